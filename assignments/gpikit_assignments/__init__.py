@@ -1,0 +1,1 @@
+"""The assignments: a folder for each, and `coursekit`, the part that ships to students."""

@@ -1,0 +1,40 @@
+"""Questions whose answer is a variable: a public check of its form, a hidden one of its value."""
+
+import random
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .coursekit.cases import Case, Check, Form, Property
+
+FORM = "form"
+
+
+class Answer(NamedTuple):
+    question: str
+    variable: str
+    value: Any
+    tolerance: float = 1e-3  # wide enough for a number copied with three decimals
+    form: Form | None = None  # where the value's own shape would give something away
+
+
+def supplied_draws(seed: int, *shape: int) -> np.ndarray:
+    """The numbers that the lesson's `supplied_draws` gives."""
+    uniform = random.Random(seed).random
+    return np.array([uniform() for _ in range(int(np.prod(shape)))]).reshape(shape)
+
+
+def answer_checks(answers: Iterable[Answer]) -> list[Check]:
+    checks = []
+    for question, name, value, tolerance, form in answers:
+        if isinstance(value, Property):
+            expected, public = value, value.form
+        else:
+            expected = np.asarray(value)
+            public = form or Form(expected.shape)
+        checks += [
+            Check(question, FORM, name, False, [Case(f"the form of {name}", name, None, public)]),
+            Check(question, "answer", name, True, [Case(name, name, None, expected, tolerance)]),
+        ]
+    return checks

@@ -1,0 +1,98 @@
+"""A check is data: calls to make, and what must come back.
+
+An expected outcome is an array (whole numbers must be equal, others close), a dict (a tuple whose
+parts have names), or one of the classes below.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A ValueError. `telling` means that what comes back instead is evidence of a mistake."""
+
+    telling: bool = False
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """No exception, whatever is returned."""
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """A list with one tuple a round, stored by column."""
+
+    columns: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def at(self, index: int) -> dict[str, np.ndarray]:
+        return {name: column[index] for name, column in self.columns.items()}
+
+
+@dataclass(frozen=True)
+class Form:
+    """Finite numbers of this shape, where -1 is any length. It reveals no answer."""
+
+    shape: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Property:
+    """A value of this form in which `objection` finds nothing. For hidden checks only."""
+
+    form: Any
+    objection: Callable[..., str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    label: str
+    name: str  # of the function to call, or of the variable to read
+    arguments: dict[str, Any] | None  # None for a variable
+    expected: Any
+    tolerance: float = 1e-6
+    letters: str = ""  # to print action indices with
+
+    @property
+    def size(self) -> int:
+        return sum(np.size(argument) for argument in (self.arguments or {}).values())
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """The unit of credit: it is earned when all of its cases pass."""
+
+    question: str
+    family: str
+    topic: str
+    hidden: bool
+    cases: Sequence[Case]
+
+    @property
+    def title(self) -> str:
+        return f"{self.family}: {self.topic}"
+
+
+_STORED = {cls.__name__: cls for cls in (Refusal, Acceptance, Rounds, Form, Case, Check)}
+
+
+def to_json(value: Any) -> Any:
+    """The `default` hook of json.dumps."""
+    if is_dataclass(value):
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"type": type(value).__name__, **parts}
+    return {"type": value.dtype.name, "array": value.tolist()}
+
+
+def from_json(stored: dict[str, Any]) -> Any:
+    """The `object_hook` of json.loads."""
+    if "array" in stored:
+        return np.array(stored["array"], dtype=stored["type"])
+    return _STORED[stored.pop("type")](**stored) if "type" in stored else stored

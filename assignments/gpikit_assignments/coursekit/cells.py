@@ -1,0 +1,113 @@
+"""Running a notebook's code without Jupyter, one statement at a time."""
+
+import __future__
+
+import ast
+import contextlib
+import json
+import linecache
+import re
+import sys
+import types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .outcome import CELL_PREFIX, Outcome, failure
+
+# Cell magics whose body is ordinary code with lasting effects.
+RUNS_BODY = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
+# Modules that only check, draw or export. None of that can change an answer.
+INERT_MODULES = ("otter", "coursekit", "coursekit.figures")
+
+
+class Inert(types.ModuleType):
+    """Accepts any call and does nothing."""
+
+    __all__: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self
+
+
+@contextlib.contextmanager
+def inert_modules() -> Iterator[None]:
+    real = {name: sys.modules[name] for name in INERT_MODULES if name in sys.modules}
+    sys.modules.update({name: Inert(name) for name in INERT_MODULES})
+    try:
+        yield
+    finally:
+        for name in INERT_MODULES:
+            sys.modules.pop(name, None)
+        sys.modules.update(real)
+
+
+class Interpreter:
+    """A notebook's namespace. It also plays IPython's shell, but runs no shell line."""
+
+    def __init__(self) -> None:
+        self.module = types.ModuleType("__main__")
+        self.namespace = vars(self.module)
+        self.namespace.update(get_ipython=lambda: self, display=Inert("display"))
+        self.flags = 0
+
+    def parse(self, number: int, source: str) -> list[ast.stmt]:
+        filename = f"{CELL_PREFIX}{number}>"
+        linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+        source = RUNS_BODY.sub(r"\1", source)
+        try:
+            return ast.parse(source, filename).body
+        except SyntaxError:
+            from IPython.core.inputtransformer2 import TransformerManager
+
+            manager: Any = TransformerManager
+            # The transformer drops leading blank lines, which would shift the line numbers.
+            blank = source[: len(source) - len(source.lstrip())].count("\n")
+            return ast.parse("\n" * blank + manager().transform_cell(source), filename).body
+
+    def run(self, number: int, statement: ast.stmt) -> Outcome:
+        try:
+            module = ast.Module([statement], [])
+            code = compile(module, f"{CELL_PREFIX}{number}>", "exec", self.flags, dont_inherit=True)
+            self.flags |= code.co_flags & __future__.annotations.compiler_flag
+            exec(code, self.namespace)
+        except BaseException as error:
+            return failure(error)
+        return Outcome("returned")
+
+    def run_line_magic(self, magic: str, line: str) -> Any:
+        if magic == "run":
+            exec(Path(line.split()[-1]).read_text("utf-8"), self.namespace)
+        elif magic == "time":
+            if isinstance(ast.parse(line).body[0], ast.Expr):
+                return eval(line, self.namespace)
+            exec(line, self.namespace)
+        return None
+
+    def run_cell_magic(self, magic: str, line: str, body: str) -> None:
+        if magic in ("writefile", "file"):
+            Path(line.split()[-1]).write_text(body, "utf-8")
+
+    def system(self, command: str) -> list[str]:
+        return []
+
+    getoutput = system
+
+
+def read_cells(data: bytes) -> list[dict[str, Any]]:
+    """The cells of a notebook in format 3 or 4, each with its `source` as one string."""
+    notebook = json.loads(data)
+    if "worksheets" in notebook:
+        cells = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
+    else:
+        cells = notebook["cells"]
+    if not isinstance(cells, list):
+        raise TypeError("the cells are not a list")
+    return [
+        {**cell, "source": "".join(cell.get("source", cell.get("input")) or "")} for cell in cells
+    ]

@@ -1,0 +1,118 @@
+"""The one comparison of an outcome with a case. It looks at type, then shape, then value."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .cases import Acceptance, Case, Form, Property, Refusal, Rounds
+from .outcome import Outcome
+
+
+class Fault(NamedTuple):
+    """`kind` is the outcome's own, or accepted, changed, type, shape, value, rounds or property."""
+
+    kind: str
+    part: str = ""
+    expected: Any = None
+    actual: Any = None
+
+
+def find_fault(case: Case, outcome: Outcome) -> Fault | None:
+    fault = None
+    if isinstance(case.expected, Refusal):
+        if not outcome.refused:
+            fault = Fault("accepted" if outcome.kind == "returned" else outcome.kind)
+    elif outcome.kind != "returned":
+        fault = Fault(outcome.kind)
+    else:
+        part = case.name if case.arguments is None else "the result"
+        fault = difference(case.expected, outcome.value, case.tolerance, part)
+    return fault or (Fault("changed") if outcome.changed >= 0 else None)
+
+
+def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault | None:
+    if isinstance(expected, Acceptance):
+        return None
+    if isinstance(expected, Property):
+        if fault := difference(expected.form, actual, tolerance, part):
+            return fault
+        objection = expected.objection(*map(as_numbers, actual))
+        return Fault("property", part, objection) if objection else None
+    if isinstance(expected, dict):
+        return _parts_difference(expected, actual, tolerance, part)
+    if isinstance(expected, Rounds):
+        return _rounds_difference(expected, actual, tolerance, part)
+    numbers = as_numbers(actual)
+    if numbers is None:
+        return Fault("type", part, expected, actual)
+    if isinstance(expected, Form):
+        if numbers.ndim != len(expected.shape) or any(
+            want not in (-1, have) for want, have in zip(expected.shape, numbers.shape, strict=True)
+        ):
+            return Fault("shape", part, expected, numbers)
+        return None if np.isfinite(numbers).all() else Fault("type", part, expected, numbers)
+    if numbers.shape != expected.shape:
+        return Fault("shape", part, expected, numbers)
+    return None if agree(expected, numbers, tolerance) else Fault("value", part, expected, numbers)
+
+
+def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
+    if expected.dtype.kind == "i":
+        return bool((expected == actual).all())
+    return bool((abs(expected - actual) <= tolerance).all())
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    if isinstance(value, np.ndarray):
+        return value
+    try:
+        array = np.array(value)
+    except ValueError:  # ragged
+        return None
+    return array if array.dtype.kind in "if" else None
+
+
+def as_list(value: Any) -> list[Any] | None:
+    if isinstance(value, np.ndarray) and value.ndim:
+        return list(value)
+    return value if isinstance(value, list) else None
+
+
+def _parts_difference(
+    expected: dict[str, Any], actual: Any, tolerance: float, part: str
+) -> Fault | None:
+    parts = as_list(actual)
+    if parts is None or len(parts) != len(expected):
+        return Fault("type", part, expected, actual)
+    faults = [
+        fault
+        for (name, want), have in zip(expected.items(), parts, strict=True)
+        if (fault := difference(want, have, tolerance, name))
+    ]
+    # The first round that differs explains a wrong final answer better than that answer does.
+    order = {"type": 0, "shape": 1, "rounds": 2}
+    return min(faults, key=lambda fault: order.get(fault.kind, 3), default=None)
+
+
+def _rounds_difference(expected: Rounds, actual: Any, tolerance: float, part: str) -> Fault | None:
+    rounds = as_list(actual)
+    if rounds is None:
+        return Fault("type", part, expected, actual)
+    if _same_columns(expected, rounds, tolerance):
+        return None
+    for index, entry in enumerate(rounds[: len(expected)]):
+        label = f"round {index + 1} of {part}"
+        if fault := _parts_difference(expected.at(index), entry, tolerance, label):
+            if fault.kind == "value":
+                return Fault("rounds", part, expected, (rounds, index, fault))
+            return fault if fault.part == label else fault._replace(part=f"{fault.part} in {label}")
+    return Fault("rounds", part, expected, (rounds, min(len(rounds), len(expected)), None))
+
+
+def _same_columns(expected: Rounds, rounds: list[Any], tolerance: float) -> bool:
+    """All rounds at once, which is many times quicker than one by one."""
+    width = len(expected.columns)
+    if len(rounds) != len(expected) or any(len(as_list(r) or ()) != width for r in rounds):
+        return False
+    columns = zip(expected.columns.values(), zip(*rounds, strict=True), strict=True)
+    return not any(difference(want, have, tolerance, "") for want, have in columns)

@@ -1,0 +1,128 @@
+"""A fault in words: what failed, expected beside actual, and nothing that is a guess."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .cases import Case, Form, Refusal, Rounds
+from .compare import Fault, as_list, as_numbers
+from .outcome import Foreign, Outcome
+
+SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
+SHOWN_NUMBERS = 24
+SHOWN_ROUNDS = 5
+
+
+def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
+    if fault.kind == "missing":
+        return f"{case.name} {outcome.message or 'is not defined'}."
+    if outcome.error == "NotImplementedError":
+        place = f"\n  at {outcome.where}" if outcome.where else ""
+        return f"Not written yet: the call ends in NotImplementedError.{place}"
+    lines = _what_happened(case, outcome, fault)
+    if outcome.changed >= 0 and case.arguments:
+        name = dict(enumerate(case.arguments)).get(outcome.changed, "")
+        lines.append(f"Your function changed its argument {name}.")
+    if case.arguments and case.size <= SHOWN_INPUTS:
+        lines.append("The arguments were:")
+        lines += [f"  {name} = {np.asarray(a).tolist()}" for name, a in case.arguments.items()]
+    return "\n  ".join([f"Fails: {case.label}", *lines])
+
+
+def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
+    at = [f"at {outcome.where}"] if outcome.where else []
+    wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
+    match fault.kind:
+        case "stopped":
+            return [f"Your code {outcome.message}.", *at]
+        case "raised":
+            return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
+        case "accepted":
+            return _beside(wanted, "no exception")
+        case "type":
+            sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
+            return [f"The type of {fault.part} is wrong.", *sides]
+        case "shape":
+            shape = tuple(fault.expected.shape)
+            turned = len(shape) > 1 and shape == fault.actual.shape[::-1]
+            sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
+            return [f"The shape of {fault.part} is {'transposed' if turned else 'wrong'}.", *sides]
+        case "value":
+            return _values(fault, case.letters)
+        case "rounds":
+            return _rounds(fault, case.letters)
+        case "property":
+            return [fault.expected]
+    return []
+
+
+def _beside(expected: str, yours: str) -> list[str]:
+    return [f"expected  {expected}", f"yours     {yours}"]
+
+
+def _kind_of(value: Any) -> str:
+    if isinstance(value, Foreign):
+        return value.description
+    if isinstance(value, dict):
+        return f"a tuple ({', '.join(value)})"
+    if isinstance(value, Rounds):
+        return f"a list of ({', '.join(value.columns)}) tuples"
+    if isinstance(value, list):
+        numbers = as_numbers(value) is not None
+        return f"a sequence of length {len(value)}" + ("" if numbers else ", not all numbers")
+    if value is None:
+        return "None (is a `return` missing?)"
+    if isinstance(value, str):
+        return "a string"
+    if not isinstance(value, Form) and not np.isfinite(value).all():
+        return "numbers that are not all finite"
+    shape = tuple(value.shape) if isinstance(value, Form) else np.shape(value)
+    return f"numbers of shape {shape}".replace("-1", "n") if shape else "one number"
+
+
+def _show(numbers: np.ndarray, letters: str = "") -> str:
+    if numbers.ndim == 0:
+        return f"{numbers.item():.10g}"
+    if letters and numbers.ndim == 1 and np.isin(numbers, range(len(letters))).all():
+        return " ".join(letters[int(index)] for index in numbers[:SHOWN_NUMBERS])
+    most = max(1, SHOWN_NUMBERS * len(numbers) // max(1, numbers.size))
+    return "[" + ", ".join([*map(_show, numbers[:most]), *["..."] * (len(numbers) > most)]) + "]"
+
+
+def _values(fault: Fault, letters: str) -> list[str]:
+    expected, actual = fault.expected, fault.actual
+    whole = expected.dtype.kind == "i"
+    letters = letters if whole else ""
+    errors = abs(expected - actual)
+    worst = np.unravel_index(errors.argmax(), errors.shape)
+    summary = f"{fault.part[0].upper() + fault.part[1:] if ' ' in fault.part else fault.part} differs"
+    if expected.size > 1:
+        summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
+    if not whole:
+        summary += f", by {errors[worst]:.3g}"
+    return [summary + ".", *_beside(_show(expected, letters), _show(actual, letters))]
+
+
+def _rounds(fault: Fault, letters: str) -> list[str]:
+    expected: Rounds = fault.expected
+    rounds, index, inner = fault.actual
+    lines = []
+    if len(rounds) != len(expected):
+        lines.append(f"Rounds in {fault.part}: expected {len(expected)}, yours {len(rounds)}.")
+    if inner:
+        lines.append(f"The first round that differs is round {index + 1}.")
+    else:
+        lines.append("The rounds that both have agree.")
+    name, column = next(iter(expected.columns.items()))
+    if inner and inner.part != name:
+        return lines + _values(inner, letters)
+    start = max(0, index + 2 - SHOWN_ROUNDS)
+    yours = [as_numbers((as_list(entry) or [None])[0]) for entry in rounds]
+    return lines + _beside(_path(list(column), start, letters), _path(yours, start, letters))
+
+
+def _path(steps: Sequence[np.ndarray | None], start: int, letters: str) -> str:
+    shown = ["?" if s is None else _show(s, letters) for s in steps[start : start + SHOWN_ROUNDS]]
+    more = len(steps) > start + SHOWN_ROUNDS
+    return " -> ".join(["..."] * (start > 0) + shown + ["..."] * more) or "no rounds"

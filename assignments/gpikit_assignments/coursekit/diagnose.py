@@ -1,0 +1,155 @@
+"""Naming a mistake by its behaviour. A wrong name is worse than none, so doubt names nothing."""
+
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .cases import Case, Check, Refusal
+from .compare import Fault, as_numbers, find_fault
+from .describe import describe
+from .outcome import Outcome
+
+SAMPLES = 16
+
+
+class Sketch(NamedTuple):
+    """Enough of an outcome to recognise it again, and small enough to ship."""
+
+    kind: str  # "pass", or the way of failing
+    numbers: Sequence[float] = ()
+
+    def matches(self, other: "Sketch") -> bool:
+        return self.kind == other.kind and all(
+            abs(a - b) <= 1e-6 + 1e-9 * abs(a)
+            for a, b in zip(self.numbers, other.numbers, strict=True)
+        )
+
+
+PASS = Sketch("pass")
+
+
+class Observation:
+    """What one case did."""
+
+    def __init__(self, case: Case, outcome: Outcome) -> None:
+        self.case, self.outcome = case, outcome
+        self.fault: Fault | None = find_fault(case, outcome)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        outcome, expected = self.outcome, self.case.expected
+        if not self.fault:
+            return PASS
+        if self.fault.kind == "changed":
+            return Sketch("changed")
+        if outcome.kind == "raised" and outcome.deliberate:
+            return Sketch("refuses" if outcome.refused else "raises")
+        if isinstance(expected, Refusal) and not (expected.telling and outcome.kind == "returned"):
+            return Sketch("lets through")
+        if outcome.kind != "returned":
+            return Sketch(outcome.kind)
+        pieces: list[np.ndarray] = [np.zeros(1)]
+        layout = _flatten(outcome.value, pieces)
+        flat = np.nan_to_num(np.concatenate(pieces), nan=1e12).clip(-1e12, 1e12)
+        weighted = flat @ np.cos(np.arange(len(flat))) / len(flat)
+        picks = np.linspace(0, len(flat) - 1, min(len(flat), SAMPLES)).astype(int)
+        return Sketch(f"returns {zlib.crc32(layout.encode()):x}", [weighted, *flat[picks]])
+
+
+def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
+    """Collect the numbers in `value`, and return its layout."""
+    if (numbers := as_numbers(value)) is not None:
+        pieces.append(numbers.ravel())
+        return str(numbers.shape)
+    if isinstance(value, list):
+        return f"[{''.join(_flatten(part, pieces) for part in value)}]"
+    return type(value).__name__
+
+
+class Suspect(NamedTuple):
+    """One form of a known mistake, known only by what it does on each case."""
+
+    id: str
+    hint: str
+    sign: str
+    sketch: Callable[[Case], Sketch]
+
+
+def diagnose(seen: Sequence[Observation], suspects: Iterable[Suspect]) -> Suspect | None:
+    """The one mistake that explains everything seen, if there is exactly one."""
+    failed = sorted((o for o in seen if o.fault), key=lambda o: (_is_mute(o), o.case.size))
+    passed = [o for o in seen if not o.fault]
+    if not failed or any(o.outcome.error in ("NotImplementedError", "NameError") for o in failed):
+        return None
+    suspects = list(suspects)
+    for sign, shows in _SIGNS.items():
+        found = {s.id: s for s in suspects if s.sign == sign and shows(s, failed, passed)}
+        if found:
+            return next(iter(found.values())) if len(found) == 1 else None
+    return None
+
+
+Seen = list[Observation]
+
+
+def _is_mute(observation: Observation) -> bool:
+    """All crashes look alike, and so do all hangs: alone they are evidence of nothing."""
+    return observation.sketch.kind in ("raised", "stopped", "missing")
+
+
+def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    return not _is_mute(failed[0]) and all(
+        o.sketch.matches(suspect.sketch(o.case)) for o in failed + passed
+    )
+
+
+def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    """On valid input, the same cases pass, and they are neither all nor none."""
+    valid = [o for o in failed + passed if not isinstance(o.case.expected, Refusal)]
+    return len({not o.fault for o in valid}) == 2 and all(
+        (suspect.sketch(o.case).kind == "pass") == (not o.fault) for o in valid
+    )
+
+
+def _only_changes(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    return all(o.outcome.changed >= 0 for o in failed)
+
+
+def _only_close(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    return all(
+        o.fault is not None
+        and o.fault.kind == "value"
+        and abs(o.fault.expected - o.fault.actual).max() <= 1e-2 * abs(o.fault.expected).max()
+        for o in failed
+    )
+
+
+def _unsteady(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    """One call gave two answers, and only repeated calls, which are those with ties, failed."""
+    answers: dict[Case, list[Sketch]] = {}
+    for o in failed + passed:
+        answers.setdefault(o.case, []).append(o.sketch)
+    returned = [[s for s in sketches if s.kind != "stopped"] for sketches in answers.values()]
+    differ = any(not s.matches(sketches[0]) for sketches in returned for s in sketches)
+    return differ and all(len(answers[o.case]) > 1 or _is_mute(o) for o in failed)
+
+
+_SIGNS = {
+    "outputs": _same_outputs,
+    "changed": _only_changes,
+    "unsteady": _unsteady,
+    "verdicts": _same_verdicts,
+    "close": _only_close,
+}
+
+
+def smallest_failure(check: Check, seen: Sequence[Observation]) -> str:
+    """The smallest failing case in words, or nothing if the check is earned."""
+    failed = [(o.case.size, index, o, o.fault) for index, o in enumerate(seen) if o.fault]
+    if not failed:
+        return "" if len(seen) == len(check.cases) else "Not run, as earlier calls never returned."
+    _, _, smallest, fault = min(failed)
+    return describe(smallest.case, smallest.outcome, fault)

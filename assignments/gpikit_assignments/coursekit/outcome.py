@@ -1,0 +1,147 @@
+"""The one door to a student's code: make a call, and reduce what happens to plain data."""
+
+import dis
+import linecache
+import numbers
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+MAX_DEPTH = 8
+MAX_ITEMS = 200_000
+MAX_TEXT = 300
+CELL_PREFIX = "<cell "
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Stands for a value that is not plain data. Such a value is never compared or copied."""
+
+    description: str
+
+
+class TimeUp(BaseException):
+    """Raised inside a student's code to end it. `except Exception` does not catch it."""
+
+
+class Outcome(NamedTuple):
+    """`kind` is "returned", "raised", "missing" (not defined) or "stopped" (by a limit)."""
+
+    kind: str
+    value: Any = None
+    container: str = ""  # the type that the value had
+    error: str = ""  # the exception's class
+    message: str = ""
+    where: str = ""
+    refused: bool = False  # a ValueError
+    deliberate: bool = False  # from the student's own `raise`
+    changed: int = -1  # the position of an argument that the call altered
+
+
+def plain(value: Any) -> Any:
+    """A copy made of None, numbers, short strings, lists and numeric arrays."""
+    room = MAX_ITEMS
+
+    def copy(item: Any, depth: int) -> Any:
+        nonlocal room
+        kind = type(item)
+        room -= 1
+        if room < 0 or depth > MAX_DEPTH:
+            raise OverflowError
+        if kind is np.ndarray and item.dtype.kind in "biuf":
+            room -= item.size
+            if room < 0 or item.ndim > MAX_DEPTH:
+                raise OverflowError
+            return item.astype(np.float64 if item.dtype.kind == "f" else np.int64)
+        if kind is tuple or kind is list:
+            return [copy(part, depth + 1) for part in item]
+        if item is None:
+            return None
+        if isinstance(item, numbers.Integral | np.bool_):
+            return int(item) if abs(int(item)) < 2**63 else float(item)
+        if isinstance(item, numbers.Real | Decimal):
+            return float(item)
+        if isinstance(item, str):
+            return printable(item)
+        if kind is np.ndarray:
+            return copy(item.tolist(), depth + 1)
+        if hasattr(kind, "__array__") and not isinstance(item, np.generic):
+            return copy(np.asarray(item), depth + 1)
+        if isinstance(item, Sequence):
+            return [copy(part, depth + 1) for part in item]
+        noun = "an iterator" if isinstance(item, Iterator) else f"a {kind.__name__} object"
+        return Foreign(printable(noun))
+
+    try:
+        return copy(value, 0)
+    except OverflowError:
+        return Foreign("a value that is far too large or too deeply nested")
+
+
+def printable(text: str) -> str:
+    kept = "".join(c if c.isprintable() else " " for c in text[:MAX_TEXT])
+    return kept + "..." * (len(text) > MAX_TEXT)
+
+
+def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | None) -> Outcome:
+    """Call a function with copies of the arguments or, without arguments, read a variable."""
+    found = namespace.get(name, ...)
+    if found is ...:
+        return Outcome("missing", message="is still `...`" if name in namespace else "")
+    given = [a.copy() if isinstance(a, np.ndarray) else a for a in arguments or ()]
+    try:
+        value = found if arguments is None else found(*given)
+        outcome = Outcome("returned", plain(value), type(value).__name__)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        outcome = failure(error)
+    for position, (before, after) in enumerate(zip(arguments or (), given, strict=True)):
+        if isinstance(before, np.ndarray) and (
+            before.shape != after.shape or before.tobytes() != after.tobytes()
+        ):
+            return outcome._replace(changed=position)
+    return outcome
+
+
+def failure(error: BaseException) -> Outcome:
+    frames = list(traceback.walk_tb(error.__traceback__))
+    places = [_place(frame.f_code.co_filename, line) for frame, line in frames]
+    where = printable(next(filter(None, reversed(places)), ""))
+    if isinstance(error, TimeUp):
+        return Outcome("stopped", message="ran out of time", where=where)
+    if isinstance(error, MemoryError):
+        return Outcome("stopped", error="MemoryError", message="ran out of memory", where=where)
+    try:
+        message = printable(str(error))
+    except Exception:
+        message = ""
+    last = frames[-1][0] if frames and places[-1] else None
+    return Outcome(
+        "raised",
+        error=printable(type(error).__name__),
+        message=message,
+        where=where,
+        # A singular matrix is a ValueError too, but it is an accident and no validation.
+        refused=isinstance(error, ValueError) and not isinstance(error, np.linalg.LinAlgError),
+        deliberate=last is not None
+        and dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS",
+    )
+
+
+def _place(filename: str, line: int) -> str:
+    """Where this is in the student's own code, or nothing if it lies in a library."""
+    if filename.startswith(CELL_PREFIX):
+        place = f"{filename[1:-1]}, line {line}"
+    elif "ipykernel_" in filename or filename.startswith("<ipython-input"):
+        place = f"line {line} of its cell"
+    elif filename.endswith(".py") and Path(filename).parent == Path.cwd():
+        place = f"{Path(filename).name}, line {line}"
+    else:
+        return ""
+    return f"{place}: {linecache.getline(filename, line or 0).strip()}"

@@ -1,0 +1,173 @@
+"""A student's own problem, and the answers that the experiments must find on it."""
+
+import numpy as np
+
+from gpikit_reference import solvers
+from gpikit_reference.draws import Draws, redraw, require
+from gpikit_reference.margins import require_clear_choices, require_clear_run, require_clear_stop
+from gpikit_reference.mdps import MDP
+from gpikit_reference.variants import draw_variant
+
+from ..answers import Answer, answer_checks, supplied_draws
+from ..coursekit.cases import Case, Check, Form, Property
+from ..spec import Problem
+from ..story import mdp_of, problem_of
+
+# The lesson states each of these.
+MOST_STARTS = 32
+SWEEPS = (1, 2, 5, 10)
+SWEEPS_TOL = 1e-3
+NOISE_LEVELS = (0.3, 1, 3, 10)
+NOISE_TRIALS = 25
+TIE_STEPS = 30
+BACKUP_TOL = 1e-3
+
+
+def draw_problem(draws: Draws, S: int, A: int) -> Problem:
+    problem = problem_of(draw_variant(draws, S, A), draws)
+    big = redraw(lambda: _big_mdp(draws))
+    faulty = big.P.copy()
+    # Two slips that cancel, so that no total over an action gives them away.
+    a, s = draws.integer(0, 2), draws.integer(0, 4)
+    t, slip = (s + draws.integer(1, 4)) % 5, draws.integer(1, 3) / 20
+    faulty[a, s, faulty[a, s].argmin()] += slip
+    faulty[a, t, faulty[a, t].argmax()] -= slip
+    problem |= {"big_P": big.P.tolist(), "big_r": big.r.tolist()}
+    problem["faulty_P"] = faulty.round(2).tolist()
+    answers(problem)  # refuses a problem in which rounding could decide an answer
+    return problem
+
+
+def _big_mdp(draws: Draws) -> MDP:
+    mdp = MDP(draws.distributions(20, 3, 5, 5), draws.integers(0, 9, 5, 3).astype(float), 0.9)
+    require_clear_run(mdp, solvers.optimum(mdp))
+    return mdp
+
+
+def experiment_checks(problem: Problem) -> list[Check]:
+    return answer_checks(answers(problem))
+
+
+def probe(problem: Problem) -> Case:
+    """The optimum: its values are the first answer, and most others build on them."""
+    mdp = mdp_of(problem)
+    run = solvers.optimum(mdp)
+    expected = {"policy": run.policy, "V": run.V, "history": Form((-1, 2, mdp.S))}
+    arguments = {**mdp._asdict(), "initial_policy": mdp.first_actions()}
+    return Case("the optimum", "policy_iteration", arguments, expected, tolerance=0.01)
+
+
+def answers(problem: Problem) -> list[Answer]:
+    mdp = mdp_of(problem)
+    run = solvers.optimum(mdp)
+    big = MDP(np.array(problem["big_P"]), np.array(problem["big_r"]), mdp.gamma)
+    sums = np.array(problem["faulty_P"]).sum(axis=2)
+    small_mdp = {"P": Form((2, 2, 2)), "r": Form((2, 2)), "gamma": Form(())}
+    residuals = [solvers.residual(mdp, V) for _, V in run.history]
+    return [
+        Answer("starts", "rounds_by_start", _rounds_by_start(mdp)),
+        Answer("starts", "optimal_values", run.V),
+        Answer("shift", "smallest_shift", _smallest_shift(mdp), tolerance=0.01),
+        Answer("ties", "policy_changes", _policy_changes(mdp, problem["seed"])),
+        Answer("sweeps", "rounds_by_m", _rounds_by_m(mdp)),
+        Answer("residuals", "residual_by_round", residuals, form=Form((-1,))),
+        Answer("noise", "action_gaps", solvers.action_gaps(mdp, run.V)),
+        Answer("noise", "flips_by_level", _flips(mdp, run, problem["seed"])),
+        Answer("backups", "backups_needed", _backups(big)),
+        Answer("fault", "bad_rows", np.argwhere(abs(sums - 1) > 1e-6), form=Form((-1, 2))),
+        Answer("fault", "bad_sums", sums[abs(sums - 1) > 1e-6], form=Form((-1,))),
+        Answer("construct", "patient_mdp", Property(small_mdp, _not_patient)),
+        Answer("construct", "tied_mdp", Property(small_mdp, _not_tied)),
+    ]
+
+
+def _rounds_by_start(mdp: MDP) -> list[int]:
+    runs = [solvers.iterate(mdp, start) for start in mdp.policies(MOST_STARTS)]
+    require_clear_choices(mdp, [V for run in runs for _, V in run.history])
+    return [len(run.history) for run in runs]
+
+
+def _smallest_shift(mdp: MDP) -> float:
+    """Under always-the-last-action, a shift lowers each other action's advantage by as much."""
+    V = solvers.values(mdp, np.full(mdp.S, mdp.A - 1))
+    shift = float((solvers.action_values(mdp, V) - V[:, None]).max())
+    require(shift < 19, "the shift is outside the range that the lesson names")
+    return shift
+
+
+def _policy_changes(mdp: MDP, seed: int) -> list[int]:
+    """With every action listed twice, under the fixed rule and under the supplied coins."""
+    counts = []
+    for picks in (np.zeros((TIE_STEPS, mdp.S)), supplied_draws(seed, TIE_STEPS, mdp.S) >= 0.5):
+        policies = [mdp.first_actions()]
+        for second in picks:
+            best = solvers.greedy(mdp, solvers.values(mdp, policies[-1] % mdp.A))
+            policies.append(best + mdp.A * second.astype(int))
+        counts.append(int(np.diff(policies, axis=0).any(axis=1).sum()))
+    return counts
+
+
+def _rounds_by_m(mdp: MDP) -> list[int]:
+    runs = [solvers.iterate_modified(mdp, mdp.first_actions(), m, SWEEPS_TOL) for m in SWEEPS]
+    for run in runs:
+        require_clear_run(mdp, run, SWEEPS_TOL)
+    return [len(run.history) for run in runs]
+
+
+def _flips(mdp: MDP, run: solvers.Run, seed: int) -> list[int]:
+    noise = 2 * supplied_draws(seed, NOISE_TRIALS, mdp.S) - 1
+    estimates = [[run.V + level * row for row in noise] for level in NOISE_LEVELS]
+    require_clear_choices(mdp, np.concatenate(estimates))
+    flips = [sum((solvers.greedy(mdp, V) != run.policy).any() for V in Vs) for Vs in estimates]
+    require(flips[-1] > 0, "even the loudest noise changes nothing")
+    return [int(count) for count in flips]
+
+
+def _backups(mdp: MDP) -> list[int]:
+    def sweeps(P: np.ndarray, r: np.ndarray) -> int:
+        """From zero until a sweep changes no value by as much as the tolerance."""
+        V, changes = np.zeros(mdp.S), [np.inf]
+        while changes[-1] >= BACKUP_TOL:
+            V, old = (r + mdp.gamma * P @ V).max(axis=0), V
+            changes.append(abs(V - old).max())
+        require_clear_stop(changes, BACKUP_TOL)
+        return len(changes) - 1
+
+    states = np.arange(mdp.S)
+    policies = [policy for policy, _ in solvers.optimum(mdp).history]
+    evaluation = sum(sweeps(mdp.P[p, states][None], mdp.r[states, p][None]) for p in policies)
+    pairs = mdp.S * mdp.A
+    return [evaluation * mdp.S + len(policies) * pairs, sweeps(mdp.P, mdp.r.T) * pairs]
+
+
+def _unsound(P: np.ndarray, r: np.ndarray, gamma: np.ndarray) -> str | None:
+    if not solvers.is_stochastic(P):
+        return "Its P is not a valid transition array."
+    if not 0 <= gamma <= 0.999 or abs(r).max() > 1000:
+        return "It needs 0 <= gamma <= 0.999 and rewards between -1000 and 1000."
+    return None
+
+
+def _optimal_shortfalls(P: np.ndarray, r: np.ndarray, gamma: np.ndarray) -> np.ndarray:
+    """By brute force, which cannot cycle on a student's ties."""
+    mdp = MDP(P, r, float(gamma))
+    V = np.max([solvers.values(mdp, policy) for policy in mdp.policies()], axis=0)
+    return solvers.shortfalls(solvers.action_values(mdp, V))
+
+
+def _not_patient(P: np.ndarray, r: np.ndarray, gamma: np.ndarray) -> str | None:
+    if objection := _unsound(P, r, gamma):
+        return objection
+    tempting = r > r[:, ::-1]
+    if (tempting & (_optimal_shortfalls(P, r, gamma) > 1e-7)).any():
+        return None
+    return "In no state does the action with the strictly larger reward fail to be optimal."
+
+
+def _not_tied(P: np.ndarray, r: np.ndarray, gamma: np.ndarray) -> str | None:
+    if objection := _unsound(P, r, gamma):
+        return objection
+    both_optimal = _optimal_shortfalls(P, r, gamma).max(axis=1) <= 1e-6
+    if (both_optimal & (abs(r[:, 0] - r[:, 1]) >= 0.01 - 1e-9)).any():
+        return None
+    return "In no state are both actions optimal while their rewards differ by 0.01 or more."

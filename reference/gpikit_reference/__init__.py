@@ -1,0 +1,1 @@
+"""The trusted mathematics: named MDPs, solvers for expected values, the variant generator."""

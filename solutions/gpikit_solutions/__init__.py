@@ -1,0 +1,1 @@
+"""Model answers, known mistakes and correct styles. For staff only."""

@@ -1,0 +1,1 @@
+"""For each assignment, a module whose MISTAKES are departures from the model answer."""

@@ -1,0 +1,1 @@
+"""For each assignment, a module whose STYLES are other right ways to write it."""
