@@ -18,7 +18,7 @@ from .outcome import CELL_PREFIX, Outcome, failure
 # Cell magics whose body is ordinary code with lasting effects.
 RUNS_BODY = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 # Modules that only check, draw or export. None of that can change an answer.
-INERT_MODULES = ("otter", "coursekit", "coursekit.figures")
+INERT_MODULES = ("otter", "coursekit", "coursekit.figures", "coursekit.plots")
 
 
 class Inert(types.ModuleType):

@@ -1,0 +1,135 @@
+"""Drawing that any lesson can use. Each picture is an ordinary output, so a saved copy shows it."""
+
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from IPython import display
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyArrowPatch
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+NOT_YET = "This picture appears once the answers above it are filled in."
+_ipython: Any = display
+
+
+def panels(count: int = 1, width: float = 6.4, height: float = 3.2) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots(1, count, squeeze=False)[0]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.set_prop_cycle(color=COLOURS)
+    return figure, axes
+
+
+def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
+    try:
+        figure = draw(**settings)
+    except NotImplementedError:
+        return _ipython.Pretty(NOT_YET)
+    except Exception as error:
+        # In a widget's callback an exception would vanish into the log.
+        return _ipython.Pretty(f"No picture: {type(error).__name__}: {error}")
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=144)
+    return _ipython.Image(png.getvalue(), width=int(96 * figure.get_figwidth()))
+
+
+def show(draw: Callable[..., Figure], **controls: Any) -> None:
+    """Draw with the controls' values as keywords, and again whenever one of them moves."""
+
+    def current() -> Any:
+        return _picture(draw, **{name: control.value for name, control in controls.items()})
+
+    if controls:
+        layout = {"flex_flow": "row wrap"}
+        _ipython.display(ipywidgets.HBox(list(controls.values()), layout=layout))
+    handle = _ipython.display(current(), display_id=True)
+    for control in controls.values():
+        control.observe(lambda _: handle.update(current()), names="value")
+
+
+def slider(name: str, value: float, low: float, high: float, step: float = 1) -> Any:
+    kind = ipywidgets.IntSlider if step == 1 else ipywidgets.FloatSlider
+    return kind(value, min=low, max=high, step=step, description=name, continuous_update=False)
+
+
+def menu(name: str, options: dict[str, Any]) -> Any:
+    return ipywidgets.Dropdown(options=options, description=name, layout={"width": "max-content"})
+
+
+def bars(labels: Any, heights: Any, across: str, up: str) -> None:
+    """Without labels, the bars are numbered from 1."""
+
+    def draw() -> Figure:
+        if heights is ... or labels is ...:
+            raise NotImplementedError
+        names = range(1, len(heights) + 1) if labels is None else labels
+        texts = [" ".join(map(str, np.atleast_1d(name))) for name in names]
+        figure, (ax,) = panels(width=min(9, 3 + 0.6 * len(texts)), height=2.6)
+        drawn = ax.bar(range(len(texts)), heights, width=0.6, tick_label=texts)
+        ax.bar_label(drawn, [f"{round(float(height), 3):g}" for height in heights])
+        ax.tick_params("x", rotation=90 * (len(texts) > 10))
+        ax.set(xlabel=across, ylabel=up, ymargin=0.12)
+        ax.locator_params("y", integer=True)
+        return figure
+
+    show(draw)
+
+
+def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[str]) -> None:
+    """One panel for each action: a graph, or a table of chances where a graph would be a tangle."""
+
+    def draw() -> Figure:
+        figure, axes = panels(len(actions), width=4.4 * len(actions), height=3.9)
+        for a, ax in enumerate(axes):
+            labels = [f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)]
+            (_graph if len(states) <= 3 else _table)(ax, P[a], labels, COLOURS[a])
+            ax.set_title(f"{actions[a]} (action {a})", color=COLOURS[a])
+        return figure
+
+    show(draw)
+
+
+def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
+    # Places are complex numbers on the unit circle.
+    places = np.exp(1j * np.pi * (7 / 6 - 2 * np.arange(len(labels)) / len(labels)))
+    discs = [Circle((z.real, z.imag), 0.33, fc="#f2f2f2", ec="#444", zorder=3) for z in places]
+    for disc, z, label in zip(discs, places, labels, strict=True):
+        ax.add_patch(disc)
+        ax.text(z.real, z.imag, label, ha="center", va="center", fontsize=8.5, zorder=4)
+    for s, t in np.argwhere(chances > 0):
+        start, end, bend = places[s], places[t], 0.16
+        middle = (start + end) / 2 - 1j * bend * (end - start) / 2
+        if s == t:
+            start, end, bend = start * (1.27 - 0.16j), start * (1.27 + 0.16j), 1.7
+            middle = places[s] * 1.68
+        ax.add_patch(
+            FancyArrowPatch(
+                (start.real, start.imag),
+                (end.real, end.imag),
+                patchA=discs[s],
+                patchB=discs[t],
+                connectionstyle=f"arc3,rad={bend}",
+                arrowstyle="-|>",
+                mutation_scale=13,
+                lw=0.6 + 2.4 * chances[s, t],
+                color=colour,
+            )
+        )
+        box = {"fc": "white", "ec": "none", "pad": 1}
+        text = f"{chances[s, t]:.2f}"
+        ax.text(middle.real, middle.imag, text, ha="center", va="center", fontsize=8.5, bbox=box)
+    ax.set(xlim=(-1.7, 1.7), ylim=(-1.15, 1.85), aspect="equal")
+    ax.axis("off")
+
+
+def _table(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
+    ax.imshow(chances, cmap="Greys", vmin=0, vmax=2)
+    for (s, t), chance in np.ndenumerate(chances):
+        ax.text(t, s, f"{chance:.2f}", ha="center", va="center", fontsize=7, color=colour)
+    ax.set_yticks(range(len(labels)), labels, fontsize=7)
+    ax.set_xticks(range(len(labels)), [f"to {name.split()[0]}" for name in labels], rotation=90)

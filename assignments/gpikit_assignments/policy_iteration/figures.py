@@ -1,0 +1,105 @@
+"""The lesson's pictures. Every number in them comes from the student's own functions."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..coursekit.plots import COLOURS, menu, panels, show, slider
+
+Function = Callable[..., Any]
+STATES = ("Review", "Practice", "Mastery")
+ACTIONS = ("Consolidate", "Challenge")
+
+
+def _spelled(policy: Any) -> str:
+    return " ".join("CH"[int(a)] for a in policy)
+
+
+def _policies(name: str) -> Any:
+    return menu(name, {_spelled(p): p for p in itertools.product((0, 1), repeat=3)})
+
+
+def _discount() -> Any:
+    return slider("gamma", 0.9, 0, 0.95, 0.05)
+
+
+def advantages(P: np.ndarray, r: np.ndarray, evaluate_policy: Function, q_from_v: Function) -> None:
+    def draw(policy: tuple[int, ...], gamma: float) -> Figure:
+        V = np.asarray(evaluate_policy(P, r, gamma, np.array(policy)))
+        gains = (q_from_v(P, r, gamma, V) - V[:, None]).round(2) + 0.0  # no negative zeros
+        figure, (ax,) = panels()
+        for a, action in enumerate(ACTIONS):
+            ax.bar_label(ax.bar(np.arange(3) + 0.36 * a - 0.18, gains[:, a], 0.34, label=action))
+        ax.axhline(0, color="black", lw=0.8)
+        ax.set_xticks(range(3), [f"{s}\nV = {v:.2f}" for s, v in zip(STATES, V, strict=True)])
+        title = f"Advantages under {_spelled(policy)}, gamma = {gamma:.2f}"
+        ax.use_sticky_edges = False
+        ax.set(title=title, ylabel="Q(s, a) - V(s)", ymargin=0.15)
+        figure.legend(loc="outside right upper", frameon=False)
+        return figure
+
+    show(draw, policy=_policies("Policy"), gamma=_discount())
+
+
+def rounds(P: np.ndarray, r: np.ndarray, policy_iteration: Function) -> None:
+    def draw(start: tuple[int, ...], gamma: float) -> Figure:
+        policies, values = zip(*policy_iteration(P, r, gamma, np.array(start))[2], strict=True)
+        figure, (ax,) = panels()
+        ax.plot(np.array(values), "o-", label=STATES)
+        ticks = [f"Round {k}\n{_spelled(policy)}" for k, policy in enumerate(policies, start=1)]
+        ax.set_xticks(range(len(ticks)), ticks)
+        ax.set(title=f"Values round by round, gamma = {gamma:.2f}", ylabel="V(s)", xmargin=0.15)
+        figure.legend(loc="outside right upper", frameon=False)
+        return figure
+
+    show(draw, start=_policies("Start"), gamma=_discount())
+
+
+def convergence(P: np.ndarray, r: np.ndarray, modified: Function, q_from_v: Function) -> None:
+    def draw(m: int, gamma: float) -> Figure:
+        figure, (by_round, by_sweep) = panels(2, width=8.6)
+        for sweeps in sorted({1, 2, 10, m}):
+            Vs = [np.asarray(V) for _, V in modified(P, r, gamma, np.zeros(3, int), sweeps)[2]]
+            residuals = [abs(np.max(q_from_v(P, r, gamma, V), axis=1) - V).max() for V in Vs]
+            heights, steps = np.maximum(residuals, 1e-10), np.arange(1, len(Vs) + 1)
+            style = {"lw": 3 if sweeps == m else 1.2, "marker": "o", "markevery": [-1], "ms": 5}
+            by_round.semilogy(steps, heights, label=f"m = {sweeps}: {len(Vs)} rounds", **style)
+            by_sweep.semilogy(sweeps * steps, heights, **style)
+        by_round.set(xlabel="Rounds", ylabel="Bellman residual")
+        by_sweep.set(xlabel="Sweeps in all")
+        figure.suptitle(f"Modified policy iteration from C C C, gamma = {gamma:.2f}")
+        figure.legend(loc="outside right center", frameon=False)
+        return figure
+
+    show(draw, m=slider("m", 5, 1, 30), gamma=_discount())
+
+
+def shifts(
+    P: np.ndarray,
+    r: np.ndarray,
+    gamma: float,
+    states: Sequence[str],
+    actions: Sequence[str],
+    policy_iteration: Function,
+    answer: Any,
+) -> None:
+    def draw() -> Figure:
+        if answer is ...:
+            raise NotImplementedError
+        grid = np.linspace(0, max(1.0, 1.5 * answer), 41)
+        last, start = np.identity(len(actions))[-1], np.zeros(len(states), int)
+        best = np.array([policy_iteration(P, r + c * last, gamma, start)[0] for c in grid])
+        figure, (ax,) = panels(height=1.4 + 0.35 * len(states))
+        for a, action in enumerate(actions):
+            where, state = np.nonzero(best == a)
+            ax.scatter(grid[where], state, marker="s", color=COLOURS[a], label=action)
+        ax.axvline(answer, color="black", ls="--", label="Your answer")
+        ax.set_yticks(range(len(states)), states)
+        ax.set(title="The optimal action", xlabel=f"Added to the reward of {actions[-1]}", ymargin=0.25)
+        figure.legend(loc="outside right upper", frameon=False)
+        return figure
+
+    show(draw)
