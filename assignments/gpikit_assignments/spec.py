@@ -19,7 +19,7 @@ class Question:
     id: str
     kind: Literal["function", "experiment", "written"]
     title: str
-    points: int
+    points: float
     minutes: int  # the authors' estimate
     uses: tuple[str, ...] = ()  # functions that the staff's versions may stand in for
 

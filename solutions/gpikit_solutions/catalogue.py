@@ -103,4 +103,6 @@ class Answers:
 
     def script(self, replaced: Mapping[str, str] | None = None) -> str:
         """The model functions as one script, with some of them replaced."""
-        return "\n\n\n".join(["import numpy as np", *{**self.functions, **(replaced or {})}.values()])
+        return "\n\n\n".join(
+            ["import numpy as np", *{**self.functions, **(replaced or {})}.values()]
+        )

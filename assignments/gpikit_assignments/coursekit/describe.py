@@ -96,7 +96,9 @@ def _values(fault: Fault, letters: str) -> list[str]:
     letters = letters if whole else ""
     errors = abs(expected - actual)
     worst = np.unravel_index(errors.argmax(), errors.shape)
-    summary = f"{fault.part[0].upper() + fault.part[1:] if ' ' in fault.part else fault.part} differs"
+    summary = (
+        f"{fault.part[0].upper() + fault.part[1:] if ' ' in fault.part else fault.part} differs"
+    )
     if expected.size > 1:
         summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
     if not whole:

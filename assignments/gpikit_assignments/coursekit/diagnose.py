@@ -12,7 +12,7 @@ from .compare import Fault, as_numbers, find_fault
 from .describe import describe
 from .outcome import Outcome
 
-SAMPLES = 16
+SAMPLES = 5
 
 
 class Sketch(NamedTuple):
@@ -56,7 +56,7 @@ class Observation:
         flat = np.nan_to_num(np.concatenate(pieces), nan=1e12).clip(-1e12, 1e12)
         weighted = flat @ np.cos(np.arange(len(flat))) / len(flat)
         picks = np.linspace(0, len(flat) - 1, min(len(flat), SAMPLES)).astype(int)
-        return Sketch(f"returns {zlib.crc32(layout.encode()):x}", [weighted, *flat[picks]])
+        return Sketch(f"returns {zlib.crc32(layout.encode()):x}", [weighted, *flat[picks[1:]]])
 
 
 def _flatten(value: Any, pieces: list[np.ndarray]) -> str:

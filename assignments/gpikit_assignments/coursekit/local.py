@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from .cases import Case, Check, from_json
 from .cells import Interpreter, inert_modules, read_cells
-from .diagnose import PASS, Observation, Sketch, Suspect, diagnose, smallest_failure
+from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
 from .outcome import Outcome, TimeUp, failure, observe
 
 SECONDS = 10
@@ -76,8 +76,8 @@ def feedback(question: str, namespace: Mapping[str, Any]) -> tuple[dict[str, str
 def _suspects(question: str) -> Iterator[Suspect]:
     data = public_data()[question]
     cases = [case for check in data["checks"] for case in check.cases]
-    for id, hint, sign, stored in data["suspects"]:
-        sketches = {c: Sketch(*s) if s else PASS for c, s in zip(cases, stored, strict=True)}
+    for id, hint, sign, indices in data["suspects"]:
+        sketches = {c: Sketch(*data["sketches"][i]) for c, i in zip(cases, indices, strict=False)}
         yield Suspect(id, hint, sign, sketches.__getitem__)
 
 

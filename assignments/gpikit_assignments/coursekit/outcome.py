@@ -16,6 +16,7 @@ MAX_DEPTH = 8
 MAX_ITEMS = 200_000
 MAX_TEXT = 300
 CELL_PREFIX = "<cell "
+TIMED_OUT = "ran out of time"
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def plain(value: Any) -> Any:
 
 
 def printable(text: str) -> str:
+    if len(text) <= MAX_TEXT and text.isprintable():
+        return str(text)
     kept = "".join(c if c.isprintable() else " " for c in text[:MAX_TEXT])
     return kept + "..." * (len(text) > MAX_TEXT)
 
@@ -114,7 +117,7 @@ def failure(error: BaseException) -> Outcome:
     places = [_place(frame.f_code.co_filename, line) for frame, line in frames]
     where = printable(next(filter(None, reversed(places)), ""))
     if isinstance(error, TimeUp):
-        return Outcome("stopped", message="ran out of time", where=where)
+        return Outcome("stopped", message=TIMED_OUT, where=where)
     if isinstance(error, MemoryError):
         return Outcome("stopped", error="MemoryError", message="ran out of memory", where=where)
     try:

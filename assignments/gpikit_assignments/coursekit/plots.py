@@ -86,7 +86,9 @@ def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[s
     def draw() -> Figure:
         figure, axes = panels(len(actions), width=4.4 * len(actions), height=3.9)
         for a, ax in enumerate(axes):
-            labels = [f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)]
+            labels = [
+                f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)
+            ]
             (_graph if len(states) <= 3 else _table)(ax, P[a], labels, COLOURS[a])
             ax.set_title(f"{actions[a]} (action {a})", color=COLOURS[a])
         return figure

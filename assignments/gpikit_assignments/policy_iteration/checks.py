@@ -72,7 +72,11 @@ def _run_case(label: str, name: str, mdp: MDP, run: solvers.Run, **more: Any) ->
     start = run.history[0][0]
     label += f", starting from {_spelled(label, start) if start.any() or mdp.S < 9 else 'action 0'}"
     policies, values = map(np.array, zip(*run.history, strict=True))
-    expected = {"policy": run.policy, "V": run.V, "history": Rounds({"policy": policies, "V": values})}
+    expected = {
+        "policy": run.policy,
+        "V": run.V,
+        "history": Rounds({"policy": policies, "V": values}),
+    }
     return _case(label, name, mdp, expected, initial_policy=start, **more)
 
 
@@ -120,7 +124,10 @@ class Recipes:
 
     def whole_numbers(self) -> list[tuple[str, MDP]]:
         mdp = models.with_integers(self.draws, random_mdp(self.draws, 4, 2, 0.7))
-        return [("integer r", mdp), ("integer P and r", models.deterministic(self.draws, 3, 2, 0.6))]
+        return [
+            ("integer r", mdp),
+            ("integer P and r", models.deterministic(self.draws, 3, 2, 0.6)),
+        ]
 
     def on_policies(self, make: OnPolicy, mdps: Iterable[tuple[str, MDP]]) -> Iterator[Case]:
         return (make(label, mdp, models.mixed_policy(self.draws, mdp)) for label, mdp in mdps)
@@ -227,7 +234,9 @@ class Recipes:
             mdp = random_mdp(draws, 5, 3, 0.99, -2000, -1000)
             yield make("every Q far below zero", mdp, draws.decimals(-9999, -9000, 5))
             mdp = random_mdp(draws, 5, 3, 0.5, -9, 9)
-            yield make("small rewards", mdp._replace(r=mdp.r / 1000), draws.decimals(-1, 1, 5) / 100)
+            yield make(
+                "small rewards", mdp._replace(r=mdp.r / 1000), draws.decimals(-1, 1, 5) / 100
+            )
 
         return [
             (CORRECTNESS, "the study-planning MDP", on_study),
@@ -261,7 +270,9 @@ class Recipes:
             yield from staged("ties at Q near 0", 0, [1e-13, 1e-12, 8e-12])
             # Rounding Q to some number of decimals splits a tie that lies across a half.
             for digits in (8, 9, 10):
-                yield from staged(f"ties across decimal {digits}", 1 + 0.5 * 10**-digits, [4e-12] * 2)
+                yield from staged(
+                    f"ties across decimal {digits}", 1 + 0.5 * 10**-digits, [4e-12] * 2
+                )
             yield from staged("a lead of 2e-6 or more is real", 3, [2e-6, 2e-5, 2e-3])
             yield from staged("a lead of 2e-6 is real even where Q is large", 50_000, [2e-6] * 2)
 
@@ -342,7 +353,9 @@ class Recipes:
             yield early
             for label, state in (("last", -1), ("first", 0)):
                 mdp = models.absorbing(random_mdp(self.draws, 3, 2, 0.6, 1, 9), state)
-                yield modified_case(f"an absorbing {label} state", mdp, mdp.first_actions(), 2, 1e-3)
+                yield modified_case(
+                    f"an absorbing {label} state", mdp, mdp.first_actions(), 2, 1e-3
+                )
 
         def brief(label: str, mdp: MDP, start: np.ndarray) -> Case:
             return modified_case(label, mdp, start, 6 if mdp.gamma >= 0.9 else 3, 0.02)

@@ -98,7 +98,9 @@ def shifts(
             ax.scatter(grid[where], state, marker="s", color=COLOURS[a], label=action)
         ax.axvline(answer, color="black", ls="--", label="Your answer")
         ax.set_yticks(range(len(states)), states)
-        ax.set(title="The optimal action", xlabel=f"Added to the reward of {actions[-1]}", ymargin=0.25)
+        ax.set(
+            title="The optimal action", xlabel=f"Added to the reward of {actions[-1]}", ymargin=0.25
+        )
         figure.legend(loc="outside right upper", frameon=False)
         return figure
 

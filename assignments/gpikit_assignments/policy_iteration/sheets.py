@@ -47,5 +47,7 @@ def _equations(problem: Problem, policy: np.ndarray) -> list[str]:
     lines = []
     for s, a in enumerate(policy):
         terms = " + ".join(f"{p:.2f} {v}" for p, v in zip(mdp.P[a, s], names, strict=True) if p)
-        lines.append(f"- {problem['states'][s]}: {names[s]} = {mdp.r[s, a]:g} + {mdp.gamma} ({terms})")
+        lines.append(
+            f"- {problem['states'][s]}: {names[s]} = {mdp.r[s, a]:g} + {mdp.gamma} ({terms})"
+        )
     return ["\n".join(lines)]

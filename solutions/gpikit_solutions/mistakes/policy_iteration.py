@@ -182,7 +182,7 @@ add(
     "check-wrong-exception",
     "You find broken arrays, but signal it with another exception. Which one is asked for?",
     {
-        f'ValueError({text}': f"AssertionError({text}"
+        f"ValueError({text}": f"AssertionError({text}"
         for text in ('f"P has shape', '"P has an entry', '"P has a negative', '"P has a row')
     },
 )
@@ -354,7 +354,11 @@ add(
     {BACKUP: "gamma * (r + next_value)"},
     {BACKUP: "gamma * r + next_value"},
 )
-add("q-no-reward", "Your Q holds only the future. What is earned now?", {BACKUP: "gamma * next_value"})
+add(
+    "q-no-reward",
+    "Your Q holds only the future. What is earned now?",
+    {BACKUP: "gamma * next_value"},
+)
 add("q-no-future", "Your Q is just r. What happens after the first step?", {BACKUP: "r.copy()"})
 add(
     "q-current-value",
@@ -648,7 +652,9 @@ add(
 add(
     "iteration-one-switch",
     "You change one state's action a round. How many does a greedy step change?",
-    {"policy = improved": "s = (improved != policy).argmax()\npolicy = policy.copy()\npolicy[s] = improved[s]"},
+    {
+        "policy = improved": "s = (improved != policy).argmax()\npolicy = policy.copy()\npolicy[s] = improved[s]"
+    },
 )
 
 

@@ -4,7 +4,9 @@ from ..catalogue import Edit
 
 SOLVE = "V: np.ndarray = np.linalg.solve(np.eye(len(r)) - gamma * P_pi, r_pi)"
 RETURN = "return policy, V, history"
-WHOLE_ROWS = {"P[policy, states], r[states, policy]": "P[np.intp(policy), states], r[states, np.intp(policy)]"}
+WHOLE_ROWS = {
+    "P[policy, states], r[states, policy]": "P[np.intp(policy), states], r[states, np.intp(policy)]"
+}
 
 PURE_PYTHON: dict[str, Edit | str] = {
     "check_transitions": """
@@ -91,9 +93,13 @@ STYLES: dict[str, dict[str, Edit | str]] = {
             SOLVE: "V, M = r_pi, gamma * P_pi\nfor _ in range(20): V, M = V + M @ V, M @ M"
         }
     },
-    "the inverse": {"evaluate_policy": {SOLVE: "V = np.linalg.inv(np.eye(len(r)) - gamma * P_pi) @ r_pi"}},
+    "the inverse": {
+        "evaluate_policy": {SOLVE: "V = np.linalg.inv(np.eye(len(r)) - gamma * P_pi) @ r_pi"}
+    },
     "least squares": {
-        "evaluate_policy": {SOLVE: "V = np.linalg.lstsq(np.eye(len(r)) - gamma * P_pi, r_pi, None)[0]"}
+        "evaluate_policy": {
+            SOLVE: "V = np.linalg.lstsq(np.eye(len(r)) - gamma * P_pi, r_pi, None)[0]"
+        }
     },
     "einsum": {"q_from_v": {"(P @ V).T": "np.einsum('ast,t->sa', P, V)"}},
     "negative zeros": {

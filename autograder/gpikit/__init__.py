@@ -1,0 +1,1 @@
+"""Builds handouts, and grades what students hand in. It knows nothing about MDPs."""

@@ -1,0 +1,57 @@
+"""An assignment as one course sets it: its questions, points, secret and checks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.spec import Assignment, Problem, Question
+from gpikit_reference.draws import Draws
+from gpikit_solutions.catalogue import Answers
+
+from .limits import Limits
+
+
+@dataclass(frozen=True)
+class Homework:
+    folder: Path
+    assignment: Assignment
+    secret: str
+    limits: Limits
+    hidden_visibility: str
+    questions: tuple[Question, ...]
+    states: int
+    actions: int
+
+    @property
+    def name(self) -> str:
+        return self.assignment.name
+
+    @property
+    def release(self) -> Path:
+        return self.folder / "release" / self.name
+
+    @property
+    def points(self) -> float:
+        return round(sum(question.points for question in self.questions), 2)
+
+    def of_kind(self, *kinds: str) -> list[Question]:
+        return [question for question in self.questions if question.kind in kinds]
+
+    @property
+    def autograded(self) -> list[Question]:
+        return self.of_kind("function", "experiment")
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.assignment.module)
+
+    @cached_property
+    def function_checks(self) -> list[Check]:
+        make = self.assignment.function_checks
+        return make(Draws(self.name, "public"), False) + make(Draws(self.secret, self.name), True)
+
+    def experiment_checks(self, problem: Problem) -> list[Check]:
+        picked = {question.id for question in self.of_kind("experiment")}
+        checks = self.assignment.experiment_checks(problem) if picked else []
+        return [check for check in checks if check.question in picked]

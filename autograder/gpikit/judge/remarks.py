@@ -1,0 +1,83 @@
+"""What a student or the staff should know beyond the verdicts."""
+
+import re
+from collections.abc import Iterable
+
+from gpikit_assignments.spec import Question
+
+from ..record import Record
+from .trial import Trial
+
+MOST_REMARKS = 8
+
+
+def on_notebook(trial: Trial) -> list[str]:
+    """The statements that failed while the notebook ran."""
+    lines = {}
+    for outcome in trial.troubles.values():
+        if outcome.kind == "stopped":
+            what = f"This statement {outcome.message}, and was left out."
+        elif outcome.error == "SyntaxError":
+            what = f"SyntaxError: {outcome.message}. The code around it could not run."
+        elif outcome.error != "NotImplementedError":
+            what = f"{outcome.error}: {outcome.message}"
+        else:
+            continue
+        lines[f"At {outcome.where}\n  {what}"] = outcome.error == "SyntaxError"
+    ranked = sorted(lines, key=lambda line: not lines[line])
+    more = len(ranked) - MOST_REMARKS
+    return ranked[:MOST_REMARKS] + [f"{more} more statements failed."] * (more > 0)
+
+
+def on_question(trial: Trial, question: Question) -> list[str]:
+    """These are shown before release, so they rest on the public checks alone."""
+    public = [check for check in trial.checks[question.id] if not check.hidden]
+    notes = []
+    lent = {name for check in public for name in trial.earned.get(check, ())}
+    if lent and not trial.unwritten(question.id):
+        at_fault = lent & trial.faulty(question)
+        why = "so that one fault costs you once" if at_fault else "as your own code was slow"
+        names = ", ".join(sorted(at_fault or lent))
+        notes.append(f"The staff's version of {names} stood in for yours here, {why}.")
+    undefined: dict[str, None] = {}
+    for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):
+        if o.outcome.kind == "missing" or o.outcome.error == "NotImplementedError":
+            undefined[o.case.name] = None
+        elif o.outcome.error == "NameError":
+            undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])
+    return notes + [note for name in undefined if (note := _why_undefined(trial, name))]
+
+
+def _why_undefined(trial: Trial, name: str) -> str:
+    definition = re.compile(rf"^[ \t]{{0,8}}(def {name}\(|{name} ?=(?! \.\.\.))", re.MULTILINE)
+    for number, cell in reversed(list(enumerate(trial.shared.work.cells, start=1))):
+        if not definition.search(cell["source"]):
+            continue
+        if cell.get("cell_type") != "code":
+            return f"Cell {number} defines {name}, but is Markdown or raw text, so it never ran."
+        for (where, _), outcome in trial.troubles.items():
+            if where == number and outcome.error != "NotImplementedError":
+                what = f"{outcome.error or 'it'} {outcome.message}".replace("Error ", "Error: ", 1)
+                return f"The code that defines {name} failed at {outcome.where} ({what})."
+    return ""
+
+
+def followed_through(variable: str, functions: Iterable[str]) -> str:
+    return (
+        f"{variable} is not right, but follows from the mistake in {', '.join(functions)}, "
+        "which costs you once."
+    )
+
+
+def for_staff(trial: Trial, record: Record) -> list[str]:
+    """Ways to lose marks that a person may want to look at."""
+    if all(question.passed for question in record.questions.values()):
+        return []
+    outcomes = [o.outcome for id in record.questions for o in trial.failures(id)]
+    flags = ["used up the submission's time"] * (trial.shared.clock.left <= 0)
+    flags += sorted({f"lost marks: {o.message}" for o in outcomes if o.kind == "stopped"})[:2]
+    if all(o.kind == "missing" and not o.message for o in outcomes) and not trial.earned:
+        flags.append("defines nothing that is asked for: is it the right file?")
+    troubles = [*outcomes, *trial.troubles.values()]
+    absent = {o.message for o in troubles if o.error == "ModuleNotFoundError"}
+    return flags + sorted(message for message in absent if "google" not in message)[:2]

@@ -1,0 +1,175 @@
+"""A submission loaded into a worker, which is started again whenever it has to be killed."""
+
+import functools
+import re
+import socket
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.outcome import TIMED_OUT, Outcome
+
+from ..submissions.notebook import Work
+from ..worker import wire
+from .nursery import Nursery
+from .worker import Clock, Worker
+
+# A library that the fork server imports in advance, and the text that calls for it.
+HEAVY = {
+    "matplotlib.pyplot": re.compile(r"matplotlib|pylab|seaborn"),
+    "pandas": re.compile(r"pandas|seaborn"),
+    "scipy.linalg": re.compile(r"scipy"),
+    "ipywidgets": re.compile(r"ipywidgets"),
+    "IPython.core.inputtransformer2": re.compile(r"IPython|^[ \t]*[%!?]", re.MULTILINE),
+}
+SCRIPT_PART = re.compile(r"^(?:@.*\n)*(?:def|class|import|from|if) ", re.MULTILINE)
+OUT_OF_TIME = Outcome("stopped", message="had used up the whole submission's time before this")
+
+
+class Loan(NamedTuple):
+    """How a stand-in is to behave. See worker.stand_in."""
+
+    parameters: list[str]
+    container: str
+    usual: Any
+
+
+@dataclass
+class Shared:
+    """What all sessions of one submission have in common."""
+
+    nursery: Nursery
+    work: Work
+    variables: Sequence[str]  # read as soon as the notebook has run
+    staff_source: str
+    clock: Clock
+    stops: Counter[tuple[int, int]] = field(default_factory=Counter)  # by cell and statement
+
+    def allowance(self, limit: float, stops: int) -> float:
+        """Less after each stop and as time runs out, so that later questions still get a turn."""
+        share = self.clock.left / self.nursery.limits.submission_seconds
+        return min(self.clock.left, max(limit * min(1, 1.25 * share) / 2**stops, limit / 10))
+
+
+@functools.lru_cache(maxsize=4096)
+def _request(case: Case) -> bytes:
+    return wire.encode(["call", case.name, list((case.arguments or {}).values())])
+
+
+class Session:
+    def __init__(self, shared: Shared, loans: Mapping[str, Loan]) -> None:
+        self.shared, self.loans, self.limits = shared, loans, shared.nursery.limits
+        self.worker: Worker | None = None
+        self.values: dict[str, Outcome] = {}
+        self.troubles: dict[tuple[int, int], Outcome] = {}  # what failed while the notebook ran
+        self.stopped: set[tuple[int, int]] = set()
+        self.time_outs = 0
+        self.saw_hidden = False
+
+    def observe(self, case: Case, hidden: bool, stops: int) -> Outcome:
+        if case.arguments is None:
+            return self.read(case.name)
+        # Code that has seen a hidden case could spell it out in the verdicts that the student reads.
+        if self.saw_hidden and not hidden:
+            self.close()
+        if not (worker := self._loaded()):
+            return OUT_OF_TIME
+        self.saw_hidden |= hidden
+        seconds = self.shared.allowance(self.limits.call_seconds, stops)
+        return self._ask(worker, _request(case), seconds)
+
+    def read(self, variable: str) -> Outcome:
+        if variable not in self.values:
+            self._loaded()
+        return self.values.get(variable, OUT_OF_TIME)
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+        self.saw_hidden = False
+
+    def _ask(self, worker: Worker, request: bytes, seconds: float) -> Outcome:
+        outcome = worker.ask(request, seconds)
+        if outcome.error == "MemoryError":
+            worker.close()  # whatever filled the memory may still hold it
+        if self.shared.work.is_script and outcome.where:
+            return outcome._replace(where=re.sub(r"^cell \d+, ", "", outcome.where))
+        return outcome
+
+    def _loaded(self) -> Worker | None:
+        while self.shared.clock.left > 0:
+            if self.worker and self.worker.alive:
+                return self.worker
+            self.worker = self._start()
+            self.saw_hidden = False
+            self._load(self.worker)
+        return None
+
+    def _start(self) -> Worker:
+        shared, work = self.shared, self.shared.work
+        preload = [name for name, sign in HEAVY.items() if sign.search(work.all_code)]
+        if not self.loans:
+            return Worker(shared.nursery, shared.clock, work.files, preload)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self.worker = worker = Worker(shared.nursery, shared.clock, work.files, preload, ours)
+            worker.helper = Worker(shared.nursery, shared.clock, peer=theirs)
+        seconds = self.limits.call_seconds
+        worker.helper.ask(wire.encode(["lend", shared.staff_source, list(self.loans)]), seconds)
+        for name, loan in self.loans.items():
+            worker.ask(wire.encode(["borrow", name, *loan]), seconds)
+        return worker
+
+    def _load(self, worker: Worker) -> None:
+        """Ends early if the worker dies. The next try leaves out what killed it."""
+        cells = self.shared.work.code_cells
+        for number, source in cells:
+            outline = self._step(worker, (number, -1), ["parse", number, source], 1, quick=True)
+            if outline is None and self.shared.work.is_script and number == 1:
+                cells += _script_parts(source)
+            for index, line, quick in _statements(outline):
+                self._step(worker, (number, index), ["run", number, index], line, quick)
+        for name in self.shared.variables:
+            if name not in self.values and worker.alive:
+                seconds = self.shared.allowance(self.limits.call_seconds, self.time_outs)
+                self.values[name] = self._ask(worker, wire.encode(["call", name, None]), seconds)
+
+    def _step(
+        self, worker: Worker, place: tuple[int, int], request: list[Any], line: int, quick: bool
+    ) -> Any:
+        """Parse a cell or run a statement, and give the value or None.
+
+        One that was stopped gets one more try in another session: a stand-in may be its cure.
+        """
+        shared = self.shared
+        skipped = place in self.stopped or shared.stops[place] >= 2
+        if skipped or not worker.alive or shared.clock.left <= 0:
+            return None
+        seconds = shared.allowance(self.limits.statement_seconds, 0 if quick else self.time_outs)
+        outcome = self._ask(worker, wire.encode(request), seconds)
+        if outcome.kind == "returned":
+            return outcome.value
+        if not worker.alive or outcome.kind == "stopped":
+            shared.stops[place] += 1
+            self.stopped.add(place)
+            self.time_outs += outcome.message == TIMED_OUT
+        here = f"line {line}" if shared.work.is_script else f"cell {place[0]}, line {line}"
+        self.troubles[place] = outcome._replace(where=outcome.where or here)
+        return None
+
+
+def _statements(outline: Any) -> Iterator[tuple[int, int, bool]]:
+    """Earlier cells have run by now, so even an outline may be forged."""
+    for index, entry in enumerate(outline if isinstance(outline, list) else []):
+        if isinstance(entry, list) and [type(part) for part in entry] == [int, bool]:
+            yield index, *entry
+
+
+def _script_parts(source: str) -> list[tuple[int, str]]:
+    """A script has no cells to contain a syntax error, so it is cut at its definitions."""
+    cuts = [0, *(match.start() for match in SCRIPT_PART.finditer(source))][:200]
+    spans = zip(cuts, [*cuts[1:], len(source)], strict=True)
+    parts = ["\n" * source.count("\n", 0, start) + source[start:end] for start, end in spans]
+    return list(enumerate(parts, start=2))

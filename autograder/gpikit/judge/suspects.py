@@ -1,0 +1,85 @@
+"""Running the catalogued mistakes, which are the staff's own code, to learn what each one does."""
+
+import ast
+import functools
+import inspect
+import warnings
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect
+from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
+from gpikit_solutions.catalogue import Answers, Edit, Mistake
+
+# Turns of `while` loops before a run counts as endless. Unlike a timer, this is the same everywhere.
+FUEL = 5000
+
+
+@functools.cache
+def _fuelled(source: str) -> CodeType:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.While):
+            burn = ast.Expr(ast.Call(ast.Name("_burn", ast.Load()), [], []))
+            node.body.insert(0, burn)
+    return compile(ast.fix_missing_locations(tree), f"{CELL_PREFIX}0>", "exec")
+
+
+class Program:
+    """The model answers, with one function perhaps replaced."""
+
+    def __init__(self, answers: Answers, source: str = "") -> None:
+        self.fuel = FUEL
+        self.namespace: dict[str, Any] = {"_burn": self._burn}
+        for part in (answers.script(), source):
+            exec(_fuelled(part), self.namespace)
+
+    def _burn(self) -> None:
+        self.fuel -= 1
+        if self.fuel < 0:
+            raise TimeUp
+
+    def observe(self, case: Case, fuel: int = FUEL) -> Observation:
+        self.fuel = fuel
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            arguments = list((case.arguments or {}).values())
+            return Observation(case, observe(self.namespace, case.name, arguments))
+
+
+class Form:
+    """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
+
+    def __init__(self, answers: Answers, mistake: Mistake, edit: Edit) -> None:
+        self.answers, self.mistake, self.edit = answers, mistake, edit
+        self.sketches: dict[Case, Sketch] = {}
+        self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)
+
+    @property
+    def source(self) -> str:
+        return self.answers.edited(self.mistake.question, self.edit)
+
+    @functools.cached_property
+    def program(self) -> Program:
+        return Program(self.answers, self.source)
+
+    def sketch(self, case: Case) -> Sketch:
+        if case not in self.sketches:
+            self.sketches[case] = self.program.observe(case).sketch
+        return self.sketches[case]
+
+
+@functools.cache
+def forms(answers: Answers) -> list[Form]:
+    return [Form(answers, mistake, edit) for mistake in answers.mistakes for edit in mistake.forms]
+
+
+def suspects(answers: Answers, question: str) -> list[Suspect]:
+    return [form.suspect for form in forms(answers) if form.mistake.question == question]
+
+
+@functools.cache
+def parameters(answers: Answers, function: str) -> list[str]:
+    return list(inspect.signature(Program(answers).namespace[function]).parameters)

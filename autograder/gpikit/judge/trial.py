@@ -1,0 +1,152 @@
+"""Putting one submission through its checks, so that each fault costs marks once.
+
+A question is first tried with the staff's versions of those functions that it uses and that have
+failed. What it has not earned by then is tried in other ways, since code may rightly allow for
+its own helper's quirks. A check that passes in any way is earned.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gpikit_assignments.coursekit.cases import Acceptance, Check
+from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.outcome import TIMED_OUT, Outcome
+from gpikit_assignments.spec import Question
+
+from ..homework import Homework
+from .session import Loan, Session, Shared
+from .suspects import parameters
+
+StandIns = frozenset[str]
+NONE: StandIns = frozenset()
+PATIENCE = 3  # checks in a row that run out of time before the rest are not tried
+
+
+class Trial:
+    def __init__(self, homework: Homework, shared: Shared) -> None:
+        self.homework, self.shared = homework, shared
+        self.sessions: dict[StandIns, Session] = {}
+        self.checks: dict[str, list[Check]] = {}
+        self.tries: dict[Check, dict[StandIns, list[Observation]]] = {}
+        self.earned: dict[Check, StandIns] = {}
+        self.time_outs: Counter[tuple[str, StandIns]] = Counter()
+        self.in_a_row: Counter[tuple[str, StandIns]] = Counter()
+        self.seconds: dict[tuple[str, StandIns], float] = {}
+        # What a student may read before release is fixed before their code sees a hidden case.
+        self.shown: dict[Check, list[Observation]] = {}
+        self.troubles: dict[tuple[int, int], Outcome] = {}
+
+    def session(self, stand_ins: StandIns = NONE) -> Session:
+        if stand_ins not in self.sessions:
+            loans = {name: self._loan(name) for name in sorted(stand_ins)}
+            self.sessions[stand_ins] = Session(self.shared, loans)
+        # At most two are alive at once, which bounds the memory that a submission can hold.
+        for other, session in self.sessions.items():
+            if stand_ins and other not in (NONE, stand_ins):
+                session.close()
+        return self.sessions[stand_ins]
+
+    def close(self) -> None:
+        for session in self.sessions.values():
+            session.close()
+
+    def run(self, checks: Sequence[Check]) -> None:
+        for check in checks:
+            self.checks.setdefault(check.question, []).append(check)
+            self.tries[check] = {}
+        self._first_tries(hidden=False)
+        self.shown = {check: self.evidence(check) for check in checks if not check.hidden}
+        self.troubles = dict(self.session().troubles)
+        self._first_tries(hidden=True)
+        for hidden, question in itertools.product((False, True), self.homework.autograded):
+            for stand_ins in self._other_ways(question):
+                self._try(question, hidden, stand_ins)
+
+    def _first_tries(self, hidden: bool) -> None:
+        for question in self.homework.autograded:
+            self._try(question, hidden, self.faulty(question), hurry=True)
+            if self._slow(question):
+                self._try(question, hidden, frozenset(question.uses))
+
+    def faulty(self, question: Question) -> StandIns:
+        """The functions that it uses which have failed a check so far."""
+        return frozenset(name for name in question.uses if any(self.failures(name)))
+
+    def failures(self, question: str) -> Iterator[Observation]:
+        for check in self.checks[question]:
+            if check not in self.earned:
+                yield from (o for o in self.evidence(check) if o.fault)
+
+    def evidence(self, check: Check) -> list[Observation]:
+        """From the try with the most stand-ins, where only the question's own faults show."""
+        tries = self.tries[check]
+        return tries[max(tries, key=len)] if tries else []
+
+    def unwritten(self, question: str) -> bool:
+        outcomes = [o.outcome for check in self.checks[question] for o in self.evidence(check)]
+        return all(o.kind == "missing" or o.error == "NotImplementedError" for o in outcomes)
+
+    def _slow(self, question: Question) -> bool:
+        """Whether helpers that are right, but slow, may be what stands in the way."""
+        if question.kind == "experiment":
+            return bool(self.session().time_outs)
+        key = question.id, self.faulty(question)
+        long = self.seconds.get(key, 0) > self.homework.limits.call_seconds
+        return bool(question.uses) and (long or self.time_outs[key] > 0)
+
+    def _other_ways(self, question: Question) -> Iterator[StandIns]:
+        faulty = self.faulty(question)
+        yield faulty
+        if not self._slow(question):
+            yield NONE
+            if not self.unwritten(question.id):
+                yield from (faulty - {name} for name in sorted(faulty) if not self.unwritten(name))
+
+    def _try(
+        self, question: Question, hidden: bool, stand_ins: StandIns, hurry: bool = False
+    ) -> None:
+        key, everyone = (question.id, stand_ins), frozenset(question.uses)
+        for check in self.checks[question.id]:
+            tries = self.tries[check]
+            if check.hidden != hidden or check in self.earned or stand_ins in tries:
+                continue
+            hopeless = any(o.outcome.message == TIMED_OUT for o in tries.get(everyone, []))
+            if hopeless or PATIENCE in (self.in_a_row[key], self.in_a_row[question.id, everyone]):
+                continue
+            if (
+                hurry
+                and question.kind == "function"
+                and stand_ins != everyone
+                and self._slow(question)
+            ):
+                return
+            before = self.shared.clock.left
+            tries[stand_ins] = seen = self._observe(check, stand_ins)
+            self.seconds[key] = self.seconds.get(key, 0) + before - self.shared.clock.left
+            timed_out = seen[-1].outcome.message == TIMED_OUT
+            self.time_outs[key] += timed_out
+            self.in_a_row[key] = self.in_a_row[key] + 1 if timed_out else 0
+            if not any(o.fault for o in seen):
+                self.earned[check] = stand_ins
+
+    def _observe(self, check: Check, stand_ins: StandIns) -> list[Observation]:
+        session, seen = self.session(stand_ins), []
+        time_outs = sum(
+            n for (question, _), n in self.time_outs.items() if question == check.question
+        )
+        for case in check.cases:
+            outcome = session.observe(case, check.hidden, time_outs)
+            seen.append(Observation(case, outcome))
+            if outcome.kind in ("stopped", "missing") or outcome.error == "NotImplementedError":
+                break
+        return seen
+
+    def _loan(self, name: str) -> Loan:
+        public = [
+            o for check in self.checks[name] if not check.hidden for o in self.evidence(check)
+        ]
+        returned = [o for o in public if o.outcome.kind == "returned"]
+        usual = [o.outcome.value for o in returned if isinstance(o.case.expected, Acceptance)]
+        container = returned[0].outcome.container if returned else ""
+        return Loan(parameters(self.homework.answers, name), container, next(iter(usual), None))

@@ -1,0 +1,173 @@
+"""One worker as the judge sees it: a request, a reply, and limits enforced from outside."""
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import psutil
+
+from gpikit_assignments.coursekit.outcome import TIMED_OUT, Outcome
+
+from ..errors import GraderError
+from ..limits import MB
+from ..worker import wire
+from ..worker.child import STOP
+from .nursery import Nursery
+
+TICK = 0.02  # seconds between two looks at a worker
+GRACE = 0.1  # to say where it was, after it is told to stop
+# Wall time is only a backstop. A worker that gets this little of the machine cannot be judged.
+STARVED_FACTOR, STARVED_SECONDS = 30, 30
+
+
+class Clock:
+    """A submission's time: what its workers computed, and what they chose to wait.
+
+    Waiting for a free processor is neither, so a loaded machine costs a student nothing.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.left = seconds
+        self.next_tick = time.monotonic() + TICK
+
+
+class _BreachError(Exception):
+    """The worker must be killed. The message says what its code did."""
+
+
+class Worker:
+    def __init__(
+        self,
+        nursery: Nursery,
+        clock: Clock,
+        files: Mapping[str, bytes] = {},
+        preload: Sequence[str] = (),
+        peer: socket.socket | None = None,
+    ) -> None:
+        self.nursery, self.clock, self.limits = nursery, clock, nursery.limits
+        self.line, theirs = socket.socketpair()
+        with theirs:
+            self.pid, self.scratch = nursery.fork([theirs, *filter(None, [peer])], preload)
+        self.alive = True
+        self.process = psutil.Process(self.pid)
+        self.helper: Worker | None = None  # the worker that runs its stand-ins
+        self.cpu = 0.0
+        self.line.setblocking(False)
+        self.poll = select.poll()
+        try:
+            self.most_memory = self.process.memory_info().rss + 2 * self.limits.memory_mb * MB
+            self.own_bytes, self.own_files = self._fill_scratch(files)
+            ready = self.ask(wire.encode([]), STARVED_SECONDS)
+            if ready.kind != "returned":
+                raise GraderError(f"a worker could not be confined: {ready.message}")
+        except BaseException:
+            self.close()
+            raise
+
+    def _fill_scratch(self, files: Mapping[str, bytes]) -> tuple[int, int]:
+        for name, data in files.items():
+            # A name may be too long, or be another file's folder. Code that needs it will say so.
+            with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+                (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.scratch / name).write_bytes(data)
+        return sum(map(len, files.values())), sum(name.count("/") + 1 for name in files)
+
+    def ask(self, request: bytes, seconds: float) -> Outcome:
+        """Whatever the student's code does, this is an outcome. The worker may be dead after it."""
+        try:
+            return wire.decode_outcome(self._exchange(request, seconds))
+        except _BreachError as breach:
+            self.close()
+            return Outcome("stopped", message=str(breach))
+        except wire.WireError:
+            self.close()
+            return Outcome("stopped", message="sent the grader something that is not a result")
+        except (EOFError, ConnectionError, psutil.NoSuchProcess):
+            code = self.close()
+            how = f"exit code {code}" if code >= 0 else signal.strsignal(-code)
+            return Outcome("stopped", message=f"ended the Python process ({how})")
+
+    def _exchange(self, request: bytes, seconds: float) -> bytes:
+        clock, unsent, reply = self.clock, memoryview(request), bytearray()
+        deadline = clock.left - seconds
+        starved = time.monotonic() + STARVED_FACTOR * seconds + STARVED_SECONDS
+        while True:
+            if unsent:
+                with contextlib.suppress(BlockingIOError):
+                    unsent = unsent[self.line.send(unsent) :]
+            self.poll.register(self.line, select.POLLOUT if unsent else select.POLLIN)
+            if self.poll.poll(max(0, clock.next_tick - time.monotonic()) * 1000) and not unsent:
+                if not (chunk := self.line.recv(MB)):
+                    raise EOFError
+                reply += chunk
+                if len(reply) >= wire.HEAD.size:
+                    size = wire.length(reply[: wire.HEAD.size])
+                    if size > self.limits.reply_mb * MB:
+                        raise _BreachError(f"returned more than {self.limits.reply_mb:g} MB")
+                    if len(reply) >= size:
+                        return bytes(reply)
+            if time.monotonic() >= clock.next_tick:
+                self._tick()
+                if clock.left < deadline - GRACE:
+                    raise _BreachError(TIMED_OUT)
+                if clock.left < deadline:
+                    self.process.send_signal(STOP)
+                if time.monotonic() > starved:
+                    raise GraderError("the machine is too busy to time this submission fairly")
+
+    def _tick(self) -> None:
+        team = [worker for worker in (self, self.helper) if worker and worker.alive]
+        computed = sum(worker._charge() for worker in team)
+        resting = all(worker.process.status() != psutil.STATUS_RUNNING for worker in team)
+        if resting and not computed and not self.poll.poll(0):
+            self.clock.left -= TICK
+        self.clock.next_tick = time.monotonic() + TICK
+        self._check_resources()
+
+    def _charge(self) -> float:
+        before, self.cpu = self.cpu, sum(self.process.cpu_times()[:2])
+        self.clock.left -= self.cpu - before
+        return self.cpu - before
+
+    def _check_resources(self) -> None:
+        limits = self.limits
+        if self.process.num_threads() > limits.threads:
+            raise _BreachError(f"started more than {limits.threads:g} threads")
+        if self.process.memory_info().rss > self.most_memory:
+            raise _BreachError("ran out of memory")
+        size, count, folders = -self.own_bytes, -self.own_files, [self.scratch]
+        while folders:
+            try:
+                for entry in os.scandir(folders.pop()):
+                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                    folders += [Path(entry.path)] * entry.is_dir(follow_symlinks=False)
+                    if size > limits.written_mb * MB or count > limits.written_files:
+                        room = f"{limits.written_mb:g} MB or {limits.written_files:g} files"
+                        raise _BreachError(f"wrote more than {room}")
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # removed meanwhile
+            except OSError as error:
+                raise _BreachError("made a folder that cannot be measured") from error
+
+    def close(self) -> int:
+        """Kill it, and give its exit code."""
+        if not self.alive:
+            return 0
+        self.alive = False
+        with contextlib.suppress(psutil.Error):
+            self._charge()
+        try:
+            return self.nursery.end(self.pid)
+        except GraderError:
+            with contextlib.suppress(psutil.Error):
+                self.process.kill()
+            raise
+        finally:
+            self.line.close()
+            if self.helper:
+                self.helper.close()

@@ -1,0 +1,147 @@
+"""The problems that experiments are set on: drawing one, and the store of those handed out."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpikit_assignments.spec import Problem
+from gpikit_reference.draws import Draws, UnfitError, redraw, require
+
+from .errors import KitError
+from .files import folder_name, write_whole
+from .homework import Homework
+from .judge.suspects import forms
+
+FORMAT = 1
+SHARED = ""  # the owner of the problem in the ordinary handout
+ATTEMPTS = 20_000
+PROBE_FUEL = 1000
+
+
+@dataclass(frozen=True)
+class Variant:
+    student: str
+    issue: int  # counts from 1, and grows when a student's problem is drawn again
+    code: str  # printed in the notebook
+    problem: Problem
+    telltales: dict[str, Any]  # answers that no classmate would hit by chance
+
+    def to_bytes(self) -> bytes:
+        head = {"format": FORMAT, "student": self.student, "issue": self.issue, "code": self.code}
+        parts = (head | self.problem | {"telltales": self.telltales}).items()
+        lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in parts]
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    """A JSON file of the release, less its format number."""
+    try:
+        stored: dict[str, Any] = json.loads(path.read_bytes())
+        version = stored.pop("format")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise KitError(f"{path} is damaged. Restore it from a backup.") from None
+    if version != FORMAT:
+        raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
+    return stored
+
+
+def read_variant(path: Path) -> Variant:
+    stored = read_stored(path)
+    try:
+        student, issue, code, telltales = map(stored.pop, ("student", "issue", "code", "telltales"))
+    except KeyError as error:
+        raise KitError(f"{path} has lost its {error}. Restore it from a backup.") from None
+    return Variant(student, issue, code, stored, telltales)
+
+
+def draw_variant(homework: Homework, student: str, issue: int = 1) -> Variant:
+    assignment, size = homework.assignment, (homework.states, homework.actions)
+    draws = Draws(homework.secret, homework.name, "problem", student, issue, *size)
+    common = [form for form in forms(homework.answers) if form.mistake.common]
+
+    def certified() -> Problem:
+        problem = assignment.draw_problem(draws, *size)
+        case = assignment.probe(problem)
+        exposed = (form.program.observe(case, PROBE_FUEL).fault for form in common)
+        require(all(exposed), "a common mistake gives the right answer")
+        return problem
+
+    try:
+        problem = redraw(certified, ATTEMPTS)
+    except UnfitError:
+        raise KitError(
+            f"No problem with {size[0]} states and {size[1]} actions met the conditions in "
+            f"{ATTEMPTS:,} draws. Choose other numbers."
+        ) from None
+    code = hashlib.sha256(json.dumps(problem).encode()).hexdigest()[:12]
+    return Variant(student, issue, code, problem, dict(_telltales(homework, problem)))
+
+
+def _telltales(homework: Homework, problem: Problem) -> Iterator[tuple[str, Any]]:
+    for check in homework.assignment.experiment_checks(problem):
+        for case in check.cases:
+            value = case.expected
+            if isinstance(value, np.ndarray) and (abs(value - value.round(2)) > 1e-6).sum() > 1:
+                # The nudge keeps a value that ends in 5 from rounding by the machine's luck.
+                yield case.name, (value + 3e-9).round(4).tolist()
+
+
+def fingerprint(P: np.ndarray, r: np.ndarray) -> bytes:
+    return np.concatenate([P.ravel(), r.ravel()]).astype(float).round(9).tobytes()
+
+
+class Store:
+    """Under staff/: variants/ holds each student's problem, and problems/ all others handed out."""
+
+    def __init__(self, homework: Homework) -> None:
+        self.homework, self.staff = homework, homework.release / "staff"
+
+    def path_of(self, student: str) -> Path:
+        return self.staff / "variants" / f"{folder_name(student)}.json"
+
+    def current(self, student: str) -> Variant | None:
+        path = self.path_of(self.aliases.get(student.casefold(), student))
+        return read_variant(path) if student and path.is_file() else None
+
+    def files(self) -> list[Path]:
+        patterns = ("variants/*.json", "problems/*.json", "aliases.json")
+        return [path for pattern in patterns for path in sorted(self.staff.glob(pattern))]
+
+    def keep(self, variant: Variant) -> None:
+        """File a shared or a replaced problem, since notebooks that carry it may yet come in."""
+        write_whole(self.staff / "problems" / f"{variant.code}.json", variant.to_bytes())
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """From a student's other names, such as an email address, to the id of their variant."""
+        path = self.staff / "aliases.json"
+        return dict(read_stored(path)["aliases"]) if path.exists() else {}
+
+    def add_aliases(self, more: dict[str, str]) -> None:
+        self.aliases.update(more)
+        text = json.dumps({"format": FORMAT, "aliases": self.aliases}, indent=1, sort_keys=True)
+        write_whole(self.staff / "aliases.json", text.encode())
+
+    @cached_property
+    def shared(self) -> Variant:
+        return draw_variant(self.homework, SHARED)
+
+    @cached_property
+    def everything(self) -> list[Variant]:
+        stored = [read_variant(path) for path in self.files() if path.parent != self.staff]
+        return [*stored, self.shared]
+
+    @cached_property
+    def by_mark(self) -> dict[str | bytes, Variant]:
+        """By code, and by the fingerprint of the numbers."""
+        marks: dict[str | bytes, Variant] = {}
+        for variant in self.everything:
+            P, r = np.array(variant.problem["P"]), np.array(variant.problem["r"])
+            marks[variant.code] = marks[fingerprint(P, r)] = variant
+        return marks

@@ -1,0 +1,1 @@
+"""The side on which student code runs. Nothing here may import an answer."""

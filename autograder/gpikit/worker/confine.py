@@ -1,0 +1,131 @@
+"""Taking rights away from a process, for good."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import resource
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from ..limits import MB, Limits
+
+# "user" is for a container without Landlock, where root can become somebody else.
+Mode = Literal["sandbox", "user", "none"]
+NOBODY = 65534
+CLONE_THREAD = 0x10000
+OPEN_FILES = 128
+
+# What computing and a scratch folder need. That leaves out sockets, new processes, signals to
+# others, links, and changes of modes, owners, times and limits.
+HARMLESS_CALLS = """
+    read readv pread64 write writev pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
+    getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat
+    renameat2 ftruncate fsync fdatasync umask brk mmap munmap mremap mprotect madvise mbind
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait sigaltstack
+    restart_syscall alarm setitimer getitimer pause futex set_robust_list rseq set_tid_address
+    sched_yield sched_getaffinity getcpu getpid getppid gettid getuid geteuid getgid getegid
+    getrlimit getrusage getrandom uname sysinfo time times gettimeofday clock_gettime clock_getres
+    nanosleep clock_nanosleep poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait
+    epoll_pwait exit exit_group
+"""
+
+
+class Confinement:
+    """Prepared once in the fork server, and applied in each child."""
+
+    def __init__(self, mode: Mode, readable: Sequence[str], listable: Sequence[str]) -> None:
+        self.mode, self.readable, self.listable = mode, readable, listable
+        self.filter = None
+        if mode != "none" and sys.platform == "linux":
+            import landlockpy  # noqa: F401  (so that no child pays for the import)
+
+            # Without libseccomp there is no filter, and the self-test says what that leaves open.
+            with contextlib.suppress(RuntimeError, OSError):
+                self.filter = _system_call_filter()
+
+    def apply(self, scratch: str, limits: Limits) -> None:
+        _set_limits(limits)
+        if self.mode == "user":
+            for path in (Path(scratch), *Path(scratch).rglob("*")):
+                os.chown(path, NOBODY, NOBODY)
+            resource.setrlimit(resource.RLIMIT_NPROC, (1, 1) if not self.filter else (4096, 4096))
+            os.setgroups([])
+            os.setgid(NOBODY)
+            os.setuid(NOBODY)
+        elif self.mode == "sandbox":
+            (self._landlock if sys.platform == "linux" else self._seatbelt)(scratch)
+        if self.filter:
+            with contextlib.suppress(OSError):
+                self.filter.load()
+
+    def _landlock(self, scratch: str) -> None:
+        from landlockpy import AccessFS, Ruleset, Scope
+
+        special = AccessFS.EXECUTE | AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.MAKE_SOCK
+        with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
+            for path in self.listable:
+                rules.allow_path(path, AccessFS.READ_DIR)
+            for path in self.readable:
+                rules.allow_path(path, AccessFS.READ_FILE)
+            rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE)
+            rules.allow_path(scratch, ~special)
+            rules.restrict()
+
+    def _seatbelt(self, scratch: str) -> None:
+        import nono_py
+
+        rights, read = nono_py.CapabilitySet(), nono_py.AccessMode.READ
+        for path in self.readable:
+            (rights.allow_path if os.path.isdir(path) else rights.allow_file)(path, read)
+        rights.allow_file(os.devnull, nono_py.AccessMode.READ_WRITE)
+        rights.allow_path(scratch, nono_py.AccessMode.READ_WRITE)
+        for path in self.listable:
+            rights.platform_rule(f'(allow file-read-data (literal "{path}"))')
+        rights.platform_rule("(deny process-fork)")
+        rights.block_network()
+        nono_py.apply(rights)
+
+
+def _set_limits(limits: Limits) -> None:
+    wanted = {
+        resource.RLIMIT_AS: psutil.Process().memory_info().vms + limits.memory_mb * MB,
+        resource.RLIMIT_FSIZE: limits.written_mb * MB,
+        resource.RLIMIT_NOFILE: OPEN_FILES,
+        resource.RLIMIT_CORE: 0,
+        # The judge stops a worker long before this. It is for a worker that outlives the judge.
+        resource.RLIMIT_CPU: 2 * limits.submission_seconds + 5,
+    }
+    for which, value in wanted.items():
+        # A lower limit is already in force, or the system has none: the judge watches as well.
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(which, (int(value), int(value)))
+    # If memory runs out, the kernel should pick this process and not the judge.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _system_call_filter() -> Any:
+    from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, SyscallFilter
+
+    calls = SyscallFilter(ERRNO(errno.EACCES))
+    for name in HARMLESS_CALLS.split():
+        with contextlib.suppress(OSError):  # too new for this libseccomp
+            calls.add_rule(ALLOW, name)
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
+        calls.add_rule(ALLOW, name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
+        for access in (os.O_WRONLY, os.O_RDWR):
+            calls.add_rule(ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, access))
+    for command in ("DUPFD", "DUPFD_CLOEXEC", "GETFD", "SETFD", "GETFL", "SETFL"):
+        calls.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, f"F_{command}")))
+    calls.add_rule(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # reading its own limits
+    calls.add_rule(ALLOW, "clone", Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD))
+    # A filter cannot see clone3's flags. This answer makes the C library fall back on clone.
+    calls.add_rule(ERRNO(errno.ENOSYS), "clone3")
+    return calls

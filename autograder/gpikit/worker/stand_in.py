@@ -1,0 +1,102 @@
+"""A function in a student's notebook that passes its calls on to the staff's version.
+
+That version runs in another process, so only its results come here.
+"""
+
+import contextlib
+import inspect
+import math
+import os
+import sys
+from typing import Any
+
+import numpy as np
+
+from gpikit_assignments.coursekit.compare import as_numbers
+from gpikit_assignments.coursekit.outcome import Outcome, plain
+
+from . import wire
+
+
+class Line:
+    """One end of a socket."""
+
+    def __init__(self, fd: int) -> None:
+        self.reader, self.writer = (
+            os.fdopen(fd, "rb", closefd=False),
+            os.fdopen(fd, "wb", closefd=False),
+        )
+        self.busy = False  # an exchange that is cut short would leave the line out of step
+
+    def send(self, message: Any) -> None:
+        self.writer.write(wire.encode(message))
+        self.writer.flush()
+
+    def receive(self, most: float = math.inf) -> bytes:
+        return wire.read(self.reader, most)
+
+    def ask(self, message: Any) -> Outcome:
+        self.busy = True
+        try:
+            self.send(message)
+            return Outcome(*wire.decode(self.receive(), trusted=True))
+        finally:
+            self.busy = False
+
+
+class StandIn:
+    """It copies the habits of the student's own version, which the callers may rely on: its
+    parameter names, the `container` that it returns, and the `usual` result where none is asked."""
+
+    def __init__(
+        self, line: Line, name: str, parameters: list[str], container: str, usual: Any
+    ) -> None:
+        self.line, self.name, self.parameters = line, name, parameters
+        self.container, self.usual = container, usual
+        self.signature: inspect.Signature | None = None
+
+    def install(self, namespace: dict[str, Any]) -> None:
+        own = namespace.get(self.name)
+        if own is self:
+            return
+        namespace[self.name] = self
+        with contextlib.suppress(TypeError, ValueError):
+            self.signature = inspect.signature(own)  # type: ignore[arg-type]
+        # Functions that came from the student's helper file look for it there.
+        home = sys.modules.get(getattr(own, "__module__", ""))
+        if home and getattr(home, self.name, None) is own:
+            setattr(home, self.name, self)
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        arguments = [_as_array(plain(value)) for value in self._in_order(given, named)]
+        outcome = self.line.ask([self.name, *arguments])
+        if outcome.kind != "returned":
+            kind = ValueError if outcome.refused else RuntimeError
+            raise kind(f"the staff's {self.name} says: {outcome.message}")
+        if outcome.value is None:
+            return self.usual
+        if isinstance(outcome.value, list):
+            return tuple(_writable(outcome.value))
+        if self.container in ("list", "tuple") and np.ndim(outcome.value):
+            return (list if self.container == "list" else tuple)(outcome.value.tolist())
+        return _writable(outcome.value)
+
+    def _in_order(self, given: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        values = list(given)
+        own = list(self.signature.parameters) if self.signature else []
+        for position, name in list(enumerate(self.parameters))[len(given) :]:
+            values += [named[key] for key in (*own[position : position + 1], name) if key in named][
+                :1
+            ]
+        return values[: len(self.parameters)]
+
+
+def _as_array(value: Any) -> Any:
+    numbers = as_numbers(value) if isinstance(value, list) else None
+    return value if numbers is None else numbers
+
+
+def _writable(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_writable(part) for part in value]
+    return value.copy() if isinstance(value, np.ndarray) else value
