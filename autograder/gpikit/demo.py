@@ -1,0 +1,48 @@
+"""A synthetic class, made from the model answers and the catalogue of mistakes."""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+from .homework import Homework
+from .judge.suspects import forms
+from .problems import Store
+from .release.lesson import Cell, Lesson, notebook_bytes
+
+MISTAKEN = (
+    *("improve-no-tolerance", "improve-no-tolerance", "improve-no-tolerance", "check-nan"),
+    *("modified-stops-on-policy", "modified-stops-on-policy", "iteration-gamma-not-passed"),
+    *("evaluate-transposed", "q-no-discount", "iteration-history-length", "iteration-capped"),
+)
+RIGHT = 6
+SIZE = RIGHT + len(MISTAKEN) + 3
+
+
+def student_id(number: int) -> str:
+    return f"sample-{number:02}"
+
+
+def sample_class(homework: Homework) -> Iterator[tuple[str, bytes]]:
+    """File names and contents. Each student works on their own variant."""
+    store, answers = Store(homework), homework.answers
+    first_forms = {form.mistake.id: form for form in reversed(forms(answers))}
+    wrong = [{first_forms[id].mistake.question: first_forms[id].source} for id in MISTAKEN]
+    # Two students make a second mistake, which is charged on its own.
+    wrong[0], wrong[4] = wrong[0] | wrong[3], wrong[4] | wrong[8]
+    styles = random.Random(0).sample(list(answers.styles.values())[5:], RIGHT - 1)
+    numbers = itertools.count(1)
+
+    def lesson() -> tuple[str, Lesson]:
+        student = student_id(next(numbers))
+        return f"{student}.ipynb", Lesson(homework, store.current(student) or store.shared)
+
+    for own in [{}, *styles, *wrong]:
+        name, theirs = lesson()
+        yield name, notebook_bytes(theirs.solved(own))
+    name, theirs = lesson()
+    scratch: Cell = {"cell_type": "code", "id": "scratch", "metadata": {}, "execution_count": None}
+    scratch |= {"outputs": [], "source": "while True:\n    pass"}
+    yield name, notebook_bytes([*theirs.solved(), scratch])
+    name, theirs = lesson()
+    yield name, notebook_bytes(theirs.filled({}))
+    yield lesson()[0], b"%PDF-1.7 stands for a PDF that was renamed"

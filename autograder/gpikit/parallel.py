@@ -1,0 +1,70 @@
+"""Spreading jobs over processes that do not outlive this one."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from typing import Any, TypeVar
+
+from .errors import KitError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+_work: Callable[[Any], Any]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Job], Result], jobs: Sequence[Job], processes: int
+) -> Iterator[Result]:
+    """Results as they come. Each process has one copy of `work`, which may keep what it learns."""
+    processes = min(processes, len(jobs))
+    if processes <= 1:
+        return map(work, jobs)
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    before = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(processes, context, _begin, (work,))
+    # The processes are forked here and now, before a progress bar can start its thread.
+    finished = as_completed([pool.submit(_do, job) for job in jobs])
+    ours = set(multiprocessing.active_children()) - before
+
+    def results() -> Iterator[Result]:
+        try:
+            for future in finished:
+                yield future.result()
+        except BaseException as error:
+            for process in ours:
+                process.kill()
+            if isinstance(error, BrokenExecutor):
+                raise KitError(
+                    "One of gpikit's own processes was killed. Try fewer --jobs."
+                ) from None
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return results()
+
+
+def _begin(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(1)
+
+
+def _do(job: Any) -> Any:
+    return _work(job)

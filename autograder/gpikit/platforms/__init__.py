@@ -1,0 +1,1 @@
+"""Other ways to reach the one judge: Gradescope, Otter and pytest."""

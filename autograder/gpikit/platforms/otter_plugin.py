@@ -1,0 +1,45 @@
+"""Under `otter run`: the judge grades, and Otter's kernel is given an empty notebook."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from otter.plugins import AbstractOtterPlugin
+from otter.run.run_autograder.utils import OtterRuntimeError
+
+EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}'
+
+
+class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
+    def before_grading(self, config: Any) -> None:
+        # Otter would import from this folder, and unpickle a log in it, outside any confinement.
+        here, upload = Path.cwd(), Path.cwd().parent / "upload"
+        upload.mkdir()
+        for path in here.iterdir():
+            if path.name == "gpikit_bundle":
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            else:
+                path.rename(upload / path.name)
+        (here / "tests").mkdir()
+        blank = Path(self.submission_path)
+        blank.write_text(EMPTY_NOTEBOOK if blank.suffix == ".ipynb" else "")
+
+        # Only now is it safe to import more.
+        from ..errors import KitError
+        from .gradescope import bundled_homework, grade_upload
+        from .otter_results import otter_results
+
+        try:
+            homework = bundled_homework(here.parent / "source")
+            record = grade_upload(homework, upload, [blank.stem], "sandbox")
+        except KitError as error:
+            raise OtterRuntimeError(str(error)) from None
+        self.graded, self.flags = otter_results(homework, record), record.flags
+        if not record.scored:
+            raise OtterRuntimeError(self.graded.summary())
+
+    def after_grading(self, results: Any) -> None:
+        vars(results).update(vars(self.graded))
+
+    def generate_report(self) -> str:
+        return "\n".join(f"For the staff: {flag}" for flag in self.flags)

@@ -1,0 +1,33 @@
+"""A record in Otter's own classes, so that a machine without gpikit can unpickle it."""
+
+from typing import Any
+
+from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
+
+from ..homework import Homework
+from ..record import Record
+from ..reports.results import check_output, why_no_score
+
+
+def otter_results(homework: Homework, record: Record) -> Any:
+    if not record.scored:
+        return GradingResults.without_results(
+            RuntimeError(f"{why_no_score(record)} ({record.cause})")
+        )
+    files = []
+    for question in homework.autograded:
+        result = record.questions[question.id]
+        verdicts = []
+        for check, share in zip(result.checks, result.shares(question.points), strict=True):
+            case = TestCase(check.title, None, check.hidden, share, None, None)
+            notes = [] if verdicts else result.notes
+            message = "\n\n".join([check_output(result, check) or "Passed.", *notes])
+            verdicts.append(TestCaseResult(case, message, check.passed))
+        file = ExceptionTestFile(question.id, question.id, [v.test_case for v in verdicts], False)
+        file.test_case_results = verdicts
+        file.update_score(result.score(question.points))
+        files.append(file)
+    graded = GradingResults(files)
+    graded.output = "\n\n".join(record.remarks) or None
+    graded.set_plugin_data("gpikit", {"flags": record.flags, "variant": record.variant})
+    return graded

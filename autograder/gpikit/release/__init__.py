@@ -1,0 +1,1 @@
+"""Making what is handed out: the handout, the variants and the staff files."""

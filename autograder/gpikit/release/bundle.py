@@ -1,0 +1,33 @@
+"""staff/autograder.zip: the kit itself, the course's settings and the problems handed out."""
+
+import json
+from pathlib import Path
+
+from ..course import COURSE_FILE
+from ..files import write_whole, zipped
+from ..homework import Homework
+from ..judge.readable import kit_folders
+from ..problems import Store
+
+BUNDLE = "files/gpikit_bundle"  # `otter grade` copies little but files/
+ASSIGNMENT_FILE = "assignment.txt"
+
+
+def write_bundle(homework: Homework) -> None:
+    scripts = (Path(__file__).parent / "bundle_files").glob("*.in")
+    files = {path.stem: path.read_bytes() for path in scripts}
+    config = {
+        "plugins": ["gpikit.platforms.otter_plugin.Plugin"],
+        "show_hidden": homework.hidden_visibility != "hidden",
+    }
+    files["otter_config.json"] = json.dumps(config, indent=1).encode()
+    files["requirements.txt"] = b"# See environment.yml.\n"
+    files["tests/README.txt"] = b"Otter needs this folder. The checks are made by gpikit's judge.\n"
+    for package in kit_folders():
+        for path in package.rglob("*"):
+            if path.suffix in (".py", ".md"):
+                files[f"{BUNDLE}/{path.relative_to(package.parent).as_posix()}"] = path.read_bytes()
+    for path in (homework.folder / COURSE_FILE, *Store(homework).files()):
+        files[f"{BUNDLE}/course/{path.relative_to(homework.folder).as_posix()}"] = path.read_bytes()
+    files[f"{BUNDLE}/course/{ASSIGNMENT_FILE}"] = homework.name.encode()
+    write_whole(homework.release / "staff" / "autograder.zip", zipped(files))

@@ -1,0 +1,146 @@
+"""`gpikit variants`: a problem, a handout and two sheets for each student."""
+
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ..errors import KitError
+from ..files import folder_name, write_whole, zipped
+from ..homework import Homework
+from ..parallel import in_parallel
+from ..problems import Store, Variant, draw_variant, read_variant
+from ..reports.markup import rendered
+from ..reports.pages import page
+from ..roster import Person, by_any_name
+from .bundle import write_bundle
+from .handout import support_files, write_handout
+from .leaks import LeakSearch
+from .lesson import Lesson, notebook_bytes
+
+# What to do for a student who already has a variant.
+Wish = Literal["keep", "refresh", "redraw"]
+
+
+@dataclass
+class Issuer:
+    homework: Homework
+
+    @cached_property
+    def leaks(self) -> LeakSearch:
+        return LeakSearch(self.homework)
+
+    @cached_property
+    def supports(self) -> dict[tuple[int, int], tuple[dict[str, bytes], bytes]]:
+        return {}
+
+    def __call__(self, job: tuple[str, Wish]) -> str:
+        """Says what was done: new, refreshed or kept, or else stale or resized, which are kept too."""
+        student, wish = job
+        store = Store(self.homework)
+        path = store.path_of(student)
+        old = read_variant(path) if path.exists() else None
+        if old and old.student != student:
+            raise KitError(
+                f"The ids {student} and {old.student} differ only in case. Spell it as before."
+            )
+        variant = old if old and wish != "redraw" else self._drawn(student, old)
+        notebook = {
+            f"{self.homework.name}.ipynb": notebook_bytes(Lesson(self.homework, variant).filled({}))
+        }
+        folder = self.homework.release / "variants" / folder_name(student)
+        zip_path = folder.with_name(f"{folder.name}.zip")
+        if old and wish == "keep" and zip_path.exists() and folder.exists():
+            if _size(old) != (self.homework.states, self.homework.actions):
+                return "resized"
+            with zipfile.ZipFile(zip_path) as archive:
+                return (
+                    "kept"
+                    if all(archive.read(n) == data for n, data in notebook.items())
+                    else "stale"
+                )
+        self.leaks.refuse_leaks(notebook)
+        if old and variant is not old:
+            store.keep(old)
+        # The problem is stored before its handout exists, so that no handout can be ungradable.
+        write_whole(path, variant.to_bytes())
+        support, support_zip = self._support(variant)
+        self._write_sheets(variant)
+        write_handout(
+            folder, support | notebook, zipped(notebook, support_zip), store.staff / "set-aside"
+        )
+        return "refreshed" if variant is old else "new"
+
+    def _drawn(self, student: str, old: Variant | None) -> Variant:
+        return draw_variant(self.homework, student, old.issue + 1 if old else 1)
+
+    def _support(self, variant: Variant) -> tuple[dict[str, bytes], bytes]:
+        size = _size(variant)
+        if size not in self.supports:
+            files = support_files(self.homework, variant.problem)
+            self.leaks.refuse_leaks(files)
+            self.supports[size] = files, zipped(files)
+        return self.supports[size]
+
+    def _write_sheets(self, variant: Variant) -> None:
+        assignment = self.homework.assignment
+        for kind, text in zip(
+            ("problem", "solution"), assignment.sheets(variant.problem), strict=True
+        ):
+            html = page(
+                "sheet", title=f"{assignment.title}: {kind}", variant=variant, body=rendered(text)
+            )
+            name = f"{folder_name(variant.student)}-{kind}.html"
+            write_whole(self.homework.release / "staff" / "sheets" / name, html)
+
+
+def _size(variant: Variant) -> tuple[int, int]:
+    return len(variant.problem["r"]), len(variant.problem["P"])
+
+
+def issue_variants(
+    homework: Homework,
+    persons: Sequence[Person],
+    wish: Wish,
+    jobs: int,
+    progress: Callable[[Iterator[str], int], Iterator[str]],
+) -> tuple[list[str], list[str]]:
+    """What was done for each person, and warnings, such as of a clash in the class."""
+    store = Store(homework)
+    # An id that a variant is already filed under keeps it, whichever column a new roster leads with.
+    filed = {variant.student.casefold(): variant.student for variant in store.everything}
+    known = {alias: id for alias, id in store.aliases.items() if "@" in alias or alias.isdigit()}
+    persons = [_as_filed(person, filed, known) for person in persons]
+    if len({person.id for person in persons}) < len(persons):
+        raise KitError(
+            "Two rows of the roster lead to one student's stored variant. Check their ids."
+        )
+    work = [(person.id, wish) for person in persons]
+    done = list(progress(in_parallel(Issuer(homework), work, jobs), len(work)))
+    store.add_aliases(by_any_name(persons))
+    write_bundle(homework)
+    warnings = list(_clashes(Store(homework).everything))
+    if "stale" in done:
+        warnings.append("A stale handout predates a change of settings. --refresh writes it again.")
+    if "resized" in done:
+        warnings.append("Variants of another size were kept. --replace draws them again.")
+    return ["kept" if what == "resized" else what for what in done], warnings
+
+
+def _as_filed(person: Person, filed: dict[str, str], known: dict[str, str]) -> Person:
+    emails = [alias.casefold() for alias in person.aliases if "@" in alias]
+    matches = [filed.get(person.id.casefold()), *map(known.get, [person.id.casefold(), *emails])]
+    id = next(filter(None, matches), person.id)
+    return person if id == person.id else Person(id, person.name, (person.id, *person.aliases))
+
+
+def _clashes(variants: Sequence[Variant]) -> Iterator[str]:
+    owners: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for variant in variants:
+        for name, value in list(variant.telltales.items())[:1]:
+            owners[name, str(value)].add(variant.student or "the shared problem")
+    for (name, _), students in owners.items():
+        if len(students) > 1:
+            yield f"{' and '.join(sorted(students))} have the same {name}. Reissue one of them."

@@ -1,0 +1,1 @@
+"""The grades folder: records, marks, pages and the gradebook."""

@@ -1,0 +1,74 @@
+"""A record in Gradescope's results.json format."""
+
+from typing import Any
+
+from ..homework import Homework
+from ..record import GRADER_ERROR, UNREADABLE, CheckResult, QuestionResult, Record
+
+UPLOAD = "Upload your notebook (the .ipynb file), or the zip that its last cell makes."
+
+
+def why_no_score(record: Record) -> str:
+    if record.status == UNREADABLE:
+        return f"Your submission could not be read: {record.cause}. {UPLOAD}"
+    if record.status == GRADER_ERROR:
+        return "The grader failed, so there is no score. That is not your fault: please tell the staff."
+    return "Nothing was handed in."
+
+
+def check_output(question: QuestionResult, check: CheckResult) -> str:
+    parts = [check.text, "" if check.passed else question.hint]
+    return "\n\n".join(filter(None, parts))
+
+
+def results(homework: Homework, record: Record) -> dict[str, Any]:
+    about = {"status": record.status, "flags": record.flags, "variant": record.variant}
+    if not record.scored:
+        return {
+            "output": why_no_score(record),
+            "output_format": "text",
+            "tests": [],
+            "extra_data": about,
+        }
+    tests = []
+    for number, question in enumerate(homework.questions, start=1):
+        own, score = [], 0.0
+        if result := record.questions.get(question.id):
+            score = result.score(question.points)
+            for check, share in zip(result.checks, result.shares(question.points), strict=True):
+                named = {"mistake": result.mistake} if result.mistake and not check.passed else {}
+                notes = result.notes if not own else []
+                own.append(
+                    {
+                        "name": f"{question.id}: {check.title}" + " (hidden)" * check.hidden,
+                        "score": share if check.passed else 0.0,
+                        "max_score": share,
+                        "status": "passed" if check.passed else "failed",
+                        "output": "\n\n".join([check_output(result, check), *notes]).strip(),
+                        "visibility": homework.hidden_visibility if check.hidden else "visible",
+                        "extra_data": {"question": question.id, **named},
+                    }
+                )
+        mark = record.marks.get(question.id)
+        if mark is not None and (mark != score or not result):
+            own.append(
+                {
+                    "name": f"{question.id}: marked by the staff",
+                    "score": round(mark - score, 2),
+                    "max_score": 0.0 if result else question.points,
+                    "visibility": homework.hidden_visibility,
+                    "extra_data": {"question": question.id},
+                }
+            )
+        tests += [
+            {**test, "number": f"{number}.{index:02}", "output_format": "text"}
+            for index, test in enumerate(own, start=1)
+        ]
+    return {
+        "score": round(sum(test["score"] for test in tests), 2),
+        "output": "\n\n".join(record.remarks),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+        "extra_data": about,
+    }

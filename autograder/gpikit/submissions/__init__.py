@@ -1,0 +1,1 @@
+"""Finding and reading what students handed in. Nothing here runs their code."""

@@ -1,0 +1,93 @@
+"""A notebook's or a script's bytes as cells, or a clear reason why not."""
+
+import io
+import re
+import tokenize
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from gpikit_assignments.coursekit.cells import read_cells
+
+from ..errors import UnreadableError
+from ..limits import MB
+
+MAX_CELLS = 5000
+MAX_CODE = 2 * MB
+MAX_VALUES = 2_000_000  # of JSON; each costs memory in the judge
+IMPOSTORS = {
+    rb"%PDF": "a PDF",
+    rb"(?i:<!doctype html|<html)": "an HTML page",
+    rb"PK\x03\x04": "a zip archive or a Word document",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+}
+
+
+@dataclass
+class Work:
+    cells: list[dict[str, Any]]
+    is_script: bool = False
+    files: dict[str, bytes] = field(default_factory=dict)  # that were handed in beside it
+
+    @property
+    def code_cells(self) -> list[tuple[int, str]]:
+        """Each with its place among all cells, from 1."""
+        cells = enumerate(self.cells, start=1)
+        return [(n, cell["source"]) for n, cell in cells if cell.get("cell_type") == "code"]
+
+    @cached_property
+    def all_code(self) -> str:
+        return "\n".join(source for _, source in self.code_cells)
+
+
+def is_notebook(name: str) -> bool:
+    return bool(re.search(r"\.ipynb(\.json|\.txt)?$", name, re.IGNORECASE))
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
+def script_work(source: str) -> Work:
+    return Work([{"cell_type": "code", "source": source}], is_script=True)
+
+
+def read_work(name: str, data: bytes) -> Work:
+    start = data[:200].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not data.strip():
+        raise UnreadableError(f"{name} is empty")
+    for sign, what in IMPOSTORS.items():
+        if re.match(sign, start):
+            raise UnreadableError(f"{name} is {what}, not a notebook")
+    if re.search(rb"\n<{7} ", b"\n" + data) and b"\n>>>>>>> " in data:
+        raise UnreadableError(f"{name} holds merge-conflict markers (<<<<<<<)")
+    # Browsers and editors do save a notebook under the name of a script.
+    work = _script(name, data) if is_script(name) and start[:1] != b"{" else _notebook(name, data)
+    if len(work.cells) > MAX_CELLS or len(work.all_code) > MAX_CODE:
+        raise UnreadableError(
+            f"{name} has more than {MAX_CELLS} cells or {MAX_CODE // MB} MB of code"
+        )
+    return work
+
+
+def _script(name: str, data: bytes) -> Work:
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return script_work(io.TextIOWrapper(io.BytesIO(data), encoding).read())
+    except (SyntaxError, UnicodeError, LookupError):
+        raise UnreadableError(f"{name} is not UTF-8 text") from None
+
+
+def _notebook(name: str, data: bytes) -> Work:
+    if data.count(b"{") + data.count(b"[") > MAX_VALUES:
+        raise UnreadableError(f"{name} has too much saved output. Clear its outputs")
+    try:
+        return Work(read_cells(data))
+    except UnicodeError:
+        raise UnreadableError(f"{name} is not UTF-8 text") from None
+    except ValueError as error:
+        raise UnreadableError(f"{name} is damaged, cut short or not a notebook ({error})") from None
+    except RecursionError:
+        raise UnreadableError(f"{name} is nested too deeply to be a notebook") from None
+    except (KeyError, TypeError, AttributeError):
+        raise UnreadableError(f"{name} is JSON, but has no notebook cells") from None
