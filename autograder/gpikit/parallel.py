@@ -29,7 +29,7 @@ def in_parallel(
         return map(work, jobs)
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     before = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, context, _begin, (work,))
+    pool = ProcessPoolExecutor(processes, context, _begin, (work, context.Value("i", os.getpid())))
     # The processes are forked here and now, before a progress bar can start its thread.
     finished = as_completed([pool.submit(_do, job) for job in jobs])
     ours = set(multiprocessing.active_children()) - before
@@ -52,9 +52,15 @@ def in_parallel(
     return results()
 
 
-def _begin(work: Callable[[Any], Any]) -> None:
+def _begin(work: Callable[[Any], Any], turn: Any) -> None:
     global _work
     _work = work
+    if sys.platform == "linux":
+        # A judge and its workers take turns. On one core that is nearly twice as quick as on two.
+        cores = sorted(os.sched_getaffinity(0))
+        with turn.get_lock():
+            turn.value += 1
+            os.sched_setaffinity(0, [cores[turn.value % len(cores)]])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_follow_parent, daemon=True).start()

@@ -16,12 +16,11 @@ from gpikit_reference.draws import Draws, UnfitError, redraw, require
 from .errors import KitError
 from .files import folder_name, write_whole
 from .homework import Homework
-from .judge.suspects import forms
+from .judge.suspects import forms, model
 
 FORMAT = 1
 SHARED = ""  # the owner of the problem in the ordinary handout
 ATTEMPTS = 20_000
-PROBE_FUEL = 1000
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,8 @@ def draw_variant(homework: Homework, student: str, issue: int = 1) -> Variant:
     def certified() -> Problem:
         problem = assignment.draw_problem(draws, *size)
         case = assignment.probe(problem)
-        exposed = (form.program.observe(case, PROBE_FUEL).fault for form in common)
+        fuel = 5 * model(homework.answers).fuel_for(case)
+        exposed = (form.program.observe(case, fuel).fault for form in common)
         require(all(exposed), "a common mistake gives the right answer")
         return problem
 

@@ -46,15 +46,15 @@ def two_states() -> MDP:
 def chain(length: int, prize: float = 100.0) -> MDP:
     """Policy iteration from action 0 needs `length` rounds: the prize is seen one state a round.
 
-    Action 0 quits to the absorbing last state, and action 1 pays a small toll to step on.
-    Every run ends, so evaluation by sweeps is quick too.
+    Action 0 quits to the absorbing state 0, and action 1 pays a small toll to step down by one.
+    Every run ends, and leads through states that a sweep has already met, so sweeps are quick too.
     """
     P = np.zeros((2, length, length))
-    P[0, :, -1] = 1
-    P[1, np.arange(length), np.minimum(np.arange(length) + 1, length - 1)] = 1
+    P[0, :, 0] = 1
+    P[1, np.arange(length), np.maximum(np.arange(length) - 1, 0)] = 1
     r = np.zeros((length, 2))
     r[:, 1] = -0.01
-    r[-2, 1] = prize
+    r[1, 1] = prize
     return MDP(P, r, 0.95)
 
 

@@ -21,7 +21,7 @@ def is_stochastic(P: np.ndarray) -> bool:
 
 
 def action_values(mdp: MDP, V: np.ndarray) -> np.ndarray:
-    Q: np.ndarray = mdp.r + mdp.gamma * np.einsum("ast,t->sa", mdp.P, V)
+    Q: np.ndarray = mdp.r + mdp.gamma * mdp.P.dot(V).transpose()
     return Q
 
 
@@ -62,7 +62,8 @@ def residual(mdp: MDP, V: np.ndarray) -> float:
 
 def sweep(mdp: MDP, policy: np.ndarray, V: np.ndarray) -> np.ndarray:
     """The policy's Bellman operator, applied once."""
-    return np.take_along_axis(action_values(mdp, V), policy[:, None], axis=1)[:, 0]
+    swept: np.ndarray = action_values(mdp, V)[np.arange(len(V)), policy]
+    return swept
 
 
 def iterate(mdp: MDP, policy: np.ndarray) -> Run:
@@ -78,12 +79,14 @@ def iterate(mdp: MDP, policy: np.ndarray) -> Run:
 def iterate_modified(mdp: MDP, policy: np.ndarray, m: int, tol: float = 1e-8) -> Run:
     """Modified policy iteration."""
     V = np.zeros(mdp.S)
+    Q, states = action_values(mdp, V), np.arange(mdp.S)
     history: list[tuple[np.ndarray, np.ndarray]] = []
-    while not history or residual(mdp, V) >= tol:
+    while not history or abs(Q.max(axis=1) - V).max() >= tol:
         for _ in range(m):
-            V = sweep(mdp, policy, V)
+            V = Q[states, policy]
+            Q = action_values(mdp, V)
         history.append((policy, V))
-        policy = greedy(mdp, V)
+        policy = first_best(Q)
     return Run(policy, V, history)
 
 

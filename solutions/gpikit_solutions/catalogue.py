@@ -18,6 +18,9 @@ Edit = Mapping[str, str]
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
 Sign = Literal["outputs", "verdicts", "changed", "unsteady", "close"]
 
+# Turns of `while` loops before a run counts as endless. Unlike a timer, this is the same everywhere.
+FUEL = 5000
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -27,17 +30,19 @@ class Mistake:
     forms: tuple[Edit, ...]  # ways to make it that give different outputs
     sign: Sign = "outputs"
     common: bool = False  # every variant problem must expose it
+    fuel: int = FUEL
 
 
 class Mistakes(list[Mistake]):
-    """A catalogue in the making. `question` is the function that the next entries belong to."""
+    """A catalogue in the making. `question` and `fuel` hold for the entries that come next."""
 
     question = ""
+    fuel = FUEL
 
     def add(
         self, id: str, hint: str, *forms: Edit, sign: Sign = "outputs", common: bool = False
     ) -> None:
-        self.append(Mistake(id, self.question, hint, forms, sign, common))
+        self.append(Mistake(id, self.question, hint, forms, sign, common, self.fuel))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The checks on the six functions. One recipe makes the public checks and their hidden siblings."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -93,6 +94,11 @@ def modified_case(label: str, mdp: MDP, start: np.ndarray, m: int, tol: float | 
     more = {"m": m, "tol": tol} if tol else {"m": m}
     label += "".join(f", {name} = {value:g}" for name, value in more.items())
     return _run_case(label, "modified_policy_iteration", mdp, run, **more)
+
+
+def final_answer(case: Case) -> Case:
+    """The same call, with any history accepted, so that a slip in it does not cost every check."""
+    return replace(case, expected={**case.expected, "history": Acceptance()})
 
 
 def _valid(label: str, P: np.ndarray) -> Case:
@@ -274,6 +280,7 @@ class Recipes:
                     f"ties across decimal {digits}", 1 + 0.5 * 10**-digits, [4e-12] * 2
                 )
             yield from staged("a lead of 2e-6 or more is real", 3, [2e-6, 2e-5, 2e-3])
+            yield from staged("a lead of 2e-6 is real where Q is near 0", 0, [2e-6] * 2)
             yield from staged("a lead of 2e-6 is real even where Q is large", 50_000, [2e-6] * 2)
 
         return [
@@ -282,13 +289,13 @@ class Recipes:
             (TIES, "rounding ties and small real gaps", rounding),
         ]
 
-    def iteration(self, make: OnPolicy, larger: Callable[[], MDP]) -> list[Plan]:
-        """Checks that the two iterations share."""
+    def iteration(self, make: OnPolicy, finish: OnPolicy, larger: Callable[[], MDP]) -> list[Plan]:
+        """Checks that the two iterations share. The cases from `finish` ask only for the optimum."""
         draws = self.draws
 
         def others() -> Iterator[Case]:
             mdps = self.others(SIZES + SIGNS) + self.whole_numbers()
-            return self.on_policies(make, mdps)
+            return self.on_policies(finish, mdps)
 
         def ties() -> Iterator[Case]:
             mdp = random_mdp(draws, 4, 2, 0.4)
@@ -304,10 +311,10 @@ class Recipes:
             return (make(label, mdp, start) for start in mdp.policies())
 
         return [
-            (CORRECTNESS, "other sizes, discounts and signs", others),
+            (CORRECTNESS, "the optimum at other sizes, discounts and signs", others),
             (TIES, "tied actions, on repeated calls", ties),
             (STARTS, "a larger MDP" if self.hidden else "the study-planning MDP", starts),
-            (BROKEN, "a broken P is refused", partial(self.refusals, make)),
+            (BROKEN, "a broken P is refused", partial(self.refusals, finish)),
         ]
 
     def winding(self, gamma: float) -> MDP:
@@ -325,11 +332,14 @@ class Recipes:
 
         def long() -> Iterator[Case]:
             mdp = chain(53 if self.hidden else 31, self.draws.integer(50, 150))
-            yield iteration_case(f"a chain of {mdp.S} states", mdp, mdp.first_actions())
+            yield finish(f"a chain of {mdp.S} states", mdp, mdp.first_actions())
+
+        def finish(label: str, mdp: MDP, start: np.ndarray) -> Case:
+            return final_answer(iteration_case(label, mdp, start))
 
         return [
             (CORRECTNESS, "the study-planning MDP", on_study),
-            *self.iteration(iteration_case, partial(self.winding, 0.8)),
+            *self.iteration(iteration_case, finish, partial(self.winding, 0.8)),
             (CORRECTNESS, "as many rounds as it takes", long),
         ]
 
@@ -351,8 +361,8 @@ class Recipes:
             early = modified_case("a stop in the first round", mdp, start, 2, 100.0)
             require((early.expected["policy"] != start).any(), "the start is already greedy")
             yield early
-            for label, state in (("last", -1), ("first", 0)):
-                mdp = models.absorbing(random_mdp(self.draws, 3, 2, 0.6, 1, 9), state)
+            for label, state, rewards in (("last", -1, (1, 9)), ("first", 0, (-9, -1))):
+                mdp = models.absorbing(random_mdp(self.draws, 3, 2, 0.6, *rewards), state)
                 yield modified_case(
                     f"an absorbing {label} state", mdp, mdp.first_actions(), 2, 1e-3
                 )
@@ -360,8 +370,11 @@ class Recipes:
         def brief(label: str, mdp: MDP, start: np.ndarray) -> Case:
             return modified_case(label, mdp, start, 6 if mdp.gamma >= 0.9 else 3, 0.02)
 
+        def finish(label: str, mdp: MDP, start: np.ndarray) -> Case:
+            return final_answer(modified_case(label, mdp, start, 8, None))
+
         return [
             (CORRECTNESS, "the study-planning MDP", on_study),
             (CORRECTNESS, "the stopping rule", stopping),
-            *self.iteration(brief, partial(self.winding, 0.6)),
+            *self.iteration(brief, finish, partial(self.winding, 0.6)),
         ]

@@ -135,12 +135,17 @@ class Judge:
         return diagnose(seen, suspects(self.homework.answers, question.id))
 
     def _result(self, trial: Trial, question: Question, mistake: Suspect | None) -> QuestionResult:
-        checks = []
+        checks, charged = [], set()
         for check in trial.checks[question.id]:
             weight = 0 if check.family == FORM else HIDDEN_WEIGHT if check.hidden else PUBLIC_WEIGHT
             passed = check in trial.earned
             seen = trial.shown.get(check, trial.evidence(check))
             text = "" if passed else smallest_failure(check, seen)
+            # Right results with a changed argument cost one public and one hidden check, not all.
+            if not passed and trial.only_changes_arguments(check):
+                if passed := check.hidden in charged:
+                    text = "The results are right. The changed argument is charged in another check."
+                charged.add(check.hidden)
             checks.append(CheckResult(check.title, check.hidden, weight, passed, text))
         id, hint = (mistake.id, mistake.hint) if mistake else ("", "")
         return QuestionResult(checks, id, hint, remarks.on_question(trial, question))

@@ -76,6 +76,8 @@ def for_staff(trial: Trial, record: Record) -> list[str]:
     outcomes = [o.outcome for id in record.questions for o in trial.failures(id)]
     flags = ["used up the submission's time"] * (trial.shared.clock.left <= 0)
     flags += sorted({f"lost marks: {o.message}" for o in outcomes if o.kind == "stopped"})[:2]
+    if trial.session().stopped and any(o.kind == "missing" for o in outcomes):
+        flags.append("an answer is missing, perhaps because a statement was stopped")
     if all(o.kind == "missing" and not o.message for o in outcomes) and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")
     troubles = [*outcomes, *trial.troubles.values()]

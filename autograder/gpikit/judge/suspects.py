@@ -12,10 +12,7 @@ import numpy as np
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
-from gpikit_solutions.catalogue import Answers, Edit, Mistake
-
-# Turns of `while` loops before a run counts as endless. Unlike a timer, this is the same everywhere.
-FUEL = 5000
+from gpikit_solutions.catalogue import FUEL, Answers, Edit, Mistake
 
 
 @functools.cache
@@ -48,6 +45,10 @@ class Program:
             arguments = list((case.arguments or {}).values())
             return Observation(case, observe(self.namespace, case.name, arguments))
 
+    def fuel_for(self, case: Case) -> int:
+        self.observe(case)
+        return FUEL - self.fuel
+
 
 class Form:
     """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
@@ -65,9 +66,12 @@ class Form:
     def program(self) -> Program:
         return Program(self.answers, self.source)
 
+    def observe(self, case: Case) -> Observation:
+        return self.program.observe(case, self.mistake.fuel)
+
     def sketch(self, case: Case) -> Sketch:
         if case not in self.sketches:
-            self.sketches[case] = self.program.observe(case).sketch
+            self.sketches[case] = self.observe(case).sketch
         return self.sketches[case]
 
 
@@ -81,5 +85,10 @@ def suspects(answers: Answers, question: str) -> list[Suspect]:
 
 
 @functools.cache
+def model(answers: Answers) -> Program:
+    return Program(answers)
+
+
+@functools.cache
 def parameters(answers: Answers, function: str) -> list[str]:
-    return list(inspect.signature(Program(answers).namespace[function]).parameters)
+    return list(inspect.signature(model(answers).namespace[function]).parameters)

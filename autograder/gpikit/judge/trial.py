@@ -20,6 +20,7 @@ from .suspects import parameters
 
 StandIns = frozenset[str]
 NONE: StandIns = frozenset()
+MANY = 9  # time-outs, after which a call gets the least time
 PATIENCE = 3  # checks in a row that run out of time before the rest are not tried
 
 
@@ -83,6 +84,10 @@ class Trial:
         tries = self.tries[check]
         return tries[max(tries, key=len)] if tries else []
 
+    def only_changes_arguments(self, check: Check) -> bool:
+        seen = self.evidence(check)
+        return len(seen) == len(check.cases) and {o.fault.kind for o in seen if o.fault} == {"changed"}
+
     def unwritten(self, question: str) -> bool:
         outcomes = [o.outcome for check in self.checks[question] for o in self.evidence(check)]
         return all(o.kind == "missing" or o.error == "NotImplementedError" for o in outcomes)
@@ -131,13 +136,17 @@ class Trial:
                 self.earned[check] = stand_ins
 
     def _observe(self, check: Check, stand_ins: StandIns) -> list[Observation]:
-        session, seen = self.session(stand_ins), []
+        session, seen, lost = self.session(stand_ins), [], False
         time_outs = sum(
             n for (question, _), n in self.time_outs.items() if question == check.question
         )
         for case in check.cases:
-            outcome = session.observe(case, check.hidden, time_outs)
+            # Once the check is lost, its other cases serve only the diagnosis, and get little time.
+            outcome = session.observe(case, check.hidden, MANY if lost else time_outs)
+            if lost and outcome.message == TIMED_OUT:
+                break
             seen.append(Observation(case, outcome))
+            lost = lost or seen[-1].fault is not None
             if outcome.kind in ("stopped", "missing") or outcome.error == "NotImplementedError":
                 break
         return seen

@@ -102,7 +102,7 @@ class Worker:
                     unsent = unsent[self.line.send(unsent) :]
             self.poll.register(self.line, select.POLLOUT if unsent else select.POLLIN)
             if self.poll.poll(max(0, clock.next_tick - time.monotonic()) * 1000) and not unsent:
-                if not (chunk := self.line.recv(MB)):
+                if not (chunk := self.line.recv(65536)):
                     raise EOFError
                 reply += chunk
                 if len(reply) >= wire.HEAD.size:

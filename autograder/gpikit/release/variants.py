@@ -66,7 +66,7 @@ class Issuer:
             store.keep(old)
         # The problem is stored before its handout exists, so that no handout can be ungradable.
         write_whole(path, variant.to_bytes())
-        support, support_zip = self._support(variant)
+        support, support_zip = self.support(variant)
         self._write_sheets(variant)
         write_handout(
             folder, support | notebook, zipped(notebook, support_zip), store.staff / "set-aside"
@@ -76,7 +76,7 @@ class Issuer:
     def _drawn(self, student: str, old: Variant | None) -> Variant:
         return draw_variant(self.homework, student, old.issue + 1 if old else 1)
 
-    def _support(self, variant: Variant) -> tuple[dict[str, bytes], bytes]:
+    def support(self, variant: Variant) -> tuple[dict[str, bytes], bytes]:
         size = _size(variant)
         if size not in self.supports:
             files = support_files(self.homework, variant.problem)
@@ -118,7 +118,9 @@ def issue_variants(
             "Two rows of the roster lead to one student's stored variant. Check their ids."
         )
     work = [(person.id, wish) for person in persons]
-    done = list(progress(in_parallel(Issuer(homework), work, jobs), len(work)))
+    issuer = Issuer(homework)
+    issuer.support(store.shared)  # once, before processes are forked
+    done = list(progress(in_parallel(issuer, work, jobs), len(work)))
     store.add_aliases(by_any_name(persons))
     write_bundle(homework)
     warnings = list(_clashes(Store(homework).everything))

@@ -6,9 +6,10 @@ import fcntl
 import os
 import resource
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import psutil
 
@@ -36,6 +37,17 @@ HARMLESS_CALLS = """
 """
 
 
+class Cell(NamedTuple):
+    """A scratch folder, and the Landlock rules that let a process write there and nowhere else."""
+
+    scratch: str
+    rules: Any
+
+    def close_rules(self) -> None:
+        if self.rules:
+            self.rules.close()
+
+
 class Confinement:
     """Prepared once in the fork server, and applied in each child."""
 
@@ -43,39 +55,52 @@ class Confinement:
         self.mode, self.readable, self.listable = mode, readable, listable
         self.filter = None
         if mode != "none" and sys.platform == "linux":
-            import landlockpy  # noqa: F401  (so that no child pays for the import)
-
             # Without libseccomp there is no filter, and the self-test says what that leaves open.
             with contextlib.suppress(RuntimeError, OSError):
                 self.filter = _system_call_filter()
 
-    def apply(self, scratch: str, limits: Limits) -> None:
+    def new_cell(self) -> Cell:
+        scratch = os.path.realpath(tempfile.mkdtemp(prefix="gpikit-"))
+        if self.mode != "sandbox" or sys.platform != "linux":
+            return Cell(scratch, None)
+        from landlockpy import AccessFS, Ruleset, Scope
+
+        try:
+            rules = Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+        except OSError:
+            return Cell(scratch, None)
+        for paths, right in (
+            (self.listable, AccessFS.READ_DIR),
+            (self.readable, AccessFS.READ_FILE),
+        ):
+            for path in paths:
+                with contextlib.suppress(FileNotFoundError, PermissionError):
+                    rules.allow_path(path, right)
+        rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE)
+        special = AccessFS.EXECUTE | AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.MAKE_SOCK
+        rules.allow_path(scratch, ~special)
+        return Cell(scratch, rules)
+
+    def apply(self, cell: Cell, limits: Limits) -> None:
         _set_limits(limits)
         if self.mode == "user":
-            for path in (Path(scratch), *Path(scratch).rglob("*")):
+            for path in (Path(cell.scratch), *Path(cell.scratch).rglob("*")):
                 os.chown(path, NOBODY, NOBODY)
-            resource.setrlimit(resource.RLIMIT_NPROC, (1, 1) if not self.filter else (4096, 4096))
             os.setgroups([])
             os.setgid(NOBODY)
             os.setuid(NOBODY)
+            if not self.filter:
+                resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+        elif self.mode == "sandbox" and sys.platform == "darwin":
+            self._seatbelt(cell.scratch)
         elif self.mode == "sandbox":
-            (self._landlock if sys.platform == "linux" else self._seatbelt)(scratch)
+            if not cell.rules:
+                raise OSError("this system has no Landlock")
+            cell.rules.restrict()
+            cell.close_rules()
         if self.filter:
             with contextlib.suppress(OSError):
                 self.filter.load()
-
-    def _landlock(self, scratch: str) -> None:
-        from landlockpy import AccessFS, Ruleset, Scope
-
-        special = AccessFS.EXECUTE | AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.MAKE_SOCK
-        with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
-            for path in self.listable:
-                rules.allow_path(path, AccessFS.READ_DIR)
-            for path in self.readable:
-                rules.allow_path(path, AccessFS.READ_FILE)
-            rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE)
-            rules.allow_path(scratch, ~special)
-            rules.restrict()
 
     def _seatbelt(self, scratch: str) -> None:
         import nono_py

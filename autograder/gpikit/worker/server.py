@@ -12,60 +12,85 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import warnings
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy.random  # noqa: F401
 
 from ..limits import Limits
-from . import child
-from .confine import Confinement
+from .child import Child
+from .confine import Cell, Confinement
+
+
+class Server:
+    def __init__(self, control: socket.socket, settings: dict[str, Any]) -> None:
+        self.control, self.path, self.limits = (
+            control,
+            settings["path"],
+            Limits(*settings["limits"]),
+        )
+        self.confinement = Confinement(settings["mode"], settings["readable"], settings["listable"])
+        self.children: dict[int, Cell] = {}
+        self.vacant: list[Cell] = []  # making a cell costs more than forking
+
+    def serve(self) -> None:
+        while (received := socket.recv_fds(self.control, 4096, 2))[0]:
+            request, fds = json.loads(received[0]), received[1]
+            reply = (
+                self.end(request["end"]) if "end" in request else self.fork(fds, request["preload"])
+            )
+            self.control.sendall(json.dumps(reply).encode())
+
+    def fork(self, fds: list[int], preload: list[str]) -> tuple[int, str]:
+        _preload(preload)
+        cell = self.vacant.pop() if self.vacant else self.confinement.new_cell()
+        if (pid := os.fork()) == 0:
+            try:
+                self._be_child(fds, cell)
+            finally:
+                os._exit(1)
+        self.children[pid] = cell
+        for fd in fds:
+            os.close(fd)
+        return pid, cell.scratch
+
+    def _be_child(self, fds: list[int], cell: Cell) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        self.control.close()
+        for other in (*self.children.values(), *self.vacant):
+            other.close_rules()
+        sys.path[:] = [cell.scratch, *self.path]
+        Child(fds, cell.scratch, self.limits).serve(
+            lambda: self.confinement.apply(cell, self.limits)
+        )
+
+    def end(self, pid: int) -> int:
+        os.kill(pid, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        cell = self.children.pop(pid)
+        if self.confinement.mode == "sandbox" and not os.listdir(cell.scratch):
+            self.vacant.append(cell)
+        else:
+            _demolish(cell)
+        return status
+
+    def clear_up(self) -> None:
+        for pid in list(self.children):
+            self.end(pid)
+        for cell in self.vacant:
+            _demolish(cell)
 
 
 def main(control_fd: int) -> None:
     warnings.simplefilter("ignore")
-    control = socket.socket(fileno=control_fd)
-    settings = json.loads(sys.stdin.buffer.read())
-    confinement = Confinement(settings["mode"], settings["readable"], settings["listable"])
-    limits = Limits(*settings["limits"])
-    children: dict[int, str] = {}  # the scratch folder of each
+    server = Server(socket.socket(fileno=control_fd), json.loads(sys.stdin.buffer.read()))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        while (received := socket.recv_fds(control, 4096, 2))[0]:
-            request, fds = json.loads(received[0]), received[1]
-            reply: Any
-            if "end" in request:
-                reply = _end(request["end"], children.pop(request["end"]))
-            else:
-                _preload(request["preload"])
-                scratch = os.path.realpath(tempfile.mkdtemp(prefix="gpikit-"))
-                pid = os.fork()
-                if pid == 0:
-                    control.close()
-                    _become_child(fds, scratch, confinement, limits, settings["path"])
-                children[pid] = scratch
-                reply = [pid, scratch]
-            for fd in fds:
-                os.close(fd)
-            control.sendall(json.dumps(reply).encode())
-    except ConnectionError:
-        pass
+        with contextlib.suppress(ConnectionError):
+            server.serve()
     finally:
-        for pid, scratch in children.items():
-            _end(pid, scratch)
+        server.clear_up()
     os._exit(0)
-
-
-def _become_child(
-    fds: list[int], scratch: str, confinement: Confinement, limits: Limits, path: list[str]
-) -> NoReturn:
-    try:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        sys.path[:] = [scratch, *path]
-        child.Child(fds, scratch, limits).serve(lambda: confinement.apply(scratch, limits))
-    finally:
-        os._exit(1)
 
 
 def _preload(modules: list[str]) -> None:
@@ -78,13 +103,11 @@ def _preload(modules: list[str]) -> None:
     gc.freeze()
 
 
-def _end(pid: int, scratch: str) -> int:
-    os.kill(pid, signal.SIGKILL)
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+def _demolish(cell: Cell) -> None:
+    cell.close_rules()
     try:
-        os.rmdir(scratch)
+        os.rmdir(cell.scratch)
     except OSError:
         # Unlike shutil.rmtree, these cope with folders that are locked or nested without end.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, scratch], stderr=subprocess.DEVNULL, check=False)
-    return status
+            subprocess.run([*command, cell.scratch], stderr=subprocess.DEVNULL, check=False)

@@ -225,7 +225,9 @@ add(
 add(
     "evaluate-maximises",
     "You return the optimal values, whatever the policy. Who picks the action in an evaluation?",
-    {SOLVE: "V = np.zeros(len(r))\nfor _ in range(3000): V = (r.T + gamma * P @ V).max(axis=0)"},
+    {
+        SOLVE: "V = np.zeros(len(r))\nwhile abs((W := (r.T + gamma * P @ V).max(axis=0)) - V).max() > 1e-11: V = W"
+    },
 )
 add(
     "evaluate-averages",
@@ -346,7 +348,6 @@ add(
     "q-no-discount",
     "Your Q counts the future at full worth. Where is gamma?",
     {BACKUP: "r + next_value"},
-    common=True,
 )
 add(
     "q-discounts-reward",
@@ -395,6 +396,13 @@ add(
     {BACKUP: "P[:, :, -1].T * (r + gamma * V[-1])"},
 )
 add(
+    "q-sum-not-reset",
+    "Each entry of your Q also holds the sums made for earlier ones. Where does your total restart?",
+    {"(P @ V).T": "(P @ V).T.cumsum(axis=1)"},
+    {"(P @ V).T": "(P @ V).T.cumsum().reshape(r.shape)"},
+    {"(P @ V).T": "(P @ V).cumsum(axis=1).T"},
+)
+add(
     "q-reward-repeated",
     "The reward is added once for every next state. How often is it earned?",
     {BACKUP: "len(V) * r + gamma * next_value"},
@@ -437,6 +445,14 @@ add(
     "You pick the last action that beats one fixed rival. Is your best-so-far ever updated?",
     {TIED: "Q > Q[:, :1] + 1e-9", FIRST: f"np.where(tied.any(axis=1), {LAST}, 0)"},
     {TIED: "Q > -np.inf", FIRST: LAST},
+)
+add(
+    "improve-compares-neighbours",
+    "You pick the last action that beats the one just before it. Which rival must it beat?",
+    {
+        TIED: "np.diff(Q, axis=1, prepend=-np.inf) > 1e-9",
+        FIRST: LAST,
+    },
 )
 add(
     "improve-last-on-tie",
@@ -609,6 +625,7 @@ def loop_mistakes(prefix: str, stop: str, caps: tuple[int, ...]) -> None:
 
 
 MISTAKES.question = "policy_iteration"
+MISTAKES.fuel = 400  # rounds; no case needs 200
 EVALUATE, STABLE = "V = evaluate_policy(P, r, gamma, policy)", "np.array_equal(improved, policy)"
 loop_mistakes("iteration", STABLE, (5, 10, 15, 20, 25, 30, 50))
 UNCHECKED = "V = np.linalg.solve(np.eye(len(r)) - gamma * P[policy, s], r[s, policy])"

@@ -153,7 +153,10 @@ STYLES: dict[str, dict[str, Edit | str]] = {
         }
     },
     "pandas": {
-        "q_from_v": {"return Q": "import pandas as pd\nreturn pd.DataFrame(Q).to_numpy()"},
+        "q_from_v": {
+            "@ V": "@ np.asarray(V)",
+            "return Q": "import pandas as pd\nreturn pd.DataFrame(Q).values",
+        },
         "evaluate_policy": {"return V": "import pandas as pd\nreturn pd.Series(V).to_numpy()"},
         "policy_iteration": {RETURN: "import pandas as pd\nreturn policy, pd.Series(V), history"},
     },
