@@ -1,5 +1,6 @@
 """Spreading jobs over processes that do not outlive this one."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -61,6 +62,9 @@ def _begin(work: Callable[[Any], Any], turn: Any) -> None:
         with turn.get_lock():
             turn.value += 1
             os.sched_setaffinity(0, [cores[turn.value % len(cores)]])
+        # Without this, each reply would wake the judge and interrupt the worker.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_follow_parent, daemon=True).start()

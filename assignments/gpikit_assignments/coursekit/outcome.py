@@ -43,6 +43,15 @@ class Outcome(NamedTuple):
     deliberate: bool = False  # from the student's own `raise`
     changed: int = -1  # the position of an argument that the call altered
 
+    @property
+    def is_unwritten(self) -> bool:
+        return self.kind == "missing" or self.error == "NotImplementedError"
+
+    @property
+    def ends_series(self) -> bool:
+        """Whether more calls like this one would only waste time."""
+        return self.kind == "stopped" or self.is_unwritten
+
 
 def plain(value: Any) -> Any:
     """A copy made of None, numbers, short strings, lists and numeric arrays."""

@@ -144,7 +144,9 @@ class Judge:
             # Right results with a changed argument cost one public and one hidden check, not all.
             if not passed and trial.only_changes_arguments(check):
                 if passed := check.hidden in charged:
-                    text = "The results are right. The changed argument is charged in another check."
+                    text = (
+                        "The results are right. The changed argument is charged in another check."
+                    )
                 charged.add(check.hidden)
             checks.append(CheckResult(check.title, check.hidden, weight, passed, text))
         id, hint = (mistake.id, mistake.hint) if mistake else ("", "")

@@ -41,7 +41,7 @@ def on_question(trial: Trial, question: Question) -> list[str]:
         notes.append(f"The staff's version of {names} stood in for yours here, {why}.")
     undefined: dict[str, None] = {}
     for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):
-        if o.outcome.kind == "missing" or o.outcome.error == "NotImplementedError":
+        if o.outcome.is_unwritten:
             undefined[o.case.name] = None
         elif o.outcome.error == "NameError":
             undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])

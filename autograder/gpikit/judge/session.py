@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import TIMED_OUT, Outcome
 
 from ..submissions.notebook import Work
@@ -18,13 +19,16 @@ from .worker import Clock, Worker
 
 # A library that the fork server imports in advance, and the text that calls for it.
 HEAVY = {
-    "matplotlib.pyplot": re.compile(r"matplotlib|pylab|seaborn"),
+    "matplotlib.pyplot": re.compile(r"matplotlib|pylab|seaborn|\bplt\b|\.plot\b|\.hist\b"),
     "pandas": re.compile(r"pandas|seaborn"),
     "scipy.linalg": re.compile(r"scipy"),
     "ipywidgets": re.compile(r"ipywidgets"),
     "IPython.core.inputtransformer2": re.compile(r"IPython|^[ \t]*[%!?]", re.MULTILINE),
 }
+# The handout's own import, which is worth half a second only if something goes on to use it.
+PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
 SCRIPT_PART = re.compile(r"^(?:@.*\n)*(?:def|class|import|from|if) ", re.MULTILINE)
+MANY = 9  # time-outs, after which a call gets the least time
 OUT_OF_TIME = Outcome("stopped", message="had used up the whole submission's time before this")
 
 
@@ -47,15 +51,23 @@ class Shared:
     clock: Clock
     stops: Counter[tuple[int, int]] = field(default_factory=Counter)  # by cell and statement
 
+    @functools.cached_property
+    def preload(self) -> list[str]:
+        modules = (
+            data.decode("latin-1") for name, data in self.work.files.items() if name.endswith(".py")
+        )
+        code = "\n".join([PYPLOT.sub("", self.work.all_code), *modules])
+        return [name for name, sign in HEAVY.items() if sign.search(code)]
+
     def allowance(self, limit: float, stops: int) -> float:
         """Less after each stop and as time runs out, so that later questions still get a turn."""
         share = self.clock.left / self.nursery.limits.submission_seconds
         return min(self.clock.left, max(limit * min(1, 1.25 * share) / 2**stops, limit / 10))
 
 
-@functools.lru_cache(maxsize=4096)
-def _request(case: Case) -> bytes:
-    return wire.encode(["call", case.name, list((case.arguments or {}).values())])
+@functools.lru_cache(maxsize=1024)
+def _requests(check: Check) -> bytes:
+    return wire.encode([["call", c.name, list((c.arguments or {}).values())] for c in check.cases])
 
 
 class Session:
@@ -68,17 +80,28 @@ class Session:
         self.time_outs = 0
         self.saw_hidden = False
 
-    def observe(self, case: Case, hidden: bool, stops: int) -> Outcome:
-        if case.arguments is None:
-            return self.read(case.name)
-        # Code that has seen a hidden case could spell it out in the verdicts that the student reads.
-        if self.saw_hidden and not hidden:
+    def observe(self, check: Check, time_outs: int) -> list[Observation]:
+        if check.cases[0].arguments is None:
+            return [Observation(case, self.read(case.name)) for case in check.cases]
+        # Code that has seen a hidden case could spell it out in verdicts that the student reads.
+        if self.saw_hidden and not check.hidden:
             self.close()
         if not (worker := self._loaded()):
-            return OUT_OF_TIME
-        self.saw_hidden |= hidden
-        seconds = self.shared.allowance(self.limits.call_seconds, stops)
-        return self._ask(worker, _request(case), seconds)
+            return [Observation(check.cases[0], OUT_OF_TIME)]
+        self.saw_hidden |= check.hidden
+        worker.send(_requests(check))
+        seen: list[Observation] = []
+        lost = False
+        for case in check.cases:
+            # Once the check is lost, its other cases serve only the diagnosis, and get little time.
+            seconds = self.shared.allowance(self.limits.call_seconds, MANY if lost else time_outs)
+            outcome = self._noted(worker, worker.reply(seconds))
+            if not (lost and outcome.message == TIMED_OUT):
+                seen.append(Observation(case, outcome))
+                lost = lost or seen[-1].fault is not None
+            if outcome.ends_series or not worker.alive:
+                break
+        return seen
 
     def read(self, variable: str) -> Outcome:
         if variable not in self.values:
@@ -90,8 +113,7 @@ class Session:
             self.worker.close()
         self.saw_hidden = False
 
-    def _ask(self, worker: Worker, request: bytes, seconds: float) -> Outcome:
-        outcome = worker.ask(request, seconds)
+    def _noted(self, worker: Worker, outcome: Outcome) -> Outcome:
         if outcome.error == "MemoryError":
             worker.close()  # whatever filled the memory may still hold it
         if self.shared.work.is_script and outcome.where:
@@ -108,8 +130,7 @@ class Session:
         return None
 
     def _start(self) -> Worker:
-        shared, work = self.shared, self.shared.work
-        preload = [name for name, sign in HEAVY.items() if sign.search(work.all_code)]
+        shared, work, preload = self.shared, self.shared.work, self.shared.preload
         if not self.loans:
             return Worker(shared.nursery, shared.clock, work.files, preload)
         ours, theirs = socket.socketpair()
@@ -117,14 +138,16 @@ class Session:
             self.worker = worker = Worker(shared.nursery, shared.clock, work.files, preload, ours)
             worker.helper = Worker(shared.nursery, shared.clock, peer=theirs)
         seconds = self.limits.call_seconds
-        worker.helper.ask(wire.encode(["lend", shared.staff_source, list(self.loans)]), seconds)
+        worker.helper.ask(["lend", shared.staff_source, list(self.loans)], seconds)
         for name, loan in self.loans.items():
-            worker.ask(wire.encode(["borrow", name, *loan]), seconds)
+            worker.ask(["borrow", name, *loan], seconds)
         return worker
 
     def _load(self, worker: Worker) -> None:
         """Ends early if the worker dies. The next try leaves out what killed it."""
         cells = self.shared.work.code_cells
+        if "matplotlib.pyplot" not in self.shared.preload:
+            cells = [(number, PYPLOT.sub("", source)) for number, source in cells]
         for number, source in cells:
             outline = self._step(worker, (number, -1), ["parse", number, source], 1, quick=True)
             if outline is None and self.shared.work.is_script and number == 1:
@@ -134,7 +157,7 @@ class Session:
         for name in self.shared.variables:
             if name not in self.values and worker.alive:
                 seconds = self.shared.allowance(self.limits.call_seconds, self.time_outs)
-                self.values[name] = self._ask(worker, wire.encode(["call", name, None]), seconds)
+                self.values[name] = self._noted(worker, worker.ask(["call", name, None], seconds))
 
     def _step(
         self, worker: Worker, place: tuple[int, int], request: list[Any], line: int, quick: bool
@@ -148,7 +171,7 @@ class Session:
         if skipped or not worker.alive or shared.clock.left <= 0:
             return None
         seconds = shared.allowance(self.limits.statement_seconds, 0 if quick else self.time_outs)
-        outcome = self._ask(worker, wire.encode(request), seconds)
+        outcome = self._noted(worker, worker.ask(request, seconds))
         if outcome.kind == "returned":
             return outcome.value
         if not worker.alive or outcome.kind == "stopped":

@@ -20,7 +20,6 @@ from .suspects import parameters
 
 StandIns = frozenset[str]
 NONE: StandIns = frozenset()
-MANY = 9  # time-outs, after which a call gets the least time
 PATIENCE = 3  # checks in a row that run out of time before the rest are not tried
 
 
@@ -86,11 +85,13 @@ class Trial:
 
     def only_changes_arguments(self, check: Check) -> bool:
         seen = self.evidence(check)
-        return len(seen) == len(check.cases) and {o.fault.kind for o in seen if o.fault} == {"changed"}
+        return len(seen) == len(check.cases) and {o.fault.kind for o in seen if o.fault} == {
+            "changed"
+        }
 
     def unwritten(self, question: str) -> bool:
         outcomes = [o.outcome for check in self.checks[question] for o in self.evidence(check)]
-        return all(o.kind == "missing" or o.error == "NotImplementedError" for o in outcomes)
+        return all(o.is_unwritten for o in outcomes)
 
     def _slow(self, question: Question) -> bool:
         """Whether helpers that are right, but slow, may be what stands in the way."""
@@ -127,29 +128,14 @@ class Trial:
             ):
                 return
             before = self.shared.clock.left
-            tries[stand_ins] = seen = self._observe(check, stand_ins)
+            time_outs = sum(n for (id, _), n in self.time_outs.items() if id == question.id)
+            tries[stand_ins] = seen = self.session(stand_ins).observe(check, time_outs)
             self.seconds[key] = self.seconds.get(key, 0) + before - self.shared.clock.left
             timed_out = seen[-1].outcome.message == TIMED_OUT
             self.time_outs[key] += timed_out
             self.in_a_row[key] = self.in_a_row[key] + 1 if timed_out else 0
-            if not any(o.fault for o in seen):
+            if len(seen) == len(check.cases) and not any(o.fault for o in seen):
                 self.earned[check] = stand_ins
-
-    def _observe(self, check: Check, stand_ins: StandIns) -> list[Observation]:
-        session, seen, lost = self.session(stand_ins), [], False
-        time_outs = sum(
-            n for (question, _), n in self.time_outs.items() if question == check.question
-        )
-        for case in check.cases:
-            # Once the check is lost, its other cases serve only the diagnosis, and get little time.
-            outcome = session.observe(case, check.hidden, MANY if lost else time_outs)
-            if lost and outcome.message == TIMED_OUT:
-                break
-            seen.append(Observation(case, outcome))
-            lost = lost or seen[-1].fault is not None
-            if outcome.kind in ("stopped", "missing") or outcome.error == "NotImplementedError":
-                break
-        return seen
 
     def _loan(self, name: str) -> Loan:
         public = [

@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -57,12 +58,13 @@ class Worker:
         self.process = psutil.Process(self.pid)
         self.helper: Worker | None = None  # the worker that runs its stand-ins
         self.cpu = 0.0
+        self.unsent, self.received = memoryview(b""), bytearray()
         self.line.setblocking(False)
         self.poll = select.poll()
         try:
             self.most_memory = self.process.memory_info().rss + 2 * self.limits.memory_mb * MB
             self.own_bytes, self.own_files = self._fill_scratch(files)
-            ready = self.ask(wire.encode([]), STARVED_SECONDS)
+            ready = self.ask([], STARVED_SECONDS)
             if ready.kind != "returned":
                 raise GraderError(f"a worker could not be confined: {ready.message}")
         except BaseException:
@@ -77,10 +79,18 @@ class Worker:
                 (self.scratch / name).write_bytes(data)
         return sum(map(len, files.values())), sum(name.count("/") + 1 for name in files)
 
-    def ask(self, request: bytes, seconds: float) -> Outcome:
+    def ask(self, request: list[Any], seconds: float) -> Outcome:
+        self.send(wire.encode([request]))
+        return self.reply(seconds)
+
+    def send(self, series: bytes) -> None:
+        """It is written while the first reply is awaited, as the worker may refuse to read."""
+        self.unsent = memoryview(series)
+
+    def reply(self, seconds: float) -> Outcome:
         """Whatever the student's code does, this is an outcome. The worker may be dead after it."""
         try:
-            return wire.decode_outcome(self._exchange(request, seconds))
+            return wire.decode_outcome(self._exchange(seconds))
         except _BreachError as breach:
             self.close()
             return Outcome("stopped", message=str(breach))
@@ -92,33 +102,42 @@ class Worker:
             how = f"exit code {code}" if code >= 0 else signal.strsignal(-code)
             return Outcome("stopped", message=f"ended the Python process ({how})")
 
-    def _exchange(self, request: bytes, seconds: float) -> bytes:
-        clock, unsent, reply = self.clock, memoryview(request), bytearray()
-        deadline = clock.left - seconds
+    def _exchange(self, seconds: float) -> bytes:
+        clock, deadline = self.clock, self.clock.left - seconds
         starved = time.monotonic() + STARVED_FACTOR * seconds + STARVED_SECONDS
-        while True:
-            if unsent:
+        while not (message := self._whole_message()):
+            if self.unsent:
                 with contextlib.suppress(BlockingIOError):
-                    unsent = unsent[self.line.send(unsent) :]
-            self.poll.register(self.line, select.POLLOUT if unsent else select.POLLIN)
-            if self.poll.poll(max(0, clock.next_tick - time.monotonic()) * 1000) and not unsent:
+                    self.unsent = self.unsent[self.line.send(self.unsent) :]
+            self.poll.register(self.line, select.POLLOUT if self.unsent else select.POLLIN)
+            wait = max(0, clock.next_tick - time.monotonic())
+            if self.poll.poll(1000 * wait) and not self.unsent:
                 if not (chunk := self.line.recv(65536)):
                     raise EOFError
-                reply += chunk
-                if len(reply) >= wire.HEAD.size:
-                    size = wire.length(reply[: wire.HEAD.size])
-                    if size > self.limits.reply_mb * MB:
-                        raise _BreachError(f"returned more than {self.limits.reply_mb:g} MB")
-                    if len(reply) >= size:
-                        return bytes(reply)
+                self.received += chunk
             if time.monotonic() >= clock.next_tick:
                 self._tick()
+                if message := self._whole_message():
+                    break
                 if clock.left < deadline - GRACE:
                     raise _BreachError(TIMED_OUT)
                 if clock.left < deadline:
                     self.process.send_signal(STOP)
                 if time.monotonic() > starved:
                     raise GraderError("the machine is too busy to time this submission fairly")
+        return message
+
+    def _whole_message(self) -> bytes:
+        if len(self.received) < wire.HEAD.size:
+            return b""
+        size = wire.length(self.received[: wire.HEAD.size])
+        if size > self.limits.reply_mb * MB:
+            raise _BreachError(f"returned more than {self.limits.reply_mb:g} MB")
+        if len(self.received) < size:
+            return b""
+        message = bytes(self.received[:size])
+        del self.received[:size]
+        return message
 
     def _tick(self) -> None:
         team = [worker for worker in (self, self.helper) if worker and worker.alive]

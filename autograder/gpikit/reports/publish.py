@@ -14,8 +14,8 @@ from ..release.lesson import prompts
 from ..tables import as_text, csv_text
 from . import answers, marks
 from .folder import RECORD, GradesFolder, student_folder
-from .markup import rendered
 from .marks import Sheet, total, unmarked
+from .markup import rendered
 from .pages import page, shown, template
 from .results import results, why_no_score
 

@@ -1,5 +1,6 @@
 """One confined process: it runs the statements and makes the calls that the judge asks for.
 
+The judge sends a series of requests at once, and gets a reply to each as it is done.
 Student code can rewrite all of this. That gains nothing, as the judge trusts no reply.
 """
 
@@ -42,17 +43,20 @@ class Child:
             make_quiet_and_repeatable()
             confine()
         except Exception as error:
-            self.judge.send(failure(error))
+            self.judge.reply(failure(error))
             return
         for name in [name for name in sys.modules if name.startswith("gpikit")]:
             del sys.modules[name]
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
-        self.judge.send(Outcome("returned"))
+        self.judge.reply(Outcome("returned"))
         with inert_modules():
             while True:
-                verb, *arguments = wire.decode(self.judge.receive(), trusted=True)
-                self.judge.send(self._answer(getattr(self, verb), arguments))
+                for verb, *arguments in wire.decode(self.judge.receive(), trusted=True):
+                    outcome = self._answer(getattr(self, verb), arguments)
+                    self.judge.reply(outcome)
+                    if outcome.ends_series:
+                        break
 
     def _answer(self, action: Callable[..., Outcome], arguments: list[Any]) -> Outcome:
         try:
@@ -97,10 +101,10 @@ class Child:
 
     def lend(self, source: str, names: list[str]) -> Outcome:
         """Be the other child: answer calls of these functions, and of no others, until killed."""
-        self.judge.send(Outcome("returned"))
+        self.judge.reply(Outcome("returned"))
         namespace: dict[str, Any] = {}
         exec(compile(source, "<staff>", "exec"), namespace)
         lent = {name: namespace[name] for name in names}
         while True:
             name, *arguments = wire.decode(self.peer.receive(self.limits.reply_mb * MB))
-            self.peer.send(observe(lent, name, arguments))
+            self.peer.reply(observe(lent, name, arguments))

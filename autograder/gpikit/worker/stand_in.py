@@ -28,8 +28,11 @@ class Line:
         )
         self.busy = False  # an exchange that is cut short would leave the line out of step
 
-    def send(self, message: Any) -> None:
-        self.writer.write(wire.encode(message))
+    def reply(self, outcome: Outcome) -> None:
+        self._send(wire.encode_outcome(outcome))
+
+    def _send(self, data: bytes) -> None:
+        self.writer.write(data)
         self.writer.flush()
 
     def receive(self, most: float = math.inf) -> bytes:
@@ -38,7 +41,7 @@ class Line:
     def ask(self, message: Any) -> Outcome:
         self.busy = True
         try:
-            self.send(message)
+            self._send(wire.encode(message))
             return Outcome(*wire.decode(self.receive(), trusted=True))
         finally:
             self.busy = False

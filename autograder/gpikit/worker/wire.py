@@ -3,6 +3,7 @@
 A student's process can write anything here, so `decode` gives plain data or raises WireError.
 """
 
+import contextlib
 import json
 import math
 import struct
@@ -14,11 +15,28 @@ from gpikit_assignments.coursekit.outcome import MAX_DEPTH, MAX_ITEMS, Foreign, 
 
 HEAD = struct.Struct("<II")  # the lengths of the two parts
 DTYPES = {"f": np.dtype(np.float64), "i": np.dtype(np.int64)}
+SCALARS = {int, float, bool, type(None)}
 ENVELOPE = 64  # items of a message that are not its value
 
 
 class WireError(Exception):
     pass
+
+
+def encode_outcome(outcome: Outcome) -> bytes:
+    return encode([outcome.kind, _by_columns(outcome.value), *outcome[2:]])
+
+
+def _by_columns(value: Any) -> Any:
+    """A long list of like tuples, such as a history, travels many times faster by column."""
+    if type(value) is not list:
+        return value
+    if len(value) > 1 and all(type(row) is list and row for row in value):
+        with contextlib.suppress(ValueError):  # ragged
+            columns = [np.array(column) for column in zip(*value, strict=True)]
+            if all(c.ndim > 1 and c.size and c.dtype.kind in "if" for c in columns):
+                return {"columns": columns}
+    return [_by_columns(part) for part in value] if len(value) < 5 else value
 
 
 def encode(message: Any) -> bytes:
@@ -36,7 +54,7 @@ def encode(message: Any) -> bytes:
     return HEAD.pack(len(text), len(arrays)) + text + arrays
 
 
-def length(head: bytes) -> int:
+def length(head: bytes | bytearray) -> int:
     """Of the whole message that starts with these bytes."""
     return int(HEAD.size + sum(HEAD.unpack_from(head)))
 
@@ -58,29 +76,41 @@ def decode(data: bytes, trusted: bool = False) -> Any:
     def revive(node: Any, depth: int) -> Any:
         nonlocal offset, room
         kind = type(node)
-        room -= 1
-        if room < 0 or depth > MAX_DEPTH + 2:
-            raise WireError("a message is too large or too deeply nested")
-        if kind is list:
-            return [revive(part, depth + 1) for part in node]
         if kind is str:
             return node if trusted else printable(node)
+        if kind is list:
+            room -= len(node)
+            if room < 0 or depth > MAX_DEPTH + 3:
+                raise WireError("a message is too large or too deeply nested")
+            return [part if type(part) in SCALARS else revive(part, depth + 1) for part in node]
         if kind is not dict:
             return node
-        ((tag, shape),) = node.items()
+        ((tag, content),) = node.items()
         if tag == "foreign":
-            return Foreign(printable(str(shape)))
-        # An empty array can still have a huge axis.
-        room -= math.prod(max(1, n.__index__()) for n in shape[: MAX_DEPTH + 1])
-        if room < 0 or len(shape) > MAX_DEPTH or min(shape, default=0) < 0:
-            raise WireError("an array has an impossible shape")
-        array: np.ndarray = np.ndarray(shape, DTYPES[tag], data, offset)
+            return Foreign(printable(str(content)))
+        if tag == "columns":
+            columns = revive(content, depth + 1)
+            if not all(isinstance(column, np.ndarray) and column.ndim > 1 for column in columns):
+                raise WireError("a column is not an array of arrays")
+            return list(map(list, zip(*columns, strict=True)))
+        array: np.ndarray = np.ndarray(content, DTYPES[tag], data, offset)
         offset += array.nbytes
+        # An empty array can still have a huge axis.
+        room -= array.size or math.prod(filter(None, array.shape))
+        if room < 0 or array.ndim > MAX_DEPTH:
+            raise WireError("an array is too large")
         return array
 
     try:
         return revive(json.loads(data[HEAD.size : offset].decode()), 0)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
         raise WireError("a message is malformed") from error
 
 
