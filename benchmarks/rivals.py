@@ -114,7 +114,7 @@ def has_nbgrader() -> bool:
 
 
 def bare(homework: Homework, notebooks: list[Path]) -> None:
-    """The floor: each notebook's statements and each call, in this process, with nothing compared."""
+    """The floor: each statement and each call, in this process, with nothing compared."""
     from gpikit_assignments.coursekit.local import run_notebook
 
     cases = [case for check in homework.function_checks for case in check.cases]

@@ -85,7 +85,8 @@ def race(homework: Homework, size: int, rival_size: int) -> None:
         rivals.set_up_nbgrader(homework, few, course / "nbgrader")
         each = timed(lambda: rivals.nbgrader(course / "nbgrader", "autograde")) / len(few)
         print(
-            f"nbgrader, the first {len(few)}, one process: {each:.2f} s each, {each / ours:.0f} times as long"
+            f"nbgrader, the first {len(few)}, one process: {each:.2f} s each, "
+            f"{each / ours:.0f} times as long"
         )
     rivals.bare(homework, few[:1])  # imports
     print(
@@ -122,7 +123,8 @@ def main() -> None:
         course, count = Path(folder), 1000 if options.scale else options.size
         print(f"Build: {gpikit(course, 'build')[0]:.1f} s")
         print(
-            f"{count} variants: {gpikit(course, 'variants', '--count', count, '--jobs', JOBS)[0]:.1f} s"
+            f"{count} variants: "
+            f"{gpikit(course, 'variants', '--count', count, '--jobs', JOBS)[0]:.1f} s"
         )
         homework = load_homework(course, DEFAULT_ASSIGNMENT)
         race(homework, options.size, options.rivals)

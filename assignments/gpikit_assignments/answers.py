@@ -28,11 +28,8 @@ def supplied_draws(seed: int, *shape: int) -> np.ndarray:
 def answer_checks(answers: Iterable[Answer]) -> list[Check]:
     checks = []
     for question, name, value, tolerance, form in answers:
-        if isinstance(value, Property):
-            expected, public = value, value.form
-        else:
-            expected = np.asarray(value)
-            public = form or Form(expected.shape)
+        expected = value if isinstance(value, Property) else np.asarray(value)
+        public = value.form if isinstance(value, Property) else form or Form(np.shape(value))
         checks += [
             Check(question, FORM, name, False, [Case(f"the form of {name}", name, None, public)]),
             Check(question, "answer", name, True, [Case(name, name, None, expected, tolerance)]),

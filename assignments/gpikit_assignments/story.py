@@ -10,8 +10,10 @@ from gpikit_reference.mdps import MDP
 
 from .spec import Problem
 
-STAGES = ("Review", "Reading", "Examples", "Drills", "Practice")
-STAGES += ("Proofs", "Projects", "Mocks", "Teaching", "Mastery")
+STAGES = (
+    *("Review", "Reading", "Examples", "Drills", "Practice"),
+    *("Proofs", "Projects", "Mocks", "Teaching", "Mastery"),
+)
 ACTIVITIES = ("Consolidate", "Challenge", "Discuss", "Quiz", "Rest")
 
 

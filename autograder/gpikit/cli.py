@@ -92,7 +92,8 @@ def variants(
     tally = ", ".join(f"{n} {what}" for what, n in sorted(Counter(done).items()))
     print(f"Variants: {tally}. Give each student their zip from release/{assignment}/variants/.")
     print(
-        f"Sheets are in release/{assignment}/staff/sheets/. If you use autograder.zip, upload it again."
+        f"Sheets are in release/{assignment}/staff/sheets/. If you use autograder.zip, "
+        f"upload it again."
     )
     _list("Note", warnings)
 
@@ -215,7 +216,8 @@ def _build(folder: Path, assignment: str) -> "Homework":
         print(f"Someone had worked in the old handout folder. It is now {moved}.")
     release = folder / "release" / assignment
     print(
-        f"Built {release}, worth {homework.points:g} points. The model answer passes every check, the blank none."
+        f"Built {release}, worth {homework.points:g} points. "
+        f"The model answer passes every check, the blank none."
     )
     print(f"Give students {release / 'handout.zip'}. Keep staff/ to yourself.")
     return homework
@@ -252,7 +254,8 @@ def _summarise(summary: "Summary", out: Path) -> None:
     _list("Marks that changed", summary.changes, len(summary.changes))
     if summary.to_mark:
         print(
-            f"{summary.to_mark} answers to mark: read {out / 'written.html'}, fill in {out / 'marks.csv'}."
+            f"{summary.to_mark} answers to mark: read {out / 'written.html'}, "
+            f"fill in {out / 'marks.csv'}."
         )
     print(f"The report is {out / 'report.html'}")
 

@@ -49,7 +49,8 @@ def _first_text(secret: str) -> str:
         "# Hidden cases and variants are drawn from the secret. Do not change it during a course.",
         f'secret = "{secret}"',
         "",
-        "# Seconds are the student's own computing and waiting, whatever else the machine is doing.",
+        "# Seconds are the student's own computing and waiting, "
+        "whatever else the machine is doing.",
         "[limits]",
         *(
             f"{f'{key} = {value}':25}# {EXPLAINED[key]}"

@@ -1,5 +1,6 @@
-"""What is known of one student's work. It holds verdicts, not points, so points can change later."""
+"""What is known of one student's work. It holds verdicts, so that points can change later."""
 
+import itertools
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,7 +43,7 @@ class QuestionResult:
         for check in self.checks:
             so_far += check.weight
             given.append(cents * so_far // total)
-        return [(after - before) / 100 for before, after in zip(given, given[1:], strict=False)]
+        return [(after - before) / 100 for before, after in itertools.pairwise(given)]
 
     def score(self, points: float) -> float:
         shares = zip(self.checks, self.shares(points), strict=True)

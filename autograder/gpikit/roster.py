@@ -10,8 +10,10 @@ from .errors import KitError
 from .tables import Row, Table, cell, key, read_table
 
 # In order of preference. Canvas's own ID comes first, as it is the one in its downloads' names.
-IDS = ("id", "student id", "sid", "student number", "id number", "user id", "sis user id")
-IDS += ("sis login id", "login id", "netid", "username", "login", "email", "email address", "mail")
+IDS = (
+    *("id", "student id", "sid", "student number", "id number", "user id", "sis user id"),
+    *("sis login id", "login id", "netid", "username", "login", "email", "email address", "mail"),
+)
 NAMES = ("name", "full name", "student", "student name")
 PARTICIPANT = re.compile(r"[^\W\d][^\d@]{5,30}?\s?(\d+)")  # "Participant 4001", in any language
 MAX_ID = 100

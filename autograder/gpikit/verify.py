@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .files import write_whole
@@ -46,7 +47,8 @@ def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
     return wrong + [Specimen(name, "", answers.script(own)) for name, own in answers.styles.items()]
 
 
-class Examiner(NamedTuple):
+@dataclass
+class Examiner:
     judge: Judge
 
     def __call__(self, specimen: Specimen) -> Finding:

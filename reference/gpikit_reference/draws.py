@@ -45,11 +45,11 @@ class Draws:
         return np.array([self.uniform() for _ in range(int(np.prod(shape)))]).reshape(shape)
 
     def integers(self, low: int, high: int, *shape: int) -> np.ndarray:
-        return low + (self.uniforms(*shape) * (high - low + 1)).astype(np.int64)
+        return np.asarray(low + np.floor(self.uniforms(*shape) * (high - low + 1)), np.int64)
 
     def decimals(self, low: int, high: int, *shape: int) -> np.ndarray:
         """Numbers with two decimals, so that feedback can print them in full."""
-        return self.integers(100 * low, 100 * high, *shape) / 100
+        return np.asarray(self.integers(100 * low, 100 * high, *shape) / 100)
 
     def distributions(self, parts: int, *shape: int) -> np.ndarray:
         """Rows that sum to 1, in multiples of 1 / parts."""

@@ -18,7 +18,7 @@ Edit = Mapping[str, str]
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
 Sign = Literal["outputs", "verdicts", "changed", "unsteady", "close"]
 
-# Turns of `while` loops before a run counts as endless. Unlike a timer, this is the same everywhere.
+# Turns of `while` loops before a run counts as endless. Unlike time, it is the same everywhere.
 FUEL = 5000
 
 

@@ -68,7 +68,8 @@ class Interpreter:
             manager: Any = TransformerManager
             # The transformer drops leading blank lines, which would shift the line numbers.
             blank = source[: len(source) - len(source.lstrip())].count("\n")
-            return ast.parse("\n" * blank + manager().transform_cell(source), filename).body
+            python: str = manager().transform_cell(source)
+            return ast.parse("\n" * blank + python, filename).body
 
     def run(self, number: int, statement: ast.stmt) -> Outcome:
         try:

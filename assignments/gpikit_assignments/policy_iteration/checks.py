@@ -254,7 +254,7 @@ class Recipes:
         draws = self.draws
 
         def staged(label: str, level: float, gaps: Iterable[float]) -> list[Case]:
-            """In each state a later action leads an earlier one by a gap; two others are far off."""
+            """In each state a later action leads an earlier one by a gap. Two are far off."""
             rows = []
             for gap in gaps:
                 early = draws.integer(1, 2)
@@ -290,7 +290,7 @@ class Recipes:
         ]
 
     def iteration(self, make: OnPolicy, finish: OnPolicy, larger: Callable[[], MDP]) -> list[Plan]:
-        """Checks that the two iterations share. The cases from `finish` ask only for the optimum."""
+        """Checks that the two iterations share. Cases from `finish` ask only for the optimum."""
         draws = self.draws
 
         def others() -> Iterator[Case]:

@@ -83,7 +83,7 @@ def prove_guards(nursery: Nursery, private: Iterable[Path]) -> list[str]:
     except GraderError as error:
         problem = str(error)
     else:
-        # On Linux the lesser guards need only libseccomp, and without them a notebook can kill the judge.
+        # Linux can close every door, and a notebook that can signal could kill the judge.
         strict = sys.platform == "linux" and nursery.mode == "sandbox"
         if not (serious := [door for door in doors if strict or door in VITAL]):
             return doors

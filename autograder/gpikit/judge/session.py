@@ -187,7 +187,7 @@ def _statements(outline: Any) -> Iterator[tuple[int, int, bool]]:
     """Earlier cells have run by now, so even an outline may be forged."""
     for index, entry in enumerate(outline if isinstance(outline, list) else []):
         if isinstance(entry, list) and [type(part) for part in entry] == [int, bool]:
-            yield index, *entry
+            yield index, entry[0], entry[1]
 
 
 def _script_parts(source: str) -> list[tuple[int, str]]:

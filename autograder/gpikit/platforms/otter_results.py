@@ -17,7 +17,7 @@ def otter_results(homework: Homework, record: Record) -> Any:
     files = []
     for question in homework.autograded:
         result = record.questions[question.id]
-        verdicts = []
+        verdicts: list[Any] = []
         for check, share in zip(result.checks, result.shares(question.points), strict=True):
             case = TestCase(check.title, None, check.hidden, share, None, None)
             notes = [] if verdicts else result.notes

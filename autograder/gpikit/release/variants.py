@@ -37,7 +37,7 @@ class Issuer:
         return {}
 
     def __call__(self, job: tuple[str, Wish]) -> str:
-        """Says what was done: new, refreshed or kept, or else stale or resized, which are kept too."""
+        """Says what was done: new, refreshed or kept. Stale and resized ones are kept too."""
         student, wish = job
         store = Store(self.homework)
         path = store.path_of(student)
@@ -109,7 +109,7 @@ def issue_variants(
 ) -> tuple[list[str], list[str]]:
     """What was done for each person, and warnings, such as of a clash in the class."""
     store = Store(homework)
-    # An id that a variant is already filed under keeps it, whichever column a new roster leads with.
+    # A student keeps their variant, whichever column a later roster leads with.
     filed = {variant.student.casefold(): variant.student for variant in store.everything}
     known = {alias: id for alias, id in store.aliases.items() if "@" in alias or alias.isdigit()}
     persons = [_as_filed(person, filed, known) for person in persons]

@@ -111,7 +111,7 @@ def _canvas_column(table: Table, homework: Homework, title: str | None) -> tuple
 
 
 def _moodle_column(table: Table, homework: Homework, title: str | None) -> tuple[int, str]:
-    """In any language, the grade stands just before the maximum, which is one number in all rows."""
+    """In any language, the grade comes just before the maximum, which all rows share."""
     rows = [row for _, row in table.body()]
     constant = [
         i

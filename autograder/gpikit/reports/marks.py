@@ -54,7 +54,7 @@ class Sheet:
                 continue  # no longer set; its marks wait in the sheet
             if text and (mark is None or not 0 <= mark <= points[question]):
                 raise table.complaint(
-                    number, f'the mark "{text}" is not a number from 0 to {points[question]:g}.'
+                    number, f'"{text}" is not a mark from 0 to {points[question]:g}.'
                 )
             out_of = number_in(cell(row, table.column("out_of")))
             if text and out_of not in (None, points[question]):

@@ -12,7 +12,7 @@ def why_no_score(record: Record) -> str:
     if record.status == UNREADABLE:
         return f"Your submission could not be read: {record.cause}. {UPLOAD}"
     if record.status == GRADER_ERROR:
-        return "The grader failed, so there is no score. That is not your fault: please tell the staff."
+        return "The grader failed, so there is no score. That is not your fault: tell the staff."
     return "Nothing was handed in."
 
 
@@ -30,9 +30,10 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
             "tests": [],
             "extra_data": about,
         }
-    tests = []
+    tests: list[dict[str, Any]] = []
     for number, question in enumerate(homework.questions, start=1):
-        own, score = [], 0.0
+        own: list[dict[str, Any]] = []
+        score = 0.0
         if result := record.questions.get(question.id):
             score = result.score(question.points)
             for check, share in zip(result.checks, result.shares(question.points), strict=True):

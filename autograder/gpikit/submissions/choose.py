@@ -110,7 +110,7 @@ def _beside(
     neighbours: list[Entry],
     functions: Sequence[str],
 ) -> dict[str, bytes]:
-    home, files = chosen.parts[:-1], {}
+    home, files = chosen.parts[:-1], dict[str, bytes]()
     own = [e for e in entries if e.parts[: len(home)] == home and e is not chosen]
     own.sort(key=lambda e: (is_script(e.name), e.time), reverse=True)
     imported = [

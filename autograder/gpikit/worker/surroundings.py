@@ -21,7 +21,7 @@ def make_quiet_and_repeatable() -> None:
     real_print = print
 
     def print_to_files(*values: Any, **options: Any) -> None:
-        """Formatting arrays that nobody will read would cost a student more than their algorithm."""
+        """Formatting arrays that nobody reads could cost more than the algorithm does."""
         if options.get("file") or sys.stdout is not sys.__stdout__:
             real_print(*values, **options)
 

@@ -109,13 +109,15 @@ add(
 )
 add(
     "check-no-absolute",
-    "Rows that miss 1 on one side are refused, and on the other accepted. What sign can an error have?",
+    "Rows that miss 1 on one side are refused, and on the other accepted. "
+    "What sign can an error have?",
     {ROW_ERROR: "P.sum(axis=2) - 1"},
     {ROW_ERROR: "1 - P.sum(axis=2)"},
 )
 add(
     "check-errors-cancel",
-    "A row that is too large and one that is too small excuse each other. Is each row judged alone?",
+    "A row that is too large and one that is too small excuse each other. "
+    "Is each row judged alone?",
     *({"P.sum(axis=2)": f"P.sum(axis=2).mean({axis})"} for axis in ("", "axis=0", "axis=1")),
 )
 add(
@@ -218,7 +220,8 @@ add(
 )
 add(
     "evaluate-transposed",
-    "Your values are those of a chain whose matrix is transposed. Which index is the state you leave?",
+    "Your values are those of a chain whose matrix is transposed. "
+    "Which index is the state you leave?",
     {"gamma * P_pi": "gamma * P_pi.T"},
     common=True,
 )
@@ -226,7 +229,8 @@ add(
     "evaluate-maximises",
     "You return the optimal values, whatever the policy. Who picks the action in an evaluation?",
     {
-        SOLVE: "V = np.zeros(len(r))\nwhile abs((W := (r.T + gamma * P @ V).max(axis=0)) - V).max() > 1e-11: V = W"
+        SOLVE: "V = np.zeros(len(r))\n"
+"while abs((W := (r.T + gamma * P @ V).max(axis=0)) - V).max() > 1e-11: V = W"
     },
 )
 add(
@@ -236,7 +240,8 @@ add(
 )
 add(
     "evaluate-rewards-ignore-policy",
-    "Your transitions follow the policy, but your rewards do not. Which entry of r does state s earn?",
+    "Your transitions follow the policy, but your rewards do not. "
+    "Which entry of r does state s earn?",
     {R_PI: "r_pi = r[:, 0]"},
     {R_PI: "r_pi = r.max(axis=1)"},
     {R_PI: "r_pi = r.mean(axis=1)"},
@@ -310,7 +315,8 @@ add(
 )
 add(
     "evaluate-loose-tolerance",
-    "Your sweeps stop too early. If the last change was d, how far off can V still be at this gamma?",
+    "Your sweeps stop too early. If the last change was d, "
+    "how far off can V still be at this gamma?",
     *(form for k in range(2, 8) for form in sweeping(f"abs(V - old).max() < 1e-{k}")),
     *sweeping("np.allclose(V, old)"),
 )
@@ -335,7 +341,8 @@ add(
 )
 add(
     "evaluate-changes-arguments",
-    "An array that you were given is different afterwards. Which line writes into it, or into a view?",
+    "An array that you were given is different afterwards. Which line writes into it, "
+    "or into a view?",
     {"return V": "r[states, actions] = V\nreturn V"},
     sign="changed",
 )
@@ -384,7 +391,8 @@ add(
 )
 add(
     "q-missing-transpose",
-    "Your sum works only when S = A, and then pairs the wrong entries. Compare the two terms' shapes.",
+    "Your sum works only when S = A, and then pairs the wrong entries. "
+    "Compare the two terms' shapes.",
     {"(P @ V).T": "P @ V"},
 )
 add(
@@ -397,7 +405,8 @@ add(
 )
 add(
     "q-sum-not-reset",
-    "Each entry of your Q also holds the sums made for earlier ones. Where does your total restart?",
+    "Each entry of your Q also holds the sums made for earlier ones. "
+    "Where does your total restart?",
     {"(P @ V).T": "(P @ V).T.cumsum(axis=1)"},
     {"(P @ V).T": "(P @ V).T.cumsum().reshape(r.shape)"},
     {"(P @ V).T": "(P @ V).cumsum(axis=1).T"},
@@ -530,7 +539,8 @@ add(
 )
 add(
     "improve-changes-arguments",
-    "An array that you were given is different afterwards. Which line writes into it, or into a view?",
+    "An array that you were given is different afterwards. Which line writes into it, "
+    "or into a view?",
     {"return policy": "V[:] = best[:, 0]\nreturn policy"},
     sign="changed",
 )
@@ -670,7 +680,8 @@ add(
     "iteration-one-switch",
     "You change one state's action a round. How many does a greedy step change?",
     {
-        "policy = improved": "s = (improved != policy).argmax()\npolicy = policy.copy()\npolicy[s] = improved[s]"
+        "policy = improved": "s = (improved != policy).argmax()\npolicy = "
+        "policy.copy()\npolicy[s] = improved[s]"
     },
 )
 
@@ -695,7 +706,8 @@ add(
 )
 add(
     "modified-waits-for-policy",
-    "You go on after the residual is below tol, until the policy repeats. What alone ends the loop?",
+    "You go on after the residual is below tol, until the policy repeats. "
+    "What alone ends the loop?",
     {RESIDUAL: f"{RESIDUAL} and np.array_equal(policy, history[-1][0])"},
 )
 add(
