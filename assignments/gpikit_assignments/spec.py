@@ -1,17 +1,20 @@
 """What an assignment's folder must provide: a module-level ASSIGNMENT."""
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from gpikit_reference.draws import Draws
+from gpikit_reference.draws import Draws, redraw
 
 from .coursekit.cases import Case, Check
 
 # One student's numbers, as JSON holds them. The lesson prints each key K as the variable my_K.
 Problem = dict[str, Any]
+# A check's family and topic, and the generator of its cases.
+Plan = tuple[str, str, Callable[[], Iterable[Case]]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,19 @@ class Assignment:
     @property
     def functions(self) -> list[str]:
         return [question.id for question in self.questions if question.kind == "function"]
+
+
+def planned(plans: Mapping[str, Iterable[Plan]], hidden: bool) -> list[Check]:
+    """Each generator is run again, with fresh draws, until all of its cases are fit for grading."""
+
+    def listed(cases: Callable[[], Iterable[Case]]) -> list[Case]:
+        return list(cases())
+
+    return [
+        Check(question, family, topic, hidden, redraw(partial(listed, cases)))
+        for question, checks in plans.items()
+        for family, topic, cases in checks
+    ]
 
 
 def assignment_names() -> list[str]:

@@ -33,6 +33,10 @@ class Mistake:
     fuel: int = FUEL
 
 
+def before(line: str, new: str) -> Edit:
+    return {line: f"{new}\n{line}"}
+
+
 class Mistakes(list[Mistake]):
     """A catalogue in the making. `question` and `fuel` hold for the entries that come next."""
 

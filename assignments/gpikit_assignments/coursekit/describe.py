@@ -26,8 +26,15 @@ def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
         lines.append(f"Your function changed its argument {name}.")
     if case.arguments and case.size <= SHOWN_INPUTS:
         lines.append("The arguments were:")
-        lines += [f"  {name} = {np.asarray(a).tolist()}" for name, a in case.arguments.items()]
+        lines += [f"  {name} = {_in_full(np.asarray(a))}" for name, a in case.arguments.items()]
     return "\n  ".join([f"Fails: {case.label}", *lines])
+
+
+def _in_full(value: np.ndarray) -> str:
+    """To 15 digits: enough for the smallest gap that is tested, without rounding's noise."""
+    if value.ndim == 0:
+        return str(float(f"{value:.15g}") if value.dtype.kind == "f" else value)
+    return "[" + (",\n         " if value.ndim > 2 else ", ").join(map(_in_full, value)) + "]"
 
 
 def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:

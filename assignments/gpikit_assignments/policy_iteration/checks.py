@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from gpikit_reference import solvers
-from gpikit_reference.draws import Draws, redraw, require
+from gpikit_reference.draws import Draws, require
 from gpikit_reference.margins import require_clear_run, require_clear_ties
 from gpikit_reference.mdps import MDP, chain, random_mdp, study
 
 from .. import models
 from ..coursekit.cases import Acceptance, Case, Check, Refusal, Rounds
 from ..models import BROKEN, CORRECTNESS, SIGNS, SIZES, STARTS, TIES
+from ..spec import Plan, planned
 from . import broken
 
-# A check's family and topic, and the generator of its cases.
-Plan = tuple[str, str, Callable[[], Iterable[Case]]]
 # Makes the case for one function from a label, an MDP and a policy.
 OnPolicy = Callable[[str, MDP, np.ndarray], Case]
 REPEATS = 3
@@ -34,15 +33,7 @@ def function_checks(draws: Draws, hidden: bool) -> list[Check]:
         "policy_iteration": recipes.policy_iteration(),
         "modified_policy_iteration": recipes.modified_policy_iteration(),
     }
-    return [
-        Check(question, family, topic, hidden, redraw(partial(_listed, cases)))
-        for question, checks in plans.items()
-        for family, topic, cases in checks
-    ]
-
-
-def _listed(cases: Callable[[], Iterable[Case]]) -> list[Case]:
-    return list(cases())
+    return planned(plans, hidden)
 
 
 def _case(label: str, name: str, mdp: MDP, expected: Any, **more: Any) -> Case:
@@ -110,8 +101,6 @@ def _invalid(arrays: Iterable[broken.Labelled]) -> Iterator[Case]:
 
 
 class Recipes:
-    """Each generator of cases is run again, with fresh draws, until all of its cases are fit."""
-
     def __init__(self, draws: Draws, hidden: bool) -> None:
         self.draws, self.hidden = draws, hidden
 

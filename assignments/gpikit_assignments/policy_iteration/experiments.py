@@ -28,8 +28,10 @@ def draw_problem(draws: Draws, S: int, A: int) -> Problem:
     big = redraw(lambda: _big_mdp(draws))
     faulty = big.P.copy()
     # Two slips that cancel, so that no total over an action gives them away.
-    a, s = draws.integer(0, 2), draws.integer(0, 4)
-    t, slip = (s + draws.integer(1, 4)) % 5, draws.integer(1, 3) / 20
+    a, slip = draws.integer(0, 2), draws.integer(1, 3) / 20
+    # If a were one of the states, the answer could be its own transpose.
+    s = draws.choice([state for state in range(5) if state != a])
+    t = draws.choice([state for state in range(5) if state not in (a, s)])
     faulty[a, s, faulty[a, s].argmin()] += slip
     faulty[a, t, faulty[a, t].argmax()] -= slip
     problem |= {"big_P": big.P.tolist(), "big_r": big.r.tolist()}

@@ -16,6 +16,7 @@ from ..homework import Homework
 from ..judge.suspects import forms
 
 TEMPLATES = Path(__file__).parent / "handout_files"
+FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."
 CACHES = {"__pycache__", ".pytest_cache", ".DS_Store"}
 
 
@@ -33,7 +34,10 @@ def support_files(homework: Homework, problem: Problem) -> dict[str, bytes]:
             name, NOTEBOOK=f"{homework.name}.ipynb", TITLE=homework.assignment.title
         )
     for question in homework.autograded:
-        files[f"tests/{question.id}.py"] = _filled("otter_test.py", QUESTION=question.id)
+        passed = repr(FORM_ONLY if question.kind == "experiment" else None)
+        files[f"tests/{question.id}.py"] = _filled(
+            "otter_test.py", QUESTION=question.id, PASSED=passed
+        )
     return files
 
 

@@ -64,9 +64,7 @@ class Sheet:
                     f"{points[question]:g}. Bring both cells up to date.",
                 )
             if (earlier := filled_in.setdefault((student, question), number)) != number:
-                raise table.complaint(
-                    number, f"{student} already has a mark for {question} in row {earlier}."
-                )
+                raise table.complaint(number, f"{student} has {question} in row {earlier} too.")
             self.entries[student, question] = Entry(mark and round(mark, 2), comment)
 
     def entry(self, student: str, question: str) -> Entry:

@@ -1,6 +1,6 @@
 """Known mistakes in the policy-iteration functions. To add one, add an entry here."""
 
-from ..catalogue import Edit, Mistakes
+from ..catalogue import Edit, Mistakes, before
 
 MISTAKES = Mistakes()
 add = MISTAKES.add
@@ -13,10 +13,6 @@ STUDY_R = "np.array([[1., 0], [2, 4], [5, 6]])"
 CHECK = "check_transitions(P)"
 REPAIR = "P = P / P.sum(axis=2, keepdims=True)"
 REPAIR_IN_PLACE = "P[...] = P / P.sum(axis=2, keepdims=True)"
-
-
-def before(line: str, new: str) -> Edit:
-    return {line: f"{new}\n{line}"}
 
 
 def model_mistakes(prefix: str, first_line: str) -> None:
@@ -230,7 +226,7 @@ add(
     "You return the optimal values, whatever the policy. Who picks the action in an evaluation?",
     {
         SOLVE: "V = np.zeros(len(r))\n"
-"while abs((W := (r.T + gamma * P @ V).max(axis=0)) - V).max() > 1e-11: V = W"
+        "while abs((W := (r.T + gamma * P @ V).max(axis=0)) - V).max() > 1e-11: V = W"
     },
 )
 add(

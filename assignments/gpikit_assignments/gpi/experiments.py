@@ -1,0 +1,65 @@
+"""A student's own problem, and the answers that the experiments must find on it."""
+
+import numpy as np
+
+from gpikit_reference import generalized, learning, solvers
+from gpikit_reference.draws import Draws, require
+from gpikit_reference.margins import require_clear_choices, require_clear_stop, require_clear_ties
+from gpikit_reference.mdps import MDP
+from gpikit_reference.variants import draw_variant
+
+from ..answers import Answer, answer_checks, supplied_draws
+from ..coursekit.cases import Case, Check, Form
+from ..spec import Problem
+from ..story import mdp_of, problem_of
+
+# The lesson states each of these.
+GRAINS, GRAIN_TOL = (1, 3, 10, 1000), 1e-4
+STEPS, ALPHA, EPSILON = 400, 0.5, 0.5
+
+
+def draw_problem(draws: Draws, S: int, A: int) -> Problem:
+    problem = problem_of(draw_variant(draws, S, A), draws)
+    answers(problem)  # refuses a problem in which rounding could decide an answer
+    return problem
+
+
+def experiment_checks(problem: Problem) -> list[Check]:
+    return answer_checks(answers(problem))
+
+
+def probe(problem: Problem) -> Case:
+    mdp = mdp_of(problem)
+    run = solvers.optimum(mdp)
+    expected = {"policy": run.policy, "V": run.V, "sweeps": Form(())}
+    return Case("the optimum", "value_iteration", {**mdp._asdict(), "tol": 1e-4}, expected, 0.01)
+
+
+def answers(problem: Problem) -> list[Answer]:
+    mdp = mdp_of(problem)
+    V = solvers.optimum(mdp).V
+    explored, losses = _learners(mdp, V, problem["seed"])
+    return [
+        Answer("waste", "sweeps_by_k", _sweeps(mdp)),
+        Answer("waste", "optimal_values", V),
+        Answer("trap", "explored_Q", explored),
+        Answer("trap", "losses", losses),
+    ]
+
+
+def _sweeps(mdp: MDP) -> list[int]:
+    traces = [generalized.interleave(mdp, k, GRAIN_TOL) for k in GRAINS]
+    for trace in traces:
+        require_clear_choices(mdp, trace.values)
+        require_clear_stop(trace.changes, GRAIN_TOL)
+    return [len(trace.changes) for trace in traces]
+
+
+def _learners(mdp: MDP, V: np.ndarray, seed: int) -> tuple[np.ndarray, list[float]]:
+    """No reward is negative, so the learner that does not explore keeps to action 0."""
+    Qs = learning.q_learn(mdp, EPSILON, ALPHA, supplied_draws(seed, STEPS, 2))
+    require_clear_ties(Qs)
+    policies = mdp.first_actions(), solvers.first_best(Qs[-1])
+    stuck, exploring = (float((V - solvers.values(mdp, policy)).max()) for policy in policies)
+    require(exploring < stuck / 2, "exploring does not clearly pay in this run")
+    return Qs[-1], [stuck, exploring]

@@ -1,0 +1,464 @@
+"""Known mistakes in the gpi functions. To add one, add an entry here."""
+
+from ..catalogue import FUEL, Edit, Mistakes, before
+
+MISTAKES = Mistakes()
+add = MISTAKES.add
+
+
+def gamma_fixed(prefix: str, first_line: str) -> None:
+    add(
+        f"{prefix}-gamma-fixed",
+        "Your results are what comes out when gamma is one number whatever you are given. "
+        "Which discount does your code really use?",
+        *(before(first_line, f"gamma = {gamma}") for gamma in (0.5, 0.9)),
+    )
+
+
+def copy_mistakes(prefix: str, uncopied: Edit, same_dtype: Edit) -> None:
+    add(
+        f"{prefix}-changes-arguments",
+        "An array that you were given is different afterwards. Do you write into a copy?",
+        uncopied,
+        sign="changed",
+    )
+    add(
+        f"{prefix}-integer-dtype",
+        "Your result loses its fractions when the input holds integers. Which dtype has your copy?",
+        same_dtype,
+    )
+
+
+MISTAKES.question = "greedy_policy"
+FIRST, NEAR = "near_best.argmax(axis=1)", "Q >= Q.max(axis=1, keepdims=True) - 1e-9"
+LAST = "Q.shape[1] - 1 - near_best[:, ::-1].argmax(axis=1)"
+add(
+    "greedy-no-tolerance",
+    "A lead as small as rounding error wins in your code. How close must two Q be to tie?",
+    {" - 1e-9": ""},
+)
+add(
+    "greedy-last-on-tie",
+    "Among tied actions you pick the highest index. Which one is asked for?",
+    {FIRST: LAST},
+    {FIRST: LAST, " - 1e-9": ""},
+)
+add(
+    "greedy-random-on-tie",
+    "The same call gives different answers when actions tie. What should settle a tie?",
+    {FIRST: "np.array([np.random.choice(np.flatnonzero(row)) for row in near_best])"},
+    sign="unsteady",
+)
+add(
+    "greedy-relative-tolerance",
+    "Your tolerance grows with the size of Q. The rule's is absolute: look at any `rtol` default.",
+    {NEAR: "np.isclose(Q, Q.max(axis=1, keepdims=True))"},
+)
+add(
+    "greedy-wrong-axis",
+    "You pick a state for each action. Along which axis of Q do the actions lie?",
+    {NEAR: "Q.T >= Q.max(axis=0)[:, None] - 1e-9"},
+)
+add(
+    "greedy-floor",
+    "Where every Q is negative you fall back on action 0. What does your best-so-far start at?",
+    {NEAR: f"({NEAR}) & (Q > 0)"},
+)
+
+
+MISTAKES.question = "evaluate_random_policy"
+MIXED_P, MIXED_R = 'P_pi = np.einsum("sa,ast->st", pi, P)', "(pi * r).sum(axis=1)"
+gamma_fixed("evaluate", MIXED_P)
+add(
+    "evaluate-likeliest-action",
+    "You evaluate the policy that always takes the likeliest action. What of the others?",
+    before(MIXED_P, "pi = np.eye(len(P))[pi.argmax(axis=1)]"),
+)
+add(
+    "evaluate-unweighted-rewards",
+    "Your transitions follow the policy's chances, but your rewards do not. How are they averaged?",
+    {MIXED_R: "r.mean(axis=1)"},
+    {MIXED_R: "r.sum(axis=1)"},
+    {MIXED_R: "(pi * r).mean(axis=1)"},
+)
+add(
+    "evaluate-unweighted-transitions",
+    "Your rewards follow the policy's chances, but your transitions do not. "
+    "Whose chances weight a row?",
+    {MIXED_P: "P_pi = P.mean(axis=0)"},
+    {'"sa,': '"ta,'},
+)
+add(
+    "evaluate-transposed",
+    "Your values are those of a chain whose matrix is transposed. Which state do you leave?",
+    {"->st": "->ts"},
+)
+add(
+    "evaluate-inexact",
+    "Wherever your values fail they are close, but not within 1e-6. Does something stop early?",
+    {"return V": "return V * (1 - gamma**1000)"},
+    sign="close",
+)
+
+
+MISTAKES.question = "advantages"
+BASELINE = "Q - V[:, None]"
+add(
+    "advantage-no-baseline",
+    "You return Q itself. An advantage is a gain over what?",
+    {BASELINE: "Q"},
+)
+add(
+    "advantage-wrong-baseline",
+    "You compare Q with its largest or its plain mean. What does the policy itself get in a state?",
+    {BASELINE: "Q - Q.max(axis=1, keepdims=True)"},
+    {BASELINE: "Q - Q.mean(axis=1, keepdims=True)"},
+)
+add(
+    "advantage-sign",
+    "Your advantages have the wrong sign. Is a good action above zero, or below?",
+    {BASELINE: "V[:, None] - Q"},
+)
+add(
+    "advantage-broadcast",
+    "V is being subtracted along the actions. Which axis of Q are the states?",
+    {BASELINE: "Q - V"},
+)
+add(
+    "advantage-no-discount",
+    "Your Q counts the future at full worth. Where is gamma?",
+    {"r + gamma * ": "r + "},
+)
+
+
+def sweep_mistakes(prefix: str, first_line: str, in_place: Edit, count: str) -> None:
+    """Mistakes that both methods that sweep until V settles can make."""
+    gamma_fixed(prefix, first_line)
+    add(
+        f"{prefix}-no-absolute",
+        "You stop at once when values are falling. What sign can a change have?",
+        {"np.abs(new - V)": "(new - V)"},
+    )
+    add(
+        f"{prefix}-wrong-norm",
+        "You combine the states' changes in another way than the rule does. Which state decides?",
+        *(
+            {"np.abs(new - V).max()": size}
+            for size in (
+                "abs(new - V).sum()",
+                "abs(new - V).mean()",
+                "np.linalg.norm(new - V)",
+                "abs(new - V)[-1]",
+            )
+        ),
+    )
+    add(
+        f"{prefix}-in-place",
+        "Within a sweep, your later states already see the earlier states' new values. "
+        "What does synchronous mean?",
+        in_place,
+    )
+    add(
+        f"{prefix}-count-off",
+        "Only your count of sweeps is off, by one. Does the last sweep count, and only once?",
+        *({count: count.replace("sweeps", f"sweeps {sign} 1")} for sign in "+-"),
+    )
+    add(
+        f"{prefix}-tolerance",
+        "Your run ends as if tol had another value. Is the argument used, "
+        "and is its default right?",
+        before(first_line, "tol = 1e-7"),
+        *({"= 1e-7": f"= 1e-{k}"} for k in (6, 8)),
+    )
+
+
+MISTAKES.question = "value_iteration"
+MISTAKES.fuel = 1000
+OPTIMAL = "new = (r + gamma * (P @ V).T).max(axis=1)"
+sweep_mistakes(
+    "value",
+    "V, sweeps = np.zeros(len(r)), 0",
+    {
+        OPTIMAL: "new = V.copy()\n"
+        "for s in range(len(r)): new[s] = (r[s] + gamma * P[:, s] @ new).max()"
+    },
+    "), V, sweeps",
+)
+add(
+    "value-averages",
+    "Your sweeps average over actions. Which action should a backup use?",
+    {".max(axis=1)": ".mean(axis=1)"},
+)
+add(
+    "value-transposed",
+    "Your sweeps use P with its last two axes swapped. Which is the next state?",
+    {OPTIMAL: OPTIMAL.replace("P @ V", "V @ P")},
+    common=True,
+)
+add(
+    "value-stale",
+    "You return the values from before the last sweep. Is V updated before the loop ends?",
+    {"V, sweeps = new,": "V, sweeps = V if change < tol else new,"},
+)
+add(
+    "value-policy-from-rewards",
+    "Your values are right, but your policy takes the best immediate reward. What is V for?",
+    {"greedy_policy(r + gamma * (P @ V).T)": "greedy_policy(r)"},
+    common=True,
+)
+
+
+MISTAKES.question = "generalized_policy_iteration"
+STOP, FOLLOW = (
+    "switched == 0 and change < tol",
+    "new = r[states, policy] + gamma * P[policy, states] @ V",
+)
+sweep_mistakes(
+    "gpi",
+    "states = np.arange(len(r))",
+    {
+        FOLLOW: "new = V.copy()\n"
+        "for s in states: new[s] = r[s, policy[s]] + gamma * P[policy[s], s] @ new"
+    },
+    "V, total_sweeps,",
+)
+add(
+    "gpi-stops-on-policy",
+    "You stop as soon as the policy holds. After so few sweeps, has V settled too?",
+    {STOP: "switched == 0"},
+)
+add(
+    "gpi-stops-on-values",
+    "You stop as soon as V has settled. Settled for which policy?",
+    {STOP: "change < tol"},
+)
+add(
+    "gpi-no-early-end",
+    "Your rounds always make all of their sweeps. When may a round end early?",
+    {"    break": "    pass"},
+)
+add(
+    "gpi-counts-rounds",
+    "You count the rounds in which the policy changed. What is one change of action?",
+    {"int(switched)": "int(switched > 0)"},
+)
+add(
+    "gpi-maximises",
+    "Your sweeps take the best action. Whose actions should they follow?",
+    {FOLLOW: OPTIMAL},
+)
+add(
+    "gpi-sweep-count",
+    "Your rounds do not make up to `sweeps` sweeps. Count them for 3.",
+    {"range(sweeps)": "range(sweeps + 1)"},
+    {"range(sweeps)": "range(1)"},
+)
+add(
+    "gpi-order",
+    "Your two counts are right, but swapped. In which order are they asked for?",
+    {"total_sweeps, action_changes": "action_changes, total_sweeps"},
+)
+
+
+MISTAKES.question = "asynchronous_value_iteration"
+MISTAKES.fuel = FUEL
+COPY = "V = np.array(V, dtype=float)"
+gamma_fixed("async", COPY)
+copy_mistakes("async", {COPY: "V = np.asarray(V, dtype=float)"}, {COPY: "V = V.copy()"})
+add(
+    "async-synchronous",
+    "Your backups all read the V that you were given. What should a later backup see?",
+    {COPY: "V, old = np.array(V, dtype=float), V", "@ V": "@ old"},
+)
+add(
+    "async-order-ignored",
+    "You do not follow `order` as it is given. May it skip states, repeat them, or go backwards?",
+    *(
+        {"in order": f"in {states}"}
+        for states in (
+            "range(len(V))",
+            "sorted(order)",
+            "sorted(set(order))",
+            "dict.fromkeys(order)",
+        )
+    ),
+)
+add(
+    "async-starts-at-zero",
+    "Your backups start from zero. Where is the V that you were given?",
+    {COPY: "V = np.zeros(len(V))"},
+)
+
+
+MISTAKES.question = "epsilon_greedy"
+SHARE, REST = "epsilon / A", "+= 1 - epsilon"
+add(
+    "epsilon-wrong-share",
+    "You spread epsilon over the other actions alone. "
+    "Can a random draw pick the greedy action too?",
+    {SHARE: "epsilon / max(1, A - 1)", REST: "= 1 - epsilon"},
+    {SHARE: "epsilon / max(1, A - 1)", REST: "= 1 - epsilon if A > 1 else 1"},
+    {SHARE: "epsilon / (A - 1)", REST: "= 1 - epsilon"},
+)
+add(
+    "epsilon-not-a-distribution",
+    "Your rows do not sum to 1. Add up each action's chance from exploring and from exploiting.",
+    {REST: "= 1 - epsilon"},
+    {SHARE: "float(epsilon)"},
+    {SHARE: "float(epsilon)", REST: "= 1 - epsilon"},
+    {SHARE: "epsilon / S"},
+)
+add(
+    "epsilon-reversed",
+    "You explore with chance 1 - epsilon. Which policy does epsilon = 0 give?",
+    before("S, A = Q.shape", "epsilon = 1 - epsilon"),
+)
+add(
+    "epsilon-plain-argmax",
+    "A lead as small as rounding error wins here. Is your tie rule used?",
+    {"greedy_policy(Q)": "Q.argmax(axis=1)"},
+)
+add(
+    "epsilon-shares-ties",
+    "You share the greedy part among tied actions. To which one does the rule give it?",
+    *(
+        {
+            f"pi[np.arange(S), best] {REST}": f"tied = Q >= Q.max(axis=1)[:, "
+            f"None] - {tol}\npi += (1 - epsilon) * tied / tied.sum(axis=1)[:, None]"
+        }
+        for tol in (0, 1e-9)
+    ),
+)
+
+
+def update_mistakes(prefix: str, future: str) -> None:
+    """Mistakes that SARSA and Q-learning can both make."""
+    copy, move = "Q = np.array(Q, dtype=float)", "+= alpha * (target - Q[s, a])"
+    gamma_fixed(prefix, copy)
+    copy_mistakes(prefix, {copy: "Q = np.asarray(Q, dtype=float)"}, {copy: "Q = Q.copy()"})
+    add(
+        f"{prefix}-no-discount",
+        "Your target counts the future at full worth. Where is gamma?",
+        {"gamma * Q": "Q"},
+    )
+    add(
+        f"{prefix}-step",
+        "Your target is right, but your step is not. What must happen when Q already equals it?",
+        {move: "+= alpha * target"},
+        {move: "= alpha * (target - Q[s, a])"},
+        {move: "-= alpha * (target - Q[s, a])"},
+        {move: "+= alpha * target - Q[s, a]"},
+    )
+    add(
+        f"{prefix}-alpha",
+        "You move by another fraction than alpha. What should alpha = 0 do?",
+        {move: "= target"},
+        {move: "+= (1 - alpha) * (target - Q[s, a])"},
+    )
+    add(
+        f"{prefix}-current-state",
+        "Your target looks at the state that you left. Whose future is it?",
+        {future: future.replace("s_next", "s")},
+    )
+    add(
+        f"{prefix}-returns-entry",
+        "You return the one new number. What is asked for?",
+        {"return Q": "return Q[s, a]"},
+    )
+
+
+MISTAKES.question = "sarsa_update"
+TAKEN, BEST = "Q[s_next, a_next]", "Q[s_next].max()"
+update_mistakes("sarsa", TAKEN)
+add(
+    "sarsa-is-q-learning",
+    "This is Q-learning's update. Which next action does SARSA learn from?",
+    {TAKEN: BEST},
+)
+add(
+    "sarsa-same-action",
+    "Your target repeats the action just taken. What is a_next for?",
+    {TAKEN: "Q[s_next, a]"},
+)
+
+MISTAKES.question = "q_learning_update"
+update_mistakes("q-learning", BEST)
+add(
+    "q-learning-is-sarsa",
+    "Your target follows an action that was taken, as SARSA's does. "
+    "Which next action does Q-learning assume?",
+    {BEST: "Q[s_next, a]"},
+)
+add(
+    "q-learning-wrong-maximum",
+    "Your target is not the next state's best value. Over what is the maximum, and is it a value?",
+    *(
+        {BEST: best}
+        for best in (
+            "Q.max()",
+            "Q[:, a].max()",
+            "Q[s_next].argmax()",
+            "Q[s_next].mean()",
+            f"max(0, {BEST})",
+        )
+    ),
+)
+
+
+MISTAKES.question = "actor_critic_update"
+COPIES = "theta, V = np.array(theta, dtype=float), np.array(V, dtype=float)"
+GRADIENT, CRITIC = "np.eye(len(pi))[a] - pi", "V[s] += alpha * delta"
+gamma_fixed("actor", COPIES)
+copy_mistakes(
+    "actor",
+    {COPIES: COPIES.replace("array", "asarray")},
+    {COPIES: "theta, V = theta.astype(float), V.copy()"},
+)
+add(
+    "actor-no-baseline",
+    "Only the chosen action's preference moves. "
+    "Differentiate the log of the softmax's denominator too.",
+    {GRADIENT: "np.eye(len(pi))[a]"},
+    {GRADIENT: "np.eye(len(pi))[a] * (1 - pi)"},
+)
+add(
+    "actor-gradient-of-pi",
+    "Your step is scaled by the action's chance. Is it the gradient of pi, or of log pi?",
+    {GRADIENT: f"pi[a] * ({GRADIENT})"},
+)
+add(
+    "actor-descends",
+    "A good surprise makes your action less likely. Should the actor go up, or down?",
+    {"theta[s] +=": "theta[s] -="},
+)
+add(
+    "actor-no-critic-baseline",
+    "Your actor follows the whole target. What should it be compared with?",
+    {"beta * delta": "beta * (delta + V[s] - alpha * delta)"},
+)
+add(
+    "actor-late-delta",
+    "Your actor's TD error uses the critic after its step. Which V do both steps share?",
+    {CRITIC: f"{CRITIC}\ndelta = reward + gamma * V[s_next] - V[s]"},
+)
+add(
+    "actor-step-sizes",
+    "Your two step sizes are mixed up. Which belongs to the critic?",
+    before(COPIES, "alpha, beta = beta, alpha"),
+    before(COPIES, "beta = alpha"),
+)
+add(
+    "actor-overflow",
+    "Your softmax overflows for large preferences. What can be subtracted from all of them?",
+    {" - theta[s].max()": ""},
+)
+add(
+    "actor-global-softmax",
+    "Your softmax runs over all states together. Which row holds this state's chances?",
+    {"theta[s].max())": "theta.max())", "weights.sum()": "np.exp(theta - theta.max()).sum()"},
+)
+add(
+    "actor-order",
+    "Your results are right, but swapped. In which order are they asked for?",
+    {"return theta, V": "return V, theta"},
+)
