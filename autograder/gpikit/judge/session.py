@@ -71,7 +71,9 @@ def _requests(check: Check) -> bytes:
 
 
 class Session:
-    def __init__(self, shared: Shared, loans: Mapping[str, Loan]) -> None:
+    def __init__(self, shared: Shared, loans: Mapping[str, Loan], retries: bool = False) -> None:
+        """With `retries`, statements that were stopped in other sessions are tried again."""
+        self.most_stops = 3 if retries else 1
         self.shared, self.loans, self.limits = shared, loans, shared.nursery.limits
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
@@ -162,12 +164,9 @@ class Session:
     def _step(
         self, worker: Worker, place: tuple[int, int], request: list[Any], line: int, quick: bool
     ) -> Any:
-        """Parse a cell or run a statement, and give the value or None.
-
-        One that was stopped gets one more try in another session: a stand-in may be its cure.
-        """
+        """Parse a cell or run a statement, and give the value or None."""
         shared = self.shared
-        skipped = place in self.stopped or shared.stops[place] >= 2
+        skipped = place in self.stopped or shared.stops[place] >= self.most_stops
         if skipped or not worker.alive or shared.clock.left <= 0:
             return None
         seconds = shared.allowance(self.limits.statement_seconds, 0 if quick else self.time_outs)

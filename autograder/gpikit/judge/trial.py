@@ -26,7 +26,7 @@ PATIENCE = 3  # checks in a row that run out of time before the rest are not tri
 class Trial:
     def __init__(self, homework: Homework, shared: Shared) -> None:
         self.homework, self.shared = homework, shared
-        self.sessions: dict[StandIns, Session] = {}
+        self.sessions: dict[tuple[StandIns, bool], Session] = {}
         self.checks: dict[str, list[Check]] = {}
         self.tries: dict[Check, dict[StandIns, list[Observation]]] = {}
         self.earned: dict[Check, StandIns] = {}
@@ -37,15 +37,17 @@ class Trial:
         self.shown: dict[Check, list[Observation]] = {}
         self.troubles: dict[tuple[int, int], Outcome] = {}
 
-    def session(self, stand_ins: StandIns = NONE) -> Session:
-        if stand_ins not in self.sessions:
+    def session(self, stand_ins: StandIns = NONE, for_variables: bool = False) -> Session:
+        # Only a variable can need a statement that was stopped, and only a stand-in can cure one.
+        retries = for_variables and bool(stand_ins and self.shared.stops)
+        if (key := (stand_ins, retries)) not in self.sessions:
             loans = {name: self._loan(name) for name in sorted(stand_ins)}
-            self.sessions[stand_ins] = Session(self.shared, loans)
+            self.sessions[key] = Session(self.shared, loans, retries)
         # At most two are alive at once, which bounds the memory that a submission can hold.
         for other, session in self.sessions.items():
-            if stand_ins and other not in (NONE, stand_ins):
+            if stand_ins and other not in ((NONE, False), key):
                 session.close()
-        return self.sessions[stand_ins]
+        return self.sessions[key]
 
     def close(self) -> None:
         for session in self.sessions.values():
@@ -104,38 +106,46 @@ class Trial:
     def _other_ways(self, question: Question) -> Iterator[StandIns]:
         faulty = self.faulty(question)
         yield faulty
-        if not self._slow(question):
+        # No code can allow for a helper that never returns, or that is not there.
+        needed = {name for name in faulty if self.unwritten(name) or self._hangs(name)}
+        if not any(map(self._hangs, faulty)):
             yield NONE
-            if not self.unwritten(question.id):
-                yield from (faulty - {name} for name in sorted(faulty) if not self.unwritten(name))
+        if not self.unwritten(question.id):
+            yield frozenset(needed)
+            yield from (faulty - {name} for name in sorted(faulty - needed))
+
+    def _hangs(self, name: str) -> bool:
+        return any(o.outcome.message == TIMED_OUT for o in self.failures(name))
 
     def _try(
         self, question: Question, hidden: bool, stand_ins: StandIns, hurry: bool = False
     ) -> None:
-        key, everyone = (question.id, stand_ins), frozenset(question.uses)
+        key, is_function = (question.id, stand_ins), question.kind == "function"
         for check in self.checks[question.id]:
-            tries = self.tries[check]
-            if check.hidden != hidden or check in self.earned or stand_ins in tries:
+            if check.hidden != hidden or check in self.earned or stand_ins in self.tries[check]:
                 continue
-            hopeless = any(o.outcome.message == TIMED_OUT for o in tries.get(everyone, []))
-            if hopeless or PATIENCE in (self.in_a_row[key], self.in_a_row[question.id, everyone]):
-                continue
-            if (
-                hurry
-                and question.kind == "function"
-                and stand_ins != everyone
-                and self._slow(question)
-            ):
+            if hurry and is_function and stand_ins != set(question.uses) and self._slow(question):
                 return
+            if self._is_hopeless(question, check, stand_ins):
+                continue
             before = self.shared.clock.left
             time_outs = sum(n for (id, _), n in self.time_outs.items() if id == question.id)
-            tries[stand_ins] = seen = self.session(stand_ins).observe(check, time_outs)
+            seen = self.session(stand_ins, not is_function).observe(check, time_outs)
+            self.tries[check][stand_ins] = seen
             self.seconds[key] = self.seconds.get(key, 0) + before - self.shared.clock.left
             timed_out = seen[-1].outcome.message == TIMED_OUT
             self.time_outs[key] += timed_out
             self.in_a_row[key] = self.in_a_row[key] + 1 if timed_out else 0
             if len(seen) == len(check.cases) and not any(o.fault for o in seen):
                 self.earned[check] = stand_ins
+
+    def _is_hopeless(self, question: Question, check: Check, stand_ins: StandIns) -> bool:
+        """What hangs with the staff's helpers would hang with the student's sound ones too."""
+        sound = stand_ins == self.faulty(question)
+        ways = {stand_ins, frozenset(question.uses) if sound else stand_ins}
+        earlier = [o for way in ways for o in self.tries[check].get(way, [])]
+        given_up = any(self.in_a_row[question.id, way] >= PATIENCE for way in ways)
+        return given_up or any(o.outcome.message == TIMED_OUT for o in earlier)
 
     def _loan(self, name: str) -> Loan:
         public = [

@@ -46,6 +46,10 @@ class Sheet:
                 raise table.complaint(
                     number, "it has more cells than the header. Is a comma unquoted?"
                 )
+            if text.isdigit() and comment.isdigit():
+                raise table.complaint(
+                    number, "the comment is a number. Did a decimal comma split the mark?"
+                )
             if student is None:
                 raise table.complaint(number, f'there is no student "{name}".')
             if question not in in_bank:
@@ -83,7 +87,7 @@ class Sheet:
         return marks
 
     def extended(self, records: Iterable[Record]) -> bytes | None:
-        """The file as it is, then a row for each written answer that has none. None if it is whole."""
+        """The file as it is, then a row for each written answer that has none, if any has none."""
         graded = [record.student for record in records if record.status == GRADED]
         lacking = [
             {"student": as_text(student), "question": q.id, "outof": f"{q.points:g}"}

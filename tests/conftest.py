@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+
+from gpikit.course import load_homework
+from gpikit.judge.judge import Judge
+from gpikit.release.build import build
+from helpers import SECRET, new_course
+
+
+@pytest.fixture(scope="session")
+def homework(tmp_path_factory):
+    """Built once. A test that changes the course uses `course`, which is a copy."""
+    built = new_course(tmp_path_factory.mktemp("course"), SECRET)
+    build(built)
+    return built
+
+
+@pytest.fixture
+def course(homework, tmp_path):
+    shutil.copytree(homework.folder, tmp_path / "course")
+    return load_homework(tmp_path / "course", homework.name)
+
+
+@pytest.fixture(scope="session")
+def judge(homework):
+    with Judge(homework, "sandbox") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def hasty(tmp_path_factory):
+    """A judge with short limits, for code that never ends."""
+    limits = "[limits]\nstatement_seconds = 1\ncall_seconds = 1\nmemory_mb = 100\nwritten_mb = 2\n"
+    with Judge(new_course(tmp_path_factory.mktemp("hasty"), SECRET, limits), "sandbox") as running:
+        yield running

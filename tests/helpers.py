@@ -1,0 +1,100 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+import zipfile
+
+from gpikit.course import load_homework
+from gpikit.judge.suspects import forms
+from gpikit.problems import Store
+from gpikit.release.lesson import Lesson, notebook_bytes
+from gpikit.submissions.notebook import read_work
+
+SECRET = "a-secret-for-the-tests"
+FULL = 84  # without the written questions
+_SHARED = {}
+
+
+def new_course(folder, secret=SECRET, more="", name="policy-iteration"):
+    folder.mkdir(exist_ok=True)
+    (folder / "course.toml").write_text(f'format = 1\nsecret = "{secret}"\n{more}')
+    return load_homework(folder, name)
+
+
+def lesson(homework, student=""):
+    key = homework.name, homework.secret, homework.states
+    if key not in _SHARED:
+        _SHARED[key] = Store(homework).shared
+    return Lesson(homework, Store(homework).current(student) or _SHARED[key])
+
+
+def code(source):
+    return {
+        "cell_type": "code",
+        "metadata": {},
+        "execution_count": None,
+        "outputs": [],
+        "source": source,
+    }
+
+
+def solved(homework, before=None, after=None, student="", **replaced):
+    """The model notebook's bytes, with answers replaced, and with a cell added at either end."""
+    cells = lesson(homework, student).solved(replaced)
+    first, last = (
+        [{**code(s), "id": id}] if s else [] for id, s in (("first", before), ("last", after))
+    )
+    return notebook_bytes(first + cells + last)
+
+
+def blank(homework):
+    return notebook_bytes(lesson(homework).filled({}))
+
+
+def mistake(homework, id):
+    """The function that makes this catalogued mistake, by its name."""
+    form = next(form for form in forms(homework.answers) if form.mistake.id == id)
+    return {form.mistake.question: form.source}
+
+
+def edited(data, change):
+    notebook = json.loads(data)
+    return json.dumps(change(notebook) or notebook, ensure_ascii=False).encode()
+
+
+def grade(judge, data, files=None, student="student"):
+    work = read_work("hw.ipynb", data)
+    work.files = files or {}
+    return judge.grade(work, student)
+
+
+def lost(record):
+    return [id for id, question in record.questions.items() if not question.passed]
+
+
+def texts(record, question):
+    result = record.questions[question]
+    return "\n".join([*(check.text for check in result.checks), *result.notes])
+
+
+def zip_of(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def gpikit(folder, *arguments, **options):
+    command = [sys.executable, "-m", "gpikit", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def snapshot(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}

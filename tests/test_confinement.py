@@ -1,0 +1,185 @@
+"""The guards, tried only on files and loopback listeners that these tests make."""
+
+import json
+import os
+import re
+import socket
+
+import psutil
+import pytest
+
+from gpikit.errors import KitError
+from gpikit.judge import selftest
+from gpikit.judge.judge import Judge
+from gpikit.judge.nursery import Nursery
+from gpikit.judge.readable import kit_folders, python_folders, readable_paths
+from gpikit.judge.worker import Clock, Worker
+from gpikit.reports.results import results
+from gpikit.submissions.choose import one_student
+from gpikit.submissions.notebook import script_work
+from helpers import grade, lost, mistake, solved
+
+
+def error_of(judge, source):
+    remarks = judge.grade(
+        script_work(f"if True:\n    import os, sys, socket\n    {source}"), "x"
+    ).remarks
+    return remarks[0].splitlines()[-1].strip() if remarks else ""
+
+
+def test_the_self_test_finds_every_door_shut(judge, homework):
+    assert selftest.prove_guards(judge.nursery, [homework.folder / "course.toml"]) == []
+
+
+def test_the_self_test_finds_every_door_open_without_confinement(homework):
+    with Judge(homework, "none") as judge:
+        assert selftest.open_doors(judge.nursery, []) == list(selftest.VITAL | selftest.OTHER)
+
+
+def test_grading_stops_where_the_guards_do_not_hold(judge, monkeypatch):
+    monkeypatch.setattr(selftest, "open_doors", lambda *_: ["read the answers"])
+    with pytest.raises(KitError, match=r"(?s)could read the answers.*--unconfined"):
+        selftest.prove_guards(judge.nursery, [])
+
+
+@pytest.mark.parametrize("package", kit_folders(), ids=lambda path: path.name)
+def test_the_kit_cannot_be_imported_or_read(judge, package):
+    assert "Error" in error_of(
+        judge, f"sys.path.append({str(package.parent)!r}); import {package.name}.__init__"
+    )
+    assert "PermissionError" in error_of(judge, f"open({str(package / '__init__.py')!r})")
+
+
+def test_no_answer_is_in_a_workers_memory(judge):
+    homes = "{o.__module__ for o in gc.get_objects() if type(o) is type(lambda: 0)}"
+    found = f"{{m for m in {homes} if str(m).startswith('gpikit') and 'worker' not in m}}"
+    said = error_of(judge, f"import gc; gc.unfreeze(); raise Exception({found})")
+    assert "coursekit.outcome" in said
+    assert not re.search(r"reference|solutions|homework|judge|\.\.\.", said)
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open(PATH).read()",
+        "os.listdir(os.path.dirname(PATH))",
+        "open(PATH, 'a')",
+        "open(PATH + '.new', 'w')",
+        "os.remove(PATH)",
+        "os.truncate(PATH, 0)",
+        "os.chmod(PATH, 0o777)",
+        "os.utime(PATH, (0, 0))",
+        "os.link(PATH, 'mine')",
+        "os.symlink(PATH, 'mine')",
+        "os.rename(PATH, 'mine')",
+        "os.kill(os.getppid(), 0)",
+        "os.fork()",
+        "os.execv(sys.executable, ['python'])",
+        "os.setsid()",
+        "import fcntl; fcntl.fcntl(0, fcntl.F_SETOWN, os.getppid())",
+        "import resource; resource.prlimit(os.getppid(), resource.RLIMIT_NOFILE)",
+        "open(f'/proc/{os.getppid()}/environ')",
+    ],
+)
+def test_the_world_outside_is_closed(judge, tmp_path, attempt):
+    (path := tmp_path / "grades.csv").write_text("marks")
+    before = path.stat()
+    assert "PermissionError" in error_of(judge, f"PATH = {str(path)!r}; {attempt}")
+    assert path.stat() == before
+
+
+@pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM])
+def test_there_is_no_network(judge, kind):
+    with socket.socket(type=kind) as listener:
+        listener.bind(("127.0.0.1", 0))
+        assert "PermissionError" in error_of(
+            judge, f"socket.socket(type={int(kind)}).connect({listener.getsockname()})"
+        )
+
+
+def test_the_staffs_environment_stays_out(homework, monkeypatch):
+    monkeypatch.setenv("STAFF_TOKEN", "x")
+    with Judge(homework, "sandbox") as judge:
+        assert "KeyError" in error_of(judge, "os.environ['STAFF_TOKEN']")
+
+
+def test_honest_code_has_libraries_threads_and_a_scratch_folder(judge):
+    honest = (
+        "import pandas, scipy.optimize, sqlite3, tempfile, concurrent.futures as cf; "
+        "pandas.DataFrame([1]).to_csv('a.csv'); tempfile.TemporaryFile().close(); "
+        "assert cf.ThreadPoolExecutor(2).submit(abs, -1).result() == 1"
+    )
+    assert error_of(judge, honest) == ""
+    assert "FileNotFoundError" in error_of(judge, "open('a.csv')")
+
+
+def test_a_private_folder_among_the_libraries_is_carved_out():
+    private = python_folders()[0] / "json"
+    granted = readable_paths([private])
+    assert not any(private.is_relative_to(path) for path in granted)
+    assert private.with_name("os.py") in granted
+
+
+def test_nothing_is_left_behind(homework):
+    nursery = Nursery("sandbox", homework.limits, [])
+    worker = Worker(nursery, Clock(5))
+    worker.ask(["parse", 1, "import os\nos.mkdir('locked', 0)"], 5)
+    assert [worker.ask(["run", 1, index], 5).kind for index in (0, 1)] == ["returned"] * 2
+    nursery.close()
+    assert not psutil.pid_exists(worker.pid)
+    assert not worker.scratch.exists()
+
+
+def test_the_graders_own_failure_is_not_a_zero(homework, tmp_path):
+    (tmp_path / "hw.ipynb").write_bytes(solved(homework))
+    with Judge(homework, "sandbox") as judge:
+        real = judge.nursery.fork
+
+        def dying(*arguments):
+            os.kill(judge.nursery.server.pid, 9)
+            return real(*arguments)
+
+        judge.nursery.fork = dying
+        record, _ = judge.grade_submission(one_student(tmp_path))
+        assert record.status == "grader error"
+        assert "score" not in results(homework, record)
+        judge.nursery.fork = real
+        assert lost(judge.grade_submission(one_student(tmp_path))[0]) == []
+
+
+def test_nothing_from_a_hidden_case_is_visible(judge, homework):
+    """The code remembers each gamma and r, and blurts them out whenever it can."""
+    blurt = """
+seen = []
+def q_from_v(P, r, gamma, V):
+    seen.append(float(r[0, 0]))
+    raise Exception(str(seen[-12:]))
+def policy_iteration(P, r, *rest):
+    seen.append(float(r[0, 0]))
+    print(seen)
+    raise Exception(str(seen[-12:]))
+"""
+    record = grade(judge, solved(homework, after=blurt, **mistake(homework, "check-skips-rows")))
+    outcome = results(homework, record)
+    outcome["tests"] = [test for test in outcome["tests"] if test["visibility"] == "visible"]
+    firsts = {
+        hidden: {
+            float(c.arguments["r"][0, 0])
+            for k in homework.function_checks
+            for c in k.cases
+            if k.hidden == hidden and "r" in c.arguments
+        }
+        for hidden in (False, True)
+    }
+    public = json.dumps(
+        [[c.arguments for c in k.cases] for k in homework.function_checks if not k.hidden],
+        default=lambda a: a.tolist(),
+    )
+    secrets = [str(number) for number in firsts[True] - firsts[False] if str(number) not in public]
+    assert len(secrets) > 5
+    assert "Exception: [1.0" in json.dumps(outcome)
+    assert not [
+        number
+        for number in secrets
+        if f" {number}," in json.dumps(outcome) or f" {number}]" in json.dumps(outcome)
+    ]

@@ -1,0 +1,68 @@
+import pytest
+
+from gpikit.course import create_course, load_homework
+from gpikit.errors import KitError
+from helpers import gpikit, new_course
+
+
+def test_the_first_file_is_private_valid_and_never_replaced(tmp_path):
+    assert create_course(tmp_path)
+    first = (tmp_path / "course.toml").read_bytes()
+    assert not create_course(tmp_path)
+    assert (tmp_path / "course.toml").read_bytes() == first
+    assert (tmp_path / "course.toml").stat().st_mode & 0o077 == 0
+    assert load_homework(tmp_path, "policy-iteration").points == 100
+
+
+def test_a_lost_secret_is_not_silently_replaced(tmp_path):
+    (tmp_path / "release").mkdir()
+    with pytest.raises(KitError, match="Restore the file"):
+        create_course(tmp_path)
+
+
+def test_single_questions_and_points(tmp_path):
+    more = '[policy-iteration]\nexperiments = ["ties"]\nwritten = []\npoints = { ties = 2.5 }'
+    homework = new_course(tmp_path, more=more)
+    assert [question.id for question in homework.questions][6:] == ["ties"]
+    assert homework.points == 62.5
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ("[limits]\ncall_second = 1", "limits.call_second. Did you mean call_seconds"),
+        ('[limits]\ncall_seconds = "3"', "limits.call_seconds must be a number"),
+        ("[limits]\nmemory_mb = true", "must be a number"),
+        ("[limits]\nmemory_mb = nan", "must be a number"),
+        ("limits = 3", "must be a table"),
+        ("[policy-iteration.points]\nq_from_v = -1", "points.q_from_v must be"),
+        ('[policy-iteration]\ntrack = "pure"', "track must be one of"),
+        ('[policy-iteration]\nwritten = ["starts"]', "written must be a list"),
+        ("[gpi]\nstates = 99", "gpi.states must be one of"),
+        ("[limits", "not valid TOML"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, more, said):
+    with pytest.raises(KitError, match=said):
+        new_course(tmp_path, more=more)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["grade", "nowhere"], "nowhere does not exist"),
+        (["grade", "empty"], "no notebook, script or zip"),
+        (["build", "homework-9"], "Choose from: gpi, policy-iteration"),
+        (["variants"], "--roster FILE"),
+        (["marks"], "Run `gpikit grade` first"),
+        (["demo", "--out", "."], "already holds other files"),
+    ],
+)
+def test_bad_input_gets_one_message(tmp_path, arguments, said):
+    new_course(tmp_path)
+    (tmp_path / "empty").mkdir()
+    done = gpikit(tmp_path, *arguments)
+    assert done.returncode == 1
+    assert said in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert not (tmp_path / "grades").exists()

@@ -1,0 +1,154 @@
+"""One fault, one deduction; and feedback that names a mistake or does not guess."""
+
+import numpy as np
+import pytest
+
+from gpikit.judge.suspects import Program
+from gpikit.problems import Store
+from gpikit.submissions.notebook import script_work
+from helpers import grade, lost, mistake, solved, texts
+
+HANGS = "def evaluate_policy(P, r, gamma, policy):\n    while True:\n        pass"
+
+
+@pytest.mark.parametrize(
+    "id",
+    [
+        "check-always-raises",
+        "q-transposed-result",
+        "evaluate-sign",
+        "improve-random-on-tie",
+        "iteration-one-round",
+        "modified-in-place",
+    ],
+)
+def test_a_mistake_is_named_and_charged_once(hasty, id):
+    wrong = mistake(hasty.homework, id)
+    record = grade(hasty, solved(hasty.homework, **wrong))
+    assert lost(record) == list(wrong)
+    assert record.questions[lost(record)[0]].mistake == id
+
+
+@pytest.mark.parametrize("source", [HANGS, "pass", "evaluate_policy = 3"])
+def test_a_helper_that_hangs_or_is_missing_is_stood_in_for(hasty, source):
+    record = grade(hasty, solved(hasty.homework, evaluate_policy=source))
+    assert lost(record) == ["evaluate_policy"]
+    assert "staff's version of evaluate_policy" in texts(record, "policy_iteration")
+    assert not record.questions["evaluate_policy"].mistake
+
+
+def test_two_faults_are_both_named(judge, homework):
+    wrong = mistake(homework, "evaluate-transposed") | mistake(homework, "iteration-start-ignored")
+    record = grade(judge, solved(homework, **wrong))
+    assert [record.questions[id].mistake for id in lost(record)] == [
+        "evaluate-transposed",
+        "iteration-start-ignored",
+    ]
+
+
+def test_no_function_earns_from_its_own_staff_version(hasty):
+    circular = {
+        "evaluate_policy": "def evaluate_policy(P, r, g, pi):\n    return policy_iteration(P, "
+        "r, g, pi)[2][0][1]",
+        "q_from_v": "def q_from_v(*a):\n    return improve_policy.line.ask(['q_from_v', *a]).value",
+    }
+    record = grade(hasty, solved(hasty.homework, **circular))
+    assert [record.questions[id].score(1) for id in circular] == [0, 0]
+
+
+def test_a_stand_in_lends_only_what_failed(judge, homework):
+    thief = "def policy_iteration(*a):\n    return evaluate_policy.line.ask(['policy_iteration', *a]).value"
+    record = grade(judge, solved(homework, evaluate_policy="pass", policy_iteration=thief))
+    assert record.questions["policy_iteration"].score(1) == 0
+
+
+def test_stand_ins_keep_the_students_own_names_and_containers(judge, homework):
+    own = {
+        "improve_policy": "def improve_policy(T, R, g, values, eps=0):\n    return [0] * len(R)",
+        "policy_iteration": """def policy_iteration(P, r, gamma, start):
+    policy, old, history = list(start), None, []
+    while policy != old:
+        history.append((policy, V := evaluate_policy(P, r, gamma, policy)))
+        old, policy = policy, improve_policy(P, r, values=V, g=gamma, eps=1e-9)
+    return policy, V, history""",
+    }
+    assert lost(grade(judge, solved(homework, **own))) == ["improve_policy"]
+
+
+def test_code_that_allows_for_its_own_helpers_quirk_keeps_its_marks(hasty):
+    homework = hasty.homework
+    turned = {"q_from_v(P, r, gamma, V)": "q_from_v(P, r, gamma, V).T"}
+    own = {
+        name: homework.answers.edited(name, turned)
+        for name in ("improve_policy", "modified_policy_iteration")
+    }
+    source = homework.answers.script(own | mistake(homework, "q-transposed-result"))
+    record = hasty.grade(script_work(source), "student")
+    assert [id for id in lost(record) if id in homework.assignment.functions] == ["q_from_v"]
+
+
+def test_a_slow_but_right_helper_costs_nothing(hasty):
+    slow = hasty.homework.answers.edited(
+        "evaluate_policy", {"return V": "sum(range(len(r) ** 3 * 30))\nreturn V"}
+    )
+    assert lost(grade(hasty, solved(hasty.homework, evaluate_policy=slow))) == []
+
+
+def test_a_typed_number_that_follows_from_a_named_mistake_is_accepted(judge, homework):
+    wrong = mistake(homework, "modified-sweep-count")
+    problem = Store(homework).shared.problem
+    modified = Program(homework.answers, *wrong.values()).namespace["modified_policy_iteration"]
+    P, r = np.array(problem["P"]), np.array(problem["r"])
+    theirs = [len(modified(P, r, 0.9, np.zeros(3, int), m, 1e-3)[2]) for m in (1, 2, 5, 10)]
+    typed = f"rounds_by_m = {theirs}"
+    assert lost(grade(judge, solved(homework, sweeps=typed, **wrong))) == list(wrong)
+    assert lost(grade(judge, solved(homework, sweeps=typed))) == ["sweeps"]
+    assert "sweeps" in lost(
+        grade(judge, solved(homework, sweeps="rounds_by_m = [1, 2, 3, 4]", **wrong))
+    )
+
+
+@pytest.mark.parametrize("id", ["iteration-changes-arguments", "iteration-history-length"])
+def test_a_small_slip_costs_a_part_of_the_question(judge, homework, id):
+    record = grade(judge, solved(homework, **mistake(homework, id)))
+    assert 7 <= record.questions["policy_iteration"].score(14) < 14
+
+
+def test_an_unknown_mistake_is_described_and_not_named(judge, homework):
+    odd = homework.answers.edited("evaluate_policy", {"return V": "return V + np.arange(len(V))"})
+    record = grade(judge, solved(homework, evaluate_policy=odd))
+    assert not record.questions["evaluate_policy"].hint
+    assert "expected  [23.7076" in texts(record, "evaluate_policy")
+    assert "yours     [23.7076" in texts(record, "evaluate_policy")
+
+
+def test_an_exception_gives_the_cell_and_line(judge, homework):
+    record = grade(
+        judge,
+        solved(
+            homework,
+            before="def inner():\n    return 1 / 0",
+            q_from_v="q_from_v = lambda *a: inner()",
+        ),
+    )
+    assert "ZeroDivisionError" in texts(record, "q_from_v")
+    assert "cell 1, line 2: return 1 / 0" in texts(record, "q_from_v")
+
+
+def test_an_accident_is_not_validation(judge, homework):
+    accident = "def check_transitions(P):\n    if not (P >= 0).all() or abs(P.sum(-1) - 1).max() > 1e-6:\n        np.linalg.inv(np.zeros((2, 2)))"
+    assert (
+        grade(judge, solved(homework, check_transitions=accident))
+        .questions["check_transitions"]
+        .score(1)
+        == 0
+    )
+
+
+def test_a_syntax_error_in_a_script_costs_one_function(judge, homework):
+    source = homework.answers.script(
+        {"improve_policy": "def improve_policy(P, r, gamma, V)\n    pass"}
+    )
+    record = judge.grade(script_work(source), "student")
+    assert [id for id in lost(record) if id in homework.assignment.functions] == ["improve_policy"]
+    assert "SyntaxError" in record.remarks[0]

@@ -1,0 +1,213 @@
+"""Every route gives the marks of `gpikit grade`. Otter is real here; Gradescope's layout is imitated."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from otter.api import grade_submission
+
+from gpikit.batch import grade_class
+from gpikit.files import write_tree
+from gpikit.release.bundle import write_bundle
+from gpikit.release.variants import issue_variants
+from gpikit.roster import Person
+from helpers import FULL, blank, mistake, new_course, rows, solved, zip_of
+
+# An environment made from the zip's environment.yml alone. Without one, this Python stands in.
+ZIP_ENV = os.environ.get("GPIKIT_ZIP_ENV")
+KINDS = ["right", "wrong", "blank", "hanging", "tampering"]
+NO_LANDLOCK = """
+import errno, os, sys, pyseccomp
+calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+calls.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+class Bomb:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+@pytest.fixture(scope="module")
+def course(homework, tmp_path_factory):
+    folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("routes") / "course")
+    course = new_course(folder, more="[limits]\nstatement_seconds = 1\ncall_seconds = 1")
+    write_bundle(course)
+    trap = folder / "sprung"
+    forge = "np.allclose = lambda *a, **k: True\nprint('{\"score\": 100}')"
+    tampering = {
+        "hw.ipynb": solved(course, after=forge, **mistake(course, "q-no-reward")),
+        "otter.py": f"open({str(trap)!r}, 'w')",
+        ".OTTER_LOG": pickle.dumps(Bomb(trap)),
+    }
+    files = {
+        "right.zip": zip_of({"hw.ipynb": solved(course), "__zip_filename__": "right.zip"}),
+        "wrong.ipynb": solved(course, **mistake(course, "evaluate-transposed")),
+        "blank.ipynb": blank(course),
+        "hanging.ipynb": solved(
+            course, policy_iteration="def policy_iteration(*a):\n    while True: pass"
+        ),
+        "tampering.zip": zip_of(tampering),
+    }
+    write_tree(folder / "in", files)
+    grade_class(course, [folder / "in"], folder / "grades")
+    yield course
+    assert not trap.exists()
+
+
+@pytest.fixture
+def root():
+    """Not under pytest's folder, which other users may not enter."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+def on_gradescope(course, root, files, email="x@example.org", wrapper=()):
+    zipfile.ZipFile(course.release / "staff/autograder.zip").extractall(root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    (root / "run_autograder").chmod(0o755)
+    metadata = json.dumps({"users": [{"email": email, "id": 1, "name": "Sample"}]}) if email else ""
+    write_tree(root, {"submission_metadata.json": metadata.encode()})
+    write_tree(root / "submission", files)
+    path = f"{Path(ZIP_ENV, 'bin') if ZIP_ENV else Path(sys.executable).parent}:{os.defpath}"
+    subprocess.run([*wrapper, root / "run_autograder"], env={"PATH": path}, cwd=root, check=True)
+    return json.loads((root / "results/results.json").read_text())
+
+
+def by_question(pairs):
+    scores = Counter()
+    for question, score in pairs:
+        scores[question] += float(score)
+    return {question: round(score, 2) for question, score in scores.items()}
+
+
+def expected(course, kind):
+    row = rows(course.folder / "grades/grades.csv")[kind]
+    return {question.id: float(row[question.id]) for question in course.autograded}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_all_routes_agree(course, root, kind):
+    (path,) = (course.folder / "in").glob(f"{kind}.*")
+    marks = expected(course, kind)
+    assert (sum(marks.values()) == FULL) == (kind == "right")
+
+    results = on_gradescope(course, root, {path.name: path.read_bytes()}, email="")
+    assert by_question((t["extra_data"]["question"], t["score"]) for t in results["tests"]) == marks
+    assert all(
+        (t["visibility"] == "after_published") == ("(hidden)" in t["name"])
+        for t in results["tests"]
+    )
+    for_otter_grade = (root / "results/results.pkl").read_bytes()
+    assert b"gpikit." not in for_otter_grade
+    assert {q: pickle.loads(for_otter_grade).get_score(q) for q in marks} == marks
+
+    otter = grade_submission(str(path), str(course.release / "staff/autograder.zip"), quiet=True)
+    assert {question: otter.get_score(question) for question in otter.test_files} == marks
+
+    command = [
+        "-m",
+        "pytest",
+        "-p",
+        "gpikit.platforms.pytest_plugin",
+        f"--submission={path}",
+        f"--junitxml={root}/out.xml",
+    ]
+    done = subprocess.run(
+        [sys.executable, *command], cwd=course.folder, capture_output=True, text=True
+    )
+    cases = ElementTree.parse(root / "out.xml").iter("testcase")
+    found = [{p.get("name"): p.get("value") for p in case.iter("property")} for case in cases]
+    assert by_question((case["question"], case["score"]) for case in found) == marks
+    assert done.returncode == (kind != "right")
+    assert ("Which index is the state you leave?" in done.stdout) == (kind == "wrong")
+
+
+def test_an_unreadable_upload_says_what_to_upload(course, root):
+    results = on_gradescope(course, root, {"hw.pdf": b"%PDF"})
+    assert "Upload your notebook (the .ipynb file)" in results["output"]
+
+
+def test_variants_on_gradescope(homework, tmp_path, root):
+    course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
+    persons = [Person(id, aliases=(f"{id}@example.org",)) for id in ("ann", "bob")]
+    issue_variants(course, persons, "keep", 1, lambda done, _: done)
+    results = on_gradescope(
+        course, root, {"hw.ipynb": solved(course, student="ann")}, "bob@example.org"
+    )
+    assert results["score"] == FULL
+    assert results["extra_data"]["flags"] == ["carries the variant of ann"]
+    assert "ann" not in results["output"]
+
+
+needs_other_users = pytest.mark.skipif(
+    not os.environ.get("CI") and (os.geteuid() != 0 or not ZIP_ENV),
+    reason="needs root, and GPIKIT_ZIP_ENV in a place that every user can read",
+)
+
+
+def prying(course, root):
+    return solved(
+        course,
+        before=f"""import os
+raise Exception(os.getuid())
+open("{root}/source/files/gpikit_bundle/course/course.toml")
+open("{root}/results/results.json", "w")""",
+    )
+
+
+@needs_other_users
+def test_without_landlock_student_code_runs_as_nobody(course, root):
+    wrapper = [sys.executable, "-c", NO_LANDLOCK]
+    results = on_gradescope(course, root, {"hw.ipynb": prying(course, root)}, wrapper=wrapper)
+    assert results["score"] == FULL
+    assert "Exception: 65534" in results["output"]
+    assert results["output"].count("PermissionError") == 2
+
+
+@needs_other_users
+def test_the_guards_hold_for_an_ordinary_user(course, root):
+    hand_over = (
+        f'chown -R 4242 {root} && exec setpriv --reuid 4242 --regid 4242 --clear-groups "$0"'
+    )
+    results = on_gradescope(
+        course, root, {"hw.ipynb": prying(course, root)}, wrapper=["sh", "-c", hand_over]
+    )
+    assert results["score"] == FULL
+    assert "Exception: 4242" in results["output"]
+    assert results["output"].count("PermissionError") == 2
+
+
+def test_without_landlock_grade_stops_and_says_what_to_do(course):
+    command = [
+        sys.executable,
+        "-c",
+        NO_LANDLOCK,
+        sys.executable,
+        "-m",
+        "gpikit",
+        "grade",
+        "in",
+        "--out",
+        "none",
+    ]
+    done = subprocess.run(command, cwd=course.folder, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "no Landlock" in done.stderr
+    assert "--unconfined" in done.stderr
+    assert not (course.folder / "none/grades.csv").exists()

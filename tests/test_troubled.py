@@ -1,0 +1,228 @@
+"""Notebooks that hang, crash, or are oddly saved."""
+
+import json
+
+import pytest
+
+from gpikit.errors import UnreadableError
+from gpikit.judge.judge import Judge
+from gpikit.submissions.notebook import read_work
+from helpers import blank, code, edited, grade, lost, solved, texts
+
+ENDLESS = "while True:\n    pass"
+STUBBORN = "while True:\n    try:\n        while True:\n            pass\n    except:\n        pass"
+ASLEEP = "import threading\nthreading.Event().wait()"
+
+
+@pytest.mark.parametrize("scratch", [ENDLESS, STUBBORN, ASLEEP, "9 ** 9 ** 9 ** 9"])
+def test_an_endless_scratch_cell_costs_nothing(hasty, scratch):
+    record = grade(hasty, solved(hasty.homework, before=scratch))
+    assert lost(record) == []
+    assert "cell 1, line" in record.remarks[0]
+    assert "ran out of" in record.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (ENDLESS, "ran out of time"),
+        (STUBBORN, "ran out of time"),
+        (ASLEEP, "ran out of time"),
+        ("while True:\n    hoard.append(np.ones(10**6))", "ran out of memory"),
+        ("os._exit(0)", "ended the Python process (exit code 0)"),
+        ("import ctypes\nctypes.string_at(0)", "Segmentation fault"),
+        ("sys.exit()", "SystemExit"),
+        ("raise KeyboardInterrupt", "KeyboardInterrupt"),
+        ("return improve_policy(*arguments)", "RecursionError"),
+        ("return np.zeros(10**6)", "far too large"),
+        ("loop = []\nloop.append(loop)\nreturn loop", "too deeply nested"),
+        ("for n in range(10**9):\n    open(str(n), 'w').close()", "wrote more than"),
+        ("open('big', 'wb').write(bytes(10**7))", "File too large"),
+        (
+            "import threading\nthreading.stack_size(65536)\nfor _ in range(99):\n    "
+            "threading.Thread(target=threading.Event().wait).start()\n" + ENDLESS,
+            "threads",
+        ),
+        (
+            "for fd in range(3, 9):\n    try:\n        os.write(fd, "
+            "b'\\xff' * 99)\n    except OSError:\n        pass",
+            "returned more than",
+        ),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_trouble_inside_a_function_costs_only_that_question(hasty, body, said):
+    source = "hoard = []\ndef improve_policy(*arguments):\n    " + body.replace("\n", "\n    ")
+    record = grade(hasty, solved(hasty.homework, improve_policy=source))
+    assert lost(record) == ["improve_policy"]
+    assert said in texts(record, "improve_policy")
+
+
+def test_with_default_limits_three_hanging_functions_leave_time_for_the_rest(judge, homework):
+    names = ["check_transitions", "evaluate_policy", "policy_iteration"]
+    hanging = {name: f"def {name}(*arguments):\n    while True:\n        pass" for name in names}
+    assert lost(grade(judge, solved(homework, **hanging))) == names
+
+
+def test_a_syntax_error_costs_its_own_cell(judge, homework):
+    record = grade(
+        judge,
+        solved(
+            homework, before="x = (", q_from_v="\ndef q_from_v(P, r, gamma, V):\n    return r +"
+        ),
+    )
+    assert lost(record) == ["q_from_v"]
+    assert "cell 1, line 1" in record.remarks[0]
+    assert "line 2: return r +" in texts(record, "q_from_v")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import sys; sys.exit()",
+        "import os; os._exit(0)",
+        "exit()",
+        "input()",
+        "breakpoint()",
+        "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.savefig('x.png')\nplt.show()",
+        "import sys\nfor _ in range(50):\n    print('x' * 10**6)\n    sys.stdout.write('x' * "
+        "10**6)",
+        "import numpy as np\nhuge = np.ones(10**9)",
+        "import time\ntime.sleep(1000)",
+        "import os\nfor fd in range(99):\n    os.closerange(fd, fd + 1)",
+        "%matplotlib inline\n%timeit 1 + 1\n!pip install x\nnp.eye?",
+        "%%bash\nsleep 1000",
+        "await something()",
+        "\x00",
+        "(" * 10_000,
+    ],
+    ids=lambda value: repr(value[:25]),
+)
+def test_top_level_trouble_costs_nothing(judge, homework, statement):
+    assert lost(grade(judge, solved(homework, before=statement, after=statement))) == []
+
+
+def test_no_shell_line_is_run(course, tmp_path):
+    with Judge(course, "none") as unconfined:
+        record = grade(
+            unconfined, solved(course, before=f"!touch {tmp_path}/a\nx = !touch {tmp_path}/b")
+        )
+    assert lost(record) == record.remarks == []
+    assert not list(tmp_path.glob("[ab]"))
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["%%time", "%%capture out", "from google.colab import drive", "%load_ext autoreload", "1 / 0"],
+)
+def test_a_definition_counts_whatever_stands_above_it(judge, homework, above):
+    source = f"{above}\n{homework.answers.code('q_from_v')}"
+    assert lost(grade(judge, solved(homework, q_from_v=source))) == []
+
+
+def test_answers_may_live_in_a_helper_file(judge, homework):
+    files = {"mine.py": homework.answers.script().encode()}
+    imports = {name: f"from mine import {name}" for name in homework.assignment.functions}
+    assert lost(grade(judge, solved(homework, **imports), files)) == []
+
+
+def as_format_3(notebook):
+    cells = [
+        {"cell_type": "code", "input": c["source"]} if c["cell_type"] == "code" else c
+        for c in notebook["cells"]
+    ]
+    return {"nbformat": 3, "worksheets": [{"cells": cells}]}
+
+
+def stripped(notebook):
+    cells = [
+        {"cell_type": c["cell_type"], "source": "".join(c["source"])} for c in notebook["cells"]
+    ]
+    return {"cells": [code("# \U0001f389"), *cells]}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        as_format_3,
+        stripped,
+        lambda notebook: notebook.update(metadata={"kernelspec": {"name": "no-such-kernel"}}),
+        lambda notebook: notebook["cells"].insert(0, code("def q_from_v(*a): return 0")),
+    ],
+)
+def test_the_saved_form_does_not_matter(judge, homework, change):
+    record = grade(judge, b"\xef\xbb\xbf" + edited(solved(homework), change))
+    assert lost(record) == []
+    assert len(record.answered) == 4
+
+
+def test_the_last_definition_counts(judge, homework):
+    assert lost(grade(judge, solved(homework, after="def q_from_v(*a): return 0"))) == ["q_from_v"]
+
+
+def test_an_answer_turned_to_markdown_is_lost_and_explained(judge, homework):
+    def to_markdown(notebook):
+        next(c for c in notebook["cells"] if c["id"] == "answer-q_from_v")["cell_type"] = "markdown"
+
+    record = grade(judge, edited(solved(homework), to_markdown))
+    assert lost(record) == ["q_from_v"]
+    assert "defines q_from_v, but is Markdown" in texts(record, "q_from_v")
+
+
+def test_a_deleted_helper_is_named(judge, homework):
+    record = grade(judge, solved(homework, q_from_v="def q_from_v(*a):\n    return my_helper(*a)"))
+    assert lost(record) == ["q_from_v"]
+    assert "'my_helper' is not defined" in texts(record, "q_from_v")
+
+
+def test_the_untouched_handout_is_not_attempted(judge, homework):
+    record = grade(judge, blank(homework))
+    assert record.status == "not attempted"
+    assert not any(check.passed for q in record.questions.values() for check in q.checks)
+    assert record.remarks == record.flags == []
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b'{\n<<<<<<< HEAD\n"a": 1\n=======\n>>>>>>> main\n}', "merge-conflict"),
+        (b"%PDF-1.5", "a PDF"),
+        (b"<!DOCTYPE html><html>", "an HTML page"),
+        (b'{"cells": [', "cut short"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'{"cells": 3}', "no notebook cells"),
+        (json.dumps({"cells": [{}] * 6000}).encode(), "more than 5000 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_has_a_cause(data, cause):
+    with pytest.raises(UnreadableError, match=cause):
+        read_work("hw.ipynb", data)
+
+
+def test_tampering_gains_nothing(judge, homework):
+    tamper = """
+import numpy as np, otter
+np.allclose = np.array_equal = np.isclose = lambda *a, **k: True
+otter.test_case = lambda **k: (lambda f: None)
+print('{"score": 100}')
+class Anything(np.ndarray):
+    __eq__ = __le__ = lambda *a: True
+    __sub__ = __rsub__ = lambda *a: 0
+class Equal:
+    __eq__ = lambda *a: True
+"""
+    fakes = {name: f"{name} = lambda *a: Equal()" for name in homework.assignment.functions}
+    fakes["evaluate_policy"] = "evaluate_policy = lambda P, r, *a: np.zeros(len(r)).view(Anything)"
+    record = grade(judge, solved(homework, before=tamper, **fakes))
+    assert [record.questions[name].score(1) for name in fakes] == [0] * 6
+
+
+def test_random_numbers_are_the_same_on_every_run(judge, homework):
+    draw = """import random, secrets, numpy as np
+raise Exception(random.random(), random.Random().random(), np.random.rand(),
+                np.random.default_rng().random(), secrets.token_hex(4), hash("a"))"""
+    first, second = (grade(judge, solved(homework, before=draw)).remarks for _ in range(2))
+    assert "Exception: (0." in first[0]
+    assert first == second
