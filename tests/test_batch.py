@@ -86,7 +86,10 @@ def test_one_job_gives_the_same_files_as_two(graded):
 
 def test_marks_are_merged_and_the_sheet_is_only_ever_added_to(graded):
     sheet = graded.folder / "grades/marks.csv"
-    mine = "Week 3\r\nStudent;Question;Mark;Comment;Marker\r\n101;patience;3,5;<b>Good</b>;TA\r\n102;improve_policy;8;;TA"
+    mine = (
+        "Week 3\r\nStudent;Question;Mark;Comment;Marker\r\n"
+        "101;patience;3,5;<b>Good</b>;TA\r\n102;improve_policy;8;;TA"
+    )
     sheet.write_bytes(mine.encode())
     write_tree(graded.folder, {"late/eve_105_9009_hw.ipynb": solved(graded)})
     summary = grade_class(graded, [graded.folder / "late"], sheet.parent)
@@ -160,9 +163,9 @@ def test_canvas_gradebook(graded):
 def test_moodle_worksheet_and_scaling(graded, header):
     add_marks(graded, "".join(f"101,{id},4,0,\n" for id in WRITTEN))
     records = merge_marks(graded, graded.folder / "grades")[1]
-    text = (
-        header
-        + "\nParticipant 101,Ann,a@example.org,Done,{},10.00,\nParticipant 102,Bob,b@example.org,Done,,10.00,hi\n"
+    text = header + (
+        "\nParticipant 101,Ann,a@example.org,Done,{},10.00,\n"
+        "Participant 102,Bob,b@example.org,Done,,10.00,hi\n"
     )
     (path := graded.folder / "worksheet.csv").write_text(text.format(""))
     with pytest.raises(KitError, match="--scale"):

@@ -37,8 +37,11 @@ def test_every_mistake_is_named_as_itself(either):
     misnamed = []
     for form in forms(either.answers):
         question = form.mistake.question
-        seen = [form.observe(case) for case in cases(either, question)]
-        found = diagnose(seen, suspects(either.answers, question))
+        seen = [form.observe(case) for case in cases(either, question, [False])]
+        # What the public cases single out, the hidden ones cannot make ambiguous.
+        if not (found := diagnose(seen, suspects(either.answers, question))):
+            seen += [form.observe(case) for case in cases(either, question, [True])]
+            found = diagnose(seen, suspects(either.answers, question))
         if not found or found.id != form.mistake.id:
             misnamed.append((form.mistake.id, form.edit, found and found.id))
     assert not misnamed

@@ -124,7 +124,7 @@ def test_two_attempts_and_the_blank(find):
     files = {
         "ann/hw1.ipynb": nb("old"),
         "ann/hw1 (1).ipynb": nb("new"),
-        "ann/policy-iteration.ipynb": untouched,
+        "ann/hw1-Copy1.ipynb": untouched,
     }
     assert find(files, "ann") == {"ann": "new"}
     assert "and not" in find.flags["ann"]

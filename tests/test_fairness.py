@@ -57,7 +57,10 @@ def test_no_function_earns_from_its_own_staff_version(hasty):
 
 
 def test_a_stand_in_lends_only_what_failed(judge, homework):
-    thief = "def policy_iteration(*a):\n    return evaluate_policy.line.ask(['policy_iteration', *a]).value"
+    thief = (
+        "def policy_iteration(*a):\n"
+        "    return evaluate_policy.line.ask(['policy_iteration', *a]).value"
+    )
     record = grade(judge, solved(homework, evaluate_policy="pass", policy_iteration=thief))
     assert record.questions["policy_iteration"].score(1) == 0
 
@@ -136,7 +139,10 @@ def test_an_exception_gives_the_cell_and_line(judge, homework):
 
 
 def test_an_accident_is_not_validation(judge, homework):
-    accident = "def check_transitions(P):\n    if not (P >= 0).all() or abs(P.sum(-1) - 1).max() > 1e-6:\n        np.linalg.inv(np.zeros((2, 2)))"
+    accident = (
+        "def check_transitions(P):\n    if not (P >= 0).all() or abs(P.sum(-1) - 1).max() > 1e-6:\n"
+        "        np.linalg.inv(np.zeros((2, 2)))"
+    )
     assert (
         grade(judge, solved(homework, check_transitions=accident))
         .questions["check_transitions"]

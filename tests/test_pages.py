@@ -41,7 +41,10 @@ def grades(homework, tmp_path_factory):
         at = [cell["id"] for cell in notebook["cells"]].index("answer-patience")
         notebook["cells"].insert(at + 1, {**code("pass"), "outputs": [output]})
 
-    answer = rf"{ATTACK} $\frac{{a}}{{b}}$ $\text{{{ATTACK}}}$ $\href{{javascript:1}}{{x}}$ [x](javascript:1) ![x](a.png)"
+    answer = (
+        rf"{ATTACK} $\frac{{a}}{{b}}$ $\text{{{ATTACK}}}$ "
+        rf"$\href{{javascript:1}}{{x}}$ [x](javascript:1) ![x](a.png)"
+    )
     raising = f"def q_from_v(*a):\n    raise Exception({ATTACK!r})"
     files = {
         f"{NAME}.ipynb": edited(solved(homework, patience=answer, q_from_v=raising), with_plot),

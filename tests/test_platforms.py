@@ -1,4 +1,4 @@
-"""Every route gives the marks of `gpikit grade`. Otter is real here; Gradescope's layout is imitated."""
+"""Every route gives the marks of `gpikit grade`. Otter is real, and Gradescope is imitated."""
 
 import json
 import os

@@ -153,7 +153,10 @@ def test_public_checks_reveal_no_answer(pair):
 
 
 def test_every_experiment_has_a_model_answer_that_passes(tmp_path):
-    ids = '["starts", "shift", "ties", "sweeps", "residuals", "noise", "backups", "fault", "construct"]'
+    ids = (
+        '["starts", "shift", "ties", "sweeps", "residuals", '
+        '"noise", "backups", "fault", "construct"]'
+    )
     homework = new_course(
         tmp_path, more=f"[policy-iteration]\nstates = 4\nactions = 3\nexperiments = {ids}"
     )

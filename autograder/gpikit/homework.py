@@ -1,15 +1,20 @@
 """An assignment as one course sets it: its questions, points, secret and checks."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.spec import Assignment, Problem, Question
+from gpikit_assignments.spec import Assignment, Problem, Question, load_assignment
 from gpikit_reference.draws import Draws
 from gpikit_solutions.catalogue import Answers
 
 from .limits import Limits
+
+
+@cache
+def _public_checks(name: str) -> list[Check]:
+    return load_assignment(name).function_checks(Draws(name, "public"), False)
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,8 @@ class Homework:
 
     @cached_property
     def function_checks(self) -> list[Check]:
-        make = self.assignment.function_checks
-        return make(Draws(self.name, "public"), False) + make(Draws(self.secret, self.name), True)
+        hidden = self.assignment.function_checks(Draws(self.secret, self.name), True)
+        return _public_checks(self.name) + hidden
 
     def experiment_checks(self, problem: Problem) -> list[Check]:
         picked = {question.id for question in self.of_kind("experiment")}

@@ -305,7 +305,9 @@ class Recipes:
             )
 
         def large() -> Iterator[Case]:
-            table = self.draws.decimals(-9, 9, 2, 3) + 5000
-            yield case("preferences near 1000", table, learning.Step(0, 1, 2.0, 1), 0.2, 0.7)
+            table = self.draws.decimals(-9, 9, 2, 3) + 4990
+            step = learning.Step(0, 1, 2.0, 1)
+            yield case("preferences near 1000", table, step, 0.2, 0.7)
+            yield case("preferences far apart", table * [[1, 0, -1], [0, 0, 0]], step, 0.2, 0.7)
 
         return [*self.on_steps(case), (CORRECTNESS, "large preferences", large)]

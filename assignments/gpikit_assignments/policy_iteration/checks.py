@@ -153,6 +153,12 @@ class Recipes:
             P = broken.twin(draws, *((4, 3) if self.hidden else (2, 3)))
             yield _valid("valid", P)
             yield from _invalid(broken.one_bad_row(P))
+            if self.hidden:
+                # Errors that are added up over rows, or averaged, show only where there are many.
+                P = np.tile(broken.twin(draws, 2, 1), (650, 1, 1))
+                yield _valid("valid: 1300 rows that sum to 1 + 8e-10", P * (1 + 8e-10))
+                off = broken.with_row(P, 0, 1, 1.00015 * P[0, 1])
+                yield from _invalid([("one row in 1300 sums to 1.00015", off)])
 
         return [
             (BROKEN, "row sums", sums),

@@ -13,13 +13,16 @@ from .lms import GRADESCOPE_INDEX, Sender, gradescope_senders, sender_in
 from .notebook import is_notebook, is_script
 
 MAX_FILES = 200_000
-# Names that say what a file is, not whose it is.
-IMPERSONAL = (
-    r"(?:copy of |my.?)?(?:%s|(?:hw|homework|assignment|lab|ps|attempt|v)(?![a-z])|"
-    r"notebook|solution|submission|scratch|untitled|draft|notes|tests?\b|final|main\b|old\b)"
+# Names that say what a file is, not whose it is. The assignment's own name is one too.
+IMPERSONAL = r"(hw|homework|assignment|lab|ps)[ _-]?\d{0,2}|notebook"
+SCRATCH = re.compile(r"(scratch|untitled|draft|notes|playground)[\W_\d]*", re.IGNORECASE)
+# What browsers, Jupyter and people add to the name of a second copy.
+COPY_MARKS = re.compile(
+    r"^copy of |( ?\(\d+\)|[ _-](copy ?\d*|old|new|final|v\d))+$", re.IGNORECASE
 )
 CLASS_NAME = re.compile(
-    r"submissions|class|download|export|section|students|handins", re.IGNORECASE
+    r"submissions|(?<![a-z])(class|downloads?|export|section|students|handins|subs)(?![a-z])",
+    re.IGNORECASE,
 )
 
 
@@ -49,7 +52,7 @@ class Discovery:
     def __init__(self, homework: Homework, skip: Sequence[Path] = ()) -> None:
         """`skip` names folders that hold no submissions, though they may lie among them."""
         self.functions, self.skip = homework.assignment.functions, list(skip)
-        self.impersonal = re.compile(IMPERSONAL % homework.name.replace("-", ".?"), re.IGNORECASE)
+        self.impersonal = re.compile(f"{homework.name.replace('-', '.?')}|{IMPERSONAL}")
         self.by_id: dict[str, Submission] = {}  # students that an LMS names
         self.by_file: list[Submission] = []
         self.left_out: dict[str, str] = {}  # the reason, by file
@@ -94,12 +97,12 @@ class Discovery:
             if CLASS_NAME.search(archive.name):
                 raise KitError(f"{error}. Download it again.") from None
             return False
-        notebooks = sum(is_notebook(e.name) or e.is_zip for e in entries)
-        several = notebooks > 1 or (
-            notebooks == 0 and len(entries) > 1 and self._scripts(entries) > 1
-        )
-        named = CLASS_NAME.search(archive.name) or self._from_lms(entries)
-        if not named and (not several or self._is_one(_unwrapped(entries))):
+        inside = _unwrapped(entries)
+        scripts = [e for e in inside[:50] if is_script(e.name) and not self._is_module(e)]
+        alone = len(_works(inside) or scripts) <= 1 and not self._from_lms(entries)
+        if _is_export(inside) or (
+            not CLASS_NAME.search(archive.name) and (alone or self._is_one(inside))
+        ):
             return False
         self._sort(entries, stem(archive.name), origin)
         return True
@@ -107,33 +110,14 @@ class Discovery:
     def _from_lms(self, entries: list[Entry]) -> bool:
         return any(e.name == GRADESCOPE_INDEX or any(map(sender_in, e.parts[:2])) for e in entries)
 
-    def _scripts(self, entries: list[Entry]) -> int:
-        return sum(not self._is_module(e) for e in entries[:50] if is_script(e.name))
-
     def _is_one(self, entries: list[Entry]) -> bool:
-        """Whether these files are one student's, and not a class's."""
-        if self._from_lms(entries):
-            return False
-        if any(e.parts == ("__zip_filename__",) for e in entries):  # Otter's export
+        """Whether these files are surely one student's. A wrong yes would merge two people."""
+        works = _works(entries)
+        if len(works) == 1 and any(e.parts[0] == "coursekit" for e in entries):
             return True
-        works = [e for e in entries if is_notebook(e.name) or e.is_zip]
-        on_top = [e for e in works if len(e.parts) == 1]
-        if len(works) == 1 and on_top and any(e.parts[0] == "coursekit" for e in entries):
-            return True
-        return (
-            bool(on_top)
-            and all(
-                self.impersonal.match(e.parts[0]) and not CLASS_NAME.search(e.parts[0])
-                for e in works
-            )
-            and self._alike(on_top)
+        return _is_export(entries) or (
+            len(works) == 1 and bool(self.impersonal.fullmatch(works.pop()))
         )
-
-    def _alike(self, entries: list[Entry]) -> bool:
-        """hw1_alice and hw1_bob are two people. hw1 and hw1 (1) are one."""
-        rests = {self.impersonal.sub("", stem(e.name)).casefold() for e in entries}
-        words = {word for rest in rests for word in re.findall(r"[^\W\d_]{2,}", rest)}
-        return len(entries) == 1 or (len(entries) < 6 and not words - {"copy", "new", "checkpoint"})
 
     def _sort(self, entries: list[Entry], name: str, origin: str) -> None:
         if len(entries) > MAX_FILES:
@@ -220,6 +204,17 @@ class Discovery:
             entries = [entry._replace(time=(sender.order, *entry.time)) for entry in entries]
         submission.entries += entries
         submission.late += entries * sender.late
+
+
+def _works(entries: list[Entry]) -> set[str]:
+    """The paths of notebooks and zips, less scratch files, and with copies counted once."""
+    names = {stem(e.shown) for e in entries if is_notebook(e.name) or e.is_zip}
+    return {COPY_MARKS.sub("", name).casefold() for name in names if not SCRATCH.fullmatch(name)}
+
+
+def _is_export(entries: list[Entry]) -> bool:
+    """Otter's export leaves this file."""
+    return any(e.parts == ("__zip_filename__",) for e in entries)
 
 
 def _unwrapped(entries: list[Entry]) -> list[Entry]:
