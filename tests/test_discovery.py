@@ -153,11 +153,17 @@ def test_numbered_files_are_separate_students(find):
 def test_a_loose_helper_is_shared_but_a_classmates_script_is_not(find):
     files = {
         "ann.ipynb": nb("a", f"import util, bob\nimport bob\n{FUNCTIONS}"),
-        "util.py": b"",
+        "util.py": b"x = 1",
         "bob.py": f"# b\n{FUNCTIONS}".encode(),
     }
     assert find(files) == {"ann": "a", "bob": "b"}
     assert find.files["ann"] == ["util.py"]
+
+
+def test_one_students_side_files_do_not_make_a_class(find):
+    files = {"hw1.ipynb": nb("a"), "plots.ipynb": nb("no", "x = 1"), "run_3_1000_a.png": b""}
+    assert find({"ann.zip": zip_of(files)}, "ann.zip") == {"ann": "a"}
+    assert find({f"week/bob/{name}": data for name, data in files.items()}, "week") == {"bob": "a"}
 
 
 def test_a_link_is_not_followed(find, tmp_path):

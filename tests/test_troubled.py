@@ -92,6 +92,7 @@ def test_a_syntax_error_costs_its_own_cell(judge, homework):
         "import os\nfor fd in range(99):\n    os.closerange(fd, fd + 1)",
         "%matplotlib inline\n%timeit 1 + 1\n!pip install x\nnp.eye?",
         "%%bash\nsleep 1000",
+        "for n in range(600):\n    open(str(n), 'w').close()",
         "await something()",
         "\x00",
         "(" * 10_000,
@@ -158,6 +159,19 @@ def test_the_saved_form_does_not_matter(judge, homework, change):
 
 def test_the_last_definition_counts(judge, homework):
     assert lost(grade(judge, solved(homework, after="def q_from_v(*a): return 0"))) == ["q_from_v"]
+
+
+def test_a_variable_that_reuses_a_functions_name_is_no_definition(judge, homework):
+    assert lost(grade(judge, solved(homework, after="q_from_v = np.zeros(3)"))) == []
+
+
+def test_saved_prints_count_for_nothing(judge, homework):
+    def with_prints(notebook):
+        notebook["cells"][-1]["outputs"] = [
+            {"output_type": "stream", "text": ["[[1], [2]]\n"] * 10**6}
+        ]
+
+    assert lost(grade(judge, edited(solved(homework), with_prints))) == []
 
 
 def test_an_answer_turned_to_markdown_is_lost_and_explained(judge, homework):

@@ -17,7 +17,7 @@ from .reports.answers import answer_files
 from .reports.folder import GradesFolder, student_folder
 from .reports.pages import shown
 from .reports.publish import publish
-from .roster import Person, by_any_name
+from .roster import Person, by_any_name, recognise
 from .submissions.discover import Discovery, Submission
 from .submissions.written import written_answers
 from .worker.confine import Mode
@@ -112,11 +112,7 @@ def _match_roster(submissions: list[Submission], roster: Sequence[Person]) -> No
     names, persons = by_any_name(roster), {person.id: person for person in roster}
     taken = {submission.student for submission in submissions}
     for submission in submissions if roster else ():
-        known = (
-            names.get(name.casefold())
-            for name in (submission.student, *submission.aliases, submission.name)
-        )
-        id = next(filter(None, known), None)
+        id = recognise(names, [submission.student, *submission.aliases, submission.name])
         if id is None:
             submission.flags.append("is not on the roster")
         elif id != submission.student and id in taken:

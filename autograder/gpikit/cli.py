@@ -5,30 +5,27 @@ import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from .console import print_list, progress, summarise
 from .errors import GraderError, KitError
 
 if TYPE_CHECKING:
-    from .batch import Summary
     from .homework import Homework
 
-T = TypeVar("T")
 DEFAULT = "policy-iteration"
-MOST_LINES = 25
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-Named = Annotated[str, Argument(metavar="[ASSIGNMENT]", help="policy-iteration or gpi.")]
-Assignment = Annotated[str, Option(metavar="NAME", help="policy-iteration or gpi.")]
+Named = Annotated[str, Argument(metavar="[ASSIGNMENT]", help="The assignment's name.")]
+Assignment = Annotated[str, Option(metavar="NAME", help="The assignment's name.")]
 Grades = Annotated[Path | None, Option("--out", metavar="DIR", help="The grades folder: grades/.")]
 Jobs = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes at once: one for each core.")
@@ -88,14 +85,14 @@ def variants(
         homework, states=states or homework.states, actions=actions or homework.actions
     )
     wish: Wish = "redraw" if replace or reissue else "refresh" if refresh else "keep"
-    done, warnings = issue_variants(sized, persons, wish, _jobs(jobs), _progress)
+    done, warnings = issue_variants(sized, persons, wish, _jobs(jobs), progress)
     tally = ", ".join(f"{n} {what}" for what, n in sorted(Counter(done).items()))
     print(f"Variants: {tally}. Give each student their zip from release/{assignment}/variants/.")
     print(
         f"Sheets are in release/{assignment}/staff/sheets/. If you use autograder.zip, "
         f"upload it again."
     )
-    _list("Note", warnings)
+    print_list("Note", warnings)
 
 
 @app.command()
@@ -123,7 +120,7 @@ def marks(assignment: Assignment = DEFAULT, out: Grades = None) -> None:
     from .course import load_homework
 
     out = out or _grades_folder(assignment)
-    _summarise(merge_marks(load_homework(Path(), assignment), out)[0], out)
+    summarise(merge_marks(load_homework(Path(), assignment), out)[0], out)
 
 
 @app.command()
@@ -167,7 +164,7 @@ def verify(
     from .course import load_homework
     from .verify import verify as examine
 
-    findings = examine(load_homework(Path(), assignment), every_form, _jobs(jobs), _progress)
+    findings = examine(load_homework(Path(), assignment), every_form, _jobs(jobs), progress)
     wrong = [finding for finding in findings if finding.specimen.question]
     right = [finding for finding in findings if not finding.specimen.question]
     caught = sum(finding.specimen.question in finding.failed for finding in wrong)
@@ -176,7 +173,9 @@ def verify(
     print(f"Mistakes: {len(wrong)} tried, {caught} caught, {once} charged once, {named} named.")
     print(f"Right styles: {len(right)} tried, {sum(not f.failed for f in right)} with full marks.")
     print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
-    _list("Trouble", troubles := [f"{f.specimen.id}: {f.trouble}" for f in findings if f.trouble])
+    print_list(
+        "Trouble", troubles := [f"{f.specimen.id}: {f.trouble}" for f in findings if f.trouble]
+    )
     raise typer.Exit(bool(troubles))
 
 
@@ -197,7 +196,7 @@ def demo(
     write_tree(out, {sign.name: b"Everything in this folder is synthetic.\n"})
     homework = _build(out, DEFAULT)
     persons = [Person(student_id(number + 1)) for number in range(SIZE)]
-    issue_variants(homework, persons, "refresh", _jobs(None), _progress)
+    issue_variants(homework, persons, "refresh", _jobs(None), progress)
     write_tree(out / "submissions", dict(sample_class(homework)))
     _grade(homework, [out / "submissions"], out / "grades", None, None, unconfined)
 
@@ -236,28 +235,11 @@ def _grade(
 
     persons = read_roster(roster) if roster else []
     summary = grade_class(
-        homework, paths, out, persons, _jobs(jobs), "none" if unconfined else "sandbox", _progress
+        homework, paths, out, persons, _jobs(jobs), "none" if unconfined else "sandbox", progress
     )
     statuses = Counter(record.status for record in summary.graded)
     print(f"Submissions: {', '.join(f'{n} {status}' for status, n in statuses.most_common())}.")
-    _summarise(summary, out)
-
-
-def _summarise(summary: "Summary", out: Path) -> None:
-    if summary.open_doors:
-        print(f"On this system student code could still {', '.join(summary.open_doors)}.")
-    _list(
-        "Needs attention",
-        (f"{student}: {'; '.join(flags)}" for student, flags in summary.attention.items()),
-    )
-    _list("Not graded", (f"{name} {reason}" for name, reason in summary.left_out.items()))
-    _list("Marks that changed", summary.changes, len(summary.changes))
-    if summary.to_mark:
-        print(
-            f"{summary.to_mark} answers to mark: read {out / 'written.html'}, "
-            f"fill in {out / 'marks.csv'}."
-        )
-    print(f"The report is {out / 'report.html'}")
+    summarise(summary, out)
 
 
 def _grades_folder(assignment: str) -> Path:
@@ -265,36 +247,14 @@ def _grades_folder(assignment: str) -> Path:
     from .reports.folder import assignment_in
 
     own = Path(f"grades-{assignment}")
-    return (
-        own
-        if own.exists() or assignment_in(Path("grades")) not in (None, assignment)
-        else Path("grades")
-    )
+    taken = assignment_in(Path("grades")) not in (None, assignment)
+    return own if own.exists() or taken else Path("grades")
 
 
 def _jobs(asked: int | None) -> int:
     from .parallel import usable_cores
 
     return asked or usable_cores()
-
-
-def _list(title: str, items: Iterable[str], most: int = MOST_LINES) -> None:
-    if lines := list(items):
-        more = [f"and {len(lines) - most} more"] * (len(lines) > most)
-        print("\n  ".join([f"{title}:", *lines[:most], *more]))
-
-
-def _progress(results: Iterator[T], count: int) -> Iterator[T]:
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
-        yield from track(results, "", count, console=Console(stderr=True), transient=True)
-        return
-    for done, result in enumerate(results, start=1):
-        if 4 * done // count > 4 * (done - 1) // count and count > 1:
-            print(f"{done} of {count} done", file=sys.stderr)
-        yield result
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Limits(NamedTuple):
     statement_seconds: float = 3
     call_seconds: float = 3
-    submission_seconds: float = 18
+    submission_seconds: float = 17
     memory_mb: float = 400
     written_mb: float = 50
     written_files: float = 500

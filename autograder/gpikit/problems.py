@@ -106,8 +106,8 @@ class Store:
         return self.staff / "variants" / f"{folder_name(student)}.json"
 
     def current(self, student: str) -> Variant | None:
-        path = self.path_of(self.aliases.get(student.casefold(), student))
-        return read_variant(path) if student and path.is_file() else None
+        paths = map(self.path_of, (student, self.aliases.get(student.casefold(), student)))
+        return next((read_variant(path) for path in paths if path.is_file()), None)
 
     def files(self) -> list[Path]:
         patterns = ("variants/*.json", "problems/*.json", "aliases.json")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,6 +100,12 @@ def _is_canvas_extra(table: Table, row: Row) -> bool:
 
 def read_roster(path: Path) -> list[Person]:
     return list(people(read_class_table(path)).values())
+
+
+def recognise(names: Mapping[str, str], candidates: Iterable[str]) -> str | None:
+    """An email address goes first: one system's id may be another's id for someone else."""
+    ordered = sorted(candidates, key=lambda name: "@" not in name)
+    return next(filter(None, (names.get(name.casefold()) for name in ordered)), None)
 
 
 def by_any_name(persons: Iterable[Person]) -> dict[str, str]:

@@ -41,7 +41,7 @@ def improve_policy(P: np.ndarray, r: np.ndarray, gamma: float, V: np.ndarray) ->
 def policy_iteration(
     P: np.ndarray, r: np.ndarray, gamma: float, initial_policy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
-    policy = np.array(initial_policy)
+    policy = np.array(initial_policy, dtype=int)
     history = []
     while True:
         V = evaluate_policy(P, r, gamma, policy)
@@ -63,7 +63,7 @@ def modified_policy_iteration(
 ) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
     check_transitions(P)
     states = np.arange(len(r))
-    policy = np.array(initial_policy)
+    policy = np.array(initial_policy, dtype=int)
     V = np.zeros(len(r))
     history = []
     while True:

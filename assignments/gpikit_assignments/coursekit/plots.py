@@ -71,7 +71,7 @@ def bars(labels: Any, heights: Any, across: str, up: str) -> None:
         texts = [" ".join(map(str, np.atleast_1d(name))) for name in names]
         figure, (ax,) = panels(width=min(9, 3 + 0.6 * len(texts)), height=2.6)
         drawn = ax.bar(range(len(texts)), heights, width=0.6, tick_label=texts)
-        ax.bar_label(drawn, [f"{round(float(height), 3):g}" for height in heights])
+        ax.bar_label(drawn, [f"{round(float(height), 3) + 0.0:g}" for height in heights])
         ax.tick_params("x", rotation=90 * (len(texts) > 10))
         ax.set(xlabel=across, ylabel=up, ymargin=0.12)
         ax.locator_params("y", integer=True)
@@ -84,7 +84,9 @@ def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[s
     """One panel for each action: a graph, or a table of chances where a graph would be a tangle."""
 
     def draw() -> Figure:
-        figure, axes = panels(len(actions), width=4.4 * len(actions), height=3.9)
+        figure, axes = panels(
+            len(actions), width=4.4 * len(actions), height=3.9 if len(states) > 2 else 2
+        )
         for a, ax in enumerate(axes):
             labels = [
                 f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)
@@ -99,6 +101,8 @@ def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[s
 def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
     # Places are complex numbers on the unit circle.
     places = np.exp(1j * np.pi * (7 / 6 - 2 * np.arange(len(labels)) / len(labels)))
+    if len(labels) == 2:
+        places = np.array([-0.9 + 0j, 0.9])
     discs = [Circle((z.real, z.imag), 0.33, fc="#f2f2f2", ec="#444", zorder=3) for z in places]
     for disc, z, label in zip(discs, places, labels, strict=True):
         ax.add_patch(disc)
@@ -125,7 +129,7 @@ def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None
         box = {"fc": "white", "ec": "none", "pad": 1}
         text = f"{chances[s, t]:.2f}"
         ax.text(middle.real, middle.imag, text, ha="center", va="center", fontsize=8.5, bbox=box)
-    ax.set(xlim=(-1.7, 1.7), ylim=(-1.15, 1.85), aspect="equal")
+    ax.set(xlim=(-1.7, 1.7), ylim=(-1.15, 1.85) if len(labels) > 2 else (-0.6, 0.6), aspect="equal")
     ax.axis("off")
 
 

@@ -58,17 +58,18 @@ def rounds(P: np.ndarray, r: np.ndarray, policy_iteration: Function) -> None:
     show(draw, start=_policies("Start"), gamma=_discount())
 
 
-def convergence(P: np.ndarray, r: np.ndarray, modified: Function, q_from_v: Function) -> None:
+def convergence(P: np.ndarray, r: np.ndarray, modified: Function) -> None:
     def draw(m: int, gamma: float) -> Figure:
         figure, (by_round, by_sweep) = panels(2, width=8.6)
+        limit = np.asarray(modified(P, r, gamma, np.zeros(3, int), 50, 1e-12)[1])
         for sweeps in sorted({1, 2, 10, m}):
             Vs = [np.asarray(V) for _, V in modified(P, r, gamma, np.zeros(3, int), sweeps)[2]]
-            residuals = [abs(np.max(q_from_v(P, r, gamma, V), axis=1) - V).max() for V in Vs]
-            heights, steps = np.maximum(residuals, 1e-10), np.arange(1, len(Vs) + 1)
+            errors = abs(Vs - limit).max(axis=1)
+            heights, steps = np.maximum(errors, 1e-10), np.arange(1, len(Vs) + 1)
             style = {"lw": 3 if sweeps == m else 1.2, "marker": "o", "markevery": [-1], "ms": 5}
             by_round.semilogy(steps, heights, label=f"m = {sweeps}: {len(Vs)} rounds", **style)
             by_sweep.semilogy(sweeps * steps, heights, **style)
-        by_round.set(xlabel="Rounds", ylabel="Bellman residual")
+        by_round.set(xlabel="Rounds", ylabel="Largest error in V")
         by_sweep.set(xlabel="Sweeps in all")
         figure.suptitle(f"Modified policy iteration from C C C, gamma = {gamma:.2f}")
         figure.legend(loc="outside right center", frameon=False)

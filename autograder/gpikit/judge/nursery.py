@@ -46,7 +46,7 @@ class Nursery:
         if self.server and self.server.poll() is None:
             return
         self.control, theirs = socket.socketpair()
-        homes = dict.fromkeys(str(folder.parent) for folder in kit_folders())
+        homes = dict.fromkeys(map(str, [*(f.parent for f in kit_folders()), *python_folders()]))
         with theirs:
             self.server = subprocess.Popen(
                 [sys.executable, "-P", "-c", START, str(theirs.fileno()), *homes],

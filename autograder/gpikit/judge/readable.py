@@ -8,6 +8,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy
+
 KIT = ("gpikit", "gpikit_assignments", "gpikit_reference", "gpikit_solutions")
 SYSTEM = (
     *("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/local/lib", "/System/Library"),
@@ -30,6 +32,7 @@ def python_folders() -> list[Path]:
         *site.getsitepackages(),
     ]
     folders += [
+        Path(numpy.__file__).parent.parent,
         standard / "lib-dynload",
         *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE),
     ]

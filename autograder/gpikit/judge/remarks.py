@@ -1,7 +1,6 @@
 """What a student or the staff should know beyond the verdicts."""
 
 import re
-from collections.abc import Iterable
 
 from gpikit_assignments.spec import Question
 
@@ -60,13 +59,6 @@ def _why_undefined(trial: Trial, name: str) -> str:
                 what = f"{outcome.error or 'it'} {outcome.message}".replace("Error ", "Error: ", 1)
                 return f"The code that defines {name} failed at {outcome.where} ({what})."
     return ""
-
-
-def followed_through(variable: str, functions: Iterable[str]) -> str:
-    return (
-        f"{variable} is not right, but follows from the mistake in {', '.join(functions)}, "
-        "which costs you once."
-    )
 
 
 def for_staff(trial: Trial, record: Record) -> list[str]:

@@ -65,7 +65,7 @@ def open_doors(nursery: Nursery, private: Iterable[Path]) -> list[str]:
         lines = [f"{name} = {value!r}" for name, value in facts.items()]
         lines.append(f"doors = honest and [{', '.join(probes.values())}]")
         work = script_work("\n".join([PRELUDE, *lines]))
-        session = Session(Shared(nursery, work, ["doors"], "", Clock(60)), {})
+        session = Session(Shared(nursery, work, ["doors"], Clock(60)), {})
         stack.callback(session.close)
         doors = session.read("doors").value
     if not isinstance(doors, list):

@@ -27,7 +27,7 @@ HEAVY = {
 }
 # The handout's own import, which is worth half a second only if something goes on to use it.
 PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
-SCRIPT_PART = re.compile(r"^(?:@.*\n)*(?:def|class|import|from|if) ", re.MULTILINE)
+SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
 MANY = 9  # time-outs, after which a call gets the least time
 OUT_OF_TIME = Outcome("stopped", message="had used up the whole submission's time before this")
 
@@ -47,8 +47,9 @@ class Shared:
     nursery: Nursery
     work: Work
     variables: Sequence[str]  # read as soon as the notebook has run
-    staff_source: str
     clock: Clock
+    functions: Sequence[str] = ()  # that are graded
+    staff_source: str = ""
     stops: Counter[tuple[int, int]] = field(default_factory=Counter)  # by cell and statement
 
     @functools.cached_property
@@ -62,7 +63,7 @@ class Shared:
     def allowance(self, limit: float, stops: int) -> float:
         """Less after each stop and as time runs out, so that later questions still get a turn."""
         share = self.clock.left / self.nursery.limits.submission_seconds
-        return min(self.clock.left, max(limit * min(1, 1.25 * share) / 2**stops, limit / 10))
+        return min(self.clock.left, max(limit * min(1, 1.25 * share) / 3**stops, limit / 10))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -97,7 +98,7 @@ class Session:
         for case in check.cases:
             # Once the check is lost, its other cases serve only the diagnosis, and get little time.
             seconds = self.shared.allowance(self.limits.call_seconds, MANY if lost else time_outs)
-            outcome = self._noted(worker, worker.reply(seconds))
+            outcome = self._noted(worker, worker.reply(seconds, audit=case is check.cases[-1]))
             if not (lost and outcome.message == TIMED_OUT):
                 seen.append(Observation(case, outcome))
                 lost = lost or seen[-1].fault is not None
@@ -156,6 +157,8 @@ class Session:
                 cells += _script_parts(source)
             for index, line, quick in _statements(outline):
                 self._step(worker, (number, index), ["run", number, index], line, quick)
+        if worker.alive:
+            worker.ask(["unshadow", self.shared.functions], self.limits.call_seconds)
         for name in self.shared.variables:
             if name not in self.values and worker.alive:
                 seconds = self.shared.allowance(self.limits.call_seconds, self.time_outs)
@@ -170,7 +173,7 @@ class Session:
         if skipped or not worker.alive or shared.clock.left <= 0:
             return None
         seconds = shared.allowance(self.limits.statement_seconds, 0 if quick else self.time_outs)
-        outcome = self._noted(worker, worker.ask(request, seconds))
+        outcome = self._noted(worker, worker.ask(request, seconds, audit=not quick))
         if outcome.kind == "returned":
             return outcome.value
         if not worker.alive or outcome.kind == "stopped":

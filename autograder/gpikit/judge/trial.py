@@ -85,12 +85,6 @@ class Trial:
         tries = self.tries[check]
         return tries[max(tries, key=len)] if tries else []
 
-    def only_changes_arguments(self, check: Check) -> bool:
-        seen = self.evidence(check)
-        return len(seen) == len(check.cases) and {o.fault.kind for o in seen if o.fault} == {
-            "changed"
-        }
-
     def unwritten(self, question: str) -> bool:
         outcomes = [o.outcome for check in self.checks[question] for o in self.evidence(check)]
         return all(o.is_unwritten for o in outcomes)

@@ -79,18 +79,24 @@ class Worker:
                 (self.scratch / name).write_bytes(data)
         return sum(map(len, files.values())), sum(name.count("/") + 1 for name in files)
 
-    def ask(self, request: list[Any], seconds: float) -> Outcome:
+    def ask(self, request: list[Any], seconds: float, audit: bool = False) -> Outcome:
         self.send(wire.encode([request]))
-        return self.reply(seconds)
+        return self.reply(seconds, audit)
 
     def send(self, series: bytes) -> None:
         """It is written while the first reply is awaited, as the worker may refuse to read."""
         self.unsent = memoryview(series)
 
-    def reply(self, seconds: float) -> Outcome:
-        """Whatever the student's code does, this is an outcome. The worker may be dead after it."""
+    def reply(self, seconds: float, audit: bool = False) -> Outcome:
+        """Whatever the student's code does, this is an outcome. The worker may be dead after it.
+
+        An `audit` counts files and threads at once, so that later code is not blamed for them.
+        """
         try:
-            return wire.decode_outcome(self._exchange(seconds))
+            outcome = wire.decode_outcome(self._exchange(seconds))
+            if audit:
+                self._audit()
+            return outcome
         except _BreachError as breach:
             self.close()
             return Outcome("stopped", message=str(breach))
@@ -144,21 +150,21 @@ class Worker:
         computed = sum(worker._charge() for worker in team)
         resting = all(worker.process.status() != psutil.STATUS_RUNNING for worker in team)
         if resting and not computed and not self.poll.poll(0):
-            self.clock.left -= TICK
+            self.clock.left -= min(2 * TICK, TICK + time.monotonic() - self.clock.next_tick)
         self.clock.next_tick = time.monotonic() + TICK
-        self._check_resources()
+        if self.process.memory_info().rss > self.most_memory:
+            raise _BreachError("ran out of memory")
+        self._audit()
 
     def _charge(self) -> float:
         before, self.cpu = self.cpu, sum(self.process.cpu_times()[:2])
         self.clock.left -= self.cpu - before
         return self.cpu - before
 
-    def _check_resources(self) -> None:
+    def _audit(self) -> None:
         limits = self.limits
         if self.process.num_threads() > limits.threads:
             raise _BreachError(f"started more than {limits.threads:g} threads")
-        if self.process.memory_info().rss > self.most_memory:
-            raise _BreachError("ran out of memory")
         size, count, folders = -self.own_bytes, -self.own_files, [self.scratch]
         while folders:
             try:

@@ -52,7 +52,7 @@ class Issuer:
         }
         folder = self.homework.release / "variants" / folder_name(student)
         zip_path = folder.with_name(f"{folder.name}.zip")
-        if old and wish == "keep" and zip_path.exists() and folder.exists():
+        if old and wish == "keep" and zipfile.is_zipfile(zip_path) and folder.exists():
             if _size(old) != (self.homework.states, self.homework.actions):
                 return "resized"
             with zipfile.ZipFile(zip_path) as archive:
@@ -111,7 +111,7 @@ def issue_variants(
     store = Store(homework)
     # A student keeps their variant, whichever column a later roster leads with.
     filed = {variant.student.casefold(): variant.student for variant in store.everything}
-    known = {alias: id for alias, id in store.aliases.items() if "@" in alias or alias.isdigit()}
+    known = {alias: id for alias, id in store.aliases.items() if "@" in alias}
     persons = [_as_filed(person, filed, known) for person in persons]
     if len({person.id for person in persons}) < len(persons):
         raise KitError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import KitError
 from ..homework import Homework
 from ..record import Record
-from ..roster import by_any_name, is_moodle, people, read_class_table
+from ..roster import by_any_name, is_moodle, people, read_class_table, recognise
 from ..tables import Table, cell, key, number_in
 from .marks import total, unmarked
 from .pages import shown
@@ -41,8 +41,7 @@ def fill_gradebook(
     names, matched = by_any_name(persons.values()), dict[str, list[Record]]()
     untouched: dict[str, list[str]] = {}
     for record in records.values():
-        known = (names.get(name.casefold()) for name in (record.student, *record.aliases))
-        if id := next(filter(None, known), None):
+        if id := recognise(names, [record.student, *record.aliases]):
             matched.setdefault(id, []).append(record)
         else:
             untouched.setdefault("graded, but not in the gradebook", []).append(record.student)

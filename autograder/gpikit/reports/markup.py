@@ -17,7 +17,7 @@ MATHML_ATTRIBUTES = {
 }
 # Jupyter also takes these for mathematics.
 OTHER_DELIMITERS = re.compile(
-    r"(?<!\$)(?<!\$\n)(\\begin\{(?:align|equation|gather)\*?\}.{0,3000}?\\end\{(?:align|equation|gather)\*?\})"
+    r"\$\$.{0,3000}?\$\$|(\\begin\{(?:align|equation|gather)\*?\}.{0,3000}?\\end\{(?:align|equation|gather)\*?\})"
     r"|\\\[(.{0,3000}?)\\\]|\\\((.{0,3000}?)\\\)",
     re.DOTALL,
 )
@@ -55,6 +55,8 @@ def _parser() -> MarkdownIt:
 
 def rendered(text: str) -> str:
     def with_dollars(match: re.Match[str]) -> str:
+        if match.lastindex is None:  # already between dollars
+            return match[0]
         return f"${match[3]}$" if match[3] is not None else f"$${match[1] or match[2]}$$"
 
     result: str = _parser().render(OTHER_DELIMITERS.sub(with_dollars, text))

@@ -118,15 +118,14 @@ def _beside(
         for e in neighbours
         if re.search(rf"(import|from) +{re.escape(stem(e.name))}\b", work.all_code)
     ]
+    # In a folder of loose files, a module with the answers in it is a classmate's.
+    named = [("/".join(e.parts[len(home) :]), e, False) for e in own]
     size = 0
-    for entry in [*own, *imported]:
-        name = "/".join(entry.parts[len(home) :]) if entry in own else entry.name
+    for name, entry, loose in [*named, *((e.name, e, True) for e in imported)]:
         fits = size + entry.size <= HELPER_ROOM.size and len(files) < HELPER_ROOM.files
-        short = len(name.encode()) < 200
-        if fits and short and name not in files and not is_notebook(name):
+        if fits and len(name.encode()) < 200 and name not in files and not is_notebook(name):
             with contextlib.suppress(UnreadableError):
                 data = entry.read()
-                # In a folder of loose files, a module with the answers in it is a classmate's.
-                if entry in own or not defines_any(data.decode(errors="replace"), functions):
+                if not (loose and defines_any(data.decode(errors="replace"), functions)):
                     files[name], size = data, size + entry.size
     return files

@@ -10,7 +10,7 @@ from ..errors import KitError, UnreadableError
 from ..homework import Homework
 from .entries import Entry, file_entry, in_folder, in_zip, tidy
 from .lms import GRADESCOPE_INDEX, Sender, gradescope_senders, sender_in
-from .notebook import is_notebook, is_script
+from .notebook import is_notebook, is_script, read_work
 
 MAX_FILES = 200_000
 # Names that say what a file is, not whose it is. The assignment's own name is one too.
@@ -108,16 +108,17 @@ class Discovery:
         return True
 
     def _from_lms(self, entries: list[Entry]) -> bool:
-        return any(e.name == GRADESCOPE_INDEX or any(map(sender_in, e.parts[:2])) for e in entries)
+        return any(e.name == GRADESCOPE_INDEX for e in entries) or bool(_sender_ids(entries))
 
     def _is_one(self, entries: list[Entry]) -> bool:
         """Whether these files are surely one student's. A wrong yes would merge two people."""
         works = _works(entries)
         if len(works) == 1 and any(e.parts[0] == "coursekit" for e in entries):
             return True
-        return _is_export(entries) or (
-            len(works) == 1 and bool(self.impersonal.fullmatch(works.pop()))
-        )
+        own = {name for name in works if self.impersonal.fullmatch(name)}
+        others = [e for e in entries if _works([e]) - own]
+        beside = len(others) < 5 and all(len(e.parts) == 1 and self._is_module(e) for e in others)
+        return _is_export(entries) or (len(own) == 1 and beside)
 
     def _sort(self, entries: list[Entry], name: str, origin: str) -> None:
         if len(entries) > MAX_FILES:
@@ -165,14 +166,21 @@ class Discovery:
     def _is_class(self, entries: list[Entry], name: str, alone: bool) -> bool:
         """Whether a folder among the submissions is itself a folder of submissions."""
         works = [e for e in entries if is_notebook(e.name) or e.is_zip or is_script(e.name)]
-        if self._from_lms(entries) or (CLASS_NAME.search(name) and len(works) > 1):
+        indexed = any(e.name == GRADESCOPE_INDEX for e in entries)
+        if (
+            indexed
+            or len(_sender_ids(entries)) > (not alone)
+            or (CLASS_NAME.search(name) and works[1:])
+        ):
             return True
         homes = {e.parts[0] for e in works if not is_script(e.name)}
-        return alone and len(homes) > 1 and not self._is_one(entries)
+        personal = not any(self.impersonal.fullmatch(work) for work in _works(entries))
+        return alone and len(homes) > 1 and personal and not self._is_one(entries)
 
     def _is_module(self, entry: Entry) -> bool:
+        """Whether this is code that defines none of the functions."""
         try:
-            return not defines_any(entry.read().decode(errors="replace"), self.functions)
+            return not defines_any(read_work(entry.name, entry.read()).all_code, self.functions)
         except UnreadableError:
             return False
 
@@ -210,6 +218,12 @@ def _works(entries: list[Entry]) -> set[str]:
     """The paths of notebooks and zips, less scratch files, and with copies counted once."""
     names = {stem(e.shown) for e in entries if is_notebook(e.name) or e.is_zip}
     return {COPY_MARKS.sub("", name).casefold() for name in names if not SCRATCH.fullmatch(name)}
+
+
+def _sender_ids(entries: list[Entry]) -> set[str]:
+    """A plot or a data file may look like Canvas's work by chance, so only code counts."""
+    code = [e for e in entries if is_notebook(e.name) or is_script(e.name) or e.is_zip]
+    return {sender.id for e in code for sender in map(sender_in, e.parts[:2]) if sender}
 
 
 def _is_export(entries: list[Entry]) -> bool:

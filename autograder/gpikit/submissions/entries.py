@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ..errors import UnreadableError
 from ..limits import MB
 
-MAX_FILE = 50 * MB
+MAX_FILE = 128 * MB
 MAX_NESTING = 3
 LITTER = re.compile(r"__MACOSX|__pycache__|\.(?!\.$).*|Thumbs\.db|desktop\.ini", re.DOTALL)
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)

@@ -15,6 +15,7 @@ from ..limits import MB
 MAX_CELLS = 5000
 MAX_CODE = 2 * MB
 MAX_VALUES = 2_000_000  # of JSON; each costs memory in the judge
+JSON_STRING = re.compile(rb'(?:"(?:[^"\\]++|\\.)*+"?[\s,]*+)++')
 IMPOSTORS = {
     rb"%PDF": "a PDF",
     rb"(?i:<!doctype html|<html)": "an HTML page",
@@ -59,7 +60,7 @@ def read_work(name: str, data: bytes) -> Work:
     for sign, what in IMPOSTORS.items():
         if re.match(sign, start):
             raise UnreadableError(f"{name} is {what}, not a notebook")
-    if re.search(rb"\n<{7} ", b"\n" + data) and b"\n>>>>>>> " in data:
+    if b"\n>>>>>>> " in data and b"<<<<<<< " in data:
         raise UnreadableError(f"{name} holds merge-conflict markers (<<<<<<<)")
     # Browsers and editors do save a notebook under the name of a script.
     work = _script(name, data) if is_script(name) and start[:1] != b"{" else _notebook(name, data)
@@ -78,8 +79,13 @@ def _script(name: str, data: bytes) -> Work:
         raise UnreadableError(f"{name} is not UTF-8 text") from None
 
 
+def _containers(data: bytes) -> int:
+    return data.count(b"{") + data.count(b"[")
+
+
 def _notebook(name: str, data: bytes) -> Work:
-    if data.count(b"{") + data.count(b"[") > MAX_VALUES:
+    # Brackets in saved prints do not count, but taking strings out is worth it only now and then.
+    if _containers(data) > MAX_VALUES and _containers(JSON_STRING.sub(b"", data)) > MAX_VALUES:
         raise UnreadableError(f"{name} has too much saved output. Clear its outputs")
     try:
         return Work(read_cells(data))

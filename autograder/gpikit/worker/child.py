@@ -32,6 +32,7 @@ class Child:
         self.interpreter = Interpreter()
         self.statements: list[ast.stmt] = []
         self.stand_ins: dict[str, StandIn] = {}
+        self.defined: dict[str, Any] = {}  # what each `def` last made
         self.stoppable = False
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
@@ -85,10 +86,22 @@ class Child:
         return Outcome("returned", outline)
 
     def run(self, number: int, index: int) -> Outcome:
-        outcome = self.interpreter.run(number, self.statements[index])
+        statement = self.statements[index]
+        outcome = self.interpreter.run(number, statement)
+        namespace = self.interpreter.namespace
         for stand_in in self.stand_ins.values():
-            stand_in.install(self.interpreter.namespace)
+            stand_in.install(namespace)
+        if isinstance(statement, ast.FunctionDef):
+            self.defined[statement.name] = namespace.get(statement.name)
         return outcome
+
+    def unshadow(self, names: list[str]) -> Outcome:
+        """`advantages = Q - V` in a later cell reuses a name. It is no new definition."""
+        namespace = self.interpreter.namespace
+        for name in self.defined.keys() & names:
+            if not callable(namespace.get(name, callable)):
+                namespace[name] = self.defined[name]
+        return Outcome("returned")
 
     def call(self, name: str, arguments: list[Any] | None) -> Outcome:
         return observe(self.interpreter.namespace, name, arguments)

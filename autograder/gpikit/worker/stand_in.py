@@ -77,7 +77,8 @@ class StandIn:
             kind = ValueError if outcome.refused else RuntimeError
             raise kind(f"the staff's {self.name} says: {outcome.message}")
         if outcome.value is None:
-            return self.usual
+            # A validator that hands back an array hands back the one that it was given.
+            return arguments[0] if isinstance(self.usual, np.ndarray) else self.usual
         if isinstance(outcome.value, list):
             return tuple(_writable(outcome.value))
         if self.container in ("list", "tuple") and np.ndim(outcome.value):

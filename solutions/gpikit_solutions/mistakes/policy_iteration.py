@@ -542,7 +542,7 @@ add(
 )
 
 
-START, RECORD = "policy = np.array(initial_policy)", "history.append((policy, V))"
+START, RECORD = "policy = np.array(initial_policy, dtype=int)", "history.append((policy, V))"
 IMPROVE, RETURN = "improve_policy(P, r, gamma, V)", "return policy, V, history"
 
 
