@@ -16,7 +16,7 @@ Edit = Mapping[str, str]
 
 # What a student's outputs must share with the mistake's for it to be named. All but the first
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
-Sign = Literal["outputs", "verdicts", "changed", "unsteady", "close"]
+Sign = Literal["outputs", "verdicts", "changed", "unsteady", "remembers", "close"]
 
 # Turns of `while` loops before a run counts as endless. Unlike time, it is the same everywhere.
 FUEL = 5000

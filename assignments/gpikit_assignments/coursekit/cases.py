@@ -6,6 +6,7 @@ parts have names), or one of the classes below.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Case:
     tolerance: float = 1e-6
     letters: str = ""  # to print action indices with
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(np.size(argument) for argument in (self.arguments or {}).values())
 
@@ -74,6 +75,10 @@ class Check:
     topic: str
     hidden: bool
     cases: Sequence[Case]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(case.size for case in self.cases)
 
     @property
     def title(self) -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Case, Check, Refusal
-from .compare import Fault, as_numbers, find_fault
+from .cases import Case, Check, Refusal, Rounds
+from .compare import Fault, as_list, as_numbers, find_fault
 from .describe import describe
 from .outcome import Outcome
 
@@ -37,6 +37,17 @@ class Observation:
     def __init__(self, case: Case, outcome: Outcome) -> None:
         self.case, self.outcome = case, outcome
         self.fault: Fault | None = find_fault(case, outcome)
+
+    @cached_property
+    def text(self) -> str:
+        return describe(self.case, self.outcome, self.fault) if self.fault else ""
+
+    def forget_value(self) -> None:
+        """Keep the verdict, the sketch and the text, and free the memory."""
+        _ = self.sketch, self.text
+        self.outcome = self.outcome._replace(value=None)
+        if self.fault and self.fault.actual is not None:
+            self.fault = Fault("forgotten")
 
     @cached_property
     def sketch(self) -> Sketch:
@@ -137,10 +148,28 @@ def _unsteady(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     return differ and all(len(answers[o.case]) > 1 or _is_mute(o) for o in failed)
 
 
+def _remembers(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    """Each wrong result is right once older rounds are cut from the front of its history."""
+
+    def mended(o: Observation) -> bool:
+        expected, parts = o.case.expected, as_list(o.outcome.value) or []
+        if not isinstance(expected, dict) or len(parts) != len(expected):
+            return False
+        cut = [
+            (as_list(part) or [])[-len(want) :] if isinstance(want, Rounds) else part
+            for want, part in zip(expected.values(), parts, strict=True)
+        ]
+        return not find_fault(o.case, o.outcome._replace(value=cut))
+
+    # Only a round from another call can have the wrong number of states.
+    return any(o.fault and o.fault.kind == "shape" for o in failed) and all(map(mended, failed))
+
+
 _SIGNS = {
     "outputs": _same_outputs,
     "changed": _only_changes,
     "unsteady": _unsteady,
+    "remembers": _remembers,
     "verdicts": _same_verdicts,
     "close": _only_close,
 }
@@ -148,8 +177,7 @@ _SIGNS = {
 
 def smallest_failure(check: Check, seen: Sequence[Observation]) -> str:
     """The smallest failing case in words, or nothing if the check is earned."""
-    failed = [(o.case.size, index, o, o.fault) for index, o in enumerate(seen) if o.fault]
+    failed = [o for o in seen if o.fault]
     if not failed:
-        return "" if len(seen) == len(check.cases) else "Not run, as earlier calls never returned."
-    _, _, smallest, fault = min(failed)
-    return describe(smallest.case, smallest.outcome, fault)
+        return "" if len(seen) == len(check.cases) else "Not run, as earlier calls took too long."
+    return min(failed, key=lambda o: o.case.size).text

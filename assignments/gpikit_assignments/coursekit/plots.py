@@ -70,7 +70,7 @@ def bars(labels: Any, heights: Any, across: str, up: str) -> None:
         names = range(1, len(heights) + 1) if labels is None else labels
         texts = [" ".join(map(str, np.atleast_1d(name))) for name in names]
         figure, (ax,) = panels(width=min(9, 3 + 0.6 * len(texts)), height=2.6)
-        drawn = ax.bar(range(len(texts)), heights, width=0.6, tick_label=texts)
+        drawn = ax.bar(range(len(texts)), np.round(heights, 3) + 0.0, width=0.6, tick_label=texts)
         ax.bar_label(drawn, [f"{round(float(height), 3) + 0.0:g}" for height in heights])
         ax.tick_params("x", rotation=90 * (len(texts) > 10))
         ax.set(xlabel=across, ylabel=up, ymargin=0.12)

@@ -326,7 +326,7 @@ class Recipes:
                 yield iteration_case(label, mdp, mdp.first_actions())
 
         def long() -> Iterator[Case]:
-            mdp = chain(53 if self.hidden else 31, self.draws.integer(50, 150))
+            mdp = chain(102 if self.hidden else 31, self.draws.integer(50, 150))
             yield finish(f"a chain of {mdp.S} states", mdp, mdp.first_actions())
 
         def finish(label: str, mdp: MDP, start: np.ndarray) -> Case:

@@ -3,6 +3,7 @@
 import functools
 import re
 import socket
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import TIMED_OUT, Outcome
+from gpikit_assignments.coursekit.outcome import TIMED_OUT, Foreign, Outcome
 
 from ..submissions.notebook import Work
 from ..worker import wire
@@ -29,6 +30,9 @@ HEAVY = {
 PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
 SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
 MANY = 9  # time-outs, after which a call gets the least time
+# Replies are kept whole up to this total, which is several times what right answers come to.
+KEPT_BYTES, VARIABLE_BYTES = 3_000_000, 50_000
+TOO_LARGE = Outcome("returned", Foreign("a value that is far too large"))
 OUT_OF_TIME = Outcome("stopped", message="had used up the whole submission's time before this")
 
 
@@ -51,6 +55,7 @@ class Shared:
     functions: Sequence[str] = ()  # that are graded
     staff_source: str = ""
     stops: Counter[tuple[int, int]] = field(default_factory=Counter)  # by cell and statement
+    bytes_read: int = 0
 
     @functools.cached_property
     def preload(self) -> list[str]:
@@ -96,13 +101,22 @@ class Session:
         seen: list[Observation] = []
         lost = False
         for case in check.cases:
+            read, began = worker.bytes_read, time.process_time()
             # Once the check is lost, its other cases serve only the diagnosis, and get little time.
             seconds = self.shared.allowance(self.limits.call_seconds, MANY if lost else time_outs)
             outcome = self._noted(worker, worker.reply(seconds, audit=case is check.cases[-1]))
             if not (lost and outcome.message == TIMED_OUT):
                 seen.append(Observation(case, outcome))
                 lost = lost or seen[-1].fault is not None
+                self.shared.bytes_read += worker.bytes_read - read
+                if self.shared.bytes_read > KEPT_BYTES:
+                    seen[-1].forget_value()
+            # A huge result can be quick to send and slow to read.
+            self.shared.clock.left -= time.process_time() - began
             if outcome.ends_series or not worker.alive:
+                break
+            if self.shared.clock.left <= 0:
+                self.close()  # in the middle of a series
                 break
         return seen
 
@@ -162,7 +176,11 @@ class Session:
         for name in self.shared.variables:
             if name not in self.values and worker.alive:
                 seconds = self.shared.allowance(self.limits.call_seconds, self.time_outs)
-                self.values[name] = self._noted(worker, worker.ask(["call", name, None], seconds))
+                read = worker.bytes_read
+                value = self._noted(worker, worker.ask(["call", name, None], seconds))
+                self.values[name] = (
+                    value if worker.bytes_read - read < VARIABLE_BYTES else TOO_LARGE
+                )
 
     def _step(
         self, worker: Worker, place: tuple[int, int], request: list[Any], line: int, quick: bool

@@ -6,6 +6,7 @@ its own helper's quirks. A check that passes in any way is earned.
 """
 
 import itertools
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -20,6 +21,7 @@ from .suspects import parameters
 
 StandIns = frozenset[str]
 NONE: StandIns = frozenset()
+HEAVY_GROWTH, HEAVY_SECONDS = 8, 0.5
 PATIENCE = 3  # checks in a row that run out of time before the rest are not tried
 
 
@@ -33,6 +35,7 @@ class Trial:
         self.time_outs: Counter[tuple[str, StandIns]] = Counter()
         self.in_a_row: Counter[tuple[str, StandIns]] = Counter()
         self.seconds: dict[tuple[str, StandIns], float] = {}
+        self.passed_in: dict[tuple[str, str], tuple[int, float]] = {}  # size and wall time
         # What a student may read before release is fixed before their code sees a hidden case.
         self.shown: dict[Check, list[Observation]] = {}
         self.troubles: dict[tuple[int, int], Outcome] = {}
@@ -67,6 +70,8 @@ class Trial:
 
     def _first_tries(self, hidden: bool) -> None:
         for question in self.homework.autograded:
+            for check in filter(self._is_heavy, self.checks[question.id] if question.uses else ()):
+                self._observe(question, check, frozenset(question.uses))
             self._try(question, hidden, self.faulty(question), hurry=True)
             if self._slow(question):
                 self._try(question, hidden, frozenset(question.uses))
@@ -114,24 +119,37 @@ class Trial:
     def _try(
         self, question: Question, hidden: bool, stand_ins: StandIns, hurry: bool = False
     ) -> None:
-        key, is_function = (question.id, stand_ins), question.kind == "function"
+        is_function = question.kind == "function"
         for check in self.checks[question.id]:
             if check.hidden != hidden or check in self.earned or stand_ins in self.tries[check]:
                 continue
             if hurry and is_function and stand_ins != set(question.uses) and self._slow(question):
                 return
-            if self._is_hopeless(question, check, stand_ins):
-                continue
-            before = self.shared.clock.left
-            time_outs = sum(n for (id, _), n in self.time_outs.items() if id == question.id)
-            seen = self.session(stand_ins, not is_function).observe(check, time_outs)
-            self.tries[check][stand_ins] = seen
-            self.seconds[key] = self.seconds.get(key, 0) + before - self.shared.clock.left
-            timed_out = seen[-1].outcome.message == TIMED_OUT
-            self.time_outs[key] += timed_out
-            self.in_a_row[key] = self.in_a_row[key] + 1 if timed_out else 0
-            if len(seen) == len(check.cases) and not any(o.fault for o in seen):
-                self.earned[check] = stand_ins
+            if not self._is_hopeless(question, check, stand_ins):
+                self._observe(question, check, stand_ins)
+
+    def _observe(self, question: Question, check: Check, stand_ins: StandIns) -> None:
+        key, session = (
+            (question.id, stand_ins),
+            self.session(stand_ins, question.kind != "function"),
+        )
+        before, start = self.shared.clock.left, time.monotonic()
+        time_outs = sum(n for (id, _), n in self.time_outs.items() if id == question.id)
+        self.tries[check][stand_ins] = seen = session.observe(check, time_outs)
+        self.seconds[key] = self.seconds.get(key, 0) + before - self.shared.clock.left
+        timed_out = seen[-1].outcome.message == TIMED_OUT
+        self.time_outs[key] += timed_out
+        self.in_a_row[key] = self.in_a_row[key] + 1 if timed_out else 0
+        if len(seen) == len(check.cases) and not any(o.fault for o in seen):
+            self.earned[check] = stand_ins
+            self.passed_in[check.question, check.title] = check.size, time.monotonic() - start
+
+    def _is_heavy(self, check: Check) -> bool:
+        """Whether a check is so much larger than its public sibling, which passed, that helpers
+        written as plain loops would take seconds. The staff's then save the class that time."""
+        size, seconds = self.passed_in.get((check.question, check.title), (check.size, 0))
+        growth = check.size / max(1, size)
+        return growth > HEAVY_GROWTH and seconds * growth**1.5 > HEAVY_SECONDS
 
     def _is_hopeless(self, question: Question, check: Check, stand_ins: StandIns) -> bool:
         """What hangs with the staff's helpers would hang with the student's sound ones too."""

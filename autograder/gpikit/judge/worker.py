@@ -57,7 +57,7 @@ class Worker:
         self.alive = True
         self.process = psutil.Process(self.pid)
         self.helper: Worker | None = None  # the worker that runs its stand-ins
-        self.cpu = 0.0
+        self.cpu, self.bytes_read = 0.0, 0
         self.unsent, self.received = memoryview(b""), bytearray()
         self.line.setblocking(False)
         self.poll = select.poll()
@@ -141,6 +141,7 @@ class Worker:
             raise _BreachError(f"returned more than {self.limits.reply_mb:g} MB")
         if len(self.received) < size:
             return b""
+        self.bytes_read += size
         message = bytes(self.received[:size])
         del self.received[:size]
         return message

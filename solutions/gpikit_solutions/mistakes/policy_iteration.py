@@ -138,6 +138,11 @@ add(
     {NEGATIVE: "(P < -1e-3).any()"},
 )
 add(
+    "check-no-entries",
+    "Neither negative entries nor NaN are refused. Are those tests there, and do they raise?",
+    {NEGATIVE: "False", FINITE: "False"},
+)
+add(
     "check-refuses-zeros",
     "You refuse a valid P that holds zeros and ones. Can a transition be impossible, or certain?",
     {"P < 0": "P <= 0"},
@@ -329,6 +334,12 @@ add(
     "Your values lose their fractions when r holds integers. Which dtype does your V inherit?",
     {"return V": "return V.astype(r.dtype)"},
     *sweeping("n > 3000 or abs(V - old).max() < 1e-11", "np.zeros_like(r_pi)")[1:],
+)
+add(
+    "evaluate-policy-dtype",
+    "Your rewards or values always lose their fractions. Is an array made in the policy's image?",
+    {R_PI: f"{R_PI}.astype(int)"},
+    {"return V": "return V.astype(int)"},
 )
 add(
     "evaluate-column",
@@ -610,6 +621,12 @@ def loop_mistakes(prefix: str, stop: str, caps: tuple[int, ...]) -> None:
         {RETURN: "return policy, V, [(policy, V) for _ in history]"},
     )
     add(
+        f"{prefix}-history-remembered",
+        "Your `history` begins with rounds from earlier calls. Is the list made anew in each call?",
+        {"history = []": "history = globals().setdefault('kept', [])\ndel history[:-50]"},
+        sign="remembers",
+    )
+    add(
         f"{prefix}-order",
         "Your policies and values are right, but swapped. In which order are they asked for?",
         {RETURN: "return V, policy, history"},
@@ -633,7 +650,7 @@ def loop_mistakes(prefix: str, stop: str, caps: tuple[int, ...]) -> None:
 MISTAKES.question = "policy_iteration"
 MISTAKES.fuel = 400  # rounds; no case needs 200
 EVALUATE, STABLE = "V = evaluate_policy(P, r, gamma, policy)", "np.array_equal(improved, policy)"
-loop_mistakes("iteration", STABLE, (5, 10, 15, 20, 25, 30, 50))
+loop_mistakes("iteration", STABLE, (5, 10, 15, 20, 25, 30, 50, 100))
 UNCHECKED = "V = np.linalg.solve(np.eye(len(r)) - gamma * P[policy, s], r[s, policy])"
 validation_mistakes("iteration", START, {EVALUATE: f"s = np.arange(len(r))\n{UNCHECKED}"})
 add(
