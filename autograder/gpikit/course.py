@@ -163,6 +163,7 @@ class _Table:
 
     def choice(self, key: str, default: Any, options: Collection[Any]) -> Any:
         value = self.values.get(key, default)
+        value = value.lower() if isinstance(value, str) else value
         if type(value) is not type(default) or value not in options:
             raise self.complaint(key, f"one of {', '.join(map(repr, options))}")
         return value

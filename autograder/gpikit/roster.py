@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import KitError
-from .tables import Row, Table, cell, key, read_table
+from .tables import Row, Table, cell, id_in, key, read_table
 
 # In order of preference. Canvas's own ID comes first, as it is the one in its downloads' names.
 IDS = (
@@ -34,7 +34,7 @@ def is_worksheet(row: Row, below: list[Row]) -> bool:
     matching = sum(bool(PARTICIPANT.fullmatch(first)) for first in firsts)
     foreign = titled and key(row[0]) not in map(key, NAMES) and 2 * matching > len(firsts)
     stamped = any(re.search(r"\d[.,]\d\d$", c) for r in below for c in r)  # the maximum grade
-    return bool(row) and (key(row[0]) == "identifier" or (foreign and stamped))
+    return bool(row) and ("identifier" in map(key, row) or (foreign and stamped))
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
@@ -54,21 +54,21 @@ def people(table: Table) -> dict[int, Person]:
     rows = [(number, row) for number, row in table.body() if not _is_canvas_extra(table, row)]
     columns = [column for title in IDS if (column := table.column(title)) is not None]
     columns = [column for column in columns if any(cell(row, column) for _, row in rows)]
-    moodle = is_moodle(table)
+    moodle, first = is_moodle(table), table.column("identifier") or 0
     if not rows or not (columns or moodle):
         raise KitError(f"{table.path} lists no students.")
     found: dict[int, Person] = {}
     first_seen: dict[str, int] = {}
     for number, row in rows:
-        ids = [cell(row, column) for column in columns]
+        ids = [id_in(cell(row, column)) for column in columns]
         if moodle:
-            match = PARTICIPANT.fullmatch(cell(row, 0))
+            match = PARTICIPANT.fullmatch(cell(row, first))
             ids = [
-                match[1] if match else cell(row, 0),
+                match[1] if match else cell(row, first),
                 *ids,
-                *(c.strip() for c in row[1:5] if "@" in c),
+                *(c.strip() for c in row[:5] if "@" in c),
             ]
-        id, title = ids[0], table.header[0 if moodle else columns[0]].strip()
+        id, title = ids[0], table.header[first if moodle else columns[0]].strip()
         if not id:
             raise table.complaint(
                 number, f'the column "{title}" is empty. Fill it in, or delete the row.'
@@ -84,18 +84,19 @@ def people(table: Table) -> dict[int, Person]:
         if (earlier := first_seen.setdefault(id.casefold(), number)) != number:
             raise table.complaint(number, f"the id {id} is already in row {earlier}.")
         parts = (cell(row, table.column(t)) for t in ("first name", "last name", "surname"))
-        name = cell(row, 1 if moodle else table.column(*NAMES)) or " ".join(filter(None, parts))
+        name = cell(row, table.column(*NAMES) if not moodle or first else 1) or " ".join(
+            filter(None, parts)
+        )
         found[number] = Person(id, name, tuple(dict.fromkeys(filter(None, ids[1:]))))
     return found
 
 
 def _is_canvas_extra(table: Table, row: Row) -> bool:
     """The rows under Canvas's header that are not students, and its built-in test student."""
-    first = key(cell(row, 0))
-    if first in ("pointspossible", "studenttest", "teststudent"):
+    keys = set(map(key, row))
+    if key(cell(row, table.column("student"))) in ("studenttest", "teststudent"):
         return table.column("sis login id", "sis user id", "section") is not None
-    settings = {"", "manualposting", "muted", "automaticposting"}
-    return all(key(text) in settings for text in row)
+    return "pointspossible" in keys or keys <= {"", "manualposting", "muted", "automaticposting"}
 
 
 def read_roster(path: Path) -> list[Person]:

@@ -99,6 +99,11 @@ def csv_text(rows: Iterable[Sequence[str]], separator: str = ",", end: str = "\n
     return out.getvalue()
 
 
+def id_in(text: str) -> str:
+    """pandas saves a column of ids as floats if one of them is missing."""
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
 def as_text(value: str) -> str:
     """Keeps a spreadsheet from taking someone's text for a formula."""
     return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
@@ -106,5 +111,5 @@ def as_text(value: str) -> str:
 
 def number_in(text: str) -> float | None:
     """With a decimal point or a decimal comma."""
-    plain = re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)", text.strip())
+    plain = re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?", text.strip())
     return float(text.replace(",", ".")) if plain else None

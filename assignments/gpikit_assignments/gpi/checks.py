@@ -118,6 +118,9 @@ class Recipes:
                 Q = level - draws.decimals(1, 3, 4, 4)
                 Q[:, 1], Q[np.arange(4), draws.integers(2, 3, 4)] = level, level + gap
                 yield from [make(label, Q)] * 3
+            # Rounding Q to some number of decimals splits a tie that lies across a half.
+            halves = 1 + 0.5 * 10.0 ** -np.arange(6, 11)
+            yield from [make("ties across a decimal", halves[:, None] + [-2e-12, 2e-12])] * 2
 
         return [
             (CORRECTNESS, "sizes, signs and dtypes", sizes),
@@ -200,7 +203,7 @@ class Recipes:
             mdp = models.absorbing(random_mdp(draws, 4, 2, 0.7, 1, 9), -1)
             yield make("an absorbing last state", mdp, tol=1e-3)
             mdp = chain(4, draws.integer(5, 9))
-            yield make("a chain of 4 states", mdp, tol=0.5)
+            yield from (make("a chain of 4 states", mdp, tol=tol) for tol in (0.5, 100.0))
 
         def ties() -> Iterator[Case]:
             for bonus in (0, 1e-12, 2e-6):
@@ -262,6 +265,7 @@ class Recipes:
         def edges() -> Iterator[Case]:
             yield case("the next state is the same state", table(3, 3), 1, 1)
             yield case("one action", table(2, 1), 1, 0)
+            yield case("the next pair is the same pair", table(2, 1), 1, 1)
             yield case("alpha = 1", table(3, 2), 0, 2, alpha=1.0)
             yield case("gamma = 0", table(3, 2), 2, 0, gamma=0.0)
             yield case("every entry negative", draws.decimals(-9, -1, 3, 3), 0, 1)
@@ -309,5 +313,6 @@ class Recipes:
             step = learning.Step(0, 1, 2.0, 1)
             yield case("preferences near 1000", table, step, 0.2, 0.7)
             yield case("preferences far apart", table * [[1, 0, -1], [0, 0, 0]], step, 0.2, 0.7)
+            yield case("a row far below another", table * [[-1], [1]], step, 0.2, 0.7)
 
         return [*self.on_steps(case), (CORRECTNESS, "large preferences", large)]

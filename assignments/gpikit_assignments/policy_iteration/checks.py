@@ -270,7 +270,7 @@ class Recipes:
             yield from staged("a lead below 1e-11 is a tie", 3, [1e-13, 1e-12, 8e-12])
             yield from staged("ties at Q near 0", 0, [1e-13, 1e-12, 8e-12])
             # Rounding Q to some number of decimals splits a tie that lies across a half.
-            for digits in (8, 9, 10):
+            for digits in (6, 7, 8, 9, 10):
                 yield from staged(
                     f"ties across decimal {digits}", 1 + 0.5 * 10**-digits, [4e-12] * 2
                 )

@@ -37,7 +37,9 @@ def fill_gradebook(
             f"{homework.points:g}. Make them equal, or pass --scale."
         )
     factor = out_of / homework.points if out_of and scale else 1
-    comma = "," in most or ("." not in most and table.separator == ";")
+    cells = (text for _, row in table.body() for text in row)
+    decimal = next((text for text in (most, *cells) if re.fullmatch(r"\d+[.,]\d+", text)), "")
+    comma = "," in decimal if decimal else table.separator == ";"
     names, matched = by_any_name(persons.values()), dict[str, list[Record]]()
     untouched: dict[str, list[str]] = {}
     for record in records.values():
@@ -82,7 +84,7 @@ def _titled(table: Table, title: str) -> int:
 def _canvas_column(table: Table, homework: Homework, title: str | None) -> tuple[int, str]:
     """The column, and its points possible. No column is added: Canvas would make an assignment."""
     body = [row for _, row in table.body()]
-    possible = next((row for row in body if key(row[0]) == "pointspossible"), [])
+    possible = next((row for row in body if "pointspossible" in map(key, row)), [])
     if title:
         return (column := _titled(table, title)), cell(possible, column)
     titles = {

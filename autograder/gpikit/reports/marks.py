@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..homework import Homework
 from ..record import GRADED, NOT_ATTEMPTED, Record
-from ..tables import BOM, Row, as_text, cell, csv_text, key, number_in, read_table
+from ..tables import BOM, Row, as_text, cell, csv_text, id_in, key, number_in, read_table
 
 FILE = "marks.csv"
 # The header is the format's version: a later format must have another one.
@@ -108,7 +108,7 @@ class Sheet:
 
 def _plain(student: str) -> str:
     """What is left of an id after a spreadsheet has had its way with it."""
-    text = student.removeprefix("'").casefold()
+    text = id_in(student.removeprefix("'")).casefold()
     return text.lstrip("0") if text.isdigit() else text
 
 

@@ -55,6 +55,11 @@ add(
     {NEAR: "np.isclose(Q, Q.max(axis=1, keepdims=True))"},
 )
 add(
+    "greedy-rounds-Q",
+    "You seem to round Q before comparing. Can two almost equal numbers round differently?",
+    *({FIRST: f"Q.round({digits}).argmax(axis=1)"} for digits in range(6, 11)),
+)
+add(
     "greedy-wrong-axis",
     "You pick a state for each action. Along which axis of Q do the actions lie?",
     {NEAR: "Q.T >= Q.max(axis=0)[:, None] - 1e-9"},
@@ -94,6 +99,12 @@ add(
     {"->st": "->ts"},
 )
 add(
+    "evaluate-integer-dtype",
+    "Your averages lose their fractions when P or r holds integers. Which dtype do they inherit?",
+    {MIXED_P: f"{MIXED_P}.astype(P.dtype)"},
+    {MIXED_R: f"{MIXED_R}.astype(r.dtype)"},
+)
+add(
     "evaluate-inexact",
     "Wherever your values fail they are close, but not within 1e-6. Does something stop early?",
     {"return V": "return V * (1 - gamma**1000)"},
@@ -123,6 +134,12 @@ add(
     "advantage-broadcast",
     "V is being subtracted along the actions. Which axis of Q are the states?",
     {BASELINE: "Q - V"},
+)
+add(
+    "advantage-integer-dtype",
+    "Your result loses its fractions when r holds integers. Which dtype does your table inherit?",
+    {BASELINE: f"({BASELINE}).astype(r.dtype)"},
+    {BASELINE: "Q.astype(r.dtype) - V[:, None]"},
 )
 add(
     "advantage-no-discount",
@@ -157,6 +174,11 @@ def sweep_mistakes(prefix: str, first_line: str, in_place: Edit, count: str) -> 
         "Within a sweep, your later states already see the earlier states' new values. "
         "What does synchronous mean?",
         in_place,
+    )
+    add(
+        f"{prefix}-plain-argmax",
+        "A lead as small as rounding error wins in your policy. Is your tie rule used?",
+        {"greedy_policy(r + gamma * (P @ V).T)": "(r + gamma * (P @ V).T).argmax(axis=1)"},
     )
     add(
         f"{prefix}-count-off",
@@ -201,6 +223,11 @@ add(
     {"V, sweeps = new,": "V, sweeps = V if change < tol else new,"},
 )
 add(
+    "value-stale-policy",
+    "Your policy is greedy for the values before the last sweep. For which is it asked?",
+    {"V, sweeps = new,": "old, V, sweeps = V, new,", "(P @ V).T), V": "(P @ old).T), V"},
+)
+add(
     "value-policy-from-rewards",
     "Your values are right, but your policy takes the best immediate reward. What is V for?",
     {"greedy_policy(r + gamma * (P @ V).T)": "greedy_policy(r)"},
@@ -241,6 +268,19 @@ add(
     "gpi-counts-rounds",
     "You count the rounds in which the policy changed. What is one change of action?",
     {"int(switched)": "int(switched > 0)"},
+)
+add(
+    "gpi-counts-net-changes",
+    "You count the states that end on another action than they began. Can a state change twice?",
+    {"total_sweeps, action_changes": "total_sweeps, np.count_nonzero(policy)"},
+)
+add(
+    "gpi-change-of-round",
+    "You stop on how far V moved in a whole round. Whose change does the rule look at?",
+    {
+        **before("for _ in range(sweeps):", "old = V"),
+        STOP: "switched == 0 and abs(V - old).max() < tol",
+    },
 )
 add(
     "gpi-maximises",
@@ -350,6 +390,14 @@ def update_mistakes(prefix: str, future: str) -> None:
         {move: "+= alpha * target - Q[s, a]"},
     )
     add(
+        f"{prefix}-two-steps",
+        "Your update goes wrong where the state stays the same. Is an entry read after it changed?",
+        {
+            **before(f"target = reward + gamma * {future}", "Q[s, a] *= 1 - alpha"),
+            move: "+= alpha * target",
+        },
+    )
+    add(
         f"{prefix}-alpha",
         "You move by another fraction than alpha. What should alpha = 0 do?",
         {move: "= target"},
@@ -451,6 +499,12 @@ add(
     "actor-overflow",
     "Your softmax overflows for large preferences. What can be subtracted from all of them?",
     {" - theta[s].max()": ""},
+)
+add(
+    "actor-softmax-extremes",
+    "Your softmax goes wrong only for extreme preferences. Which shift suits one state's own row?",
+    {"theta[s].max())": "theta.max())"},
+    {"theta[s] - theta[s].max()": "theta[s].clip(-500, 500)"},
 )
 add(
     "actor-global-softmax",

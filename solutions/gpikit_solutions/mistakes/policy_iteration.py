@@ -504,7 +504,7 @@ add(
 add(
     "improve-rounds-Q",
     "You seem to round Q before comparing. Can two almost equal numbers round differently?",
-    *({FIRST: f"Q.round({digits}).argmax(axis=1)"} for digits in (8, 9, 10)),
+    *({FIRST: f"Q.round({digits}).argmax(axis=1)"} for digits in (6, 7, 8, 9, 10)),
 )
 add(
     "improve-rewards-only",
