@@ -138,6 +138,51 @@ def test_an_unreadable_resubmission_does_not_wipe_a_grade(graded):
     assert "keeps its earlier marks" in row["flags"]
 
 
+def test_an_older_attempt_does_not_replace_a_newer_one(graded):
+    write_tree(graded.folder, {"old/ann_101_8000_hw.ipynb": blank(graded)})
+    before = (graded.folder / "grades/students/101/written.json").read_bytes()
+    summary = grade_class(graded, [graded.folder / "old"], graded.folder / "grades")
+    assert summary.changes == []
+    assert "an older attempt" in summary.attention["101"][0]
+    assert (graded.folder / "grades/students/101/written.json").read_bytes() == before
+
+
+def test_work_that_changes_after_it_was_marked_is_flagged_until_marked_again(graded):
+    add_marks(graded, "101,patience,4,4,\n")
+    write_tree(graded.folder, {"late/ann_101_9100_hw.ipynb": solved(graded, patience="Other.")})
+    out = graded.folder / "grades"
+    assert (
+        "has changed since"
+        in grade_class(graded, [graded.folder / "late"], out).attention["101"][0]
+    )
+    assert "101" in merge_marks(graded, out)[0].attention
+    add_marks(graded, "101,safe_gap,4,1,\n")
+    assert "101" not in merge_marks(graded, out)[0].attention
+
+
+def test_a_roster_that_comes_later_takes_over_the_student_and_their_marks(graded):
+    write_tree(graded.folder, {"subs/ann.ipynb": solved(graded)})
+    paths, out = [graded.folder / "subs"], graded.folder / "other"
+    grade_class(graded, paths, out)
+    with (out / "marks.csv").open("a") as sheet:
+        sheet.write("ann,patience,4,3,\n")
+    for roster in ([Person("101", aliases=("ann",))], []):
+        grade_class(graded, paths, out, roster)
+        assert {id: row["total"] for id, row in rows(out / "grades.csv").items()} == {"101": "87"}
+
+
+def test_late_files_under_the_handouts_name_do_not_overwrite_each_other(graded):
+    for name in ("ann", "bob", "bob"):
+        write_tree(graded.folder / name, {"policy-iteration.ipynb": solved(graded)})
+        grade_class(
+            graded, [graded.folder / name / "policy-iteration.ipynb"], graded.folder / "other"
+        )
+    assert list(rows(graded.folder / "other/grades.csv")) == [
+        "bob-policy-iteration",
+        "policy-iteration",
+    ]
+
+
 def test_canvas_gradebook(graded):
     add_marks(
         graded,

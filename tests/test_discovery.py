@@ -29,11 +29,9 @@ def find(tmp_path):
         write_tree(root, {"submissions.zip": zip_of(files)} if zipped else files)
         for second, name in enumerate(() if zipped else files):
             os.utime(root / name, (second, second))
-        discovery = Discovery(homework)
-        for path in paths or ["submissions.zip" * zipped]:
-            discovery.add(root / path)
+        discovery = Discovery(homework, [root / p for p in paths or ["submissions.zip" * zipped]])
         found.left_out, found.files, found.flags, marks = discovery.left_out, {}, {}, {}
-        for submission in discovery.submissions():
+        for submission in discovery.submissions:
             try:
                 work, _, flags = choose(submission, homework.assignment.functions)
                 marks[submission.student] = work.all_code.splitlines()[0][2:]
@@ -164,6 +162,34 @@ def test_one_students_side_files_do_not_make_a_class(find):
     files = {"hw1.ipynb": nb("a"), "plots.ipynb": nb("no", "x = 1"), "run_3_1000_a.png": b""}
     assert find({"ann.zip": zip_of(files)}, "ann.zip") == {"ann": "a"}
     assert find({f"week/bob/{name}": data for name, data in files.items()}, "week") == {"bob": "a"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["math_301_2026_ann.ipynb", "math_301_2026_bob.ipynb"],
+        ["hw_3_20260114_ann.ipynb", "hw_3_20260115_bob.ipynb"],
+        ["ann_2026_1231_hw.ipynb", "bob_2026_1231_hw.ipynb"],
+        ["mon/ann.ipynb", "mon/bob.ipynb", "tue/cat.ipynb", "tue/dan.ipynb"],
+    ],
+)
+def test_lookalike_names_and_section_folders_merge_nobody(find, names):
+    expected = {name.split("/")[-1].removesuffix(".ipynb"): name for name in names}
+    assert find({name: nb(name) for name in names}) == expected
+
+
+def test_a_students_folder_is_not_split(find):
+    files = {
+        "ann (section 2)/hw.ipynb": nb("a", f"import mdp\n{FUNCTIONS}"),
+        "ann (section 2)/mdp.py": FUNCTIONS.encode(),
+        "bob/first try.ipynb": nb("old"),
+        "bob/final.ipynb": nb("b"),
+        "cat_103_text.html": b"See my email.",
+    }
+    marks = find(files)
+    assert "text.html" in marks.pop("103")
+    assert marks == {"ann (section 2)": "a", "bob": "b"}
+    assert not find.flags["ann (section 2)"]
 
 
 def test_a_link_is_not_followed(find, tmp_path):

@@ -90,6 +90,33 @@ def test_code_that_allows_for_its_own_helpers_quirk_keeps_its_marks(hasty):
     assert [id for id in lost(record) if id in homework.assignment.functions] == ["q_from_v"]
 
 
+def test_an_option_that_returns_more_still_works_under_a_stand_in(judge, homework):
+    own = {
+        "improve_policy": """def improve_policy(P, r, gamma, V, return_q=False):
+    Q = q_from_v(P, r, gamma, V)
+    return (Q.argmax(1), Q) if return_q else Q.argmax(1)""",
+        "modified_policy_iteration": homework.answers.edited(
+            "modified_policy_iteration",
+            {
+                "policy = improve_policy(P, r, gamma, V)": "policy, _ = improve_policy(P, r, "
+                "gamma, V, True)"
+            },
+        ),
+    }
+    assert lost(grade(judge, solved(homework, **own))) == ["improve_policy"]
+
+
+def test_a_function_that_is_defined_below_the_experiments_costs_them_nothing(judge, homework):
+    late = homework.answers.code("policy_iteration")
+    assert lost(grade(judge, solved(homework, policy_iteration="pass", after=late))) == []
+
+
+def test_an_experiment_cannot_spoil_the_problem_for_the_next(judge, homework):
+    assert lost(grade(judge, solved(homework, shift="my_r[:, 1] += 9"))) == ["shift"]
+    record = grade(judge, solved(homework, shift="my_r = my_r + [0, 9]"))
+    assert "my_r is not as it was handed out" in record.remarks[-1]
+
+
 def test_a_slow_but_right_helper_costs_nothing(hasty):
     slow = hasty.homework.answers.edited(
         "evaluate_policy", {"return V": "sum(range(len(r) ** 3 * 30))\nreturn V"}

@@ -121,6 +121,30 @@ def test_a_definition_counts_whatever_stands_above_it(judge, homework, above):
     assert lost(grade(judge, solved(homework, q_from_v=source))) == []
 
 
+@pytest.mark.parametrize("line", ["%pylab inline", "import no_such_package as n, numpy as np"])
+def test_other_ways_to_import_numpy(judge, homework, line):
+    data = solved(homework).replace(b"import numpy as np", line.encode())
+    assert not set(lost(grade(judge, data))) & set(homework.assignment.functions)
+
+
+def test_jupyters_habits(judge, homework):
+    habits = "t = %timeit -o 1\nt.average\nrounds_by_m\ndel rounds_by_m"
+    after = "rounds_by_m = dict(enumerate(_)).values()"
+    record = grade(
+        judge, solved(homework, sweeps=f"{homework.answers.code('sweeps')}\n{habits}\n{after}")
+    )
+    assert lost(record) == record.remarks == []
+
+
+def test_a_heading_may_be_edited_and_a_lost_one_is_flagged(judge, homework):
+    data = solved(homework).replace(
+        b"### Greedy for itself (`self_greedy`, 4 points)", b"## Q2 (`self_greedy`) DONE"
+    )
+    record = grade(judge, data.replace(b"(`safe_gap`", b""))
+    assert record.answered == ["patience", "self_greedy", "improvement_theorem"]
+    assert "lost the heading of safe_gap" in record.flags[0]
+
+
 def test_answers_may_live_in_a_helper_file(judge, homework):
     files = {"mine.py": homework.answers.script().encode()}
     imports = {name: f"from mine import {name}" for name in homework.assignment.functions}

@@ -63,7 +63,7 @@ def test_reissue_keeps_the_old_problem_gradable(course):
     assert Store(course).current("ann").problem != old.problem
     with Judge(course, "sandbox") as judge:
         record = grade(judge, old_work, student="ann")
-    assert lost(record) == record.flags == []
+    assert (lost(record), record.flags) == ([], ["carries a variant that has since been replaced"])
     names = zipfile.ZipFile(course.release / "staff/autograder.zip").namelist()
     assert [name for name in names if name.endswith(("ann.json", f"{old.code}.json"))][1:]
 

@@ -11,13 +11,13 @@ from .homework import Homework
 from .judge.judge import Judge
 from .judge.selftest import prove_guards
 from .parallel import in_parallel
-from .record import MISSING, Record
+from .record import Record
+from .regrade import Ledger
 from .reports import marks
 from .reports.answers import answer_files
 from .reports.folder import GradesFolder, student_folder
-from .reports.pages import shown
 from .reports.publish import publish
-from .roster import Person, by_any_name, recognise
+from .roster import Person
 from .submissions.discover import Discovery, Submission
 from .submissions.written import written_answers
 from .worker.confine import Mode
@@ -56,35 +56,28 @@ def grade_class(
     mode: Mode = "sandbox",
     progress: Callable[[Iterator[Record], int], Iterator[Record]] = lambda records, _: records,
 ) -> Summary:
-    discovery = Discovery(
-        homework, skip=[out.resolve(), homework.release.parent, homework.folder / "grades"]
-    )
-    for path in dict.fromkeys(paths):
-        discovery.add(path)
-    submissions = discovery.submissions()
+    skip = [out.resolve(), homework.release.parent, homework.folder / "grades"]
+    discovery = Discovery(homework, paths, skip)
+    submissions = discovery.submissions
     if not submissions:
         raise KitError(
             f"There is no notebook, script or zip of a student in {', '.join(map(str, paths))}."
         )
     summary = Summary(left_out=discovery.left_out)
     with Judge(homework, mode, [out, *paths]) as judge, GradesFolder(out) as folder:
-        records = own_records(folder, homework)
-        _match_roster(submissions, roster)
-        absent = {person.id: person for person in roster}.keys() - {s.student for s in submissions}
-        for person in roster:
-            if person.id in absent and person.id not in records:
-                records[person.id] = Record(
-                    person.id, homework.name, MISSING, person.name, list(person.aliases)
-                )
+        ledger = Ledger(_own_records(folder, homework))
+        ledger.match(submissions, roster, discovery.layout)
+        ledger.add_absent(roster, homework.name)
         # A slip in the sheet is reported before the work, not after it.
-        marks.Sheet(out / marks.FILE, homework, {*records, *(s.student for s in submissions)})
+        students = marks.names_of([*ledger.records.values(), *submissions])
+        ledger.note_marks(marks.Sheet(out / marks.FILE, homework, students))
         judge.prepare()
         summary.open_doors = prove_guards(judge.nursery, [homework.folder / COURSE_FILE])
         if min(jobs, len(submissions)) > 1:
             judge.nursery.close()  # each process starts its own
         grader = _Grader(judge, folder.staging)
         summary.graded = list(progress(in_parallel(grader, submissions, jobs), len(submissions)))
-        _publish(homework, folder, records, summary)
+        _publish(homework, folder, ledger, summary)
     return summary
 
 
@@ -94,12 +87,14 @@ def merge_marks(homework: Homework, out: Path) -> tuple[Summary, dict[str, Recor
         raise KitError(f"There are no grades in {out}. Run `gpikit grade` first.")
     summary = Summary()
     with GradesFolder(out) as folder:
-        records = own_records(folder, homework)
-        _publish(homework, folder, records, summary)
-    return summary, records
+        ledger = Ledger(_own_records(folder, homework))
+        students = marks.names_of(ledger.records.values())
+        ledger.note_marks(marks.Sheet(out / marks.FILE, homework, students))
+        _publish(homework, folder, ledger, summary)
+    return summary, ledger.records
 
 
-def own_records(folder: GradesFolder, homework: Homework) -> dict[str, Record]:
+def _own_records(folder: GradesFolder, homework: Homework) -> dict[str, Record]:
     records = folder.records()
     for other in {record.assignment for record in records.values()} - {homework.name}:
         raise KitError(
@@ -108,47 +103,13 @@ def own_records(folder: GradesFolder, homework: Homework) -> dict[str, Record]:
     return records
 
 
-def _match_roster(submissions: list[Submission], roster: Sequence[Person]) -> None:
-    names, persons = by_any_name(roster), {person.id: person for person in roster}
-    taken = {submission.student for submission in submissions}
-    for submission in submissions if roster else ():
-        id = recognise(names, [submission.student, *submission.aliases, submission.name])
-        if id is None:
-            submission.flags.append("is not on the roster")
-        elif id != submission.student and id in taken:
-            submission.flags.append(f"may be a second submission by {id}")
-        else:
-            taken.add(id)
-            submission.aliases = list(
-                dict.fromkeys([submission.student, *submission.aliases, *persons[id].aliases])
-            )
-            submission.student, submission.name = id, persons[id].name or submission.name
-
-
-def _publish(
-    homework: Homework, folder: GradesFolder, records: dict[str, Record], summary: Summary
-) -> None:
-    before = {
-        student: (dict(record.marks), marks.total(record)) for student, record in records.items()
-    }
+def _publish(homework: Homework, folder: GradesFolder, ledger: Ledger, summary: Summary) -> None:
+    records = ledger.records
     for record in summary.graded:
-        earlier = records.get(record.student)
-        if earlier and earlier.scored and not record.scored:
-            flag = f"keeps its earlier marks, as a later run gave none ({record.cause})"
-            earlier.flags += [flag] * (flag not in earlier.flags)
-            continue
-        records[record.student] = record
+        if not ledger.enter(record):
+            folder.unstage(record.student)
     summary.attention = publish(homework, folder, records, summary.left_out)
     folder.commit()
-    for student, (old, old_total) in sorted(before.items()):
-        record = records[student]
-        if old and (
-            moved := [id for id in {**old, **record.marks} if old.get(id) != record.marks.get(id)]
-        ):
-            totals = " -> ".join(
-                shown(points) or "no score" for points in (old_total, marks.total(record))
-            )
-            summary.changes.append(f"{student}: {totals} ({', '.join(moved)})")
-    summary.to_mark = sum(
-        len(marks.unmarked(record)) for record in records.values() if record.scored
-    )
+    folder.remove(id for id in ledger.renamed if id not in records)
+    summary.changes = ledger.changes()
+    summary.to_mark = sum(len(marks.unmarked(r)) for r in records.values() if r.scored)

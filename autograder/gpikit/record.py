@@ -58,6 +58,10 @@ class Record:
     name: str = ""
     aliases: list[str] = field(default_factory=list)
     source: str = ""  # the file that was graded
+    filed_as: str = ""  # the id that its files gave it, before any roster
+    origin: str = ""  # the folder that it lay in
+    attempt: float = 0
+    digest: str = ""  # of its cells
     cause: str = ""  # why there is no score
     variant: str = ""  # whose problem it carries
     confined: bool = True
@@ -66,6 +70,7 @@ class Record:
     questions: dict[str, QuestionResult] = field(default_factory=dict)
     answered: list[str] = field(default_factory=list)  # the written questions that are not blank
     marks: dict[str, float | None] = field(default_factory=dict)  # as last published
+    marked: dict[str, str] = field(default_factory=dict)  # the staff's `marks`, on which `digest`
 
     @property
     def scored(self) -> bool:

@@ -54,14 +54,13 @@ class Interpreter:
         self.module = types.ModuleType("__main__")
         self.namespace = vars(self.module)
         self.namespace.update(get_ipython=lambda: self, display=Inert("display"))
-        self.flags = 0
 
     def parse(self, number: int, source: str) -> list[ast.stmt]:
         filename = f"{CELL_PREFIX}{number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         source = RUNS_BODY.sub(r"\1", source)
         try:
-            return ast.parse(source, filename).body
+            return _one_import_each(ast.parse(source, filename).body)
         except SyntaxError:
             from IPython.core.inputtransformer2 import TransformerManager
 
@@ -69,14 +68,20 @@ class Interpreter:
             # The transformer drops leading blank lines, which would shift the line numbers.
             blank = source[: len(source) - len(source.lstrip())].count("\n")
             python: str = manager().transform_cell(source)
-            return ast.parse("\n" * blank + python, filename).body
+            return _one_import_each(ast.parse("\n" * blank + python, filename).body)
 
     def run(self, number: int, statement: ast.stmt) -> Outcome:
         try:
-            module = ast.Module([statement], [])
-            code = compile(module, f"{CELL_PREFIX}{number}>", "exec", self.flags, dont_inherit=True)
-            self.flags |= code.co_flags & __future__.annotations.compiler_flag
-            exec(code, self.namespace)
+            filename = f"{CELL_PREFIX}{number}>"
+            if isinstance(statement, ast.Expr):
+                value = eval(
+                    compile(ast.Expression(statement.value), filename, "eval"), self.namespace
+                )
+                self.namespace.update({} if value is None else {"_": value})  # as in Jupyter
+            else:
+                # Annotations are not evaluated, so that one which fails cannot cost a function.
+                lazy = __future__.annotations.compiler_flag
+                exec(compile(ast.Module([statement], []), filename, "exec", lazy), self.namespace)
         except BaseException as error:
             return failure(error)
         return Outcome("returned")
@@ -84,6 +89,12 @@ class Interpreter:
     def run_line_magic(self, magic: str, line: str) -> Any:
         if magic == "run":
             exec(Path(line.split()[-1]).read_text("utf-8"), self.namespace)
+        elif magic == "pylab":
+            exec("import numpy, matplotlib; from pylab import *", self.namespace)
+        elif magic == "timeit":
+            return types.SimpleNamespace(
+                **dict.fromkeys(("average", "best", "worst", "stdev"), 1e-3)
+            )
         elif magic == "time":
             if isinstance(ast.parse(line).body[0], ast.Expr):
                 return eval(line, self.namespace)
@@ -98,6 +109,18 @@ class Interpreter:
         return []
 
     getoutput = system
+
+
+def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:
+    """In `import seaborn, numpy`, a missing first package must not cost the second."""
+    split: list[ast.stmt] = []
+    for s in statements:
+        split += (
+            [ast.copy_location(ast.Import([n]), s) for n in s.names]
+            if isinstance(s, ast.Import)
+            else [s]
+        )
+    return split
 
 
 def read_cells(data: bytes) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import dis
 import linecache
 import numbers
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -82,7 +82,7 @@ def plain(value: Any) -> Any:
             return copy(item.tolist(), depth + 1)
         if hasattr(kind, "__array__") and not isinstance(item, np.generic):
             return copy(np.asarray(item), depth + 1)
-        if isinstance(item, Sequence):
+        if isinstance(item, Sequence | ValuesView):
             return [copy(part, depth + 1) for part in item]
         noun = "an iterator" if isinstance(item, Iterator) else f"a {kind.__name__} object"
         return Foreign(printable(noun))

@@ -345,8 +345,10 @@ class Recipes:
             yield modified_case(label, mdp, np.array([1, 0, 0]), 8, 0.2)
             yield modified_case(label, mdp, mdp.first_actions(), 2, None)
             label, mdp = self.study(0.9)
-            for m in (5,) if self.hidden else (1, 10):
-                yield modified_case(label, mdp, mdp.first_actions(), m, None)
+            yield modified_case(label, mdp, mdp.first_actions(), 5 if self.hidden else 10, None)
+            if not self.hidden:
+                # Over 1000 rounds, which no usual cap allows. It is too costly to run twice.
+                yield modified_case(*self.study(0.99), mdp.first_actions(), 1, 1e-4)
 
         def stopping() -> Iterator[Case]:
             label, mdp = models.build(self.draws, ("falling values", 4, 3, 0.6, -9, -1))

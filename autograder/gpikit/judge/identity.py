@@ -40,7 +40,19 @@ def identify(
         return (own or [store.shared])[0], ["carries an unknown problem"] * bool(code and answered)
     # Numbered variants belong to nobody in particular. The report finds those that come in twice.
     misplaced = own and carried.student not in {variant.student for variant in own}
+    if own and not misplaced and carried.code not in {variant.code for variant in own}:
+        return carried, ["carries a variant that has since been replaced"]
     return carried, [f"carries {_whose(carried)}"] * bool(misplaced)
+
+
+def changed_problem(variant: Variant, read: Callable[[str], Outcome]) -> list[str]:
+    """Remarks on a likely cause of wrong answers."""
+    finals = {key: as_numbers(read(f"my_{key}").value) for key in ("P", "r")}
+    return [
+        f"my_{key} is not as it was handed out when your notebook ends. Later answers may suffer."
+        for key, final in finals.items()
+        if final is not None and not np.array_equal(final, variant.problem[key])
+    ]
 
 
 def borrowed_answers(store: Store, carried: Variant, wrong: Iterable[Observation]) -> list[str]:

@@ -22,10 +22,10 @@ from ..record import (
 from ..submissions.choose import choose
 from ..submissions.discover import Submission
 from ..submissions.notebook import Work
-from ..submissions.written import written_answers
+from ..submissions.written import lost_headings, written_answers
 from ..worker.confine import Mode
 from . import remarks
-from .identity import MARKS, borrowed_answers, identify
+from .identity import MARKS, borrowed_answers, changed_problem, identify
 from .nursery import Nursery
 from .session import Session, Shared
 from .trial import Trial
@@ -74,13 +74,15 @@ class Judge:
             cause = str(error) if isinstance(error, GraderError | KitError) else repr(error)
             record = Record(student, self.homework.name, GRADER_ERROR, cause=cause)
         record.name, record.aliases = submission.name, submission.aliases
+        record.filed_as, record.origin = submission.filed_as, submission.origin
+        record.attempt = submission.attempt
         record.flags += submission.flags
         return record, work
 
     def grade(self, work: Work, student: str, aliases: Sequence[str] = ()) -> Record:
         homework = self.homework
         record = Record(student, homework.name, GRADED, confined=self.nursery.mode != "none")
-        record.answered = list(written_answers(work, homework))
+        record.answered, record.digest = list(written_answers(work, homework)), work.digest
         trial = Trial(homework, self._shared(work))
         try:
             variant, checks = self._problem(trial.session(), record, [student, *aliases])
@@ -88,10 +90,15 @@ class Judge:
                 trial.run([*homework.function_checks, *checks])
                 record.questions = verdicts(trial, variant)
                 wrong = [o for q in homework.of_kind("experiment") for o in trial.failures(q.id)]
+                changed = changed_problem(variant, trial.session().read) if wrong else []
                 record.flags += borrowed_answers(self.store, variant, wrong)
         finally:
             trial.close()
-        record.remarks = remarks.on_notebook(trial)
+        record.remarks = remarks.on_notebook(trial) + changed
+        if headless := lost_headings(work, homework):
+            record.flags.append(
+                f"has lost the heading of {', '.join(headless)}: look in the notebook"
+            )
         record.flags += remarks.for_staff(trial, record)
         tried = any(o.error == "SyntaxError" for o in trial.troubles.values()) or record.answered
         if not tried and all(trial.unwritten(q.id) for q in homework.autograded):

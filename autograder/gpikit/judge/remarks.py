@@ -35,8 +35,12 @@ def on_question(trial: Trial, question: Question) -> list[str]:
     lent = {name for check in public for name in trial.earned.get(check, ())}
     if lent and not trial.unwritten(question.id):
         at_fault = lent & trial.faulty(question)
-        why = "so that one fault costs you once" if at_fault else "as your own code was slow"
-        names = ", ".join(sorted(at_fault or lent))
+        why = (
+            "so that one fault costs you once"
+            if at_fault
+            else "as yours were slow or not yet defined"
+        )
+        names = ", ".join(sorted(at_fault)) or "the functions that this calls"
         notes.append(f"The staff's version of {names} stood in for yours here, {why}.")
     undefined: dict[str, None] = {}
     for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):

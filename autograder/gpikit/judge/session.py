@@ -199,6 +199,8 @@ class Session:
             self.stopped.add(place)
             self.time_outs += outcome.message == TIMED_OUT
         here = f"line {line}" if shared.work.is_script else f"cell {place[0]}, line {line}"
+        if outcome.kind == "stopped" and outcome.where and not outcome.where.startswith(f"{here}:"):
+            outcome = outcome._replace(where=f"{here} (and from there at {outcome.where})")
         self.troubles[place] = outcome._replace(where=outcome.where or here)
         return None
 

@@ -67,7 +67,7 @@ class Form:
         return Program(self.answers, self.source)
 
     def observe(self, case: Case) -> Observation:
-        return self.program.observe(case, self.mistake.fuel)
+        return self.program.observe(case, max(self.mistake.fuel, _ample_fuel(self.answers, case)))
 
     def sketch(self, case: Case) -> Sketch:
         if case not in self.sketches:
@@ -87,6 +87,11 @@ def suspects(answers: Answers, question: str) -> list[Suspect]:
 @functools.cache
 def model(answers: Answers) -> Program:
     return Program(answers)
+
+
+@functools.lru_cache(maxsize=4096)
+def _ample_fuel(answers: Answers, case: Case) -> int:
+    return int(1.2 * model(answers).fuel_for(case))
 
 
 @functools.cache

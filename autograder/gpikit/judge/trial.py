@@ -109,9 +109,20 @@ class Trial:
         needed = {name for name in faulty if self.unwritten(name) or self._hangs(name)}
         if not any(map(self._hangs, faulty)):
             yield NONE
-        if not self.unwritten(question.id):
+        # A variable is undefined, too, where the statement that sets it has failed.
+        absent = (
+            o.case.name
+            for o in self.failures(question.id)
+            if o.outcome.kind == "missing" and not o.outcome.message
+        )
+        undefined = question.kind == "experiment" and any(
+            name in self.shared.work.all_code for name in absent
+        )
+        if undefined or not self.unwritten(question.id):
             yield frozenset(needed)
             yield from (faulty - {name} for name in sorted(faulty - needed))
+        if undefined:
+            yield frozenset(question.uses)  # a function may be defined only further down
 
     def _hangs(self, name: str) -> bool:
         return any(o.outcome.message == TIMED_OUT for o in self.failures(name))

@@ -11,7 +11,7 @@ import pytest
 from ..course import DEFAULT_ASSIGNMENT, load_homework
 from ..errors import KitError
 from ..reports.results import results
-from ..submissions.discover import stem
+from ..submissions.layout import stem
 from .gradescope import grade_upload
 
 

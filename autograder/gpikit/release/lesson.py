@@ -98,6 +98,7 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 
 
 def _assignments(variant: Variant) -> Iterator[str]:
+    arrays = []
     yield f'VARIANT = "{variant.code}"'
     for key, value in variant.problem.items():
         text = json.dumps(value)
@@ -107,3 +108,6 @@ def _assignments(variant: Variant) -> Iterator[str]:
             text = "[\n" + "".join(f"    {row},\n" for row in rows) + "]"
         numeric = isinstance(value, list) and not isinstance(value[0], str)
         yield f"my_{key} = np.array({text})" if numeric else f"my_{key} = {text}"
+        arrays += [f"my_{key}"] * numeric
+    yield f"for given in ({', '.join(arrays)}):"
+    yield "    given.setflags(write=False)  # to change one, work on its .copy()"

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -55,6 +56,13 @@ class GradesFolder:
         """A student's file from this run if there is one, and else from an earlier run."""
         staged = student_folder(self.staging, student) / name
         return staged if staged.exists() else student_folder(self.path, student) / name
+
+    def unstage(self, student: str) -> None:
+        shutil.rmtree(student_folder(self.staging, student), ignore_errors=True)
+
+    def remove(self, students: Iterable[str]) -> None:
+        for student in students:
+            shutil.rmtree(student_folder(self.path, student))
 
     def commit(self) -> None:
         self.staging.rename(self.ready)

@@ -1,11 +1,12 @@
 """marks.csv, the sheet that people edit. gpikit reads it and adds rows, and changes none."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from ..homework import Homework
 from ..record import GRADED, NOT_ATTEMPTED, Record
+from ..submissions.discover import Submission
 from ..tables import BOM, Row, as_text, cell, csv_text, id_in, key, number_in, read_table
 
 FILE = "marks.csv"
@@ -23,7 +24,8 @@ def _is_header(row: Row, _: list[Row]) -> bool:
 
 
 class Sheet:
-    def __init__(self, path: Path, homework: Homework, students: Collection[str]) -> None:
+    def __init__(self, path: Path, homework: Homework, students: Mapping[str, str]) -> None:
+        """`students` gives the id under each name by which a row may know the student."""
         self.homework = homework
         self.entries: dict[tuple[str, str], Entry] = {}  # by student and question
         self.table = None
@@ -38,7 +40,7 @@ class Sheet:
         for number, row in table.body():
             name, question, text, comment = (cell(row, column) for column in columns)
             question, mark = question.lower(), number_in(text)
-            student = name if name in students else spellings.get(_plain(name))
+            student = students.get(name) or spellings.get(_plain(name))
             if not text and not comment:
                 self.entries.setdefault((student or name, question), Entry(None, ""))
                 continue
@@ -73,6 +75,11 @@ class Sheet:
 
     def entry(self, student: str, question: str) -> Entry:
         return self.entries.get((student, question), Entry(None, ""))
+
+    def given_to(self, student: str) -> str:
+        """A student's marks and comments as one text, which is empty if there are none."""
+        entries = ((q.id, self.entry(student, q.id)) for q in self.homework.questions)
+        return "".join(f"{id} {tuple(entry)}" for id, entry in entries if entry != (None, ""))
 
     def marks(self, record: Record) -> dict[str, float | None]:
         """By question. None is a mark that is still to be given, which is not a zero."""
@@ -112,11 +119,18 @@ def _plain(student: str) -> str:
     return text.lstrip("0") if text.isdigit() else text
 
 
-def _spellings(students: Collection[str]) -> dict[str, str | None]:
+def _spellings(students: Mapping[str, str]) -> dict[str, str | None]:
     found: dict[str, str | None] = {}
-    for student in students:
-        found[_plain(student)] = None if _plain(student) in found else student
+    for name, id in students.items():
+        found[_plain(name)] = id if found.get(_plain(name), id) == id else None
     return found
+
+
+def names_of(students: Iterable[Record | Submission]) -> dict[str, str]:
+    """Rows that were written before a roster gave a student another id are still theirs."""
+    students = list(students)
+    former = {each.filed_as: each.student for each in students if each.filed_as}
+    return former | {each.student: each.student for each in students}
 
 
 def total(record: Record) -> float | None:

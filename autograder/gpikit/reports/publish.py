@@ -30,7 +30,8 @@ def publish(
 ) -> dict[str, list[str]]:
     """Stages every file, and returns what needs a person's attention, by student."""
     records = sorted(by_student.values(), key=lambda record: record.student)
-    sheet = Sheet(folder.path / marks.FILE, homework, by_student)
+    names = marks.names_of(records)
+    sheet = Sheet(folder.path / marks.FILE, homework, names)
     for record in records:
         record.marks = sheet.marks(record)
     attention = _attention(homework, records)
@@ -50,7 +51,7 @@ def publish(
     }
     _write_marking_page(homework, folder, records, sheet)
     # Read once more, so that what someone saved a moment ago is not lost.
-    if longer := Sheet(folder.path / marks.FILE, homework, by_student).extended(records):
+    if longer := Sheet(folder.path / marks.FILE, homework, names).extended(records):
         files[marks.FILE] = longer
     write_tree(folder.staging, files)
     return attention
@@ -92,6 +93,8 @@ def _attention(homework: Homework, records: list[Record]) -> dict[str, list[str]
             new := [q.id for q in homework.autograded if q.id not in record.questions]
         ):
             flags.append(f"was graded before {', '.join(new)} was set: grade it again")
+        if record.marked.get("marks") and record.marked["digest"] != record.digest:
+            flags.append("has changed since its rows in marks.csv were filled in: check them")
         if not record.confined:
             flags.append("graded with --unconfined")
         if flags:

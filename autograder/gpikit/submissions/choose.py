@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ..errors import UnreadableError
 from ..limits import MB
-from .discover import Submission, defines_any, stem
+from .discover import Submission
 from .entries import STUDENT_ROOM, Entry, Room, file_entry, in_folder, in_zip
+from .layout import defines_any, imports, stem
 from .notebook import Work, is_notebook, is_script, read_work
 
 MAX_CANDIDATES = 30
@@ -62,6 +63,7 @@ def choose(submission: Submission, functions: Sequence[str]) -> Choice:
     _, chosen, work = best
     work.files = _beside(chosen, entries, work, submission.neighbours, functions)
     flags = ["late"] * any(chosen.time[: len(e.time)] == e.time for e in submission.late)
+    others = [e for e in others if not (is_script(e.name) and imports(work.all_code, e))]
     if passed_over := [e.shown for e in [*others, *candidates[MAX_CANDIDATES:]] if e is not chosen]:
         flags.append(f"graded {chosen.shown}, the latest full attempt, and not {_few(passed_over)}")
     if causes:
@@ -113,11 +115,7 @@ def _beside(
     home, files = chosen.parts[:-1], dict[str, bytes]()
     own = [e for e in entries if e.parts[: len(home)] == home and e is not chosen]
     own.sort(key=lambda e: (is_script(e.name), e.time), reverse=True)
-    imported = [
-        e
-        for e in neighbours
-        if re.search(rf"(import|from) +{re.escape(stem(e.name))}\b", work.all_code)
-    ]
+    imported = [e for e in neighbours if imports(work.all_code, e)]
     # In a folder of loose files, a module with the answers in it is a classmate's.
     named = [("/".join(e.parts[len(home) :]), e, False) for e in own]
     size = 0

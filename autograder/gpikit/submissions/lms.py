@@ -9,7 +9,7 @@ from .entries import Entry, tidy
 # An attachment's id has three digits or more, which tells it from a date in a file's name.
 CANVAS = re.compile(
     r"(?:(?P<early>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
-    r"_(?P<attachment>\d{3,15})_(?P<original>.+)"
+    r"_(?:(?P<attachment>\d{3,15})_|(?=(?:text|link)\.html$))(?P<original>.+)"
 )
 MOODLE = re.compile(r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<original>.*)")
 GRADESCOPE_INDEX = "submission_metadata.yml"
@@ -21,7 +21,7 @@ class Sender(NamedTuple):
     name: str = ""
     aliases: tuple[str, ...] = ()
     late: bool = False
-    order: float | None = None  # among this student's attempts
+    order: int = 0  # among this student's attempts, where the LMS says
     original: str = ""  # the file's name before the LMS changed it
 
 
@@ -33,7 +33,7 @@ def sender_in(filename: str) -> Sender | None:
         original = re.sub(r"-\d+(?=\.py$)", "", match["original"])
         late = bool(match["late"] or match["early"])
         id = match["id"] or match["anon"]
-        return Sender(id, match["name"] or "", (), late, int(match["attachment"]), original)
+        return Sender(id, match["name"] or "", (), late, int(match["attachment"] or 0), original)
     return None
 
 
@@ -59,5 +59,5 @@ def gradescope_senders(index: Entry) -> dict[str, list[Sender]]:
 def _submitter(person: dict[str, Any], about: dict[str, Any], folder: str) -> Sender:
     known = [tidy(str(person.get(key, "")).strip()) for key in (":sid", ":email", ":name")]
     id, *aliases = [text for text in known if text not in ("", "~", "null")] or [folder]
-    order = float("".join(re.findall(r"\d", str(about.get(":created_at", ""))))[:14] or 0)
+    order = int("".join(re.findall(r"\d", str(about.get(":created_at", ""))))[:14] or 0)
     return Sender(id, known[2], tuple(aliases), order=order)

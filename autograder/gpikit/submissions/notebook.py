@@ -1,5 +1,6 @@
 """A notebook's or a script's bytes as cells, or a clear reason why not."""
 
+import hashlib
 import io
 import re
 import tokenize
@@ -39,6 +40,11 @@ class Work:
     @cached_property
     def all_code(self) -> str:
         return "\n".join(source for _, source in self.code_cells)
+
+    @property
+    def digest(self) -> str:
+        text = "\0".join(cell["source"] for cell in self.cells)
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def is_notebook(name: str) -> bool:

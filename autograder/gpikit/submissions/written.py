@@ -7,9 +7,18 @@ from ..homework import Homework
 from ..release.lesson import PLACEHOLDER, prompts
 from .notebook import Work
 
-HEADING = re.compile(
-    r"^#{1,4} (?:[^\n]{0,200}\(`(\w+)`, [\d.]+ points\)|Handing in)[ \t]*\r?$", re.MULTILINE
-)
+
+def _heading(homework: Homework) -> re.Pattern[str]:
+    """Matches a heading of the lesson, also one that a student has added words to."""
+    ids = "|".join(question.id for question in homework.assignment.questions)
+    return re.compile(rf"(?m)^ {{0,3}}#{{1,6}} .{{0,200}}?(?:\(`({ids})`|Handing in\b).*$")
+
+
+def lost_headings(work: Work, homework: Homework) -> list[str]:
+    """The written questions that cannot be found in a notebook that began as the handout."""
+    heading = _heading(homework)
+    found = {id for cell in work.cells for id in heading.findall(cell["source"])}
+    return [q.id for q in homework.of_kind("written") if found and q.id not in found]
 
 
 def written_answers(work: Work, homework: Homework) -> dict[str, list[dict[str, Any]]]:
@@ -19,11 +28,11 @@ def written_answers(work: Work, homework: Homework) -> dict[str, list[dict[str, 
         for q in homework.of_kind("written")
     }
     answers: dict[str, list[dict[str, Any]]] = {}
-    current = None
+    heading, current = _heading(homework), None
     for cell in work.cells:
         text = cell.get("cell_type") != "code"
         # Some students type into the question's own cell, or merge cells.
-        pieces = HEADING.split(cell["source"]) if text else [cell["source"]]
+        pieces = heading.split(cell["source"]) if text else [cell["source"]]
         for id, piece in zip([current, *pieces[1::2]], pieces[::2], strict=True):
             current = id
             if current in asked:

@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import math
 import os
+import re
 import sys
 from typing import Any
 
@@ -16,6 +17,8 @@ from gpikit_assignments.coursekit.compare import as_numbers
 from gpikit_assignments.coursekit.outcome import Outcome, plain
 
 from . import wire
+
+WANTS_MORE = re.compile(r"return|with|also|full|get")
 
 
 class Line:
@@ -56,13 +59,14 @@ class StandIn:
     ) -> None:
         self.line, self.name, self.parameters = line, name, parameters
         self.container, self.usual = container, usual
+        self.own: Any = None
         self.signature: inspect.Signature | None = None
 
     def install(self, namespace: dict[str, Any]) -> None:
         own = namespace.get(self.name)
         if own is self:
             return
-        namespace[self.name] = self
+        namespace[self.name], self.own = self, own
         with contextlib.suppress(TypeError, ValueError):
             self.signature = inspect.signature(own)  # type: ignore[arg-type]
         # Functions that came from the student's helper file look for it there.
@@ -71,6 +75,20 @@ class StandIn:
             setattr(home, self.name, self)
 
     def __call__(self, *given: Any, **named: Any) -> Any:
+        result = self._staffs(given, named)
+        own = self.signature.parameters if self.signature else ()
+        passed = dict(zip(own, given, strict=False)) | named
+        # Only the student's own version knows what more an option such as `return_q` gives.
+        if any(value is True and WANTS_MORE.match(name) for name, value in passed.items()):
+            theirs = self.own(*given, **named)
+            if isinstance(theirs, tuple):
+                ours = (
+                    result if isinstance(result, tuple) and len(result) < len(theirs) else (result,)
+                )
+                return *ours, *theirs[len(ours) :]
+        return result
+
+    def _staffs(self, given: tuple[Any, ...], named: dict[str, Any]) -> Any:
         arguments = [_as_array(plain(value)) for value in self._in_order(given, named)]
         outcome = self.line.ask([self.name, *arguments])
         if outcome.kind != "returned":

@@ -183,11 +183,12 @@ add(
 )
 add(
     "check-wrong-exception",
-    "You find broken arrays, but signal it with another exception. Which one is asked for?",
+    "You find broken arrays, but signal some with another exception. Which one is asked for?",
     {
         f"ValueError({text}": f"AssertionError({text}"
         for text in ('f"P has shape', '"P has an entry', '"P has a negative', '"P has a row')
     },
+    {'ValueError(f"P has shape': 'AssertionError(f"P has shape'},
 )
 add(
     "check-changes-P",
@@ -288,6 +289,11 @@ add(
     common=True,
 )
 add(
+    "evaluate-no-identity",
+    "Your system subtracts gamma P from ones. What stands for 1 in an equation between matrices?",
+    {"np.eye(len(r))": "1"},
+)
+add(
     "evaluate-discounts-reward",
     "Your values are gamma times the right ones. Is the first reward discounted?",
     {", r_pi)": ", gamma * r_pi)"},
@@ -340,6 +346,7 @@ add(
     "Your rewards or values always lose their fractions. Is an array made in the policy's image?",
     {R_PI: f"{R_PI}.astype(int)"},
     {"return V": "return V.astype(int)"},
+    *sweeping("n > 3000 or abs(V - old).max() < 1e-11", "np.zeros_like(actions)")[1:],
 )
 add(
     "evaluate-column",
@@ -525,6 +532,11 @@ add(
     {LOOK: "Q = r + (P @ V).T"},
 )
 add(
+    "improve-beats-V",
+    "You pick the first action whose Q reaches V. With what should Q be compared?",
+    {TIED: "Q >= V[:, None] - 1e-9"},
+)
+add(
     "improve-minimises",
     "You pick the worst action. Are these rewards or costs?",
     {LOOK: "Q = -q_from_v(P, r, gamma, V)"},
@@ -648,7 +660,7 @@ def loop_mistakes(prefix: str, stop: str, caps: tuple[int, ...]) -> None:
 
 
 MISTAKES.question = "policy_iteration"
-MISTAKES.fuel = 400  # rounds; no case needs 200
+MISTAKES.fuel = 300  # rounds
 EVALUATE, STABLE = "V = evaluate_policy(P, r, gamma, policy)", "np.array_equal(improved, policy)"
 loop_mistakes("iteration", STABLE, (5, 10, 15, 20, 25, 30, 50, 100))
 UNCHECKED = "V = np.linalg.solve(np.eye(len(r)) - gamma * P[policy, s], r[s, policy])"
@@ -703,7 +715,7 @@ MISTAKES.question = "modified_policy_iteration"
 SWEEP, RESIDUAL = "V = r_pi + gamma * P_pi @ V", "np.abs(change).max() < tol"
 CHANGE = "q_from_v(P, r, gamma, V).max(axis=1) - V"
 ROWS, ZERO = "P_pi, r_pi = P[policy, states], r[states, policy]", "V = np.zeros(len(r))"
-loop_mistakes("modified", RESIDUAL, (20, 50, 100))
+loop_mistakes("modified", RESIDUAL, (20, 50, 100, 200, 500, 1000))
 validation_mistakes("modified", CHECK, {CHECK: "pass"})
 add(
     "modified-gamma-fixed",
@@ -727,7 +739,7 @@ add(
     "modified-resets-V",
     "Each of your rounds starts its sweeps from zero. What should a round inherit?",
     before(ROWS, ZERO),
-    {**before(ROWS, ZERO), "while True:": "for _ in range(1000):"},
+    {**before(ROWS, ZERO), "while True:": "for _ in range(100):"},
 )
 add(
     "modified-starting-V",
@@ -740,6 +752,11 @@ add(
     "modified-sweep-count",
     "Your rounds do not make m sweeps. Count them for m = 2.",
     *({"range(m)": f"range({n})"} for n in ("m + 1", "m - 1", "max(1, m - 1)", "1", "5", "10")),
+)
+add(
+    "modified-records-sweeps",
+    "Your `history` has an entry for every sweep. How many should a round make?",
+    {SWEEP: f"{SWEEP}\nhistory += [(policy, V)]", RECORD: "pass"},
 )
 add(
     "modified-in-place",
