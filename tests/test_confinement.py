@@ -105,7 +105,8 @@ def test_the_staffs_environment_stays_out(homework, monkeypatch):
 
 def test_honest_code_has_libraries_threads_and_a_scratch_folder(judge):
     honest = (
-        "import pandas, scipy.optimize, sqlite3, tempfile, concurrent.futures as cf; "
+        "import tqdm.auto; list(tqdm.auto.trange(3)); import pandas, scipy.optimize, sqlite3, "
+        "tempfile, concurrent.futures as cf; "
         "pandas.DataFrame([1]).to_csv('a.csv'); tempfile.TemporaryFile().close(); "
         "assert cf.ThreadPoolExecutor(2).submit(abs, -1).result() == 1"
     )

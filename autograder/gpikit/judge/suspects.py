@@ -91,7 +91,7 @@ def model(answers: Answers) -> Program:
 
 @functools.lru_cache(maxsize=4096)
 def _ample_fuel(answers: Answers, case: Case) -> int:
-    return int(1.2 * model(answers).fuel_for(case))
+    return 2 * model(answers).fuel_for(case)
 
 
 @functools.cache
