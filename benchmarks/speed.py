@@ -25,6 +25,8 @@ from gpikit.problems import Store
 from gpikit.release.lesson import Lesson, notebook_bytes
 
 JOBS = 2
+# In these the student's own loops take longer than all of the grading.
+SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -50,9 +52,12 @@ def gpikit(course: Path, *arguments: object) -> tuple[float, float]:
     return time.perf_counter() - start, peak / MB
 
 
-def write_class(homework: Homework, name: str, size: int, wrong_every: int = 0) -> list[Path]:
+def write_class(
+    homework: Homework, name: str, size: int, slow: bool = False, wrong_every: int = 0
+) -> list[Path]:
     """No two are alike: each has its own variant, and the styles and the mistakes take turns."""
-    store, styles = Store(homework), itertools.cycle(homework.answers.styles.values())
+    chosen = [own for style, own in homework.answers.styles.items() if slow or style not in SLOW]
+    store, styles = Store(homework), itertools.cycle(chosen)
     first = {form.mistake.id: form for form in reversed(forms(homework.answers))}
     mistakes = itertools.cycle(first[id] for id in MISTAKEN)
     for number in range(1, size + 1):
@@ -66,11 +71,11 @@ def write_class(homework: Homework, name: str, size: int, wrong_every: int = 0) 
     return sorted((homework.folder / name).iterdir())
 
 
-def race(homework: Homework, size: int, rival_size: int) -> None:
-    course, notebooks = homework.folder, write_class(homework, "right", size)
-    few = notebooks[:rival_size]
-    ours = gpikit(course, "grade", "right", "--jobs", JOBS, "--out", "race")[0] / size
-    with (course / "race/grades.csv").open() as file:
+def race(homework: Homework, name: str, notebooks: list[Path], rival_size: int) -> float:
+    """Prints the times, and returns gpikit's for one notebook."""
+    course, few = homework.folder, notebooks[:rival_size]
+    ours = gpikit(course, "grade", name, "--jobs", JOBS, "--out", f"out-{name}")[0] / len(notebooks)
+    with (course / f"out-{name}/grades.csv").open() as file:
         totals = [float(row["total"]) for row in csv.DictReader(file)]
     (course / "otter.zip").write_bytes(rivals.otter_zip(homework, [path.stem for path in few]))
     scores: list[float] = []
@@ -79,23 +84,28 @@ def race(homework: Homework, size: int, rival_size: int) -> None:
     )
     if len({*totals, *scores}) != 1:
         sys.exit(f"The graders disagree: {set(totals)} against {set(scores)}")
-    print(f"gpikit, {size} right notebooks: {ours:.3f} s each")
-    print(f"Otter, the first {len(few)}: {otter:.2f} s each, {otter / ours:.0f} times as long")
+    rivals.bare(homework, few[-1:])  # imports
+    floor = timed(lambda: rivals.bare(homework, few)) / len(few)
+    print(
+        f"{name}: gpikit {ours:.3f} s each, Otter {otter:.2f} s ({otter / ours:.0f} times as long)"
+    )
+    print(f"{name}: the floor, in one process, {floor:.3f} s")
+    return ours
+
+
+def compare(homework: Homework, size: int, rival_size: int) -> None:
+    course, notebooks = homework.folder, write_class(homework, "usual", size)
+    ours = race(homework, "usual", notebooks, rival_size)
     if rivals.has_nbgrader():
+        few = notebooks[:rival_size]
         rivals.set_up_nbgrader(homework, few, course / "nbgrader")
         each = timed(lambda: rivals.nbgrader(course / "nbgrader", "autograde")) / len(few)
-        print(
-            f"nbgrader, the first {len(few)}, one process: {each:.2f} s each, "
-            f"{each / ours:.0f} times as long"
-        )
-    rivals.bare(homework, few[:1])  # imports
-    print(
-        f"The floor, one process: {timed(lambda: rivals.bare(homework, few)) / len(few):.3f} s each"
-    )
-    write_class(homework, "mixed", size, wrong_every=3)
-    mixed = gpikit(course, "grade", "mixed", "--jobs", JOBS, "--out", "race-mixed")[0] / size
-    print(f"gpikit, {size} notebooks of which a third are wrong: {mixed:.3f} s each")
-    colds = [gpikit(course, "grade", notebooks[1], "--out", f"cold-{n}")[0] for n in range(5)]
+        print(f"usual: nbgrader, in one process, {each:.2f} s ({each / ours:.0f} times as long)")
+    race(homework, "with-slow", write_class(homework, "with-slow", size, slow=True), rival_size)
+    write_class(homework, "third-wrong", size, wrong_every=3)
+    mixed = gpikit(course, "grade", "third-wrong", "--jobs", JOBS, "--out", "out-wrong")[0] / size
+    print(f"third-wrong: gpikit {mixed:.3f} s each")
+    colds = [gpikit(course, "grade", notebooks[n], "--out", f"cold-{n}")[0] for n in range(5)]
     print(f"One notebook from a cold start: {sorted(colds)[2]:.2f} s (median of 5)")
 
 
@@ -127,7 +137,7 @@ def main() -> None:
             f"{gpikit(course, 'variants', '--count', count, '--jobs', JOBS)[0]:.1f} s"
         )
         homework = load_homework(course, DEFAULT_ASSIGNMENT)
-        race(homework, options.size, options.rivals)
+        compare(homework, options.size, options.rivals)
         if options.scale:
             gpikit(course, "variants", "--count", 2000)
             scale(homework, [200, 2000])

@@ -1,7 +1,7 @@
 """What an assignment's folder must provide: a module-level ASSIGNMENT."""
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,8 @@ class Assignment:
     function_checks: Callable[[Draws, bool], list[Check]]
     # Takes the numbers of states and actions. Raises UnfitError to be called again.
     draw_problem: Callable[[Draws, int, int], Problem]
-    experiment_checks: Callable[[Problem], list[Check]]
+    # Takes the ids of the experiments that are wanted.
+    experiment_checks: Callable[[Problem, Collection[str]], list[Check]]
     # A call on the problem that each common mistake must get wrong.
     probe: Callable[[Problem], Case]
     # Markdown: the problem for a blackboard, and its worked solution.

@@ -57,6 +57,5 @@ class Homework:
         return _public_checks(self.name) + hidden
 
     def experiment_checks(self, problem: Problem) -> list[Check]:
-        picked = {question.id for question in self.of_kind("experiment")}
-        checks = self.assignment.experiment_checks(problem) if picked else []
-        return [check for check in checks if check.question in picked]
+        picked = [question.id for question in self.of_kind("experiment")]
+        return self.assignment.experiment_checks(problem, picked)

@@ -84,7 +84,8 @@ def draw_variant(homework: Homework, student: str, issue: int = 1) -> Variant:
 
 
 def _telltales(homework: Homework, problem: Problem) -> Iterator[tuple[str, Any]]:
-    for check in homework.assignment.experiment_checks(problem):
+    everything = [question.id for question in homework.assignment.questions]
+    for check in homework.assignment.experiment_checks(problem, everything):
         for case in check.cases:
             value = case.expected
             if isinstance(value, np.ndarray) and (abs(value - value.round(2)) > 1e-6).sum() > 1:

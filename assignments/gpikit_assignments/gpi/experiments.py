@@ -1,5 +1,7 @@
 """A student's own problem, and the answers that the experiments must find on it."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from gpikit_reference import generalized, learning, solvers
@@ -24,8 +26,8 @@ def draw_problem(draws: Draws, S: int, A: int) -> Problem:
     return problem
 
 
-def experiment_checks(problem: Problem) -> list[Check]:
-    return answer_checks(answers(problem))
+def experiment_checks(problem: Problem, wanted: Collection[str]) -> list[Check]:
+    return answer_checks(a for a in answers(problem) if a.question in wanted)
 
 
 def probe(problem: Problem) -> Case:

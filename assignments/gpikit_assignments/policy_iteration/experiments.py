@@ -1,5 +1,7 @@
 """A student's own problem, and the answers that the experiments must find on it."""
 
+from collections.abc import Collection, Iterator
+
 import numpy as np
 
 from gpikit_reference import solvers
@@ -22,6 +24,8 @@ NOISE_TRIALS = 25
 TIE_STEPS = 30
 BACKUP_TOL = 1e-3
 
+COSTLY = ("ties", "sweeps", "backups")
+
 
 def draw_problem(draws: Draws, S: int, A: int) -> Problem:
     problem = problem_of(draw_variant(draws, S, A), draws)
@@ -36,7 +40,7 @@ def draw_problem(draws: Draws, S: int, A: int) -> Problem:
     faulty[a, t, faulty[a, t].argmax()] -= slip
     problem |= {"big_P": big.P.tolist(), "big_r": big.r.tolist()}
     problem["faulty_P"] = faulty.round(2).tolist()
-    answers(problem)  # refuses a problem in which rounding could decide an answer
+    list(answers(problem))  # refuses a problem in which rounding could decide an answer
     return problem
 
 
@@ -46,8 +50,8 @@ def _big_mdp(draws: Draws) -> MDP:
     return mdp
 
 
-def experiment_checks(problem: Problem) -> list[Check]:
-    return answer_checks(answers(problem))
+def experiment_checks(problem: Problem, wanted: Collection[str]) -> list[Check]:
+    return answer_checks(a for a in answers(problem, wanted) if a.question in wanted)
 
 
 def probe(problem: Problem) -> Case:
@@ -59,28 +63,30 @@ def probe(problem: Problem) -> Case:
     return Case("the optimum", "policy_iteration", arguments, expected, tolerance=0.01)
 
 
-def answers(problem: Problem) -> list[Answer]:
+def answers(problem: Problem, wanted: Collection[str] = COSTLY) -> Iterator[Answer]:
+    """The costly answers are worked out only if they are wanted."""
     mdp = mdp_of(problem)
     run = solvers.optimum(mdp)
-    big = MDP(np.array(problem["big_P"]), np.array(problem["big_r"]), mdp.gamma)
-    sums = np.array(problem["faulty_P"]).sum(axis=2)
-    small_mdp = {"P": Form((2, 2, 2)), "r": Form((2, 2)), "gamma": Form(())}
+    yield Answer("starts", "rounds_by_start", _rounds_by_start(mdp))
+    yield Answer("starts", "optimal_values", run.V)
+    yield Answer("shift", "smallest_shift", _smallest_shift(mdp), tolerance=0.01)
+    if "ties" in wanted:
+        yield Answer("ties", "policy_changes", _policy_changes(mdp, problem["seed"]))
+    if "sweeps" in wanted:
+        yield Answer("sweeps", "rounds_by_m", _rounds_by_m(mdp))
     residuals = [solvers.residual(mdp, V) for _, V in run.history]
-    return [
-        Answer("starts", "rounds_by_start", _rounds_by_start(mdp)),
-        Answer("starts", "optimal_values", run.V),
-        Answer("shift", "smallest_shift", _smallest_shift(mdp), tolerance=0.01),
-        Answer("ties", "policy_changes", _policy_changes(mdp, problem["seed"])),
-        Answer("sweeps", "rounds_by_m", _rounds_by_m(mdp)),
-        Answer("residuals", "residual_by_round", residuals, form=Form((-1,))),
-        Answer("noise", "action_gaps", solvers.action_gaps(mdp, run.V)),
-        Answer("noise", "flips_by_level", _flips(mdp, run, problem["seed"])),
-        Answer("backups", "backups_needed", _backups(big)),
-        Answer("fault", "bad_rows", np.argwhere(abs(sums - 1) > 1e-6), form=Form((-1, 2))),
-        Answer("fault", "bad_sums", sums[abs(sums - 1) > 1e-6], form=Form((-1,))),
-        Answer("construct", "patient_mdp", Property(small_mdp, _not_patient)),
-        Answer("construct", "tied_mdp", Property(small_mdp, _not_tied)),
-    ]
+    yield Answer("residuals", "residual_by_round", residuals, form=Form((-1,)))
+    yield Answer("noise", "action_gaps", solvers.action_gaps(mdp, run.V))
+    yield Answer("noise", "flips_by_level", _flips(mdp, run, problem["seed"]))
+    if "backups" in wanted:
+        big = MDP(np.array(problem["big_P"]), np.array(problem["big_r"]), mdp.gamma)
+        yield Answer("backups", "backups_needed", _backups(big))
+    sums = np.array(problem["faulty_P"]).sum(axis=2)
+    yield Answer("fault", "bad_rows", np.argwhere(abs(sums - 1) > 1e-6), form=Form((-1, 2)))
+    yield Answer("fault", "bad_sums", sums[abs(sums - 1) > 1e-6], form=Form((-1,)))
+    small_mdp = {"P": Form((2, 2, 2)), "r": Form((2, 2)), "gamma": Form(())}
+    yield Answer("construct", "patient_mdp", Property(small_mdp, _not_patient))
+    yield Answer("construct", "tied_mdp", Property(small_mdp, _not_tied))
 
 
 def _rounds_by_start(mdp: MDP) -> list[int]:
@@ -118,9 +124,10 @@ def _rounds_by_m(mdp: MDP) -> list[int]:
 
 def _flips(mdp: MDP, run: solvers.Run, seed: int) -> list[int]:
     noise = 2 * supplied_draws(seed, NOISE_TRIALS, mdp.S) - 1
-    estimates = [[run.V + level * row for row in noise] for level in NOISE_LEVELS]
+    estimates = run.V + np.multiply.outer(NOISE_LEVELS, noise)  # by level, trial and state
     require_clear_choices(mdp, np.concatenate(estimates))
-    flips = [sum((solvers.greedy(mdp, V) != run.policy).any() for V in Vs) for Vs in estimates]
+    Q = mdp.r + mdp.gamma * np.einsum("ast,lkt->lksa", mdp.P, estimates)
+    flips = (solvers.first_best(Q) != run.policy).any(axis=-1).sum(axis=-1)
     require(flips[-1] > 0, "even the loudest noise changes nothing")
     return [int(count) for count in flips]
 

@@ -3,7 +3,6 @@
 import functools
 import re
 import socket
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -101,7 +100,7 @@ class Session:
         seen: list[Observation] = []
         lost = False
         for case in check.cases:
-            read, began = worker.bytes_read, time.process_time()
+            read = worker.bytes_read
             # Once the check is lost, its other cases serve only the diagnosis, and get little time.
             seconds = self.shared.allowance(self.limits.call_seconds, MANY if lost else time_outs)
             outcome = self._noted(worker, worker.reply(seconds, audit=case is check.cases[-1]))
@@ -111,8 +110,6 @@ class Session:
                 self.shared.bytes_read += worker.bytes_read - read
                 if self.shared.bytes_read > KEPT_BYTES:
                     seen[-1].forget_value()
-            # A huge result can be quick to send and slow to read.
-            self.shared.clock.left -= time.process_time() - began
             if outcome.ends_series or not worker.alive:
                 break
             if self.shared.clock.left <= 0:

@@ -65,8 +65,9 @@ class Trial:
         self.troubles = dict(self.session().troubles)
         self._first_tries(hidden=True)
         for hidden, question in itertools.product((False, True), self.homework.autograded):
-            for stand_ins in self._other_ways(question):
-                self._try(question, hidden, stand_ins)
+            if any(check not in self.earned for check in self.checks[question.id]):
+                for stand_ins in self._other_ways(question):
+                    self._try(question, hidden, stand_ins)
 
     def _first_tries(self, hidden: bool) -> None:
         for question in self.homework.autograded:

@@ -21,6 +21,7 @@ from ..worker.child import STOP
 from .nursery import Nursery
 
 TICK = 0.02  # seconds between two looks at a worker
+SECONDS_A_BYTE = 2e-7  # a huge result can be quick to send and slow to read
 GRACE = 0.1  # to say where it was, after it is told to stop
 # Wall time is only a backstop. A worker that gets this little of the machine cannot be judged.
 STARVED_FACTOR, STARVED_SECONDS = 30, 30
@@ -142,6 +143,7 @@ class Worker:
         if len(self.received) < size:
             return b""
         self.bytes_read += size
+        self.clock.left -= size * SECONDS_A_BYTE
         message = bytes(self.received[:size])
         del self.received[:size]
         return message
