@@ -123,7 +123,7 @@ def scale(homework: Homework, sizes: list[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=200, help="notebooks in the race")
-    parser.add_argument("--rivals", type=int, default=24, help="how many of them the rivals grade")
+    parser.add_argument("--rivals", type=int, default=21, help="how many of them the rivals grade")
     parser.add_argument(
         "--scale", action="store_true", help="also 1,000 variants and 2,000 notebooks"
     )

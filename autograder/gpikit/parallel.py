@@ -1,6 +1,7 @@
 """Spreading jobs over processes that do not outlive this one."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -56,6 +57,7 @@ def in_parallel(
 def _begin(work: Callable[[Any], Any], turn: Any) -> None:
     global _work
     _work = work
+    gc.freeze()  # what was inherited lives to the end, and need not be searched again and again
     if sys.platform == "linux":
         # A judge and its workers take turns. On one core that is nearly twice as quick as on two.
         cores = sorted(os.sched_getaffinity(0))

@@ -17,6 +17,7 @@ MAX_ITEMS = 200_000
 MAX_TEXT = 300
 CELL_PREFIX = "<cell "
 TIMED_OUT = "ran out of time"
+_FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,11 @@ def plain(value: Any) -> Any:
             room -= item.size
             if room < 0 or item.ndim > MAX_DEPTH:
                 raise OverflowError
-            return item.astype(np.float64 if item.dtype.kind == "f" else np.int64)
+            return item.astype(_FLOAT if item.dtype.kind == "f" else _INT)
         if kind is tuple or kind is list:
             return [copy(part, depth + 1) for part in item]
-        if item is None:
-            return None
+        if item is None or kind is float:
+            return item
         if isinstance(item, numbers.Integral | np.bool_):
             return int(item) if abs(int(item)) < 2**63 else float(item)
         if isinstance(item, numbers.Real | Decimal):

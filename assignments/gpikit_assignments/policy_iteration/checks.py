@@ -257,7 +257,7 @@ class Recipes:
                 rows[-1][[early, draws.integer(early + 1, 3)]] = level - gap / 2, level + gap / 2
             S = len(rows)
             mdp = MDP(np.stack([draws.distributions(20, S, S)] * 4), np.array(rows), 0.5)
-            return [improve_case(label, mdp, np.zeros(S))] * REPEATS
+            return [improve_case(label, mdp, np.zeros(S))] * 2
 
         def exact() -> Iterator[Case]:
             yield from staged("two best actions, neither of them action 0", 2, [0] * 4)
@@ -348,7 +348,7 @@ class Recipes:
             yield modified_case(label, mdp, mdp.first_actions(), 5 if self.hidden else 10, None)
             if not self.hidden:
                 # Over 1000 rounds, which no usual cap allows. It is too costly to run twice.
-                yield modified_case(*self.study(0.99), mdp.first_actions(), 1, 1e-4)
+                yield final_answer(modified_case(*self.study(0.99), mdp.first_actions(), 1, 1e-4))
 
         def stopping() -> Iterator[Case]:
             label, mdp = models.build(self.draws, ("falling values", 4, 3, 0.6, -9, -1))

@@ -64,6 +64,14 @@ class Shared:
         code = "\n".join([PYPLOT.sub("", self.work.all_code), *modules])
         return [name for name, sign in HEAVY.items() if sign.search(code)]
 
+    @functools.cached_property
+    def may_litter(self) -> bool:
+        """Whether an audit after each step is worth its time. The ticks find what this overlooks."""
+        return bool(
+            self.work.files
+            or re.search(r"open|\.save(?!d_)|to_\w+\(|[Tt]hread|mkdir", self.work.all_code)
+        )
+
     def allowance(self, limit: float, stops: int) -> float:
         """Less after each stop and as time runs out, so that later questions still get a turn."""
         share = self.clock.left / self.nursery.limits.submission_seconds
@@ -100,10 +108,12 @@ class Session:
         seen: list[Observation] = []
         lost = False
         for case in check.cases:
-            read = worker.bytes_read
+            read, is_last = worker.bytes_read, len(seen) + 1 == len(check.cases)
             # Once the check is lost, its other cases serve only the diagnosis, and get little time.
             seconds = self.shared.allowance(self.limits.call_seconds, MANY if lost else time_outs)
-            outcome = self._noted(worker, worker.reply(seconds, audit=case is check.cases[-1]))
+            outcome = self._noted(
+                worker, worker.reply(seconds, audit=is_last and self.shared.may_litter)
+            )
             if not (lost and outcome.message == TIMED_OUT):
                 seen.append(Observation(case, outcome))
                 lost = lost or seen[-1].fault is not None
@@ -188,7 +198,9 @@ class Session:
         if skipped or not worker.alive or shared.clock.left <= 0:
             return None
         seconds = shared.allowance(self.limits.statement_seconds, 0 if quick else self.time_outs)
-        outcome = self._noted(worker, worker.ask(request, seconds, audit=not quick))
+        outcome = self._noted(
+            worker, worker.ask(request, seconds, audit=not quick and shared.may_litter)
+        )
         if outcome.kind == "returned":
             return outcome.value
         if not worker.alive or outcome.kind == "stopped":

@@ -22,6 +22,7 @@ from .nursery import Nursery
 
 TICK = 0.02  # seconds between two looks at a worker
 SECONDS_A_BYTE = 2e-7  # a huge result can be quick to send and slow to read
+SECONDS_A_START = 0.04  # and a crash is quick to cause and slow to clear up
 GRACE = 0.1  # to say where it was, after it is told to stop
 # Wall time is only a backstop. A worker that gets this little of the machine cannot be judged.
 STARVED_FACTOR, STARVED_SECONDS = 30, 30
@@ -56,6 +57,7 @@ class Worker:
         with theirs:
             self.pid, self.scratch = nursery.fork([theirs, *filter(None, [peer])], preload)
         self.alive = True
+        clock.left -= SECONDS_A_START
         self.process = psutil.Process(self.pid)
         self.helper: Worker | None = None  # the worker that runs its stand-ins
         self.cpu, self.bytes_read = 0.0, 0
