@@ -66,7 +66,7 @@ class Shared:
 
     @functools.cached_property
     def may_litter(self) -> bool:
-        """Whether an audit after each step is worth its time. The ticks find what this overlooks."""
+        """Whether an audit of each step is worth its time. Ticks find what this overlooks."""
         return bool(
             self.work.files
             or re.search(r"open|\.save(?!d_)|to_\w+\(|[Tt]hread|mkdir", self.work.all_code)
