@@ -118,6 +118,7 @@ def test_all_routes_agree(course, root, kind):
     assert {q: pickle.loads(for_otter_grade).get_score(q) for q in marks} == marks
 
     otter = grade_submission(str(path), str(course.release / "staff/autograder.zip"), quiet=True)
+    assert otter.get_plugin_data("gpikit")["flags"] in ([], ["lost marks: ran out of time"])
     assert {question: otter.get_score(question) for question in otter.test_files} == marks
 
     command = [

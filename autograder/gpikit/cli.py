@@ -23,8 +23,9 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
-Named = Annotated[str, Argument(metavar="[ASSIGNMENT]", help="The assignment's name.")]
+Named = Annotated[str, Argument(help="The assignment's name.")]
 Assignment = Annotated[str, Option(metavar="NAME", help="The assignment's name.")]
 Grades = Annotated[Path | None, Option("--out", metavar="DIR", help="The grades folder: grades/.")]
 Jobs = Annotated[
@@ -97,9 +98,7 @@ def variants(
 
 @app.command()
 def grade(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Notebooks, scripts, folders, zips.")
-    ],
+    paths: Annotated[list[Path], Argument(help="Notebooks, scripts, folders, zips.")],
     assignment: Assignment = DEFAULT,
     out: Grades = None,
     jobs: Jobs = None,
@@ -147,7 +146,7 @@ def gradebook(
         raise KitError(f"{target} is where the filled copy goes. Move your export elsewhere.")
     filled = fill_gradebook(export, homework, merge_marks(homework, out)[1], column, scale)
     write_whole(target, filled.data)
-    print(f'Filled in {filled.count} marks under "{filled.column}". Import {target}.')
+    print(f'Marks filled in under "{filled.column}": {filled.count}. Import {target}.')
     for reason, students in filled.untouched.items():
         print(f"Left as they were, {reason}: {'; '.join(students)}")
 
@@ -196,8 +195,9 @@ def demo(
     write_tree(out, {sign.name: b"Everything in this folder is synthetic.\n"})
     homework = _build(out, DEFAULT)
     persons = [Person(student_id(number + 1)) for number in range(SIZE)]
-    issue_variants(homework, persons, "refresh", _jobs(None), progress)
+    issue_variants(homework, persons, "refresh", _jobs(None), lambda done, _: done)
     write_tree(out / "submissions", dict(sample_class(homework)))
+    print(f"Grading {SIZE} synthetic students, each on their own variant.", flush=True)
     _grade(homework, [out / "submissions"], out / "grades", None, None, unconfined)
 
 

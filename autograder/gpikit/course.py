@@ -76,7 +76,7 @@ def _first_text(secret: str) -> str:
         lines += ["# The size of each student's own problem.", "states = 3", "actions = 2"]
         lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
         lines += [
-            f"{f'{q.id} = {q.points:g}':32}# {q.kind}: {q.title}" for q in assignment.questions
+            f"{f'{q.id} = {q.points:g}':34} # {q.kind}: {q.title}" for q in assignment.questions
         ]
     return "\n".join(lines) + "\n"
 

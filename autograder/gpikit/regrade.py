@@ -23,6 +23,7 @@ class Ledger:
         names, persons = by_any_name(roster), {person.id: person for person in roster}
         filed = {record.filed_as: record for record in self.records.values()}
         taken = {submission.student for submission in submissions}
+        had_roster = roster or any(r.status == MISSING for r in self.records.values())
         for submission in submissions:
             earlier = filed.get(submission.student)
             if (
@@ -46,7 +47,8 @@ class Ledger:
                 _adopt(submission, persons[id])
             elif earlier and earlier.student not in taken - {submission.student}:
                 _adopt(submission, Person(earlier.student, earlier.name, tuple(earlier.aliases)))
-            submission.flags += ["is not on the roster"] * bool(roster and not id)
+            listed = id or (not roster and submission.student in self.records)
+            submission.flags += ["is not on the roster"] * bool(had_roster and not listed)
 
     def _rename(self, record: Record, id: str) -> None:
         self.renamed.append(record.student)
@@ -85,7 +87,8 @@ class Ledger:
         lines = []
         for student, (old, old_total) in sorted(self.before.items()):
             new = self.records[student]
-            if moved := [id for id in old | new.marks if old.get(id) != new.marks.get(id)]:
+            moved = [id for id in old | new.marks if old.get(id) != new.marks.get(id)]
+            if moved and (old_total != total(new) or any((*old.values(), *new.marks.values()))):
                 totals = " -> ".join(
                     shown(points) or "no score" for points in (old_total, total(new))
                 )

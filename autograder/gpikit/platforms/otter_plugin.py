@@ -15,6 +15,7 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         # Otter would import from this folder, and unpickle a log in it, outside any confinement.
         here, upload = Path.cwd(), Path.cwd().parent / "upload"
         upload.mkdir()
+        (here / "__init__.py").unlink(missing_ok=True)  # Otter's own
         for path in here.iterdir():
             if path.name == "gpikit_bundle":
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

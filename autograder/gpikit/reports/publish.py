@@ -92,7 +92,7 @@ def _attention(homework: Homework, records: list[Record]) -> dict[str, list[str]
         if record.status == GRADED and (
             new := [q.id for q in homework.autograded if q.id not in record.questions]
         ):
-            flags.append(f"was graded before {', '.join(new)} was set: grade it again")
+            flags.append(f"has not been graded on {', '.join(new)}: grade it again")
         if record.marked.get("marks") and record.marked["digest"] != record.digest:
             flags.append("has changed since its rows in marks.csv were filled in: check them")
         if not record.confined:
