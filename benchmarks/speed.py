@@ -15,11 +15,12 @@ from pathlib import Path
 import psutil
 import rivals
 
-from gpikit.course import DEFAULT_ASSIGNMENT, load_homework
+from gpikit import DEFAULT_ASSIGNMENT
+from gpikit.course import load_homework
 from gpikit.demo import MISTAKEN
 from gpikit.files import write_tree
 from gpikit.homework import Homework
-from gpikit.judge.suspects import forms
+from gpikit.judge.suspects import first_form
 from gpikit.limits import MB
 from gpikit.problems import Store
 from gpikit.release.lesson import Lesson, notebook_bytes
@@ -58,8 +59,7 @@ def write_class(
     """No two are alike: each has its own variant, and the styles and the mistakes take turns."""
     chosen = [own for style, own in homework.answers.styles.items() if slow or style not in SLOW]
     store, styles = Store(homework), itertools.cycle(chosen)
-    first = {form.mistake.id: form for form in reversed(forms(homework.answers))}
-    mistakes = itertools.cycle(first[id] for id in MISTAKEN)
+    mistakes = itertools.cycle(first_form(homework.answers, id) for id in MISTAKEN)
     for number in range(1, size + 1):
         own = next(styles)
         if wrong_every and number % wrong_every == 0:

@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 from gpikit.course import load_homework
-from gpikit.judge.suspects import forms
+from gpikit.judge.suspects import first_form
 from gpikit.problems import Store
 from gpikit.release.lesson import Lesson, notebook_bytes
 from gpikit.submissions.notebook import read_work
@@ -54,7 +54,7 @@ def blank(homework):
 
 def mistake(homework, id):
     """The function that makes this catalogued mistake, by its name."""
-    form = next(form for form in forms(homework.answers) if form.mistake.id == id)
+    form = first_form(homework.answers, id)
     return {form.mistake.question: form.source}
 
 

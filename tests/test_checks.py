@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gpikit.judge.judge import Judge
-from gpikit.judge.suspects import forms, model, suspects
+from gpikit.judge.suspects import forms, forms_of, model
 from gpikit.record import CheckResult, QuestionResult
 from gpikit_assignments.coursekit.cases import Acceptance, Refusal
 from gpikit_assignments.coursekit.diagnose import diagnose
@@ -37,11 +37,12 @@ def test_every_mistake_is_named_as_itself(either):
     misnamed = []
     for form in forms(either.answers):
         question = form.mistake.question
+        suspects = [rival.suspect for rival in forms_of(either.answers, question)]
         seen = [form.observe(case) for case in cases(either, question, [False])]
         # What the public cases single out, the hidden ones cannot make ambiguous.
-        if not (found := diagnose(seen, suspects(either.answers, question))):
+        if not (found := diagnose(seen, suspects)):
             seen += [form.observe(case) for case in cases(either, question, [True])]
-            found = diagnose(seen, suspects(either.answers, question))
+            found = diagnose(seen, suspects)
         if not found or found.id != form.mistake.id:
             misnamed.append((form.mistake.id, form.edit, found and found.id))
     assert not misnamed

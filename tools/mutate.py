@@ -11,7 +11,8 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpikit.course import DEFAULT_ASSIGNMENT, create_course, load_homework
+from gpikit import DEFAULT_ASSIGNMENT
+from gpikit.course import create_course, load_homework
 from gpikit.judge.suspects import Program
 
 OPERATORS: dict[type[ast.AST], list[type[ast.AST]]] = {

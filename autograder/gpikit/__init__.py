@@ -1,1 +1,3 @@
 """Builds handouts, and grades what students hand in. It knows nothing about MDPs."""
+
+DEFAULT_ASSIGNMENT = "policy-iteration"

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from . import DEFAULT_ASSIGNMENT
 from .console import print_list, progress, summarise
 from .errors import GraderError, KitError
 
 if TYPE_CHECKING:
     from .homework import Homework
 
-DEFAULT = "policy-iteration"
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
     add_completion=False,
@@ -40,14 +40,14 @@ Unconfined = Annotated[
 
 
 @app.command()
-def build(assignment: Named = DEFAULT) -> None:
+def build(assignment: Named = DEFAULT_ASSIGNMENT) -> None:
     """Write the handout and the staff's files into release/."""
     _build(Path(), assignment)
 
 
 @app.command()
 def variants(
-    assignment: Named = DEFAULT,
+    assignment: Named = DEFAULT_ASSIGNMENT,
     roster: Roster = None,
     count: Annotated[
         int | None, Option(min=1, max=100_000, metavar="N", help="Numbered variants.")
@@ -99,7 +99,7 @@ def variants(
 @app.command()
 def grade(
     paths: Annotated[list[Path], Argument(help="Notebooks, scripts, folders, zips.")],
-    assignment: Assignment = DEFAULT,
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
     jobs: Jobs = None,
     roster: Roster = None,
@@ -113,7 +113,7 @@ def grade(
 
 
 @app.command()
-def marks(assignment: Assignment = DEFAULT, out: Grades = None) -> None:
+def marks(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> None:
     """Merge the marks that you entered in grades/marks.csv, without grading again."""
     from .batch import merge_marks
     from .course import load_homework
@@ -127,7 +127,7 @@ def gradebook(
     export: Annotated[
         Path, Argument(help="Your Canvas gradebook export or Moodle grading worksheet.")
     ],
-    assignment: Assignment = DEFAULT,
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
     column: Annotated[str | None, Option(metavar="TITLE", help="The column to fill.")] = None,
     scale: Annotated[
@@ -153,7 +153,7 @@ def gradebook(
 
 @app.command()
 def verify(
-    assignment: Named = DEFAULT,
+    assignment: Named = DEFAULT_ASSIGNMENT,
     every_form: Annotated[
         bool, Option("--every-form", help="Try each way to make a mistake.")
     ] = False,
@@ -193,7 +193,7 @@ def demo(
     if out.exists() and any(out.iterdir()) and not sign.exists():
         raise KitError(f"{out} already holds other files. Choose a new folder with --out.")
     write_tree(out, {sign.name: b"Everything in this folder is synthetic.\n"})
-    homework = _build(out, DEFAULT)
+    homework = _build(out, DEFAULT_ASSIGNMENT)
     persons = [Person(student_id(number + 1)) for number in range(SIZE)]
     issue_variants(homework, persons, "refresh", _jobs(None), lambda done, _: done)
     write_tree(out / "submissions", dict(sample_class(homework)))

@@ -19,7 +19,6 @@ from .limits import EXPLAINED, Limits
 
 FORMAT = 1
 COURSE_FILE = "course.toml"
-DEFAULT_ASSIGNMENT = "policy-iteration"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
 PICKED = {"experiments": "experiment", "written": "written"}  # the kind of question under each key
 

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 
 from .homework import Homework
-from .judge.suspects import forms
+from .judge.suspects import first_form
 from .problems import Store
 from .release.lesson import Cell, Lesson, notebook_bytes
 
@@ -25,8 +25,8 @@ def student_id(number: int) -> str:
 def sample_class(homework: Homework) -> Iterator[tuple[str, bytes]]:
     """File names and contents. Each student works on their own variant."""
     store, answers = Store(homework), homework.answers
-    first_forms = {form.mistake.id: form for form in reversed(forms(answers))}
-    wrong = [{first_forms[id].mistake.question: first_forms[id].source} for id in MISTAKEN]
+    made = (first_form(answers, id) for id in MISTAKEN)
+    wrong = [{form.mistake.question: form.source} for form in made]
     # Two students make a second mistake, which is charged on its own.
     wrong[0], wrong[4] = wrong[0] | wrong[3], wrong[4] | wrong[8]
     styles = random.Random(0).sample(list(answers.styles.values())[5:], RIGHT - 1)

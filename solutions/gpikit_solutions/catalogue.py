@@ -49,6 +49,13 @@ class Mistakes(list[Mistake]):
         self.append(Mistake(id, self.question, hint, forms, sign, common, self.fuel))
 
 
+@functools.cache
+def sections(path: Path) -> dict[str, str]:
+    """A Markdown file's text under each `## id`."""
+    parts = re.split(r"^## (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
+    return {id: text.strip() for id, text in zip(parts[1::2], parts[2::2], strict=True)}
+
+
 @dataclass(frozen=True)
 class Answers:
     """Everything that this package holds for one assignment."""
@@ -66,12 +73,10 @@ class Answers:
             if isinstance(node, ast.FunctionDef)
         }
 
-    @functools.cached_property
+    @property
     def worked(self) -> dict[str, str]:
         """By question id: an experiment's code, or a written answer with its rubric."""
-        text = (Path(__file__).parent / "worked" / f"{self.module}.md").read_text("utf-8")
-        parts = re.split(r"^## (\w+)\n", text, flags=re.MULTILINE)
-        return {id: body.strip() for id, body in zip(parts[1::2], parts[2::2], strict=True)}
+        return sections(Path(__file__).parent / "worked" / f"{self.module}.md")
 
     def written(self, question: str) -> tuple[str, str]:
         """The model answer and the rubric."""

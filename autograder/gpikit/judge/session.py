@@ -135,7 +135,6 @@ class Session:
     def close(self) -> None:
         if self.worker:
             self.worker.close()
-        self.saw_hidden = False
 
     def _noted(self, worker: Worker, outcome: Outcome) -> Outcome:
         if outcome.error == "MemoryError":

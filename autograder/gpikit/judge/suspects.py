@@ -80,8 +80,12 @@ def forms(answers: Answers) -> list[Form]:
     return [Form(answers, mistake, edit) for mistake in answers.mistakes for edit in mistake.forms]
 
 
-def suspects(answers: Answers, question: str) -> list[Suspect]:
-    return [form.suspect for form in forms(answers) if form.mistake.question == question]
+def forms_of(answers: Answers, question: str) -> list[Form]:
+    return [form for form in forms(answers) if form.mistake.question == question]
+
+
+def first_form(answers: Answers, id: str) -> Form:
+    return next(form for form in forms(answers) if form.mistake.id == id)
 
 
 @functools.cache

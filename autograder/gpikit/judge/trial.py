@@ -91,6 +91,10 @@ class Trial:
         tries = self.tries[check]
         return tries[max(tries, key=len)] if tries else []
 
+    def lost(self) -> dict[Check, list[Observation]]:
+        """The evidence on each check that is not earned."""
+        return {check: self.evidence(check) for check in self.tries if check not in self.earned}
+
     def unwritten(self, question: str) -> bool:
         outcomes = [o.outcome for check in self.checks[question] for o in self.evidence(check)]
         return all(o.is_unwritten for o in outcomes)

@@ -17,7 +17,7 @@ from ..release.lesson import Lesson
 from ..submissions.notebook import Work
 from . import remarks
 from .session import Session
-from .suspects import Form, forms
+from .suspects import Form, forms_of
 from .trial import Trial
 from .worker import Clock
 
@@ -35,7 +35,7 @@ def _recognised(trial: Trial, function: str) -> Form | None:
     checks = trial.checks[function]
     if all(check in trial.earned for check in checks):
         return None
-    own = {f.suspect: f for f in forms(trial.homework.answers) if f.mistake.question == function}
+    own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
     found = diagnose([o for check in checks for o in trial.evidence(check)], own)
     return own[found] if found else None
 
@@ -57,10 +57,9 @@ def _result(
 def _changed_again(trial: Trial) -> dict[Check, str]:
     """Right results with a changed argument cost one public and one hidden check, not all."""
     excuses, charged = {}, set()
-    for check in trial.tries:
-        seen = trial.evidence(check)
+    for check, seen in trial.lost().items():
         faults = {o.fault.kind for o in seen if o.fault}
-        if check not in trial.earned and faults == {"changed"} and len(seen) == len(check.cases):
+        if faults == {"changed"} and len(seen) == len(check.cases):
             if (check.question, check.hidden) in charged:
                 excuses[check] = "The results are right. The changed argument is charged elsewhere."
             charged.add((check.question, check.hidden))
@@ -70,9 +69,8 @@ def _changed_again(trial: Trial) -> dict[Check, str]:
 def _followed_through(trial: Trial, variant: Variant, made: dict[str, Form]) -> dict[Check, str]:
     """A number that was typed in cannot be computed again with stand-ins. It is accepted if it is
     what the model experiment gives with the very mistakes that were already charged."""
-    evidence = {check: trial.evidence(check) for check in trial.tries if check not in trial.earned}
     wrong = {
-        check: seen[0] for check, seen in evidence.items() if seen and _is_wrong_number(seen[0])
+        check: seen[0] for check, seen in trial.lost().items() if seen and _is_wrong_number(seen[0])
     }
     if not wrong or not made:
         return {}

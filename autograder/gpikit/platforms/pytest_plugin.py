@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from ..course import DEFAULT_ASSIGNMENT, load_homework
+from .. import DEFAULT_ASSIGNMENT
+from ..course import load_homework
 from ..errors import KitError
 from ..reports.results import results
 from ..submissions.layout import stem

@@ -13,7 +13,7 @@ from gpikit_assignments.spec import Problem
 
 from ..files import Files, write_tree, write_whole
 from ..homework import Homework
-from ..judge.suspects import forms
+from ..judge.suspects import forms_of
 
 TEMPLATES = Path(__file__).parent / "handout_files"
 FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."
@@ -66,14 +66,11 @@ def _suspects(homework: Homework, question: str, cases: list[Case]) -> dict[str,
     """What each known mistake gives on each public case, and none of its source."""
     sketches: dict[tuple[str, tuple[float, ...]], int] = {}
     suspects = []
-    for form in forms(homework.answers):
-        if form.mistake.question == question:
-            made = [
-                form.sketch(case) for case in cases if form.mistake.sign in ("outputs", "verdicts")
-            ]
-            keys = [(s.kind, tuple(float(f"{n:.11g}") for n in s.numbers)) for s in made]
-            indices = [sketches.setdefault(key, len(sketches)) for key in keys]
-            suspects.append([*form.suspect[:3], indices])
+    for form in forms_of(homework.answers, question):
+        made = [form.sketch(case) for case in cases if form.mistake.sign in ("outputs", "verdicts")]
+        keys = [(s.kind, tuple(float(f"{n:.11g}") for n in s.numbers)) for s in made]
+        indices = [sketches.setdefault(key, len(sketches)) for key in keys]
+        suspects.append([*form.suspect[:3], indices])
     return {"suspects": suspects, "sketches": list(sketches)}
 
 

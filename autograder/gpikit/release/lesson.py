@@ -11,6 +11,7 @@ import numpy as np
 
 from gpikit_assignments.spec import Assignment
 from gpikit_assignments.story import story
+from gpikit_solutions.catalogue import sections
 
 from ..homework import Homework
 from ..problems import Variant
@@ -37,15 +38,9 @@ def _template(folder: Path) -> Any:
     return environment.get_template("lesson.md")
 
 
-@functools.cache
-def _sections(path: Path) -> dict[str, str]:
-    parts = re.split(r"^## (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
-    return {id: text.strip() for id, text in zip(parts[1::2], parts[2::2], strict=True)}
-
-
 def prompts(assignment: Assignment) -> dict[str, str]:
     """The bank of written questions."""
-    return _sections(assignment.folder / "written.md")
+    return sections(assignment.folder / "written.md")
 
 
 class Lesson:

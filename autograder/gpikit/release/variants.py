@@ -3,7 +3,7 @@
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -27,14 +27,12 @@ Wish = Literal["keep", "refresh", "redraw"]
 @dataclass
 class Issuer:
     homework: Homework
+    # The files beside the notebook, and their zip, by the problem's size.
+    supports: dict[tuple[int, int], tuple[dict[str, bytes], bytes]] = field(default_factory=dict)
 
     @cached_property
     def leaks(self) -> LeakSearch:
         return LeakSearch(self.homework)
-
-    @cached_property
-    def supports(self) -> dict[tuple[int, int], tuple[dict[str, bytes], bytes]]:
-        return {}
 
     def __call__(self, job: tuple[str, Wish]) -> str:
         """Says what was done: new, refreshed or kept. Stale and resized ones are kept too."""

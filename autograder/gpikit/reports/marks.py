@@ -33,6 +33,7 @@ class Sheet:
             return
         self.table = table = read_table(path, _is_header, "the columns student, question and mark")
         columns = [table.column(title) for title in ("student", "question", "mark", "comment")]
+        out_of_column = table.column("out_of")
         points = {question.id: question.points for question in homework.questions}
         in_bank = {question.id for question in homework.assignment.questions}
         spellings = _spellings(students)
@@ -62,7 +63,7 @@ class Sheet:
                 raise table.complaint(
                     number, f'"{text}" is not a mark from 0 to {points[question]:g}.'
                 )
-            out_of = number_in(cell(row, table.column("out_of")))
+            out_of = number_in(cell(row, out_of_column))
             if text and out_of not in (None, points[question]):
                 raise table.complaint(
                     number,
