@@ -171,6 +171,16 @@ def test_a_roster_that_comes_later_takes_over_the_student_and_their_marks(graded
         assert {id: row["total"] for id, row in rows(out / "grades.csv").items()} == {"101": "87"}
 
 
+def test_a_later_roster_does_not_let_an_unreadable_file_wipe_a_grade(graded):
+    write_tree(graded.folder, {"subs/ann.ipynb": solved(graded, patience="My own words.")})
+    paths, out = [graded.folder / "subs"], graded.folder / "other"
+    grade_class(graded, paths, out)
+    write_tree(graded.folder, {"subs/ann.ipynb": b""})
+    grade_class(graded, paths, out, [Person("101", aliases=("ann",))])
+    assert {id: row["total"] for id, row in rows(out / "grades.csv").items()} == {"101": str(FULL)}
+    assert "My own words." in (out / "written.html").read_text()
+
+
 def test_late_files_under_the_handouts_name_do_not_overwrite_each_other(graded):
     for name in ("ann", "bob", "bob"):
         write_tree(graded.folder / name, {"policy-iteration.ipynb": solved(graded)})

@@ -108,6 +108,8 @@ def _publish(homework: Homework, folder: GradesFolder, ledger: Ledger, summary: 
     for record in summary.graded:
         if not ledger.enter(record):
             folder.unstage(record.student)
+            if former := ledger.former.get(record.student):
+                folder.restage(former, record.student)
     summary.attention = publish(homework, folder, records, summary.left_out)
     folder.commit()
     folder.remove(id for id in ledger.renamed if id not in records)

@@ -1,6 +1,7 @@
 """Joining a run's submissions to the roster, and to what earlier runs left in the grades folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .record import MISSING, Record
 from .reports.marks import Sheet, total
@@ -15,6 +16,7 @@ class Ledger:
         self.records = records
         self.before = {id: (dict(record.marks), total(record)) for id, record in records.items()}
         self.renamed: list[str] = []  # ids whose record now stands under the roster's id
+        self.former: dict[str, str] = {}  # by roster id, whose folder holds that record's files
 
     def match(
         self, submissions: list[Submission], roster: Sequence[Person], layout: Layout
@@ -53,8 +55,10 @@ class Ledger:
     def _rename(self, record: Record, id: str) -> None:
         self.renamed.append(record.student)
         del self.records[record.student]
-        self.before[id] = self.before.pop(record.student)
-        self.records[id] = Record(id, record.assignment, MISSING, marked=record.marked)
+        before = self.before.pop(record.student)
+        if not (id in self.records and self.records[id].scored):
+            self.records[id], self.before[id] = replace(record, student=id), before
+            self.former[id] = record.student
 
     def add_absent(self, roster: Sequence[Person], assignment: str) -> None:
         for id, name, aliases in roster:

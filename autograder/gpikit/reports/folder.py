@@ -60,6 +60,9 @@ class GradesFolder:
     def unstage(self, student: str) -> None:
         shutil.rmtree(student_folder(self.staging, student), ignore_errors=True)
 
+    def restage(self, former: str, student: str) -> None:
+        shutil.copytree(student_folder(self.path, former), student_folder(self.staging, student))
+
     def remove(self, students: Iterable[str]) -> None:
         for student in students:
             shutil.rmtree(student_folder(self.path, student))
