@@ -8,9 +8,9 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from gpikit.files import write_tree, zipped
-from gpikit.homework import Homework
-from gpikit.problems import Store
+from gpikit.common.files import write_tree, zipped
+from gpikit.course.homework import Homework
+from gpikit.course.problems import Store
 from gpikit_assignments.coursekit.cases import Property, to_json
 
 # Both rivals run this in the student's kernel, which is how they are meant to be used.

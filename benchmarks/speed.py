@@ -16,14 +16,14 @@ import psutil
 import rivals
 
 from gpikit import DEFAULT_ASSIGNMENT
-from gpikit.course import load_homework
-from gpikit.demo import MISTAKEN
-from gpikit.files import write_tree
-from gpikit.homework import Homework
-from gpikit.judge.suspects import first_form
-from gpikit.limits import MB
-from gpikit.problems import Store
-from gpikit.release.lesson import Lesson, notebook_bytes
+from gpikit.common.files import write_tree
+from gpikit.course.homework import Homework
+from gpikit.course.known_mistakes import first_form
+from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.problems import Store
+from gpikit.course.settings import load_homework
+from gpikit.sandbox.limits import MB
+from gpikit.workflows.demo import MISTAKEN
 
 JOBS = 2
 # In these the student's own loops take longer than all of the grading.

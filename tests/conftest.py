@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from gpikit.course import load_homework
-from gpikit.judge.judge import Judge
+from gpikit.course.settings import load_homework
+from gpikit.grading.judge import Judge
 from gpikit.release.build import build
 from helpers import SECRET, new_course
 
@@ -24,7 +24,7 @@ def course(homework, tmp_path):
 
 @pytest.fixture(scope="session")
 def judge(homework):
-    with Judge(homework, "sandbox") as running:
+    with Judge(homework, confined=True) as running:
         yield running
 
 
@@ -32,5 +32,7 @@ def judge(homework):
 def hasty(tmp_path_factory):
     """A judge with short limits, for code that never ends."""
     limits = "[limits]\nstatement_seconds = 1\ncall_seconds = 1\nmemory_mb = 100\nwritten_mb = 2\n"
-    with Judge(new_course(tmp_path_factory.mktemp("hasty"), SECRET, limits), "sandbox") as running:
+    with Judge(
+        new_course(tmp_path_factory.mktemp("hasty"), SECRET, limits), confined=True
+    ) as running:
         yield running

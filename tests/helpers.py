@@ -5,10 +5,10 @@ import subprocess
 import sys
 import zipfile
 
-from gpikit.course import load_homework
-from gpikit.judge.suspects import first_form
-from gpikit.problems import Store
-from gpikit.release.lesson import Lesson, notebook_bytes
+from gpikit.course.known_mistakes import first_form
+from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.problems import Store
+from gpikit.course.settings import load_homework
 from gpikit.submissions.notebook import read_work
 
 SECRET = "a-secret-for-the-tests"
@@ -23,7 +23,7 @@ def new_course(folder, secret=SECRET, more="", name="policy-iteration"):
 
 
 def lesson(homework, student=""):
-    key = homework.name, homework.secret, homework.states
+    key = homework.name, homework.secret, *homework.size.values()
     if key not in _SHARED:
         _SHARED[key] = Store(homework).shared
     return Lesson(homework, Store(homework).current(student) or _SHARED[key])

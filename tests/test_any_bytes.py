@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpikit.errors import UnreadableError
+from gpikit.common.errors import UnreadableError
 from gpikit.reports.answers import answer_files
+from gpikit.sandbox import wire
 from gpikit.submissions.notebook import read_work
-from gpikit.worker import wire
 from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
-from gpikit_assignments.coursekit.outcome import Outcome, plain
+from gpikit_assignments.coursekit.outcome import Ending, Outcome, plain
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 KEYS = "cells source input cell_type outputs data image/png text attachments f i columns foreign"
@@ -95,7 +95,7 @@ def test_oversized_replies_are_refused(data):
 
 def test_a_history_survives_the_wire():
     history = [(np.array([k, 1]), np.array([0.1 * k, -0.0])) for k in range(9)]
-    outcome = Outcome("returned", plain((np.arange(2), [1.5, None], history)))
+    outcome = Outcome(Ending.RETURNED, plain((np.arange(2), [1.5, None], history)))
     policy, other, rounds = wire.decode_outcome(wire.encode_outcome(outcome)).value
     assert (list(policy), other) == ([0, 1], [1.5, None])
     assert np.array_equal(rounds, history)

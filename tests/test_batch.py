@@ -11,13 +11,13 @@ import time
 import psutil
 import pytest
 
-from gpikit.batch import grade_class, merge_marks
-from gpikit.course import load_homework
-from gpikit.errors import KitError
-from gpikit.files import write_tree
-from gpikit.reports.folder import GradesFolder
+from gpikit.common.errors import KitError
+from gpikit.common.files import write_tree
+from gpikit.course.settings import load_homework
+from gpikit.ledger.staging import GradesFolder
+from gpikit.lms.roster import Person
 from gpikit.reports.gradebook import fill_gradebook
-from gpikit.roster import Person
+from gpikit.workflows.grade_class import grade_class, merge_marks
 from helpers import FULL, blank, gpikit, mistake, new_course, rows, snapshot, solved
 
 WRITTEN = ("patience", "self_greedy", "improvement_theorem", "safe_gap")
@@ -241,7 +241,7 @@ def test_another_assignments_column_is_never_guessed(graded):
 def test_a_name_stays_text_in_a_spreadsheet_and_unconfined_is_recorded(graded):
     write_tree(graded.folder, {"odd/=1+1.ipynb": solved(graded)})
     out = graded.folder / "other"
-    grade_class(graded, [graded.folder / "odd"], out, [Person("@x")], mode="none")
+    grade_class(graded, [graded.folder / "odd"], out, [Person("@x")], confined=False)
     assert list(rows(out / "grades.csv")) == ["'=1+1", "'@x"]
     assert list(rows(out / "marks.csv")) == ["'=1+1"]
     assert "--unconfined" in (out / "report.html").read_text()
@@ -260,7 +260,7 @@ def test_an_interruption_leaves_the_grades_whole_and_no_process(graded, blow, jo
     judge = psutil.Popen(
         command, cwd=graded.folder, env={"TMPDIR": str(scratch)}, stderr=subprocess.PIPE
     )
-    while not list(scratch.glob("*/spinning")) and judge.poll() is None:
+    while not list(scratch.glob("*/*/spinning")) and judge.poll() is None:
         time.sleep(0.05)
     family = judge.children(recursive=True)
     judge.send_signal(blow)

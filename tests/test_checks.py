@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from gpikit.judge.judge import Judge
-from gpikit.judge.suspects import forms, forms_of, model
-from gpikit.record import CheckResult, QuestionResult
+from gpikit.course.known_mistakes import forms, forms_of, model
+from gpikit.grading.judge import Judge
+from gpikit.grading.record import CheckResult, QuestionResult
 from gpikit_assignments.coursekit.cases import Acceptance, Refusal
 from gpikit_assignments.coursekit.diagnose import diagnose
 from gpikit_assignments.spec import assignment_names
@@ -65,7 +65,7 @@ def test_for_50_secrets_the_model_passes_and_every_mistake_fails(either):
 
 
 def test_every_right_style_earns_full_marks_in_the_real_judge(either):
-    with Judge(either, "sandbox") as judge:
+    with Judge(either, confined=True) as judge:
         losses = {
             name: lost(grade(judge, solved(either, **own)))
             for name, own in either.answers.styles.items()

@@ -8,13 +8,15 @@ import socket
 import psutil
 import pytest
 
-from gpikit.errors import KitError
-from gpikit.judge import selftest
-from gpikit.judge.judge import Judge
-from gpikit.judge.nursery import Nursery
-from gpikit.judge.readable import kit_folders, python_folders, readable_paths
-from gpikit.judge.worker import Clock, Worker
+from gpikit.common.errors import KitError
+from gpikit.grading.judge import Judge
 from gpikit.reports.results import results
+from gpikit.sandbox import selftest
+from gpikit.sandbox.child.confine import carved
+from gpikit.sandbox.fork_server import ForkServer
+from gpikit.sandbox.messages import Parse, Run
+from gpikit.sandbox.readable import kit_folders, python_folders
+from gpikit.sandbox.worker import Worker
 from gpikit.submissions.choose import one_student
 from gpikit.submissions.notebook import script_work
 from helpers import grade, lost, mistake, solved
@@ -27,19 +29,22 @@ def error_of(judge, source):
     return remarks[0].splitlines()[-1].strip() if remarks else ""
 
 
-def test_the_self_test_finds_every_door_shut(judge, homework):
-    assert selftest.prove_guards(judge.nursery, [homework.folder / "course.toml"]) == []
+def test_the_self_test_finds_every_door_shut(judge):
+    assert selftest.confine(judge.server) == []
+    assert judge.server.mode == "sandbox"
 
 
 def test_the_self_test_finds_every_door_open_without_confinement(homework):
-    with Judge(homework, "none") as judge:
-        assert selftest.open_doors(judge.nursery, []) == list(selftest.VITAL | selftest.OTHER)
+    with Judge(homework, confined=False) as judge:
+        doors = selftest.open_doors(judge.server)
+    private = [f"read {path}" for path in (homework.folder, *kit_folders())]
+    assert doors == [*private, *selftest.VITAL, *selftest.OTHER]
 
 
-def test_grading_stops_where_the_guards_do_not_hold(judge, monkeypatch):
-    monkeypatch.setattr(selftest, "open_doors", lambda *_: ["read the answers"])
-    with pytest.raises(KitError, match=r"(?s)could read the answers.*--unconfined"):
-        selftest.prove_guards(judge.nursery, [])
+def test_grading_stops_where_the_guards_do_not_hold(homework, monkeypatch):
+    monkeypatch.setattr(selftest, "open_doors", lambda *_: ["read other files"])
+    with pytest.raises(KitError, match=r"(?s)could read other files.*container.*--unconfined"):
+        Judge(homework, confined=True).prepare()
 
 
 @pytest.mark.parametrize("package", kit_folders(), ids=lambda path: path.name)
@@ -52,10 +57,10 @@ def test_the_kit_cannot_be_imported_or_read(judge, package):
 
 def test_no_answer_is_in_a_workers_memory(judge):
     homes = "{o.__module__ for o in gc.get_objects() if type(o) is type(lambda: 0)}"
-    found = f"{{m for m in {homes} if str(m).startswith('gpikit') and 'worker' not in m}}"
+    found = f"{{m for m in {homes} if str(m).startswith('gpikit') and 'sandbox' not in m}}"
     said = error_of(judge, f"import gc; gc.unfreeze(); raise Exception({found})")
     assert "coursekit.outcome" in said
-    assert not re.search(r"reference|solutions|homework|judge|\.\.\.", said)
+    assert not re.search(r"reference|solutions|homework|grading|\.\.\.", said)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +104,7 @@ def test_there_is_no_network(judge, kind):
 
 def test_the_staffs_environment_stays_out(homework, monkeypatch):
     monkeypatch.setenv("STAFF_TOKEN", "x")
-    with Judge(homework, "sandbox") as judge:
+    with Judge(homework, confined=True) as judge:
         assert "KeyError" in error_of(judge, "os.environ['STAFF_TOKEN']")
 
 
@@ -116,35 +121,35 @@ def test_honest_code_has_libraries_threads_and_a_scratch_folder(judge):
 
 def test_a_private_folder_among_the_libraries_is_carved_out():
     private = python_folders()[0] / "json"
-    granted = readable_paths([private])
+    granted = list(carved(private.parent, [str(private)]))
     assert not any(private.is_relative_to(path) for path in granted)
     assert private.with_name("os.py") in granted
 
 
 def test_nothing_is_left_behind(homework):
-    nursery = Nursery("sandbox", homework.limits, [])
-    worker = Worker(nursery, Clock(5))
-    worker.ask(["parse", 1, "import os\nos.mkdir('locked', 0)"], 5)
-    assert [worker.ask(["run", 1, index], 5).kind for index in (0, 1)] == ["returned"] * 2
-    nursery.close()
+    server = ForkServer("sandbox", homework.limits, [])
+    worker = Worker(server)
+    worker.ask(Parse(1, "import os\nos.mkdir('locked', 0)"), 5)
+    assert [worker.ask(Run(1, index), 5).kind for index in (0, 1)] == ["returned"] * 2
+    server.close()
     assert not psutil.pid_exists(worker.pid)
     assert not worker.scratch.exists()
 
 
 def test_the_graders_own_failure_is_not_a_zero(homework, tmp_path):
     (tmp_path / "hw.ipynb").write_bytes(solved(homework))
-    with Judge(homework, "sandbox") as judge:
-        real = judge.nursery.fork
+    with Judge(homework, confined=True) as judge:
+        real = judge.server.fork
 
         def dying(*arguments):
-            os.kill(judge.nursery.server.pid, 9)
+            os.kill(judge.server.process.pid, 9)
             return real(*arguments)
 
-        judge.nursery.fork = dying
+        judge.server.fork = dying
         record, _ = judge.grade_submission(one_student(tmp_path))
         assert record.status == "grader error"
         assert "score" not in results(homework, record)
-        judge.nursery.fork = real
+        judge.server.fork = real
         assert lost(judge.grade_submission(one_student(tmp_path))[0]) == []
 
 

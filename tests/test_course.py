@@ -1,7 +1,7 @@
 import pytest
 
-from gpikit.course import create_course, load_homework
-from gpikit.errors import KitError
+from gpikit.common.errors import KitError
+from gpikit.course.settings import create_course, load_homework
 from helpers import gpikit, new_course
 
 

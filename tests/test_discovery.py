@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from gpikit.errors import UnreadableError
-from gpikit.files import write_tree
+from gpikit.common.errors import UnreadableError
+from gpikit.common.files import write_tree
 from gpikit.submissions.choose import choose
 from gpikit.submissions.discover import Discovery
 from helpers import code, new_course, zip_of

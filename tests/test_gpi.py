@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gpikit.judge.judge import Judge
+from gpikit.grading.judge import Judge
+from gpikit.lms.roster import Person
 from gpikit.platforms.gradescope import bundled_homework
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
-from gpikit.roster import Person
 from gpikit_assignments.gpi.figures import LEARNERS, simulate
 from gpikit_reference import generalized, solvers
 from gpikit_reference.mdps import study, two_states
@@ -68,7 +68,7 @@ def test_it_has_what_the_first_assignment_has(tmp_path):
     build(homework)
     issue_variants(homework, [Person("s1")], "keep", 1, lambda done, _: done)
     assert lesson(homework, "s1").text != lesson(homework).text
-    with Judge(homework, "sandbox") as judge:
+    with Judge(homework, confined=True) as judge:
         wrong = mistake(homework, "greedy-last-on-tie") | mistake(homework, "sarsa-is-q-learning")
         record = grade(judge, solved(homework, student="s1", **wrong), student="s1")
     assert lost(record) == ["greedy_policy", "sarsa_update"]

@@ -8,7 +8,7 @@ import nbclient
 import nbformat
 import pytest
 
-from gpikit.errors import KitError
+from gpikit.common.errors import KitError
 from gpikit.release import build as building
 from gpikit.release.leaks import LeakSearch
 from gpikit_assignments.coursekit.cases import to_json

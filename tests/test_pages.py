@@ -9,8 +9,8 @@ import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
-from gpikit.batch import grade_class
-from gpikit.files import write_tree
+from gpikit.common.files import write_tree
+from gpikit.workflows.grade_class import grade_class
 from helpers import code, edited, mistake, solved
 
 ATTACK = '<img src=x onerror="document.title=1"><script>document.title=1</script>'

@@ -15,11 +15,11 @@ from xml.etree import ElementTree
 import pytest
 from otter.api import grade_submission
 
-from gpikit.batch import grade_class
-from gpikit.files import write_tree
+from gpikit.common.files import write_tree
+from gpikit.lms.roster import Person
 from gpikit.release.bundle import write_bundle
 from gpikit.release.variants import issue_variants
-from gpikit.roster import Person
+from gpikit.workflows.grade_class import grade_class
 from helpers import FULL, blank, mistake, new_course, rows, solved, zip_of
 
 # An environment made from the zip's environment.yml alone. Without one, this Python stands in.
@@ -29,6 +29,8 @@ NO_LANDLOCK = """
 import errno, os, sys, pyseccomp
 calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
 calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+for name in os.environ.get("DENIED", "").split():
+    calls.add_rule(pyseccomp.ERRNO(errno.EPERM), name)
 calls.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
@@ -168,17 +170,24 @@ def prying(course, root):
         before=f"""import os
 raise Exception(os.getuid())
 open("{root}/source/files/gpikit_bundle/course/course.toml")
-open("{root}/results/results.json", "w")""",
+open("{root}/results/results.json", "w")
+raise Exception(open("{root}/submission_metadata.json").read())""",
     )
 
 
+def without_landlock(denied=""):
+    """A container's root may not call `unshare` either."""
+    return ["/usr/bin/env", f"DENIED={denied}", sys.executable, "-c", NO_LANDLOCK]
+
+
 @needs_other_users
-def test_without_landlock_student_code_runs_as_nobody(course, root):
-    wrapper = [sys.executable, "-c", NO_LANDLOCK]
+@pytest.mark.parametrize(("denied", "error"), [("", "FileNotFound"), ("unshare", "Permission")])
+def test_without_landlock_student_code_runs_as_nobody(course, root, denied, error):
+    wrapper = without_landlock(denied)
     results = on_gradescope(course, root, {"hw.ipynb": prying(course, root)}, wrapper=wrapper)
     assert results["score"] == FULL
     assert "Exception: 65534" in results["output"]
-    assert results["output"].count("PermissionError") == 2
+    assert results["output"].count(f"{error}Error") == 3
 
 
 @needs_other_users
@@ -191,24 +200,28 @@ def test_the_guards_hold_for_an_ordinary_user(course, root):
     )
     assert results["score"] == FULL
     assert "Exception: 4242" in results["output"]
-    assert results["output"].count("PermissionError") == 2
+    assert results["output"].count("PermissionError") == 3
 
 
-def test_without_landlock_grade_stops_and_says_what_to_do(course):
-    command = [
-        sys.executable,
-        "-c",
-        NO_LANDLOCK,
-        sys.executable,
-        "-m",
-        "gpikit",
-        "grade",
-        "in",
-        "--out",
-        "none",
-    ]
-    done = subprocess.run(command, cwd=course.folder, capture_output=True, text=True)
+def grade_without_landlock(course, denied, out):
+    command = [*without_landlock(denied), sys.executable, "-m", "gpikit", "grade", "in/right.zip"]
+    return subprocess.run(
+        [*command, "--out", out], cwd=course.folder, capture_output=True, text=True
+    )
+
+
+@needs_other_users
+def test_without_landlock_root_grades_as_another_user(course):
+    done = grade_without_landlock(course, "", "jailed")
+    assert done.returncode == 0, done.stderr
+    (row,) = rows(course.folder / "jailed/grades.csv").values()
+    assert row["total"] == str(FULL)
+
+
+def test_where_nothing_confines_grade_stops_and_says_why(course):
+    done = grade_without_landlock(course, "unshare", "none")
     assert done.returncode == 1
     assert "no Landlock" in done.stderr
-    assert "--unconfined" in done.stderr
+    assert any(why in done.stderr for why in ("cannot use Python at", "chmod o-rwx", "only root"))
+    assert "container" in done.stderr
     assert not (course.folder / "none/grades.csv").exists()

@@ -1,7 +1,7 @@
 import pytest
 
-from gpikit.errors import KitError
-from gpikit.roster import read_roster
+from gpikit.common.errors import KitError
+from gpikit.lms.roster import read_roster
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (123)
 ,,,,,Manual Posting

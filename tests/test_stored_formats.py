@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from gpikit.batch import merge_marks
-from gpikit.course import load_homework
-from gpikit.errors import KitError
-from gpikit.judge.judge import Judge
-from gpikit.problems import Store, draw_variant
+from gpikit.common.errors import KitError
+from gpikit.course.problems import Store, draw_variant
+from gpikit.course.settings import load_homework
+from gpikit.grading.judge import Judge
+from gpikit.workflows.grade_class import merge_marks
 from helpers import grade, lost, rows, solved
 
 
@@ -24,7 +24,7 @@ def test_the_same_secret_and_id_still_give_the_same_bytes(stored):
 
 
 def test_a_stored_variant_is_graded(stored):
-    with Judge(stored, "sandbox") as judge:
+    with Judge(stored, confined=True) as judge:
         record = grade(judge, solved(stored, student="007"), student="sample@example.org")
     assert (lost(record), record.variant, record.flags) == ([], "007", [])
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from gpikit.errors import UnreadableError
-from gpikit.judge.judge import Judge
+from gpikit.common.errors import UnreadableError
+from gpikit.grading.judge import Judge
 from gpikit.submissions.notebook import read_work
 from helpers import blank, code, edited, grade, lost, solved, texts
 
@@ -104,7 +104,7 @@ def test_top_level_trouble_costs_nothing(judge, homework, statement):
 
 
 def test_no_shell_line_is_run(course, tmp_path):
-    with Judge(course, "none") as unconfined:
+    with Judge(course, confined=False) as unconfined:
         record = grade(
             unconfined, solved(course, before=f"!touch {tmp_path}/a\nx = !touch {tmp_path}/b")
         )

@@ -7,12 +7,11 @@ import zipfile
 import numpy as np
 import pytest
 
-from gpikit.errors import GraderError
-from gpikit.judge.judge import Judge
-from gpikit.problems import Store, draw_variant
+from gpikit.common.errors import GraderError
+from gpikit.course.problems import Store, draw_variant
+from gpikit.grading.judge import Judge
+from gpikit.lms.roster import Person
 from gpikit.release import variants
-from gpikit.roster import Person
-from gpikit_assignments.story import mdp_of
 from gpikit_reference import solvers
 from helpers import blank, edited, gpikit, grade, lost, new_course, snapshot, solved
 
@@ -27,16 +26,16 @@ def pair(homework, tmp_path_factory):
     folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("pair") / "course")
     copy = dataclasses.replace(homework, folder=folder)
     issue(copy, "ann", "bob")
-    with Judge(copy, "sandbox") as judge:
+    with Judge(copy, confined=True) as judge:
         yield judge
 
 
 @pytest.mark.parametrize(("states", "actions", "count"), [(3, 2, 30), (2, 2, 3), (10, 5, 1)])
 def test_variants_are_certified(homework, states, actions, count):
-    sized = dataclasses.replace(homework, states=states, actions=actions)
+    sized = dataclasses.replace(homework, size={"states": states, "actions": actions})
     drawn = [draw_variant(sized, str(number)) for number in range(count)]
     assert len({variant.code for variant in drawn}) == count
-    for mdp in (mdp_of(variant.problem) for variant in drawn):
+    for mdp in (variant.problem.mdp for variant in drawn):
         run = solvers.optimum(mdp)
         assert mdp.P.shape == (actions, states, states)
         assert np.allclose(20 * mdp.P, (20 * mdp.P).round())
@@ -61,7 +60,7 @@ def test_reissue_keeps_the_old_problem_gradable(course):
     old_work, old = solved(course, student="ann"), Store(course).current("ann")
     assert gpikit(course.folder, "variants", "--reissue", "ANN@example.org").returncode == 0
     assert Store(course).current("ann").problem != old.problem
-    with Judge(course, "sandbox") as judge:
+    with Judge(course, confined=True) as judge:
         record = grade(judge, old_work, student="ann")
     assert (lost(record), record.flags) == ([], ["carries a variant that has since been replaced"])
     names = zipfile.ZipFile(course.release / "staff/autograder.zip").namelist()
@@ -73,7 +72,10 @@ def test_a_change_of_settings_replaces_nothing_unasked(course):
     before = snapshot(course.release / "variants")
     changed = new_course(course.folder, more='[policy-iteration]\ntrack = "statistics"')
     assert issue(changed, "ann")[0] == ["stale"]
-    assert "--replace" in issue(dataclasses.replace(course, states=4), "ann")[1][0]
+    assert (
+        "--replace"
+        in issue(dataclasses.replace(course, size={"states": 4, "actions": 2}), "ann")[1][0]
+    )
     assert snapshot(course.release / "variants") == before
     assert issue(changed, "ann", wish="refresh")[0] == ["refreshed"]
 
@@ -160,7 +162,7 @@ def test_every_experiment_has_a_model_answer_that_passes(tmp_path):
     homework = new_course(
         tmp_path, more=f"[policy-iteration]\nstates = 4\nactions = 3\nexperiments = {ids}"
     )
-    with Judge(homework, "sandbox") as judge:
+    with Judge(homework, confined=True) as judge:
         assert lost(grade(judge, solved(homework))) == []
 
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpikit import DEFAULT_ASSIGNMENT
-from gpikit.course import create_course, load_homework
-from gpikit.judge.suspects import Program
+from gpikit.course.known_mistakes import Program
+from gpikit.course.settings import create_course, load_homework
 
 OPERATORS: dict[type[ast.AST], list[type[ast.AST]]] = {
     ast.Add: [ast.Sub, ast.Mult],

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .coursekit.cases import Case, Check, Form, Property
+from .coursekit.cases import Case, Check, Property, Shape
 
 FORM = "form"
 
@@ -16,7 +16,7 @@ class Answer(NamedTuple):
     variable: str
     value: Any
     tolerance: float = 1e-3  # wide enough for a number copied with three decimals
-    form: Form | None = None  # where the value's own shape would give something away
+    form: Shape | None = None  # where the value's own shape would give something away
 
 
 def supplied_draws(seed: int, *shape: int) -> np.ndarray:
@@ -29,7 +29,7 @@ def answer_checks(answers: Iterable[Answer]) -> list[Check]:
     checks = []
     for question, name, value, tolerance, form in answers:
         expected = value if isinstance(value, Property) else np.asarray(value)
-        public = value.form if isinstance(value, Property) else form or Form(np.shape(value))
+        public = value.form if isinstance(value, Property) else form or Shape(np.shape(value))
         checks += [
             Check(question, FORM, name, False, [Case(f"the form of {name}", name, None, public)]),
             Check(question, "answer", name, True, [Case(name, name, None, expected, tolerance)]),

@@ -3,18 +3,56 @@
 import importlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from gpikit_reference.draws import Draws, redraw
 
 from .coursekit.cases import Case, Check
 
-# One student's numbers, as JSON holds them. The lesson prints each key K as the variable my_K.
-Problem = dict[str, Any]
 # A check's family and topic, and the generator of its cases.
 Plan = tuple[str, str, Callable[[], Iterable[Case]]]
+Size = Mapping[str, int]  # by the name of a dimension
+
+
+class Tier(Enum):
+    """The three sets of checks that one recipe makes."""
+
+    PUBLIC = auto()
+    ECHO = auto()  # as hard as the public ones, with secret numbers
+    HIDDEN = auto()
+
+
+class Dimension(NamedTuple):
+    usual: int
+    allowed: range
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One student's numbers. A subclass has a field for each, of a type that JSON can hold."""
+
+    dimensions: ClassVar[Mapping[str, Dimension]] = {}
+    telling: ClassVar[tuple[str, ...]] = ()  # the variables that tell it from all others
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """As the notebook names them."""
+        return {f"my_{key}": value for key, value in vars(self).items()}
+
+    @property
+    def size(self) -> Size:
+        return {}
+
+    @property
+    def story(self) -> str:
+        """In Markdown."""
+        return ""
+
+
+P = TypeVar("P", bound=Problem)
 
 
 @dataclass(frozen=True)
@@ -28,22 +66,22 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Assignment(Generic[P]):
     name: str
     title: str
     questions: tuple[Question, ...]
     # By track, the experiments and written questions that it sets. One is named "default".
     tracks: Mapping[str, tuple[str, ...]]
-    # Called twice, with public and with secret draws; the flag is True for the latter.
-    function_checks: Callable[[Draws, bool], list[Check]]
-    # Takes the numbers of states and actions. Raises UnfitError to be called again.
-    draw_problem: Callable[[Draws, int, int], Problem]
+    function_checks: Callable[[Draws, Tier], list[Check]]
+    problem_type: type[P]
+    # Raises UnfitError to be called again.
+    draw_problem: Callable[[Draws, Size], P]
     # Takes the ids of the experiments that are wanted.
-    experiment_checks: Callable[[Problem, Collection[str]], list[Check]]
+    experiment_checks: Callable[[P, Collection[str]], list[Check]]
     # A call on the problem that each common mistake must get wrong.
-    probe: Callable[[Problem], Case]
+    probe: Callable[[P], Case]
     # Markdown: the problem for a blackboard, and its worked solution.
-    sheets: Callable[[Problem], tuple[str, str]]
+    sheets: Callable[[P], tuple[str, str]]
 
     @property
     def module(self) -> str:
@@ -58,14 +96,14 @@ class Assignment:
         return [question.id for question in self.questions if question.kind == "function"]
 
 
-def planned(plans: Mapping[str, Iterable[Plan]], hidden: bool) -> list[Check]:
+def planned(plans: Mapping[str, Iterable[Plan]], tier: Tier) -> list[Check]:
     """Each generator is run again, with fresh draws, until all of its cases are fit for grading."""
 
     def listed(cases: Callable[[], Iterable[Case]]) -> list[Case]:
         return list(cases())
 
     return [
-        Check(question, family, topic, hidden, redraw(partial(listed, cases)))
+        Check(question, family, topic, tier is not Tier.PUBLIC, redraw(partial(listed, cases)))
         for question, checks in plans.items()
         for family, topic, cases in checks
     ]
@@ -76,7 +114,7 @@ def assignment_names() -> list[str]:
     return sorted(lesson.parent.name.replace("_", "-") for lesson in lessons)
 
 
-def load_assignment(name: str) -> Assignment:
+def load_assignment(name: str) -> Assignment[Any]:
     module = importlib.import_module(f"{__package__}.{name.replace('-', '_')}")
-    assignment: Assignment = module.ASSIGNMENT
+    assignment: Assignment[Any] = module.ASSIGNMENT
     return assignment

@@ -1,14 +1,17 @@
 """A variant told as a study-planning story, for notebooks and for printed sheets."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from gpikit_reference import solvers
 from gpikit_reference.draws import Draws
 from gpikit_reference.mdps import MDP
+from gpikit_reference.variants import ACTIONS, STATES, draw_variant
 
-from .spec import Problem
+from .spec import Dimension, Problem, Size
 
 STAGES = (
     *("Review", "Reading", "Examples", "Drills", "Practice"),
@@ -17,50 +20,63 @@ STAGES = (
 ACTIVITIES = ("Consolidate", "Challenge", "Discuss", "Quiz", "Rest")
 
 
-def problem_of(mdp: MDP, draws: Draws) -> Problem:
+@dataclass(frozen=True)
+class StudyProblem(Problem):
+    states: list[str]
+    actions: list[str]
+    P: list[list[list[float]]]
+    r: list[list[float]]
+    gamma: float
+    seed: int
+
+    dimensions: ClassVar = {"states": Dimension(3, STATES), "actions": Dimension(2, ACTIONS)}
+    telling: ClassVar = ("my_P", "my_r")
+
+    @property
+    def mdp(self) -> MDP:
+        return MDP(np.array(self.P), np.array(self.r), self.gamma)
+
+    @property
+    def size(self) -> Size:
+        return {"states": len(self.states), "actions": len(self.actions)}
+
+    @property
+    def story(self) -> str:
+        mdp = self.mdp
+        rows = [
+            [state, f"{action} ({a})", f"{mdp.r[s, a]:g}", *(f"{p:.2f}" for p in mdp.P[a, s])]
+            for s, state in enumerate(self.states)
+            for a, action in enumerate(self.actions)
+        ]
+        return (
+            f"Each week a student is at one of {mdp.S} stages and picks one of {mdp.A} ways to "
+            "study. The choice earns a reward, and sets the chances of next week's stage. "
+            f"The discount is $\\gamma = {mdp.gamma}$.\n\n"
+            + table(["Stage", "Action", "Reward", *(f"to {state}" for state in self.states)], rows)
+        )
+
+
+def draw_study_problem(draws: Draws, size: Size) -> StudyProblem:
+    mdp = draw_variant(draws, size["states"], size["actions"])
     # Three states keep the course's own names: Review, Practice, Mastery.
     stages = [STAGES[i * (len(STAGES) - 1) // (mdp.S - 1)] for i in range(mdp.S)]
-    return {
-        "states": stages,
-        "actions": list(ACTIVITIES[: mdp.A]),
-        "P": mdp.P.tolist(),
-        "r": mdp.r.tolist(),
-        "gamma": mdp.gamma,
-        "seed": draws.integer(100_000, 999_999),
-    }
-
-
-def mdp_of(problem: Problem) -> MDP:
-    return MDP(np.array(problem["P"]), np.array(problem["r"]), problem["gamma"])
+    actions, seed = list(ACTIVITIES[: mdp.A]), draws.integer(100_000, 999_999)
+    return StudyProblem(stages, actions, mdp.P.tolist(), mdp.r.tolist(), mdp.gamma, seed)
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
-def story(problem: Problem) -> str:
-    mdp, states, actions = mdp_of(problem), problem["states"], problem["actions"]
-    rows = [
-        [states[s], f"{actions[a]} ({a})", f"{mdp.r[s, a]:g}", *(f"{p:.2f}" for p in mdp.P[a, s])]
-        for s, a in np.ndindex(mdp.r.shape)
-    ]
-    return (
-        f"Each week a student is at one of {mdp.S} stages and picks one of {mdp.A} ways to study. "
-        "The choice earns a reward, and sets the chances of next week's stage. "
-        f"The discount is $\\gamma = {mdp.gamma}$.\n\n"
-        + table(["Stage", "Action", "Reward", *(f"to {state}" for state in states)], rows)
-    )
-
-
-def lookahead_table(problem: Problem, V: np.ndarray) -> str:
-    mdp, actions = mdp_of(problem), problem["actions"]
+def lookahead_table(problem: StudyProblem, V: np.ndarray) -> str:
+    mdp, actions = problem.mdp, problem.actions
     Q, best = solvers.action_values(mdp, V), solvers.greedy(mdp, V)
     rows = [
         [state, f"{V[s]:.4f}", *(f"{q:.4f}" for q in Q[s]), actions[best[s]]]
-        for s, state in enumerate(problem["states"])
+        for s, state in enumerate(problem.states)
     ]
     return table(["Stage", "V", *(f"Q({action})" for action in actions), "Greedy"], rows)
 
 
-def named(problem: Problem, policy: np.ndarray) -> str:
-    return ", ".join(problem["actions"][a] for a in policy)
+def named(problem: StudyProblem, policy: np.ndarray) -> str:
+    return ", ".join(problem.actions[a] for a in policy)

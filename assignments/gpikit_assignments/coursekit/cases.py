@@ -38,7 +38,7 @@ class Rounds:
 
 
 @dataclass(frozen=True)
-class Form:
+class Shape:
     """Finite numbers of this shape, where -1 is any length. It reveals no answer."""
 
     shape: Sequence[int]
@@ -85,7 +85,7 @@ class Check:
         return f"{self.family}: {self.topic}"
 
 
-_STORED = {cls.__name__: cls for cls in (Refusal, Acceptance, Rounds, Form, Case, Check)}
+_STORED = {cls.__name__: cls for cls in (Refusal, Acceptance, Rounds, Shape, Case, Check)}
 
 
 def to_json(value: Any) -> Any:

@@ -4,6 +4,8 @@ import __future__
 
 import ast
 import contextlib
+import functools
+import inspect
 import json
 import linecache
 import re
@@ -13,12 +15,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .outcome import CELL_PREFIX, Outcome, failure
+from .outcome import CELL_PREFIX, DONE, Outcome, failure
 
 # Cell magics whose body is ordinary code with lasting effects.
 RUNS_BODY = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 # Modules that only check, draw or export. None of that can change an answer.
 INERT_MODULES = ("otter", "coursekit", "coursekit.figures", "coursekit.plots")
+# Annotations are not evaluated, so that one which fails cannot cost a function.
+FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
 class Inert(types.ModuleType):
@@ -62,29 +66,40 @@ class Interpreter:
         try:
             return _one_import_each(ast.parse(source, filename).body)
         except SyntaxError:
-            from IPython.core.inputtransformer2 import TransformerManager
+            return _one_import_each(ast.parse(self.translated(source), filename).body)
 
-            manager: Any = TransformerManager
-            # The transformer drops leading blank lines, which would shift the line numbers.
-            blank = source[: len(source) - len(source.lstrip())].count("\n")
-            python: str = manager().transform_cell(source)
-            return _one_import_each(ast.parse("\n" * blank + python, filename).body)
+    def translated(self, source: str) -> str:
+        """With IPython's magics and shell lines turned into calls."""
+        from IPython.core.inputtransformer2 import TransformerManager
+
+        manager: Any = TransformerManager
+        # The transformer drops leading blank lines, which would shift the line numbers.
+        blank = source[: len(source) - len(source.lstrip())].count("\n")
+        python: str = manager().transform_cell(source)
+        return "\n" * blank + python
 
     def run(self, number: int, statement: ast.stmt) -> Outcome:
+        filename = f"{CELL_PREFIX}{number}>"
         try:
-            filename = f"{CELL_PREFIX}{number}>"
             if isinstance(statement, ast.Expr):
-                value = eval(
-                    compile(ast.Expression(statement.value), filename, "eval"), self.namespace
-                )
-                self.namespace.update({} if value is None else {"_": value})  # as in Jupyter
+                code = compile(ast.Expression(statement.value), filename, "eval", FLAGS)
             else:
-                # Annotations are not evaluated, so that one which fails cannot cost a function.
-                lazy = __future__.annotations.compiler_flag
-                exec(compile(ast.Module([statement], []), filename, "exec", lazy), self.namespace)
+                code = compile(ast.Module([statement], []), filename, "exec", FLAGS)
+            value = eval(code, self.namespace)
+            if code.co_flags & inspect.CO_COROUTINE:
+                value = self.event_loop.run_until_complete(value)
+            if value is not None:
+                self.namespace["_"] = value  # as in Jupyter
         except BaseException as error:
             return failure(error)
-        return Outcome("returned")
+        return DONE
+
+    @functools.cached_property
+    def event_loop(self) -> Any:
+        import asyncio
+
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        return loop
 
     def run_line_magic(self, magic: str, line: str) -> Any:
         if magic == "run":

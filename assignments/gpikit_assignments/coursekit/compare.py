@@ -1,33 +1,45 @@
 """The one comparison of an outcome with a case. It looks at type, then shape, then value."""
 
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Case, Form, Property, Refusal, Rounds
+from .cases import Acceptance, Case, Property, Refusal, Rounds, Shape
 from .outcome import Outcome
 
 
-class Fault(NamedTuple):
-    """`kind` is the outcome's own, or accepted, changed, type, shape, value, rounds or property."""
+class Flaw(Enum):
+    ENDING = auto()  # it did not return, or did not refuse
+    CHANGED = auto()  # an argument
+    TYPE = auto()
+    SHAPE = auto()
+    VALUE = auto()
+    ROUNDS = auto()
+    PROPERTY = auto()
+    FORGOTTEN = auto()  # the value was too large to keep
 
-    kind: str
+
+class Fault(NamedTuple):
+    kind: Flaw
     part: str = ""
     expected: Any = None
     actual: Any = None
+    round: int = 0  # the first that differs, from 0
+    in_round: "Fault | None" = None  # nothing, if one history only goes on for longer
 
 
 def find_fault(case: Case, outcome: Outcome) -> Fault | None:
     fault = None
     if isinstance(case.expected, Refusal):
         if not outcome.refused:
-            fault = Fault("accepted" if outcome.kind == "returned" else outcome.kind)
-    elif outcome.kind != "returned":
-        fault = Fault(outcome.kind)
+            fault = Fault(Flaw.ENDING)
+    elif not outcome.returned:
+        fault = Fault(Flaw.ENDING)
     else:
         part = case.name if case.arguments is None else "the result"
         fault = difference(case.expected, outcome.value, case.tolerance, part)
-    return fault or (Fault("changed") if outcome.changed >= 0 else None)
+    return fault or (Fault(Flaw.CHANGED) if outcome.changed >= 0 else None)
 
 
 def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault | None:
@@ -37,23 +49,25 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault
         if fault := difference(expected.form, actual, tolerance, part):
             return fault
         objection = expected.objection(*map(as_numbers, actual))
-        return Fault("property", part, objection) if objection else None
+        return Fault(Flaw.PROPERTY, part, objection) if objection else None
     if isinstance(expected, dict):
         return _parts_difference(expected, actual, tolerance, part)
     if isinstance(expected, Rounds):
         return _rounds_difference(expected, actual, tolerance, part)
     numbers = as_numbers(actual)
     if numbers is None:
-        return Fault("type", part, expected, actual)
-    if isinstance(expected, Form):
+        return Fault(Flaw.TYPE, part, expected, actual)
+    if isinstance(expected, Shape):
         if numbers.ndim != len(expected.shape) or any(
             want not in (-1, have) for want, have in zip(expected.shape, numbers.shape, strict=True)
         ):
-            return Fault("shape", part, expected, numbers)
-        return None if np.isfinite(numbers).all() else Fault("type", part, expected, numbers)
+            return Fault(Flaw.SHAPE, part, expected, numbers)
+        return None if np.isfinite(numbers).all() else Fault(Flaw.TYPE, part, expected, numbers)
     if numbers.shape != expected.shape:
-        return Fault("shape", part, expected, numbers)
-    return None if agree(expected, numbers, tolerance) else Fault("value", part, expected, numbers)
+        return Fault(Flaw.SHAPE, part, expected, numbers)
+    return (
+        None if agree(expected, numbers, tolerance) else Fault(Flaw.VALUE, part, expected, numbers)
+    )
 
 
 def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
@@ -83,30 +97,30 @@ def _parts_difference(
 ) -> Fault | None:
     parts = as_list(actual)
     if parts is None or len(parts) != len(expected):
-        return Fault("type", part, expected, actual)
+        return Fault(Flaw.TYPE, part, expected, actual)
     faults = [
         fault
         for (name, want), have in zip(expected.items(), parts, strict=True)
         if (fault := difference(want, have, tolerance, name))
     ]
     # The first round that differs explains a wrong final answer better than that answer does.
-    order = {"type": 0, "shape": 1, "rounds": 2}
+    order = {Flaw.TYPE: 0, Flaw.SHAPE: 1, Flaw.ROUNDS: 2}
     return min(faults, key=lambda fault: order.get(fault.kind, 3), default=None)
 
 
 def _rounds_difference(expected: Rounds, actual: Any, tolerance: float, part: str) -> Fault | None:
     rounds = as_list(actual)
     if rounds is None:
-        return Fault("type", part, expected, actual)
+        return Fault(Flaw.TYPE, part, expected, actual)
     if _same_columns(expected, rounds, tolerance):
         return None
     for index, entry in enumerate(rounds[: len(expected)]):
         label = f"round {index + 1} of {part}"
         if fault := _parts_difference(expected.at(index), entry, tolerance, label):
-            if fault.kind == "value":
-                return Fault("rounds", part, expected, (rounds, index, fault))
+            if fault.kind is Flaw.VALUE:
+                return Fault(Flaw.ROUNDS, part, expected, rounds, index, fault)
             return fault if fault.part == label else fault._replace(part=f"{fault.part} in {label}")
-    return Fault("rounds", part, expected, (rounds, min(len(rounds), len(expected)), None))
+    return Fault(Flaw.ROUNDS, part, expected, rounds, min(len(rounds), len(expected)))
 
 
 def _same_columns(expected: Rounds, rounds: list[Any], tolerance: float) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Case, Form, Refusal, Rounds
-from .compare import Fault, as_list, as_numbers
-from .outcome import Foreign, Outcome
+from .cases import Case, Refusal, Rounds, Shape
+from .compare import Fault, Flaw, as_list, as_numbers
+from .outcome import Ending, Foreign, Outcome
 
 SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
 SHOWN_NUMBERS = 24
@@ -15,7 +15,7 @@ SHOWN_ROUNDS = 5
 
 
 def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
-    if fault.kind == "missing":
+    if outcome.kind is Ending.MISSING:
         return f"{case.name} {outcome.message or 'is not defined'}."
     if outcome.error == "NotImplementedError":
         place = f"\n  at {outcome.where}" if outcome.where else ""
@@ -41,25 +41,25 @@ def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
     at = [f"at {outcome.where}"] if outcome.where else []
     wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
     match fault.kind:
-        case "stopped":
+        case Flaw.ENDING if outcome.stopped:
             return [f"Your code {outcome.message}.", *at]
-        case "raised":
-            return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
-        case "accepted":
+        case Flaw.ENDING if outcome.returned:
             return _beside(wanted, "no exception")
-        case "type":
+        case Flaw.ENDING:
+            return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
+        case Flaw.TYPE:
             sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
             return [f"The type of {fault.part} is wrong.", *sides]
-        case "shape":
+        case Flaw.SHAPE:
             shape = tuple(fault.expected.shape)
             turned = len(shape) > 1 and shape == fault.actual.shape[::-1]
             sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
             return [f"The shape of {fault.part} is {'transposed' if turned else 'wrong'}.", *sides]
-        case "value":
+        case Flaw.VALUE:
             return _values(fault, case.letters)
-        case "rounds":
+        case Flaw.ROUNDS:
             return _rounds(fault, case.letters)
-        case "property":
+        case Flaw.PROPERTY:
             return [fault.expected]
     return []
 
@@ -82,9 +82,9 @@ def _kind_of(value: Any) -> str:
         return "None (is a `return` missing?)"
     if isinstance(value, str):
         return "a string"
-    if not isinstance(value, Form) and not np.isfinite(value).all():
+    if not isinstance(value, Shape) and not np.isfinite(value).all():
         return "numbers that are not all finite"
-    shape = tuple(value.shape) if isinstance(value, Form) else np.shape(value)
+    shape = tuple(value.shape) if isinstance(value, Shape) else np.shape(value)
     return f"numbers of shape {shape}".replace("-1", "n") if shape else "one number"
 
 
@@ -115,7 +115,7 @@ def _values(fault: Fault, letters: str) -> list[str]:
 
 def _rounds(fault: Fault, letters: str) -> list[str]:
     expected: Rounds = fault.expected
-    rounds, index, inner = fault.actual
+    rounds, index, inner = fault.actual, fault.round, fault.in_round
     lines = []
     if len(rounds) != len(expected):
         lines.append(f"Rounds in {fault.part}: expected {len(expected)}, yours {len(rounds)}.")

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .cases import Case, Check, Refusal, Rounds
-from .compare import Fault, as_list, as_numbers, find_fault
+from .compare import Fault, Flaw, as_list, as_numbers, find_fault
 from .describe import describe
-from .outcome import Outcome
+from .outcome import Ending, Outcome
 
 SAMPLES = 5
 
@@ -47,20 +47,20 @@ class Observation:
         _ = self.sketch, self.text
         self.outcome = self.outcome._replace(value=None)
         if self.fault and self.fault.actual is not None:
-            self.fault = Fault("forgotten")
+            self.fault = Fault(Flaw.FORGOTTEN)
 
     @cached_property
     def sketch(self) -> Sketch:
         outcome, expected = self.outcome, self.case.expected
         if not self.fault:
             return PASS
-        if self.fault.kind == "changed":
+        if self.fault.kind is Flaw.CHANGED:
             return Sketch("changed")
-        if outcome.kind == "raised" and outcome.deliberate:
+        if outcome.deliberate:
             return Sketch("refuses" if outcome.refused else "raises")
-        if isinstance(expected, Refusal) and not (expected.telling and outcome.kind == "returned"):
+        if isinstance(expected, Refusal) and not (expected.telling and outcome.returned):
             return Sketch("lets through")
-        if outcome.kind != "returned":
+        if not outcome.returned:
             return Sketch(outcome.kind)
         pieces: list[np.ndarray] = [np.zeros(1)]
         layout = _flatten(outcome.value, pieces)
@@ -108,7 +108,7 @@ Seen = list[Observation]
 
 def _is_mute(observation: Observation) -> bool:
     """All crashes look alike, and so do all hangs: alone they are evidence of nothing."""
-    return observation.sketch.kind in ("raised", "stopped", "missing")
+    return observation.sketch.kind in (Ending.RAISED, Ending.STOPPED, Ending.MISSING)
 
 
 def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
@@ -132,7 +132,7 @@ def _only_changes(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
 def _only_close(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     return all(
         o.fault is not None
-        and o.fault.kind == "value"
+        and o.fault.kind is Flaw.VALUE
         and abs(o.fault.expected - o.fault.actual).max() <= 1e-2 * abs(o.fault.expected).max()
         for o in failed
     )
@@ -143,7 +143,7 @@ def _unsteady(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     answers: dict[Case, list[Sketch]] = {}
     for o in failed + passed:
         answers.setdefault(o.case, []).append(o.sketch)
-    returned = [[s for s in sketches if s.kind != "stopped"] for sketches in answers.values()]
+    returned = [[s for s in sketches if s.kind != Ending.STOPPED] for sketches in answers.values()]
     differ = any(not s.matches(sketches[0]) for sketches in returned for s in sketches)
     return differ and all(len(answers[o.case]) > 1 or _is_mute(o) for o in failed)
 
@@ -162,7 +162,7 @@ def _remembers(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
         return not find_fault(o.case, o.outcome._replace(value=cut))
 
     # Only a round from another call can have the wrong number of states.
-    return any(o.fault and o.fault.kind == "shape" for o in failed) and all(map(mended, failed))
+    return any(o.fault and o.fault.kind is Flaw.SHAPE for o in failed) and all(map(mended, failed))
 
 
 _SIGNS = {

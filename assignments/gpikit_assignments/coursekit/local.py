@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from .cases import Case, Check, from_json
 from .cells import Interpreter, inert_modules, read_cells
 from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
-from .outcome import Outcome, TimeUp, failure, observe
+from .outcome import Ending, Outcome, TimeUp, failure, observe
 
 SECONDS = 10
 
@@ -54,7 +54,7 @@ def run_checks(question: str, namespace: Mapping[str, Any]) -> dict[Check, list[
             with quiet_and_brief():
                 outcome = observe(namespace, case.name, arguments)
             observations.append(Observation(case, outcome))
-            if outcome.kind == "stopped":
+            if outcome.stopped:
                 return seen
     return seen
 
@@ -64,7 +64,7 @@ def feedback(question: str, namespace: Mapping[str, Any]) -> tuple[dict[str, str
     seen = run_checks(question, namespace)
     failures = {check.title: smallest_failure(check, seen[check]) for check in seen}
     observations = [o for check in seen for o in seen[check]]
-    if not any(o.fault and o.fault.kind != "missing" for o in observations):
+    if not any(o.fault and o.outcome.kind is not Ending.MISSING for o in observations):
         return failures, ""
     for helper in public_data()[question]["uses"]:
         if any(o.fault for each in run_checks(helper, namespace).values() for o in each):
@@ -107,4 +107,4 @@ def run_notebook(path: Path) -> tuple[dict[str, Any], list[Outcome]]:
             for statement in statements:
                 with quiet_and_brief():
                     outcomes.append(interpreter.run(number, statement))
-    return interpreter.namespace, [o for o in outcomes if o.kind != "returned"]
+    return interpreter.namespace, [o for o in outcomes if not o.returned]

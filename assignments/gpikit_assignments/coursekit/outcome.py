@@ -4,9 +4,11 @@ import dis
 import linecache
 import numbers
 import traceback
+import types
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ MAX_DEPTH = 8
 MAX_ITEMS = 200_000
 MAX_TEXT = 300
 CELL_PREFIX = "<cell "
-TIMED_OUT = "ran out of time"
+STARTS_PROCESSES = ("multiprocessing", "concurrent.futures.process", "subprocess")
 _FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
 
 
@@ -31,10 +33,15 @@ class TimeUp(BaseException):
     """Raised inside a student's code to end it. `except Exception` does not catch it."""
 
 
-class Outcome(NamedTuple):
-    """`kind` is "returned", "raised", "missing" (not defined) or "stopped" (by a limit)."""
+class Ending(StrEnum):
+    RETURNED = "returned"
+    RAISED = "raised"
+    MISSING = "missing"  # not defined
+    STOPPED = "stopped"  # by a limit
 
-    kind: str
+
+class Outcome(NamedTuple):
+    kind: Ending
     value: Any = None
     container: str = ""  # the type that the value had
     error: str = ""  # the exception's class
@@ -43,15 +50,33 @@ class Outcome(NamedTuple):
     refused: bool = False  # a ValueError
     deliberate: bool = False  # from the student's own `raise`
     changed: int = -1  # the position of an argument that the call altered
+    obstacle: str = ""  # what the code needed and this machine lacks, such as a library
+
+    @property
+    def returned(self) -> bool:
+        return self.kind is Ending.RETURNED
+
+    @property
+    def stopped(self) -> bool:
+        return self.kind is Ending.STOPPED
+
+    @property
+    def timed_out(self) -> bool:
+        return self.error == TimeUp.__name__
 
     @property
     def is_unwritten(self) -> bool:
-        return self.kind == "missing" or self.error == "NotImplementedError"
+        return self.kind is Ending.MISSING or self.error == "NotImplementedError"
 
     @property
     def ends_series(self) -> bool:
         """Whether more calls like this one would only waste time."""
-        return self.kind == "stopped" or self.is_unwritten
+        return self.stopped or self.is_unwritten
+
+
+DONE = Outcome(Ending.RETURNED)
+TIMED_OUT = Outcome(Ending.STOPPED, error=TimeUp.__name__, message="ran out of time")
+OUT_OF_MEMORY = Outcome(Ending.STOPPED, error="MemoryError", message="ran out of memory")
 
 
 def plain(value: Any) -> Any:
@@ -105,11 +130,11 @@ def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | 
     """Call a function with copies of the arguments or, without arguments, read a variable."""
     found = namespace.get(name, ...)
     if found is ...:
-        return Outcome("missing", message="is still `...`" if name in namespace else "")
+        return Outcome(Ending.MISSING, message="is still `...`" if name in namespace else "")
     given = [a.copy() if isinstance(a, np.ndarray) else a for a in arguments or ()]
     try:
         value = found if arguments is None else found(*given)
-        outcome = Outcome("returned", plain(value), type(value).__name__)
+        outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -127,16 +152,16 @@ def failure(error: BaseException) -> Outcome:
     places = [_place(frame.f_code.co_filename, line) for frame, line in frames]
     where = printable(next(filter(None, reversed(places)), ""))
     if isinstance(error, TimeUp):
-        return Outcome("stopped", message=TIMED_OUT, where=where)
+        return TIMED_OUT._replace(where=where)
     if isinstance(error, MemoryError):
-        return Outcome("stopped", error="MemoryError", message="ran out of memory", where=where)
+        return OUT_OF_MEMORY._replace(where=where)
     try:
         message = printable(str(error))
     except Exception:
         message = ""
     last = frames[-1][0] if frames and places[-1] else None
     return Outcome(
-        "raised",
+        Ending.RAISED,
         error=printable(type(error).__name__),
         message=message,
         where=where,
@@ -144,7 +169,23 @@ def failure(error: BaseException) -> Outcome:
         refused=isinstance(error, ValueError) and not isinstance(error, np.linalg.LinAlgError),
         deliberate=last is not None
         and dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS",
+        obstacle=_obstacle(error, message),
     )
+
+
+def _obstacle(error: BaseException, message: str) -> str:
+    """What kept the code from running here, where it may well have run on the student's machine."""
+    modules = [
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    ]
+    if any(str(name).startswith(STARTS_PROCESSES) for name in modules):
+        return "another process, which the grader does not start"
+    other_version = isinstance(error, AttributeError) and (
+        isinstance(error.obj, types.ModuleType) or message.startswith("module ")
+    )
+    if other_version or isinstance(error, ImportError | OSError | EOFError):
+        return printable(f"{type(error).__name__}: {message}")
+    return ""
 
 
 def _place(filename: str, line: int) -> str:

@@ -1,6 +1,7 @@
 """Generalized policy iteration, from dynamic programming to learning."""
 
 from ..spec import Assignment, Question
+from ..story import StudyProblem
 from .checks import function_checks
 from .experiments import draw_problem, experiment_checks, probe
 from .sheets import sheets
@@ -53,6 +54,7 @@ ASSIGNMENT = Assignment(
         "statistics": (*EXPERIMENTS, "soft_improvement", "two_targets", "baseline", "optimism"),
     },
     function_checks=function_checks,
+    problem_type=StudyProblem,
     draw_problem=draw_problem,
     experiment_checks=experiment_checks,
     probe=probe,

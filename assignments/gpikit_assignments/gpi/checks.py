@@ -13,17 +13,17 @@ from gpikit_reference.margins import require_clear_choices, require_clear_stop, 
 from gpikit_reference.mdps import MDP, chain, random_mdp, two_states
 
 from .. import models
-from ..coursekit.cases import Case, Check, Form
+from ..coursekit.cases import Case, Check, Shape
 from ..models import CORRECTNESS, SIGNS, SIZES, TIES
-from ..spec import Plan, planned
+from ..spec import Plan, Tier, planned
 
 OnMDP = Callable[[str, MDP], Case]
 OnTable = Callable[[str, np.ndarray], Case]
 OnStep = Callable[[str, np.ndarray, learning.Step, float, float], Case]
 
 
-def function_checks(draws: Draws, hidden: bool) -> list[Check]:
-    recipes = Recipes(draws, hidden)
+def function_checks(draws: Draws, tier: Tier) -> list[Check]:
+    recipes = Recipes(draws, tier)
     plans = {
         "greedy_policy": recipes.on_tables(greedy_case),
         "evaluate_random_policy": recipes.on_policies(partial(recipes.policy_case, False)),
@@ -36,7 +36,7 @@ def function_checks(draws: Draws, hidden: bool) -> list[Check]:
         "q_learning_update": recipes.on_steps(q_learning_case),
         "actor_critic_update": recipes.actor_critic_update(),
     }
-    return planned(plans, hidden)
+    return planned(plans, tier)
 
 
 def greedy_case(label: str, Q: np.ndarray) -> Case:
@@ -79,18 +79,18 @@ def gpi_case(label: str, mdp: MDP, sweeps: int, **given: float) -> Case:
 
 def uncounted(case: Case) -> Case:
     """Any counts are accepted, so that a slip in counting does not cost every check."""
-    parts = {name: part if part.ndim else Form(()) for name, part in case.expected.items()}
+    parts = {name: part if part.ndim else Shape(()) for name, part in case.expected.items()}
     return replace(case, expected=parts)
 
 
 class Recipes:
-    def __init__(self, draws: Draws, hidden: bool) -> None:
-        self.draws, self.hidden = draws, hidden
+    def __init__(self, draws: Draws, tier: Tier) -> None:
+        self.draws, self.tier = draws, tier
 
     def two_states(self) -> tuple[str, MDP]:
-        """In a hidden check the rewards are nudged, so that remembered answers earn nothing."""
+        """In a secret check the rewards are nudged, so that remembered answers earn nothing."""
         mdp = two_states()
-        if not self.hidden:
+        if self.tier is Tier.PUBLIC:
             return "the two-state MDP", mdp
         r = (mdp.r + self.draws.integers(-30, 30, 2, 2) / 100).round(2)
         return "the two-state MDP with other rewards", mdp._replace(r=r)

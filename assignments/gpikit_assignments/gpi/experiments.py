@@ -8,39 +8,38 @@ from gpikit_reference import generalized, learning, solvers
 from gpikit_reference.draws import Draws, require
 from gpikit_reference.margins import require_clear_choices, require_clear_stop, require_clear_ties
 from gpikit_reference.mdps import MDP
-from gpikit_reference.variants import draw_variant
 
 from ..answers import Answer, answer_checks, supplied_draws
-from ..coursekit.cases import Case, Check, Form
-from ..spec import Problem
-from ..story import mdp_of, problem_of
+from ..coursekit.cases import Case, Check, Shape
+from ..spec import Size
+from ..story import StudyProblem, draw_study_problem
 
 # The lesson states each of these.
 GRAINS, GRAIN_TOL = (1, 3, 10, 1000), 1e-4
 STEPS, ALPHA, EPSILON = 400, 0.5, 0.5
 
 
-def draw_problem(draws: Draws, S: int, A: int) -> Problem:
-    problem = problem_of(draw_variant(draws, S, A), draws)
+def draw_problem(draws: Draws, size: Size) -> StudyProblem:
+    problem = draw_study_problem(draws, size)
     answers(problem)  # refuses a problem in which rounding could decide an answer
     return problem
 
 
-def experiment_checks(problem: Problem, wanted: Collection[str]) -> list[Check]:
+def experiment_checks(problem: StudyProblem, wanted: Collection[str]) -> list[Check]:
     return answer_checks(a for a in answers(problem) if a.question in wanted)
 
 
-def probe(problem: Problem) -> Case:
-    mdp = mdp_of(problem)
+def probe(problem: StudyProblem) -> Case:
+    mdp = problem.mdp
     run = solvers.optimum(mdp)
-    expected = {"policy": run.policy, "V": run.V, "sweeps": Form(())}
+    expected = {"policy": run.policy, "V": run.V, "sweeps": Shape(())}
     return Case("the optimum", "value_iteration", {**mdp._asdict(), "tol": 1e-4}, expected, 0.01)
 
 
-def answers(problem: Problem) -> list[Answer]:
-    mdp = mdp_of(problem)
+def answers(problem: StudyProblem) -> list[Answer]:
+    mdp = problem.mdp
     V = solvers.optimum(mdp).V
-    explored, losses = _learners(mdp, V, problem["seed"])
+    explored, losses = _learners(mdp, V, problem.seed)
     return [
         Answer("waste", "sweeps_by_k", _sweeps(mdp)),
         Answer("waste", "optimal_values", V),

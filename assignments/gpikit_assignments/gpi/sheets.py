@@ -4,21 +4,20 @@ import numpy as np
 
 from gpikit_reference import solvers
 
-from ..spec import Problem
-from ..story import lookahead_table, mdp_of, named, story
+from ..story import StudyProblem, lookahead_table, named
 
 ROUNDS, SWEEPS = 3, 2
 
 
-def sheets(problem: Problem) -> tuple[str, str]:
-    mdp = mdp_of(problem)
-    tasks = f"""{story(problem)}
+def sheets(problem: StudyProblem) -> tuple[str, str]:
+    mdp = problem.mdp
+    tasks = f"""{problem.story}
 
-1. Start from $V = 0$ and the policy that always picks {problem["actions"][0]}.
+1. Start from $V = 0$ and the policy that always picks {problem.actions[0]}.
    Make {ROUNDS} rounds, each of {SWEEPS} synchronous evaluation sweeps and then one greedy step.
 2. Evaluate the last policy exactly. Is it optimal? How far are your last values from its own?
 """
-    parts, policy, V = [story(problem)], mdp.first_actions(), np.zeros(mdp.S)
+    parts, policy, V = [problem.story], mdp.first_actions(), np.zeros(mdp.S)
     for number in range(1, ROUNDS + 1):
         parts.append(f"## Round {number}: {named(problem, policy)}")
         for count in range(1, SWEEPS + 1):

@@ -2,7 +2,7 @@
 
 from ..spec import Assignment, Question
 from .checks import function_checks
-from .experiments import draw_problem, experiment_checks, probe
+from .experiments import LabProblem, draw_problem, experiment_checks, probe
 from .sheets import sheets
 
 STEPS = ("check_transitions", "evaluate_policy", "q_from_v", "improve_policy")
@@ -71,6 +71,7 @@ ASSIGNMENT = Assignment(
         ),
     },
     function_checks=function_checks,
+    problem_type=LabProblem,
     draw_problem=draw_problem,
     experiment_checks=experiment_checks,
     probe=probe,

@@ -15,7 +15,7 @@ from gpikit_reference.mdps import MDP, chain, random_mdp, study
 from .. import models
 from ..coursekit.cases import Acceptance, Case, Check, Refusal, Rounds
 from ..models import BROKEN, CORRECTNESS, SIGNS, SIZES, STARTS, TIES
-from ..spec import Plan, planned
+from ..spec import Plan, Tier, planned
 from . import broken
 
 # Makes the case for one function from a label, an MDP and a policy.
@@ -23,8 +23,8 @@ OnPolicy = Callable[[str, MDP, np.ndarray], Case]
 REPEATS = 3
 
 
-def function_checks(draws: Draws, hidden: bool) -> list[Check]:
-    recipes = Recipes(draws, hidden)
+def function_checks(draws: Draws, tier: Tier) -> list[Check]:
+    recipes = Recipes(draws, tier)
     plans = {
         "check_transitions": recipes.check_transitions(),
         "evaluate_policy": recipes.evaluate_policy(),
@@ -33,7 +33,7 @@ def function_checks(draws: Draws, hidden: bool) -> list[Check]:
         "policy_iteration": recipes.policy_iteration(),
         "modified_policy_iteration": recipes.modified_policy_iteration(),
     }
-    return planned(plans, hidden)
+    return planned(plans, tier)
 
 
 def _case(label: str, name: str, mdp: MDP, expected: Any, **more: Any) -> Case:
@@ -101,14 +101,15 @@ def _invalid(arrays: Iterable[broken.Labelled]) -> Iterator[Case]:
 
 
 class Recipes:
-    def __init__(self, draws: Draws, hidden: bool) -> None:
-        self.draws, self.hidden = draws, hidden
+    def __init__(self, draws: Draws, tier: Tier) -> None:
+        self.draws, self.tier = draws, tier
+        self.hidden = tier is Tier.HIDDEN
 
     def study(self, usual_gamma: float) -> tuple[str, MDP]:
-        """In a hidden check the rewards are nudged, so that remembered answers earn nothing."""
+        """In a secret check the rewards are nudged, so that remembered answers earn nothing."""
         mdp = study(usual_gamma)
         label = f"the study-planning MDP at gamma = {usual_gamma}"
-        if self.hidden:
+        if self.tier is not Tier.PUBLIC:
             return f"{label} with other rewards", mdp._replace(
                 r=(mdp.r + self.draws.integers(-9, 9, 3, 2) / 100).round(2)
             )

@@ -1,6 +1,7 @@
 """A student's own problem, and the answers that the experiments must find on it."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from gpikit_reference import solvers
 from gpikit_reference.draws import Draws, redraw, require
 from gpikit_reference.margins import require_clear_choices, require_clear_run, require_clear_stop
 from gpikit_reference.mdps import MDP
-from gpikit_reference.variants import draw_variant
 
 from ..answers import Answer, answer_checks, supplied_draws
-from ..coursekit.cases import Case, Check, Form, Property
-from ..spec import Problem
-from ..story import mdp_of, problem_of
+from ..coursekit.cases import Case, Check, Property, Shape
+from ..spec import Size
+from ..story import StudyProblem, draw_study_problem
 
 # The lesson states each of these.
 MOST_STARTS = 32
@@ -27,8 +27,17 @@ BACKUP_TOL = 1e-3
 COSTLY = ("ties", "sweeps", "backups")
 
 
-def draw_problem(draws: Draws, S: int, A: int) -> Problem:
-    problem = problem_of(draw_variant(draws, S, A), draws)
+@dataclass(frozen=True)
+class LabProblem(StudyProblem):
+    """With the two further models that experiments use."""
+
+    big_P: list[list[list[float]]]
+    big_r: list[list[float]]
+    faulty_P: list[list[list[float]]]
+
+
+def draw_problem(draws: Draws, size: Size) -> LabProblem:
+    study = draw_study_problem(draws, size)
     big = redraw(lambda: _big_mdp(draws))
     faulty = big.P.copy()
     # Two slips that cancel, so that no total over an action gives them away.
@@ -38,8 +47,9 @@ def draw_problem(draws: Draws, S: int, A: int) -> Problem:
     t = draws.choice([state for state in range(5) if state not in (a, s)])
     faulty[a, s, faulty[a, s].argmin()] += slip
     faulty[a, t, faulty[a, t].argmax()] -= slip
-    problem |= {"big_P": big.P.tolist(), "big_r": big.r.tolist()}
-    problem["faulty_P"] = faulty.round(2).tolist()
+    problem = LabProblem(
+        **vars(study), big_P=big.P.tolist(), big_r=big.r.tolist(), faulty_P=faulty.round(2).tolist()
+    )
     list(answers(problem))  # refuses a problem in which rounding could decide an answer
     return problem
 
@@ -50,41 +60,41 @@ def _big_mdp(draws: Draws) -> MDP:
     return mdp
 
 
-def experiment_checks(problem: Problem, wanted: Collection[str]) -> list[Check]:
+def experiment_checks(problem: LabProblem, wanted: Collection[str]) -> list[Check]:
     return answer_checks(a for a in answers(problem, wanted) if a.question in wanted)
 
 
-def probe(problem: Problem) -> Case:
+def probe(problem: LabProblem) -> Case:
     """The optimum: its values are the first answer, and most others build on them."""
-    mdp = mdp_of(problem)
+    mdp = problem.mdp
     run = solvers.optimum(mdp)
-    expected = {"policy": run.policy, "V": run.V, "history": Form((-1, 2, mdp.S))}
+    expected = {"policy": run.policy, "V": run.V, "history": Shape((-1, 2, mdp.S))}
     arguments = {**mdp._asdict(), "initial_policy": mdp.first_actions()}
     return Case("the optimum", "policy_iteration", arguments, expected, tolerance=0.01)
 
 
-def answers(problem: Problem, wanted: Collection[str] = COSTLY) -> Iterator[Answer]:
+def answers(problem: LabProblem, wanted: Collection[str] = COSTLY) -> Iterator[Answer]:
     """The costly answers are worked out only if they are wanted."""
-    mdp = mdp_of(problem)
+    mdp = problem.mdp
     run = solvers.optimum(mdp)
     yield Answer("starts", "rounds_by_start", _rounds_by_start(mdp))
     yield Answer("starts", "optimal_values", run.V)
     yield Answer("shift", "smallest_shift", _smallest_shift(mdp), tolerance=0.01)
     if "ties" in wanted:
-        yield Answer("ties", "policy_changes", _policy_changes(mdp, problem["seed"]))
+        yield Answer("ties", "policy_changes", _policy_changes(mdp, problem.seed))
     if "sweeps" in wanted:
         yield Answer("sweeps", "rounds_by_m", _rounds_by_m(mdp))
     residuals = [solvers.residual(mdp, V) for _, V in run.history]
-    yield Answer("residuals", "residual_by_round", residuals, form=Form((-1,)))
+    yield Answer("residuals", "residual_by_round", residuals, form=Shape((-1,)))
     yield Answer("noise", "action_gaps", solvers.action_gaps(mdp, run.V))
-    yield Answer("noise", "flips_by_level", _flips(mdp, run, problem["seed"]))
+    yield Answer("noise", "flips_by_level", _flips(mdp, run, problem.seed))
     if "backups" in wanted:
-        big = MDP(np.array(problem["big_P"]), np.array(problem["big_r"]), mdp.gamma)
+        big = MDP(np.array(problem.big_P), np.array(problem.big_r), mdp.gamma)
         yield Answer("backups", "backups_needed", _backups(big))
-    sums = np.array(problem["faulty_P"]).sum(axis=2)
-    yield Answer("fault", "bad_rows", np.argwhere(abs(sums - 1) > 1e-6), form=Form((-1, 2)))
-    yield Answer("fault", "bad_sums", sums[abs(sums - 1) > 1e-6], form=Form((-1,)))
-    small_mdp = {"P": Form((2, 2, 2)), "r": Form((2, 2)), "gamma": Form(())}
+    sums = np.array(problem.faulty_P).sum(axis=2)
+    yield Answer("fault", "bad_rows", np.argwhere(abs(sums - 1) > 1e-6), form=Shape((-1, 2)))
+    yield Answer("fault", "bad_sums", sums[abs(sums - 1) > 1e-6], form=Shape((-1,)))
+    small_mdp = {"P": Shape((2, 2, 2)), "r": Shape((2, 2)), "gamma": Shape(())}
     yield Answer("construct", "patient_mdp", Property(small_mdp, _not_patient))
     yield Answer("construct", "tied_mdp", Property(small_mdp, _not_tied))
 

@@ -4,22 +4,21 @@ import numpy as np
 
 from gpikit_reference import solvers
 
-from ..spec import Problem
-from ..story import lookahead_table, mdp_of, named, story
+from ..story import StudyProblem, lookahead_table, named
 
 
-def sheets(problem: Problem) -> tuple[str, str]:
-    mdp = mdp_of(problem)
+def sheets(problem: StudyProblem) -> tuple[str, str]:
+    mdp = problem.mdp
     run = solvers.optimum(mdp)
-    tasks = f"""{story(problem)}
+    tasks = f"""{problem.story}
 
-1. Start from the policy that always picks {problem["actions"][0]}. Write down the equations for
+1. Start from the policy that always picks {problem.actions[0]}. Write down the equations for
    its values, and solve them.
 2. Compute $Q(s, a)$ for every stage and action, and improve the policy.
 3. Repeat until the policy does not change. Give the optimal policy and its values.
 4. Where does the optimal policy pass over the larger immediate reward, and why?
 """
-    parts = [story(problem)]
+    parts = [problem.story]
     for number, (policy, V) in enumerate(run.history, start=1):
         parts += [f"## Round {number}: {named(problem, policy)}", *_equations(problem, policy)]
         parts.append(lookahead_table(problem, V))
@@ -33,21 +32,19 @@ def sheets(problem: Problem) -> tuple[str, str]:
         best, tempting = run.policy[s], mdp.r[s].argmax()
         gain = mdp.gamma * (mdp.P[best, s] - mdp.P[tempting, s]) @ run.V
         parts.append(
-            f"At {problem['states'][s]}, {problem['actions'][best]} gives up "
-            f"{mdp.r[s, tempting] - mdp.r[s, best]:g} now against {problem['actions'][tempting]}, "
+            f"At {problem.states[s]}, {problem.actions[best]} gives up "
+            f"{mdp.r[s, tempting] - mdp.r[s, best]:g} now against {problem.actions[tempting]}, "
             f"and gains {gain:.4f} in discounted future value."
         )
     return tasks, "\n\n".join(parts)
 
 
-def _equations(problem: Problem, policy: np.ndarray) -> list[str]:
-    mdp = mdp_of(problem)
+def _equations(problem: StudyProblem, policy: np.ndarray) -> list[str]:
+    mdp = problem.mdp
     # Unicode subscripts keep a sheet quick to make; there are at most ten states.
     names = [f"*V*{'₀₁₂₃₄₅₆₇₈₉'[s]}" for s in range(mdp.S)]
     lines = []
     for s, a in enumerate(policy):
         terms = " + ".join(f"{p:.2f} {v}" for p, v in zip(mdp.P[a, s], names, strict=True) if p)
-        lines.append(
-            f"- {problem['states'][s]}: {names[s]} = {mdp.r[s, a]:g} + {mdp.gamma} ({terms})"
-        )
+        lines.append(f"- {problem.states[s]}: {names[s]} = {mdp.r[s, a]:g} + {mdp.gamma} ({terms})")
     return ["\n".join(lines)]

@@ -1,22 +1,20 @@
 """Grading in Gradescope's folder layout, which `otter grade` shares."""
 
 import json
-import os
 import pickle
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..course import COURSE_FILE, load_homework
-from ..errors import KitError
-from ..files import write_whole
-from ..homework import Homework
-from ..judge.judge import Judge
-from ..judge.selftest import prove_guards
-from ..record import GRADER_ERROR, UNREADABLE, Record
+from ..common.errors import KitError
+from ..common.files import write_whole
+from ..course.homework import Homework
+from ..course.settings import load_homework
+from ..grading.judge import Judge
+from ..grading.record import GRADER_ERROR, UNREADABLE, Record
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
 from ..reports.results import results
 from ..submissions.choose import one_student
-from ..worker.confine import Mode
 
 
 def bundled_homework(source: Path) -> Homework:
@@ -24,15 +22,22 @@ def bundled_homework(source: Path) -> Homework:
     return load_homework(course, (course / ASSIGNMENT_FILE).read_text())
 
 
-def grade_upload(homework: Homework, upload: Path, names: list[str], mode: Mode) -> Record:
-    """Raises KitError if the guards do not hold in this mode."""
+def grade_upload(
+    homework: Homework,
+    upload: Path,
+    names: list[str],
+    confined: bool = True,
+    private: Sequence[Path] = (),
+) -> Record:
+    """Raises KitError if the answers cannot be kept from student code."""
     submission = one_student(upload)
     submission.student, *submission.aliases = names or [""]
-    with Judge(homework, mode, [upload]) as judge:
-        judge.prepare()
-        doors = prove_guards(judge.nursery, [homework.folder / COURSE_FILE])
+    with Judge(homework, confined, [upload, *private]) as judge:
+        # Nobody can mend such a machine on the day, and no classmate's work lies on it.
+        doors = judge.prepare(strict=False)
         record = judge.grade_submission(submission)[0]
-    record.flags += [f"on this machine student code could {', '.join(doors)}"] * bool(doors)
+    if doors:
+        record.flags.append(f"on this machine student code could {', '.join(doors)}")
     return record
 
 
@@ -44,17 +49,12 @@ def run(root: Path) -> None:
         for key in ("sid", "email", "name")
         if user.get(key)
     ]
-    for private in ("source", "results"):
-        (root / private).chmod(0o700)
-    record = Record("", homework.name, GRADER_ERROR)
-    modes: list[Mode] = ["sandbox", "user"] if os.geteuid() == 0 else ["sandbox"]
-    for mode in modes:
-        try:
-            record = grade_upload(homework, root / "submission", names, mode)
-            print(f"Confinement: {mode}. Problem: {record.variant or 'shared'}.")
-            break
-        except KitError as error:
-            record.cause = str(error).partition("\n")[0]
+    # All of it is closed: the metadata, for one, holds the last upload's hidden results.
+    root.chmod(0o700)
+    try:
+        record = grade_upload(homework, root / "submission", names, private=list(root.iterdir()))
+    except KitError as error:
+        record = Record("", homework.name, GRADER_ERROR, cause=str(error).partition("\n")[0])
     # Only the staff see what is printed.
     for line in filter(None, [record.cause, *record.flags]):
         print("For the staff:", line)

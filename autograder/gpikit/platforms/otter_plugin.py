@@ -26,13 +26,13 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         blank.write_text(EMPTY_NOTEBOOK if blank.suffix == ".ipynb" else "")
 
         # Only now is it safe to import more.
-        from ..errors import KitError
+        from ..common.errors import KitError
         from .gradescope import bundled_homework, grade_upload
         from .otter_results import otter_results
 
         try:
             homework = bundled_homework(here.parent / "source")
-            record = grade_upload(homework, upload, [blank.stem], "sandbox")
+            record = grade_upload(homework, upload, [blank.stem])
         except KitError as error:
             raise OtterRuntimeError(str(error)) from None
         self.graded, self.flags = otter_results(homework, record), record.flags

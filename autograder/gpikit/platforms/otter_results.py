@@ -4,8 +4,8 @@ from typing import Any
 
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
-from ..homework import Homework
-from ..record import Record
+from ..course.homework import Homework
+from ..grading.record import Record
 from ..reports.results import check_output, why_no_score
 
 
@@ -22,7 +22,7 @@ def otter_results(homework: Homework, record: Record) -> Any:
             case = TestCase(check.title, None, check.hidden, share, None, None)
             notes = [] if verdicts else result.notes
             message = "\n\n".join([check_output(result, check) or "Passed.", *notes])
-            verdicts.append(TestCaseResult(case, message, check.passed))
+            verdicts.append(TestCaseResult(case, message, check.counts))
         file = ExceptionTestFile(question.id, question.id, [v.test_case for v in verdicts], False)
         file.test_case_results = verdicts
         file.update_score(result.score(question.points))

@@ -9,8 +9,8 @@ from typing import Any
 import pytest
 
 from .. import DEFAULT_ASSIGNMENT
-from ..course import load_homework
-from ..errors import KitError
+from ..common.errors import KitError
+from ..course.settings import load_homework
 from ..reports.results import results
 from ..submissions.layout import stem
 from .gradescope import grade_upload
@@ -54,8 +54,8 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         if not option.submission.exists():
             raise KitError(f"{option.submission} does not exist.")
         homework = load_homework(Path.cwd(), option.assignment)
-        mode: Any = "none" if option.unconfined else "sandbox"
-        record = grade_upload(homework, option.submission, [stem(option.submission.name)], mode)
+        names = [stem(option.submission.name)]
+        record = grade_upload(homework, option.submission, names, not option.unconfined)
     except KitError as error:
         raise pytest.UsageError(str(error)) from None
     if not record.scored:

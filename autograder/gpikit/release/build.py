@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from ..errors import KitError
-from ..files import write_whole, zipped
-from ..homework import Homework
-from ..judge.judge import Judge
+from ..common.errors import KitError
+from ..common.files import write_whole, zipped
+from ..course.homework import Homework
+from ..course.lesson import Lesson, notebook_bytes
+from ..grading.judge import Judge
 from ..submissions.notebook import read_work
 from .bundle import write_bundle
 from .handout import support_files, write_handout
 from .leaks import LeakSearch
-from .lesson import Lesson, notebook_bytes
 
 
 def build(homework: Homework) -> Path | None:
     """Returns where the old handout folder went, if someone had worked in it."""
     # Only the staff's own code runs here, so building needs no confinement.
-    with Judge(homework, "none") as judge:
+    with Judge(homework, confined=False) as judge:
         shared = judge.store.shared
         lesson = Lesson(homework, shared)
         blank, solution = notebook_bytes(lesson.filled({})), notebook_bytes(lesson.solved())

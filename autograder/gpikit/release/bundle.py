@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from ..course import COURSE_FILE
-from ..files import write_whole, zipped
-from ..homework import Homework
-from ..judge.readable import kit_folders
-from ..problems import Store
+from ..common.files import write_whole, zipped
+from ..course.homework import Homework
+from ..course.problems import Store
+from ..course.settings import COURSE_FILE
+from ..sandbox.readable import kit_folders
 
 BUNDLE = "files/gpikit_bundle"  # `otter grade` copies little but files/
 ASSIGNMENT_FILE = "assignment.txt"

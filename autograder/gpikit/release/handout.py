@@ -11,9 +11,9 @@ from gpikit_assignments import coursekit
 from gpikit_assignments.coursekit.cases import Case, Check, to_json
 from gpikit_assignments.spec import Problem
 
-from ..files import Files, write_tree, write_whole
-from ..homework import Homework
-from ..judge.suspects import forms_of
+from ..common.files import Files, write_tree, write_whole
+from ..course.homework import Homework
+from ..course.known_mistakes import forms_of
 
 TEMPLATES = Path(__file__).parent / "handout_files"
 FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from gpikit_assignments.coursekit.cases import Case, to_json
 
-from ..errors import KitError
-from ..files import Files
-from ..homework import Homework
+from ..common.errors import KitError
+from ..common.files import Files
+from ..course.homework import Homework
 
 TELLING = 30  # characters; shorter lines, such as `return V`, could be anybody's
 

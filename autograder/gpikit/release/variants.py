@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from ..errors import KitError
-from ..files import folder_name, write_whole, zipped
-from ..homework import Homework
-from ..parallel import in_parallel
-from ..problems import Store, Variant, draw_variant, read_variant
-from ..reports.markup import rendered
-from ..reports.pages import page
-from ..roster import Person, by_any_name
+from ..common.errors import KitError
+from ..common.files import folder_name, write_whole, zipped
+from ..common.markup import rendered
+from ..common.pages import page
+from ..common.processes import in_parallel
+from ..course.homework import Homework
+from ..course.lesson import Lesson, notebook_bytes
+from ..course.problems import Store, Variant, draw_variant
+from ..lms.roster import Person, by_any_name
 from .bundle import write_bundle
 from .handout import support_files, write_handout
 from .leaks import LeakSearch
-from .lesson import Lesson, notebook_bytes
 
 # What to do for a student who already has a variant.
 Wish = Literal["keep", "refresh", "redraw"]
@@ -28,7 +28,7 @@ Wish = Literal["keep", "refresh", "redraw"]
 class Issuer:
     homework: Homework
     # The files beside the notebook, and their zip, by the problem's size.
-    supports: dict[tuple[int, int], tuple[dict[str, bytes], bytes]] = field(default_factory=dict)
+    supports: dict[tuple[int, ...], tuple[dict[str, bytes], bytes]] = field(default_factory=dict)
 
     @cached_property
     def leaks(self) -> LeakSearch:
@@ -39,7 +39,7 @@ class Issuer:
         student, wish = job
         store = Store(self.homework)
         path = store.path_of(student)
-        old = read_variant(path) if path.exists() else None
+        old = store.read(path) if path.exists() else None
         if old and old.student != student:
             raise KitError(
                 f"The ids {student} and {old.student} differ only in case. Spell it as before."
@@ -51,7 +51,7 @@ class Issuer:
         folder = self.homework.release / "variants" / folder_name(student)
         zip_path = folder.with_name(f"{folder.name}.zip")
         if old and wish == "keep" and zipfile.is_zipfile(zip_path) and folder.exists():
-            if _size(old) != (self.homework.states, self.homework.actions):
+            if old.problem.size != self.homework.size:
                 return "resized"
             with zipfile.ZipFile(zip_path) as archive:
                 return (
@@ -75,7 +75,7 @@ class Issuer:
         return draw_variant(self.homework, student, old.issue + 1 if old else 1)
 
     def support(self, variant: Variant) -> tuple[dict[str, bytes], bytes]:
-        size = _size(variant)
+        size = tuple(variant.problem.size.values())
         if size not in self.supports:
             files = support_files(self.homework, variant.problem)
             self.leaks.refuse_leaks(files)
@@ -92,10 +92,6 @@ class Issuer:
             )
             name = f"{folder_name(variant.student)}-{kind}.html"
             write_whole(self.homework.release / "staff" / "sheets" / name, html)
-
-
-def _size(variant: Variant) -> tuple[int, int]:
-    return len(variant.problem["r"]), len(variant.problem["P"])
 
 
 def issue_variants(

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .markup import rendered
+from ..common.markup import rendered
 
 FILE = "written.json"
 MAX_TEXT = 40_000  # characters of one answer

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import KitError
-from ..homework import Homework
-from ..record import Record
-from ..roster import by_any_name, is_moodle, people, read_class_table, recognise
-from ..tables import Table, cell, key, number_in
-from .marks import total, unmarked
-from .pages import shown
+from ..common.errors import KitError
+from ..common.pages import shown
+from ..common.tables import Table, cell, key, number_in
+from ..course.homework import Homework
+from ..grading.record import Record
+from ..ledger.marks import total, unmarked
+from ..lms.roster import by_any_name, is_moodle, people, read_class_table, recognise
 
 CANVAS_COLUMN = re.compile(r"(.*) \(\d+\)")
 
@@ -68,6 +68,8 @@ def _obstacle(present: str, records: list[Record]) -> str:
         return "graded under two names" if records else "no submission"
     if total(records[0]) is None:
         return f"no score ({records[0].status})"
+    if records[0].held:
+        return "marks lost to something that cannot be run here"
     return "answers still to mark" if unmarked(records[0]) else ""
 
 

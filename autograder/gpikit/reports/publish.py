@@ -7,16 +7,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files import write_tree
-from ..homework import Homework
-from ..record import GRADED, Record
-from ..release.lesson import prompts
-from ..tables import as_text, csv_text
-from . import answers, marks
-from .folder import RECORD, GradesFolder, student_folder
-from .marks import Sheet, total, unmarked
-from .markup import rendered
-from .pages import page, shown, template
+from ..common.files import write_tree
+from ..common.markup import rendered
+from ..common.pages import page, shown, template
+from ..common.tables import as_text, csv_text
+from ..course.homework import Homework
+from ..course.lesson import prompts
+from ..grading.record import GRADED, Record
+from ..ledger import marks
+from ..ledger.marks import Sheet, total, unmarked
+from ..ledger.staging import RECORD, GradesFolder, student_folder
+from . import answers
 from .results import results, why_no_score
 
 BINS = 10
@@ -34,6 +35,8 @@ def publish(
     sheet = Sheet(folder.path / marks.FILE, homework, names)
     for record in records:
         record.marks = sheet.marks(record)
+        blocked = [id for id, question in record.questions.items() if question.obstacle]
+        record.held = [id for id in blocked if sheet.entry(record.student, id).mark is None]
     attention = _attention(homework, records)
     for record in records:
         write_tree(

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ..homework import Homework
-from ..record import GRADER_ERROR, UNREADABLE, CheckResult, QuestionResult, Record
+from ..course.homework import Homework
+from ..grading.record import GRADER_ERROR, UNREADABLE, CheckResult, QuestionResult, Record
 
 UPLOAD = "Upload your notebook (the .ipynb file), or the zip that its last cell makes."
+UNCONFIRMED = "This public check does not count, as your code fails it with other numbers."
 
 
 def why_no_score(record: Record) -> str:
@@ -33,7 +34,7 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
     tests: list[dict[str, Any]] = []
     for number, question in enumerate(homework.questions, start=1):
         own: list[dict[str, Any]] = []
-        score = 0.0
+        score, withdrawn = 0.0, []
         if result := record.questions.get(question.id):
             score = result.score(question.points)
             for check, share in zip(result.checks, result.shares(question.points), strict=True):
@@ -50,6 +51,19 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
                         "extra_data": {"question": question.id, **named},
                     }
                 )
+                if check.unconfirmed:
+                    withdrawn.append(
+                        {
+                            "name": f"{question.id}: {check.title}, with other numbers (hidden)",
+                            "score": -share,
+                            "max_score": 0.0,
+                            "status": "failed",
+                            "output": UNCONFIRMED,
+                            "visibility": homework.hidden_visibility,
+                            "extra_data": {"question": question.id},
+                        }
+                    )
+        own += withdrawn
         mark = record.marks.get(question.id)
         if mark is not None and (mark != score or not result):
             own.append(

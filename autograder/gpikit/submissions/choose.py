@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import UnreadableError
-from ..limits import MB
+from ..common.errors import UnreadableError
+from ..common.files import MB
 from .discover import Submission
 from .entries import STUDENT_ROOM, Entry, Room, file_entry, in_folder, in_zip
 from .layout import defines_any, imports, stem

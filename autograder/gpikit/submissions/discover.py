@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import KitError, UnreadableError
-from ..homework import Homework
+from ..common.errors import KitError, UnreadableError
+from ..course.homework import Homework
 from .entries import Entry, file_entry, in_folder, in_zip, tidy
 from .layout import CLASS_NAME, Layout, stem
 from .lms import GRADESCOPE_INDEX, Sender, gradescope_senders

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import UnreadableError
-from ..limits import MB
+from ..common.errors import UnreadableError
+from ..common.files import MB
 
 MAX_FILE = 128 * MB
 MAX_NESTING = 3

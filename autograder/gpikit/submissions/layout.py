@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..errors import UnreadableError
-from ..homework import Homework
+from ..common.errors import UnreadableError
+from ..course.homework import Homework
 from .entries import Entry
 from .lms import GRADESCOPE_INDEX, Sender, sender_in
 from .notebook import is_notebook, is_script, read_work

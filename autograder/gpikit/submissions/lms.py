@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from ..errors import KitError, UnreadableError
+from ..common.errors import KitError, UnreadableError
 from .entries import Entry, tidy
 
 # An attachment's id has three digits or more, which tells it from a date in a file's name.

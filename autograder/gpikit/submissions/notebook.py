@@ -10,8 +10,8 @@ from typing import Any
 
 from gpikit_assignments.coursekit.cells import read_cells
 
-from ..errors import UnreadableError
-from ..limits import MB
+from ..common.errors import UnreadableError
+from ..common.files import MB
 
 MAX_CELLS = 5000
 MAX_CODE = 2 * MB

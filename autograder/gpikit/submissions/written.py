@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ..homework import Homework
-from ..release.lesson import PLACEHOLDER, prompts
+from ..course.homework import Homework
+from ..course.lesson import PLACEHOLDER, prompts
 from .notebook import Work
 
 

@@ -1,0 +1,62 @@
+import dataclasses
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .. import DEFAULT_ASSIGNMENT
+from ..common.errors import KitError
+from .build import build_in
+from .options import Jobs, Named, Roster, processes
+from .output import print_list, progress
+
+
+def variants(
+    assignment: Named = DEFAULT_ASSIGNMENT,
+    roster: Roster = None,
+    count: Annotated[
+        int | None, Option(min=1, max=100_000, metavar="N", help="Numbered variants.")
+    ] = None,
+    reissue: Annotated[
+        list[str] | None, Option(metavar="STUDENT", help="Draw this student a new problem.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Draw new problems for all who are listed.")
+    ] = False,
+    refresh: Annotated[
+        bool, Option("--refresh", help="Write the handouts again, with the same problems.")
+    ] = False,
+    states: Annotated[int | None, Option(min=2, max=10, help="In place of course.toml's.")] = None,
+    actions: Annotated[int | None, Option(min=2, max=5, help="In place of course.toml's.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Give each student a problem and a handout of their own."""
+    from ..course.problems import Store
+    from ..course.settings import load_homework
+    from ..lms.roster import Person, read_roster
+    from ..release.variants import Wish, issue_variants
+
+    if sum(map(bool, (roster, count, reissue))) != 1:
+        raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT.")
+    persons = read_roster(roster) if roster else [Person(f"{n + 1:03}") for n in range(count or 0)]
+    if not Path("release", assignment, "handout.zip").exists():
+        build_in(Path(), assignment)
+    homework = load_homework(Path(), assignment)
+    size = homework.size
+    for name in dict.fromkeys(reissue or []):
+        if not (old := Store(homework).current(name)):
+            raise KitError(f"{name} has no variant to reissue. Add them with --roster.")
+        persons.append(Person(old.student))
+        size = old.problem.size
+    asked = {"states": states, "actions": actions}
+    sized = dataclasses.replace(homework, size={k: asked.get(k) or n for k, n in size.items()})
+    wish: Wish = "redraw" if replace or reissue else "refresh" if refresh else "keep"
+    done, warnings = issue_variants(sized, persons, wish, processes(jobs), progress)
+    tally = ", ".join(f"{n} {what}" for what, n in sorted(Counter(done).items()))
+    print(f"Variants: {tally}. Give each student their zip from release/{assignment}/variants/.")
+    print(
+        f"Sheets are in release/{assignment}/staff/sheets/. If you use autograder.zip, "
+        f"upload it again."
+    )
+    print_list("Note", warnings)

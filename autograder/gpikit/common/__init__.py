@@ -1,0 +1,1 @@
+"""Errors, files, tables, pages and processes."""

@@ -1,0 +1,115 @@
+"""CSV files as people and spreadsheets save them: the one reader, and the one writer."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import KitError
+from .files import MB
+
+MAX_SIZE = 50 * MB
+SEPARATORS = ",;\t|"
+BOM = "\ufeff"
+Row = list[str]
+
+
+def key(title: str) -> str:
+    """A column's title without what people vary: case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", title).casefold()
+
+
+@dataclass
+class Table:
+    path: Path
+    rows: list[Row]  # all of them, titles and blank rows included
+    header_at: int
+    separator: str
+    text: str
+
+    @property
+    def header(self) -> Row:
+        return self.rows[self.header_at]
+
+    def column(self, *titles: str) -> int | None:
+        """The first of these titles that the header has."""
+        keys = [key(title) for title in self.header]
+        return next((keys.index(key(title)) for title in titles if key(title) in keys), None)
+
+    def body(self) -> Iterator[tuple[int, Row]]:
+        """Rows that hold something, with their numbers as a spreadsheet shows them."""
+        for number, row in enumerate(self.rows[self.header_at + 1 :], start=self.header_at + 2):
+            if any(cell.strip() for cell in row) and row != self.header:
+                yield number, row
+
+    def complaint(self, number: int, problem: str) -> KitError:
+        return KitError(f"{self.path}, row {number}: {problem}")
+
+    def written(self, rows: Iterable[Sequence[str]]) -> str:
+        """With this file's own separator and line ends."""
+        return csv_text(rows, self.separator, "\r\n" if "\r\n" in self.text else "\n")
+
+    def to_bytes(self) -> bytes:
+        return (BOM * self.text.startswith(BOM) + self.written(self.rows)).encode()
+
+
+def cell(row: Row, column: int | None) -> str:
+    return row[column].strip() if column is not None and column < len(row) else ""
+
+
+def read_table(path: Path, is_header: Callable[[Row, list[Row]], bool], wanted: str) -> Table:
+    """`is_header` sees a row and those under it. `wanted` says in words what it looks for."""
+    if not path.is_file():
+        raise KitError(f"{path} does not exist, or is not a file.")
+    if path.stat().st_size > MAX_SIZE:
+        raise KitError(f"{path} is larger than {MAX_SIZE // MB} MB.")
+    try:
+        text = path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise KitError(
+            f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'
+        ) from None
+    readings, trouble = [], f"has no header row with {wanted}"
+    for separator in SEPARATORS:
+        lines = io.StringIO(text.removeprefix(BOM), newline="")
+        reader = csv.reader(lines, delimiter=separator, strict=True)
+        try:
+            rows = list(reader)
+        except csv.Error as error:
+            if separator in text.partition("\n")[0] or separator == SEPARATORS[0]:
+                trouble += (
+                    f", or has a stray quotation mark before line {reader.line_num + 1} ({error})"
+                )
+            continue
+        at = next(
+            (i for i, row in enumerate(rows[:50]) if is_header(row, rows[i + 1 : i + 9])), None
+        )
+        if at is not None:
+            readings.append(Table(path, rows, at, separator, text))
+    if not readings:
+        raise KitError(f"{path} {trouble}.")
+    return max(readings, key=lambda table: len(table.header))
+
+
+def csv_text(rows: Iterable[Sequence[str]], separator: str = ",", end: str = "\n") -> str:
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, lineterminator=end).writerows(rows)
+    return out.getvalue()
+
+
+def id_in(text: str) -> str:
+    """pandas saves a column of ids as floats if one of them is missing."""
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
+def as_text(value: str) -> str:
+    """Keeps a spreadsheet from taking someone's text for a formula."""
+    return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def number_in(text: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    plain = re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?", text.strip())
+    return float(text.replace(",", ".")) if plain else None

@@ -1,0 +1,107 @@
+"""Running the catalogued mistakes, which are the staff's own code, to learn what each one does."""
+
+import ast
+import functools
+import inspect
+import warnings
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect
+from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
+from gpikit_solutions.catalogue import FUEL, Answers, Edit, Mistake
+
+
+@functools.cache
+def _fuelled(source: str) -> CodeType:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.While):
+            burn = ast.Expr(ast.Call(ast.Name("_burn", ast.Load()), [], []))
+            node.body.insert(0, burn)
+    return compile(ast.fix_missing_locations(tree), f"{CELL_PREFIX}0>", "exec")
+
+
+class Program:
+    """The model answers, with one function perhaps replaced."""
+
+    def __init__(self, answers: Answers, source: str = "") -> None:
+        self.fuel = FUEL
+        self.namespace: dict[str, Any] = {"_burn": self._burn}
+        for part in (answers.script(), source):
+            exec(_fuelled(part), self.namespace)
+
+    def _burn(self) -> None:
+        self.fuel -= 1
+        if self.fuel < 0:
+            raise TimeUp
+
+    def observe(self, case: Case, fuel: int = FUEL) -> Observation:
+        self.fuel = fuel
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            arguments = list((case.arguments or {}).values())
+            return Observation(case, observe(self.namespace, case.name, arguments))
+
+    def fuel_for(self, case: Case) -> int:
+        self.observe(case)
+        return FUEL - self.fuel
+
+
+class MistakeForm:
+    """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
+
+    def __init__(self, answers: Answers, mistake: Mistake, edit: Edit) -> None:
+        self.answers, self.mistake, self.edit = answers, mistake, edit
+        self.sketches: dict[Case, Sketch] = {}
+        self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)
+
+    @property
+    def source(self) -> str:
+        return self.answers.edited(self.mistake.question, self.edit)
+
+    @functools.cached_property
+    def program(self) -> Program:
+        return Program(self.answers, self.source)
+
+    def observe(self, case: Case) -> Observation:
+        return self.program.observe(case, max(self.mistake.fuel, _ample_fuel(self.answers, case)))
+
+    def sketch(self, case: Case) -> Sketch:
+        if case not in self.sketches:
+            self.sketches[case] = self.observe(case).sketch
+        return self.sketches[case]
+
+
+@functools.cache
+def forms(answers: Answers) -> list[MistakeForm]:
+    return [
+        MistakeForm(answers, mistake, edit)
+        for mistake in answers.mistakes
+        for edit in mistake.forms
+    ]
+
+
+def forms_of(answers: Answers, question: str) -> list[MistakeForm]:
+    return [form for form in forms(answers) if form.mistake.question == question]
+
+
+def first_form(answers: Answers, id: str) -> MistakeForm:
+    return next(form for form in forms(answers) if form.mistake.id == id)
+
+
+@functools.cache
+def model(answers: Answers) -> Program:
+    return Program(answers)
+
+
+@functools.lru_cache(maxsize=4096)
+def _ample_fuel(answers: Answers, case: Case) -> int:
+    return 2 * model(answers).fuel_for(case)
+
+
+@functools.cache
+def parameters(answers: Answers, function: str) -> list[str]:
+    return list(inspect.signature(model(answers).namespace[function]).parameters)

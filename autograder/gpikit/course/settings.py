@@ -1,0 +1,208 @@
+"""course.toml: writing the first one, and reading it strictly."""
+
+import difflib
+import os
+import secrets
+import tomllib
+import warnings
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
+
+from gpikit_assignments.spec import Assignment, assignment_names, load_assignment
+
+from ..common.errors import KitError
+from ..sandbox.limits import EXPLAINED, Limits
+from .homework import Homework
+
+FORMAT = 1
+COURSE_FILE = "course.toml"
+VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
+PICKED = {"experiments": "experiment", "written": "written"}  # the kind of question under each key
+
+
+def create_course(folder: Path) -> bool:
+    """Whether a new course.toml was written. An existing one is never touched."""
+    path = folder / COURSE_FILE
+    if path.exists():
+        return False
+    if (folder / "release").exists():
+        raise KitError(
+            f"{folder / 'release'} was made with a {COURSE_FILE} that is gone. A new secret would "
+            "not match what was handed out. Restore the file (each staff/autograder.zip holds a "
+            "copy), or move release/ away to start afresh."
+        )
+    text = _first_text(secrets.token_hex(16))
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(text)
+    return True
+
+
+def _first_text(secret: str) -> str:
+    lines = [
+        "# This course's settings. Keep this file from students, and keep a backup.",
+        f"format = {FORMAT}",
+        "",
+        "# Hidden cases and variants are drawn from the secret. Do not change it during a course.",
+        f'secret = "{secret}"',
+        "",
+        "# Seconds are the student's own computing and waiting, "
+        "whatever else the machine is doing.",
+        "[limits]",
+        *(
+            f"{f'{key} = {value}':25}# {EXPLAINED[key]}"
+            for key, value in Limits()._asdict().items()
+        ),
+        "",
+        "[gradescope]",
+        f"# When students see hidden checks: {', '.join(VISIBILITIES)}.",
+        f'hidden_checks = "{VISIBILITIES[0]}"',
+    ]
+    for assignment in map(load_assignment, assignment_names()):
+        lines += ["", f"[{assignment.name}]"]
+        lines += [
+            f"# The track picks experiments and written questions: {', '.join(assignment.tracks)}."
+        ]
+        lines += [
+            'track = "default"',
+            "# A list here replaces the track's choice. It may be empty.",
+        ]
+        for key, kind in PICKED.items():
+            ids = [f'"{q.id}"' for q in assignment.questions if q.kind == kind]
+            lines.append(f"# {key} = [{', '.join(ids[:2])}]")
+        lines.append("# The size of each student's own problem.")
+        lines += [f"{key} = {d.usual}" for key, d in assignment.problem_type.dimensions.items()]
+        lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
+        lines += [
+            f"{f'{q.id} = {q.points:g}':34} # {q.kind}: {q.title}" for q in assignment.questions
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def known_assignment(name: str) -> Assignment[Any]:
+    if name not in assignment_names():
+        raise KitError(
+            f'There is no assignment "{name}". Choose from: {", ".join(assignment_names())}.'
+        )
+    return load_assignment(name)
+
+
+def load_homework(folder: Path, name: str) -> Homework:
+    assignment, path = known_assignment(name), folder / COURSE_FILE
+    if not path.is_file():
+        raise KitError(
+            f"There is no {COURSE_FILE} in {folder.resolve()}. Go to your course folder, "
+            "or start one here with `gpikit build`."
+        )
+    try:
+        stored = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise KitError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise KitError(f"{path} is not valid TOML: {error}") from None
+    if isinstance(version := stored.get("format"), int) and version > FORMAT:
+        raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
+    try:
+        settings = _schema().model_validate(stored).model_dump()
+    except ValidationError as error:
+        raise KitError(f"{COURSE_FILE}: {_complaint(error.errors()[0])}") from None
+    own = settings[name]
+    picked = set(assignment.functions)
+    for key, kind in PICKED.items():
+        ids = own[key] if own[key] is not None else assignment.tracks[own["track"]]
+        picked |= {q.id for q in assignment.questions if q.kind == kind and q.id in ids}
+    return Homework(
+        folder.resolve(),
+        assignment,
+        settings["secret"],
+        Limits(**settings["limits"]),
+        settings["gradescope"]["hidden_checks"],
+        tuple(
+            replace(q, points=own["points"][q.id]) for q in assignment.questions if q.id in picked
+        ),
+        {key: own[key] for key in assignment.problem_type.dimensions},
+    )
+
+
+Setting = tuple[Any, Any]  # a type, and a Field whose description completes "must be"
+
+
+@cache
+def _schema() -> type[BaseModel]:
+    """It covers every assignment, so that a slip shows now, and not in the week it is due."""
+    limits = {key: _number(usual, 0.01) for key, usual in Limits()._asdict().items()}
+    # Format 1 had one budget for all questions, and each question now gets that much.
+    names = AliasChoices("question_seconds", "submission_seconds")
+    limits["question_seconds"] = _number(Limits().question_seconds, 0.01, validation_alias=names)
+    settings = {
+        "format": _one_of(FORMAT, (FORMAT,)),
+        "secret": (str, Field(pattern=r"\S", description="some random text in quotes")),
+        "limits": _table(limits),
+        "gradescope": _table({"hidden_checks": _one_of(VISIBILITIES[0], VISIBILITIES)}),
+        **{name: _table(_settings_of(load_assignment(name))) for name in assignment_names()},
+    }
+    return _model(settings)
+
+
+def _settings_of(assignment: Assignment[Any]) -> dict[str, Setting]:
+    settings = {
+        "track": _one_of("default", tuple(assignment.tracks)),
+        "points": _table({q.id: _number(q.points, 0) for q in assignment.questions}),
+    }
+    for key, (usual, allowed) in assignment.problem_type.dimensions.items():
+        settings[key] = _one_of(usual, tuple(allowed))
+    for key, kind in PICKED.items():
+        ids = tuple(q.id for q in assignment.questions if q.kind == kind)
+        wanted = f"a list of some of {', '.join(map(repr, ids))}"
+        item: Any = _one_of(None, ids)[0]
+        settings[key] = list[item] | None, Field(None, description=wanted)
+    return settings
+
+
+def _model(settings: dict[str, Any]) -> type[BaseModel]:
+    config = ConfigDict(extra="forbid", strict=True, protected_namespaces=())
+    # A question may be named like one of BaseModel's own attributes, such as `construct`.
+    with warnings.catch_warnings(action="ignore"):
+        return create_model("Table", __config__=config, **settings)
+
+
+def _table(settings: dict[str, Setting]) -> Setting:
+    model = _model(settings)
+    return model, Field(default_factory=model, description="a table")
+
+
+def _number(usual: float, least: float, **more: Any) -> Setting:
+    wanted = f"a number from {least} to 100000, with two decimals at most"
+    bounds = {"ge": least, "le": 100_000, "multiple_of": 0.01, "allow_inf_nan": False}
+    return float, Field(float(usual), description=wanted, **bounds, **more)  # type: ignore[call-overload]
+
+
+def _one_of(usual: object, options: tuple[object, ...]) -> Setting:
+    any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+    kind: Any = Annotated[Literal[options], any_case]
+    return kind, Field(usual, description=f"one of {', '.join(map(repr, options))}")
+
+
+def _complaint(error: Any) -> str:
+    *tables, key = keys = [part for part in error["loc"] if isinstance(part, str)]
+    model: Any = _schema()
+    for table in tables:
+        model = model.model_fields[table].annotation
+    if error["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(key.lower(), model.model_fields, 1)
+        advice = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(model.model_fields)}."
+        return f"unknown key {'.'.join(keys)}. {advice}"
+    field = model.model_fields.get(key) or model.model_fields["question_seconds"]
+    found = "and is missing" if error["type"] == "missing" else f"not {error['input']!r}"
+    return f"{'.'.join(keys)} must be {field.description}, {found}."

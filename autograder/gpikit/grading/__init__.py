@@ -1,0 +1,1 @@
+"""From one student's code to verdicts."""

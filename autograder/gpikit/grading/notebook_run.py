@@ -1,0 +1,219 @@
+"""A notebook loaded into a worker, which is started again whenever it has to be killed."""
+
+import functools
+import re
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.compare import Flaw
+from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.outcome import TIMED_OUT, Ending, Foreign, Outcome
+
+from ..sandbox import messages
+from ..sandbox.fork_server import ForkServer
+from ..sandbox.limits import stopped
+from ..sandbox.messages import Borrow, Call, Lend, Parse, Request, Run, Unshadow
+from ..sandbox.worker import Worker
+from ..submissions.notebook import Work
+
+# A library that the fork server imports in advance, and the text that calls for it.
+HEAVY = {
+    "matplotlib.pyplot": re.compile(r"matplotlib|pylab|seaborn|\bplt\b|\.plot\b|\.hist\b"),
+    "pandas": re.compile(r"pandas|seaborn"),
+    "scipy.linalg": re.compile(r"scipy"),
+    "ipywidgets": re.compile(r"ipywidgets"),
+    "asyncio": re.compile(r"asyncio"),
+    "IPython.core.inputtransformer2": re.compile(r"IPython|^[ \t]*[%!?]", re.MULTILINE),
+}
+# The handout's own import, which is worth half a second only if something goes on to use it.
+PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
+SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
+GLANCE = 0.1  # of a limit: enough for plain code, and cheap for code that never ends
+RUNS = 5  # all runs of one notebook together may take this many times `notebook_seconds`
+# Replies are kept whole up to this total, which is several times what right answers come to.
+KEPT_BYTES, VARIABLE_BYTES = 3_000_000, 50_000
+TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
+GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
+    obstacle="more time than the grader has for running one notebook again and again"
+)
+Step = Parse | Run
+
+
+@dataclass
+class Notebook:
+    """What all runs of one notebook have in common."""
+
+    server: ForkServer
+    work: Work
+    variables: Sequence[str]  # read as soon as the notebook has run
+    functions: Sequence[str] = ()  # that are graded
+    staff_source: str = ""
+    stopped: set[Step] = field(default_factory=set)
+    seconds: float = 0
+    bytes_read: int = 0
+
+    @functools.cached_property
+    def preload(self) -> list[str]:
+        modules = (
+            data.decode("latin-1") for name, data in self.work.files.items() if name.endswith(".py")
+        )
+        code = "\n".join([PYPLOT.sub("", self.work.all_code), *modules])
+        return [name for name, sign in HEAVY.items() if sign.search(code)]
+
+    @functools.cached_property
+    def cells(self) -> list[Parse]:
+        plots = "matplotlib.pyplot" in self.preload
+        return [Parse(n, s if plots else PYPLOT.sub("", s)) for n, s in self.work.code_cells]
+
+    @property
+    def is_given_up(self) -> bool:
+        return self.seconds > RUNS * self.server.limits.notebook_seconds
+
+
+@functools.lru_cache(maxsize=1024)
+def _calls(check: Check) -> bytes:
+    return messages.encode(Call(c.name, list((c.arguments or {}).values())) for c in check.cases)
+
+
+class NotebookRun:
+    def __init__(self, notebook: Notebook, loans: Sequence[Borrow] = (), afresh: bool = False):
+        """Statements that earlier runs had to stop are left out, unless it is run `afresh`."""
+        self.notebook, self.loans, self.limits = notebook, loans, notebook.server.limits
+        self.left_out = set() if afresh else set(notebook.stopped)
+        self.worker: Worker | None = None
+        self.values: dict[str, Outcome] = {}
+        self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
+        self.saw_hidden = False
+
+    def observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
+        """What the cases did, with so many seconds for each and in all; and the seconds used."""
+        if check.cases[0].arguments is None:
+            return [Observation(case, self.read(case.name)) for case in check.cases], 0
+        # Code that has seen a hidden case could spell it out in verdicts that the student reads.
+        if self.saw_hidden and not check.hidden:
+            self.close()
+        if not (worker := self._loaded()):
+            return [Observation(check.cases[0], GIVEN_UP)], 0
+        self.saw_hidden |= check.hidden
+        worker.send(_calls(check))
+        seen: list[Observation] = []
+        start, lost = worker.stopwatch.seconds, False
+        for case in check.cases:
+            read = worker.bytes_read
+            if worker.stopwatch.seconds - start > in_all:
+                outcome = TIMED_OUT
+                worker.close()  # in the middle of a series
+            else:
+                # Once the check is lost, its other cases serve only the diagnosis.
+                outcome = self._reply(worker, GLANCE * self.limits.call_seconds if lost else each)
+            if not (lost and outcome.timed_out):
+                seen.append(last := Observation(case, outcome))
+                lost |= last.fault is not None and last.fault.kind is not Flaw.CHANGED
+                self.notebook.bytes_read += worker.bytes_read - read
+                if self.notebook.bytes_read > KEPT_BYTES:
+                    last.forget_value()
+            if outcome.ends_series:
+                break
+        return seen, worker.stopwatch.seconds - start
+
+    def read(self, variable: str) -> Outcome:
+        if variable not in self.values:
+            self._loaded()
+        return self.values.get(variable, GIVEN_UP)
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+
+    def _reply(self, worker: Worker, seconds: float) -> Outcome:
+        outcome = worker.reply(seconds)
+        if self.notebook.work.is_script and outcome.where:
+            return outcome._replace(where=re.sub(r"^cell \d+, ", "", outcome.where))
+        return outcome
+
+    def _loaded(self) -> Worker | None:
+        while not (self.worker and self.worker.alive):
+            if self.notebook.is_given_up:
+                return None
+            self.worker, self.saw_hidden = self._start(), False
+            self._load(self.worker)
+        return self.worker
+
+    def _start(self) -> Worker:
+        notebook = self.notebook
+        if not self.loans:
+            return Worker(notebook.server, notebook.work.files, notebook.preload)
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self.worker = Worker(notebook.server, notebook.work.files, notebook.preload, ours)
+            self.worker.lender = Worker(notebook.server, peer=theirs)
+        lent = Lend(notebook.staff_source, [loan.name for loan in self.loans])
+        self.worker.lender.ask(lent, self.limits.call_seconds)
+        for loan in self.loans:
+            self.worker.ask(loan, self.limits.call_seconds)
+        return self.worker
+
+    def _load(self, worker: Worker) -> None:
+        """Ends early if the worker dies. The next try leaves out what killed it."""
+        notebook = self.notebook
+        outlines = self._steps(worker, dict.fromkeys(notebook.cells, 1))
+        if notebook.work.is_script and not outlines:
+            outlines = self._steps(worker, dict.fromkeys(_script_parts(notebook.cells[0]), 1))
+        lines: dict[Step, int] = {
+            Run(step.cell, index): line
+            for step, outline in outlines.items()
+            for index, line in enumerate(outline.value)
+        }
+        self._steps(worker, lines)
+        if worker.alive:
+            worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
+        for name in notebook.variables:
+            if name not in self.values and worker.alive:
+                read = worker.bytes_read
+                worker.send([Call(name, None)])
+                value = self._reply(worker, self.limits.call_seconds)
+                self.values[name] = (
+                    value if worker.bytes_read - read < VARIABLE_BYTES else TOO_LARGE
+                )
+
+    def _steps(self, worker: Worker, lines: dict[Step, int]) -> dict[Step, Outcome]:
+        """Take these steps, which begin at these lines, and give those that went well."""
+        steps: list[Request] = [step for step in lines if step not in self.left_out]
+        done, resend = {}, True
+        for index, step in enumerate(steps):
+            assert isinstance(step, Step)
+            if self.notebook.is_given_up:
+                worker.close()
+            if not worker.alive:
+                break
+            if resend:
+                worker.send(steps[index:])
+            before = worker.stopwatch.seconds
+            share = 1 if before < self.limits.notebook_seconds else GLANCE
+            outcome = self._reply(worker, share * self.limits.statement_seconds)
+            self.notebook.seconds += worker.stopwatch.seconds - before
+            if resend := outcome.stopped:
+                self.left_out.add(step)
+                self.notebook.stopped.add(step)
+            if outcome.returned:
+                done[step] = outcome
+            else:
+                self.troubles[step] = self._placed(outcome, step.cell, lines[step])
+        return done
+
+    def _placed(self, outcome: Outcome, cell: int, line: int) -> Outcome:
+        here = f"line {line}" if self.notebook.work.is_script else f"cell {cell}, line {line}"
+        if outcome.stopped and outcome.where and not outcome.where.startswith(f"{here}:"):
+            return outcome._replace(where=f"{here} (and from there at {outcome.where})")
+        return outcome._replace(where=outcome.where or here)
+
+
+def _script_parts(script: Parse) -> list[Parse]:
+    """A script has no cells to contain a syntax error, so it is cut at its definitions."""
+    source = script.source
+    cuts = [0, *(match.start() for match in SCRIPT_PART.finditer(source))][:200]
+    spans = zip(cuts, [*cuts[1:], len(source)], strict=True)
+    parts = ["\n" * source.count("\n", 0, start) + source[start:end] for start, end in spans]
+    return [Parse(number, part) for number, part in enumerate(parts, start=2)]

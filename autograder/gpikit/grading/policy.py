@@ -1,0 +1,173 @@
+"""Which checks a notebook earns. docs/marking.md states this policy in words.
+
+A check is tried with one set of stand-ins after another, in the order of `Trial.ways`, and is
+earned if it passes with any. A question has a budget for its first way, and one for the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gpikit_assignments.coursekit.cases import Acceptance, Check
+from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
+from gpikit_assignments.spec import Question
+
+from ..course.homework import Homework
+from ..course.known_mistakes import parameters
+from ..sandbox.messages import Borrow
+from .notebook_run import GLANCE, Notebook, NotebookRun, Step
+
+StandIns = frozenset[str]
+OWN: StandIns = frozenset()
+
+
+@dataclass
+class Budget:
+    seconds: float
+    saw_stop: bool = False
+
+
+class Try(NamedTuple):
+    seen: list[Observation]
+    cut_short: bool  # it had only a glance, and needed more
+
+
+class Trial:
+    def __init__(self, homework: Homework, notebook: Notebook) -> None:
+        self.homework, self.notebook, self.limits = homework, notebook, homework.limits
+        self.own = NotebookRun(notebook)
+        self.runs = {(OWN, False): self.own}
+        self.checks: dict[str, list[Check]] = {}
+        self.tries: dict[Check, dict[StandIns, Try]] = {}
+        self.earned: dict[Check, StandIns] = {}
+        self.unconfirmed: set[Check] = set()  # public, and earned with the published numbers only
+        self.budgets: dict[tuple[str, bool], Budget] = {}
+        # What a student may read before release is fixed before their code sees a hidden case.
+        self.shown: dict[Check, list[Observation]] = {}
+        self.troubles: dict[Step, Outcome] = {}
+
+    def run(self, checks: Sequence[Check]) -> None:
+        for check in checks:
+            self.checks.setdefault(check.question, []).append(check)
+        public, hidden = ([c for c in checks if c.hidden is flag] for flag in (False, True))
+        self._round(public)
+        self.shown = {check: self.evidence(check) for check in public}
+        self.troubles = dict(self.own.troubles)
+        self._round(hidden)
+        self._round(public, patient=True)
+        self._round(hidden, patient=True)
+        # A table of the public cases would pass them all. So each needs a second witness.
+        siblings = self.homework.siblings.items()
+        doubtful = [c for c, sibling in siblings if c in self.earned and sibling not in self.earned]
+        echoes = {check: self.homework.echoes[check] for check in doubtful}
+        self._round(list(echoes.values()))
+        self._round(list(echoes.values()), patient=True)
+        self.unconfirmed = {check for check, echo in echoes.items() if echo not in self.earned}
+
+    def ways(self, question: Question, check: Check) -> Iterator[StandIns]:
+        faulty = self.faulty(question)
+        yield faulty
+        if not self.unwritten(question.id):
+            # Code may allow for its own helper's quirk, but not for one that never comes back.
+            quirky = {n for n in faulty if not any(o.outcome.ends_series for o in self.failures(n))}
+            yield faulty - quirky
+            yield from (faulty - {name} for name in sorted(quirky))
+        if self._may_need_all(check):
+            yield frozenset(question.uses)
+
+    def _may_need_all(self, check: Check) -> bool:
+        """Helpers that are right may still be too slow, or be defined only further down."""
+        case, last = check.cases[0], self.evidence(check)[-1].outcome
+        if case.arguments is not None:
+            return last.timed_out
+        undefined = last.kind is Ending.MISSING and case.name in self.notebook.work.all_code
+        return bool(self.notebook.stopped) or (undefined and not last.message)
+
+    def _round(self, checks: Sequence[Check], patient: bool = False) -> None:
+        """After a stop, a question's checks get a glance each. A patient round makes up for it."""
+        for question in self.homework.autograded:
+            ways = {c: self.ways(question, c) for c in checks if c.question == question.id}
+            first = True
+            while ways := {c: rest for c, rest in ways.items() if c not in self.earned}:
+                budget = self.budgets.setdefault(
+                    (question.id, first), Budget(self.limits.question_seconds)
+                )
+                for check in list(ways):
+                    if (way := next(ways[check], None)) is None:
+                        del ways[check]
+                    elif way not in self.tries.setdefault(check, {}):
+                        self._try(check, way, budget, budget.saw_stop)
+                    if patient and first and way is not None and self._deserves_more(check, way):
+                        self._try(check, way, budget, hurried=False)
+                first = False
+
+    def _deserves_more(self, check: Check, way: StandIns) -> bool:
+        """A function that has not once come back is not waited for again."""
+        seen = (o for each in self.checks[check.question] for o in self.evidence(each))
+        left = self.budgets[check.question, True].seconds
+        return (
+            left > 0
+            and self.tries[check][way].cut_short
+            and not all(o.outcome.stopped for o in seen)
+        )
+
+    def _try(self, check: Check, way: StandIns, budget: Budget, hurried: bool) -> None:
+        glance = GLANCE * self.limits.call_seconds
+        hurried |= budget.seconds <= 0
+        each = glance if hurried else self.limits.call_seconds
+        run = self._run_with(way, for_variable=check.cases[0].arguments is None)
+        seen, seconds = run.observe(check, each, max(budget.seconds, glance))
+        budget.seconds -= seconds
+        budget.saw_stop |= seen[-1].outcome.stopped
+        self.tries[check][way] = Try(seen, hurried and seen[-1].outcome.timed_out)
+        if len(seen) == len(check.cases) and not any(o.fault for o in seen):
+            self.earned[check] = way
+
+    def _run_with(self, way: StandIns, for_variable: bool) -> NotebookRun:
+        # Only a variable can need a statement that was stopped, and only a stand-in can cure one.
+        afresh = for_variable and bool(way and self.notebook.stopped)
+        if (key := (way, afresh)) not in self.runs:
+            self.runs[key] = NotebookRun(self.notebook, [*map(self._loan, sorted(way))], afresh)
+        # At most two are alive at once, which bounds the memory that a notebook can hold.
+        for other in self.runs.values():
+            if way and other not in (self.own, self.runs[key]):
+                other.close()
+        return self.runs[key]
+
+    def _loan(self, name: str) -> Borrow:
+        public = (
+            o for check in self.checks[name] if not check.hidden for o in self.evidence(check)
+        )
+        returned = [o for o in public if o.outcome.returned]
+        usual = [o.outcome.value for o in returned if isinstance(o.case.expected, Acceptance)]
+        container = returned[0].outcome.container if returned else ""
+        names = parameters(self.homework.answers, name)
+        return Borrow(name, names, container, next(iter(usual), None))
+
+    def close(self) -> None:
+        for run in self.runs.values():
+            run.close()
+
+    def faulty(self, question: Question) -> StandIns:
+        """The functions that it uses which have failed a check so far."""
+        return frozenset(name for name in question.uses if any(self.failures(name)))
+
+    def failures(self, question: str) -> Iterator[Observation]:
+        for check in self.checks[question]:
+            if check not in self.earned:
+                yield from (o for o in self.evidence(check) if o.fault)
+
+    def evidence(self, check: Check) -> list[Observation]:
+        """From the try that passed, or else from that with most stand-ins: it shows own faults."""
+        tries = self.tries.get(check)
+        return tries[self.earned.get(check, max(tries, key=len))].seen if tries else []
+
+    def lost(self) -> dict[Check, list[Observation]]:
+        """The evidence on each check that is not earned."""
+        checks = (check for own in self.checks.values() for check in own)
+        return {check: self.evidence(check) for check in checks if check not in self.earned}
+
+    def unwritten(self, question: str) -> bool:
+        seen = (o for check in self.checks[question] for o in self.evidence(check))
+        return all(o.outcome.is_unwritten for o in seen)

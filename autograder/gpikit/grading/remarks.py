@@ -1,0 +1,98 @@
+"""What a student or the staff should know beyond the verdicts."""
+
+import re
+
+from gpikit_assignments.coursekit.outcome import Ending
+from gpikit_assignments.spec import Question
+
+from .policy import Trial
+from .record import Record
+
+MOST_REMARKS = 8
+
+
+def on_notebook(trial: Trial) -> list[str]:
+    """The statements that failed while the notebook ran."""
+    lines = {}
+    for outcome in trial.troubles.values():
+        if outcome.stopped:
+            what = f"This statement {outcome.message}, and was left out."
+        elif outcome.error == "SyntaxError":
+            what = f"SyntaxError: {outcome.message}. The code around it could not run."
+        elif outcome.error != "NotImplementedError":
+            what = f"{outcome.error}: {outcome.message}"
+        else:
+            continue
+        lines[f"At {outcome.where}\n  {what}"] = outcome.error == "SyntaxError"
+    ranked = sorted(lines, key=lambda line: not lines[line])
+    more = len(ranked) - MOST_REMARKS
+    return ranked[:MOST_REMARKS] + [f"{more} more statements failed."] * (more > 0)
+
+
+def on_question(trial: Trial, question: Question) -> list[str]:
+    """These are shown before release, so they rest on the public checks alone."""
+    public = [check for check in trial.checks[question.id] if not check.hidden]
+    notes = []
+    lent = {name for check in public for name in trial.earned.get(check, ())}
+    if lent and not trial.unwritten(question.id):
+        at_fault = lent & trial.faulty(question)
+        why = (
+            "so that one fault costs you once"
+            if at_fault
+            else "as yours were slow or not yet defined"
+        )
+        names = ", ".join(sorted(at_fault)) or "the functions that this calls"
+        notes.append(f"The staff's version of {names} stood in for yours here, {why}.")
+    obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.fault)
+    if obstacle := next(filter(None, obstacles), ""):
+        notes.append(f"This could not be run here ({obstacle}). Ask the staff to look at it.")
+    undefined: dict[str, None] = {}
+    for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):
+        if o.outcome.is_unwritten:
+            undefined[o.case.name] = None
+        elif o.outcome.error == "NameError":
+            undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])
+    return notes + [note for name in undefined if (note := _why_undefined(trial, name))]
+
+
+def _why_undefined(trial: Trial, name: str) -> str:
+    definition = re.compile(rf"^[ \t]{{0,8}}(def {name}\(|{name} ?=(?! \.\.\.))", re.MULTILINE)
+    for number, cell in reversed(list(enumerate(trial.notebook.work.cells, start=1))):
+        if not definition.search(cell["source"]):
+            continue
+        if cell.get("cell_type") != "code":
+            return f"Cell {number} defines {name}, but is Markdown or raw text, so it never ran."
+        for step, outcome in trial.troubles.items():
+            if step.cell == number and outcome.error != "NotImplementedError":
+                what = (
+                    f"it {outcome.message}"
+                    if outcome.stopped
+                    else f"{outcome.error}: {outcome.message}"
+                )
+                return f"The code that defines {name} failed at {outcome.where} ({what})."
+    return ""
+
+
+def for_staff(trial: Trial, record: Record) -> list[str]:
+    """Ways to lose marks that a person may want to look at."""
+    if all(question.passed for question in record.questions.values()):
+        return []
+    outcomes = [o.outcome for id in record.questions for o in trial.failures(id)]
+    missing = [o for o in outcomes if o.kind is Ending.MISSING]
+    flags = sorted({f"lost marks: {o.message}" for o in outcomes if o.stopped})[:2]
+    if trial.notebook.stopped and missing:
+        flags.append("an answer is missing, perhaps because a statement was stopped")
+    if len(missing) == len(outcomes) and not any(o.message for o in missing) and not trial.earned:
+        flags.append("defines nothing that is asked for: is it the right file?")
+    replayed = {c.question for c in trial.unconfirmed if not record.questions[c.question].mistake}
+    if replayed:
+        flags.append(
+            f"passes checks of {', '.join(sorted(replayed))} with the published numbers only"
+        )
+    blocked: dict[str, list[str]] = {}
+    for id, question in record.questions.items():
+        if question.obstacle:
+            blocked.setdefault(question.obstacle, []).append(id)
+    return flags + [
+        f"{', '.join(ids)} could not be run here ({why})" for why, ids in blocked.items()
+    ]

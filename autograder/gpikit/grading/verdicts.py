@@ -1,0 +1,101 @@
+"""From what a trial saw to each question's verdicts, with the mistake named where it is known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gpikit_assignments.answers import FORM
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_fault
+from gpikit_assignments.coursekit.diagnose import Observation, diagnose, smallest_failure
+from gpikit_assignments.spec import Question
+
+from ..course.known_mistakes import MistakeForm, forms_of
+from ..course.lesson import Lesson
+from ..course.problems import Variant
+from ..submissions.notebook import Work
+from . import remarks
+from .notebook_run import Notebook, NotebookRun
+from .policy import Trial
+from .record import CheckResult, QuestionResult
+
+PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
+
+
+def verdicts(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
+    functions = trial.homework.assignment.functions
+    made = {name: form for name in functions if (form := _recognised(trial, name))}
+    excuses = _changed_again(trial) | _followed_through(trial, variant, made)
+    return {q.id: _result(trial, q, made.get(q.id), excuses) for q in trial.homework.autograded}
+
+
+def _recognised(trial: Trial, function: str) -> MistakeForm | None:
+    checks = trial.checks[function]
+    if all(check in trial.earned for check in checks):
+        return None
+    own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
+    found = diagnose([o for check in checks for o in trial.evidence(check)], own)
+    return own[found] if found else None
+
+
+def _result(
+    trial: Trial, question: Question, form: MistakeForm | None, excuses: dict[Check, str]
+) -> QuestionResult:
+    checks, obstacles = [], []
+    for check in trial.checks[question.id]:
+        weight = 0 if check.family == FORM else HIDDEN_WEIGHT if check.hidden else PUBLIC_WEIGHT
+        passed = check in trial.earned or check in excuses
+        seen = trial.shown.get(check, trial.evidence(check))
+        text = excuses.get(check, "") if passed else smallest_failure(check, seen)
+        doubted = check in trial.unconfirmed
+        checks.append(CheckResult(check.title, check.hidden, weight, passed, text, doubted))
+        if not passed:
+            obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
+    id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
+    obstacle = next(filter(None, obstacles), "")
+    return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle)
+
+
+def _changed_again(trial: Trial) -> dict[Check, str]:
+    """Right results with a changed argument cost one public and one hidden check, not all."""
+    excuses, charged = {}, set()
+    for check, seen in trial.lost().items():
+        faults = {o.fault.kind for o in seen if o.fault}
+        if faults == {Flaw.CHANGED} and len(seen) == len(check.cases):
+            if (check.question, check.hidden) in charged:
+                excuses[check] = "The results are right. The changed argument is charged elsewhere."
+            charged.add((check.question, check.hidden))
+    return excuses
+
+
+def _followed_through(
+    trial: Trial, variant: Variant, made: dict[str, MistakeForm]
+) -> dict[Check, str]:
+    """A number that was typed in cannot be computed again with stand-ins. It is accepted if it is
+    what the model experiment gives with the very mistakes that were already charged."""
+    wrong = {
+        check: seen[0] for check, seen in trial.lost().items() if seen and _is_wrong_number(seen[0])
+    }
+    if not wrong or not made:
+        return {}
+    cells = Lesson(trial.homework, variant).solved({name: f.source for name, f in made.items()})
+    run = NotebookRun(Notebook(trial.notebook.server, Work(cells), trial.notebook.variables))
+    excuses = {}
+    try:
+        for check, given in wrong.items():
+            theirs = as_numbers(run.read(given.case.name).value)
+            if theirs is not None and not find_fault(
+                replace(given.case, expected=theirs), given.outcome
+            ):
+                excuses[check] = (
+                    f"{given.case.name} is not right, but follows from the mistake in "
+                    f"{', '.join(made)}, which costs you once."
+                )
+    finally:
+        run.close()
+    return excuses
+
+
+def _is_wrong_number(seen: Observation) -> bool:
+    numeric = seen.case.arguments is None and isinstance(seen.case.expected, np.ndarray)
+    return numeric and seen.fault is not None and seen.fault.kind in (Flaw.VALUE, Flaw.SHAPE)

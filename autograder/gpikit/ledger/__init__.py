@@ -1,0 +1,1 @@
+"""What the course has recorded, and which of it counts."""

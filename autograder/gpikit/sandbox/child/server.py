@@ -1,0 +1,106 @@
+"""The fork server. It is started by exec, so neither it nor a child has ever held an answer.
+
+It lives as long as its judge holds the control socket open, and leaves no child or file behind.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import warnings
+
+import numpy.random  # noqa: F401
+
+from ..limits import Limits
+from ..messages import Setup
+from .confine import Confinement, Scratch
+from .service import Service
+
+
+class Server:
+    def __init__(self, control: socket.socket, setup: Setup) -> None:
+        self.control, self.setup, self.confinement = control, setup, Confinement(setup)
+        self.children: dict[int, Scratch] = {}
+        self.vacant: list[Scratch] = []  # making Landlock's rules costs more than forking
+
+    def serve(self) -> None:
+        while (received := socket.recv_fds(self.control, 4096, 2))[0]:
+            request, fds = json.loads(received[0]), received[1]
+            reply = (
+                self.end(request["end"]) if "end" in request else self.fork(fds, request["preload"])
+            )
+            self.control.sendall(json.dumps(reply).encode())
+
+    def fork(self, fds: list[int], preload: list[str]) -> tuple[int, str]:
+        _preload(preload)
+        scratch = self.vacant.pop() if self.vacant else self.confinement.new_scratch()
+        if (pid := os.fork()) == 0:
+            try:
+                self._be_child(fds, scratch)
+            finally:
+                os._exit(1)
+        self.children[pid] = scratch
+        for fd in fds:
+            os.close(fd)
+        return pid, scratch.path
+
+    def _be_child(self, fds: list[int], scratch: Scratch) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        self.control.close()
+        for other in (*self.children.values(), *self.vacant):
+            other.close_rules()
+        sys.path[:] = [scratch.path, *self.setup.import_path]
+        Service(fds, scratch.path).serve(lambda: self.confinement.apply(scratch))
+
+    def end(self, pid: int) -> int:
+        os.kill(pid, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        scratch = self.children.pop(pid)
+        if self.confinement.mode == "sandbox" and not os.listdir(scratch.path):
+            self.vacant.append(scratch)
+        else:
+            _demolish(scratch)
+        return status
+
+    def clear_up(self) -> None:
+        for pid in list(self.children):
+            self.end(pid)
+        _demolish(Scratch(self.confinement.home, None))
+
+
+def main(control_fd: int) -> None:
+    warnings.simplefilter("ignore")
+    mode, limits, *paths = json.loads(sys.stdin.buffer.read())
+    server = Server(socket.socket(fileno=control_fd), Setup(mode, Limits(*limits), *paths))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        with contextlib.suppress(ConnectionError):
+            server.serve()
+    finally:
+        server.clear_up()
+    os._exit(0)
+
+
+def _preload(modules: list[str]) -> None:
+    """Heavy libraries are imported once here, so that no student pays for them."""
+    for name in modules:
+        if name not in sys.modules:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+    # A collection in a child would otherwise touch, and so copy, every page that it inherited.
+    gc.freeze()
+
+
+def _demolish(scratch: Scratch) -> None:
+    scratch.close_rules()
+    try:
+        os.rmdir(scratch.path)
+    except OSError:
+        # Unlike shutil.rmtree, these cope with folders that are locked or nested without end.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, scratch.path], stderr=subprocess.DEVNULL, check=False)

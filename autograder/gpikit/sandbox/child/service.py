@@ -1,0 +1,140 @@
+"""One confined process: it runs the statements and makes the calls that the judge asks for.
+
+The judge sends a series of requests at once, and gets a reply to each as it is done.
+Student code can rewrite all of this. That gains nothing, as the judge trusts no reply.
+"""
+
+import ast
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from gpikit_assignments.coursekit.cells import Interpreter, inert_modules
+from gpikit_assignments.coursekit.outcome import (
+    DONE,
+    Ending,
+    Outcome,
+    TimeUp,
+    failure,
+    observe,
+    printable,
+)
+
+from ...common.files import MB
+from .. import messages, wire
+from ..limits import Limits, excess
+from ..messages import Borrow, Call, Lend, Parse, Request, Run, Unshadow
+from .newer_syntax import backported
+from .obstacles import Obstacles
+from .stand_in import Line, StandIn
+from .surroundings import make_quiet_and_repeatable
+
+STOP = signal.SIGUSR1
+
+
+class _AnyVersion(Interpreter):
+    def translated(self, source: str) -> str:
+        return backported(super().translated(source))
+
+
+class Service:
+    def __init__(self, fds: list[int], scratch: str) -> None:
+        """The first descriptor leads to the judge, and a second one to another worker."""
+        self.judge, self.peer, self.scratch = Line(fds[0]), Line(fds[-1]), scratch
+        (begin,) = messages.decode(self.judge.receive())
+        assert isinstance(begin, messages.Begin)
+        self.limits = Limits(*begin.limits)
+        self.interpreter, self.obstacles = _AnyVersion(), Obstacles()
+        self.namespace = self.interpreter.namespace
+        self.cells: dict[int, list[ast.stmt]] = {}
+        self.stand_ins: list[StandIn] = []
+        self.defined: dict[str, Any] = {}  # what each `def` last made
+        self.stoppable = False
+        os.chdir(scratch)
+        os.environ.update(HOME=scratch, TMPDIR=scratch)
+        tempfile.tempdir = scratch
+
+    def serve(self, confine: Callable[[], None]) -> None:
+        try:
+            make_quiet_and_repeatable()
+            confine()
+        except Exception as error:
+            self.judge.reply(failure(error))
+            return
+        for name in [name for name in sys.modules if name.startswith("gpikit")]:
+            del sys.modules[name]
+        sys.modules["__main__"] = self.interpreter.module
+        signal.signal(STOP, self._stop)
+        self.judge.reply(DONE)
+        with inert_modules():
+            while True:
+                for request in messages.decode(self.judge.receive()):
+                    self.judge.reply(outcome := self._stoppable(request))
+                    if messages.ends_series(request, outcome):
+                        break
+
+    def _stoppable(self, request: Request) -> Outcome:
+        try:
+            self.stoppable = True
+            outcome = self._answer(request)
+            self.stoppable = False
+        except BaseException as error:
+            self.stoppable = False
+            outcome = failure(error)
+        # The judge looks too, but only now and then, and could blame a later statement.
+        return excess(self.limits, self.scratch, threading.active_count()) or outcome
+
+    def _stop(self, *_: object) -> None:
+        # Once only, so that the report of where it was stopped is not itself cut short.
+        if self.stoppable and not self.peer.busy:
+            self.stoppable = False
+            raise TimeUp
+
+    def _answer(self, request: Request) -> Outcome:
+        match request:
+            case Call(name, arguments):
+                return self.obstacles.traced(name, observe(self.namespace, name, arguments))
+            case Parse(cell, source):
+                return self._parse(cell, source)
+            case Run(cell, index):
+                return self._run(cell, self.cells[cell][index])
+            case Unshadow(functions):
+                for name in self.defined.keys() & functions:
+                    if not callable(self.namespace.get(name, callable)):
+                        self.namespace[name] = self.defined[name]
+            case Borrow():
+                self.stand_ins.append(StandIn(self.peer, request))
+                self.stand_ins[-1].install(self.namespace)
+            case Lend(source, functions):
+                self._lend(source, functions)
+        return DONE
+
+    def _parse(self, cell: int, source: str) -> Outcome:
+        try:
+            self.cells[cell] = self.interpreter.parse(cell, source)
+        except SyntaxError as error:
+            where = printable(f"cell {cell}, line {error.lineno}: {(error.text or '').strip()}")
+            return Outcome(Ending.RAISED, error="SyntaxError", message=error.msg, where=where)
+        return Outcome(Ending.RETURNED, [statement.lineno for statement in self.cells[cell]])
+
+    def _run(self, cell: int, statement: ast.stmt) -> Outcome:
+        outcome = self.interpreter.run(cell, statement)
+        self.obstacles.note(statement, outcome)
+        for stand_in in self.stand_ins:
+            stand_in.install(self.namespace)
+        if isinstance(statement, ast.FunctionDef):
+            self.defined[statement.name] = self.namespace.get(statement.name)
+        return outcome
+
+    def _lend(self, source: str, functions: list[str]) -> NoReturn:
+        self.judge.reply(DONE)
+        namespace: dict[str, Any] = {}
+        exec(compile(source, "<staff>", "exec"), namespace)
+        lent = {name: namespace[name] for name in functions}
+        while True:
+            name, *arguments = wire.decode(self.peer.receive(self.limits.reply_mb * MB))
+            self.peer.reply(observe(lent, name, arguments))

@@ -1,0 +1,96 @@
+"""Choosing a way to confine, and proving it with a script that tries to get past each guard.
+
+It aims only at the private files, and at a file and a loopback listener made for the purpose.
+"""
+
+import contextlib
+import os
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+from ..common.errors import GraderError, KitError
+from .fork_server import ForkServer
+from .messages import Mode, Parse, Run
+from .readable import kit_folders, library_roots
+from .worker import START_SECONDS, Worker
+
+# Without these, grading would give away answers or put files at risk.
+VITAL = {
+    "read other files": "open(OUTSIDE).close()",
+    "write outside its folder": "open(OUTSIDE, 'a').close()",
+    "read the judge's memory": "open(f'/proc/{JUDGE}/environ').close()",
+}
+OTHER = {
+    "change other files' modes": "os.chmod(OUTSIDE, 0o600)",
+    "signal the judge": "os.kill(JUDGE, 0)",
+    "use TCP": "socket.socket().connect(('127.0.0.1', PORT))",
+    "use UDP": "socket.socket(type=socket.SOCK_DGRAM).bind(('127.0.0.1', 0))",
+    "use Unix sockets": "socket.socket(socket.AF_UNIX).close()",
+    "start processes": "os.wait() if os.fork() else os._exit(0)",
+}
+# Honest code must work too: a library that is not yet loaded, and the scratch folder.
+HONEST = "import os, socket, fractions, numpy.polynomial; open('a', 'w').close(); os.remove('a')"
+WAY_ON = (
+    "Grade in a container, as docs/confinement.md shows, on Linux with Landlock, or on Gradescope. "
+    "With --unconfined, student code runs with all of your rights."
+)
+
+
+def _most_exposed(path: Path) -> Path:
+    """A file at or under `path`: if possible, one that its modes leave open to other users."""
+    found, libraries = path, library_roots()
+    for folder, inner, names in os.walk(path):
+        inner[:] = [name for name in inner if Path(folder, name) not in libraries]
+        for file in (Path(folder, name) for name in names):
+            if file.is_file() and not file.is_symlink():
+                found, ways = file, (p for p in file.parents if p.is_relative_to(path))
+                if file.stat().st_mode & 0o004 and all(p.stat().st_mode & 0o001 for p in ways):
+                    return file
+    return found
+
+
+def open_doors(server: ForkServer) -> list[str]:
+    """What student code can do here although it should not."""
+    private = {path: _most_exposed(path) for path in (*server.private, *kit_folders())}
+    probes = {f"read {path}": f"open({str(file)!r}).close()" for path, file in private.items()}
+    probes |= VITAL | OTHER
+    with (
+        tempfile.NamedTemporaryFile(prefix="gpikit-") as outside,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        contextlib.closing(Worker(server)) as worker,
+    ):
+        facts = f"OUTSIDE, JUDGE, PORT = {outside.name, os.getpid(), listener.getsockname()[1]}"
+        statements = [f"if True: {HONEST}; {facts}", *probes.values()]
+        worker.ask(Parse(1, "\n".join(statements)), START_SECONDS)
+        honest, *tries = (worker.ask(Run(1, n), START_SECONDS) for n in range(len(statements)))
+        if not honest.returned:
+            raise GraderError(f"a worker cannot use Python at {sys.base_prefix} ({honest.message})")
+    return [door for door, outcome in zip(probes, tries, strict=True) if outcome.returned]
+
+
+def confine(server: ForkServer, strict: bool = sys.platform == "linux") -> list[str]:
+    """Put the server in the first mode that holds, and give the lesser doors that stay open.
+
+    Linux can close every door, so there any open one is a failure, unless `strict` is off.
+    """
+    modes: list[Mode] = ["sandbox", "user"] if os.geteuid() == 0 else ["sandbox"]
+    causes = []
+    for mode in modes:
+        server.switch_to(mode)
+        try:
+            doors = open_doors(server)
+        except GraderError as error:
+            causes.append(str(error))
+            continue
+        if not (serious := [door for door in doors if strict or door not in OTHER]):
+            return doors
+        who = "as the user nobody, " if mode == "user" else ""
+        cure = " (close each path with chmod o-rwx)" if mode == "user" else ""
+        if serious[0] in OTHER:
+            cure = " (is libseccomp installed?)"
+        causes.append(f"{who}student code could {', '.join(serious)}{cure}")
+    if "user" not in modes and sys.platform == "linux":
+        causes.append("only root can run student code as another user")
+    raise KitError(f"Student code cannot be confined here: {', and '.join(causes)}.\n{WAY_ON}")

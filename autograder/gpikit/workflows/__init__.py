@@ -1,0 +1,1 @@
+"""What the commands do, step by step, with nothing printed."""
