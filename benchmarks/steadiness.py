@@ -56,7 +56,7 @@ def main(name: str = DEFAULT_ASSIGNMENT) -> None:
             differing = [number for number in runs[0] if runs[0][number] != runs[-1][number]]
             seconds = time.monotonic() - start
             print(
-                f"{loops} loops, {jobs} jobs: {len(works)} in {seconds:.0f} s, differing {differing}"
+                f"{loops} loops, {jobs} jobs, {len(works)} in {seconds:.0f} s. Differ: {differing}"
             )
     sys.exit(any(run != runs[0] for run in runs))
 
