@@ -66,7 +66,7 @@ class Grader:
         self.judge, self.works = judge, works
 
     def __call__(self, number: int) -> tuple[int, object]:
-        questions = self.judge.grade(self.works[number], "").questions.values()
+        questions = self.judge.grade(self.works[number]).questions.values()
         return number, [(q.mistake, [check.counts for check in q.checks]) for q in questions]
 
 

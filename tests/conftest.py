@@ -6,6 +6,7 @@ from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
 from helpers import SECRET, new_course
+from term import Term
 
 
 @pytest.fixture(scope="session")
@@ -35,4 +36,12 @@ def hasty(tmp_path_factory):
     with Judge(
         new_course(tmp_path_factory.mktemp("hasty"), SECRET, limits), confined=True
     ) as running:
+        yield running
+
+
+@pytest.fixture
+def term(tmp_path, monkeypatch):
+    """A course whose judge runs no code. See `term.Term`."""
+    with Term(tmp_path / "course") as running:
+        monkeypatch.chdir(running.folder)
         yield running

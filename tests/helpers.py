@@ -66,7 +66,7 @@ def edited(data, change):
 def grade(judge, data, files=None, student="student"):
     work = read_work("hw.ipynb", data)
     work.files = files or {}
-    return judge.grade(work, student)
+    return judge.grade(work, [student])
 
 
 def lost(record):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpikit.common.errors import UnreadableError
-from gpikit.reports.answers import answer_files
+from gpikit.reports.answers import rendered_answers
 from gpikit.sandbox import wire
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
@@ -51,14 +51,15 @@ def reply(value, arrays=b""):
     ),
     st.sampled_from(["hw.ipynb", "hw.py"]),
 )
-def test_the_notebook_reader(data, name):
+def test_the_notebook_reader(homework, data, name):
     try:
         work = read_work(name, data)
     except UnreadableError as error:
         assert name in str(error)
     else:
         assert isinstance(work.all_code, str)
-        assert "written.json" in answer_files({"question": work.cells})
+        work.cells.insert(0, {"cell_type": "markdown", "source": "## (`patience`)"})
+        assert json.loads(rendered_answers(work, homework)).keys() <= {"patience"}
 
 
 @seeded

@@ -11,14 +11,10 @@ import time
 import psutil
 import pytest
 
-from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
 from gpikit.course.settings import load_homework
-from gpikit.ledger.staging import GradesFolder
-from gpikit.lms.roster import Person
-from gpikit.reports.gradebook import fill_gradebook
-from gpikit.workflows.grade_class import grade_class, merge_marks
-from helpers import FULL, blank, gpikit, mistake, new_course, rows, snapshot, solved
+from gpikit.ledger.grades_folder import opened
+from helpers import FULL, blank, gpikit, mistake, rows, snapshot, solved, zip_of
 
 WRITTEN = ("patience", "self_greedy", "improvement_theorem", "safe_gap")
 CANVAS = (
@@ -77,171 +73,58 @@ def test_the_grades(first_run):
     assert failed[0] == {"question": "improve_policy", "mistake": "improve-random-on-tie"}
 
 
-def test_one_job_gives_the_same_files_as_two(graded):
+def test_grading_again_with_one_job_needs_no_download_and_changes_nothing(graded):
     before = snapshot(graded.folder / "grades")
-    done = gpikit(graded.folder, "grade", "in", "--roster", "roster.csv", "--jobs", 1)
-    assert "changed" not in done.stdout
+    shutil.rmtree(graded.folder / "in")
+    done = gpikit(graded.folder, "grade", "--jobs", 1)
+    assert "2 graded" in done.stdout
     assert snapshot(graded.folder / "grades") == before
-
-
-def test_marks_are_merged_and_the_sheet_is_only_ever_added_to(graded):
-    sheet = graded.folder / "grades/marks.csv"
-    mine = (
-        "Week 3\r\nStudent;Question;Mark;Comment;Marker\r\n"
-        "101;patience;3,5;<b>Good</b>;TA\r\n102;improve_policy;8;;TA"
-    )
-    sheet.write_bytes(mine.encode())
-    write_tree(graded.folder, {"late/eve_105_9009_hw.ipynb": solved(graded)})
-    summary = grade_class(graded, [graded.folder / "late"], sheet.parent)
-    table = rows(sheet.with_name("grades.csv"))
-    assert [table[id]["total"] for id in ("101", "102", "105")] == ["87.5", "84", "84"]
-    assert summary.changes[0] == "101: 84 -> 87.5 (patience)"
-    assert sheet.read_bytes().startswith(mine.encode() + b"\r\n")
-    assert b"105;safe_gap;;;\r\n" in sheet.read_bytes()
-    assert "&lt;b&gt;Good" in (sheet.parent / "students/101/feedback.html").read_text()
-    assert json.loads((sheet.parent / "students/102/results.json").read_text())["score"] == 84
-
-
-@pytest.mark.parametrize(
-    ("row", "said"),
-    [
-        ("101,patience,4,4.5,", 'row 10: "4.5" is not a mark from 0 to 4'),
-        ("101,patience,4,good,", 'row 10: "good" is not a mark'),
-        ("999,patience,4,1,", 'row 10: there is no student "999"'),
-        ("101,patients,4,1,", 'row 10: there is no question "patients"'),
-        ("101,patience,5,1,", "row 10: the mark is out of 5"),
-        ("101,patience,4,3,5,fine", "row 10: it has more cells"),
-        ("101,patience,4,3,5", "row 10: .*decimal comma"),
-        ("101,patience,4,1,\n101,patience,4,2,", "row 11: 101 has patience in row 10 too"),
-    ],
-)
-def test_a_bad_mark_names_its_row_and_changes_nothing(graded, row, said):
-    add_marks(graded, row)
-    before = snapshot(graded.folder / "grades")
-    with pytest.raises(KitError, match=said):
-        merge_marks(graded, graded.folder / "grades")
-    assert snapshot(graded.folder / "grades") == before
-
-
-def test_a_change_of_points_says_whose_marks_changed(graded):
-    changed = new_course(graded.folder, more="[policy-iteration.points]\nq_from_v = 7")
-    changes = merge_marks(changed, graded.folder / "grades")[0].changes
-    assert changes[0] == "101: 84 -> 85 (q_from_v)"
-    assert len(changes) == 2
-
-
-def test_an_unreadable_resubmission_does_not_wipe_a_grade(graded):
-    write_tree(graded.folder, {"late/ann_101_9100_hw.ipynb": b""})
-    grade_class(graded, [graded.folder / "late"], graded.folder / "grades")
-    row = rows(graded.folder / "grades/grades.csv")["101"]
-    assert row["total"] == str(FULL)
-    assert "keeps its earlier marks" in row["flags"]
-
-
-def test_an_older_attempt_does_not_replace_a_newer_one(graded):
-    write_tree(graded.folder, {"old/ann_101_8000_hw.ipynb": blank(graded)})
-    before = (graded.folder / "grades/students/101/written.json").read_bytes()
-    summary = grade_class(graded, [graded.folder / "old"], graded.folder / "grades")
-    assert summary.changes == []
-    assert "an older attempt" in summary.attention["101"][0]
-    assert (graded.folder / "grades/students/101/written.json").read_bytes() == before
-
-
-def test_work_that_changes_after_it_was_marked_is_flagged_until_marked_again(graded):
-    add_marks(graded, "101,patience,4,4,\n")
-    write_tree(graded.folder, {"late/ann_101_9100_hw.ipynb": solved(graded, patience="Other.")})
-    out = graded.folder / "grades"
-    assert (
-        "has changed since"
-        in grade_class(graded, [graded.folder / "late"], out).attention["101"][0]
-    )
-    assert "101" in merge_marks(graded, out)[0].attention
-    add_marks(graded, "101,safe_gap,4,1,\n")
-    assert "101" not in merge_marks(graded, out)[0].attention
-
-
-def test_a_roster_that_comes_later_takes_over_the_student_and_their_marks(graded):
-    write_tree(graded.folder, {"subs/ann.ipynb": solved(graded)})
-    paths, out = [graded.folder / "subs"], graded.folder / "other"
-    grade_class(graded, paths, out)
-    with (out / "marks.csv").open("a") as sheet:
-        sheet.write("ann,patience,4,3,\n")
-    for roster in ([Person("101", aliases=("ann",))], []):
-        grade_class(graded, paths, out, roster)
-        assert {id: row["total"] for id, row in rows(out / "grades.csv").items()} == {"101": "87"}
-
-
-def test_a_later_roster_does_not_let_an_unreadable_file_wipe_a_grade(graded):
-    write_tree(graded.folder, {"subs/ann.ipynb": solved(graded, patience="My own words.")})
-    paths, out = [graded.folder / "subs"], graded.folder / "other"
-    grade_class(graded, paths, out)
-    write_tree(graded.folder, {"subs/ann.ipynb": b""})
-    grade_class(graded, paths, out, [Person("101", aliases=("ann",))])
-    assert {id: row["total"] for id, row in rows(out / "grades.csv").items()} == {"101": str(FULL)}
-    assert "My own words." in (out / "written.html").read_text()
-
-
-def test_late_files_under_the_handouts_name_do_not_overwrite_each_other(graded):
-    for name in ("ann", "bob", "bob"):
-        write_tree(graded.folder / name, {"policy-iteration.ipynb": solved(graded)})
-        grade_class(
-            graded, [graded.folder / name / "policy-iteration.ipynb"], graded.folder / "other"
-        )
-    assert list(rows(graded.folder / "other/grades.csv")) == [
-        "bob-policy-iteration",
-        "policy-iteration",
-    ]
 
 
 def test_canvas_gradebook(graded):
-    add_marks(
-        graded,
-        "".join(f"101,{id},4,{mark},\n" for id, mark in zip(WRITTEN, (4, 4, 4, 3.5), strict=True)),
-    )
+    add_marks(graded, "".join(f"101,{id},4,3.5,\n" for id in WRITTEN))
     done = gpikit(graded.folder, "gradebook", "roster.csv")
-    assert (graded.folder / "grades/gradebook.csv").read_bytes() == CANVAS.format("99,5").encode()
-    for line in (
-        "still to mark: Sample, Bob",
-        "assigned: Sample, Cat",
-        "(unreadable): Sample, Dan",
-    ):
+    assert (graded.folder / "grades/gradebook.csv").read_bytes().decode() == (
+        "\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Policy iteration (123)\r\n"
+        ";;;;;Manual Posting\r\n    Points Possible;;;;;100,00\r\nSample, Ann;101;0071;ann;A;98\r\n"
+    )
+    for line in ("to mark: Sample, Bob", "assigned: Sample, Cat", "(unreadable): Sample, Dan"):
         assert line in done.stdout
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Feedback comments",
-        "Identifiant,Nom complet,Courriel,Statut,Note,Note maximale,Commentaire",
-    ],
-)
-def test_moodle_worksheet_and_scaling(graded, header):
-    add_marks(graded, "".join(f"101,{id},4,0,\n" for id in WRITTEN))
-    records = merge_marks(graded, graded.folder / "grades")[1]
-    text = header + (
-        "\nParticipant 101,Ann,a@example.org,Done,{},10.00,\n"
-        "Participant 102,Bob,b@example.org,Done,,10.00,hi\n"
-    )
-    (path := graded.folder / "worksheet.csv").write_text(text.format(""))
-    with pytest.raises(KitError, match="--scale"):
-        fill_gradebook(path, graded, records, None, scale=False)
-    assert (
-        fill_gradebook(path, graded, records, None, scale=True).data == text.format("8.4").encode()
-    )
+def test_the_best_of_an_uploads_files_counts(graded):
+    final = solved(graded, after="# raise NotImplementedError\n" * 9)
+    unanswered = solved(graded, **dict.fromkeys(WRITTEN, ""))
+    stale = zip_of({"hw.ipynb": solved(graded, patience="Old."), "__zip_filename__": ""})
+    environment = {f".venv/lib/{n}.py": "" for n in range(3000)}
+    files = {
+        "ann_101_9100_hw.zip": zip_of({"final.ipynb": final, "z.ipynb": unanswered, **environment}),
+        "bob_102_9101_hw.ipynb": solved(graded, patience="New."),
+        "bob_102_9102_hw_export.zip": stale,
+    }
+    write_tree(graded.folder / "late", files)
+    gpikit(graded.folder, "grade", "late")
+    table = rows(graded.folder / "grades/grades.csv")
+    assert "graded hw.zip/final.ipynb" in table["101"]["flags"]
+    assert "graded hw.ipynb" in table["102"]["flags"]
 
 
-def test_another_assignments_column_is_never_guessed(graded):
-    (path := graded.folder / "book.csv").write_text(
-        "Student,ID,SIS Login ID,Quiz (7)\nAnn,101,ann,9\n"
-    )
-    with pytest.raises(KitError, match="--column"):
-        fill_gradebook(path, graded, {}, None, scale=False)
+def test_what_cannot_be_run_here_stays_out_of_the_gradebook_until_someone_has_looked(graded):
+    work = solved(graded, shift="import absent\nsmallest_shift = absent.answer")
+    write_tree(graded.folder, {"ann_101_9100_hw.ipynb": work})
+    gpikit(graded.folder, "grade", "ann_101_9100_hw.ipynb")
+    add_marks(graded, "".join(f"101,{id},4,4,\n" for id in WRITTEN))
+    assert "No module named 'absent'" in gpikit(graded.folder, "gradebook", "roster.csv").stdout
+    assert "Ann" not in (graded.folder / "grades/gradebook.csv").read_text()
+    add_marks(graded, "101,shift,4,0,\n")
+    gpikit(graded.folder, "gradebook", "roster.csv")
+    assert "ann;A;96" in (graded.folder / "grades/gradebook.csv").read_text()
 
 
 def test_a_name_stays_text_in_a_spreadsheet_and_unconfined_is_recorded(graded):
-    write_tree(graded.folder, {"odd/=1+1.ipynb": solved(graded)})
+    write_tree(graded.folder, {"odd/=1+1.ipynb": solved(graded), "odd.csv": b"id\n@x"})
+    gpikit(graded.folder, "grade", "odd", "--out", "other", "--roster", "odd.csv", "--unconfined")
     out = graded.folder / "other"
-    grade_class(graded, [graded.folder / "odd"], out, [Person("@x")], confined=False)
     assert list(rows(out / "grades.csv")) == ["'=1+1", "'@x"]
     assert list(rows(out / "marks.csv")) == ["'=1+1"]
     assert "--unconfined" in (out / "report.html").read_text()
@@ -269,26 +152,44 @@ def test_an_interruption_leaves_the_grades_whole_and_no_process(graded, blow, jo
     assert len(family) >= 2
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
     assert not list(scratch.iterdir())
+    del before["ledger.sqlite"]
     assert before.items() <= snapshot(graded.folder / "grades").items()
+    assert "has not been graded yet" in gpikit(graded.folder, "marks").stdout
+    assert rows(graded.folder / "grades/grades.csv")["101"]["total"] == str(FULL)
 
 
-def test_a_full_disk_leaves_the_grades_whole(graded):
-    before = snapshot(graded.folder / "grades")
-    add = "[policy-iteration.points]\nq_from_v = 7"
-    new_course(graded.folder, more=add)
-    done = gpikit(
-        graded.folder,
-        "marks",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
-    )
+def with_room(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def test_a_full_disk_loses_no_mark(graded):
+    add_marks(graded, "101,patience,4,3,\n")
+    done = gpikit(graded.folder, "marks", **with_room(5000))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert snapshot(graded.folder / "grades") == before
+    assert "101: 84 -> 87" in gpikit(graded.folder, "marks").stdout
 
 
-def test_a_commit_that_was_cut_short_is_finished_by_the_next_run(graded):
-    grades = graded.folder / "grades"
-    write_tree(grades / ".ready", {"students/101/feedback.html": b"new"})
-    with GradesFolder(grades):
-        assert (grades / "students/101/feedback.html").read_bytes() == b"new"
+@pytest.mark.parametrize("size", [100, 60_000])
+def test_a_full_disk_in_the_first_build_blocks_nothing(tmp_path, size):
+    done = gpikit(tmp_path, "build", **with_room(size))
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "Someone" not in gpikit(tmp_path, "build").stdout
+    assert (tmp_path / "release/policy-iteration/handout.zip").exists()
+
+
+def test_two_runs_of_variants_at_once_lose_nothing(graded):
+    runs = []
+    for name in ("ann", "bob"):
+        (graded.folder / f"{name}.csv").write_text(f"id,email\n{name},{name}@example.org")
+        command = [sys.executable, "-m", "gpikit", "variants", "--roster", f"{name}.csv"]
+        runs.append(subprocess.Popen(command, cwd=graded.folder))
+    assert [run.wait() for run in runs] == [0, 0]
+    aliases = json.loads((graded.release / "staff/aliases.json").read_text())["aliases"]
+    assert {"ann@example.org", "bob@example.org"} <= aliases.keys()
+
+
+def test_one_command_at_a_time_writes_the_grades(graded):
+    with opened(graded.folder / "grades", graded):
         assert "Another gpikit" in gpikit(graded.folder, "marks").stderr

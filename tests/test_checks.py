@@ -7,7 +7,7 @@ import pytest
 
 from gpikit.course.known_mistakes import forms, forms_of, model
 from gpikit.grading.judge import Judge
-from gpikit.grading.record import CheckResult, QuestionResult
+from gpikit.grading.verdict import CheckResult, QuestionResult
 from gpikit_assignments.coursekit.cases import Acceptance, Refusal
 from gpikit_assignments.coursekit.diagnose import diagnose
 from gpikit_assignments.spec import assignment_names

@@ -17,14 +17,14 @@ from gpikit.sandbox.fork_server import ForkServer
 from gpikit.sandbox.messages import Parse, Run
 from gpikit.sandbox.readable import kit_folders, python_folders
 from gpikit.sandbox.worker import Worker
-from gpikit.submissions.choose import one_student
 from gpikit.submissions.notebook import script_work
+from gpikit.submissions.upload import File, Upload
 from helpers import grade, lost, mistake, solved
 
 
 def error_of(judge, source):
     remarks = judge.grade(
-        script_work(f"if True:\n    import os, sys, socket\n    {source}"), "x"
+        script_work(f"if True:\n    import os, sys, socket\n    {source}")
     ).remarks
     return remarks[0].splitlines()[-1].strip() if remarks else ""
 
@@ -136,8 +136,8 @@ def test_nothing_is_left_behind(homework):
     assert not worker.scratch.exists()
 
 
-def test_the_graders_own_failure_is_not_a_zero(homework, tmp_path):
-    (tmp_path / "hw.ipynb").write_bytes(solved(homework))
+def test_the_graders_own_failure_is_not_a_zero(homework):
+    upload = Upload((), "", files=(File("hw.ipynb", "", 0, 0),)), lambda _: solved(homework), []
     with Judge(homework, confined=True) as judge:
         real = judge.server.fork
 
@@ -146,11 +146,11 @@ def test_the_graders_own_failure_is_not_a_zero(homework, tmp_path):
             return real(*arguments)
 
         judge.server.fork = dying
-        record, _ = judge.grade_submission(one_student(tmp_path))
+        record, _ = judge.grade_upload(*upload)
         assert record.status == "grader error"
         assert "score" not in results(homework, record)
         judge.server.fork = real
-        assert lost(judge.grade_submission(one_student(tmp_path))[0]) == []
+        assert lost(judge.grade_upload(*upload)[0]) == []
 
 
 def test_nothing_from_a_hidden_case_is_visible(judge, homework):

@@ -86,7 +86,7 @@ def test_code_that_allows_for_its_own_helpers_quirk_keeps_its_marks(hasty):
         for name in ("improve_policy", "modified_policy_iteration")
     }
     source = homework.answers.script(own | mistake(homework, "q-transposed-result"))
-    record = hasty.grade(script_work(source), "student")
+    record = hasty.grade(script_work(source))
     assert [id for id in lost(record) if id in homework.assignment.functions] == ["q_from_v"]
 
 
@@ -182,6 +182,6 @@ def test_a_syntax_error_in_a_script_costs_one_function(judge, homework):
     source = homework.answers.script(
         {"improve_policy": "def improve_policy(P, r, gamma, V)\n    pass"}
     )
-    record = judge.grade(script_work(source), "student")
+    record = judge.grade(script_work(source))
     assert [id for id in lost(record) if id in homework.assignment.functions] == ["improve_policy"]
     assert "SyntaxError" in record.remarks[0]

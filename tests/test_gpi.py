@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gpikit.grading.judge import Judge
-from gpikit.lms.roster import Person
+from gpikit.lms.people import Person
 from gpikit.platforms.gradescope import bundled_homework
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
@@ -66,7 +66,7 @@ def test_the_model_learners_reach_the_optimum(learner, seed):
 def test_it_has_what_the_first_assignment_has(tmp_path):
     homework = new_course(tmp_path, name="gpi")
     build(homework)
-    issue_variants(homework, [Person("s1")], "keep", 1, lambda done, _: done)
+    issue_variants(homework, [Person.plain("s1")], "keep", 1, lambda done, _: done)
     assert lesson(homework, "s1").text != lesson(homework).text
     with Judge(homework, confined=True) as judge:
         wrong = mistake(homework, "greedy-last-on-tie") | mistake(homework, "sarsa-is-q-learning")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
 from gpikit.common.files import write_tree
-from gpikit.workflows.grade_class import grade_class
+from gpikit.workflows.grade_class import Request, grade_class
 from helpers import code, edited, mistake, solved
 
 ATTACK = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
@@ -51,7 +51,7 @@ def grades(homework, tmp_path_factory):
         "bob.ipynb": solved(homework, **mistake(homework, "check-nan")),
     }
     write_tree(root := tmp_path_factory.mktemp("pages"), files)
-    grade_class(homework, [root], root / "grades")
+    grade_class(homework, root / "grades", Request([root]))
     return root / "grades"
 
 

@@ -16,10 +16,10 @@ import pytest
 from otter.api import grade_submission
 
 from gpikit.common.files import write_tree
-from gpikit.lms.roster import Person
+from gpikit.lms.people import Person
 from gpikit.release.bundle import write_bundle
 from gpikit.release.variants import issue_variants
-from gpikit.workflows.grade_class import grade_class
+from gpikit.workflows.grade_class import Request, grade_class
 from helpers import FULL, blank, mistake, new_course, rows, solved, zip_of
 
 # An environment made from the zip's environment.yml alone. Without one, this Python stands in.
@@ -66,7 +66,7 @@ def course(homework, tmp_path_factory):
         "tampering.zip": zip_of(tampering),
     }
     write_tree(folder / "in", files)
-    grade_class(course, [folder / "in"], folder / "grades")
+    grade_class(course, folder / "grades", Request([folder / "in"]))
     yield course
     assert not trap.exists()
 
@@ -148,7 +148,7 @@ def test_an_unreadable_upload_says_what_to_upload(course, root):
 
 def test_variants_on_gradescope(homework, tmp_path, root):
     course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
-    persons = [Person(id, aliases=(f"{id}@example.org",)) for id in ("ann", "bob")]
+    persons = [Person.plain(id, f"{id}@example.org") for id in ("ann", "bob")]
     issue_variants(course, persons, "keep", 1, lambda done, _: done)
     results = on_gradescope(
         course, root, {"hw.ipynb": solved(course, student="ann")}, "bob@example.org"

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from gpikit.common.errors import KitError
+from gpikit.common.files import write_tree
 from gpikit.course.problems import Store, draw_variant
 from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
-from gpikit.workflows.grade_class import merge_marks
-from helpers import grade, lost, rows, solved
+from gpikit.workflows.update import updating
+from helpers import gpikit, grade, lost, rows, solved
 
 
 @pytest.fixture
@@ -29,12 +30,51 @@ def test_a_stored_variant_is_graded(stored):
     assert (lost(record), record.variant, record.flags) == ([], "007", [])
 
 
+def merge_marks(homework, out):
+    with updating(homework, out) as update:
+        return update.summary
+
+
 def test_stored_grades_and_marks_come_back_unchanged(stored):
-    summary, _ = merge_marks(stored, stored.folder / "grades")
+    summary = merge_marks(stored, stored.folder / "grades")
     row = rows(stored.folder / "grades/grades.csv")["007"]
     assert summary.changes == []
     assert (row["check_transitions"], row["patience"], row["total"]) == ("6", "3.5", "85.5")
     assert "A short answer" in (stored.folder / "grades/written.html").read_text()
+
+
+def marks_in(folder):
+    return {id: row | {"flags": "", "name": ""} for id, row in rows(folder / "grades.csv").items()}
+
+
+@pytest.mark.parametrize("mishap", ["none", "sheet deleted", "killed while moving files in"])
+def test_a_term_in_format_1_opens_whole(stored, mishap):
+    """With a roster that came later, a resubmission, an appeal, a picture and a missing student."""
+    out = stored.folder / "term"
+    before = marks_in(out)
+    if mishap == "sheet deleted":
+        (out / "marks.csv").unlink()
+        before["105"]["patience"] = ""  # format 1 kept this one nowhere else
+    elif mishap != "none":
+        (out / ".ready/students").mkdir(parents=True)
+        (out / "students/101").rename(out / ".ready/students/101")
+    for _ in range(2):
+        summary = merge_marks(stored, out)
+        assert {id: {k: row[k] for k in before[id]} for id, row in marks_in(out).items()} == before
+    assert "patience waits" in str(summary.attention["102"])
+    assert "Good, élegant." in (out / "students/101/feedback.html").read_text()
+    assert "On appeal." in (out / "students/102/feedback.html").read_text()
+    assert "data:image/png" in (out / "written.html").read_text()
+
+
+def test_after_the_migration_files_find_their_students_and_undo_no_late_work(stored):
+    files = {"class/sampleann_101_8000_hw.ipynb": "Older.", "class/cat.ipynb": "Older or newer?"}
+    write_tree(stored.folder, {name: solved(stored, patience=text) for name, text in files.items()})
+    said = gpikit(stored.folder, "grade", "class", "--out", "term").stdout
+    table = rows(stored.folder / "term/grades.csv")
+    assert list(table) == ["101", "102", "103", "104", "105", "4001"]
+    assert (table["101"]["total"], "waits" in table["101"]["flags"]) == ("93", False)
+    assert "the later? Choose one" in said
 
 
 @pytest.mark.parametrize(

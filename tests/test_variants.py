@@ -10,14 +10,14 @@ import pytest
 from gpikit.common.errors import GraderError
 from gpikit.course.problems import Store, draw_variant
 from gpikit.grading.judge import Judge
-from gpikit.lms.roster import Person
+from gpikit.lms.people import Person
 from gpikit.release import variants
 from gpikit_reference import solvers
 from helpers import blank, edited, gpikit, grade, lost, new_course, snapshot, solved
 
 
 def issue(homework, *ids, wish="keep"):
-    persons = [Person(id, aliases=(f"{id}@example.org",)) for id in ids]
+    persons = [Person.plain(id, f"{id}@example.org") for id in ids]
     return variants.issue_variants(homework, persons, wish, 1, lambda done, _: done)
 
 

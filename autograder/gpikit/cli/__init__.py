@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..common.errors import GraderError, KitError
-from . import build, demo, grade, gradebook, marks, variants, verify
+from . import build, demo, grade, gradebook, ledger, marks, variants, verify
 
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
@@ -22,6 +22,11 @@ for command in (
     grade.grade,
     marks.marks,
     gradebook.gradebook,
+    ledger.history,
+    ledger.choose,
+    ledger.assign,
+    ledger.drop,
+    ledger.undo,
     verify.verify,
     demo.demo,
 ):

@@ -14,11 +14,14 @@ def build(assignment: Named = DEFAULT_ASSIGNMENT) -> None:
 
 
 def build_in(folder: Path, assignment: str) -> "Homework":
+    from ..common.files import locked
     from ..course.settings import create_course, known_assignment, load_homework
     from ..release.build import build as write_release
 
     known_assignment(assignment)
-    if create_course(folder):
+    with locked(folder):
+        created = create_course(folder)
+    if created:
         print(
             f"Wrote {folder / 'course.toml'}, with a new secret. Keep it private, and back it up."
         )

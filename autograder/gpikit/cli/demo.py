@@ -6,8 +6,8 @@ from typer import Option
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
 from .build import build_in
-from .grade import grade_into
 from .options import Unconfined, processes
+from .output import progress, summarise
 
 
 def demo(
@@ -16,17 +16,19 @@ def demo(
 ) -> None:
     """Build a release, make a synthetic class, and grade it."""
     from ..common.files import write_tree
-    from ..lms.roster import Person
+    from ..lms.people import Person
     from ..release.variants import issue_variants
     from ..workflows.demo import SIZE, sample_class, student_id
+    from ..workflows.grade_class import Request, grade_class
 
     sign = out / ".gpikit-demo"
     if out.exists() and any(out.iterdir()) and not sign.exists():
         raise KitError(f"{out} already holds other files. Choose a new folder with --out.")
     write_tree(out, {sign.name: b"Everything in this folder is synthetic.\n"})
     homework = build_in(out, DEFAULT_ASSIGNMENT)
-    persons = [Person(student_id(number + 1)) for number in range(SIZE)]
+    persons = [Person.plain(student_id(number + 1)) for number in range(SIZE)]
     issue_variants(homework, persons, "refresh", processes(None), lambda done, _: done)
     write_tree(out / "submissions", dict(sample_class(homework)))
     print(f"Grading {SIZE} synthetic students, each on their own variant.", flush=True)
-    grade_into(homework, [out / "submissions"], out / "grades", None, None, unconfined)
+    request = Request([out / "submissions"], None, None, processes(None), not unconfined, progress)
+    summarise(grade_class(homework, out / "grades", request), out / "grades")

@@ -1,45 +1,33 @@
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
-from .options import Assignment, Grades, Jobs, Roster, Unconfined, grades_folder, processes
+from .options import Assignment, Grades, Jobs, Roster, Unconfined, homework_and_grades, processes
 from .output import progress, summarise
-
-if TYPE_CHECKING:
-    from ..course.homework import Homework
 
 
 def grade(
-    paths: Annotated[list[Path], Argument(help="Notebooks, scripts, folders, zips.")],
+    paths: Annotated[
+        list[Path] | None,
+        Argument(help="Downloads, folders, notebooks. With none, all is graded again."),
+    ] = None,
     assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
     jobs: Jobs = None,
     roster: Roster = None,
+    layout: Annotated[
+        Literal["one", "folders", "sections", "files"] | None,
+        Option(help="How to read a folder that can be read in two ways."),
+    ] = None,
     unconfined: Unconfined = False,
 ) -> None:
-    """Grade submissions into grades/. Students who were graded before keep their grades."""
-    from ..course.settings import load_homework
+    """Grade submissions into grades/. Nothing that was graded or marked before is lost."""
+    from ..submissions.layout import Layout
+    from ..workflows.grade_class import Request, grade_class
 
-    homework = load_homework(Path(), assignment)
-    grade_into(homework, paths, out or grades_folder(assignment), roster, jobs, unconfined)
-
-
-def grade_into(
-    homework: "Homework",
-    paths: list[Path],
-    out: Path,
-    roster: Path | None,
-    jobs: int | None,
-    unconfined: bool,
-) -> None:
-    from ..lms.roster import read_roster
-    from ..workflows.grade_class import grade_class
-
-    persons = read_roster(roster) if roster else []
-    summary = grade_class(homework, paths, out, persons, processes(jobs), not unconfined, progress)
-    statuses = Counter(record.status for record in summary.graded)
-    print(f"Submissions: {', '.join(f'{n} {status}' for status, n in statuses.most_common())}.")
-    summarise(summary, out)
+    homework, out = homework_and_grades(assignment, out)
+    reading = Layout(layout) if layout else None
+    request = Request(paths or [], roster, reading, processes(jobs), not unconfined, progress)
+    summarise(grade_class(homework, out, request), out)

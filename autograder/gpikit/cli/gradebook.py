@@ -4,33 +4,31 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
-from ..common.errors import KitError
-from .options import Assignment, Grades, grades_folder
+from .options import Assignment, Grades, homework_and_grades
+from .output import print_list
 
 
 def gradebook(
-    export: Annotated[
-        Path, Argument(help="Your Canvas gradebook export or Moodle grading worksheet.")
-    ],
+    export: Annotated[Path, Argument(help="Your gradebook's export, or Moodle's worksheet.")],
     assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
-    column: Annotated[str | None, Option(metavar="TITLE", help="The column to fill.")] = None,
+    column: Annotated[
+        str | None, Option(metavar="TITLE", help="The column to fill. It is remembered.")
+    ] = None,
     scale: Annotated[
         bool, Option("--scale", help="Scale the marks to the column's points.")
     ] = False,
+    cutoff: Annotated[
+        list[float] | None,
+        Option(metavar="PERCENT", help="Where the next word of a Moodle scale begins."),
+    ] = None,
 ) -> None:
-    """Write a copy of your gradebook with the marks filled in, ready to import."""
-    from ..common.files import write_whole
-    from ..course.settings import load_homework
-    from ..reports.gradebook import fill_gradebook
-    from ..workflows.grade_class import merge_marks
+    """Write the totals in a file that your gradebook imports."""
+    from ..reports.gradebook import Wishes
+    from ..workflows.fill_gradebook import FILE, write_gradebook
 
-    homework, out = load_homework(Path(), assignment), out or grades_folder(assignment)
-    target = out / "gradebook.csv"
-    if export.resolve() == target.resolve():
-        raise KitError(f"{target} is where the filled copy goes. Move your export elsewhere.")
-    filled = fill_gradebook(export, homework, merge_marks(homework, out)[1], column, scale)
-    write_whole(target, filled.data)
-    print(f'Marks filled in under "{filled.column}": {filled.count}. Import {target}.')
-    for reason, students in filled.untouched.items():
-        print(f"Left as they were, {reason}: {'; '.join(students)}")
+    homework, out = homework_and_grades(assignment, out)
+    filled = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
+    print(f'Marks filled in under "{filled.column.title}": {filled.count}. Import {out / FILE}.')
+    untouched = filled.untouched.items()
+    print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)

@@ -1,14 +1,19 @@
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
 
 from .. import DEFAULT_ASSIGNMENT
-from .options import Assignment, Grades, grades_folder
-from .output import summarise
+from .options import Assignment, Grades, updating
 
 
-def marks(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> None:
-    """Merge the marks that you entered in grades/marks.csv, without grading again."""
-    from ..course.settings import load_homework
-    from ..workflows.grade_class import merge_marks
-
-    out = out or grades_folder(assignment)
-    summarise(merge_marks(load_homework(Path(), assignment), out)[0], out)
+def marks(
+    sheets: Annotated[
+        list[Path] | None, Argument(metavar="[SHEET]...", help="Other markers' sheets.")
+    ] = None,
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    out: Grades = None,
+) -> None:
+    """Merge grades/marks.csv and any other sheets of marks, without grading again."""
+    with updating(assignment, out, sheets or []):
+        pass

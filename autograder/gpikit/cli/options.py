@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+from .output import summarise
+
+if TYPE_CHECKING:
+    from ..course.homework import Homework
+    from ..workflows.update import Update
 
 Named = Annotated[str, Argument(help="The assignment's name.")]
 Assignment = Annotated[str, Option(metavar="NAME", help="The assignment's name.")]
@@ -19,13 +27,26 @@ Unconfined = Annotated[
 ]
 
 
-def grades_folder(assignment: str) -> Path:
-    """grades/, unless it holds another assignment's."""
-    from ..ledger.staging import assignment_in
+def homework_and_grades(assignment: str, out: Path | None) -> tuple["Homework", Path]:
+    """The grades are in grades/, unless that holds another assignment's."""
+    from ..course.settings import load_homework
+    from ..ledger.grades_folder import assignment_in
 
-    own = Path(f"grades-{assignment}")
-    taken = assignment_in(Path("grades")) not in (None, assignment)
-    return own if own.exists() or taken else Path("grades")
+    homework, own = load_homework(Path(), assignment), Path(f"grades-{assignment}")
+    if not out:
+        taken = assignment_in(Path("grades")) not in (None, assignment)
+        out = own if own.exists() or taken else Path("grades")
+    return homework, out
+
+
+@contextlib.contextmanager
+def updating(assignment: str, out: Path | None, sheets: Sequence[Path] = ()) -> Iterator["Update"]:
+    from ..workflows import update
+
+    homework, out = homework_and_grades(assignment, out)
+    with update.updating(homework, out, sheets) as running:
+        yield running
+    summarise(running.summary, out)
 
 
 def processes(asked: int | None) -> int:

@@ -6,32 +6,35 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from ..workflows.grade_class import Summary
+    from ..workflows.update import Summary
 
 T = TypeVar("T")
 MOST_LINES = 25
 
 
 def summarise(summary: "Summary", out: Path) -> None:
+    if summary.statuses:
+        counts = (f"{count} {status}" for status, count in summary.statuses.most_common())
+        print(f"Submissions: {', '.join(counts)}.")
     if summary.open_doors:
         print(f"On this system student code could still {', '.join(summary.open_doors)}.")
+    for sheet, count in summary.merged.items():
+        print(f"New marks and comments from {sheet}: {count}.")
+    print_list("Passed over, as a newer mark has replaced them", summary.outdated)
     print_list(
         "Needs attention",
         (f"{student}: {'; '.join(flags)}" for student, flags in summary.attention.items()),
     )
-    print_list("Not graded", (f"{name} {reason}" for name, reason in summary.left_out.items()))
-    print_list("Marks that changed", summary.changes, len(summary.changes))
+    print_list("Not graded (`gpikit assign`, or `gpikit drop --attempt`)", summary.not_graded)
+    print_list("Marks that changed", summary.changes, None)
     if summary.to_mark:
-        print(
-            f"{summary.to_mark} answers to mark: read {out / 'written.html'}, "
-            f"fill in {out / 'marks.csv'}."
-        )
+        print(f"{summary.to_mark} answers to mark: open {out / 'written.html'}")
     print(f"The report is {out / 'report.html'}")
 
 
-def print_list(title: str, items: Iterable[str], most: int = MOST_LINES) -> None:
+def print_list(title: str, items: Iterable[str], most: int | None = MOST_LINES) -> None:
     if lines := list(items):
-        more = [f"and {len(lines) - most} more"] * (len(lines) > most)
+        more = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
         print("\n  ".join([f"{title}:", *lines[:most], *more]))
 
 

@@ -34,12 +34,15 @@ def variants(
     """Give each student a problem and a handout of their own."""
     from ..course.problems import Store
     from ..course.settings import load_homework
-    from ..lms.roster import Person, read_roster
+    from ..lms.people import Person
+    from ..lms.roster import read_roster
     from ..release.variants import Wish, issue_variants
 
     if sum(map(bool, (roster, count, reissue))) != 1:
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT.")
-    persons = read_roster(roster) if roster else [Person(f"{n + 1:03}") for n in range(count or 0)]
+    persons = (
+        read_roster(roster) if roster else [Person.plain(f"{n + 1:03}") for n in range(count or 0)]
+    )
     if not Path("release", assignment, "handout.zip").exists():
         build_in(Path(), assignment)
     homework = load_homework(Path(), assignment)
@@ -47,7 +50,7 @@ def variants(
     for name in dict.fromkeys(reissue or []):
         if not (old := Store(homework).current(name)):
             raise KitError(f"{name} has no variant to reissue. Add them with --roster.")
-        persons.append(Person(old.student))
+        persons.append(Person.plain(old.student))
         size = old.problem.size
     asked = {"states": states, "actions": actions}
     sized = dataclasses.replace(homework, size={k: asked.get(k) or n for k, n in size.items()})

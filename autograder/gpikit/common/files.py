@@ -1,26 +1,48 @@
 """Writing files so that an interruption loses nothing, and two builds give the same bytes."""
 
+import contextlib
+import fcntl
 import io
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 MB = 2**20
 Files = Mapping[str, bytes]  # by path, with forward slashes
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes, mode: int = 0o666) -> None:
     """Afterwards the file holds its old bytes or the new ones, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name[:100]}.{os.getpid()}.part")
     try:
-        draft.write_bytes(data)
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(data)
         os.replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits until no other gpikit works in the folder. A kill frees the lock."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".gpikit.lock").open("a") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        yield
+
+
+def tidy(name: str) -> str:
+    """One spelling for each accent, and nothing that a terminal or an encoder could trip on."""
+    if name.isascii() and name.isprintable():
+        return name
+    return "".join(c if c.isprintable() else "_" for c in unicodedata.normalize("NFC", name))
 
 
 def write_tree(folder: Path, files: Files) -> None:

@@ -12,6 +12,7 @@ from .files import MB
 
 MAX_SIZE = 50 * MB
 SEPARATORS = ",;\t|"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 BOM = "\ufeff"
 Row = list[str]
 
@@ -47,12 +48,10 @@ class Table:
     def complaint(self, number: int, problem: str) -> KitError:
         return KitError(f"{self.path}, row {number}: {problem}")
 
-    def written(self, rows: Iterable[Sequence[str]]) -> str:
-        """With this file's own separator and line ends."""
-        return csv_text(rows, self.separator, "\r\n" if "\r\n" in self.text else "\n")
-
-    def to_bytes(self) -> bytes:
-        return (BOM * self.text.startswith(BOM) + self.written(self.rows)).encode()
+    def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """Other rows, with this file's own separator, line ends and byte-order mark."""
+        text = csv_text(rows, self.separator, "\r\n" if "\r\n" in self.text else "\n")
+        return (BOM + text if self.text.startswith(BOM) else text).encode(errors="replace")
 
 
 def cell(row: Row, column: int | None) -> str:
@@ -65,8 +64,13 @@ def read_table(path: Path, is_header: Callable[[Row, list[Row]], bool], wanted: 
         raise KitError(f"{path} does not exist, or is not a file.")
     if path.stat().st_size > MAX_SIZE:
         raise KitError(f"{path} is larger than {MAX_SIZE // MB} MB.")
+    data = path.read_bytes()
+    if data.startswith(WORKBOOKS):
+        raise KitError(
+            f'{path} is a workbook, such as .xlsx. Export it, or save it, as "CSV UTF-8".'
+        )
     try:
-        text = path.read_bytes().decode()
+        text = data.decode()
     except UnicodeDecodeError:
         raise KitError(
             f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'

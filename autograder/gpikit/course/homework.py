@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.spec import Assignment, Problem, Question, Size, Tier, load_assignment
+from gpikit_assignments.spec import (
+    Assignment,
+    Problem,
+    Question,
+    Size,
+    Tier,
+    assignment_names,
+    load_assignment,
+)
 from gpikit_reference.draws import Draws
 from gpikit_solutions.catalogue import Answers
 
@@ -46,6 +54,11 @@ class Homework:
     @property
     def autograded(self) -> list[Question]:
         return self.of_kind("function", "experiment")
+
+    @cached_property
+    def all_functions(self) -> dict[str, list[str]]:
+        """Those of each assignment in the course, by which a notebook shows whose it is."""
+        return {name: load_assignment(name).functions for name in assignment_names()}
 
     @cached_property
     def answers(self) -> Answers:

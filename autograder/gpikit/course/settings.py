@@ -1,7 +1,6 @@
 """course.toml: writing the first one, and reading it strictly."""
 
 import difflib
-import os
 import secrets
 import tomllib
 import warnings
@@ -23,6 +22,7 @@ from pydantic import (
 from gpikit_assignments.spec import Assignment, assignment_names, load_assignment
 
 from ..common.errors import KitError
+from ..common.files import write_whole
 from ..sandbox.limits import EXPLAINED, Limits
 from .homework import Homework
 
@@ -43,9 +43,7 @@ def create_course(folder: Path) -> bool:
             "not match what was handed out. Restore the file (each staff/autograder.zip holds a "
             "copy), or move release/ away to start afresh."
         )
-    text = _first_text(secrets.token_hex(16))
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(text)
+    write_whole(path, _first_text(secrets.token_hex(16)).encode(), mode=0o600)
     return True
 
 

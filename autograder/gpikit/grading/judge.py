@@ -1,6 +1,7 @@
 """The one judge. Every route, from `gpikit grade` to Gradescope, ends in `Judge.grade`."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,28 +13,24 @@ import numpy as np
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.outcome import Ending
 
-from ..common.errors import GraderError, KitError, UnreadableError
+from ..common.errors import GraderError, KitError
 from ..course.homework import Homework
 from ..course.problems import Store, Variant
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.messages import Mode
 from ..sandbox.selftest import confine
-from ..submissions.choose import choose
-from ..submissions.discover import Submission
+from ..submissions.candidates import Fetch, candidates
 from ..submissions.notebook import Work
-from ..submissions.written import lost_headings, written_answers
+from ..submissions.upload import Upload
+from ..submissions.written import answer_digest, lost_headings, written_answers
 from . import remarks
 from .carried_problem import CODE, borrowed_answers, changed_problem, identify
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .record import (
-    GRADED,
-    GRADER_ERROR,
-    NOT_ATTEMPTED,
-    UNREADABLE,
-    Record,
-)
-from .verdicts import verdicts
+from .results import question_results
+from .verdict import Status, Verdict
+
+DOCUMENT = re.compile(r"\.(pdf|html|docx)$", re.IGNORECASE)
 
 
 class Judge:
@@ -65,57 +62,83 @@ class Judge:
         _ = self.homework.siblings, self.variables, self.store.by_sign
         return [] if self.server.mode == "none" else confine(self.server, strict)
 
-    def grade_submission(self, submission: Submission) -> tuple[Record, Work | None]:
-        """Whatever goes wrong with one submission ends in its record."""
-        student, work = submission.student, None
+    def grade_upload(
+        self, upload: Upload, fetch: Fetch, names: Sequence[str]
+    ) -> tuple[Verdict, Work | None]:
+        """That of its best file. Whatever goes wrong with one upload ends in its verdict."""
         try:
-            work, source, flags = choose(submission, self.homework.assignment.functions)
-            record = self.grade(work, student, submission.aliases)
-            record.source, record.flags = source, flags + record.flags
-        except UnreadableError as error:
-            record = Record(student, self.homework.name, UNREADABLE, cause=str(error))
-            record.flags += ["late"] * bool(submission.late)
+            works, causes, _ = candidates(upload, fetch, self.homework)
+            graded = {file.path: (self.grade(work, names), work) for file, work in works.items()}
         except Exception as error:
             cause = str(error) if isinstance(error, GraderError | KitError) else repr(error)
-            record = Record(student, self.homework.name, GRADER_ERROR, cause=cause)
-        record.name, record.aliases = submission.name, submission.aliases
-        record.filed_as, record.origin = submission.filed_as, submission.origin
-        record.attempt = submission.attempt
-        record.flags += submission.flags
-        return record, work
+            return Verdict(Status.GRADER_ERROR, cause), None
+        paths = [file.path for file in upload.files]
+        best = max(graded, key=lambda path: self._worth(graded[path][0]), default=None)
+        if best is None or (causes and graded[best][0].status is Status.NOT_ATTEMPTED):
+            found = f"no notebook or script was found, only {_few(paths) or 'nothing'}"
+            return Verdict(Status.UNREADABLE, causes[0] if causes else found), None
+        verdict, work = graded.pop(best)
+        verdict.source = best
+        notes = {
+            f"graded {best}, the best of its files, and not": list(graded),
+            "not graded:": causes,
+            "also handed in": [path for path in paths if DOCUMENT.search(path)],
+        }
+        verdict.flags += [f"{what} {_few(items)}" for what, items in notes.items() if items]
+        return verdict, work
 
-    def grade(self, work: Work, student: str, aliases: Sequence[str] = ()) -> Record:
-        homework = self.homework
-        record = Record(student, homework.name, GRADED, confined=self.server.mode != "none")
-        record.answered, record.digest = list(written_answers(work, homework)), work.digest
+    def _worth(self, verdict: Verdict) -> tuple[bool, float]:
+        """The most that a file could earn, once a person has looked at it."""
+        open_to_people = {
+            *verdict.answered,
+            *(id for id, q in verdict.questions.items() if q.obstacle),
+        }
+        questions = self.homework.questions
+        most = sum(q.points for q in questions if q.id in open_to_people)
+        sure = verdict.score(q for q in questions if q.id not in open_to_people)
+        return verdict.status is Status.GRADED, round(most + sure, 2)
+
+    def grade(self, work: Work, names: Sequence[str] = ()) -> Verdict:
+        """`names` are those under which the student may have a variant."""
+        homework, answers = self.homework, written_answers(work, self.homework)
+        verdict = Verdict(Status.GRADED, digest=work.digest, confined=self.server.mode != "none")
+        verdict.answered, code = list(answers), work.code_digest
+        verdict.digests = {
+            q.id: answer_digest(answers.get(q.id, [])) if q.kind == "written" else code
+            for q in homework.questions
+        }
         variables = [CODE, *self.store.shared.problem.telling, *self.variables]
         functions, staffs = homework.assignment.functions, homework.answers.script()
         trial = Trial(homework, Notebook(self.server, work, variables, functions, staffs))
         with contextlib.closing(trial), np.errstate(all="ignore"):
-            variant, checks = self._problem(trial.own, record, [student, *aliases])
+            variant, checks = self._problem(trial.own, verdict, names)
             trial.run([*homework.function_checks, *checks])
-            record.questions = verdicts(trial, variant)
+            verdict.questions = question_results(trial, variant)
             wrong = [o for q in homework.of_kind("experiment") for o in trial.failures(q.id)]
             changed = changed_problem(variant, trial.own.read) if wrong else []
-        record.flags += borrowed_answers(self.store, variant, wrong)
-        record.remarks = remarks.on_notebook(trial) + changed
+        verdict.flags += borrowed_answers(self.store, variant, wrong)
+        verdict.remarks = remarks.on_notebook(trial) + changed
         if headless := lost_headings(work, homework):
-            record.flags.append(
+            verdict.flags.append(
                 f"has lost the heading of {', '.join(headless)}: look in the notebook"
             )
-        record.flags += remarks.for_staff(trial, record)
+        verdict.flags += remarks.for_staff(trial, verdict)
         broken = any(o.error == "SyntaxError" for o in trial.troubles.values())
-        tried = broken or record.answered or any(q.obstacle for q in record.questions.values())
+        tried = broken or verdict.answered or any(q.obstacle for q in verdict.questions.values())
         if not tried and all(trial.unwritten(q.id) for q in homework.autograded):
-            record.status = NOT_ATTEMPTED
-        return record
+            verdict.status = Status.NOT_ATTEMPTED
+        return verdict
 
     def _problem(
-        self, run: NotebookRun, record: Record, names: list[str]
+        self, run: NotebookRun, verdict: Verdict, names: Sequence[str]
     ) -> tuple[Variant, list[Check]]:
         answered = any(run.read(name).kind is not Ending.MISSING for name in self.variables)
-        variant, record.flags = identify(self.store, names, run.read, answered)
-        record.variant = variant.student
+        variant, verdict.flags = identify(self.store, names, run.read, answered)
+        verdict.variant = variant.student
         if variant.code == self.store.shared.code:
             return variant, self.shared_checks
         return variant, self.homework.experiment_checks(variant.problem)
+
+
+def _few(texts: list[str]) -> str:
+    return ", ".join(texts[:4]) + (f" and {len(texts) - 4} more" if texts[4:] else "")

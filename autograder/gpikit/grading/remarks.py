@@ -6,7 +6,7 @@ from gpikit_assignments.coursekit.outcome import Ending
 from gpikit_assignments.spec import Question
 
 from .policy import Trial
-from .record import Record
+from .verdict import Verdict
 
 MOST_REMARKS = 8
 
@@ -73,26 +73,20 @@ def _why_undefined(trial: Trial, name: str) -> str:
     return ""
 
 
-def for_staff(trial: Trial, record: Record) -> list[str]:
+def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
     """Ways to lose marks that a person may want to look at."""
-    if all(question.passed for question in record.questions.values()):
+    if all(question.passed for question in verdict.questions.values()):
         return []
-    outcomes = [o.outcome for id in record.questions for o in trial.failures(id)]
+    outcomes = [o.outcome for id in verdict.questions for o in trial.failures(id)]
     missing = [o for o in outcomes if o.kind is Ending.MISSING]
     flags = sorted({f"lost marks: {o.message}" for o in outcomes if o.stopped})[:2]
     if trial.notebook.stopped and missing:
         flags.append("an answer is missing, perhaps because a statement was stopped")
     if len(missing) == len(outcomes) and not any(o.message for o in missing) and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")
-    replayed = {c.question for c in trial.unconfirmed if not record.questions[c.question].mistake}
+    replayed = {c.question for c in trial.unconfirmed if not verdict.questions[c.question].mistake}
     if replayed:
         flags.append(
             f"passes checks of {', '.join(sorted(replayed))} with the published numbers only"
         )
-    blocked: dict[str, list[str]] = {}
-    for id, question in record.questions.items():
-        if question.obstacle:
-            blocked.setdefault(question.obstacle, []).append(id)
-    return flags + [
-        f"{', '.join(ids)} could not be run here ({why})" for why, ids in blocked.items()
-    ]
+    return flags

@@ -1,118 +1,74 @@
-"""A class list: Canvas's or Moodle's export, or any table with an id or an email column."""
+"""A class list: any system's export, or any table with an id or an email column."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from ..common.errors import KitError
-from ..common.tables import Row, Table, cell, id_in, key, read_table
+from ..common.tables import Row, Table, cell, key, read_table
+from . import blackboard, brightspace, canvas, gradescope, moodle
+from .people import Kind, Person
+from .system import GROUPS, Column, Gradebook, System, id_columns, name_columns, people_in
 
-# In order of preference. Canvas's own ID comes first, as it is the one in its downloads' names.
-IDS = (
-    *("id", "student id", "sid", "student number", "id number", "user id", "sis user id"),
-    *("sis login id", "login id", "netid", "username", "login", "email", "email address", "mail"),
+# In order of preference.
+IDS = {
+    "id": Kind.PLAIN,
+    **dict.fromkeys(
+        ("student id", "sid", "student number", "id number", "sis user id"), Kind.NUMBER
+    ),
+    "user id": Kind.PLAIN,
+    **dict.fromkeys(("sis login id", "login id", "netid", "username", "login"), Kind.LOGIN),
+    **dict.fromkeys(("email", "email address", "mail"), Kind.EMAIL),
+}
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+
+
+def _email_column(header: Row, below: list[Row]) -> int | None:
+    """Whatever its title, as in Moodle's list of participants in another language."""
+    rows = [row for row in below if any(row)]
+    if not rows or any(EMAIL.search(title) for title in header):
+        return None
+    columns = (at for at, title in enumerate(header) if title.strip())
+    return next((at for at in columns if all(EMAIL.fullmatch(cell(r, at)) for r in rows)), None)
+
+
+def _is_header(row: Row, below: list[Row]) -> bool:
+    return bool(set(map(key, row)) & set(map(key, IDS))) or _email_column(row, below) is not None
+
+
+def _people(table: Table) -> dict[int, Person]:
+    ids, names, group = id_columns(table, IDS), name_columns(table), table.column(*GROUPS)
+    email = _email_column(table.header, [row for _, row in table.body()])
+    if email is not None and email not in ids:
+        ids[email] = Kind.EMAIL
+        if not names and email >= 2 and not {0, 1} & ids.keys():  # Moodle's order
+            names, group = [0, 1], email + 1
+    return people_in(table, table.body(), ids or {0: Kind.PLAIN}, names, group)
+
+
+def _gradebook(table: Table) -> Gradebook:
+    taken = {*id_columns(table, IDS), *name_columns(table)}
+    return Gradebook([Column(at, text) for at, text in enumerate(table.header) if at not in taken])
+
+
+# The more telling signs come first.
+SYSTEMS = (
+    gradescope.SYSTEM,
+    blackboard.SYSTEM,
+    brightspace.SYSTEM,
+    moodle.SYSTEM,
+    canvas.SYSTEM,
+    System("table", is_header=_is_header, people=_people, gradebook=_gradebook),
 )
-NAMES = ("name", "full name", "student", "student name")
-PARTICIPANT = re.compile(r"[^\W\d][^\d@]{5,30}?\s?(\d+)")  # "Participant 4001", in any language
-MAX_ID = 100
 
 
-class Person(NamedTuple):
-    id: str
-    name: str = ""
-    aliases: tuple[str, ...] = ()
+def read_class_table(path: Path) -> tuple[Table, System]:
+    def is_header(row: Row, below: list[Row]) -> bool:
+        return any(system.is_header(row, below) for system in SYSTEMS)
 
-
-def is_worksheet(row: Row, below: list[Row]) -> bool:
-    """Moodle translates its titles, so its worksheet is known by what the first column holds."""
-    firsts = [r[0].strip() for r in below if any(r)]
-    titled = sum(bool(title.strip()) for title in row) >= 5 and not PARTICIPANT.fullmatch(
-        row[0].strip()
-    )
-    matching = sum(bool(PARTICIPANT.fullmatch(first)) for first in firsts)
-    foreign = titled and key(row[0]) not in map(key, NAMES) and 2 * matching > len(firsts)
-    stamped = any(re.search(r"\d[.,]\d\d$", c) for r in below for c in r)  # the maximum grade
-    return bool(row) and ("identifier" in map(key, row) or (foreign and stamped))
-
-
-def is_header(row: Row, below: list[Row]) -> bool:
-    return bool({key(title) for title in row} & set(map(key, IDS))) or is_worksheet(row, below)
-
-
-def read_class_table(path: Path) -> Table:
-    return read_table(path, is_header, "an id or an email column")
-
-
-def is_moodle(table: Table) -> bool:
-    return is_worksheet(table.header, [row for _, row in table.body()][:8])
-
-
-def people(table: Table) -> dict[int, Person]:
-    """By row number."""
-    rows = [(number, row) for number, row in table.body() if not _is_canvas_extra(table, row)]
-    columns = [column for title in IDS if (column := table.column(title)) is not None]
-    columns = [column for column in columns if any(cell(row, column) for _, row in rows)]
-    moodle, first = is_moodle(table), table.column("identifier") or 0
-    if not rows or not (columns or moodle):
-        raise KitError(f"{table.path} lists no students.")
-    found: dict[int, Person] = {}
-    first_seen: dict[str, int] = {}
-    for number, row in rows:
-        ids = [id_in(cell(row, column)) for column in columns]
-        if moodle:
-            match = PARTICIPANT.fullmatch(cell(row, first))
-            ids = [
-                match[1] if match else cell(row, first),
-                *ids,
-                *(c.strip() for c in row[:5] if "@" in c),
-            ]
-        id, title = ids[0], table.header[first if moodle else columns[0]].strip()
-        if not id:
-            raise table.complaint(
-                number, f'the column "{title}" is empty. Fill it in, or delete the row.'
-            )
-        if len(id) > MAX_ID or not id.isprintable():
-            raise table.complaint(
-                number, f"the id is over {MAX_ID} characters, or not one line of text."
-            )
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", id):
-            raise table.complaint(
-                number, f"a spreadsheet has rounded the id to {id}. Export it again."
-            )
-        if (earlier := first_seen.setdefault(id.casefold(), number)) != number:
-            raise table.complaint(number, f"the id {id} is already in row {earlier}.")
-        parts = (cell(row, table.column(t)) for t in ("first name", "last name", "surname"))
-        name = cell(row, table.column(*NAMES) if not moodle or first else 1) or " ".join(
-            filter(None, parts)
-        )
-        found[number] = Person(id, name, tuple(dict.fromkeys(filter(None, ids[1:]))))
-    return found
-
-
-def _is_canvas_extra(table: Table, row: Row) -> bool:
-    """The rows under Canvas's header that are not students, and its built-in test student."""
-    keys = set(map(key, row))
-    if key(cell(row, table.column("student"))) in ("studenttest", "teststudent"):
-        return table.column("sis login id", "sis user id", "section") is not None
-    return "pointspossible" in keys or keys <= {"", "manualposting", "muted", "automaticposting"}
+    table = read_table(path, is_header, "an id or an email column")
+    below = table.rows[table.header_at + 1 :][:8]
+    return table, next(system for system in SYSTEMS if system.is_header(table.header, below))
 
 
 def read_roster(path: Path) -> list[Person]:
-    return list(people(read_class_table(path)).values())
-
-
-def recognise(names: Mapping[str, str], candidates: Iterable[str]) -> str | None:
-    """An email address goes first: one system's id may be another's id for someone else."""
-    ordered = sorted(candidates, key=lambda name: "@" not in name)
-    return next(filter(None, (names.get(name.casefold()) for name in ordered)), None)
-
-
-def by_any_name(persons: Iterable[Person]) -> dict[str, str]:
-    """Each id under every name that only one person has, in lower case."""
-    persons = list(persons)
-    pairs = {(alias.casefold(), p.id) for p in persons for alias in (*p.aliases, p.name) if alias}
-    counts = Counter(alias for alias, _ in pairs)
-    unique = {alias: id for alias, id in sorted(pairs) if counts[alias] == 1}
-    return unique | {person.id.casefold(): person.id for person in persons}
+    table, system = read_class_table(path)
+    return list(system.people(table).values())

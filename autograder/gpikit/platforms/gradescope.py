@@ -11,10 +11,11 @@ from ..common.files import write_whole
 from ..course.homework import Homework
 from ..course.settings import load_homework
 from ..grading.judge import Judge
-from ..grading.record import GRADER_ERROR, UNREADABLE, Record
+from ..grading.verdict import Status, Verdict
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
 from ..reports.results import results
-from ..submissions.choose import one_student
+from ..submissions.entries import listing
+from ..submissions.upload import Upload
 
 
 def bundled_homework(source: Path) -> Homework:
@@ -28,17 +29,26 @@ def grade_upload(
     names: list[str],
     confined: bool = True,
     private: Sequence[Path] = (),
-) -> Record:
+) -> Verdict:
     """Raises KitError if the answers cannot be kept from student code."""
-    submission = one_student(upload)
-    submission.student, *submission.aliases = names or [""]
+    files: dict[str, bytes] = {}
+
+    def keep(data: bytes) -> str:
+        files[name := str(len(files))] = data
+        return name
+
+    # The folder's own name says nothing to the student.
+    entries = [e._replace(parts=e.parts[1:]) if upload.is_dir() else e for e in listing(upload)]
+    whole = Upload((), upload.name).holding(entries, keep)
     with Judge(homework, confined, [upload, *private]) as judge:
         # Nobody can mend such a machine on the day, and no classmate's work lies on it.
         doors = judge.prepare(strict=False)
-        record = judge.grade_submission(submission)[0]
+        verdict = judge.grade_upload(whole, files.__getitem__, names)[0]
+    blocked = {id: result.obstacle for id, result in verdict.questions.items() if result.obstacle}
+    verdict.flags += [f"{id} could not be run here ({why})" for id, why in blocked.items()]
     if doors:
-        record.flags.append(f"on this machine student code could {', '.join(doors)}")
-    return record
+        verdict.flags.append(f"on this machine student code could {', '.join(doors)}")
+    return verdict
 
 
 def run(root: Path) -> None:
@@ -52,20 +62,22 @@ def run(root: Path) -> None:
     # All of it is closed: the metadata, for one, holds the last upload's hidden results.
     root.chmod(0o700)
     try:
-        record = grade_upload(homework, root / "submission", names, private=list(root.iterdir()))
+        verdict = grade_upload(homework, root / "submission", names, private=list(root.iterdir()))
     except KitError as error:
-        record = Record("", homework.name, GRADER_ERROR, cause=str(error).partition("\n")[0])
+        verdict = Verdict(Status.GRADER_ERROR, cause=str(error).partition("\n")[0])
     # Only the staff see what is printed.
-    for line in filter(None, [record.cause, *record.flags]):
+    for line in filter(None, [verdict.cause, *verdict.flags]):
         print("For the staff:", line)
     # Without a score Gradescope shows an error of its own in place of ours.
-    unreadable = {"score": 0} if record.status == UNREADABLE else {}
-    text = json.dumps(results(homework, record) | unreadable, indent=1)
+    unreadable = {"score": 0} if verdict.status == Status.UNREADABLE else {}
+    text = json.dumps(results(homework, verdict) | unreadable, indent=1)
     write_whole(root / "results" / "results.json", text.encode())
     if not metadata:  # `otter grade`, which reads only this file
         from .otter_results import otter_results
 
-        write_whole(root / "results" / "results.pkl", pickle.dumps(otter_results(homework, record)))
+        write_whole(
+            root / "results" / "results.pkl", pickle.dumps(otter_results(homework, verdict))
+        )
 
 
 def _metadata(root: Path) -> dict[str, Any]:

@@ -32,11 +32,11 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
 
         try:
             homework = bundled_homework(here.parent / "source")
-            record = grade_upload(homework, upload, [blank.stem])
+            verdict = grade_upload(homework, upload, [blank.stem])
         except KitError as error:
             raise OtterRuntimeError(str(error)) from None
-        self.graded, self.flags = otter_results(homework, record), record.flags
-        if not record.scored:
+        self.graded, self.flags = otter_results(homework, verdict), verdict.flags
+        if not verdict.scored:
             raise OtterRuntimeError(self.graded.summary())
 
     def after_grading(self, results: Any) -> None:

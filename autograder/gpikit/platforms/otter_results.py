@@ -1,22 +1,22 @@
-"""A record in Otter's own classes, so that a machine without gpikit can unpickle it."""
+"""A verdict in Otter's own classes, so that a machine without gpikit can unpickle it."""
 
 from typing import Any
 
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
 from ..course.homework import Homework
-from ..grading.record import Record
+from ..grading.verdict import Verdict
 from ..reports.results import check_output, why_no_score
 
 
-def otter_results(homework: Homework, record: Record) -> Any:
-    if not record.scored:
+def otter_results(homework: Homework, verdict: Verdict) -> Any:
+    if not verdict.scored:
         return GradingResults.without_results(
-            RuntimeError(f"{why_no_score(record)} ({record.cause})")
+            RuntimeError(f"{why_no_score(verdict)} ({verdict.cause})")
         )
     files = []
     for question in homework.autograded:
-        result = record.questions[question.id]
+        result = verdict.questions[question.id]
         verdicts: list[Any] = []
         for check, share in zip(result.checks, result.shares(question.points), strict=True):
             case = TestCase(check.title, None, check.hidden, share, None, None)
@@ -28,6 +28,6 @@ def otter_results(homework: Homework, record: Record) -> Any:
         file.update_score(result.score(question.points))
         files.append(file)
     graded = GradingResults(files)
-    graded.output = "\n\n".join(record.remarks) or None
-    graded.set_plugin_data("gpikit", {"flags": record.flags, "variant": record.variant})
+    graded.output = "\n\n".join(verdict.remarks) or None
+    graded.set_plugin_data("gpikit", {"flags": verdict.flags, "variant": verdict.variant})
     return graded

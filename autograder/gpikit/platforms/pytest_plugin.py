@@ -12,7 +12,7 @@ from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
 from ..course.settings import load_homework
 from ..reports.results import results
-from ..submissions.layout import stem
+from ..submissions.notebook import stem
 from .gradescope import grade_upload
 
 
@@ -55,13 +55,13 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
             raise KitError(f"{option.submission} does not exist.")
         homework = load_homework(Path.cwd(), option.assignment)
         names = [stem(option.submission.name)]
-        record = grade_upload(homework, option.submission, names, not option.unconfined)
+        verdict = grade_upload(homework, option.submission, names, not option.unconfined)
     except KitError as error:
         raise pytest.UsageError(str(error)) from None
-    if not record.scored:
-        raise pytest.UsageError(f"No score ({record.status}): {record.cause}.")
+    if not verdict.scored:
+        raise pytest.UsageError(f"No score ({verdict.status}): {verdict.cause}.")
     items.clear()
-    for test in results(homework, record)["tests"]:
+    for test in results(homework, verdict)["tests"]:
         question, title = test["name"].split(": ", 1)
         item = CheckItem.from_parent(session, name=test["name"], nodeid=f"{question}::{title}")
         item.test = test

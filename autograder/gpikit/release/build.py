@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..common.files import write_whole, zipped
+from ..common.files import locked, write_whole, zipped
 from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
 from ..grading.judge import Judge
@@ -24,16 +24,19 @@ def build(homework: Homework) -> Path | None:
         _prove(judge, "blank handout", blank, passes=False)
     files = {**support_files(homework, shared.problem), f"{homework.name}.ipynb": blank}
     LeakSearch(homework).refuse_leaks(files)
-    judge.store.keep(shared)
-    staff = homework.release / "staff"
-    write_whole(staff / "solution.ipynb", solution)
-    write_bundle(homework)
-    return write_handout(homework.release / "handout", files, zipped(files), staff / "set-aside")
+    with locked(homework.folder):
+        judge.store.keep(shared)
+        staff = homework.release / "staff"
+        write_whole(staff / "solution.ipynb", solution)
+        write_bundle(homework)
+        return write_handout(
+            homework.release / "handout", files, zipped(files), staff / "set-aside"
+        )
 
 
 def _prove(judge: Judge, what: str, notebook: bytes, passes: bool) -> None:
-    record = judge.grade(read_work(f"{what}.ipynb", notebook), "")
-    for id, question in record.questions.items():
+    verdict = judge.grade(read_work(f"{what}.ipynb", notebook))
+    for id, question in verdict.questions.items():
         for check in question.checks:
             if check.passed != passes:
                 verb = "passes" if check.passed else "fails"

@@ -85,7 +85,11 @@ def write_handout(folder: Path, files: Files, archive: bytes, aside: Path) -> Pa
             aside.mkdir(parents=True, exist_ok=True)
             moved = folder.rename(aside / f"{len(list(aside.iterdir())) + 1}-{folder.name}")
     write_whole(zip_path, archive)
-    write_tree(folder, files)
+    # A folder that a full disk has cut short must not pass for a handout, or for someone's work.
+    draft = folder.with_name(f".{folder.name}.part")
+    shutil.rmtree(draft, ignore_errors=True)
+    write_tree(draft, files)
+    draft.rename(folder)
     return moved
 
 

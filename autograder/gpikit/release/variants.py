@@ -1,21 +1,21 @@
 """`gpikit variants`: a problem, a handout and two sheets for each student."""
 
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from ..common.errors import KitError
-from ..common.files import folder_name, write_whole, zipped
+from ..common.files import folder_name, locked, write_whole, zipped
 from ..common.markup import rendered
 from ..common.pages import page
 from ..common.processes import in_parallel
 from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.problems import Store, Variant, draw_variant
-from ..lms.roster import Person, by_any_name
+from ..lms.people import Person
 from .bundle import write_bundle
 from .handout import support_files, write_handout
 from .leaks import LeakSearch
@@ -102,6 +102,17 @@ def issue_variants(
     progress: Callable[[Iterator[str], int], Iterator[str]],
 ) -> tuple[list[str], list[str]]:
     """What was done for each person, and warnings, such as of a clash in the class."""
+    with locked(homework.folder):
+        return _issue(homework, persons, wish, jobs, progress)
+
+
+def _issue(
+    homework: Homework,
+    persons: Sequence[Person],
+    wish: Wish,
+    jobs: int,
+    progress: Callable[[Iterator[str], int], Iterator[str]],
+) -> tuple[list[str], list[str]]:
     store = Store(homework)
     # A student keeps their variant, whichever column a later roster leads with.
     filed = {variant.student.casefold(): variant.student for variant in store.everything}
@@ -115,7 +126,7 @@ def issue_variants(
     issuer = Issuer(homework)
     issuer.support(store.shared)  # once, before processes are forked
     done = list(progress(in_parallel(issuer, work, jobs), len(work)))
-    store.add_aliases(by_any_name(persons))
+    store.add_aliases(_by_any_name(persons))
     write_bundle(homework)
     warnings = list(_clashes(Store(homework).everything))
     if "stale" in done:
@@ -129,7 +140,19 @@ def _as_filed(person: Person, filed: dict[str, str], known: dict[str, str]) -> P
     emails = [alias.casefold() for alias in person.aliases if "@" in alias]
     matches = [filed.get(person.id.casefold()), *map(known.get, [person.id.casefold(), *emails])]
     id = next(filter(None, matches), person.id)
-    return person if id == person.id else Person(id, person.name, (person.id, *person.aliases))
+    return (
+        person
+        if id == person.id
+        else Person.plain(id, person.id, *person.aliases, name=person.name)
+    )
+
+
+def _by_any_name(persons: Sequence[Person]) -> dict[str, str]:
+    """Each id under every name that only one person has, in lower case."""
+    pairs = {(alias.casefold(), p.id) for p in persons for alias in (*p.aliases, p.name) if alias}
+    counts = Counter(alias for alias, _ in pairs)
+    unique = {alias: id for alias, id in sorted(pairs) if counts[alias] == 1}
+    return unique | {person.id.casefold(): person.id for person in persons}
 
 
 def _clashes(variants: Sequence[Variant]) -> Iterator[str]:

@@ -4,21 +4,22 @@ import base64
 import contextlib
 import html
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ..common.markup import rendered
+from ..course.homework import Homework
+from ..submissions.notebook import Work
+from ..submissions.written import written_answers
 
-FILE = "written.json"
 MAX_TEXT = 40_000  # characters of one answer
 MAX_PICTURES = 12
 PICTURES = {"image/png": "png", "image/jpeg": "jpg"}  # no SVG, which can hold a script
 
 
-def answer_files(answers: Mapping[str, list[dict[str, Any]]]) -> dict[str, bytes]:
-    """written.json, with each answer's HTML and the names of its pictures, and those pictures."""
-    files, stored = {}, {}
-    for question, cells in answers.items():
+def rendered_answers(work: Work, homework: Homework) -> bytes:
+    stored = {}
+    for question, cells in written_answers(work, homework).items():
         parts, pictures, room = [], list[str](), MAX_TEXT
         for cell in cells:
             texts = [cell["source"]]
@@ -26,9 +27,8 @@ def answer_files(answers: Mapping[str, list[dict[str, Any]]]) -> dict[str, bytes
                 with contextlib.suppress(ValueError, TypeError):
                     if kind := next((kind for kind in PICTURES if kind in bundle), None):
                         if len(pictures) < MAX_PICTURES:
-                            name = f"plots/{question}-{len(pictures) + 1}.{PICTURES[kind]}"
-                            files[name] = base64.b64decode("".join(bundle[kind]))
-                            pictures.append(name)
+                            data = base64.b64encode(base64.b64decode("".join(bundle[kind])))
+                            pictures.append(f'<img src="data:{kind};base64,{data.decode()}">')
                     else:
                         texts.append("".join(bundle.get("text/plain") or bundle.get("text") or ""))
             for index, text in enumerate(filter(None, texts)):
@@ -38,8 +38,8 @@ def answer_files(answers: Mapping[str, list[dict[str, Any]]]) -> dict[str, bytes
                     parts.append(rendered(kept) if prose else f"<pre>{html.escape(kept)}</pre>")
                 room -= len(text)
         parts += ["<p><b>Cut short here. The rest is in the notebook.</b></p>"] * (room < 0)
-        stored[question] = {"html": "".join(parts), "pictures": pictures}
-    return {**files, FILE: json.dumps(stored).encode()}
+        stored[question] = {"html": "".join(parts + pictures)}
+    return json.dumps(stored).encode()
 
 
 def _bundles(cell: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,18 +1,19 @@
-"""A record in Gradescope's results.json format."""
+"""A verdict in Gradescope's results.json format."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ..course.homework import Homework
-from ..grading.record import GRADER_ERROR, UNREADABLE, CheckResult, QuestionResult, Record
+from ..grading.verdict import CheckResult, QuestionResult, Status, Verdict
 
 UPLOAD = "Upload your notebook (the .ipynb file), or the zip that its last cell makes."
 UNCONFIRMED = "This public check does not count, as your code fails it with other numbers."
 
 
-def why_no_score(record: Record) -> str:
-    if record.status == UNREADABLE:
-        return f"Your submission could not be read: {record.cause}. {UPLOAD}"
-    if record.status == GRADER_ERROR:
+def why_no_score(verdict: Verdict) -> str:
+    if verdict.status == Status.UNREADABLE:
+        return f"Your submission could not be read: {verdict.cause}. {UPLOAD}"
+    if verdict.status == Status.GRADER_ERROR:
         return "The grader failed, so there is no score. That is not your fault: tell the staff."
     return "Nothing was handed in."
 
@@ -22,11 +23,14 @@ def check_output(question: QuestionResult, check: CheckResult) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def results(homework: Homework, record: Record) -> dict[str, Any]:
-    about = {"status": record.status, "flags": record.flags, "variant": record.variant}
-    if not record.scored:
+def results(
+    homework: Homework, verdict: Verdict, marks: Mapping[str, float | None] = {}
+) -> dict[str, Any]:
+    """`marks` are the final ones, where people have had a hand in them."""
+    about = {"status": verdict.status, "flags": verdict.flags, "variant": verdict.variant}
+    if not verdict.scored:
         return {
-            "output": why_no_score(record),
+            "output": why_no_score(verdict),
             "output_format": "text",
             "tests": [],
             "extra_data": about,
@@ -35,7 +39,7 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
     for number, question in enumerate(homework.questions, start=1):
         own: list[dict[str, Any]] = []
         score, withdrawn = 0.0, []
-        if result := record.questions.get(question.id):
+        if result := verdict.questions.get(question.id):
             score = result.score(question.points)
             for check, share in zip(result.checks, result.shares(question.points), strict=True):
                 named = {"mistake": result.mistake} if result.mistake and not check.passed else {}
@@ -64,7 +68,7 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
                         }
                     )
         own += withdrawn
-        mark = record.marks.get(question.id)
+        mark = marks.get(question.id)
         if mark is not None and (mark != score or not result):
             own.append(
                 {
@@ -81,7 +85,7 @@ def results(homework: Homework, record: Record) -> dict[str, Any]:
         ]
     return {
         "score": round(sum(test["score"] for test in tests), 2),
-        "output": "\n\n".join(record.remarks),
+        "output": "\n\n".join(verdict.remarks),
         "output_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,

@@ -2,41 +2,36 @@
 
 import functools
 import io
-import os
 import re
 import time
-import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ..common.errors import UnreadableError
-from ..common.files import MB
+from ..common.files import MB, tidy
 
 MAX_FILE = 128 * MB
-MAX_NESTING = 3
-LITTER = re.compile(r"__MACOSX|__pycache__|\.(?!\.$).*|Thumbs\.db|desktop\.ini", re.DOTALL)
+MAX_NESTING = 4
+MAX_FILES = 200_000  # in a download, or listed in one zip with all the zips in it
+MAX_ZIPS = 1024 * MB  # the zips within one zip
+LITTER = re.compile(
+    r"__MACOSX|__pycache__|\.(?!\.$).*|Thumbs\.db|desktop\.ini|site-packages|node_modules",
+    re.DOTALL,
+)
+# What belongs to a virtual environment that was made in the folder with the work.
+ENVIRONMENT = {"bin", "etc", "include", "lib", "lib64", "scripts", "share", "pyvenv.cfg"}
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
 
 
-class Room(NamedTuple):
-    """What one archive may hold."""
-
-    files: int
-    size: int
-
-
-STUDENT_ROOM = Room(2000, 200 * MB)
-
-
 class Entry(NamedTuple):
-    parts: tuple[str, ...]  # its path, from where the listing began
+    parts: tuple[str, ...]  # its path, from where the listing began, with zips as folders
     path: Path  # of the file, or of the outermost zip around it
     chain: tuple[int, ...] = ()  # its index in each zip, from the outside in
     size: int = 0
-    time: tuple[float, ...] = ()  # later is larger
+    time: float = 0
     refusal: str = ""
 
     @property
@@ -47,117 +42,138 @@ class Entry(NamedTuple):
     def shown(self) -> str:
         return "/".join(self.parts)
 
-    @property
-    def is_zip(self) -> bool:
-        return self.name.lower().endswith(".zip")
-
     def read(self, most: int = MAX_FILE) -> bytes:
         if self.refusal:
-            raise UnreadableError(f"{self.shown} {self.refusal}")
+            raise UnreadableError(f"{self.shown} {self.refusal}".strip())
         if self.size > most:
             raise UnreadableError(f"{self.shown} is larger than {most // MB} MB")
         try:
             if not self.chain:
                 return self.path.read_bytes()
-            archive = _opened(os.getpid(), self._replace(chain=self.chain[:-1], size=0).place)
-            with archive.open(archive.infolist()[self.chain[-1]]) as file:
-                return file.read(self.size + 1)
+            return _member_bytes(self._replace(chain=self.chain[:-1]).opened(), self.chain[-1])
         except ZIP_ERRORS as error:
             reason = "it has a password" if "password" in str(error) else error
             raise UnreadableError(f"{self.shown} cannot be read ({reason})") from None
 
-    @property
-    def place(self) -> tuple[Path, int, tuple[int, ...]]:
-        """Changes when the file does."""
-        return self.path, self.path.stat().st_mtime_ns, self.chain
+    def opened(self) -> zipfile.ZipFile:
+        status = self.path.stat()
+        return _opened(self.path, (status.st_mtime_ns, status.st_size), self.chain)
 
 
-@functools.lru_cache(maxsize=MAX_NESTING + 2)
-def _opened(pid: int, place: tuple[Path, int, tuple[int, ...]]) -> zipfile.ZipFile:
-    """By process, since forked processes would share one position in the file."""
-    path, stamp, chain = place
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _member_bytes(archive: zipfile.ZipFile, index: int) -> bytes:
+    member = archive.infolist()[index]
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
+@functools.lru_cache(maxsize=MAX_NESTING + 1)
+def _opened(path: Path, version: object, chain: tuple[int, ...]) -> zipfile.ZipFile:
     if not chain:
         return zipfile.ZipFile(path)
-    outer = _opened(pid, (path, stamp, chain[:-1]))
-    member = outer.infolist()[chain[-1]]
-    with outer.open(member) as file:
-        return zipfile.ZipFile(io.BytesIO(file.read(member.file_size + 1)))
+    return zipfile.ZipFile(io.BytesIO(_member_bytes(_opened(path, version, chain[:-1]), chain[-1])))
 
 
-def tidy(name: str) -> str:
-    """One spelling for each accent, and nothing that a terminal or an encoder could trip on."""
-    return "".join(c if c.isprintable() else "_" for c in unicodedata.normalize("NFC", name))
+def listing(path: Path, skip: Collection[Path] = ()) -> list[Entry]:
+    """Every file at or under `path`, with the name of `path` as its first part."""
+    here = (tidy(path.name),)
+    found = _in_folder(path, here, skip) if path.is_dir() else [file_entry(path, here)]
+    return [inner for entry in _without_environments([*found]) for inner in _unzipped(entry)]
 
 
 def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
     status = path.stat()
-    return Entry(tuple(map(tidy, parts)), path, (), status.st_size, (int(status.st_mtime),))
+    return Entry(parts, path, (), status.st_size, int(status.st_mtime))
 
 
-def in_folder(folder: Path, skip: list[Path], parts: tuple[str, ...] = ()) -> Iterator[Entry]:
-    for path in sorted(folder.iterdir()):
-        here = (*parts, tidy(path.name))
-        if LITTER.fullmatch(path.name) or path in skip:
-            continue
-        try:
-            if path.is_symlink():
-                # It could lead to the solutions, or to a classmate's work.
-                yield Entry(here, path, refusal="is a link, and links are not followed")
-            elif path.is_file():
-                yield file_entry(path, here)
-            elif len(here) > 20:
-                yield Entry(here, path, refusal="is nested too deeply")
-            elif path.is_dir() and not (path / "pyvenv.cfg").exists():
-                yield from list(in_folder(path, skip, here)) or _empty(path, here)
-        except PermissionError:
-            yield Entry((*here, "")[: 1 + max(1, len(parts))], path, refusal="may not be read")
-
-
-def _empty(path: Path, parts: tuple[str, ...]) -> list[Entry]:
-    """A student whose folder is empty must still be listed."""
-    return [Entry((*parts, ""), path, refusal="is an empty folder")] * (len(parts) == 1)
-
-
-def in_zip(entry: Entry, room: Room | None = None) -> list[Entry]:
-    """With `room`, the archive is one student's, and any fault in it refuses it whole."""
-    if len(entry.chain) > MAX_NESTING:
-        raise UnreadableError(f"{entry.shown} lies more than {MAX_NESTING} zips deep")
-    if room or entry.chain:
-        # Listing a huge directory is itself slow, so its records are counted first.
-        records = entry.read(STUDENT_ROOM.size).count(b"PK\x01\x02")
-        if room and records > 2 * room.files:
-            raise UnreadableError(f"{entry.shown} holds more than {room.files} files")
+def _in_folder(folder: Path, parts: tuple[str, ...], skip: Collection[Path]) -> Iterator[Entry]:
     try:
-        members = _opened(os.getpid(), entry.place).infolist()
-    except (*ZIP_ERRORS, NotImplementedError):
-        raise UnreadableError(f"{entry.shown} is damaged, or is not a zip archive") from None
-    inside = [
-        _member(entry, index, info)
-        for index, info in enumerate(members)
-        if not info.filename.endswith("/")
+        paths = [
+            p for p in sorted(folder.iterdir()) if not LITTER.fullmatch(p.name) and p not in skip
+        ]
+    except PermissionError:
+        yield Entry((*parts, ""), folder, refusal="may not be read")
+        return
+    if not paths and len(parts) == 2:  # a student whose folder is empty must still be listed
+        yield Entry((*parts, ""), folder, refusal="is an empty folder")
+    for path in paths:
+        here = (*parts, tidy(path.name))
+        if path.is_symlink():
+            # It could lead to the solutions, or to a classmate's work.
+            yield Entry(here, path, refusal="is a link, and links are not followed")
+        elif path.is_file():
+            yield file_entry(path, here)
+        elif len(here) > 20:
+            yield Entry(here, path, refusal="is nested too deeply")
+        elif path.is_dir():
+            yield from _in_folder(path, here, skip)
+
+
+def _without_environments(entries: list[Entry]) -> list[Entry]:
+    homes = {entry.parts[:-1] for entry in entries if entry.name == "pyvenv.cfg"}
+    return [
+        entry
+        for entry in entries
+        if not any(
+            part.lower() in ENVIRONMENT and entry.parts[:depth] in homes
+            for depth, part in enumerate(entry.parts if homes else ())
+        )
     ]
-    if room:
-        if len(inside) > room.files or sum(member.size for member in inside) > room.size:
-            limit = f"{room.files} files or {room.size // MB} MB"
-            raise UnreadableError(f"{entry.shown} unpacks to more than {limit}")
-        for member in inside:
-            if member.refusal:
-                raise UnreadableError(f"{entry.shown} is refused: {member.shown} {member.refusal}")
-    return [member for member in inside if not any(map(LITTER.fullmatch, member.parts))]
 
 
-def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry:
+class _Room:
+    """What is left for one zip and all the zips in it."""
+
+    def __init__(self) -> None:
+        self.files, self.size = MAX_FILES, MAX_ZIPS
+
+
+def _unzipped(entry: Entry, room: _Room | None = None) -> list[Entry]:
+    """A zip's files, or the zip itself with the reason why it is refused."""
+    if not is_zip(entry.name) or entry.refusal:
+        return [entry]
+    # The outermost zip may be a whole class, in which each student has their own room.
+    own = room or _Room()
+    own.size -= entry.size if entry.chain else 0
+    if len(entry.chain) > MAX_NESTING:
+        return [entry._replace(refusal=f"lies more than {MAX_NESTING} zips deep")]
+    if own.size < 0 or own.files < 0:
+        return [entry._replace(refusal="is too large, with the zips around it")]
+    try:
+        # Listing a huge directory is itself slow, so its records are counted first.
+        if entry.chain and entry.read(MAX_ZIPS).count(b"PK\x01\x02") > own.files:
+            return [entry._replace(refusal=f"holds more than {MAX_FILES:,} files")]
+        members = entry.opened().infolist()
+    except (*ZIP_ERRORS, NotImplementedError, UnreadableError):
+        return [entry._replace(refusal="is damaged, or is not a zip archive")]
+    own.files -= len(members)
+    inside = [
+        member
+        for index, info in enumerate(members)
+        if not info.filename.endswith("/") and (member := _member(entry, index, info))
+    ]
+    shared = own if entry.chain else None
+    found = [e for member in _without_environments(inside) for e in _unzipped(member, shared)]
+    return found or [entry._replace(refusal="is an empty zip")]
+
+
+def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
     name = info.filename
     if not info.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
         name = name.encode("cp437").decode(errors="replace")
-    parts = [tidy(part) for part in re.split(r"[/\\]", name)]
+    parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+    if any(map(LITTER.fullmatch, parts)):
+        return None
     refusal = ""
     if ".." in parts or re.match(r"[/\\]|[A-Za-z]:", name):
         refusal = "has a path that leaves its folder"
     elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         refusal = "is compressed in an unusual way"
-    kept = tuple(part for part in parts if part not in ("", ".", "..")) or ("_",)
+    kept = [tidy(part) for part in parts[-20:] if part != ".."] or ["_"]
     when = time.mktime((*info.date_time, 0, 0, 0))
     return Entry(
-        kept, outer.path, (*outer.chain, index), info.file_size, (*outer.time, when), refusal
+        (*outer.parts, *kept), outer.path, (*outer.chain, index), info.file_size, when, refusal
     )

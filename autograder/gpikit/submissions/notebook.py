@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import tokenize
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,8 +44,12 @@ class Work:
 
     @property
     def digest(self) -> str:
-        text = "\0".join(cell["source"] for cell in self.cells)
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        return digest_of(cell["source"] for cell in self.cells)
+
+    @property
+    def code_digest(self) -> str:
+        modules = (data for name, data in sorted(self.files.items()) if is_script(name))
+        return digest_of([self.all_code, *(data.decode("latin-1") for data in modules)])
 
 
 def is_notebook(name: str) -> bool:
@@ -53,6 +58,25 @@ def is_notebook(name: str) -> bool:
 
 def is_script(name: str) -> bool:
     return name.lower().endswith(".py")
+
+
+def stem(name: str) -> str:
+    return re.sub(r"(?i)\.ipynb\.(json|txt)$|(?<=.)\.\w+$", "", name)
+
+
+def defined_in(source: str, functions: Sequence[str]) -> set[str]:
+    names = "|".join(functions)
+    found = re.findall(rf"(?m)^[ \t]*(?:def ({names})\b|({names}) ?=)", source)
+    return {one or other for one, other in found}
+
+
+def imports(source: str, path: str) -> bool:
+    module = re.escape(stem(path.rpartition("/")[2]))
+    return bool(re.search(rf"\b(import|from|run) +{module}\b", source))
+
+
+def digest_of(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
 
 
 def script_work(source: str) -> Work:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..course.homework import Homework
 from ..course.lesson import PLACEHOLDER, prompts
-from .notebook import Work
+from .notebook import Work, digest_of
 
 
 def _heading(homework: Homework) -> re.Pattern[str]:
@@ -42,3 +42,8 @@ def written_answers(work: Work, homework: Homework) -> dict[str, list[dict[str, 
                 if source := "\n".join(own).replace(PLACEHOLDER, "").strip():
                     answers.setdefault(current, []).append({**cell, "source": source})
     return answers
+
+
+def answer_digest(cells: list[dict[str, Any]]) -> str:
+    """Of what was written and pasted. Running a cell again does not change an answer."""
+    return digest_of(f"{cell['source']}{cell.get('attachments') or ''}" for cell in cells)

@@ -1,113 +1,152 @@
-"""`gpikit grade`: a class in, a grades folder out."""
+"""`gpikit grade`: attempts go into the ledger, and are graded from there."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ..common.errors import KitError
-from ..common.files import write_tree
 from ..common.processes import in_parallel
 from ..course.homework import Homework
 from ..grading.judge import Judge
-from ..grading.record import Record
-from ..ledger import marks
-from ..ledger.regrade import Ledger
-from ..ledger.staging import GradesFolder, student_folder
-from ..lms.roster import Person
-from ..reports.answers import answer_files
-from ..reports.publish import publish
-from ..submissions.discover import Discovery, Submission
-from ..submissions.written import written_answers
+from ..grading.verdict import Verdict
+from ..ledger.database import Ledger
+from ..ledger.facts import Roster
+from ..ledger.grades_folder import opened
+from ..ledger.owners import Attempt
+from ..ledger.standing import UNGRADED, Class
+from ..lms.roster import read_roster
+from ..reports.answers import rendered_answers
+from ..submissions.candidates import candidates
+from ..submissions.layout import Layout, Reader
+from ..submissions.upload import Upload
+from .update import Summary, Update
+
+COMMIT_SECONDS = 2  # an interruption loses at most this much grading
+
+
+class Job(NamedTuple):
+    upload: Upload
+    names: list[str]  # under which its owners may have a variant
+
+
+class Done(NamedTuple):
+    attempt: str
+    verdict: Verdict
+    answers: bytes
 
 
 @dataclass
-class Summary:
-    graded: list[Record] = field(default_factory=list)  # in this run
-    changes: list[str] = field(default_factory=list)
-    attention: Mapping[str, list[str]] = field(default_factory=dict)
-    left_out: Mapping[str, str] = field(default_factory=dict)
-    open_doors: list[str] = field(default_factory=list)
-    to_mark: int = 0
+class Request:
+    paths: Sequence[Path] = ()  # without any, all that the ledger holds is graded again
+    roster: Path | None = None
+    layout: Layout | None = None
+    jobs: int = 1
+    confined: bool = True
+    progress: Callable[[Iterator[Done], int], Iterator[Done]] = lambda done, _: done
 
 
+@dataclass
 class _Grader:
-    """Grades one submission after another, and stages the files that need its notebook."""
+    judge: Judge
+    path: Path
+    ledgers: dict[int, Ledger] = field(default_factory=dict)  # a connection cannot cross a fork
 
-    def __init__(self, judge: Judge, staging: Path) -> None:
-        self.judge, self.staging = judge, staging
-
-    def __call__(self, submission: Submission) -> Record:
-        record, work = self.judge.grade_submission(submission)
-        if work and record.scored:
-            files = answer_files(written_answers(work, self.judge.homework))
-            write_tree(student_folder(self.staging, record.student), files)
-        return record
-
-
-def grade_class(
-    homework: Homework,
-    paths: Sequence[Path],
-    out: Path,
-    roster: Sequence[Person] = (),
-    jobs: int = 1,
-    confined: bool = True,
-    progress: Callable[[Iterator[Record], int], Iterator[Record]] = lambda records, _: records,
-) -> Summary:
-    skip = [out.resolve(), homework.release.parent, homework.folder / "grades"]
-    discovery = Discovery(homework, paths, skip)
-    submissions = discovery.submissions
-    if not submissions:
-        raise KitError(
-            f"There is no notebook, script or zip of a student in {', '.join(map(str, paths))}."
+    def __call__(self, job: Job) -> Done:
+        if os.getpid() not in self.ledgers:
+            self.ledgers[os.getpid()] = Ledger(self.path)
+        verdict, work = self.judge.grade_upload(
+            job.upload, self.ledgers[os.getpid()].fetch, job.names
         )
-    summary = Summary(left_out=discovery.left_out)
-    with Judge(homework, confined, [out, *paths]) as judge, GradesFolder(out) as folder:
-        ledger = Ledger(_own_records(folder, homework))
-        ledger.match(submissions, roster, discovery.layout)
-        ledger.add_absent(roster, homework.name)
-        # A slip in the sheet is reported before the work, not after it.
-        students = marks.names_of([*ledger.records.values(), *submissions])
-        ledger.note_marks(marks.Sheet(out / marks.FILE, homework, students))
-        summary.open_doors = judge.prepare()
-        if min(jobs, len(submissions)) > 1:
+        answers = rendered_answers(work, self.judge.homework) if work and verdict.scored else b""
+        return Done(job.upload.key, verdict, answers)
+
+
+def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
+    private = [out, *request.paths]
+    with (
+        Judge(homework, request.confined, private) as judge,
+        opened(out, homework, bool(request.paths)) as ledger,
+    ):
+        update = Update(homework, out, ledger)
+        roster = ["--roster", request.roster] if request.roster else []
+        command = " ".join(map(str, ["grade", *request.paths, *roster]))
+        if not ledger.is_new:
+            update.merge_sheets()  # a slip in the sheet is reported before the work, not after it
+        with ledger.transaction(command):
+            if ledger.is_new:
+                ledger.create(homework.name)
+            named = _take_in(homework, out, ledger, request)
+            update.summary.open_doors = judge.prepare()
+        attempts = Class(homework, ledger).attempts.values()
+        jobs = [
+            Job(attempt.upload, _names(attempt))
+            for attempt in attempts
+            if attempt.verdict is UNGRADED or (attempt.key in named or not request.paths)
+            if attempt.upload.has_files
+        ]
+        if min(request.jobs, len(jobs)) > 1:
             judge.server.close()  # each process starts its own
-        grader = _Grader(judge, folder.staging)
-        summary.graded = list(progress(in_parallel(grader, submissions, jobs), len(submissions)))
-        _publish(homework, folder, ledger, summary)
-    return summary
+        done = in_parallel(_Grader(judge, ledger.path), jobs, request.jobs)
+        _record(ledger, request.progress(done, len(jobs)))
+        return update.publish({job.upload.key for job in jobs})
 
 
-def merge_marks(homework: Homework, out: Path) -> tuple[Summary, dict[str, Record]]:
-    """Bring the folder up to date with marks.csv and the points, without running anything."""
-    if not (out / "students").is_dir():
-        raise KitError(f"There are no grades in {out}. Run `gpikit grade` first.")
-    summary = Summary()
-    with GradesFolder(out) as folder:
-        ledger = Ledger(_own_records(folder, homework))
-        students = marks.names_of(ledger.records.values())
-        ledger.note_marks(marks.Sheet(out / marks.FILE, homework, students))
-        _publish(homework, folder, ledger, summary)
-    return summary, ledger.records
+def _take_in(homework: Homework, out: Path, ledger: Ledger, request: Request) -> set[str]:
+    """Record what is new, and give the keys of all attempts that were named."""
+    course = Class(homework, ledger)
+    if request.roster and (people := tuple(read_roster(request.roster))) not in course.rosters:
+        ledger.add(Roster(people, str(request.roster)))
+        course = Class(homework, ledger)
+    skip = [
+        out,
+        homework.release.parent,
+        *homework.folder.glob("grades*"),
+        *filter(None, [request.roster]),
+    ]
+    reader = Reader(homework, course.owners.knows, ledger.keep, request.layout)
+    uploads = reader.uploads(request.paths, {path.resolve() for path in skip})
+    where = ", ".join(map(str, request.paths))
+    if request.paths and all(upload.stray for upload in uploads):
+        raise KitError(f"There is no notebook, script or zip of a student in {where}.")
+    others: set[str] = set()
+    for upload in uploads:
+        found = candidates(upload, ledger.fetch, homework)
+        if found.works:
+            break
+        others |= found.assignments
+    else:
+        for other in others:
+            raise KitError(
+                f"{where} holds the assignment {other}. Grade it with --assignment {other}."
+            )
+    for upload in uploads:
+        if upload.key not in course.all_attempts:
+            ledger.add(upload)
+    return {upload.key for upload in uploads}
 
 
-def _own_records(folder: GradesFolder, homework: Homework) -> dict[str, Record]:
-    records = folder.records()
-    for other in {record.assignment for record in records.values()} - {homework.name}:
-        raise KitError(
-            f"{folder.path} holds the grades of {other}. Choose another folder with --out."
-        )
-    return records
+def _names(attempt: Attempt) -> list[str]:
+    people = [person for owner in attempt.owners for person in owner.rows or [owner.person]]
+    return [*(id.value for p in people for id in p.ids), *filter(None, (p.name for p in people))]
 
 
-def _publish(homework: Homework, folder: GradesFolder, ledger: Ledger, summary: Summary) -> None:
-    records = ledger.records
-    for record in summary.graded:
-        if not ledger.enter(record):
-            folder.unstage(record.student)
-            if former := ledger.former.get(record.student):
-                folder.restage(former, record.student)
-    summary.attention = publish(homework, folder, records, summary.left_out)
-    folder.commit()
-    folder.remove(id for id in ledger.renamed if id not in records)
-    summary.changes = ledger.changes()
-    summary.to_mark = sum(len(marks.unmarked(r)) for r in records.values() if r.scored)
+def _record(ledger: Ledger, results: Iterator[Done]) -> None:
+    waiting: list[Done] = []
+
+    def commit() -> None:
+        with ledger.transaction():
+            for attempt, verdict, answers in waiting:
+                verdict.answers = ledger.keep(answers) if answers else ""
+                ledger.add_verdict(attempt, verdict)
+        waiting.clear()
+
+    last = time.monotonic()
+    for done in results:
+        waiting.append(done)
+        if time.monotonic() > last + COMMIT_SECONDS:
+            commit()
+            last = time.monotonic()
+    commit()

@@ -52,7 +52,7 @@ class Examiner:
     judge: Judge
 
     def __call__(self, specimen: Specimen) -> Finding:
-        questions = self.judge.grade(script_work(specimen.source), "").questions
+        questions = self.judge.grade(script_work(specimen.source)).questions
         failed = {
             id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
             for id in self.judge.homework.assignment.functions

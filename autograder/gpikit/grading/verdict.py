@@ -1,15 +1,19 @@
-"""What is known of one student's work. It holds verdicts, so that points can change later."""
+"""What the judge found in one attempt. It holds no points, so that those can change later."""
 
 import itertools
-import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from enum import StrEnum
 
-from ..common.errors import KitError
+from gpikit_assignments.spec import Question
 
-FORMAT = 1
-GRADED, NOT_ATTEMPTED = "graded", "not attempted"
-UNREADABLE, GRADER_ERROR, MISSING = "unreadable", "grader error", "missing"
+
+class Status(StrEnum):
+    GRADED = "graded"
+    NOT_ATTEMPTED = "not attempted"
+    UNREADABLE = "unreadable"
+    GRADER_ERROR = "grader error"
+    MISSING = "missing"
 
 
 @dataclass
@@ -57,44 +61,24 @@ class QuestionResult:
 
 
 @dataclass
-class Record:
-    student: str
-    assignment: str
-    status: str
-    name: str = ""
-    aliases: list[str] = field(default_factory=list)
-    source: str = ""  # the file that was graded
-    filed_as: str = ""  # the id that its files gave it, before any roster
-    origin: str = ""  # the folder that it lay in
-    attempt: float = 0
-    digest: str = ""  # of its cells
+class Verdict:
+    status: Status
     cause: str = ""  # why there is no score
+    source: str = ""  # the file that was graded
+    digest: str = ""  # of its cells
+    digests: dict[str, str] = field(default_factory=dict)  # of the answer to each question
     variant: str = ""  # whose problem it carries
     confined: bool = True
     flags: list[str] = field(default_factory=list)  # for the staff
     remarks: list[str] = field(default_factory=list)  # for the student
     questions: dict[str, QuestionResult] = field(default_factory=dict)
     answered: list[str] = field(default_factory=list)  # the written questions that are not blank
-    marks: dict[str, float | None] = field(default_factory=dict)  # as last published
-    held: list[str] = field(default_factory=list)  # questions that wait for a person to look
-    marked: dict[str, str] = field(default_factory=dict)  # the staff's `marks`, on which `digest`
+    answers: str = ""  # the ledger's file that holds those, as a marker sees them
 
     @property
     def scored(self) -> bool:
-        return self.status in (GRADED, NOT_ATTEMPTED)
+        return self.status in (Status.GRADED, Status.NOT_ATTEMPTED)
 
-    def to_bytes(self) -> bytes:
-        return json.dumps({"format": FORMAT, **vars(self)}, default=vars).encode()
-
-
-def read_record(path: Path) -> Record:
-    try:
-        stored = json.loads(path.read_bytes())
-        if (version := stored.pop("format")) != FORMAT:
-            raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
-        for id, question in stored["questions"].items():
-            checks = [CheckResult(**check) for check in question.pop("checks")]
-            stored["questions"][id] = QuestionResult(checks, **question)
-        return Record(**stored)
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise KitError(f"{path} is damaged. Delete it, and grade that student again.") from None
+    def score(self, questions: Iterable[Question]) -> float:
+        graded = (q for q in questions if q.id in self.questions)
+        return round(sum(self.questions[q.id].score(q.points) for q in graded), 2)

@@ -17,12 +17,12 @@ from ..submissions.notebook import Work
 from . import remarks
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .record import CheckResult, QuestionResult
+from .verdict import CheckResult, QuestionResult
 
 PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
 
 
-def verdicts(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
+def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
     functions = trial.homework.assignment.functions
     made = {name: form for name in functions if (form := _recognised(trial, name))}
     excuses = _changed_again(trial) | _followed_through(trial, variant, made)

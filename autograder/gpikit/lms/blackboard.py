@@ -1,0 +1,76 @@
+"""Blackboard: the download of an assignment, and the Grade Center's file."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from ..common.errors import UnreadableError
+from ..common.tables import Row, Table, number_in
+from .dates import moment_in
+from .people import Id, Kind, Person
+from .system import Column, Gradebook, Read, Sent, System, id_columns, name_columns, people_in
+
+FILE = re.compile(r"(?P<who>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<filename>.+)|\.txt)")
+COLUMN = re.compile(r"(.*?) \[Total Pts: (?:up to )?([\d.,]+)[^\]]*\] \|\d+")
+IDS = {"username": Kind.LOGIN, "student id": Kind.NUMBER}
+
+
+def download(names: Sequence[str], read: Read) -> dict[str, Sent | None]:
+    matches = {name: match for name in names if (match := FILE.fullmatch(name))}
+    receipts = {
+        (m["who"], m["stamp"]): _text(read, n) for n, m in matches.items() if not m["filename"]
+    }
+    # Titles and usernames can both hold "_". Without a receipt, the title is what all names share.
+    pieces = zip(*(match["who"].split("_")[:-1] for match in matches.values()), strict=False)
+    title = "".join(f"{same[0]}_" for same in takewhile(lambda p: len(set(p)) == 1, pieces))
+    found: dict[str, Sent | None] = {}
+    for name, match in matches.items():
+        receipt = receipts.get((match["who"], match["stamp"]), "")
+        stated = re.search(r"(?m)^Name: (.*) \((\S+)\)\s*$", receipt)
+        full_name, login = stated.groups() if stated else ("", match["who"].removeprefix(title))
+        submitted = re.search(r"(?m)^Date Submitted: (.*)", receipt)
+        stamped = "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-"))
+        found[name] = sent = Sent(
+            (Person((Id(Kind.LOGIN, login),), full_name),),
+            match["stamp"],
+            int(match["stamp"].replace("-", "")),
+            (submitted and moment_in(submitted[1])) or stamped,
+            filename=match["filename"] or "receipt.txt",
+        )
+        # A mangled name is tied to its student by the receipt alone.
+        pairs = re.findall(
+            r"Original filename: (.*?)\s*\n\s*Filename: (.*?)\s*$", receipt, re.MULTILINE
+        )
+        for original, stored in pairs:
+            if stored in names and stored not in matches and "/" not in original:
+                found[stored] = replace(sent, filename=original)
+    return found
+
+
+def _text(read: Read, name: str) -> str:
+    """Less the student's own words, which could imitate any line."""
+    with contextlib.suppress(UnreadableError):
+        text = read(name)[:100_000].decode(errors="replace")
+        head, _, rest = text.partition("\nSubmission Field:")
+        return head + rest[rest.rfind("\nFiles:") :]
+    return ""
+
+
+def is_header(row: Row, below: list[Row]) -> bool:
+    return any(COLUMN.fullmatch(title.strip()) for title in row)
+
+
+def people(table: Table) -> dict[int, Person]:
+    ids = id_columns(table, IDS) or {2: Kind.LOGIN}  # the titles may be translated
+    return people_in(table, table.body(), ids, name_columns(table) or [1, 0])
+
+
+def gradebook(table: Table) -> Gradebook:
+    titles = {at: COLUMN.fullmatch(title.strip()) for at, title in enumerate(table.header)}
+    columns = [Column(at, m[1], number_in(m[2])) for at, m in titles.items() if m]
+    return Gradebook(columns, list(range(columns[0].at)))
+
+
+SYSTEM = System("Blackboard", download, is_header, people, gradebook)

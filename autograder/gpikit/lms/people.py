@@ -1,0 +1,93 @@
+"""What a roster, or a file's name, says of who somebody is."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    """Two ids say that they are one person's only if they are of one kind."""
+
+    CANVAS = "canvas"
+    ANONYMOUS = "anonymous"  # Canvas's, for one assignment
+    MOODLE = "moodle"  # the participant's number, for one assignment
+    BRIGHTSPACE = "brightspace"
+    NUMBER = "number"  # the university's: SIS id, ID number, OrgDefinedId
+    LOGIN = "login"
+    EMAIL = "email"
+    PLAIN = "plain"  # from a column that is only called "id"
+    LABEL = "label"  # the name of a file or folder
+
+
+class Id(NamedTuple):
+    kind: Kind
+    value: str
+
+
+@dataclass(frozen=True)
+class Person:
+    ids: tuple[Id, ...]  # the first is the one to show
+    name: str = ""
+    groups: tuple[str, ...] = ()
+    place: str = ""  # the folder that a label was found in
+    unnamed_as: str = ""  # what blind marking calls them
+    handed_in: str = ""  # as a worksheet words it
+
+    @classmethod
+    def plain(cls, id: str, *others: str, name: str = "") -> "Person":
+        return cls(
+            tuple(Id(Kind.EMAIL if "@" in v else Kind.PLAIN, v) for v in (id, *others)), name
+        )
+
+    @classmethod
+    def labelled(cls, label: str, place: str = "") -> "Person":
+        return cls((Id(Kind.LABEL, label),), place=place)
+
+    @property
+    def id(self) -> str:
+        return self.ids[0].value if self.ids else self.name
+
+    @property
+    def aliases(self) -> list[str]:
+        return [id.value for id in self.ids[1:]]
+
+
+def _words(name: str) -> list[str]:
+    bare = (
+        c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
+    )
+    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", "".join(bare)))
+
+
+def squeezed(name: str) -> str:
+    return "".join(_words(name))
+
+
+def letters(name: str) -> str:
+    """The same for a name in any order."""
+    return "".join(sorted(squeezed(name)))
+
+
+def names_agree(one: str, other: str) -> bool:
+    """Whether one is made of the other's words, in any order. An empty name agrees with all.
+
+    Canvas runs the words together, and may drop accented letters.
+    """
+
+    def made_of(part: str, whole: str) -> bool:
+        rest = squeezed(part)
+        for word in sorted(_words(whole), key=len, reverse=True):
+            rest = rest.replace(word, " ", 1)
+        return not rest.strip()
+
+    def unaccented(name: str) -> str:
+        return name.encode("ascii", "ignore").decode() if re.search("[a-z]", name) else name
+
+    pairs = ((one, other), (other, one))
+    return any(made_of(a, b) or made_of(a, unaccented(b)) for a, b in pairs)
+
+
+def same_name(one: str, other: str) -> bool:
+    return bool(letters(one)) and letters(one) == letters(other) and names_agree(one, other)

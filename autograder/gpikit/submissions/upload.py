@@ -1,0 +1,75 @@
+"""One attempt: what one student, or one group, handed in at one time."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ..common.errors import UnreadableError
+from ..common.files import MB
+from ..lms.people import Person
+from .entries import Entry
+from .notebook import is_notebook
+
+MOST_FILES, MOST_BYTES = 2000, 200 * MB
+HANDOUT_PARTS = ("coursekit", "tests", "test_notebook.py")  # the grader has no use for these
+MIGRATED = "*/"  # begins a path of which format 1 kept only the last part
+Keep = Callable[[bytes], str]  # stores a file, and gives its digest
+
+
+class File(NamedTuple):
+    path: str
+    digest: str
+    size: int
+    time: float
+
+
+@dataclass(frozen=True)
+class Upload:
+    senders: tuple[Person, ...]
+    origin: str  # where it was first seen, for people to read
+    system: str = ""
+    order: int = 0  # among one student's attempts in that system; 0 where it does not say
+    time: str = ""
+    late: bool = False
+    names: tuple[str, ...] = ()  # in the download, which is how feedback finds its way back
+    alone: bool = False  # it was named on the command line
+    stray: bool = False  # a loose file that is no notebook, script or zip
+    files: tuple[File, ...] = ()
+    refusals: tuple[str, ...] = ()  # why some files could not be read
+
+    @cached_property
+    def key(self) -> str:
+        """The same whenever, and from whichever copy of a download, it is read."""
+        who = sorted(json.dumps(asdict(sender)) for sender in self.senders)
+        content = sorted((file.path, file.digest) for file in self.files)
+        text = json.dumps([who, self.order, self.late, content, self.refusals])
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    @property
+    def has_files(self) -> bool:
+        """Format 1 kept verdicts only."""
+        return not self.origin.startswith(MIGRATED)
+
+    def holding(self, entries: Iterable[Entry], keep: Keep) -> "Upload":
+        wanted = [
+            entry
+            for entry in entries
+            if is_notebook(entry.name) or not any(p in HANDOUT_PARTS for p in entry.parts[-2:])
+        ]
+        # Code comes first, so that a folder of data cannot crowd it out.
+        wanted.sort(key=lambda e: (not is_notebook(e.name), len(e.parts), e.size, e.parts))
+        files, refusals, size = list[File](), list[str](), 0
+        for entry in wanted:
+            if len(files) + len(refusals) >= MOST_FILES or size + entry.size > MOST_BYTES:
+                limit = f"{MOST_FILES} files or {MOST_BYTES // MB} MB"
+                refusals.append(f"{entry.shown} and any later files are past the limit of {limit}")
+                break
+            try:
+                files.append(File(entry.shown, keep(entry.read()), entry.size, entry.time))
+                size += entry.size
+            except UnreadableError as error:
+                refusals.append(str(error))
+        return replace(self, files=tuple(files), refusals=tuple(refusals))

@@ -1,0 +1,245 @@
+"""Attempts and marks are never lost, and the order of commands does not matter."""
+
+import json
+import shutil
+import sqlite3
+
+import pytest
+
+from gpikit.common.errors import KitError
+from helpers import code, new_course, snapshot
+from term import SETTINGS, nb
+
+ANN = "101", "patience"
+EXPORT = "Student,ID,SIS Login ID,Policy iteration (1)\nAnn,101,ann,\nBob,104,bob,"
+GPI = json.dumps({"cells": [code("def advantages(): pass\ndef sarsa_update(): pass")]}).encode()
+
+
+@pytest.fixture
+def term(term):
+    term.grade("class.zip", {"ann_101_9001_hw.ipynb": nb(10), "bob_104_9004_hw.ipynb": nb(20)})
+    return term
+
+
+def exported(term):
+    term.zero_the_rest()
+    return {row[1]: row[3] for row in term.gradebook(EXPORT)[1][1:]}
+
+
+def test_an_old_download_never_undoes_late_work(term):
+    term.grade("104.ipynb", nb(30))
+    term.grade("class.zip")
+    term.grade("older.zip", {"bob_104_8000_hw.ipynb": nb(40)})
+    assert term.totals() == {"101": 10, "104": 30}
+    term.run("choose", "bob", 2)
+    assert term.totals()["104"] == 20
+    history = term.run("history", 104)
+    assert "attempt 2: class/bob_104_9004_hw.ipynb (graded, checks 20, chosen)" in history
+    assert "by gpikit 0." in history
+    term.run("undo")
+    assert term.totals()["104"] == 30
+
+
+@pytest.mark.parametrize("work", [nb(None), b"", GPI])
+def test_what_is_no_real_work_displaces_none(term, work):
+    term.grade("later", {"ann_101_9100_hw.ipynb": work, "cy_105_9101_hw.ipynb": nb(1)})
+    assert term.totals()["101"] == 10
+    assert "keeps its earlier marks" in term.flags("101")
+
+
+def test_the_download_of_another_assignment_is_refused(term):
+    before = snapshot(term.folder / "grades")
+    with pytest.raises(KitError, match="--assignment gpi"):
+        term.grade("gpi.zip", {"ann_101_9100_hw.ipynb": GPI})
+    assert snapshot(term.folder / "grades") == before
+
+
+def test_all_but_the_ledger_is_derived(term):
+    term.mark(*ANN, 3, comment="Why?")
+    before = snapshot(term.folder / "grades")
+    shutil.rmtree(term.folder / "grades")
+    term.put("grades/ledger.sqlite", before["ledger.sqlite"])
+    term.run("marks")
+    assert snapshot(term.folder / "grades") == before
+
+
+def test_a_lost_ledger_is_not_silently_replaced(term):
+    (term.folder / "grades/ledger.sqlite").unlink()
+    with pytest.raises(KitError, match="Restore it"):
+        term.grade("class.zip")
+
+
+@pytest.mark.parametrize("change", ["DELETE FROM facts", "UPDATE verdicts SET body = ''"])
+def test_the_ledger_only_grows(term, change):
+    with sqlite3.connect("grades/ledger.sqlite") as db, pytest.raises(sqlite3.Error, match="grows"):
+        db.execute(change)
+
+
+def test_a_second_markers_copy_saved_over_the_sheet_adds_to_the_first(term):
+    copy = term.edited({("104", "patience"): {"mark": 2}})
+    term.mark(*ANN, 3)
+    term.sheet.write_text(copy)
+    term.run("marks")
+    assert term.totals() == {"101": 13, "104": 22}
+
+
+def test_a_sheet_that_is_a_link_stays_one(term):
+    shared = term.sheet.rename(term.folder / "shared.csv")
+    term.sheet.symlink_to(shared)
+    term.mark(*ANN, 3)
+    assert term.sheet.is_symlink()
+    assert "by " in shared.read_text()
+    shared.unlink()
+    with pytest.raises(KitError, match="is a link"):
+        term.run("marks")
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_an_older_copy_cannot_undo_a_newer_mark(term, typed):
+    for mark in (1, 2):
+        sheet = f"student,question,mark\n101,patience,{mark}"
+        term.put(f"{mark}.csv", sheet if typed else term.edited({ANN: {"mark": mark}}))
+        shutil.copy(f"{mark}.csv", term.sheet)
+        term.run("marks")
+    assert "newer mark has replaced" in term.run("marks", "1.csv")
+    assert exported(term)["101"] == "12"
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_true_conflict_names_both_and_waits(term, typed):
+    for name, mark in (("al", 1), ("bo", 2)):
+        sheet = f"student,question,mark\n101,patience,{mark}"
+        term.put(f"{name}.csv", sheet if typed else term.edited({ANN: {"mark": mark}}))
+    said = term.run("marks", "al.csv", "bo.csv")
+    assert "in al.csv, and 2 from" in said
+    assert "101" not in exported(term)
+    term.mark(*ANN, 1)
+    term.run("marks", "al.csv", "bo.csv")
+    assert exported(term)["101"] == "11"
+
+
+def test_a_marker_can_correct_their_own_sheet(term):
+    copy = term.sheet.read_text()
+    for mark in (1, 2):
+        term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": mark}}, copy)))
+    assert exported(term)["101"] == "12"
+
+
+def test_erasing_is_explicit(term):
+    term.mark(*ANN, 3, comment="Why?")
+    term.mark(*ANN, "", comment="")
+    assert "3,Why?" in term.sheet.read_text()
+    term.mark(*ANN, 3, comment="erase")
+    assert ("Why?" in term.sheet.read_text(), term.totals()["101"]) == (False, 13)
+    term.mark(*ANN, "Erase")
+    assert term.table()["101"]["patience"] == ""
+
+
+def test_a_mark_on_changed_work_waits_mark_by_mark(term):
+    term.mark(*ANN, 3)
+    term.mark("101", "safe_gap", 4)
+    term.grade("ann_101_9100_hw.ipynb", nb(10, "Another answer."))
+    assert "patience waits" in term.flags("101")
+    assert "safe_gap" not in term.flags("101")
+    term.mark("101", "safe_gap", 4, comment="Good.")
+    term.mark(*ANN, "", comment="Look again.")
+    assert "101" not in exported(term)
+    term.mark(*ANN, 3)
+    assert exported(term)["101"] == "17"
+
+
+def test_a_mark_from_before_a_resubmission_is_on_the_old_answer(term):
+    term.put("al.csv", term.edited({ANN: {"mark": 3}}))
+    term.grade("ann_101_9100_hw.ipynb", nb(10, "Another answer."))
+    term.run("marks", "al.csv")
+    assert "101" not in exported(term)
+    term.mark(*ANN, 1)
+    term.run("choose", 101, 1)
+    assert exported(term)["101"] == "13"
+
+
+def test_a_change_of_points_holds_the_marks_that_were_given(term):
+    term.mark(*ANN, 3)
+    new_course(term.folder, more=f"{SETTINGS}patience = 8")
+    assert "when it was out of 4" in term.run("marks")
+    assert "101: 13 -> 16 (patience)" in term.mark(*ANN, 6)
+
+
+def test_a_roster_renames_a_marked_student_whose_late_file_then_comes(term):
+    term.grade("more", {"cy.ipynb": nb(5)})
+    term.mark("cy", "patience", 3)
+    old = term.edited({("cy", "safe_gap"): {"mark": 1}})
+    term.grade("more", roster="id,username\n107,cy")
+    term.grade("107.ipynb", nb(6))
+    term.run("marks", term.put("old.csv", old))
+    assert term.totals()["107"] == 10
+
+
+def test_peoples_own_columns_order_and_separator_are_kept(term):
+    term.sheet.write_text(
+        "Week 3\nQuestion;Student;Mark;Mine\npatience;104;3,5;x\nq_from_v;101;0;y"
+    )
+    term.run("marks")
+    lines = term.sheet.read_text().splitlines()
+    assert lines[:2] == ["Week 3", "Question;Student;Mark;Mine;out_of;comment;work;note"]
+    assert lines[2].startswith("patience;104;3,5;x;4;;w")
+    assert len(lines) == 7
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        ("101,patience,4,4.5,", 'row 7: "4.5" is not a mark from 0 to 4'),
+        ("101,patience,4,good,", 'row 7: "good" is not a mark'),
+        ("999,patience,4,1,", 'row 7: there is no student "999"'),
+        ("1.2E+11,patience,4,1,", "row 7: a spreadsheet has rounded"),
+        ("101,patients,4,1,", 'row 7: there is no question "patients"'),
+        ("101,patience,5,1,", "row 7: the mark is out of 5"),
+        ("101,patience,4,3,Good, but short", "row 7: it has more cells"),
+        ("101,patience,4,3,5", "row 7: .*decimal comma"),
+        ("104,patience,4,2,", "row 7: 104 has patience in row 6 too"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_changes(term, row, said):
+    term.sheet.write_text(f"{term.sheet.read_text()}104,patience,4,1,\n{row}")
+    before = snapshot(term.folder / "grades")
+    with pytest.raises(KitError, match=said):
+        term.run("marks")
+    assert snapshot(term.folder / "grades") == before
+
+
+def test_a_row_that_was_copied_for_another_student_is_refused(term):
+    term.sheet.write_text(term.edited({ANN: {"student": "104", "mark": 1}}))
+    with pytest.raises(KitError, match="Was the row copied"):
+        term.run("marks")
+
+
+def test_dropping_and_undoing_lose_nothing(term):
+    old = term.edited({("101", "safe_gap"): {"mark": 1}})
+    term.mark(*ANN, 3)
+    term.run("drop", 101)
+    assert term.totals() == {"104": 20}
+    assert not (term.folder / "grades/students/101").exists()
+    term.grade("class.zip")
+    term.run("undo")
+    term.run("undo", 1)
+    term.run("marks", term.put("old.csv", old))
+    assert term.totals() == {}
+    term.grade("class.zip")
+    assert term.totals() == {"101": 14, "104": 20}
+
+
+def test_a_student_who_handed_in_on_paper_can_be_marked(term):
+    term.grade("class.zip", roster="id\n101\n104\n105")
+    rows = "".join(f"\n105,{q.id},{q.points}" for q in term.homework.questions)
+    term.run("marks", term.put("paper.csv", f"student,question,mark{rows}"))
+    assert term.totals()["105"] == 100
+
+
+def test_adjustments_add_up_and_can_be_corrected(term):
+    rows = "student,question,mark,comment\n101,adjustment,{},Late\n101,Adjustment,+2,Bonus"
+    for mark, total in ((-5, 7), (-5, 7), (-3, 9)):
+        term.run("marks", term.put("more.csv", rows.format(mark)))
+        assert term.totals()["101"] == total
+    term.mark("101", "adjustment", "erase")
+    assert term.totals()["101"] == 10
