@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpikit.common.errors import UnreadableError
-from gpikit.reports.answers import rendered_answers
+from gpikit.reports.answers import reading_of
 from gpikit.sandbox import wire
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
@@ -59,7 +59,7 @@ def test_the_notebook_reader(homework, data, name):
     else:
         assert isinstance(work.all_code, str)
         work.cells.insert(0, {"cell_type": "markdown", "source": "## (`patience`)"})
-        assert json.loads(rendered_answers(work, homework)).keys() <= {"patience"}
+        assert json.loads(reading_of(work, homework, ""))["answers"].keys() <= {"patience"}
 
 
 @seeded

@@ -51,7 +51,7 @@ class StudyProblem(Problem):
         return (
             f"Each week a student is at one of {mdp.S} stages and picks one of {mdp.A} ways to "
             "study. The choice earns a reward, and sets the chances of next week's stage. "
-            f"The discount is $\\gamma = {mdp.gamma}$.\n\n"
+            f"The discount is {mdp.gamma}.\n\n"
             + table(["Stage", "Action", "Reward", *(f"to {state}" for state in self.states)], rows)
         )
 

@@ -13,7 +13,7 @@ def sheets(problem: StudyProblem) -> tuple[str, str]:
     mdp = problem.mdp
     tasks = f"""{problem.story}
 
-1. Start from $V = 0$ and the policy that always picks {problem.actions[0]}.
+1. Start from *V* = 0 and the policy that always picks {problem.actions[0]}.
    Make {ROUNDS} rounds, each of {SWEEPS} synchronous evaluation sweeps and then one greedy step.
 2. Evaluate the last policy exactly. Is it optimal? How far are your last values from its own?
 """

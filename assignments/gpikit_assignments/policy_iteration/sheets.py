@@ -14,7 +14,7 @@ def sheets(problem: StudyProblem) -> tuple[str, str]:
 
 1. Start from the policy that always picks {problem.actions[0]}. Write down the equations for
    its values, and solve them.
-2. Compute $Q(s, a)$ for every stage and action, and improve the policy.
+2. Compute *Q*(*s*, *a*) for every stage and action, and improve the policy.
 3. Repeat until the policy does not change. Give the optimal policy and its values.
 4. Where does the optimal policy pass over the larger immediate reward, and why?
 """

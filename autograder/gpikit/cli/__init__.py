@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..common.errors import GraderError, KitError
-from . import build, demo, grade, gradebook, ledger, marks, variants, verify
+from . import build, demo, grade, gradebook, hand_out, ledger, marks, variants, verify
 
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
@@ -22,6 +22,9 @@ for command in (
     grade.grade,
     marks.marks,
     gradebook.gradebook,
+    hand_out.share,
+    hand_out.feedback,
+    hand_out.code,
     ledger.history,
     ledger.choose,
     ledger.assign,

@@ -45,6 +45,11 @@ def tidy(name: str) -> str:
     return "".join(c if c.isprintable() else "_" for c in unicodedata.normalize("NFC", name))
 
 
+def write_if_changed(path: Path, data: bytes) -> None:
+    if not path.is_file() or path.stat().st_size != len(data) or path.read_bytes() != data:
+        write_whole(path, data)
+
+
 def write_tree(folder: Path, files: Files) -> None:
     for parent in {(folder / name).parent for name in files}:
         parent.mkdir(parents=True, exist_ok=True)

@@ -1,63 +1,138 @@
-"""Markdown with mathematics as HTML that runs nothing and fetches nothing."""
+"""Markdown as Jupyter shows it, in HTML that runs nothing and fetches nothing.
 
+Like Jupyter, it takes the formulas out before it parses, and leaves them for the page's MathJax.
+"""
+
+import base64
 import functools
 import html
 import re
-from typing import Any
-from xml.etree.ElementTree import Element
+from collections.abc import Callable, Iterator
 
-from latex2mathml.converter import convert_to_element
+import nh3
 from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-MAX_FORMULA = 3000
-MATHML_ATTRIBUTES = {
-    *("accent", "columnalign", "display", "displaystyle", "fence", "form", "linethickness"),
-    *("lspace", "mathvariant", "maxsize", "minsize", "rspace", "stretchy", "width"),
-}
-# Jupyter also takes these for mathematics.
-OTHER_DELIMITERS = re.compile(
-    r"\$\$.{0,3000}?\$\$|(\\begin\{(?:align|equation|gather)\*?\}.{0,3000}?\\end\{(?:align|equation|gather)\*?\})"
-    r"|\\\[(.{0,3000}?)\\\]|\\\((.{0,3000}?)\\\)",
-    re.DOTALL,
+Pictures = Callable[[str], str]  # from what an <img> names to a data URI; raises LookupError
+# Nothing may reach across an empty line, and nothing is looked for far ahead.
+INSIDE = r"(?:(?!\n[ \t]*\n)(?:\\.|[^\\])){%d,10000}?"
+SPECIAL = re.compile(
+    r"(?P<code>^[ ]{0,3}(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)"
+    r"|(?<![`\\])(?P<ticks>`++)(?:(?!\n[ \t]*\n).){1,2000}?(?<!`)(?P=ticks)(?!`))"
+    r"|(?P<dollar>\\\\?\$)"
+    rf"|(?P<formula>\$\${INSIDE % 1}\$\$"
+    rf"|\$(?:\\text\w*\{{[^{{}}\n]*\}}|(?!\n[ \t]*\n)(?:\\.|[^\\$])){{1,10000}}\$"
+    rf"|\\begin\{{(?P<environment>[A-Za-z]+\*?)\}}{INSIDE % 0}\\end\{{(?P=environment)\}})"
+    rf"|\\\\?(?:\((?P<inline>{INSIDE % 1})\\\\?\)|\[(?P<display>{INSIDE % 1})\\\\?\])",
+    re.DOTALL | re.MULTILINE,
 )
+HOLE = "\ue000{}\ue001"  # characters of private use, which mean nothing to Markdown
+UNSHOWN = re.compile(r"<(script|iframe|video|audio|object|embed|canvas|form)\b", re.IGNORECASE)
+TAGS = nh3.ALLOWED_TAGS - {"area", "map"} | {"font", "tfoot"}
+ATTRIBUTES = {
+    "*": {"align", "style", "title"},
+    "a": {"href"},
+    "font": {"color"},
+    "img": {"alt", "height", "src", "width"},
+    "ol": {"start", "type"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan"},
+}
+STYLES = {"background-color", "color", "font-style", "font-weight", "text-align", "width"}
 
 
-def _serialised(element: Element) -> str:
-    """The converter's own output is not escaped, and lets a formula set links and styles."""
-    tag = element.tag if re.fullmatch(r"m[a-z]+", element.tag) else "mrow"
-    kept = {name: value for name, value in element.attrib.items() if name in MATHML_ATTRIBUTES}
-    attributes = "".join(f' {name}="{html.escape(str(value))}"' for name, value in kept.items())
-    inside = html.escape(html.unescape(element.text or "")) + "".join(map(_serialised, element))
-    return f"<{tag}{attributes}>{inside}</{tag}>"
+def note(text: str) -> str:
+    """Stands in the place of what cannot be shown."""
+    return f"<mark>[{html.escape(text)}]</mark>"
 
 
-def _formula(latex: str, options: dict[str, Any]) -> str:
-    as_typed = f"<code>{html.escape(latex)}</code>"
-    # A macro can expand without end.
-    if len(latex) > MAX_FORMULA or re.search(r"\\(re)?new|\\def|\\let|\\Declare", latex):
-        return as_typed
-    latex = re.sub(r"\\(begin|end)\{(equation|gather)\*?\}", "", latex)
-    latex = re.sub(r"\{align(ed|\*)?\}", "{align*}", latex)
-    try:
-        display = "block" if options["display_mode"] else "inline"
-        return _serialised(convert_to_element(latex, display=display))
-    except Exception:  # the converter has no one class for bad input
-        return as_typed
+def data_uri(kind: str, data: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def _formula(match: re.Match[str]) -> str:
+    """With the delimiters that MathJax looks for; or nothing, if this is none."""
+    inside = match["inline"] or match["display"]
+    # One backslash may only be escaping a bracket, as in \[1\].
+    if inside and (match[0].startswith("\\\\") or re.search(r"[\\^_=]", inside)):
+        return rf"\({inside}\)" if match["inline"] else rf"\[{inside}\]"
+    return match["formula"] or ""
+
+
+def formulas(text: str) -> Iterator[str]:
+    return filter(None, map(_formula, SPECIAL.finditer(text)))
 
 
 @functools.cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    parser.disable(["image", "link", "autolink", "reference"])
-    return parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def rendered(text: str) -> str:
-    def with_dollars(match: re.Match[str]) -> str:
-        if match.lastindex is None:  # already between dollars
+def no_pictures(name: str) -> str:
+    raise LookupError(f"The picture {name} is not here")
+
+
+def rendered(text: str, pictures: Pictures = no_pictures) -> str:
+    held: list[str] = []
+
+    def hold(match: re.Match[str]) -> str:
+        if match["dollar"]:
+            held.append("<span>$</span>")  # so that MathJax does not pair it with another
+        elif formula := _formula(match):
+            # In a quotation, each line of the formula begins with the quotation's sign.
+            start = text.rfind("\n", 0, match.start()) + 1
+            if text[start : match.start()].lstrip().startswith(">"):
+                formula = re.sub(r"\n[ \t]*>", "\n", formula)
+            held.append(html.escape(formula))
+        else:
             return match[0]
-        return f"${match[3]}$" if match[3] is not None else f"$${match[1] or match[2]}$$"
+        return HOLE.format(len(held) - 1)
 
-    result: str = _parser().render(OTHER_DELIMITERS.sub(with_dollars, text))
-    return result
+    text = text.replace(HOLE[0], "").replace("\r\n", "\n")
+    parsed = _parser().render(SPECIAL.sub(hold, text))
+    return cleaned(
+        re.sub(HOLE.format(r"(\d+)"), lambda m: "".join(held[int(m[1]) :][:1]), parsed), pictures
+    )
+
+
+def cleaned(markup: str, pictures: Pictures = no_pictures) -> str:
+    drawings: dict[str, str] = {}
+
+    def drawing(match: re.Match[str]) -> str:
+        """As a picture, an SVG can run nothing."""
+        svg = match[0]
+        if "xmlns=" not in svg:
+            svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
+        drawings[name := f"drawing-{len(drawings)}"] = data_uri("image/svg+xml", svg.encode())
+        return f'<img src="{name}">'
+
+    def picture(match: re.Match[str]) -> str:
+        if not (source := re.search(r' src="([^"]*)"', match[0])):
+            return note("A picture with no usable address")
+        try:
+            uri = drawings.get(source[1]) or pictures(html.unescape(source[1]))
+        except LookupError as error:
+            return note(error.args[0])
+        return match[0].replace(source[0], f' src="{uri}"')
+
+    markup = re.sub(
+        r"(?s)<svg\b(?:(?!<svg\b).)*?</svg>", drawing, markup.encode(errors="replace").decode()
+    )
+    markup = UNSHOWN.sub(lambda m: note(f"A {m[1].lower()} element is not shown") + m[0], markup)
+    safe = nh3.clean(
+        markup,
+        tags=TAGS,
+        attributes=ATTRIBUTES,
+        attribute_filter=_attribute,
+        url_schemes={"http", "https", "attachment", "data", "file"},
+        filter_style_properties=STYLES,
+        set_tag_attribute_values={"a": {"target": "_blank"}},
+    )
+    return re.sub(r'<img(?: [\w-]+="[^"]*")*>', picture, safe)
+
+
+def _attribute(tag: str, name: str, value: str) -> str | None:
+    if name == "href" and not re.match(r"https?://", value):
+        return None
+    if name in ("alt", "title"):  # the cleaned text is searched once more, for pictures
+        return re.sub(r"[<>]", " ", value)
+    return None if name != "src" and re.search(r"url\(|[<\\]", value, re.IGNORECASE) else value

@@ -19,6 +19,7 @@ from gpikit_reference.draws import Draws
 from gpikit_solutions.catalogue import Answers
 
 from ..sandbox.limits import Limits
+from .lateness import LateRule
 
 
 @cache
@@ -35,6 +36,7 @@ class Homework:
     hidden_visibility: str
     questions: tuple[Question, ...]
     size: Size  # of each problem
+    late: LateRule | None = None
 
     @property
     def name(self) -> str:

@@ -88,7 +88,7 @@ class Lesson:
 def notebook_bytes(cells: list[Cell]) -> bytes:
     stored = [{**cell, "source": cell["source"].splitlines(keepends=True)} for cell in cells]
     notebook = {"cells": stored, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
-    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
 def _assignments(variant: Variant) -> Iterator[str]:

@@ -5,6 +5,7 @@ import secrets
 import tomllib
 import warnings
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -25,10 +26,13 @@ from ..common.errors import KitError
 from ..common.files import write_whole
 from ..sandbox.limits import EXPLAINED, Limits
 from .homework import Homework
+from .lateness import LateRule
 
 FORMAT = 1
 COURSE_FILE = "course.toml"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
+LATE = "{ due = 2027-01-31T23:59:00-05:00, percent_a_day = 10 }"
+MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00-05:00"
 PICKED = {"experiments": "experiment", "written": "written"}  # the kind of question under each key
 
 
@@ -81,6 +85,7 @@ def _first_text(secret: str) -> str:
             lines.append(f"# {key} = [{', '.join(ids[:2])}]")
         lines.append("# The size of each student's own problem.")
         lines += [f"{key} = {d.usual}" for key, d in assignment.problem_type.dimensions.items()]
+        lines += ["# What lateness costs, where the download gives a time.", f"# late = {LATE}"]
         lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
         lines += [
             f"{f'{q.id} = {q.points:g}':34} # {q.kind}: {q.title}" for q in assignment.questions
@@ -130,7 +135,14 @@ def load_homework(folder: Path, name: str) -> Homework:
             replace(q, points=own["points"][q.id]) for q in assignment.questions if q.id in picked
         ),
         {key: own[key] for key in assignment.problem_type.dimensions},
+        _late_rule(name, own["late"]),
     )
+
+
+def _late_rule(name: str, late: dict[str, Any]) -> LateRule | None:
+    if not late["due"] and (late["percent_a_day"] or late["extensions"]):
+        raise KitError(f"{COURSE_FILE}: {name}.late has a rule, but no `due` date.")
+    return LateRule(**late) if late["due"] else None
 
 
 Setting = tuple[Any, Any]  # a type, and a Field whose description completes "must be"
@@ -155,6 +167,15 @@ def _schema() -> type[BaseModel]:
 
 def _settings_of(assignment: Assignment[Any]) -> dict[str, Setting]:
     settings = {
+        "late": _table(
+            {
+                "due": (datetime | None, Field(None, description=MOMENT)),
+                "percent_a_day": _number(0, 0),
+                "most_percent": _number(100, 0),
+                "grace_minutes": _number(0, 0),
+                "extensions": (dict[str, datetime], Field({}, description=f"a table of {MOMENT}")),
+            }
+        ),
         "track": _one_of("default", tuple(assignment.tracks)),
         "points": _table({q.id: _number(q.points, 0) for q in assignment.questions}),
     }
@@ -193,10 +214,13 @@ def _one_of(usual: object, options: tuple[object, ...]) -> Setting:
 
 
 def _complaint(error: Any) -> str:
-    *tables, key = keys = [part for part in error["loc"] if isinstance(part, str)]
+    keys = [part for part in error["loc"] if isinstance(part, str)]
     model: Any = _schema()
-    for table in tables:
-        model = model.model_fields[table].annotation
+    for key in keys:
+        inner = getattr(model.model_fields.get(key), "annotation", None)
+        if key is keys[-1] or not hasattr(inner, "model_fields"):
+            break
+        model = inner
     if error["type"] == "extra_forbidden":
         near = difflib.get_close_matches(key.lower(), model.model_fields, 1)
         advice = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(model.model_fields)}."

@@ -15,6 +15,7 @@ from gpikit_assignments.coursekit.outcome import Ending
 
 from ..common.errors import GraderError, KitError
 from ..course.homework import Homework
+from ..course.lesson import Lesson
 from ..course.problems import Store, Variant
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.messages import Mode
@@ -57,9 +58,13 @@ class Judge:
             dict.fromkeys(case.name for check in self.shared_checks for case in check.cases)
         )
 
+    @cached_property
+    def handout(self) -> str:
+        return Lesson(self.homework, self.store.shared).text
+
     def prepare(self, strict: bool = sys.platform == "linux") -> list[str]:
         """Make the checks, before processes are forked, and prove the guards. See `confine`."""
-        _ = self.homework.siblings, self.variables, self.store.by_sign
+        _ = self.homework.siblings, self.variables, self.store.by_sign, self.handout
         return [] if self.server.mode == "none" else confine(self.server, strict)
 
     def grade_upload(

@@ -113,7 +113,7 @@ def _verdict(record: Record, home: Path, ledger: Ledger) -> Verdict:
             for id, a in answers.items()
         }
         verdict.answers = ledger.keep(
-            json.dumps({id: {"html": html} for id, html in shown.items()}).encode()
+            json.dumps({"answers": {id: {"html": html} for id, html in shown.items()}}).encode()
         )
     return verdict
 

@@ -210,7 +210,10 @@ class Merge:
         was = entry_of(known, answer)
         erases = line.text.lower() == ERASE
         mark = None if erases else line.mark if line.text else was.mark
-        comment = "" if erases or line.comment.lower() == ERASE else line.comment or was.comment
+        comment = line.comment or was.comment
+        # The marking page states the whole row. In a spreadsheet, an old comment is left over.
+        if comment.lower() == ERASE or (erases and not line.at):
+            comment = ""
 
         def says_so(given: Given) -> bool:
             theirs = given.mark

@@ -10,12 +10,14 @@ from ..common.errors import KitError
 from ..common.pages import shown
 from ..common.tables import id_in
 from ..course.homework import Homework
+from ..course.lateness import LateRule
 from ..grading.verdict import Status, Verdict
 from ..lms.people import Kind, Person
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Upload
 from .database import Entered, Ledger
 from .facts import ADJUSTMENT, Choice, Drop, Mark, Names, Ownership, Roster
+from .lateness import Lateness, lateness
 from .marks import Entry, Given, entry_of
 from .owners import Attempt, Owners, counting, latest, precedes
 
@@ -32,6 +34,7 @@ class Standing:
     given: dict[str, list[Given]] = field(default_factory=lambda: defaultdict(list))
     doubtful: list[Attempt] = field(default_factory=list)  # others' attempts that may be theirs
     dropped: bool = False
+    lateness: Lateness = field(default_factory=Lateness)
 
     @property
     def name(self) -> str:
@@ -91,8 +94,30 @@ class Standing:
         """Of the marks so far. Work with no score has none until a person has marked all of it."""
         if not self.verdict.scored and self.unmarked:
             return None
-        points = [*self.marks.values(), *(entry.mark for entry in self.adjustments.values())]
-        return max(0.0, round(sum(filter(None, points)), 2))
+        return max(0.0, round(self.earned + sum(points for points, _ in self.extras), 2))
+
+    @property
+    def earned(self) -> float:
+        return round(sum(filter(None, self.marks.values())), 2)
+
+    @property
+    def extras(self) -> list[tuple[float, str]]:
+        """What is added to the questions' marks, and why."""
+        extras = [
+            (e.mark or 0, e.comment) for e in self.adjustments.values() if e.mark or e.comment
+        ]
+        if self.homework.late and (percent := self.homework.late.percent(self.lateness.days)):
+            cost = min(self.earned, round(percent * self.homework.points / 100, 2))
+            extras.append((-cost, f"{self.lateness.flag}, which costs {percent:g}% of the points"))
+        return extras
+
+    @property
+    def overridden(self) -> list[str]:
+        return [q.id for q in self.homework.autograded if self.entries[q.id].mark is not None]
+
+    @property
+    def is_final(self) -> bool:
+        return not self.unmarked and not self.holds
 
     @cached_property
     def blocked(self) -> dict[str, str]:
@@ -116,18 +141,20 @@ class Standing:
         for why in dict.fromkeys(self.blocked.values()):
             questions = ", ".join(id for id, cause in self.blocked.items() if cause == why)
             yield f"{questions} could not be run here ({why}): look, and enter a mark"
+        if self.lateness.hold:
+            yield self.lateness.hold
         if not self.attempt or self.attempt.chosen:
             return
         newest = latest(self.attempts)
         if newest is not self.attempt and newest.verdict.status is Status.GRADER_ERROR:
             yield f"attempt {newest.number} has no score ({newest.verdict.cause})"
-        for other in self._rivals:
+        for other in self.rivals:
             # Format 1 kept one attempt only, so a download that is new to the ledger may be old.
             if not other.upload.has_files and not self.attempt.upload.alone:
                 yield f"is attempt {other.number} or {self.attempt.number} the later? Choose one"
 
     @property
-    def _rivals(self) -> list[Attempt]:
+    def rivals(self) -> list[Attempt]:
         """Other real work, which no system's order shows to be older."""
         return [
             other
@@ -145,8 +172,8 @@ class Standing:
         yield from self.holds
         if not attempt:
             return
-        if attempt.upload.late:
-            yield "late"
+        if attempt.upload.late or self.lateness.flag:
+            yield self.lateness.flag or "late"
         yield from verdict.flags
         for other in self.attempts:
             if other.is_work and other.verdict.digest != verdict.digest:
@@ -194,6 +221,42 @@ class Class:
         standings = (s for s in self.by_student.values() if s.attempts or s.student.listed)
         self.everyone = sorted(standings, key=lambda standing: standing.id)
         self.standings = [standing for standing in self.everyone if not standing.dropped]
+        self.unknown_extensions: list[str] = []
+        if homework.late:
+            self._apply(homework.late)
+
+    def _apply(self, rule: LateRule) -> None:
+        dues = {}
+        for name, due in rule.extensions.items():
+            if len(found := self.called(name)) != 1:
+                self.unknown_extensions.append(name)
+            for standing in found:
+                dues[standing.attempt or standing] = due  # a group shares its extension
+        # A worksheet's time is that of the last upload before it was downloaded.
+        steps = {fact.key: step.id for _, step, fact in self.entered if isinstance(fact, Upload)}
+        rosters = [
+            (step.id, set(fact.people))
+            for _, step, fact in self.entered
+            if isinstance(fact, Roster)
+        ]
+        for standing in self.standings:
+            if (attempt := standing.attempt) and attempt.is_work:
+                since = steps[attempt.key] if standing.rivals else 0
+                rows = (
+                    r
+                    for r in standing.student.rows
+                    if any(at >= since and r in own for at, own in rosters)
+                )
+                worded = next((row.handed_in for row in rows if row.handed_in), "")
+                worded = (
+                    "unknown" if worded and attempt is not latest(standing.attempts) else worded
+                )
+                due = dues.get(attempt, rule.due)
+                standing.lateness = lateness(rule, attempt, standing.attempts, worded, due)
+                if standing.lateness.days and self.unknown_extensions:
+                    name = self.unknown_extensions[0]
+                    hold = f"is the extension for {name} theirs? No one student has that id"
+                    standing.lateness = standing.lateness._replace(hold=hold)
 
     def facts(self, kind: type[T]) -> list[T]:
         return [entered.fact for entered in self.entered if isinstance(entered.fact, kind)]

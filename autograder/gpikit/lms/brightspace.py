@@ -59,4 +59,9 @@ def gradebook(table: Table) -> Gradebook:
     )
 
 
+def feedback_name(downloaded: str) -> str:
+    match = FILE.fullmatch(downloaded)
+    return f"{downloaded[: match.end('time')] if match else downloaded} - feedback.html"
+
+
 SYSTEM = System("Brightspace", download, is_header, people, gradebook)

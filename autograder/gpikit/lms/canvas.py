@@ -97,4 +97,14 @@ def gradebook(table: Table) -> Gradebook:
     )
 
 
+def feedback_name(downloaded: str) -> str:
+    """Nothing, for a text entry: only an uploaded file can be answered."""
+    if not (match := FILE.fullmatch(downloaded)) or not match["attachment"]:
+        return ""
+    # Canvas takes the first two pieces that are numbers for the ids.
+    name = re.sub(r"[\d_]", "", match["name"] or "")
+    who = f"anon_{match['anon']}" if match["anon"] else f"{name or 'student'}_{match['id']}"
+    return f"{who}_{match['attachment']}_feedback.{downloaded.rpartition('.')[2].lower()}"
+
+
 SYSTEM = System("Canvas", download, is_header, people, gradebook)

@@ -99,4 +99,10 @@ def gradebook(table: Table) -> Gradebook:
     )
 
 
+def feedback_name(name: str, participant: str) -> str:
+    """The form that every version takes. Moodle splits it at each "_"."""
+    words = re.sub(r"[\W_]+", " ", name).strip() or "Participant"
+    return f"{words}_{participant}_assignsubmission_file_/feedback.html"
+
+
 SYSTEM = System("Moodle", download, is_header, people, gradebook)

@@ -34,9 +34,10 @@ class Issuer:
     def leaks(self) -> LeakSearch:
         return LeakSearch(self.homework)
 
-    def __call__(self, job: tuple[str, Wish]) -> str:
+    def __call__(self, job: tuple[Person, Wish]) -> str:
         """Says what was done: new, refreshed or kept. Stale and resized ones are kept too."""
-        student, wish = job
+        person, wish = job
+        student = person.id
         store = Store(self.homework)
         path = store.path_of(student)
         old = store.read(path) if path.exists() else None
@@ -65,7 +66,7 @@ class Issuer:
         # The problem is stored before its handout exists, so that no handout can be ungradable.
         write_whole(path, variant.to_bytes())
         support, support_zip = self.support(variant)
-        self._write_sheets(variant)
+        self._write_sheets(variant, person.name)
         write_handout(
             folder, support | notebook, zipped(notebook, support_zip), store.staff / "set-aside"
         )
@@ -82,13 +83,17 @@ class Issuer:
             self.supports[size] = files, zipped(files)
         return self.supports[size]
 
-    def _write_sheets(self, variant: Variant) -> None:
+    def _write_sheets(self, variant: Variant, owner: str) -> None:
         assignment = self.homework.assignment
         for kind, text in zip(
             ("problem", "solution"), assignment.sheets(variant.problem), strict=True
         ):
             html = page(
-                "sheet", title=f"{assignment.title}: {kind}", variant=variant, body=rendered(text)
+                "sheet",
+                title=f"{assignment.title}: {kind}",
+                variant=variant,
+                name=owner,
+                body=rendered(text),
             )
             name = f"{folder_name(variant.student)}-{kind}.html"
             write_whole(self.homework.release / "staff" / "sheets" / name, html)
@@ -122,7 +127,7 @@ def _issue(
         raise KitError(
             "Two rows of the roster lead to one student's stored variant. Check their ids."
         )
-    work = [(person.id, wish) for person in persons]
+    work = [(person, wish) for person in persons]
     issuer = Issuer(homework)
     issuer.support(store.shared)  # once, before processes are forked
     done = list(progress(in_parallel(issuer, work, jobs), len(work)))

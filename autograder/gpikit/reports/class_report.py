@@ -6,11 +6,15 @@ from collections.abc import Mapping
 
 from ..common.pages import page
 from ..ledger.standing import Class
+from .history import attempt_line, mark_lines
+from .similarity import Likeness
 
 BINS = 10
 
 
-def class_report(course: Class, attention: Mapping[str, list[str]], not_graded: list[str]) -> bytes:
+def class_report(
+    course: Class, attention: Mapping[str, list[str]], not_graded: list[str], alike: list[Likeness]
+) -> bytes:
     homework = course.homework
     scored = [standing for standing in course.standings if standing.verdict.scored]
     waiting = sum(len(standing.unmarked) for standing in {s.attempt: s for s in scored}.values())
@@ -31,6 +35,10 @@ def class_report(course: Class, attention: Mapping[str, list[str]], not_graded: 
                 made[id, result.mistake, result.hint].append(standing)
     return page(
         "report",
+        ["report.js"],
+        alike=alike,
+        history=lambda s: [*(attempt_line(a, s) for a in s.attempts), *mark_lines(s)],
+        unknown_extensions=course.unknown_extensions,
         homework=homework,
         standings=course.standings,
         attention=attention,

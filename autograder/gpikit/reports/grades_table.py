@@ -14,15 +14,15 @@ FILE = "grades.csv"
 
 def grades_table(course: Class, attention: Mapping[str, list[str]]) -> bytes:
     questions = [question.id for question in course.homework.questions]
-    rows = [["student", "status", *questions, "total", "flags"]]
+    rows = [["student", "status", *questions, "total", "flags", "name", "adjustment"]]
     for standing in course.standings:
         flags = list(attention.get(standing.id, []))
         if standing.verdict.scored and standing.unmarked:
             flags.append(f"{len(standing.unmarked)} still to mark")
         points = map(shown, [*standing.marks.values(), standing.total])
-        rows.append(
-            [as_text(standing.id), standing.verdict.status, *points, as_text("; ".join(flags))]
-        )
+        added = shown(sum(points for points, _ in standing.extras)) if standing.extras else ""
+        words = map(as_text, ["; ".join(flags), standing.name])
+        rows.append([as_text(standing.id), standing.verdict.status, *points, *words, added])
     return csv_text(rows).encode(errors="replace")
 
 

@@ -8,13 +8,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .. import __version__
-from ..common.files import folder_name, write_whole
+from ..common.files import folder_name, write_if_changed, write_whole
+from ..common.pages import MATHJAX, script
+from ..grading.verdict import Status
 from ..ledger.standing import Class, Standing
 from . import grades_table
+from .answers import Reading, stored_reading
 from .class_report import class_report
-from .feedback import feedback_page
-from .marking_page import marking_page
+from .feedback import Feedback
+from .marking_page import handed_in_name, marking_page
 from .results import results
+from .similarity import likenesses
 
 STAMPS = ".stamps.json"  # what each student's files were made from
 OWN_FILES = ("results.json", "feedback.html")
@@ -25,10 +29,21 @@ def not_graded(course: Class) -> list[str]:
     return [f"attempt {stray.number}: {stray.upload.origin}" for stray in course.strays]
 
 
+def readings_of(course: Class) -> dict[Standing, Reading]:
+    """For those with work to mark. A group's is under its first member."""
+    firsts = {s.attempt: s for s in course.standings[::-1] if s.verdict.status is Status.GRADED}
+    return {s: stored_reading(course.ledger, s.verdict.answers) for s in reversed(firsts.values())}
+
+
 def publish(course: Class, folder: Path, attention: Mapping[str, list[str]]) -> None:
+    homework, readings = course.homework, readings_of(course)
+    write_if_changed(folder / MATHJAX, script(MATHJAX).encode())
     _write_students(course, folder)
-    write_whole(folder / "written.html", marking_page(course))
-    write_whole(folder / "report.html", class_report(course, attention, not_graded(course)))
+    write_whole(
+        folder / "written.html", marking_page(homework, readings, homework.of_kind("written"))
+    )
+    alike = likenesses({standing: reading.phrases for standing, reading in readings.items()})
+    write_whole(folder / "report.html", class_report(course, attention, not_graded(course), alike))
     write_whole(folder / grades_table.FILE, grades_table.grades_table(course, attention))
 
 
@@ -40,7 +55,8 @@ def _stamp(standing: Standing) -> str:
         standing.name,
         standing.verdict,
         standing.entries,
-        standing.adjustments,
+        standing.extras,
+        standing.is_final,
         standing.total,
     )
     return hashlib.sha256(repr(inputs).encode(errors="replace")).hexdigest()[:16]
@@ -59,7 +75,21 @@ def _write_students(course: Class, folder: Path) -> None:
     for name, standing in standings.items():
         home = folder / "students" / name
         if old.get(name) != stamps[name] or not all((home / file).exists() for file in OWN_FILES):
-            outcome = results(course.homework, standing.verdict, standing.marks)
-            write_whole(home / "results.json", json.dumps(outcome).encode())
-            write_whole(home / "feedback.html", feedback_page(course, standing))
+            _write_student(course, standing, home)
     write_whole(folder / STAMPS, json.dumps(stamps).encode())
+
+
+def _write_student(course: Class, standing: Standing, home: Path) -> None:
+    verdict = standing.verdict
+    added = 0 if standing.total is None else round(standing.total - standing.earned, 2)
+    outcome = results(course.homework, verdict, standing.marks, added)
+    feedback = Feedback(standing, stored_reading(course.ledger, verdict.answers))
+    files = {
+        "results.json": json.dumps(outcome).encode(),
+        "feedback.html": feedback.page(f"../../{MATHJAX}"),
+    }
+    for file in standing.attempt.upload.files if standing.attempt else ():
+        if file.path == verdict.source:
+            files[handed_in_name(standing)] = course.ledger.fetch(file.digest)
+    for name, data in files.items():
+        write_if_changed(home / name, data)

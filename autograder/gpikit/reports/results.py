@@ -24,7 +24,7 @@ def check_output(question: QuestionResult, check: CheckResult) -> str:
 
 
 def results(
-    homework: Homework, verdict: Verdict, marks: Mapping[str, float | None] = {}
+    homework: Homework, verdict: Verdict, marks: Mapping[str, float | None] = {}, added: float = 0
 ) -> dict[str, Any]:
     """`marks` are the final ones, where people have had a hand in them."""
     about = {"status": verdict.status, "flags": verdict.flags, "variant": verdict.variant}
@@ -83,6 +83,18 @@ def results(
             {**test, "number": f"{number}.{index:02}", "output_format": "text"}
             for index, test in enumerate(own, start=1)
         ]
+    if added:
+        extra = {"question": "adjustment"}
+        visibility = homework.hidden_visibility
+        tests.append(
+            {
+                "name": "adjustment",
+                "score": added,
+                "max_score": 0.0,
+                "visibility": visibility,
+                "extra_data": extra,
+            }
+        )
     return {
         "score": round(sum(test["score"] for test in tests), 2),
         "output": "\n\n".join(verdict.remarks),

@@ -7,11 +7,12 @@ be read in one way only. Anything else stops the command, until --layout says ho
 import contextlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from urllib.parse import unquote
 
 from ..common.errors import KitError, UnreadableError
 from ..common.files import MB, tidy
@@ -25,6 +26,7 @@ from .notebook import imports, is_notebook, is_script, read_work, stem
 from .upload import Keep, Upload
 
 MAX_INDEX = 500 * MB
+PICTURE = re.compile(r"[\w.][\w./ -]{0,200}?\.(?:png|jpe?g|gif|svg|webp)", re.IGNORECASE)
 EXPORT_SIGN = "__zip_filename__"  # Otter's export leaves this file
 
 
@@ -88,6 +90,12 @@ class Reader:
             if node.is_file and not path.is_dir():
                 scripts = [p for p in sorted(path.parent.glob("*.py")) if not p.is_symlink()]
                 modules = [file_entry(p, (tidy(p.name),)) for p in scripts if p != path]
+                named = (path.parent / name for name in _pictures(node.entries[0]))
+                modules += [
+                    file_entry(p, p.relative_to(path.parent).parts)
+                    for p in named
+                    if p.is_file() and p.resolve() == p and p.is_relative_to(path.parent)
+                ]
                 found.append(self._student([node], modules, alone=True))
             else:
                 found += self._class_or_student(node)
@@ -164,6 +172,12 @@ class Reader:
             for node in rest
             if node.is_file and is_script(node.name) and not self._is_work(node.entries[0])
         ]
+        if pictures := [
+            node.entries[0] for node in rest if node.is_file and PICTURE.fullmatch(node.name)
+        ]:
+            # One that two notebooks name could be either's.
+            named = Counter(name for n in rest if n.is_file for name in _pictures(n.entries[0]))
+            modules += [picture for picture in pictures if named[picture.name] == 1]
         students = [
             self._student(nodes, modules)
             for nodes in by_label.values()
@@ -261,7 +275,10 @@ class Reader:
         if modules and all(node.is_file for node in nodes):
             # Among loose files, a module with the answers in it is a classmate's.
             source = "\n".join(map(_code, code))
-            entries += [m for m in modules if imports(source, m.name) and not self._is_work(m)]
+            scripts = (m for m in modules if is_script(m.name) and imports(source, m.name))
+            entries += [script for script in scripts if not self._is_work(script)]
+            named = {name for entry in code for name in _pictures(entry)}
+            entries += [picture for picture in modules if picture.shown in named]
         stray = not code and all(node.is_file for node in nodes)
         upload = Upload((self._sender(nodes[0]),), nodes[0].path, alone=alone, stray=stray)
         return upload.holding(entries, self.keep)
@@ -317,3 +334,12 @@ def _code(entry: Entry) -> str:
     with contextlib.suppress(UnreadableError):
         return read_work(entry.name, entry.read()).all_code
     return ""
+
+
+def _pictures(entry: Entry) -> set[str]:
+    """The files that a notebook's Markdown shows."""
+    with contextlib.suppress(UnreadableError):
+        cells = read_work(entry.name, entry.read()).cells if is_notebook(entry.name) else []
+        text = unquote("\n".join(c["source"] for c in cells if c.get("cell_type") == "markdown"))
+        return set(re.findall(rf"""(?i)(?:\]\(<?|src=["'])(?:\./)?({PICTURE.pattern})""", text))
+    return set()

@@ -18,7 +18,7 @@ from ..ledger.grades_folder import opened
 from ..ledger.owners import Attempt
 from ..ledger.standing import UNGRADED, Class
 from ..lms.roster import read_roster
-from ..reports.answers import rendered_answers
+from ..reports.answers import reading_of
 from ..submissions.candidates import candidates
 from ..submissions.layout import Layout, Reader
 from ..submissions.upload import Upload
@@ -60,7 +60,7 @@ class _Grader:
         verdict, work = self.judge.grade_upload(
             job.upload, self.ledgers[os.getpid()].fetch, job.names
         )
-        answers = rendered_answers(work, self.judge.homework) if work and verdict.scored else b""
+        answers = reading_of(work, self.judge.homework, self.judge.handout) if work else b""
         return Done(job.upload.key, verdict, answers)
 
 

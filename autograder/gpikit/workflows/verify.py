@@ -18,6 +18,7 @@ class Specimen(NamedTuple):
     id: str
     question: str  # the one that should lose marks; none for a right style
     source: str
+    hint: str = ""
 
 
 class Finding(NamedTuple):
@@ -40,7 +41,12 @@ class Finding(NamedTuple):
 def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
     answers = homework.answers
     wrong = [
-        Specimen(f.mistake.id, f.mistake.question, answers.script({f.mistake.question: f.source}))
+        Specimen(
+            f.mistake.id,
+            f.mistake.question,
+            answers.script({f.mistake.question: f.source}),
+            f.mistake.hint,
+        )
         for f in forms(answers)
         if every_form or f.edit is f.mistake.forms[0]
     ]

@@ -1,0 +1,74 @@
+"""The commands that write files for others: students, markers, and tools that compare code."""
+
+from typing import Annotated
+
+from typer import Option
+
+from .. import DEFAULT_ASSIGNMENT
+from .options import Assignment, Grades, homework_and_grades
+from .output import print_list
+
+UPLOAD = {
+    "Canvas": 'Upload it with "Re-Upload Submissions" on the assignment\'s page.',
+    "Moodle": 'Upload it with "Upload multiple feedback files in a zip".',
+    "Brightspace": 'Upload it with "Add Feedback Files".',
+}
+
+
+def feedback(
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    out: Grades = None,
+    public: Annotated[
+        bool, Option("--public", help="Only the public checks, for a dry run before the deadline.")
+    ] = False,
+) -> None:
+    """Write grades/feedback.zip, for the system that the download came from."""
+    from ..workflows.hand_out import BY_HAND, FEEDBACK, write_feedback
+    from ..workflows.update import updating
+
+    homework, out = homework_and_grades(assignment, out)
+    with updating(homework, out) as update:
+        found = write_feedback(update.course(), out, public)
+    how = UPLOAD.get(found.system, "Each is named for its student.")
+    print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how}")
+    if not public:
+        print("They show hidden cases, so return them after the last deadline.")
+    if found.unfinished:
+        print(f"Totals that are not final, and say so: {found.unfinished}.")
+    if found.unsure_of_groups:
+        print("If this is a group assignment, first run `gpikit grade --roster WORKSHEET`.")
+    print_list(
+        f"{found.system} cannot reach these, so send them from {out / BY_HAND}", found.by_hand
+    )
+    print_list("Withheld until you say whose the work is", found.withheld)
+
+
+def share(
+    question: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Only this written question. It may be repeated."),
+    ] = None,
+    parts: Annotated[int, Option(min=1, max=100, metavar="N", help="Divide the students.")] = 1,
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    out: Grades = None,
+) -> None:
+    """Write marking pages that hold only one marker's share."""
+    from ..workflows.hand_out import write_shares
+    from ..workflows.update import updating
+
+    homework, out = homework_and_grades(assignment, out)
+    with updating(homework, out) as update:
+        paths = write_shares(update.course(), out, question or [], parts)
+    print_list(
+        "Send each to its marker, and merge their sheets with `gpikit marks`", map(str, paths), None
+    )
+
+
+def code(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> None:
+    """Write each student's own code into grades/code/, for MOSS or Dolos."""
+    from ..workflows.hand_out import write_code
+    from ..workflows.update import updating
+
+    homework, out = homework_and_grades(assignment, out)
+    with updating(homework, out) as update:
+        print(f"Scripts in {out / 'code'}: {write_code(update.course(), out / 'code')}.")

@@ -1,0 +1,1 @@
+window.MathJax = {startup: {typeset: false}, options: {enableMenu: false, enableAssistiveMml: false}};

@@ -1,0 +1,181 @@
+"""What goes back to students, what lateness costs, and what the report tells the staff."""
+
+import io
+import json
+import zipfile
+
+import nbformat
+import pytest
+
+from gpikit.common.errors import KitError
+from gpikit.submissions.notebook import read_work
+from gpikit.submissions.written import written_answers
+from helpers import edited, gpikit, lesson, mistake, new_course, solved, zip_of
+from term import SETTINGS, nb
+from test_systems import moodle, worksheet
+
+
+def returned(folder):
+    with zipfile.ZipFile(folder / "grades/feedback.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_canvas_gets_back_the_type_that_each_student_sent(term):
+    files = {
+        "ann_101_9001_hw_link.ipynb": nb(1),
+        "bob_LATE_102_9002_hw.zip": zip_of({"hw.ipynb": nb(2)}),
+        "anon_x7_9003_hw.ipynb": b"",
+    }
+    term.grade("class", files)
+    term.grade("ann_101_9100_hw.ipynb", nb(None))
+    term.grade("dee.ipynb", nb(4))
+    term.mark("101", "patience", 4, comment="Well put.")
+    assert "dee.html" in term.run("feedback")
+    files = returned(term.folder)
+    assert sorted(files) == [
+        "ann_101_9100_feedback.ipynb",
+        "anon_x7_9003_feedback.ipynb",
+        "bob_102_9002_feedback.zip",
+    ]
+    data = files["ann_101_9100_feedback.ipynb"]
+    nbformat.validate(nbformat.reads(data.decode(), 4))
+    assert all(text in data.decode() for text in ("scores 1", "An answer.", "Well put.", "✓ 2"))
+    again = written_answers(read_work("hw.ipynb", data), term.homework)
+    assert [cell["source"] for cell in again["patience"]] == ["An answer."]
+    assert zipfile.ZipFile(io.BytesIO(files["bob_102_9002_feedback.zip"])).namelist() == [
+        "feedback.html"
+    ]
+
+
+def test_moodle_gets_a_folder_for_each_member_of_a_group(term):
+    term.grade("class", {"Red_17_assignsubmission_file/hw.ipynb": nb(1)})
+    with pytest.raises(KitError, match="student or a group"):
+        term.run("feedback")
+    term.gradebook(worksheet((17, "Ann", "Blue"), (18, "Bob B_", "Red"), (19, "Cy", "Red")))
+    term.run("marks", term.put("more.csv", "student,question,mark,comment\n18,adjustment,2,Extra"))
+    term.run("feedback")
+    bob, cy = (
+        returned(term.folder).pop(f"{who}_assignsubmission_file_/feedback.html")
+        for who in ("Bob B_18", "Cy_19")
+    )
+    assert len(returned(term.folder)) == 2
+    assert (b"+2: Extra" in bob, b"Extra" in cy, b"Bob" in cy) == (True, False, False)
+
+
+def test_feedback_holds_no_flag_and_a_dry_run_no_hidden_result(course):
+    (course.folder / "in").mkdir()
+    (course.folder / "in/ann.ipynb").write_bytes(solved(course, **mistake(course, "q-no-discount")))
+    (course.folder / "roster.csv").write_text("id,name\nbob,Bob Sample")
+    gpikit(course.folder, "grade", "in", "--roster", "roster.csv")
+    gpikit(course.folder, "feedback")
+    (page,) = returned(course.folder).values()
+    assert all(
+        text in page for text in (b"(hidden", b"def q_from_v", b"Where is gamma", b"MathJax")
+    )
+    assert not any(text in page for text in (b"on the roster", b"Bob Sample"))
+    gpikit(course.folder, "feedback", "--public")
+    page = returned(course.folder)["ann.html"].partition(b"<body>")[2].partition(b"<script>")[0]
+    assert b"(public" in page
+    assert not any(text in page for text in (b"(hidden", b" of 100", b" of 14", b"Where is gamma"))
+    gpikit(course.folder, "code")
+    code = (course.folder / "grades/code/ann.py").read_text()
+    assert ("def policy_iteration" in code, "grader." in code, "VARIANT" in code) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_answers_are_found_under_a_code_heading_and_in_a_script(homework):
+    def to_code(notebook):
+        for cell in notebook["cells"]:
+            if "(`patience`" in "".join(cell["source"]):
+                cell["cell_type"] = "code"
+
+    cells = lesson(homework).solved({"patience": "Mine:\n\n$x$"})
+    percent = "\n\n".join(
+        f"# %%\n{c['source']}"
+        if c["cell_type"] == "code"
+        else "# %% [markdown]\n"
+        + "\n".join(f"# {line}".rstrip() for line in c["source"].split("\n"))
+        for c in cells
+    )
+    colab = "\n\n".join(
+        c["source"] if c["cell_type"] == "code" else f'"""{c["source"]}"""' for c in cells
+    )
+    notebook = edited(solved(homework, patience="Mine:\n\n$x$"), to_code)
+    for name, data in (("a.ipynb", notebook), ("a.py", percent.encode()), ("a.py", colab.encode())):
+        answers = written_answers(read_work(name, data), homework)
+        assert [cell["source"] for cell in answers["patience"]] == ["Mine:\n\n$x$"]
+        assert len(answers) == 4
+
+
+LATE = """[policy-iteration.late]
+due = 2026-10-05T23:59:00{}
+percent_a_day = 10
+most_percent = 25
+extensions = {{ "Dee Sample" = 2026-10-09T23:59:00 }}
+"""
+
+
+def test_the_late_rule_with_an_extension(term):
+    new_course(term.folder, more=SETTINGS + LATE.format(""))
+    times = {
+        "Ann": "5, 2026 1159 PM",
+        "Bob": "6, 2026 1201 AM",
+        "Cy": "9, 2026 900 AM",
+        "Dee": "9, 2026 900 AM",
+    }
+    files = {
+        f"{n}-8 - {name} Sample - Oct {time}/hw.ipynb": nb(50)
+        for n, (name, time) in enumerate(times.items())
+    }
+    term.grade("class", files)
+    assert term.totals() == {"0": 50, "1": 40, "2": 25, "3": 50}
+    assert "-10: late by 1 day" in (term.folder / "grades/students/1/feedback.html").read_text()
+    assert json.loads((term.folder / "grades/students/1/results.json").read_text())["score"] == 40
+
+
+def test_lateness_is_left_to_canvas_and_is_never_guessed(term):
+    new_course(term.folder, more=SETTINGS + LATE.format(""))
+    index = "submission_1:\n  :submitters:\n  - :name: Dee Sample\n    :sid: 7\n"
+    index += "  :created_at: 2026-10-10 02:00:00.0 Z"
+    term.grade("class", {"ann_LATE_101_9001_hw.ipynb": nb(50), **moodle(Bob_Roy_2=50)})
+    term.grade("export.zip", {"submission_metadata.yml": index, "submission_1/hw.ipynb": nb(50)})
+    assert term.totals() == {"101": 50, "2": 50, "7": 50}
+    assert "worksheet" in term.flags("2")
+    assert "give `due` a zone" in term.flags("7")
+    new_course(term.folder, more=SETTINGS + LATE.format("-04:00"))
+    term.gradebook(
+        worksheet((2, "Bob Roy")).replace("Yes,-", 'Yes,"Tuesday, 6 October 2026, 9:14 PM"')
+    )
+    assert term.totals() == {"101": 50, "2": 40, "7": 50}
+    assert "zone" not in term.flags("7")
+
+
+def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
+    odd = "# my cat says this bit needs the other axis somehow"
+    same = (
+        "The future is worth more than the present here because one reaches the good states sooner."
+    )
+    files = {
+        "ann": nb(1, more=odd),
+        "bob": nb(2, more=odd),
+        "cy": nb(3, same),
+        "dee": nb(4, f"Well. {same}"),
+    }
+    files |= {
+        "eve": nb(5, more="# loop over all states"),
+        "fay": nb(5, more="# loop over all states"),
+        "gus": nb(None),
+    }
+    term.grade(
+        "class",
+        {f"{id}.ipynb": data for id, data in files.items()},
+        roster="id,name\nann,Ann Sample",
+    )
+    report = (term.folder / "grades/report.html").read_text()
+    alike = report.partition("Shared wording")[2].partition("<h2>")[0]
+    assert [f"students/{id}/" in alike for id in files] == [True] * 4 + [False] * 3
+    assert "not attempted" in report.partition("Needs attention")[2].partition("<h2>")[0]
+    assert (term.table()["ann"]["name"], term.totals()["ann"]) == ("Ann Sample", 1)
