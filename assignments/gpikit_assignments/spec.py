@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -55,6 +55,10 @@ class Problem:
 P = TypeVar("P", bound=Problem)
 
 
+# The most that a fault of each kind costs, as a share of its question.
+DEDUCTIONS = {"slip": 0.25, "rule": 0.5, "misunderstanding": 0.75, "unnamed": 0.5}
+
+
 @dataclass(frozen=True)
 class Question:
     id: str
@@ -63,6 +67,8 @@ class Question:
     points: float
     minutes: int  # the authors' estimate
     uses: tuple[str, ...] = ()  # functions that the staff's versions may stand in for
+    # By kind, and by the id of any mistake that has a share of its own.
+    deductions: Mapping[str, float] = field(default_factory=DEDUCTIONS.copy, hash=False)
 
 
 @dataclass(frozen=True)

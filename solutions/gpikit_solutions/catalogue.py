@@ -18,6 +18,8 @@ Edit = Mapping[str, str]
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
 Sign = Literal["outputs", "verdicts", "changed", "unsteady", "remembers", "close"]
 
+Kind = Literal["slip", "rule", "misunderstanding"]
+
 # Turns of `while` loops before a run counts as endless. Unlike time, it is the same everywhere.
 FUEL = 5000
 
@@ -26,6 +28,7 @@ FUEL = 5000
 class Mistake:
     id: str
     question: str
+    kind: Kind
     hint: str
     forms: tuple[Edit, ...]  # ways to make it that give different outputs
     sign: Sign = "outputs"
@@ -44,9 +47,19 @@ class Mistakes(list[Mistake]):
     fuel = FUEL
 
     def add(
-        self, id: str, hint: str, *forms: Edit, sign: Sign = "outputs", common: bool = False
+        self,
+        kind: Kind,
+        id: str,
+        hint: str,
+        *forms: Edit,
+        sign: Sign = "outputs",
+        common: bool = False,
     ) -> None:
-        self.append(Mistake(id, self.question, hint, forms, sign, common, self.fuel))
+        self.append(Mistake(id, self.question, kind, hint, forms, sign, common, self.fuel))
+
+    slip = functools.partialmethod(add, "slip")
+    rule = functools.partialmethod(add, "rule")
+    misunderstanding = functools.partialmethod(add, "misunderstanding")
 
 
 @functools.cache

@@ -21,7 +21,9 @@ class Refusal:
 
 @dataclass(frozen=True)
 class Acceptance:
-    """No exception, whatever is returned."""
+    """No exception. If it must be `worked`, the result may be wrong, but not a stub's."""
+
+    worked: bool = False
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,26 @@ def find_fault(case: Case, outcome: Outcome) -> Fault | None:
             fault = Fault(Flaw.ENDING)
     elif not outcome.returned:
         fault = Fault(Flaw.ENDING)
+    elif isinstance(case.expected, Acceptance):
+        lazy = case.expected.worked and is_plain(outcome.value, case)
+        fault = Fault(Flaw.PROPERTY, expected="No answer is worked out for it.") if lazy else None
     else:
         part = case.name if case.arguments is None else "the result"
         fault = difference(case.expected, outcome.value, case.tolerance, part)
     return fault or (Fault(Flaw.CHANGED) if outcome.changed >= 0 else None)
+
+
+def is_argument(value: Any, case: Case) -> bool:
+    return any(np.array_equal(value, given) for given in (case.arguments or {}).values())
+
+
+def is_plain(value: Any, case: Case) -> bool:
+    """Made only of arguments, and of arrays that hold one number throughout."""
+    if isinstance(value, list) and not all(map(np.isscalar, value)):
+        return all(is_plain(part, case) for part in value)
+    if (numbers := as_numbers(value)) is None or not numbers.size:
+        return True
+    return bool((numbers == numbers.flat[0]).all()) or is_argument(numbers, case)
 
 
 def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault | None:

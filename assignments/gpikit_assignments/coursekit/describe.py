@@ -42,7 +42,8 @@ def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
     wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
     match fault.kind:
         case Flaw.ENDING if outcome.stopped:
-            return [f"Your code {outcome.message}.", *at]
+            last = [f"It had not got past {outcome.where}"] if outcome.timed_out and at else at
+            return [f"Your code {outcome.message}.", *last]
         case Flaw.ENDING if outcome.returned:
             return _beside(wanted, "no exception")
         case Flaw.ENDING:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Case, Check, Refusal, Rounds
-from .compare import Fault, Flaw, as_list, as_numbers, find_fault
+from .cases import Acceptance, Case, Check, Refusal, Rounds
+from .compare import Fault, Flaw, as_list, as_numbers, find_fault, is_argument, is_plain
 from .describe import describe
 from .outcome import Ending, Outcome
 
@@ -78,6 +78,17 @@ def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
     if isinstance(value, list):
         return f"[{''.join(_flatten(part, pieces) for part in value)}]"
     return type(value).__name__
+
+
+def is_trivial(seen: Sequence[Observation]) -> bool:
+    """Whether a stub could have done as much: the same ending each time, and no result but an
+    argument or one number throughout."""
+    if all(isinstance(o.case.expected, Refusal | Acceptance) for o in seen):
+        return len({o.outcome.returned for o in seen}) < 2
+    valid = [o for o in seen if o.outcome.returned and not isinstance(o.case.expected, Refusal)]
+    if len({o.outcome.value for o in valid if np.isscalar(o.outcome.value)}) > 1:
+        return all(is_argument(o.outcome.value, o.case) for o in valid)
+    return all(is_plain(o.outcome.value, o.case) for o in valid)
 
 
 class Suspect(NamedTuple):

@@ -51,6 +51,7 @@ class Outcome(NamedTuple):
     deliberate: bool = False  # from the student's own `raise`
     changed: int = -1  # the position of an argument that the call altered
     obstacle: str = ""  # what the code needed and this machine lacks, such as a library
+    steps: int = 0  # where they were counted
 
     @property
     def returned(self) -> bool:
@@ -152,7 +153,7 @@ def failure(error: BaseException) -> Outcome:
     places = [_place(frame.f_code.co_filename, line) for frame, line in frames]
     where = printable(next(filter(None, reversed(places)), ""))
     if isinstance(error, TimeUp):
-        return TIMED_OUT._replace(where=where)
+        return TIMED_OUT._replace(where=printable(_still_running(frames)))
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY._replace(where=where)
     try:
@@ -171,6 +172,21 @@ def failure(error: BaseException) -> Outcome:
         and dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS",
         obstacle=_obstacle(error, message),
     )
+
+
+def _still_running(frames: list[tuple[types.FrameType, int]]) -> str:
+    """The outermost loop of the function that was called. Where it happened to be is mere luck."""
+    own = [(frame.f_code, line) for frame, line in frames if _place(frame.f_code.co_filename, line)]
+    for code, line in [(code, line) for code, line in own if code.co_name != "<module>"] or own:
+        depth = 10**6
+        for number in range(line or 0, code.co_firstlineno - 1, -1):
+            text = linecache.getline(code.co_filename, number)
+            indent = len(text) - len(text.lstrip())
+            if text.strip() and not text.lstrip().startswith("#") and indent < depth:
+                depth = indent
+                line = number if text.lstrip().startswith(("while", "for ")) else line
+        return _place(code.co_filename, line)
+    return ""
 
 
 def _obstacle(error: BaseException, message: str) -> str:

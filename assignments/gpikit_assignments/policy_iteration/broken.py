@@ -45,6 +45,10 @@ def wrong_entries(P: np.ndarray, a: int, s: int) -> Iterator[Labelled]:
         row = P[a, s].copy()
         row[row.argsort()[:2]] = entry, np.sort(row)[:2].sum() - entry
         yield certified(f"P[{a}, {s}] sums to 1 but holds {entry}", with_row(P, a, s, row))
+    # Sums of absolute values, and absolute values of sums, are 1 here.
+    flipped = np.append(-P[a, s, 0], P[a, s, 1:])
+    for what, row in (("one sign", flipped), ("every sign", -P[a, s])):
+        yield certified(f"P[{a}, {s}] has {what} flipped", with_row(P, a, s, row))
     for entry in (np.nan, np.inf):
         row = np.append(P[a, s, :-1], entry)
         yield certified(f"P[{a}, {s}] holds {entry}", with_row(P, a, s, row))

@@ -174,8 +174,9 @@ class Recipes:
         mdp.r[:, 2] -= 50
         policy, s = np.array([1, 0, 1]), self.draws.choice((0, 2))
         valid = make("the valid twin", mdp, policy)
-        yield valid
-        yield make("valid: rows sum to 1 + 8e-10", mdp._replace(P=mdp.P * (1 + 8e-10)), policy)
+        rounded = make("valid: rows sum to 1 + 8e-10", mdp._replace(P=mdp.P * (1 + 8e-10)), policy)
+        # Whether the answer is right is for the other checks to say.
+        yield from (replace(case, expected=Acceptance(worked=True)) for case in (valid, rounded))
         unused = broken.with_row(mdp.P, 2, s, 0.9 * mdp.P[2, s])
         arrays = [
             *broken.wrong_sums(mdp.P, 1, s),
@@ -207,7 +208,7 @@ class Recipes:
             (CORRECTNESS, "the study-planning MDP", on_study),
             (CORRECTNESS, "other sizes and dtypes", sizes),
             (CORRECTNESS, "other discounts and signs", discounts),
-            (BROKEN, "a broken P is refused", partial(self.refusals, evaluate_case)),
+            (BROKEN, "only a broken P is refused", partial(self.refusals, evaluate_case)),
         ]
 
     def lookahead(self, make: OnPolicy) -> list[Plan]:
@@ -310,7 +311,7 @@ class Recipes:
             (CORRECTNESS, "the optimum at other sizes, discounts and signs", others),
             (TIES, "tied actions, on repeated calls", ties),
             (STARTS, "a larger MDP" if self.hidden else "the study-planning MDP", starts),
-            (BROKEN, "a broken P is refused", partial(self.refusals, finish)),
+            (BROKEN, "only a broken P is refused", partial(self.refusals, finish)),
         ]
 
     def winding(self, gamma: float) -> MDP:

@@ -50,6 +50,9 @@ class Homework:
     def points(self) -> float:
         return round(sum(question.points for question in self.questions), 2)
 
+    def question(self, id: str) -> Question:
+        return next(question for question in self.questions if question.id == id)
+
     def of_kind(self, *kinds: str) -> list[Question]:
         return [question for question in self.questions if question.kind in kinds]
 

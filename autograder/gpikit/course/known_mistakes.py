@@ -105,3 +105,8 @@ def _ample_fuel(answers: Answers, case: Case) -> int:
 @functools.cache
 def parameters(answers: Answers, function: str) -> list[str]:
     return list(inspect.signature(model(answers).namespace[function]).parameters)
+
+
+def cost(answers: Answers, case: Case) -> tuple[int, int]:
+    """To order cases by, with no clock."""
+    return _ample_fuel(answers, case), case.size

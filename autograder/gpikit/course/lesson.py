@@ -51,6 +51,7 @@ class Lesson:
             prompts={q.id: prompts(homework.assignment)[q.id] for q in homework.of_kind("written")},
             points=homework.points,
             hours=round(sum(question.minutes for question in homework.questions) / 60),
+            share=lambda kind: f"{100 * homework.questions[0].deductions[kind]:g}%",
             limits=homework.limits,
             placeholder=PLACEHOLDER,
             story=variant.problem.story,

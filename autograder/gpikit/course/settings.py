@@ -20,7 +20,8 @@ from pydantic import (
     create_model,
 )
 
-from gpikit_assignments.spec import Assignment, assignment_names, load_assignment
+from gpikit_assignments.spec import DEDUCTIONS, Assignment, assignment_names, load_assignment
+from gpikit_solutions.catalogue import Answers
 
 from ..common.errors import KitError
 from ..common.files import write_whole
@@ -90,6 +91,12 @@ def _first_text(secret: str) -> str:
         lines += [
             f"{f'{q.id} = {q.points:g}':34} # {q.kind}: {q.title}" for q in assignment.questions
         ]
+        lines += [
+            "",
+            "# The most that a fault costs, as a share of its question. Or use a mistake's id.",
+            f"[{assignment.name}.deductions]",
+            *(f"{kind} = {share}" for kind, share in DEDUCTIONS.items()),
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -125,6 +132,7 @@ def load_homework(folder: Path, name: str) -> Homework:
     for key, kind in PICKED.items():
         ids = own[key] if own[key] is not None else assignment.tracks[own["track"]]
         picked |= {q.id for q in assignment.questions if q.kind == kind and q.id in ids}
+    deductions = {key: share for key, share in own["deductions"].items() if share}
     return Homework(
         folder.resolve(),
         assignment,
@@ -132,7 +140,9 @@ def load_homework(folder: Path, name: str) -> Homework:
         Limits(**settings["limits"]),
         settings["gradescope"]["hidden_checks"],
         tuple(
-            replace(q, points=own["points"][q.id]) for q in assignment.questions if q.id in picked
+            replace(q, points=own["points"][q.id], deductions=deductions)
+            for q in assignment.questions
+            if q.id in picked
         ),
         {key: own[key] for key in assignment.problem_type.dimensions},
         _late_rule(name, own["late"]),
@@ -179,6 +189,8 @@ def _settings_of(assignment: Assignment[Any]) -> dict[str, Setting]:
         "track": _one_of("default", tuple(assignment.tracks)),
         "points": _table({q.id: _number(q.points, 0) for q in assignment.questions}),
     }
+    mistakes = dict.fromkeys(mistake.id for mistake in Answers(assignment.module).mistakes)
+    settings["deductions"] = _table({key: _share(s) for key, s in (DEDUCTIONS | mistakes).items()})
     for key, (usual, allowed) in assignment.problem_type.dimensions.items():
         settings[key] = _one_of(usual, tuple(allowed))
     for key, kind in PICKED.items():
@@ -205,6 +217,10 @@ def _number(usual: float, least: float, **more: Any) -> Setting:
     wanted = f"a number from {least} to 100000, with two decimals at most"
     bounds = {"ge": least, "le": 100_000, "multiple_of": 0.01, "allow_inf_nan": False}
     return float, Field(float(usual), description=wanted, **bounds, **more)  # type: ignore[call-overload]
+
+
+def _share(usual: float | None) -> Setting:
+    return float | None, Field(usual, gt=0, le=1, description="a share above 0, and at most 1")
 
 
 def _one_of(usual: object, options: tuple[object, ...]) -> Setting:

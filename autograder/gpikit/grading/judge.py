@@ -28,6 +28,7 @@ from . import remarks
 from .carried_problem import CODE, borrowed_answers, changed_problem, identify
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
+from .repair.findings import Findings
 from .results import question_results
 from .verdict import Status, Verdict
 
@@ -121,6 +122,7 @@ class Judge:
             verdict.questions = question_results(trial, variant)
             wrong = [o for q in homework.of_kind("experiment") for o in trial.failures(q.id)]
             changed = changed_problem(variant, trial.own.read) if wrong else []
+            Findings(trial, verdict.questions).look_into(trial)
         verdict.flags += borrowed_answers(self.store, variant, wrong)
         verdict.remarks = remarks.on_notebook(trial) + changed
         if headless := lost_headings(work, homework):

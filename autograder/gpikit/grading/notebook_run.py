@@ -6,7 +6,7 @@ import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.cases import Case, Check
 from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import TIMED_OUT, Ending, Foreign, Outcome
@@ -14,7 +14,7 @@ from gpikit_assignments.coursekit.outcome import TIMED_OUT, Ending, Foreign, Out
 from ..sandbox import messages
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.limits import stopped
-from ..sandbox.messages import Borrow, Call, Lend, Parse, Request, Run, Unshadow
+from ..sandbox.messages import Borrow, Call, Define, Lend, Parse, Probe, Request, Run, Unshadow
 from ..sandbox.worker import Worker
 from ..submissions.notebook import Work
 
@@ -86,6 +86,8 @@ class NotebookRun:
         self.values: dict[str, Outcome] = {}
         self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
         self.saw_hidden = False
+        self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
+        self.defined: Sequence[Define] = ()
 
     def observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
         """What the cases did, with so many seconds for each and in all; and the seconds used."""
@@ -118,6 +120,15 @@ class NotebookRun:
                 break
         return seen, worker.stopwatch.seconds - start
 
+    def probe(self, case: Case, fuel: int) -> Outcome:
+        if not (worker := self._loaded()):
+            return GIVEN_UP
+        new = () if self.definitions is self.defined else self.definitions
+        request = Probe(new, case.name, list((case.arguments or {}).values()), fuel)
+        outcome = worker.ask(request, self.limits.call_seconds)
+        self.defined = self.definitions
+        return outcome
+
     def read(self, variable: str) -> Outcome:
         if variable not in self.values:
             self._loaded()
@@ -137,7 +148,7 @@ class NotebookRun:
         while not (self.worker and self.worker.alive):
             if self.notebook.is_given_up:
                 return None
-            self.worker, self.saw_hidden = self._start(), False
+            self.worker, self.saw_hidden, self.defined = self._start(), False, ()
             self._load(self.worker)
         return self.worker
 

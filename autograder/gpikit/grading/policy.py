@@ -116,7 +116,7 @@ class Trial:
         glance = GLANCE * self.limits.call_seconds
         hurried |= budget.seconds <= 0
         each = glance if hurried else self.limits.call_seconds
-        run = self._run_with(way, for_variable=check.cases[0].arguments is None)
+        run = self.run_with(way, for_variable=check.cases[0].arguments is None)
         seen, seconds = run.observe(check, each, max(budget.seconds, glance))
         budget.seconds -= seconds
         budget.saw_stop |= seen[-1].outcome.stopped
@@ -124,7 +124,7 @@ class Trial:
         if len(seen) == len(check.cases) and not any(o.fault for o in seen):
             self.earned[check] = way
 
-    def _run_with(self, way: StandIns, for_variable: bool) -> NotebookRun:
+    def run_with(self, way: StandIns, for_variable: bool = False) -> NotebookRun:
         # Only a variable can need a statement that was stopped, and only a stand-in can cure one.
         afresh = for_variable and bool(way and self.notebook.stopped)
         if (key := (way, afresh)) not in self.runs:

@@ -6,6 +6,7 @@ from gpikit_assignments.coursekit.outcome import Ending
 from gpikit_assignments.spec import Question
 
 from .policy import Trial
+from .repair.definitions import Definitions
 from .verdict import Verdict
 
 MOST_REMARKS = 8
@@ -33,16 +34,11 @@ def on_question(trial: Trial, question: Question) -> list[str]:
     """These are shown before release, so they rest on the public checks alone."""
     public = [check for check in trial.checks[question.id] if not check.hidden]
     notes = []
-    lent = {name for check in public for name in trial.earned.get(check, ())}
-    if lent and not trial.unwritten(question.id):
-        at_fault = lent & trial.faulty(question)
-        why = (
-            "so that one fault costs you once"
-            if at_fault
-            else "as yours were slow or not yet defined"
+    if question.kind == "function" and (callers := _helped(trial, question.id)):
+        notes.append(
+            f"The staff's version of this function stood in for yours in {', '.join(callers)}, "
+            "so that one fault costs you once."
         )
-        names = ", ".join(sorted(at_fault)) or "the functions that this calls"
-        notes.append(f"The staff's version of {names} stood in for yours here, {why}.")
     obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.fault)
     if obstacle := next(filter(None, obstacles), ""):
         notes.append(f"This could not be run here ({obstacle}). Ask the staff to look at it.")
@@ -53,6 +49,19 @@ def on_question(trial: Trial, question: Question) -> list[str]:
         elif o.outcome.error == "NameError":
             undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])
     return notes + [note for name in undefined if (note := _why_undefined(trial, name))]
+
+
+def _helped(trial: Trial, function: str) -> list[str]:
+    """The questions whose code calls this function, if it has failed a public check."""
+    if not any(o.fault for c in trial.checks[function] for o in trial.shown.get(c, ())):
+        return []
+    definitions = Definitions(trial.notebook.work)
+    return [
+        question.id
+        for question in trial.homework.of_kind("function")
+        if function in question.uses
+        and any(function in needed.reads for needed in definitions.needed_by(question.id))
+    ]
 
 
 def _why_undefined(trial: Trial, name: str) -> str:

@@ -7,7 +7,12 @@ import numpy as np
 from gpikit_assignments.answers import FORM
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_fault
-from gpikit_assignments.coursekit.diagnose import Observation, diagnose, smallest_failure
+from gpikit_assignments.coursekit.diagnose import (
+    Observation,
+    diagnose,
+    is_trivial,
+    smallest_failure,
+)
 from gpikit_assignments.spec import Question
 
 from ..course.known_mistakes import MistakeForm, forms_of
@@ -17,25 +22,41 @@ from ..submissions.notebook import Work
 from . import remarks
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .verdict import CheckResult, QuestionResult
+from .verdict import CheckResult, Fault, QuestionResult
 
 PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
 
 
 def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
     functions = trial.homework.assignment.functions
-    made = {name: form for name in functions if (form := _recognised(trial, name))}
+    made = {name: form for name in functions if (form := recognised(trial, name))}
     excuses = _changed_again(trial) | _followed_through(trial, variant, made)
     return {q.id: _result(trial, q, made.get(q.id), excuses) for q in trial.homework.autograded}
 
 
-def _recognised(trial: Trial, function: str) -> MistakeForm | None:
+def recognised(trial: Trial, function: str) -> MistakeForm | None:
     checks = trial.checks[function]
     if all(check in trial.earned for check in checks):
         return None
     own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
     found = diagnose([o for check in checks for o in trial.evidence(check)], own)
     return own[found] if found else None
+
+
+def named_fault(trial: Trial, function: str) -> Fault | None:
+    return _bounded(trial, function, recognised(trial, function))
+
+
+def _bounded(trial: Trial, function: str, form: MistakeForm | None) -> Fault | None:
+    """A name bounds the deduction only if it accounts for all that is wrong with a real attempt."""
+    if not form or is_trivial([o for c in trial.checks[function] for o in trial.evidence(c)]):
+        return None
+    changed = [o.fault.kind is Flaw.CHANGED for o in trial.failures(function) if o.fault]
+    return (
+        None
+        if form.mistake.sign == "changed" and 2 * sum(changed) < len(changed)
+        else Fault.of(form)
+    )
 
 
 def _result(
@@ -53,7 +74,8 @@ def _result(
             obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
     id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
     obstacle = next(filter(None, obstacles), "")
-    return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle)
+    faults = [fault] if (fault := _bounded(trial, question.id, form)) else []
+    return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle, faults)
 
 
 def _changed_again(trial: Trial) -> dict[Check, str]:

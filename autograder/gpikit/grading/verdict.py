@@ -4,8 +4,11 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Self
 
 from gpikit_assignments.spec import Question
+
+from ..course.known_mistakes import MistakeForm
 
 
 class Status(StrEnum):
@@ -24,10 +27,41 @@ class CheckResult:
     passed: bool
     text: str  # the smallest failing case
     unconfirmed: bool = False  # passed with the published numbers, and failed with others
+    carried: bool = False  # it passes once a fault that is charged to another question is mended
 
     @property
     def counts(self) -> bool:
         return self.passed and not self.unconfirmed
+
+
+@dataclass(frozen=True)
+class Place:
+    cell: int  # 0 in a script, or in a helper file
+    line: int
+    file: str = ""
+
+    def __str__(self) -> str:
+        home = self.file or (self.cell and f"cell {self.cell}")
+        return f"{home}, line {self.line}" if home else f"line {self.line}"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A fault that is understood well enough to bound what it costs."""
+
+    kind: str
+    mistake: str = ""
+    hint: str = ""
+
+    @classmethod
+    def of(cls, form: MistakeForm) -> Self:
+        return cls(form.mistake.kind, form.mistake.id, form.mistake.hint)
+
+    def share(self, question: Question) -> float:
+        return question.deductions.get(self.mistake) or question.deductions[self.kind]
+
+
+UNNAMED = Fault("unnamed")
 
 
 @dataclass
@@ -37,6 +71,11 @@ class QuestionResult:
     hint: str = ""
     notes: list[str] = field(default_factory=list)
     obstacle: str = ""  # marks were lost to something that cannot be run here: a person must look
+    # The rest may come from the repair search, and is not for students before the deadline.
+    faults: list[Fault] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    is_mended: bool = False  # changes at those places pass every check
+    charged_to: str = ""  # the question that pays for the carried checks
 
     @property
     def passed(self) -> bool:
@@ -56,8 +95,18 @@ class QuestionResult:
         return [(after - before) / 100 for before, after in itertools.pairwise(given)]
 
     def score(self, points: float) -> float:
+        """What the checks give."""
         shares = zip(self.checks, self.shares(points), strict=True)
         return round(sum(share for check, share in shares if check.counts), 2)
+
+    def mark(self, question: Question) -> float:
+        """What the checks give or what the deductions leave, whichever is more."""
+        shares = zip(self.checks, self.shares(question.points), strict=True)
+        earned = round(sum(share for check, share in shares if check.counts or check.carried), 2)
+        if not self.faults:
+            return earned
+        cost = question.points * sum(fault.share(question) for fault in self.faults)
+        return max(earned, round(question.points - max(cost, 0.01), 2))
 
 
 @dataclass
@@ -81,4 +130,4 @@ class Verdict:
 
     def score(self, questions: Iterable[Question]) -> float:
         graded = (q for q in questions if q.id in self.questions)
-        return round(sum(self.questions[q.id].score(q.points) for q in graded), 2)
+        return round(sum(self.questions[q.id].mark(q) for q in graded), 2)

@@ -80,7 +80,7 @@ class Standing:
             if (mark := self.entries[question.id].mark) is not None:
                 marks[question.id] = min(mark, question.points)
             elif result := self.verdict.questions.get(question.id):
-                marks[question.id] = result.score(question.points)
+                marks[question.id] = result.mark(question)
             else:
                 marks[question.id] = 0.0 if self.verdict.status is Status.NOT_ATTEMPTED else None
         return marks

@@ -31,8 +31,10 @@ def class_report(
     made = defaultdict(list)
     for standing in scored:
         for id, result in standing.verdict.questions.items():
-            if result.mistake:
-                made[id, result.mistake, result.hint].append(standing)
+            named = {fault.mistake: fault.hint for fault in result.faults}
+            named |= {} if result.charged_to else {result.mistake: result.hint}
+            for mistake in filter(None, named):
+                made[id, mistake, named[mistake]].append(standing)
     return page(
         "report",
         ["report.js"],

@@ -1,5 +1,6 @@
 """One student's feedback. It holds no flag for the staff, and nothing of a classmate's."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +10,11 @@ from gpikit_assignments.spec import Question
 from ..common.markup import rendered
 from ..common.pages import MATHJAX, filled, page
 from ..course.rubric import rubric_items
-from ..grading.verdict import CheckResult
+from ..grading.verdict import CheckResult, Place
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
 from .answers import Answer, Listing, Reading
+from .reasons import reasons
 from .results import why_no_score
 
 
@@ -23,6 +25,8 @@ class Section:
     checks_gave: float | None = None  # where a person has overridden them
     comment: str = ""
     hint: str = ""
+    reasons: Sequence[str] = ()
+    lines: Sequence[str] = ()  # at which a change is enough
     notes: Sequence[str] = ()
     checks: Sequence[tuple[CheckResult, float]] = ()  # each with its points
     code: Sequence[Listing] = ()
@@ -69,8 +73,10 @@ class Feedback:
             return section
         section.mark, section.comment = standing.marks[question.id], entry.comment
         if result:
-            section.hint = result.hint
-            section.checks_gave = None if entry.mark is None else result.score(question.points)
+            section.hint = "" if result.charged_to else result.hint
+            section.reasons = list(reasons(result, question))
+            self._mark_lines(section, result.places)
+            section.checks_gave = None if entry.mark is None else result.mark(question)
         elif entry.items or entry.mark in (0, question.points):
             items = (
                 rubric_items(standing.homework.answers.written(question.id)[1])
@@ -86,6 +92,16 @@ class Feedback:
                 for number, (percent, text) in enumerate(items, start=1)
             ]
         return section
+
+    def _mark_lines(self, section: Section, places: Sequence[Place]) -> None:
+        for place, listing in itertools.product(places, self.reading.code):
+            if (place.cell, place.file) == (listing.cell, listing.file):
+                lines = re.split(r"\r\n?|\n", listing.source)[place.line - 1 : place.line]
+                section.lines = [*section.lines, *(f"{place}: {line.strip()}" for line in lines)]
+                listing.marked += (place.line,)
+                if listing in self.unshown:
+                    self.unshown.remove(listing)
+                    section.code = [*section.code, listing]
 
     def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[Listing]:
         """The cells that define its function or its variables. Each is shown once."""

@@ -1,11 +1,15 @@
 """A verdict in Gradescope's results.json format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from gpikit_assignments.spec import Question
 
 from ..course.homework import Homework
 from ..grading.verdict import CheckResult, QuestionResult, Status, Verdict
+from .reasons import reasons
 
+Test = dict[str, Any]
 UPLOAD = "Upload your notebook (the .ipynb file), or the zip that its last cell makes."
 UNCONFIRMED = "This public check does not count, as your code fails it with other numbers."
 
@@ -23,83 +27,71 @@ def check_output(question: QuestionResult, check: CheckResult) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _test(
+    question: str, title: str, score: float, most: float, visibility: str, **extra: Any
+) -> Test:
+    return {
+        "name": f"{question}: {title}" if title else question,
+        "score": round(score, 2),
+        "max_score": most,
+        "visibility": visibility,
+        "extra_data": {"question": question, **extra},
+    }
+
+
+def _said(passed: bool, output: str) -> Test:
+    return {"status": "passed" if passed else "failed", "output": output}
+
+
+def _checked(question: Question, result: QuestionResult, hidden: str) -> Iterator[Test]:
+    """What a visible test shows does not depend on anything that is learnt later."""
+    checks = list(zip(result.checks, result.shares(question.points), strict=True))
+    for index, (check, share) in enumerate(checks):
+        named = {"mistake": result.mistake} if result.mistake and not check.passed else {}
+        title = f"{check.title} (hidden)" if check.hidden else check.title
+        visibility = hidden if check.hidden else "visible"
+        output = "\n\n".join([check_output(result, check), *([] if index else result.notes)])
+        test = _test(question.id, title, share if check.passed else 0, share, visibility, **named)
+        yield test | _said(check.passed, output.strip())
+    for check, share in checks:
+        if check.unconfirmed:
+            title = f"{check.title}, with other numbers (hidden)"
+            yield _test(question.id, title, -share, 0, hidden) | _said(False, UNCONFIRMED)
+    if why := "\n".join(reasons(result, question)):
+        ids = [fault.mistake for fault in result.faults if fault.mistake]
+        found: dict[str, Any] = {"mistake": ids[0]} if ids else {}
+        if result.places:
+            found["places"] = [{k: v for k, v in vars(p).items() if v} for p in result.places]
+        mark, title = result.mark(question), "how the mark came about (hidden)"
+        test = _test(question.id, title, mark - result.score(question.points), 0, hidden, **found)
+        yield test | _said(mark == question.points, why)
+
+
 def results(
     homework: Homework, verdict: Verdict, marks: Mapping[str, float | None] = {}, added: float = 0
 ) -> dict[str, Any]:
     """`marks` are the final ones, where people have had a hand in them."""
     about = {"status": verdict.status, "flags": verdict.flags, "variant": verdict.variant}
+    common = {"output_format": "text", "extra_data": about}
     if not verdict.scored:
-        return {
-            "output": why_no_score(verdict),
-            "output_format": "text",
-            "tests": [],
-            "extra_data": about,
-        }
-    tests: list[dict[str, Any]] = []
+        return {"output": why_no_score(verdict), "tests": [], **common}
+    tests, hidden = list[Test](), homework.hidden_visibility
     for number, question in enumerate(homework.questions, start=1):
-        own: list[dict[str, Any]] = []
-        score, withdrawn = 0.0, []
-        if result := verdict.questions.get(question.id):
-            score = result.score(question.points)
-            for check, share in zip(result.checks, result.shares(question.points), strict=True):
-                named = {"mistake": result.mistake} if result.mistake and not check.passed else {}
-                notes = result.notes if not own else []
-                own.append(
-                    {
-                        "name": f"{question.id}: {check.title}" + " (hidden)" * check.hidden,
-                        "score": share if check.passed else 0.0,
-                        "max_score": share,
-                        "status": "passed" if check.passed else "failed",
-                        "output": "\n\n".join([check_output(result, check), *notes]).strip(),
-                        "visibility": homework.hidden_visibility if check.hidden else "visible",
-                        "extra_data": {"question": question.id, **named},
-                    }
-                )
-                if check.unconfirmed:
-                    withdrawn.append(
-                        {
-                            "name": f"{question.id}: {check.title}, with other numbers (hidden)",
-                            "score": -share,
-                            "max_score": 0.0,
-                            "status": "failed",
-                            "output": UNCONFIRMED,
-                            "visibility": homework.hidden_visibility,
-                            "extra_data": {"question": question.id},
-                        }
-                    )
-        own += withdrawn
-        mark = marks.get(question.id)
+        result, mark = verdict.questions.get(question.id), marks.get(question.id)
+        own = list(_checked(question, result, hidden)) if result else []
+        score, most = (result.mark(question), 0) if result else (0, question.points)
         if mark is not None and (mark != score or not result):
-            own.append(
-                {
-                    "name": f"{question.id}: marked by the staff",
-                    "score": round(mark - score, 2),
-                    "max_score": 0.0 if result else question.points,
-                    "visibility": homework.hidden_visibility,
-                    "extra_data": {"question": question.id},
-                }
-            )
+            own.append(_test(question.id, "marked by the staff", mark - score, most, hidden))
         tests += [
             {**test, "number": f"{number}.{index:02}", "output_format": "text"}
             for index, test in enumerate(own, start=1)
         ]
     if added:
-        extra = {"question": "adjustment"}
-        visibility = homework.hidden_visibility
-        tests.append(
-            {
-                "name": "adjustment",
-                "score": added,
-                "max_score": 0.0,
-                "visibility": visibility,
-                "extra_data": extra,
-            }
-        )
+        tests.append(_test("adjustment", "", added, 0, hidden))
     return {
         "score": round(sum(test["score"] for test in tests), 2),
         "output": "\n\n".join(verdict.remarks),
-        "output_format": "text",
         "stdout_visibility": "hidden",
         "tests": tests,
-        "extra_data": about,
+        **common,
     }

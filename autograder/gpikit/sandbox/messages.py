@@ -51,6 +51,22 @@ class Call(NamedTuple):
     arguments: list[Any] | None  # None reads a variable
 
 
+class Define(NamedTuple):
+    """One of the student's own definitions, perhaps edited, takes the place of the old one."""
+
+    module: str
+    source: str
+
+
+class Probe(NamedTuple):
+    """A call that is stopped after so many steps, once these definitions have been made."""
+
+    definitions: Sequence[Define]
+    name: str
+    arguments: list[Any]
+    fuel: int  # 0 for no limit
+
+
 class Borrow(NamedTuple):
     """From now on, calls of this function go to the lender. See `child.stand_in`."""
 
@@ -67,7 +83,7 @@ class Lend(NamedTuple):
     functions: list[str]
 
 
-Request = Begin | Parse | Run | Unshadow | Call | Borrow | Lend
+Request = Begin | Parse | Run | Unshadow | Call | Probe | Borrow | Lend
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 

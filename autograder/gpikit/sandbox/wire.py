@@ -121,7 +121,7 @@ def decode(data: bytes, trusted: bool = False) -> Any:
         raise WireError("a message is malformed") from error
 
 
-_FIELD_TYPES = [str, str, str, str, bool, bool, int, str]
+_FIELD_TYPES = [str, str, str, str, bool, bool, int, str, int]
 
 
 def decode_outcome(data: bytes, trusted: bool = False) -> Outcome:

@@ -27,9 +27,10 @@ from gpikit_assignments.coursekit.outcome import (
 from ...common.files import MB
 from .. import messages, wire
 from ..limits import Limits, excess
-from ..messages import Borrow, Call, Lend, Parse, Request, Run, Unshadow
+from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Unshadow
 from .newer_syntax import backported
 from .obstacles import Obstacles
+from .probe import counted, define
 from .stand_in import Line, StandIn
 from .surroundings import make_quiet_and_repeatable
 
@@ -98,6 +99,10 @@ class Service:
         match request:
             case Call(name, arguments):
                 return self.obstacles.traced(name, observe(self.namespace, name, arguments))
+            case Probe(definitions, name, arguments, fuel):
+                for module, source in definitions:
+                    define(module, source, self.namespace)
+                return counted(lambda: observe(self.namespace, name, arguments), fuel)
             case Parse(cell, source):
                 return self._parse(cell, source)
             case Run(cell, index):

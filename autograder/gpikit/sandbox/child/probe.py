@@ -1,0 +1,61 @@
+"""Calls of edited code, measured in steps, which unlike seconds are the same on every run."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from gpikit_assignments.coursekit.cells import FLAGS
+from gpikit_assignments.coursekit.outcome import CELL_PREFIX, Outcome, TimeUp
+
+LIBRARY_CALL = 3  # steps; a line of the student's is one
+FILENAME = f"{CELL_PREFIX}0>"
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(source: str) -> CodeType:
+    code: CodeType = compile(source, FILENAME, "exec", FLAGS)
+    return code
+
+
+def define(module: str, source: str, notebook: dict[str, Any]) -> None:
+    if module not in sys.modules:
+        return
+    home = vars(sys.modules[module])
+    before = {} if home is notebook else dict(home)
+    exec(_compiled(source), home)
+    for name, old in before.items():
+        if home[name] is not old and notebook.get(name) is old:  # it was imported by name
+            notebook[name] = home[name]
+
+
+def counted(call: Callable[[], Outcome], fuel: int) -> Outcome:
+    steps, own = 1, (CELL_PREFIX, os.getcwd() + os.sep)
+
+    def on_call(frame: FrameType, *_: object) -> Any:
+        nonlocal steps
+        if frame.f_code.co_filename.startswith(own):
+            return on_line
+        steps += LIBRARY_CALL
+        return None
+
+    def on_line(*_: object) -> Any:
+        nonlocal steps
+        steps += 1
+        if steps > fuel:
+            raise TimeUp
+        return on_line
+
+    sys.settrace(on_call if fuel else None)
+    try:
+        outcome = call()
+    finally:
+        sys.settrace(None)
+    # A stop that is not for lack of fuel came from the judge.
+    return (
+        outcome
+        if outcome.stopped and (steps <= fuel or not fuel)
+        else outcome._replace(steps=steps)
+    )
