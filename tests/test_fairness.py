@@ -33,7 +33,8 @@ def test_a_mistake_is_named_and_charged_once(hasty, id):
 def test_a_helper_that_hangs_or_is_missing_is_stood_in_for(hasty, source):
     record = grade(hasty, solved(hasty.homework, evaluate_policy=source))
     assert lost(record) == ["evaluate_policy"]
-    assert "staff's version of evaluate_policy" in texts(record, "policy_iteration")
+    assert "stood in for yours in policy_iteration, so" in texts(record, "evaluate_policy")
+    assert sum(len(result.notes) for result in record.questions.values()) == 1
     assert not record.questions["evaluate_policy"].mistake
 
 

@@ -179,3 +179,65 @@ def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
     assert [f"students/{id}/" in alike for id in files] == [True] * 4 + [False] * 3
     assert "not attempted" in report.partition("Needs attention")[2].partition("<h2>")[0]
     assert (term.table()["ann"]["name"], term.totals()["ann"]) == ("Ann Sample", 1)
+
+
+def dated(day):
+    return worksheet((2, "Bob Roy")).replace("Yes,-", f'Yes,"Monday, {day} October 2026, 9:14 PM"')
+
+
+@pytest.mark.parametrize("worksheet_first", [True, False])
+def test_each_moodle_attempt_keeps_its_own_time(term, worksheet_first):
+    new_course(term.folder, more=SETTINGS + LATE.format("").partition("extensions")[0])
+    term.grade("one", moodle(Bob_Roy_2=50), roster=dated(6))
+    if worksheet_first:
+        term.run("grade", "--roster", term.put("new.csv", dated(7)))
+        assert "shows a later upload" in term.flags("2")
+    term.grade("two", moodle(Bob_Roy_2=70), roster=dated(7))
+    assert (term.totals(), "worksheet" in term.flags("2")) == ({"2": 50}, False)
+    term.run("choose", 2, 1)
+    assert term.totals() == {"2": 40}
+
+
+def test_another_assignments_worksheet_is_refused(term):
+    term.grade("one", moodle(Bob_Roy_2=50))
+    with pytest.raises(KitError, match="another assignment's"):
+        term.gradebook(worksheet((7, "Bob Roy")))
+    term.run("marks")
+    assert term.totals() == {"2": 50}
+
+
+def test_what_an_export_shows_holds_for_the_feedback_too(term):
+    term.grade("class", {"101.ipynb": nb(10), "102.ipynb": nb(10)})
+    term.grade("late", {"101.ipynb": nb(20), "102.ipynb": nb(20)})
+    term.gradebook("id,name,Policy iteration\n101,Ann Sample,\n102,Bob Sample,")
+    assert term.totals() == {"101": 20, "102": 20}
+
+
+@pytest.mark.parametrize(("roster", "owner"), [("jo_b", "jo_b"), ("jo_b\nb", None)])
+def test_one_blackboard_file_does_not_show_where_its_username_begins(term, roster, owner):
+    files = {"HW_3_jo_b_attempt_2026-10-07-21-14-00_hw.ipynb": nb(5)}
+    term.grade("class", files, roster=f"username\n{roster}")
+    assert term.totals()["jo_b"] == (owner and 5)
+    assert owner or ("could be" in term.flags("b") and term.totals()["b"] is None)
+
+
+def test_a_member_who_left_a_gradescope_group_loses_its_mark(term):
+    for name, members in (("one.zip", "12"), ("two.zip", "1")):
+        listed = "".join(f"  - :name: Sample {n}\n    :sid: {n}\n" for n in members)
+        index = f"submission_1:\n  :submitters:\n{listed}  :created_at: 2026-10-10 02:00:00.0 Z"
+        term.grade(name, {"submission_metadata.yml": index, "submission_1/hw.ipynb": nb(50)})
+        if name == "one.zip":
+            term.mark("1", "patience", 3)
+    assert (term.totals(), "Sample 2 is no longer" in term.flags("1")) == ({"1": 53}, True)
+
+
+def test_no_edit_of_a_sheet_is_dropped_in_silence(term):
+    term.grade("class", {"ann.ipynb": nb(10), "bob.ipynb": nb(10)})
+    term.mark("ann", "patience", 3)
+    left_open = term.sheet.read_text()
+    term.mark("ann", "patience", 1)
+    term.sheet.write_text(left_open)
+    assert "Passed over" in term.run("marks")
+    term.sheet.write_text(term.edited({("ann", "patience"): {"student": "bob"}}))
+    with pytest.raises(KitError, match="Was the row copied"):
+        term.run("marks")

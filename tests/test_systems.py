@@ -161,7 +161,8 @@ def test_older_moodle_gives_each_member_a_copy(term):
 def test_the_worksheet_of_another_assignment_fills_nothing_wrongly(term):
     term.grade("class", moodle(Ann_Lee_1=1, Bob_OBest_2=2, Cy_Day_3=3))
     sheet = worksheet((3, "Ann Lee"), (2, "Bob O'Best"), (1, "Cy Day"))
-    assert filled(term, sheet) == {"Bob O'Best": "2"}
+    with pytest.raises(KitError, match="another assignment's"):
+        filled(term, sheet)
 
 
 def test_blind_marking(term):

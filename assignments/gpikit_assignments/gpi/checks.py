@@ -202,6 +202,8 @@ class Recipes:
             yield make(label, mdp)
             mdp = models.absorbing(random_mdp(draws, 4, 2, 0.7, 1, 9), -1)
             yield make("an absorbing last state", mdp, tol=1e-3)
+            mdp = models.absorbing(random_mdp(draws, 4, 2, 0.7, -9, -1), 0)
+            yield make("an absorbing first state", mdp, tol=1e-3)
             mdp = chain(4, draws.integer(5, 9))
             yield from (make("a chain of 4 states", mdp, tol=tol) for tol in (0.5, 100.0))
 
@@ -210,8 +212,17 @@ class Recipes:
                 mdp = models.doubled(random_mdp(draws, 3, 2, 0.4), bonus)
                 yield uncounted(make(f"copies of the actions, better by {bonus:g}", mdp, tol=1e-9))
 
+        def long() -> Iterator[Case]:
+            """Over 1000 sweeps, which no usual cap allows."""
+            mdp = random_mdp(draws, 2, 2, 0.99, 3, 9)
+            return iter([uncounted(make("a distant horizon", mdp, tol=1e-4))])
+
         return [
-            (CORRECTNESS, "the optimum at other sizes, discounts and signs", optimum),
+            (
+                CORRECTNESS,
+                "the optimum at other sizes, discounts and signs",
+                lambda: [*optimum(), *(long() if self.tier is Tier.HIDDEN else ())],
+            ),
             (CORRECTNESS, "the stopping rule and the counts", stopping),
             (TIES, "tied actions", ties),
         ]

@@ -28,7 +28,8 @@ def gradebook(
     from ..workflows.fill_gradebook import FILE, write_gradebook
 
     homework, out = homework_and_grades(assignment, out)
-    filled = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
+    filled, summary = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
     print(f'Marks filled in under "{filled.column.title}": {filled.count}. Import {out / FILE}.')
+    print_list("Marks that changed", summary.changes, None)
     untouched = filled.untouched.items()
     print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)

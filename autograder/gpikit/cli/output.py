@@ -20,7 +20,10 @@ def summarise(summary: "Summary", out: Path) -> None:
         print(f"On this system student code could still {', '.join(summary.open_doors)}.")
     for sheet, count in summary.merged.items():
         print(f"New marks and comments from {sheet}: {count}.")
-    print_list("Passed over, as a newer mark has replaced them", summary.outdated)
+    print_list(
+        "Passed over, as a newer mark has replaced them (to go back, edit a fresh marks.csv)",
+        summary.outdated,
+    )
     print_list(
         "Needs attention",
         (f"{student}: {'; '.join(flags)}" for student, flags in summary.attention.items()),

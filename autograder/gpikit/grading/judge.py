@@ -104,7 +104,7 @@ class Judge:
         sure = verdict.score(q for q in questions if q.id not in open_to_people)
         return verdict.status is Status.GRADED, round(most + sure, 2)
 
-    def grade(self, work: Work, names: Sequence[str] = ()) -> Verdict:
+    def grade(self, work: Work, names: Sequence[str] = (), repair: bool = True) -> Verdict:
         """`names` are those under which the student may have a variant."""
         homework, answers = self.homework, written_answers(work, self.homework)
         verdict = Verdict(Status.GRADED, digest=work.digest, confined=self.server.mode != "none")
@@ -122,7 +122,8 @@ class Judge:
             verdict.questions = question_results(trial, variant)
             wrong = [o for q in homework.of_kind("experiment") for o in trial.failures(q.id)]
             changed = changed_problem(variant, trial.own.read) if wrong else []
-            Findings(trial, verdict.questions).look_into(trial)
+            if repair:
+                Findings(trial, verdict.questions).look_into(trial)
         verdict.flags += borrowed_answers(self.store, variant, wrong)
         verdict.remarks = remarks.on_notebook(trial) + changed
         if headless := lost_headings(work, homework):

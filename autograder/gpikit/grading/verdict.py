@@ -1,6 +1,7 @@
 """What the judge found in one attempt. It holds no points, so that those can change later."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -105,8 +106,9 @@ class QuestionResult:
         earned = round(sum(share for check, share in shares if check.counts or check.carried), 2)
         if not self.faults:
             return earned
-        cost = question.points * sum(fault.share(question) for fault in self.faults)
-        return max(earned, round(question.points - max(cost, 0.01), 2))
+        # A second fault takes its share of what the first has left.
+        left = question.points * math.prod(1 - fault.share(question) for fault in self.faults)
+        return max(earned, round(min(left, question.points - 0.01), 2))
 
 
 @dataclass

@@ -20,6 +20,7 @@ class Attempt:
     settled: bool = False  # a person has said whose it is
     is_new: bool = False  # and that they are not the namesake who is known
     chosen: int = 0  # the later choice has the larger number
+    former: Sequence[Person] = ()  # senders whom a later export no longer lists
     doubt: str = ""
     suspects: Sequence[Student] = ()
     owners: list[Student] = field(default_factory=list)
@@ -79,6 +80,9 @@ class Owners:
     def _of(self, attempt: Attempt, sender: Person) -> Sequence[Student]:
         impersonal = _is_label(sender) and sender.id.casefold() == self.handout
         students, doubt = self.register.find(sender)
+        if students and attempt.upload.system and _is_label(sender) and not attempt.settled:
+            unsure = "its name does not show where the username begins"
+            doubt = doubt or ("" if students[0].listed else unsure)
         if students and not impersonal and not attempt.is_new:
             if not doubt:
                 if len(students) == 1 and not _is_label(sender) and not self._is_group(sender):

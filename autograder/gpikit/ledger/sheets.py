@@ -159,6 +159,8 @@ class Merge:
         tokens = {(plain(line.name), line.question): line.token for line in lines if line.token}
         filled: dict[object, Line] = {}
         for line in lines:
+            if not line.is_edited and line.token and line.text:
+                self._untouched(line)
             if not line.is_edited or not self._is_set(line):
                 continue
             if not line.token and line.question != ADJUSTMENT:
@@ -172,6 +174,23 @@ class Merge:
                 for mark in self._news(standing, line, on):
                     self.course.note(self.course.ledger.add(mark))
                     self.added += 1
+
+    def _untouched(self, line: Line) -> None:
+        """Its student may have been changed, or its mark changed back in a sheet left open."""
+        assert line.token
+        for standing in self.owners(line)[:1] if line.token.attempt else ():
+            for head in heads_of(standing.given[line.question]):
+                later = head.id > line.token.base == head.mark.base
+                if (
+                    later
+                    and head.mark.sheet == self.sheet
+                    and head.mark.on == line.token.on
+                    and head.mark.mark != line.mark
+                ):
+                    self._pass_over(line, standing)
+
+    def _pass_over(self, line: Line, standing: Standing) -> None:
+        self.outdated.append(f"{self.sheet}, row {line.number} ({standing.id}, {line.question})")
 
     def _is_set(self, line: Line) -> bool:
         """Whether the question counts in this course. Raises KitError for a slip in the row."""
@@ -235,9 +254,7 @@ class Merge:
         ours = [given for given in heads if self._same_hand(given.mark, line)]
         if repeats or any(line.at < given.mark.at for given in ours if line.at):
             if not any(given in heads_of(everything) for given in repeats):
-                self.outdated.append(
-                    f"{self.sheet}, row {line.number} ({standing.id}, {line.question})"
-                )
+                self._pass_over(line, standing)
             return
         # Only a new mark can differ from another. A comment goes with the mark that stands.
         seen = [g for g in heads if g in ours or g.id <= base or not (line.token or line.text)]

@@ -12,12 +12,13 @@ from ..common.tables import id_in
 from ..course.homework import Homework
 from ..course.lateness import LateRule
 from ..grading.verdict import Status, Verdict
+from ..lms import moodle
 from ..lms.people import Kind, Person
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Upload
 from .database import Entered, Ledger
 from .facts import ADJUSTMENT, Choice, Drop, Mark, Names, Ownership, Roster
-from .lateness import Lateness, lateness
+from .lateness import NO_TIME, Lateness, lateness
 from .marks import Entry, Given, entry_of
 from .owners import Attempt, Owners, counting, latest, precedes
 
@@ -175,6 +176,7 @@ class Standing:
         if attempt.upload.late or self.lateness.flag:
             yield self.lateness.flag or "late"
         yield from verdict.flags
+        yield from (f"{s.name or s.id} is no longer in its group" for s in attempt.former)
         for other in self.attempts:
             if other.is_work and other.verdict.digest != verdict.digest:
                 score = shown(other.verdict.score(self.homework.autograded))
@@ -232,31 +234,45 @@ class Class:
                 self.unknown_extensions.append(name)
             for standing in found:
                 dues[standing.attempt or standing] = due  # a group shares its extension
-        # A worksheet's time is that of the last upload before it was downloaded.
         steps = {fact.key: step.id for _, step, fact in self.entered if isinstance(fact, Upload)}
-        rosters = [
-            (step.id, set(fact.people))
-            for _, step, fact in self.entered
-            if isinstance(fact, Roster)
-        ]
+        seen = defaultdict(list)
+        for _, step, fact in self.entered:
+            for row in fact.people if isinstance(fact, Roster) else ():
+                seen[row].append(step.id)
         for standing in self.standings:
             if (attempt := standing.attempt) and attempt.is_work:
-                since = steps[attempt.key] if standing.rivals else 0
-                rows = (
-                    r
-                    for r in standing.student.rows
-                    if any(at >= since and r in own for at, own in rosters)
-                )
-                worded = next((row.handed_in for row in rows if row.handed_in), "")
-                worded = (
-                    "unknown" if worded and attempt is not latest(standing.attempts) else worded
-                )
+                rows = (row for row in standing.student.rows if row.handed_in)
+                stated = sorted((step, row.handed_in) for row in rows for step in seen[row])
                 due = dues.get(attempt, rule.due)
-                standing.lateness = lateness(rule, attempt, standing.attempts, worded, due)
+                standing.lateness = lateness(rule, due, attempt, standing.attempts, stated, steps)
                 if standing.lateness.days and self.unknown_extensions:
                     name = self.unknown_extensions[0]
                     hold = f"is the extension for {name} theirs? No one student has that id"
                     standing.lateness = standing.lateness._replace(hold=hold)
+
+    def add_roster(self, roster: Roster) -> None:
+        """A worksheet is news again if work that it dates has come since."""
+        waiting = roster.people[0].unnamed_as and any(
+            s.lateness.hold == NO_TIME for s in self.standings
+        )
+        if roster.people not in self.rosters or (waiting and not self._is_fresh(roster)):
+            self.ledger.add(roster)
+
+    def refuse_foreign_worksheets(self) -> None:
+        senders = [sender for attempt in self.attempts.values() for sender in attempt.senders]
+        for roster in self.facts(Roster):
+            if moodle.is_another_assignments(roster.people, senders):
+                raise KitError(
+                    f"{roster.origin} and the download give the same students other numbers, so "
+                    "one is another assignment's. If that was given earlier, `gpikit undo` its step."
+                )
+
+    def _is_fresh(self, roster: Roster) -> bool:
+        uploads = [step.id for _, step, fact in self.entered if isinstance(fact, Upload)]
+        return any(
+            isinstance(fact, Roster) and fact.people == roster.people and step.id >= max(uploads)
+            for _, step, fact in self.entered
+        )
 
     def facts(self, kind: type[T]) -> list[T]:
         return [entered.fact for entered in self.entered if isinstance(entered.fact, kind)]
@@ -269,6 +285,13 @@ class Class:
             if isinstance(fact, Upload):
                 verdict = verdicts.get(fact.key, UNGRADED)
                 attempts.setdefault(fact.key, Attempt(numbers[id], fact, verdict, fact.senders))
+        # A group's members can change, so of two exports of one submission the later is believed.
+        newest: dict[object, Attempt] = {}
+        for each in reversed(attempts.values()):
+            if (upload := each.upload).order and upload.names:
+                same = newest.setdefault((upload.system, upload.order, upload.names), each)
+                same.former = [*same.former, *(s for s in each.senders if s not in same.senders)]
+                each.senders = same.senders
         for id, _, fact in self.entered:
             if isinstance(fact, Choice | Ownership) and (attempt := attempts.get(fact.attempt)):
                 if isinstance(fact, Choice):

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -13,6 +13,7 @@ from .people import Id, Kind, Person
 from .system import Column, Gradebook, Read, Sent, System, id_columns, name_columns, people_in
 
 FILE = re.compile(r"(?P<who>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<filename>.+)|\.txt)")
+NAME = re.compile(r"(?m)^Name: (.*) \((\S+)\)\s*$")
 COLUMN = re.compile(r"(.*?) \[Total Pts: (?:up to )?([\d.,]+)[^\]]*\] \|\d+")
 IDS = {"username": Kind.LOGIN, "student id": Kind.NUMBER}
 
@@ -22,18 +23,15 @@ def download(names: Sequence[str], read: Read) -> dict[str, Sent | None]:
     receipts = {
         (m["who"], m["stamp"]): _text(read, n) for n, m in matches.items() if not m["filename"]
     }
-    # Titles and usernames can both hold "_". Without a receipt, the title is what all names share.
-    pieces = zip(*(match["who"].split("_")[:-1] for match in matches.values()), strict=False)
-    title = "".join(f"{same[0]}_" for same in takewhile(lambda p: len(set(p)) == 1, pieces))
+    stated = {who: m.groups() for (who, _), text in receipts.items() if (m := NAME.search(text))}
+    title = _title({match["who"] for match in matches.values()}, stated)
     found: dict[str, Sent | None] = {}
     for name, match in matches.items():
         receipt = receipts.get((match["who"], match["stamp"]), "")
-        stated = re.search(r"(?m)^Name: (.*) \((\S+)\)\s*$", receipt)
-        full_name, login = stated.groups() if stated else ("", match["who"].removeprefix(title))
         submitted = re.search(r"(?m)^Date Submitted: (.*)", receipt)
         stamped = "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-"))
         found[name] = sent = Sent(
-            (Person((Id(Kind.LOGIN, login),), full_name),),
+            (_sender(match["who"], title, stated),),
             match["stamp"],
             int(match["stamp"].replace("-", "")),
             (submitted and moment_in(submitted[1])) or stamped,
@@ -47,6 +45,24 @@ def download(names: Sequence[str], read: Read) -> dict[str, Sent | None]:
             if stored in names and stored not in matches and "/" not in original:
                 found[stored] = replace(sent, filename=original)
     return found
+
+
+def _title(whos: set[str], stated: Mapping[str, Sequence[str]]) -> str:
+    """Titles and usernames can both hold "_". A receipt or two names show the title's end."""
+    for who, (_, login) in stated.items():
+        if who.endswith(f"_{login}"):
+            return who.removesuffix(login)
+    pieces = zip(*(who.split("_")[:-1] for who in whos), strict=False)
+    shared = [f"{same[0]}_" for same in takewhile(lambda p: len(set(p)) == 1, pieces)]
+    return "".join(shared) if len(whos) > 1 or len(shared) == 1 else ""
+
+
+def _sender(who: str, title: str, stated: Mapping[str, Sequence[str]]) -> Person:
+    if who in stated or title or "_" not in who:
+        name, login = stated.get(who, ("", who.removeprefix(title)))
+        return Person((Id(Kind.LOGIN, login),), name)
+    endings = (who[at + 1 :] for at, character in enumerate(who) if character == "_")
+    return Person(tuple(Id(Kind.LABEL, ending) for ending in endings))
 
 
 def _text(read: Read, name: str) -> str:

@@ -99,6 +99,13 @@ def gradebook(table: Table) -> Gradebook:
     )
 
 
+def is_another_assignments(worksheet: Sequence[Person], senders: Sequence[Person]) -> bool:
+    """Participants are numbered afresh in each assignment."""
+    numbers = {row.name: row.ids[0] for row in worksheet if row.unnamed_as and row.name}
+    known = [s for s in senders if s.name in numbers and s.ids and s.ids[0].kind is Kind.MOODLE]
+    return bool(known) and all(sender.ids[0] != numbers[sender.name] for sender in known)
+
+
 def feedback_name(name: str, participant: str) -> str:
     """The form that every version takes. Moodle splits it at each "_"."""
     words = re.sub(r"[\W_]+", " ", name).strip() or "Participant"

@@ -33,8 +33,8 @@ def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
             f"to {result.charged_to}. They count as passed."
         )
     checks, mark = replace(result, faults=[]).mark(question), result.mark(question)
-    if result.faults and sum(fault.share(question) for fault in result.faults) < 1:
-        costs = " and ".join(
+    if result.faults:
+        costs = ", and of the rest ".join(
             f"{KINDS[fault.kind]} costs at most {100 * fault.share(question):g}%"
             for fault in result.faults
         )

@@ -135,16 +135,15 @@ class Register:
 
     def _labelled(self, person: Person) -> Match:
         """A file's name may be an id of any kind, or a full name."""
-        for _, label in person.ids:
-            found = [*self.by_value.get(label.casefold(), ()), *self._named(label)]
-            if len(set(found)) > 1:
-                either = " or ".join(map(str, dict.fromkeys(found)))
-                return Match([*dict.fromkeys(found)], f"{label} could be {either}")
-            if found:
-                return Match(found[:1])
-            if members := self.groups.get(squeezed(label)):
-                return Match(members)
-        return Match()
+        labels = [label for _, label in person.ids]
+        alike = (
+            (*self.by_value.get(label.casefold(), ()), *self._named(label)) for label in labels
+        )
+        if found := list(dict.fromkeys(student for each in alike for student in each)):
+            doubt = f"{labels[0]} could be {' or '.join(map(str, found))}"
+            return Match(found, doubt if found[1:] else "")
+        groups = (self.groups.get(squeezed(label)) for label in labels)
+        return Match(next(filter(None, groups), ()))
 
     def _named(self, name: str) -> list[Student]:
         alike = self.by_letters.get(letters(name), ())

@@ -6,36 +6,43 @@ from ..common.errors import KitError
 from ..common.files import write_whole
 from ..course.homework import Homework
 from ..ledger.facts import ColumnChoice, Roster
-from ..lms.people import squeezed
+from ..ledger.standing import Class
+from ..lms import moodle
 from ..lms.roster import read_roster
 from ..reports.gradebook import Filled, Wishes, fill_gradebook
-from .update import Update, updating
+from .update import Summary, Update, updating
 
 FILE = "gradebook.csv"
 
 
-def write_gradebook(homework: Homework, out: Path, export: Path, wishes: Wishes) -> Filled:
+def write_gradebook(
+    homework: Homework, out: Path, export: Path, wishes: Wishes
+) -> tuple[Filled, Summary]:
     if export.resolve() == (out / FILE).resolve():
         raise KitError(f"{out / FILE} is where the filled copy goes. Move your export elsewhere.")
     with updating(homework, out) as update:
-        _record_worksheet(update, export)
+        _learn_from(update, export)
         filled = fill_gradebook(export, homework, update.ledger, wishes)
         if wishes.column and update.course().facts(ColumnChoice)[-1:] != [filled.column]:
             with update.ledger.transaction(f"gradebook --column {wishes.column}"):
                 update.ledger.add(filled.column)
         write_whole(out / FILE, filled.data)
-    return filled
+    return filled, update.summary
 
 
-def _record_worksheet(update: Update, export: Path) -> None:
-    """Only Moodle's worksheet has the groups and the times. The feedback must agree with it."""
-    people, course = tuple(read_roster(export)), update.course()
-    groups = {squeezed(group) for person in people for group in person.groups}
-    senders = {squeezed(s.name) for attempt in course.attempts.values() for s in attempt.senders}
-    if (
-        people[0].unnamed_as
-        and people not in course.rosters
-        and (course.homework.late or groups & senders)
-    ):
+def _learn_from(update: Update, export: Path) -> None:
+    """If the export changes whose work counts, or when it came, all else must agree with it."""
+    roster, course = Roster(tuple(read_roster(export)), str(export)), update.course()
+
+    def who_has_what(course: Class) -> list[list[str]]:
+        owned = (s.attempts for s in course.everyone if s.attempts)
+        return sorted([f"{a.key} {bool(a.doubt)}" for a in attempts] for attempts in owned)
+
+    informed = Class(update.homework, update.ledger, roster.people)
+    senders = [sender for attempt in course.attempts.values() for sender in attempt.senders]
+    dates = roster.people[0].unnamed_as and course.homework.late
+    foreign = moodle.is_another_assignments(roster.people, senders)
+    if dates or foreign or who_has_what(informed) != who_has_what(course):
         with update.ledger.transaction(f"gradebook {export}"):
-            update.ledger.add(Roster(people, str(export)))
+            course.add_roster(roster)
+            update.course().refuse_foreign_worksheets()

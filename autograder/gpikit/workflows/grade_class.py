@@ -97,8 +97,9 @@ def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
 def _take_in(homework: Homework, out: Path, ledger: Ledger, request: Request) -> set[str]:
     """Record what is new, and give the keys of all attempts that were named."""
     course = Class(homework, ledger)
-    if request.roster and (people := tuple(read_roster(request.roster))) not in course.rosters:
-        ledger.add(Roster(people, str(request.roster)))
+    roster = request.roster and Roster(tuple(read_roster(request.roster)), str(request.roster))
+    if roster:
+        course.add_roster(roster)
         course = Class(homework, ledger)
     skip = [
         out,
@@ -125,6 +126,10 @@ def _take_in(homework: Homework, out: Path, ledger: Ledger, request: Request) ->
     for upload in uploads:
         if upload.key not in course.all_attempts:
             ledger.add(upload)
+    if course.rosters:
+        (course := Class(homework, ledger)).refuse_foreign_worksheets()
+        if roster:
+            course.add_roster(roster)
     return {upload.key for upload in uploads}
 
 

@@ -45,7 +45,7 @@ def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
             f.mistake.id,
             f.mistake.question,
             answers.script({f.mistake.question: f.source}),
-            f.mistake.hint,
+            f"{f.mistake.kind.capitalize()}. {f.mistake.hint}",
         )
         for f in forms(answers)
         if every_form or f.edit is f.mistake.forms[0]
@@ -58,7 +58,7 @@ class Examiner:
     judge: Judge
 
     def __call__(self, specimen: Specimen) -> Finding:
-        questions = self.judge.grade(script_work(specimen.source)).questions
+        questions = self.judge.grade(script_work(specimen.source), repair=False).questions
         failed = {
             id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
             for id in self.judge.homework.assignment.functions

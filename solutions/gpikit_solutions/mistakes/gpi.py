@@ -274,7 +274,7 @@ def sweep_mistakes(prefix: str, first_line: str, in_place: Edit, count: str) -> 
 
 
 MISTAKES.question = "value_iteration"
-MISTAKES.fuel = 1000
+MISTAKES.fuel = 1500
 OPTIMAL = "new = (r + gamma * (P @ V).T).max(axis=1)"
 sweep_mistakes(
     "value",
@@ -298,7 +298,7 @@ slip(
 rule(
     "value-capped",
     "Your run is cut off after a fixed number of sweeps. What should end the loop?",
-    *({"change < tol": f"change < tol or sweeps == {cap}"} for cap in (50, 100)),
+    *({"change < tol": f"change < tol or sweeps == {cap}"} for cap in (50, 100, 200, 500, 1000)),
 )
 slip(
     "value-transposed",

@@ -201,10 +201,11 @@ class Editor:
         stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         used = dict.fromkeys(name.id for name in names if name.id in self.scope.names)
         at, indent = self._span(last)[1], "\n" + " " * last.col_offset
+        rank = Rank.POSSIBLE if isinstance(block, ast.While) else Rank.RENAMING
         for name in (name for name in used if name not in stored):
             news = [f"{name} += 1", *(f"{name} = {other}" for other in used if other != name)]
             for new in news:
-                yield Edit(Rank.RENAMING, last.end_lineno or 1, [(at, at, indent + new)])
+                yield Edit(rank, last.end_lineno or 1, [(at, at, indent + new)])
 
     def _moved(self, node: ast.stmt, to_line: int, column: int) -> Edit:
         """To before that line, and indented so."""

@@ -194,10 +194,15 @@ def _calls(call: ast.Call, scope: Scope) -> Texts:
     if name in REDUCTIONS:
         yield from (again(axis=axis) for axis in "012")
         yield from (again(keepdims="True"), again(axis="1", keepdims="True"))
+    if name in ("abs", "absolute", "fabs") and isinstance(
+        inner := [call, *call.args][-1], ast.Call
+    ):
+        within = inner.args[0] if inner.args else getattr(inner.func, "value", inner)
+        yield f"{NP}.{called(inner)}({NP}.abs({text(within)}))"
     if name == "choice":
         yield f"min({''.join(given[:1])})"
     if name.startswith(("zeros", "ones", "empty", "full", "array", "asarray")):
-        yield again(dtype="float")
+        yield from (again(dtype="float"), again(dtype="int"))
     if name in ("copy", "deepcopy", "array", "asarray", "astype", "list"):
         yield f"{NP}.array({given[0] if owner == 'copy.' and given else subject}, dtype=float)"
     if name == "argmax":

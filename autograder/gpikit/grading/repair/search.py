@@ -57,7 +57,7 @@ class Search:
         failing = [case for case in self.cases if any(o.fault for o in seen if o.case is case)]
         change = self._one_change(unit, seen, failing)
         found = Cure([change]) if change else None
-        if two and not found:
+        if two and not found and not (all(o.outcome.returned for o in seen) and is_trivial(seen)):
             # A case that shows only a fault which no edit cures gives no lead to the other.
             if not self.leads and (others := failing[SCREENS:][::-1]):
                 self._one_change(unit, seen, others)
