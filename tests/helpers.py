@@ -16,14 +16,14 @@ FULL = 84  # without the written questions
 _SHARED = {}
 
 
-def new_course(folder, secret=SECRET, more="", name="policy-iteration"):
+def new_course(folder, secret=SECRET, more="", name="policy-iteration", format=1):
     folder.mkdir(exist_ok=True)
-    (folder / "course.toml").write_text(f'format = 1\nsecret = "{secret}"\n{more}')
+    (folder / "course.toml").write_text(f'format = {format}\nsecret = "{secret}"\n{more}')
     return load_homework(folder, name)
 
 
 def lesson(homework, student=""):
-    key = homework.name, homework.secret, *homework.size.values()
+    key = homework.name, homework.secret, *homework.size.values(), *homework.experiments
     if key not in _SHARED:
         _SHARED[key] = Store(homework).shared
     return Lesson(homework, Store(homework).current(student) or _SHARED[key])

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from gpikit.course.known_mistakes import forms, forms_of, model
+from gpikit.course.loading import built_in_names
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import CheckResult, QuestionResult
 from gpikit_assignments.coursekit.cases import Acceptance, Refusal
 from gpikit_assignments.coursekit.diagnose import diagnose
-from gpikit_assignments.spec import assignment_names
 from gpikit_reference import solvers
 from gpikit_reference.mdps import MDP
 from helpers import grade, lost, new_course, solved
 
 
-@pytest.fixture(scope="module", params=assignment_names())
+@pytest.fixture(scope="module", params=built_in_names())
 def either(request, tmp_path_factory):
-    return new_course(tmp_path_factory.mktemp("checks"), name=request.param)
+    return new_course(tmp_path_factory.mktemp("checks"), name=request.param, format=2)
 
 
 def cases(homework, question, hidden=(False, True)):

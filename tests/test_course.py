@@ -38,7 +38,7 @@ def test_single_questions_and_points(tmp_path):
         ("[policy-iteration.points]\nq_from_v = -1", "points.q_from_v must be"),
         ('[policy-iteration]\ntrack = "pure"', "track must be one of"),
         ('[policy-iteration]\nwritten = ["starts"]', "written must be a list"),
-        ("[gpi]\nstates = 99", "gpi.states must be one of"),
+        ("[policy-iteration]\nstates = 99", "policy-iteration.states must be one of"),
         ("[limits", "not valid TOML"),
     ],
 )

@@ -3,13 +3,15 @@ import re
 
 import pytest
 
-from gpikit_assignments.spec import assignment_names
+from gpikit.course.known_mistakes import model
+from gpikit.course.loading import built_in, built_in_names
+from gpikit_reference import grids
 from helpers import lesson, new_course
 
 
-@pytest.mark.parametrize("name", assignment_names())
+@pytest.mark.parametrize("name", built_in_names())
 def test_stubs_have_the_model_answers_signatures(name, tmp_path):
-    homework = new_course(tmp_path, name=name)
+    homework = new_course(tmp_path, name=name, format=2)
     cells = {cell["id"]: cell["source"] for cell in lesson(homework).filled({})}
     for function in homework.assignment.functions:
         stub, model = (
@@ -21,12 +23,40 @@ def test_stubs_have_the_model_answers_signatures(name, tmp_path):
         assert ast.dump(stub) == ast.dump(model)
 
 
-@pytest.mark.parametrize("name", assignment_names())
-def test_every_track_is_worth_100_points_and_the_bank_is_complete(name, tmp_path):
-    homework = new_course(tmp_path, name=name)
-    for track in homework.assignment.tracks:
-        assert new_course(tmp_path, more=f'[{name}]\ntrack = "{track}"', name=name).points == 100
-    for question in homework.assignment.questions:
-        if question.kind == "written":
-            rubric = homework.answers.written(question.id)[1]
-            assert sum(map(int, re.findall(r"- (\d+)%", rubric))) == 100
+@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("name", built_in_names())
+def test_every_track_is_worth_100_points(name, format, tmp_path):
+    for track in built_in(name).editions[format].tracks:
+        more = f'[{name}]\ntrack = "{track}"'
+        assert new_course(tmp_path, more=more, name=name, format=format).points == 100
+
+
+def test_only_the_variables_that_are_used_are_shown(tmp_path):
+    def shown(experiments):
+        text = lesson(
+            new_course(tmp_path, more=f"[policy-iteration]\nexperiments = {experiments}")
+        ).text
+        return set(re.findall(r"(?m)^(?:def )?(my_\w+|supplied_draws)\b", text))
+
+    usual = {"my_states", "my_actions", "my_P", "my_r", "my_gamma", "my_start"}
+    assert shown(["starts"]) == usual
+    assert shown(["noise", "fault"]) == {*usual, "my_seed", "supplied_draws", "my_faulty_P"}
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "longest"), [("policy-iteration", 102, 1200), ("gpi", 12, 2500)]
+)
+def test_the_stated_bounds_hold(name, states, longest, tmp_path):
+    homework = new_course(tmp_path, name=name, format=2)
+    assert f"up to {states} states" in lesson(homework).text
+    assert f"fewer than {longest:,}" in lesson(homework).text
+    cases = [case for check in homework.function_checks for case in check.cases]
+    sizes = [
+        len(case.arguments[key]) for case in cases for key in ("r", "Q") if key in case.arguments
+    ]
+    assert max(sizes) == states
+    assert max(model(homework.answers).fuel_for(case) for case in cases) < longest
+
+
+def test_the_grid_of_a_seed_never_changes():
+    assert grids.grid_of(123456) == ("...X.", "X..X.", "G....", ".....", "X....")

@@ -30,7 +30,15 @@ class StudyProblem(Problem):
     seed: int
 
     dimensions: ClassVar = {"states": Dimension(3, STATES), "actions": Dimension(2, ACTIONS)}
-    telling: ClassVar = ("my_P", "my_r")
+
+    @property
+    def telling(self) -> tuple[str, ...]:
+        return "my_P", "my_r"
+
+    @property
+    def is_small(self) -> bool:
+        """Enough for a blackboard."""
+        return len(self.states) in STATES and len(self.actions) in ACTIONS
 
     @property
     def mdp(self) -> MDP:
@@ -42,18 +50,20 @@ class StudyProblem(Problem):
 
     @property
     def story(self) -> str:
+        if not self.is_small:
+            return self.about
         mdp = self.mdp
         rows = [
-            [state, f"{action} ({a})", f"{mdp.r[s, a]:g}", *(f"{p:.2f}" for p in mdp.P[a, s])]
+            [state, f"{action} ({a})", f"{mdp.r[s, a]:g}", *(f"{p:.4g}" for p in mdp.P[a, s])]
             for s, state in enumerate(self.states)
             for a, action in enumerate(self.actions)
         ]
-        return (
+        about = self.about or (
             f"Each week a student is at one of {mdp.S} stages and picks one of {mdp.A} ways to "
-            "study. The choice earns a reward, and sets the chances of next week's stage. "
-            f"The discount is {mdp.gamma}.\n\n"
-            + table(["Stage", "Action", "Reward", *(f"to {state}" for state in self.states)], rows)
+            "study. The choice earns a reward, and sets the chances of next week's stage."
         )
+        head = ["State", "Action", "Reward", *(f"to {state}" for state in self.states)]
+        return f"{about} The discount is {mdp.gamma}.\n\n{table(head, rows)}"
 
 
 def draw_study_problem(draws: Draws, size: Size) -> StudyProblem:
@@ -75,8 +85,17 @@ def lookahead_table(problem: StudyProblem, V: np.ndarray) -> str:
         [state, f"{V[s]:.4f}", *(f"{q:.4f}" for q in Q[s]), actions[best[s]]]
         for s, state in enumerate(problem.states)
     ]
-    return table(["Stage", "V", *(f"Q({action})" for action in actions), "Greedy"], rows)
+    return table(["State", "V", *(f"Q({action})" for action in actions), "Greedy"], rows)
 
 
 def named(problem: StudyProblem, policy: np.ndarray) -> str:
     return ", ".join(problem.actions[a] for a in policy)
+
+
+def summary_sheets(problem: StudyProblem) -> dict[str, str]:
+    """For a problem that is too large to solve by hand."""
+    run = solvers.optimum(problem.mdp)
+    rows = zip(problem.states, run.policy, run.V, strict=True)
+    head = ["State", "An optimal action", "V"]
+    answer = table(head, ([state, problem.actions[a], f"{v:.4f}"] for state, a, v in rows))
+    return {"solution": f"{problem.story}\n\n{answer}"}

@@ -32,7 +32,8 @@ class Draws:
     """Built on `Random.random` alone: the one stream that Python promises never to change."""
 
     def __init__(self, *seed: object) -> None:
-        self.uniform = random.Random("\0".join(map(str, seed))).random
+        self.seed = "\0".join(map(str, seed))
+        self.uniform = random.Random(self.seed).random
 
     def integer(self, low: int, high: int) -> int:
         """Both ends are included."""

@@ -26,6 +26,10 @@ class MDP(NamedTuple):
         every = itertools.product(range(self.A), repeat=self.S)
         return [np.array(policy) for policy in itertools.islice(every, most)]
 
+    def as_computed(self, V: np.ndarray) -> np.ndarray:
+        """A policy's values as a program finds them. See `margins.Blurred`."""
+        return V
+
     def first_actions(self) -> np.ndarray:
         return np.zeros(self.S, dtype=np.int64)
 

@@ -25,6 +25,12 @@ def action_values(mdp: MDP, V: np.ndarray) -> np.ndarray:
     return Q
 
 
+def each_action_values(mdp: MDP, Vs: np.ndarray) -> np.ndarray:
+    """For any number of vectors, which lie along the last axis."""
+    Qs: np.ndarray = mdp.r + mdp.gamma * np.tensordot(Vs, mdp.P, (-1, -1)).swapaxes(-1, -2)
+    return Qs
+
+
 def mixed_values(mdp: MDP, pi: np.ndarray) -> np.ndarray:
     """The values of the randomised policy pi[s, a]."""
     flow = np.einsum("sa,ast->st", pi, mdp.P)
@@ -33,7 +39,9 @@ def mixed_values(mdp: MDP, pi: np.ndarray) -> np.ndarray:
 
 
 def values(mdp: MDP, policy: np.ndarray) -> np.ndarray:
-    return mixed_values(mdp, np.identity(mdp.A)[policy])
+    rows = policy, np.arange(mdp.S)
+    inverse = np.linalg.inv(np.identity(mdp.S) - mdp.gamma * mdp.P[rows])
+    return mdp.as_computed(inverse @ mdp.r.T[rows])
 
 
 def shortfalls(Q: np.ndarray) -> np.ndarray:

@@ -6,10 +6,10 @@ import importlib
 import inspect
 import re
 import textwrap
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 # Replacements within one function. New lines take the indentation of the line that they replace.
 Edit = Mapping[str, str]
@@ -30,7 +30,7 @@ class Mistake:
     question: str
     kind: Kind
     hint: str
-    forms: tuple[Edit, ...]  # ways to make it that give different outputs
+    forms: tuple[Edit | str, ...]  # ways to make it that give different outputs
     sign: Sign = "outputs"
     common: bool = False  # every variant problem must expose it
     fuel: int = FUEL
@@ -62,56 +62,47 @@ class Mistakes(list[Mistake]):
     misunderstanding = functools.partialmethod(add, "misunderstanding")
 
 
-@functools.cache
-def sections(path: Path) -> dict[str, str]:
-    """A Markdown file's text under each `## id`."""
-    parts = re.split(r"^## (\w+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
-    return {id: text.strip() for id, text in zip(parts[1::2], parts[2::2], strict=True)}
+class Written(NamedTuple):
+    answer: str
+    rubric: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answers:
-    """Everything that this package holds for one assignment."""
+    """All that students must not see of one assignment, by question."""
 
-    module: str
+    functions: Mapping[str, str] = field(default_factory=dict)  # the source of each
+    worked: Mapping[str, str] = field(default_factory=dict)  # each experiment's code
+    written: Mapping[str, Written] = field(default_factory=dict)
+    mistakes: Sequence[Mistake] = ()
+    edits_by_style: Mapping[str, Mapping[str, Edit | str]] = field(default_factory=dict)
 
-    @functools.cached_property
-    def functions(self) -> dict[str, str]:
-        """The source of each model function."""
-        source = inspect.getsource(importlib.import_module(f"{__package__}.{self.module}"))
-        lines = source.splitlines()
-        return {
+    @classmethod
+    def of(cls, name: str) -> Self:
+        """Those in this package's modules of that name."""
+        model, mistakes, styles = (
+            importlib.import_module(f"{__package__}.{part}{name}")
+            for part in ("", "mistakes.", "styles.")
+        )
+        lines = (source := inspect.getsource(model)).splitlines()
+        functions = {
             node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno])
             for node in ast.parse(source).body
             if isinstance(node, ast.FunctionDef)
         }
-
-    @property
-    def worked(self) -> dict[str, str]:
-        """By question id: an experiment's code, or a written answer with its rubric."""
-        return sections(Path(__file__).parent / "worked" / f"{self.module}.md")
-
-    def written(self, question: str) -> tuple[str, str]:
-        """The model answer and the rubric."""
-        answer, rubric = self.worked[question].split("Rubric:\n")
-        return answer.strip(), rubric.strip()
+        worked = (Path(__file__).parent / "worked" / f"{name}.md").read_text("utf-8")
+        code = dict(re.findall(r"(?ms)^## (\w+)\n```python\n(.*?)\n```$", worked))
+        return cls(functions, code, {}, mistakes.MISTAKES, styles.STYLES)
 
     def code(self, question: str) -> str:
-        if question in self.functions:
-            return self.functions[question]
-        return self.worked[question].removeprefix("```python\n").removesuffix("\n```")
-
-    @functools.cached_property
-    def mistakes(self) -> list[Mistake]:
-        return list(importlib.import_module(f"{__package__}.mistakes.{self.module}").MISTAKES)
+        return self.functions.get(question) or self.worked[question]
 
     @functools.cached_property
     def styles(self) -> dict[str, dict[str, str]]:
         """By style, the source of each function that it writes in its own way."""
-        styles = importlib.import_module(f"{__package__}.styles.{self.module}").STYLES
         return {
             name: {question: self.edited(question, edit) for question, edit in edits.items()}
-            for name, edits in styles.items()
+            for name, edits in self.edits_by_style.items()
         }
 
     def edited(self, question: str, edit: Edit | str) -> str:

@@ -121,3 +121,16 @@ def actor_critic_update(
     V[s] += alpha * delta
     theta[s] += beta * delta * gradient
     return theta, V
+
+
+def q_learning(
+    P: np.ndarray, r: np.ndarray, gamma: float, epsilon: float, alpha: float, draws: np.ndarray
+) -> np.ndarray:
+    table, s = np.zeros(r.shape), 0
+    for u, v in draws:
+        chances = epsilon_greedy(table, epsilon)[s]
+        a = int(np.argmax(np.cumsum(chances) > u))
+        s_next = int(np.argmax(np.cumsum(P[a, s]) > v))
+        table = np.asarray(q_learning_update(table, s, a, r[s, a], s_next, alpha, gamma))
+        s = s_next
+    return table

@@ -54,6 +54,11 @@ class Property:
     objection: Callable[..., str | None]
 
 
+def _size(value: Any) -> int:
+    parts = list(value.values()) if isinstance(value, dict) else value
+    return sum(map(_size, parts)) if isinstance(parts, list | tuple) else int(np.size(value))
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     label: str
@@ -65,7 +70,7 @@ class Case:
 
     @cached_property
     def size(self) -> int:
-        return sum(np.size(argument) for argument in (self.arguments or {}).values())
+        return sum(map(_size, (self.arguments or {}).values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,16 +95,30 @@ class Check:
 _STORED = {cls.__name__: cls for cls in (Refusal, Acceptance, Rounds, Shape, Case, Check)}
 
 
+def _tagged(value: Any) -> Any:
+    """JSON has no tuples, and its objects are taken for the classes above."""
+    if isinstance(value, dict):
+        return {"type": "dict", "items": [[_tagged(k), _tagged(v)] for k, v in value.items()]}
+    if isinstance(value, tuple):
+        return {"type": "tuple", "items": list(map(_tagged, value))}
+    return list(map(_tagged, value)) if isinstance(value, list) else value
+
+
 def to_json(value: Any) -> Any:
     """The `default` hook of json.dumps."""
     if is_dataclass(value):
-        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        parts = {field.name: _tagged(getattr(value, field.name)) for field in fields(value)}
         return {"type": type(value).__name__, **parts}
-    return {"type": value.dtype.name, "array": value.tolist()}
+    return {"type": value.dtype.name, "array": value.tolist(), "shape": value.shape}
 
 
 def from_json(stored: dict[str, Any]) -> Any:
     """The `object_hook` of json.loads."""
+    if not isinstance(kind := stored.get("type"), str):
+        return stored
+    del stored["type"]
     if "array" in stored:
-        return np.array(stored["array"], dtype=stored["type"])
-    return _STORED[stored.pop("type")](**stored) if "type" in stored else stored
+        return np.array(stored["array"], dtype=kind).reshape(stored["shape"])
+    if kind in ("dict", "tuple"):
+        return (dict if kind == "dict" else tuple)(stored["items"])
+    return _STORED[kind](**stored)

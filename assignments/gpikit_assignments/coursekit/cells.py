@@ -11,7 +11,7 @@ import linecache
 import re
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +40,10 @@ class Inert(types.ModuleType):
 
 
 @contextlib.contextmanager
-def inert_modules() -> Iterator[None]:
+def inert_modules(own_problem: Callable[..., Any]) -> Iterator[None]:
     real = {name: sys.modules[name] for name in INERT_MODULES if name in sys.modules}
     sys.modules.update({name: Inert(name) for name in INERT_MODULES})
+    vars(sys.modules["coursekit"])["own_problem"] = own_problem
     try:
         yield
     finally:

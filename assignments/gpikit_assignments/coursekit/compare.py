@@ -46,7 +46,8 @@ def find_fault(case: Case, outcome: Outcome) -> Fault | None:
 
 
 def is_argument(value: Any, case: Case) -> bool:
-    return any(np.array_equal(value, given) for given in (case.arguments or {}).values())
+    given = (case.arguments or {}).values()
+    return any(np.array_equal(value, each) for each in given if not isinstance(each, str))
 
 
 def is_plain(value: Any, case: Case) -> bool:

@@ -26,8 +26,12 @@ def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
         lines.append(f"Your function changed its argument {name}.")
     if case.arguments and case.size <= SHOWN_INPUTS:
         lines.append("The arguments were:")
-        lines += [f"  {name} = {_in_full(np.asarray(a))}" for name, a in case.arguments.items()]
+        lines += [f"  {name} = {_argument(a)}" for name, a in case.arguments.items()]
     return "\n  ".join([f"Fails: {case.label}", *lines])
+
+
+def _argument(value: Any) -> str:
+    return _in_full(np.asarray(value)) if isinstance(value, np.ndarray | float) else repr(value)
 
 
 def _in_full(value: np.ndarray) -> str:

@@ -1,23 +1,60 @@
 """Finding the student's own files in the handout folder."""
 
+import contextlib
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
-HANDOUT = Path(__file__).parent.parent
+from .cells import read_cells
+
+HANDOUT = Path(__file__).resolve().parent.parent
+LINK = re.compile(r"""\]\(<([^>]+)>|\]\(([^)\s]+)|src=["']([^"']+)""")
+QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
+MOST_BYTES = 20 * 2**20  # that the grader puts beside a notebook
 
 
 def on_colab() -> bool:
     return "google.colab" in sys.modules
 
 
-def saved_notebook() -> str:
-    """The assignment's notebook under whatever name it has now: the copy saved last."""
-    notebooks = [path for path in HANDOUT.iterdir() if path.suffix.lower() == ".ipynb"]
-    if not notebooks:
+def code_of(notebook: Path) -> list[str]:
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        cells = read_cells(notebook.read_bytes())
+        return [cell["source"].strip() for cell in cells if cell.get("cell_type") == "code"]
+    return []
+
+
+def notebooks() -> list[Path]:
+    """Copies of the homework, under any names, the one saved last first."""
+    found = [path for path in HANDOUT.iterdir() if path.suffix.lower() == ".ipynb"]
+    ours = [path for path in found if any("import coursekit" in code for code in code_of(path))]
+    if not (found := ours or found):
         raise FileNotFoundError(f"There is no notebook in {HANDOUT}. Save yours there.")
-    return max(notebooks, key=lambda p: (b"coursekit" in p.read_bytes(), p.stat().st_mtime)).name
+    return sorted(found, key=lambda path: -path.stat().st_mtime)
+
+
+def saved_notebook() -> str:
+    return notebooks()[0].name
 
 
 def helper_files() -> list[str]:
     """Modules that the student put beside the notebook, which must be handed in with it."""
     return sorted(path.name for path in HANDOUT.glob("*.py") if path.name != "test_notebook.py")
+
+
+def linked_files(notebook: Path) -> Iterator[tuple[str, bool]]:
+    """The pictures and data that it names, each with whether it can be packed."""
+    for cell in read_cells(notebook.read_bytes()):
+        is_code, text = cell.get("cell_type") == "code", cell["source"]
+        for name in QUOTED.findall(text) if is_code else map("".join, LINK.findall(text)):
+            if re.match(r"\w{2,}:|#", name) or name.endswith((".zip", ".ipynb")):
+                continue
+            found = False
+            with contextlib.suppress(OSError, ValueError):
+                path = (HANDOUT / unquote(name)).resolve()
+                found = path.is_file() and path.is_relative_to(HANDOUT)
+                found = found and path.stat().st_size < MOST_BYTES
+            if found or not is_code:
+                yield path.relative_to(HANDOUT).as_posix() if found else name, found

@@ -6,6 +6,7 @@ import numbers
 import traceback
 import types
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from copy import deepcopy
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
@@ -17,6 +18,8 @@ import numpy as np
 MAX_DEPTH = 8
 MAX_ITEMS = 200_000
 MAX_TEXT = 300
+GLANCE = 0.1  # of a time limit: enough for plain code, and cheap for code that never ends
+ARRAY_ITEMS = 6  # entries of an array that count as one item
 CELL_PREFIX = "<cell "
 STARTS_PROCESSES = ("multiprocessing", "concurrent.futures.process", "subprocess")
 _FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
@@ -91,7 +94,7 @@ def plain(value: Any) -> Any:
         if room < 0 or depth > MAX_DEPTH:
             raise OverflowError
         if kind is np.ndarray and item.dtype.kind in "biuf":
-            room -= item.size
+            room -= item.size // ARRAY_ITEMS
             if room < 0 or item.ndim > MAX_DEPTH:
                 raise OverflowError
             return item.astype(_FLOAT if item.dtype.kind == "f" else _INT)
@@ -127,12 +130,24 @@ def printable(text: str) -> str:
     return kept + "..." * (len(text) > MAX_TEXT)
 
 
+def is_same(before: Any, after: Any) -> bool:
+    if type(before) is not type(after):
+        return False
+    if isinstance(before, np.ndarray):
+        return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
+    if isinstance(before, dict):
+        return is_same(list(before.items()), list(after.items()))
+    if isinstance(before, list | tuple):
+        return len(before) == len(after) and all(map(is_same, before, after))
+    return before is after or bool(before == after)
+
+
 def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | None) -> Outcome:
     """Call a function with copies of the arguments or, without arguments, read a variable."""
     found = namespace.get(name, ...)
     if found is ...:
         return Outcome(Ending.MISSING, message="is still `...`" if name in namespace else "")
-    given = [a.copy() if isinstance(a, np.ndarray) else a for a in arguments or ()]
+    given = [a.copy() if isinstance(a, np.ndarray) else deepcopy(a) for a in arguments or ()]
     try:
         value = found if arguments is None else found(*given)
         outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
@@ -141,9 +156,7 @@ def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | 
     except BaseException as error:
         outcome = failure(error)
     for position, (before, after) in enumerate(zip(arguments or (), given, strict=True)):
-        if isinstance(before, np.ndarray) and (
-            before.shape != after.shape or before.tobytes() != after.tobytes()
-        ):
+        if before is not after and not is_same(before, after):
             return outcome._replace(changed=position)
     return outcome
 

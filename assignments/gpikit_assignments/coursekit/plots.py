@@ -1,6 +1,8 @@
 """Drawing that any lesson can use. Each picture is an ordinary output, so a saved copy shows it."""
 
 import io
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,10 +12,17 @@ from IPython import display
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from .local import reached_from
+from .outcome import TimeUp
+from .patience import time_limit
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 NOT_YET = "This picture appears once the answers above it are filled in."
+SECONDS = 6
+MOST_BARS, MOST_LABELLED = 16, 10
 _ipython: Any = display
+_watchers: dict[str, Callable[..., None]] = {}  # by figure
 
 
 def panels(count: int = 1, width: float = 6.4, height: float = 3.2) -> tuple[Figure, Any]:
@@ -27,7 +36,10 @@ def panels(count: int = 1, width: float = 6.4, height: float = 3.2) -> tuple[Fig
 
 def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
     try:
-        figure = draw(**settings)
+        with time_limit(SECONDS):
+            figure = draw(**settings)
+    except TimeUp:
+        return _ipython.Pretty(f"No picture: your code was still running after {SECONDS} seconds.")
     except NotImplementedError:
         return _ipython.Pretty(NOT_YET)
     except Exception as error:
@@ -38,8 +50,17 @@ def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
     return _ipython.Image(png.getvalue(), width=int(96 * figure.get_figwidth()))
 
 
-def show(draw: Callable[..., Figure], **controls: Any) -> None:
-    """Draw with the controls' values as keywords, and again whenever one of them moves."""
+def latest(function: Any) -> Any:
+    """Calls whichever function has this one's name in the notebook by then."""
+    notebook: dict[str, Any] = vars(sys.modules["__main__"])
+    if notebook.get(name := getattr(function, "__name__", "")) is not function:
+        return function
+    return lambda *given: notebook[name](*given)
+
+
+def show(draw: Callable[..., Figure], uses: Sequence[Any] = (), **controls: Any) -> None:
+    """Draw with the controls' values as keywords, and again whenever one of them moves, or one of
+    the functions that it `uses` is defined anew."""
 
     def current() -> Any:
         return _picture(draw, **{name: control.value for name, control in controls.items()})
@@ -50,6 +71,29 @@ def show(draw: Callable[..., Figure], **controls: Any) -> None:
     handle = _ipython.display(current(), display_id=True)
     for control in controls.values():
         control.observe(lambda _: handle.update(current()), names="value")
+    if uses and handle:
+        _watch(draw.__qualname__, uses, lambda: handle.update(current()))
+
+
+def _watch(figure: str, uses: Sequence[Any], redraw: Callable[[], None]) -> None:
+    notebook = vars(sys.modules["__main__"])
+
+    def functions() -> list[Any]:
+        names = (n for used in uses for n in reached_from(getattr(used, "__name__", ""), notebook))
+        return [notebook[name] for name in names if callable(notebook.get(name))]
+
+    drawn_with = functions()
+
+    def after_a_cell(_: object) -> None:
+        if (now := functions()) != drawn_with:
+            drawn_with[:] = now
+            redraw()
+
+    events = notebook["get_ipython"]().events
+    if figure in _watchers:
+        events.unregister("post_run_cell", _watchers[figure])
+    _watchers[figure] = after_a_cell
+    events.register("post_run_cell", after_a_cell)
 
 
 def slider(name: str, value: float, low: float, high: float, step: float = 1) -> Any:
@@ -70,8 +114,11 @@ def bars(labels: Any, heights: Any, across: str, up: str) -> None:
         names = range(1, len(heights) + 1) if labels is None else labels
         texts = [" ".join(map(str, np.atleast_1d(name))) for name in names]
         figure, (ax,) = panels(width=min(9, 3 + 0.6 * len(texts)), height=2.6)
-        drawn = ax.bar(range(len(texts)), np.round(heights, 3) + 0.0, width=0.6, tick_label=texts)
-        ax.bar_label(drawn, [f"{round(float(height), 3) + 0.0:g}" for height in heights])
+        drawn = ax.bar(range(len(texts)), np.round(heights, 3) + 0.0, width=0.6)
+        step = math.ceil(len(texts) / (2 * MOST_BARS))
+        ax.set_xticks(range(0, len(texts), step), texts[::step])
+        if len(texts) <= MOST_BARS:
+            ax.bar_label(drawn, [f"{round(float(height), 3) + 0.0:g}" for height in heights])
         ax.tick_params("x", rotation=90 * (len(texts) > 10))
         ax.set(xlabel=across, ylabel=up, ymargin=0.12)
         ax.locator_params("y", integer=True)
@@ -84,9 +131,9 @@ def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[s
     """One panel for each action: a graph, or a table of chances where a graph would be a tangle."""
 
     def draw() -> Figure:
-        figure, axes = panels(
-            len(actions), width=4.4 * len(actions), height=3.9 if len(states) > 2 else 2
-        )
+        count = min(len(actions), len(COLOURS))
+        width = 4.4 * count if len(states) <= MOST_LABELLED else 2.6 * count
+        figure, axes = panels(count, width, 2 if len(states) < 3 else min(3.9, width / count))
         for a, ax in enumerate(axes):
             labels = [
                 f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)
@@ -134,6 +181,10 @@ def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None
 
 
 def _table(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
+    if len(labels) > MOST_LABELLED:
+        ax.imshow(chances, cmap="Greys", vmin=0)
+        ax.set(xlabel="Next state", ylabel="State")
+        return
     ax.imshow(chances, cmap="Greys", vmin=0, vmax=2)
     for (s, t), chance in np.ndenumerate(chances):
         ax.text(t, s, f"{chance:.2f}", ha="center", va="center", fontsize=7, color=colour)

@@ -35,6 +35,7 @@ def function_checks(draws: Draws, tier: Tier) -> list[Check]:
         "sarsa_update": recipes.on_steps(recipes.sarsa_case),
         "q_learning_update": recipes.on_steps(q_learning_case),
         "actor_critic_update": recipes.actor_critic_update(),
+        "q_learning": recipes.q_learning(),
     }
     return planned(plans, tier)
 
@@ -241,6 +242,8 @@ class Recipes:
         def grains() -> Iterator[Case]:
             mdp = random_mdp(self.draws, 6, 3, 0.8, -2, 2)
             require(len(solvers.optimum(mdp).history) >= 3, "the start is too near the optimum")
+            trace = generalized.interleave(mdp, 1, 1e-3)
+            require(trace.action_changes > trace.policies[-1].astype(bool).sum(), "none turns back")
             return (gpi_case("a larger MDP", mdp, k, tol=1e-3) for k in (1, 2, 5, 1000))
 
         return [
@@ -327,3 +330,28 @@ class Recipes:
             yield case("a row far below another", table * [[-1], [1]], step, 0.2, 0.7)
 
         return [*self.on_steps(case), (CORRECTNESS, "large preferences", large)]
+
+    def q_learning(self) -> list[Plan]:
+        def case(label: str, mdp: MDP, steps: int, epsilon: float, alpha: float = 0.3) -> Case:
+            # The last digit keeps each number off every boundary between two choices.
+            draws = (self.draws.integers(0, 99, steps, 2) / 100 + 0.0013).round(4)
+            require_clear_ties(Qs := learning.q_learn(mdp, epsilon, alpha, draws))
+            require(Qs[-1].any(), "nothing is learnt")
+            given = {**mdp._asdict(), "epsilon": epsilon, "alpha": alpha, "draws": draws}
+            return Case(f"{label}, {steps} steps, epsilon = {epsilon}", "q_learning", given, Qs[-1])
+
+        def example() -> Iterator[Case]:
+            return (case(*self.two_states(), steps, 0.8) for steps in (3, 12))
+
+        def others() -> Iterator[Case]:
+            return (case(label, mdp, 15, 0.5) for label, mdp in self.others())
+
+        def extremes() -> Iterator[Case]:
+            label, mdp = models.build(self.draws, ("negative rewards", 3, 3, 0.8, -9, -1))
+            return (case(label, mdp, 30, epsilon, 1.0) for epsilon in (0.0, 1.0))
+
+        return [
+            (CORRECTNESS, "the two-state MDP", example),
+            (CORRECTNESS, "random transitions, at other sizes and discounts", others),
+            (CORRECTNESS, "never exploring, and always", extremes),
+        ]

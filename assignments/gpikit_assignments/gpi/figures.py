@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..coursekit.plots import COLOURS, panels, show, slider
+from ..coursekit.plots import COLOURS, latest, panels, show, slider
 
 Function = Callable[..., Any]
 LEARNERS = ("SARSA", "Q-learning", "Actor-critic")
@@ -77,11 +77,13 @@ def learning(P: np.ndarray, r: np.ndarray, gamma: float, own: Mapping[str, Any])
         axes[0].legend(frameon=False, loc="lower right")
         return figure
 
-    show(draw, seed=slider("Seed", 0, 0, 20), thousands=slider("1000 steps", 5, 1, 20))
+    uses = [own.get(name) for name in own if name.endswith(("_update", "_greedy", "_iteration"))]
+    show(draw, uses, seed=slider("Seed", 0, 0, 20), thousands=slider("1000 steps", 5, 1, 20))
 
 
-def zigzag(greedy_policy: Function, backups: Function) -> None:
+def zigzag(greedy: Function, asynchronous: Function) -> None:
     """On a corridor of six states, where a prize at the end is noticed one state at a time."""
+    greedy_policy, backups = latest(greedy), latest(asynchronous)
     S, gamma = 6, 0.8
     stay, on = np.identity(S), np.identity(S)[np.minimum(np.arange(S) + 1, S - 1)]
     P = np.array([stay, 0.2 * stay + 0.8 * on])
@@ -132,4 +134,4 @@ def zigzag(greedy_policy: Function, backups: Function) -> None:
         figure.legend(loc="outside right upper", frameon=False)
         return figure
 
-    show(draw, sweeps=slider("Sweeps", 12, 1, 30))
+    show(draw, [greedy, asynchronous], sweeps=slider("Sweeps", 12, 1, 30))

@@ -9,7 +9,7 @@ from ..story import StudyProblem, lookahead_table, named
 ROUNDS, SWEEPS = 3, 2
 
 
-def sheets(problem: StudyProblem) -> tuple[str, str]:
+def sheets(problem: StudyProblem) -> dict[str, str]:
     mdp = problem.mdp
     tasks = f"""{problem.story}
 
@@ -31,4 +31,4 @@ def sheets(problem: StudyProblem) -> tuple[str, str]:
         verdict = f"It is not greedy for its own values. The optimum is {named(problem, best)}."
     parts += [f"## Exact evaluation of {named(problem, policy)}", lookahead_table(problem, exact)]
     parts.append(f"{verdict} The swept values are still off by up to {abs(exact - V).max():.4f}.")
-    return tasks, "\n\n".join(parts)
+    return {"problem": tasks, "solution": "\n\n".join(parts)}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..coursekit.plots import COLOURS, menu, panels, show, slider
+from ..coursekit.plots import COLOURS, latest, menu, panels, show, slider
 
 Function = Callable[..., Any]
 STATES = ("Review", "Practice", "Mastery")
@@ -27,9 +27,11 @@ def _discount() -> Any:
 
 
 def advantages(P: np.ndarray, r: np.ndarray, evaluate_policy: Function, q_from_v: Function) -> None:
+    evaluate, look_ahead = latest(evaluate_policy), latest(q_from_v)
+
     def draw(policy: tuple[int, ...], gamma: float) -> Figure:
-        V = np.asarray(evaluate_policy(P, r, gamma, np.array(policy)))
-        gains = (q_from_v(P, r, gamma, V) - V[:, None]).round(2) + 0.0  # no negative zeros
+        V = np.asarray(evaluate(P, r, gamma, np.array(policy)))
+        gains = (look_ahead(P, r, gamma, V) - V[:, None]).round(2) + 0.0  # no negative zeros
         figure, (ax,) = panels()
         for a, action in enumerate(ACTIONS):
             ax.bar_label(ax.bar(np.arange(3) + 0.36 * a - 0.18, gains[:, a], 0.34, label=action))
@@ -41,12 +43,14 @@ def advantages(P: np.ndarray, r: np.ndarray, evaluate_policy: Function, q_from_v
         figure.legend(loc="outside right upper", frameon=False)
         return figure
 
-    show(draw, policy=_policies("Policy"), gamma=_discount())
+    show(draw, [evaluate_policy, q_from_v], policy=_policies("Policy"), gamma=_discount())
 
 
 def rounds(P: np.ndarray, r: np.ndarray, policy_iteration: Function) -> None:
+    iterate = latest(policy_iteration)
+
     def draw(start: tuple[int, ...], gamma: float) -> Figure:
-        policies, values = zip(*policy_iteration(P, r, gamma, np.array(start))[2], strict=True)
+        policies, values = zip(*iterate(P, r, gamma, np.array(start))[2], strict=True)
         figure, (ax,) = panels()
         ax.plot(np.array(values), "o-", label=STATES)
         ticks = [f"Round {k}\n{_spelled(policy)}" for k, policy in enumerate(policies, start=1)]
@@ -55,10 +59,12 @@ def rounds(P: np.ndarray, r: np.ndarray, policy_iteration: Function) -> None:
         figure.legend(loc="outside right upper", frameon=False)
         return figure
 
-    show(draw, start=_policies("Start"), gamma=_discount())
+    show(draw, [policy_iteration], start=_policies("Start"), gamma=_discount())
 
 
-def convergence(P: np.ndarray, r: np.ndarray, modified: Function) -> None:
+def convergence(P: np.ndarray, r: np.ndarray, function: Function) -> None:
+    modified = latest(function)
+
     def draw(m: int, gamma: float) -> Figure:
         figure, (by_round, by_sweep) = panels(2, width=8.6)
         limit = np.asarray(modified(P, r, gamma, np.zeros(3, int), 50, 1e-12)[1])
@@ -75,7 +81,7 @@ def convergence(P: np.ndarray, r: np.ndarray, modified: Function) -> None:
         figure.legend(loc="outside right center", frameon=False)
         return figure
 
-    show(draw, m=slider("m", 5, 1, 30), gamma=_discount())
+    show(draw, [function], m=slider("m", 5, 1, 30), gamma=_discount())
 
 
 def shifts(
@@ -90,19 +96,54 @@ def shifts(
     def draw() -> Figure:
         if answer is ...:
             raise NotImplementedError
-        grid = np.linspace(0, max(1.0, 1.5 * answer), 41)
+        grid = np.linspace(0, max(1.0, 1.5 * answer), 41 if len(states) < 50 else 11)
         last, start = np.identity(len(actions))[-1], np.zeros(len(states), int)
         best = np.array([policy_iteration(P, r + c * last, gamma, start)[0] for c in grid])
-        figure, (ax,) = panels(height=1.4 + 0.35 * len(states))
+        figure, (ax,) = panels(height=1.4 + 0.35 * min(len(states), 12))
+        size = min(36, (250 / len(states)) ** 2)
         for a, action in enumerate(actions):
             where, state = np.nonzero(best == a)
-            ax.scatter(grid[where], state, marker="s", color=COLOURS[a], label=action)
+            colour, label = COLOURS[a % len(COLOURS)], action if len(actions) < 10 else None
+            ax.scatter(grid[where], state, size, marker="s", color=colour, label=label)
         ax.axvline(answer, color="black", ls="--", label="Your answer")
-        ax.set_yticks(range(len(states)), states)
+        step = 1 + len(states) // 17
+        ax.set_yticks(range(0, len(states), step), states[::step])
         ax.set(
             title="The optimal action", xlabel=f"Added to the reward of {actions[-1]}", ymargin=0.25
         )
         figure.legend(loc="outside right upper", frameon=False)
+        return figure
+
+    show(draw)
+
+
+def grid(rows: Sequence[str], calm_policy: Any, windy_policy: Any, windy_values: Any) -> None:
+    """The map, with as much of the answer as is filled in."""
+    signs = "".join(rows)
+
+    def draw() -> Figure:
+        figure, axes = panels(2, width=7.6, height=3.9)
+        for ax, name, policy in zip(
+            axes, ("Calm", "Wind"), (calm_policy, windy_policy), strict=True
+        ):
+            shades = np.array([{"G": 10.0, "X": -10.0}.get(sign, 0) for sign in signs])
+            if name == "Wind" and windy_values is not ...:
+                shades, name = np.asarray(windy_values), "Wind, with its values"
+            ax.imshow(shades.reshape(len(rows), -1), cmap="RdBu", vmin=-18, vmax=18)
+            for s, sign in enumerate(signs):
+                row, column = divmod(s, len(rows))
+                arrow = "" if policy is ... else "↑→↓←"[int(policy[s])]
+                turned = ax is axes[1] and policy is not ... and calm_policy is not ...
+                turned = turned and policy[s] != calm_policy[s]
+                style = {"color": COLOURS[1], "weight": "bold"} if turned else {}
+                text = arrow if sign == "." else sign
+                ax.text(column, row, text, ha="center", va="center", size=17, **style)
+                if "values" in name:
+                    ax.text(column, row + 0.38, f"{shades[s]:.2f}", ha="center", size=7.5)
+            lines = np.arange(len(rows) + 1) - 0.5
+            ax.hlines(lines, -0.5, lines[-1], "#999", lw=0.6)
+            ax.vlines(lines, -0.5, lines[-1], "#999", lw=0.6)
+            ax.set(title=name, xlabel="Column", ylabel="Row")
         return figure
 
     show(draw)

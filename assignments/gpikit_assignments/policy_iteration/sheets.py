@@ -1,20 +1,20 @@
-"""A variant as a blackboard problem, and its solution round by round."""
+"""A variant as a blackboard problem, its solution round by round, and its grid for the marker."""
 
 import numpy as np
 
-from gpikit_reference import solvers
+from gpikit_reference import grids, solvers
 
-from ..story import StudyProblem, lookahead_table, named
+from ..story import StudyProblem, lookahead_table, named, table
 
 
-def sheets(problem: StudyProblem) -> tuple[str, str]:
+def sheets(problem: StudyProblem) -> dict[str, str]:
     mdp = problem.mdp
     run = solvers.optimum(mdp)
     tasks = f"""{problem.story}
 
 1. Start from the policy that always picks {problem.actions[0]}. Write down the equations for
    its values, and solve them.
-2. Compute *Q*(*s*, *a*) for every stage and action, and improve the policy.
+2. Compute *Q*(*s*, *a*) for every state and action, and improve the policy.
 3. Repeat until the policy does not change. Give the optimal policy and its values.
 4. Where does the optimal policy pass over the larger immediate reward, and why?
 """
@@ -36,7 +36,7 @@ def sheets(problem: StudyProblem) -> tuple[str, str]:
             f"{mdp.r[s, tempting] - mdp.r[s, best]:g} now against {problem.actions[tempting]}, "
             f"and gains {gain:.4f} in discounted future value."
         )
-    return tasks, "\n\n".join(parts)
+    return {"problem": tasks, "solution": "\n\n".join(parts)}
 
 
 def _equations(problem: StudyProblem, policy: np.ndarray) -> list[str]:
@@ -45,6 +45,28 @@ def _equations(problem: StudyProblem, policy: np.ndarray) -> list[str]:
     names = [f"*V*{'₀₁₂₃₄₅₆₇₈₉'[s]}" for s in range(mdp.S)]
     lines = []
     for s, a in enumerate(policy):
-        terms = " + ".join(f"{p:.2f} {v}" for p, v in zip(mdp.P[a, s], names, strict=True) if p)
+        terms = " + ".join(f"{p:.4g} {v}" for p, v in zip(mdp.P[a, s], names, strict=True) if p)
         lines.append(f"- {problem.states[s]}: {names[s]} = {mdp.r[s, a]:g} + {mdp.gamma} ({terms})")
     return ["\n".join(lines)]
+
+
+def detour(grid: tuple[str, ...]) -> str:
+    slips, moves = (grids.CALM, grids.WINDY), list(grids.MOVES)
+    runs = [grids.solved(grid, slip) for slip in slips]
+    Qs = [
+        solvers.action_values(grids.grid_mdp(grid, slip), run.V)
+        for slip, run in zip(slips, runs, strict=True)
+    ]
+
+    def cell(s: int) -> str:
+        return f"{s} (row {s // grids.SIDE}, column {s % grids.SIDE})"
+
+    rows = []
+    for s in np.flatnonzero(runs[0].policy != runs[1].policy):
+        pair = [run.policy[s] for run in runs]
+        values = (", ".join(f"{moves[a]} {Q[s, a]:.3f}" for a in pair) for Q in Qs)
+        rows.append([cell(int(s)), *values])
+    losses, picture = grids.losses(grid), "\n".join(f"    {' '.join(row)}" for row in grid)
+    switches = table(["State", "Q in calm", "Q in wind"], rows)
+    worst = f"{losses.max():.3f}, in state {cell(int(losses.argmax()))}"
+    return f"For this grid:\n\n{picture}\n\n{switches}\n\nThe largest loss is {worst}."

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from .. import __version__
 from ..common.errors import GraderError, KitError
 from . import build, demo, grade, gradebook, hand_out, ledger, marks, variants, verify
 
@@ -18,6 +20,8 @@ app = typer.Typer(
 )
 for command in (
     build.build,
+    build.lesson,
+    build.new,
     variants.variants,
     grade.grade,
     marks.marks,
@@ -34,6 +38,22 @@ for command in (
     demo.demo,
 ):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"gpikit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,8 +1,14 @@
+"""The commands that make an assignment."""
+
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
 from .options import Named
+from .output import print_list
 
 if TYPE_CHECKING:
     from ..course.homework import Homework
@@ -10,28 +16,50 @@ if TYPE_CHECKING:
 
 def build(assignment: Named = DEFAULT_ASSIGNMENT) -> None:
     """Write the handout and the staff's files into release/."""
-    build_in(Path(), assignment)
+    build_in(course_homework(Path(), assignment), Path())
 
 
-def build_in(folder: Path, assignment: str) -> "Homework":
+def course_homework(folder: Path, assignment: str) -> "Homework":
+    """A course is begun, if there is none."""
     from ..common.files import locked
-    from ..course.settings import create_course, known_assignment, load_homework
+    from ..course.loading import require_known
+    from ..course.settings import create_course, load_homework
+
+    require_known(folder, assignment)
+    with locked(folder):
+        if create_course(folder):
+            print(f"Wrote {folder / 'course.toml'}, with a new secret. Back it up, and hide it.")
+    return load_homework(folder, assignment)
+
+
+def build_in(homework: "Homework", folder: Path) -> None:
     from ..release.build import build as write_release
 
-    known_assignment(assignment)
-    with locked(folder):
-        created = create_course(folder)
-    if created:
-        print(
-            f"Wrote {folder / 'course.toml'}, with a new secret. Keep it private, and back it up."
-        )
-    homework = load_homework(folder, assignment)
-    if moved := write_release(homework):
-        print(f"Someone had worked in the old handout folder. It is now {moved}.")
-    release = folder / "release" / assignment
+    notes = write_release(homework, lambda step: print(f"{step}...", file=sys.stderr, flush=True))
+    release = folder / "release" / homework.name
     print(
         f"Built {release}, worth {homework.points:g} points. "
         f"The model answer passes every check, the blank none."
     )
     print(f"Give students {release / 'handout.zip'}. Keep staff/ to yourself.")
-    return homework
+    print_list("Note", notes)
+
+
+def new(name: Annotated[str, Argument(help="Such as homework-2.")]) -> None:
+    """Start an assignment of your own, which builds and grades as it is."""
+    from ..release.starters import start_assignment
+
+    print_list("Wrote", map(str, start_assignment(Path(), name)))
+    print(f"Edit these, and run `gpikit build {name}`.")
+
+
+def lesson(
+    assignment: Named = DEFAULT_ASSIGNMENT,
+    question: Annotated[
+        str | None, Option(metavar="ID", help="Copy this written question, and not the lesson.")
+    ] = None,
+) -> None:
+    """Copy the kit's lesson into the course folder, where you can edit it."""
+    from ..release.starters import copy_text
+
+    print(f"Edit {copy_text(Path(), assignment, question)}, and run `gpikit build {assignment}`.")

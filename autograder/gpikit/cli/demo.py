@@ -5,7 +5,7 @@ from typer import Option
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .build import build_in
+from .build import build_in, course_homework
 from .options import Unconfined, processes
 from .output import progress, summarise
 
@@ -25,9 +25,11 @@ def demo(
     if out.exists() and any(out.iterdir()) and not sign.exists():
         raise KitError(f"{out} already holds other files. Choose a new folder with --out.")
     write_tree(out, {sign.name: b"Everything in this folder is synthetic.\n"})
-    homework = build_in(out, DEFAULT_ASSIGNMENT)
+    homework = course_homework(out, DEFAULT_ASSIGNMENT)
     persons = [Person.plain(student_id(number + 1)) for number in range(SIZE)]
     issue_variants(homework, persons, "refresh", processes(None), lambda done, _: done)
+    build_in(homework, out)
+    homework = course_homework(out, DEFAULT_ASSIGNMENT)  # with the release that was just made
     write_tree(out / "submissions", dict(sample_class(homework)))
     print(f"Grading {SIZE} synthetic students, each on their own variant.", flush=True)
     request = Request([out / "submissions"], None, None, processes(None), not unconfined, progress)

@@ -7,7 +7,7 @@ from typer import Option
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .build import build_in
+from .build import build_in, course_homework
 from .options import Jobs, Named, Roster, processes
 from .output import print_list, progress
 
@@ -25,7 +25,7 @@ def variants(
         bool, Option("--replace", help="Draw new problems for all who are listed.")
     ] = False,
     refresh: Annotated[
-        bool, Option("--refresh", help="Write the handouts again, with the same problems.")
+        bool, Option("--refresh", help="Write the separate zips again, with the same problems.")
     ] = False,
     states: Annotated[int | None, Option(min=2, max=10, help="In place of course.toml's.")] = None,
     actions: Annotated[int | None, Option(min=2, max=5, help="In place of course.toml's.")] = None,
@@ -33,19 +33,23 @@ def variants(
 ) -> None:
     """Give each student a problem and a handout of their own."""
     from ..course.problems import Store
-    from ..course.settings import load_homework
     from ..lms.people import Person
     from ..lms.roster import read_roster
     from ..release.variants import Wish, issue_variants
 
-    if sum(map(bool, (roster, count, reissue))) != 1:
-        raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT.")
+    if sum(map(bool, (roster, count, reissue))) != 1 and (
+        roster or count or reissue or not refresh
+    ):
+        raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
     persons = (
         read_roster(roster) if roster else [Person.plain(f"{n + 1:03}") for n in range(count or 0)]
     )
-    if not Path("release", assignment, "handout.zip").exists():
-        build_in(Path(), assignment)
-    homework = load_homework(Path(), assignment)
+    homework = course_homework(Path(), assignment)
+    if not (roster or count or reissue):
+        store = Store(homework)
+        persons = [Person.plain(store.read(path).student) for path in store.variant_files()]
+    if homework.assignment.own_problem and (states or actions):
+        raise KitError(f"The size is set by {assignment}/problem.py.")
     size = homework.size
     for name in dict.fromkeys(reissue or []):
         if not (old := Store(homework).current(name)):
@@ -57,9 +61,10 @@ def variants(
     wish: Wish = "redraw" if replace or reissue else "refresh" if refresh else "keep"
     done, warnings = issue_variants(sized, persons, wish, processes(jobs), progress)
     tally = ", ".join(f"{n} {what}" for what, n in sorted(Counter(done).items()))
-    print(f"Variants: {tally}. Give each student their zip from release/{assignment}/variants/.")
-    print(
-        f"Sheets are in release/{assignment}/staff/sheets/. If you use autograder.zip, "
-        f"upload it again."
-    )
+    build_in(homework, Path())
+    print(f"Variants: {tally or 'none'}.", end=" ")
+    if Store(homework).tables:
+        print("In handout.zip each student types their id or email address, and gets their own.")
+    print(f"Separate zips are in release/{assignment}/variants/, and sheets in staff/sheets/.")
+    print("If you use autograder.zip, upload it again.")
     print_list("Note", warnings)

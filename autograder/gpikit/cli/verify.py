@@ -20,7 +20,8 @@ def verify(
     from ..course.settings import load_homework
     from ..workflows.verify import verify as examine
 
-    findings = examine(load_homework(Path(), assignment), every_form, processes(jobs), progress)
+    homework = load_homework(Path(), assignment)
+    findings, mutated = examine(homework, every_form, processes(jobs), progress)
     wrong = [finding for finding in findings if finding.specimen.question]
     right = [finding for finding in findings if not finding.specimen.question]
     caught = sum(finding.specimen.question in finding.failed for finding in wrong)
@@ -28,6 +29,11 @@ def verify(
     once = sum(list(finding.failed) == [finding.specimen.question] for finding in wrong)
     print(f"Mistakes: {len(wrong)} tried, {caught} caught, {once} charged once, {named} named.")
     print(f"Right styles: {len(right)} tried, {sum(not f.failed for f in right)} with full marks.")
+    for each in mutated:
+        caught = each.tried - len(each.missed) - len(each.undecided)
+        print(f"Mutants of {each.question}: {each.tried} tried, {caught} caught.")
+        print_list("  Your cases miss these, which are wrong on other arguments", each.missed, 10)
+        print_list("  These pass too, and may be right", each.undecided, 5)
     print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
     print_list(
         "Trouble", troubles := [f"{f.specimen.id}: {f.trouble}" for f in findings if f.trouble]

@@ -46,14 +46,14 @@ class Program:
             return Observation(case, observe(self.namespace, case.name, arguments))
 
     def fuel_for(self, case: Case) -> int:
-        self.observe(case)
-        return FUEL - self.fuel
+        self.observe(case, 200 * FUEL)
+        return 200 * FUEL - self.fuel
 
 
 class MistakeForm:
     """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
 
-    def __init__(self, answers: Answers, mistake: Mistake, edit: Edit) -> None:
+    def __init__(self, answers: Answers, mistake: Mistake, edit: Edit | str) -> None:
         self.answers, self.mistake, self.edit = answers, mistake, edit
         self.sketches: dict[Case, Sketch] = {}
         self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)

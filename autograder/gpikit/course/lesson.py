@@ -9,61 +9,152 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.spec import Assignment
-from gpikit_solutions.catalogue import sections
+from gpikit_assignments.coursekit.problems import is_array
+from gpikit_assignments.coursekit.written import PLACEHOLDER
 
 from .homework import Homework
+from .loading import KIT, built_in_names
+from .own_files import blaming, slip, text_of
 from .problems import Variant
 
 Cell = dict[str, Any]
-PLACEHOLDER = "*Write your answer here.*"
 FENCE = re.compile(
-    r"^```(python|markdown)(?: answer=(\w+))?\n(.*?)\n```$", re.MULTILINE | re.DOTALL
+    r"^```(python|markdown)(?: answer=([\w-]+))?[ \t]*\n(.*?)\n```[ \t]*$", re.MULTILINE | re.DOTALL
 )
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
+PROBLEM = "\0problem\0"
+FENCE_MARK = "\0fence\0"  # stands for ``` in text that is only Markdown
+MOST_INLINE = 8000  # characters; a larger problem is loaded from the handout's folder
 
 
-@functools.cache
-def _template(folder: Path) -> Any:
+def _verbatim(text: str) -> str:
+    return text.replace("```", FENCE_MARK)
+
+
+def _completed(source: str, has_problem: bool) -> str:
+    """With the parts that a lesson may leave out. No line moves, for the sake of errors."""
+    parts = ["added", *["own_problem"] * has_problem, "written", "hand_in"]
+    for at, part in reversed(list(enumerate(parts))):
+        if f"parts.{part}(" not in source:
+            call = f"<< parts.{part}() ~ '\\n\\n' >>"
+            later = re.search(rf"<<\s*parts\.({'|'.join(parts[at + 1 :]) or '$^'})\(", source)
+            cut = later.start() if later else len(source)
+            source = source[:cut] + ("" if later else "\n\n") + call + source[cut:]
+    if "parts.setup(" not in source:
+        first = re.search(r"(?m)^(#{2,3} |```|<[<%] )", source)
+        cut = first.start() if first else 0
+        source = f"{source[:cut]}<< parts.setup() ~ '\\n\\n' >>{source[cut:]}"
+    return f'<% import "parts.md" as parts with context %>{source}'
+
+
+@functools.lru_cache(maxsize=8)
+def _text(homework: Homework) -> str:
+    """All but the problem, which differs from student to student."""
     import jinja2
 
+    assignment, questions = homework.assignment, {q.id: q for q in homework.questions}
+    path = assignment.file("lesson.md") or assignment.folders[-1] / "lesson.md"
+    source = text_of(path) if path.exists() else ""
+    source = source if re.search(r"(?m)^# ", source) else f"<< '# ' ~ name ~ '\\n\\n' >>{source}"
+    mentioned = any("my_" in question.prompt for question in homework.questions)
+    has_problem = bool(
+        homework.experiments or assignment.own_problem or (homework.size and mentioned)
+    )
+    values = {
+        "name": homework.name,
+        "questions": questions,
+        "has": lambda *ids: questions.keys() >= set(ids),
+        "experiments": homework.experiments,
+        "has_problem": has_problem,
+        "own_problem": bool(assignment.own_problem),
+        "has_figures": bool(assignment.file("figures.py")),
+        "is_built_in": homework.name in built_in_names(),
+        "points": homework.points,
+        "hours": max(1, round(sum(question.minutes for question in homework.questions) / 60)),
+        "limits": homework.limits,
+        "share": lambda kind: f"{100 * homework.questions[0].deductions[kind]:g}%",
+        "placeholder": PLACEHOLDER,
+        "verbatim": _verbatim,
+        "problem": PROBLEM,
+    }
     # Jinja's own braces would collide with LaTeX's.
     delimiters = ("<%", "%>", "<<", ">>", "<#", "#>")
-    loader = jinja2.FileSystemLoader([folder, folder.parent])
+    whole = _completed(source, has_problem)
+    loader = jinja2.ChoiceLoader(
+        [
+            jinja2.FunctionLoader(
+                lambda name: (whole, str(path), None) if name == "lesson" else None
+            ),
+            jinja2.FileSystemLoader(KIT),
+        ]
+    )
     environment = jinja2.Environment(*delimiters, loader=loader, undefined=jinja2.StrictUndefined)
-    return environment.get_template("lesson.md")
+    with blaming(path):
+        template = environment.get_template("lesson")
+        draft = template.render(values, unplaced=[], uses_draws=False)
+        placed = [id for _, id, _ in FENCE.findall(draft) if id]
+        unplaced = [id for id in questions if id not in placed]
+        text = template.render(values, unplaced=unplaced, uses_draws="supplied_draws(" in draft)
+    _require_places(homework, path, placed)
+    if preamble := assignment.file("preamble.md"):
+        extra = _verbatim(text_of(preamble))
+        text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{extra}\n", text, count=1)
+    return text
 
 
-def prompts(assignment: Assignment[Any]) -> dict[str, str]:
-    """The bank of written questions."""
-    return sections(assignment.folder / "written.md")
+def _require_places(homework: Homework, path: Path, placed: list[str]) -> None:
+    ids = [question.id for question in homework.questions]
+    for id in placed:
+        if id not in ids or placed.count(id) > 1:
+            why = "comes twice" if id in ids else "is for a question that is not set"
+            raise slip(path, None, f"the cell answer={id} {why}")
+    for question in homework.questions:
+        if question.id not in placed and not question.prompt:
+            advice = "Put it back, or leave the question out in course.toml"
+            raise slip(path, None, f"it has no cell ```python answer={question.id}. {advice}")
 
 
 class Lesson:
-    def __init__(self, homework: Homework, variant: Variant) -> None:
-        self.homework = homework
-        self.text: str = _template(homework.assignment.folder).render(
-            questions={question.id: question for question in homework.questions},
-            experiments=homework.of_kind("experiment"),
-            prompts={q.id: prompts(homework.assignment)[q.id] for q in homework.of_kind("written")},
-            points=homework.points,
-            hours=round(sum(question.minutes for question in homework.questions) / 60),
-            share=lambda kind: f"{100 * homework.questions[0].deductions[kind]:g}%",
-            limits=homework.limits,
-            placeholder=PLACEHOLDER,
-            story=variant.problem.story,
-            problem="\n".join(_assignments(variant)),
-        )
+    def __init__(self, homework: Homework, variant: Variant, table: str = "") -> None:
+        """With the key of a class's `table`, the student picks their problem by their id."""
+        self.homework, self.variant, self.table = homework, variant, table
+        self.has_problem = PROBLEM in (text := _text(homework))
+        used, problem = set(re.findall(r"my_\w+", text)), variant.problem
+        used |= {*problem.telling, *([] if problem.telling else problem.variables)}
+        own = {name: value for name, value in problem.variables.items() if name in used}
+        self.variables = {"VARIANT": variant.code, **own} if self.has_problem else {}
+
+    @functools.cached_property
+    def inline(self) -> str:
+        """The code that sets the problem's numbers, unless they must be loaded."""
+        code = "" if self.table else "\n".join(_assignments(self.variables))
+        return code if len(code) <= MOST_INLINE else ""
+
+    @functools.cached_property
+    def text(self) -> str:
+        story = _verbatim(self.variant.problem.story)
+        if self.inline:
+            told = "The next cell holds the numbers. Leave it as it is: you are marked against it."
+            part = f"{story}\n\n{told}\n\n```python\n{self.inline}\n```"
+        else:
+            lines = [f'{name} = mine["{name}"]' for name in self.variables]
+            who, key = ("STUDENT", self.table) if self.table else ('""', self.variant.code)
+            code = "\n".join([f'mine = coursekit.own_problem({who}, "{key}")', *lines])
+            part = f"The next cell loads your problem. Leave it as it is.\n\n```python\n{code}\n```"
+            if self.table:
+                ask = "**Type your email address or student id between the quotes**, and keep it."
+                part = f'{ask}\n\n```python\nSTUDENT = ""\n```\n\n{part}'
+        return _text(self.homework).replace(PROBLEM, part)
 
     def filled(self, answers: Mapping[str, str]) -> list[Cell]:
         """The cells, with these answers in place of their stubs."""
         cells: list[Cell] = []
 
         def add(kind: str, source: str, id: str | None = None) -> None:
-            if source := source.strip():
+            if source := source.strip().replace(FENCE_MARK, "```"):
                 cell = {"cell_type": kind, "id": id or f"cell-{len(cells) + 1}", "metadata": {}}
                 unrun: Cell = {"execution_count": None, "outputs": []} if kind == "code" else {}
                 cells.append({**cell, **unrun, "source": source})
@@ -75,14 +166,16 @@ class Lesson:
             if fenced := parts[start + 1 : start + 4]:
                 language, id, stub = fenced
                 kind = "code" if language == "python" else "markdown"
-                add(kind, answers.get(id, stub), id and f"answer-{id}")
+                add(kind, answers.get(id, stub), id and f"answer-{id}"[:64])
         return cells
 
     def solved(self, replaced: Mapping[str, str] = {}) -> list[Cell]:
         """With the model answers, except for those that are replaced."""
-        answers = self.homework.answers
-        model = {q.id: answers.code(q.id) for q in self.homework.autograded}
-        model |= {q.id: answers.written(q.id)[0] for q in self.homework.of_kind("written")}
+        homework = self.homework
+        model = {q.id: homework.answers.code(q.id) for q in homework.autograded}
+        for question in homework.of_kind("written"):
+            worked = homework.assignment.lab.worked(self.variant.problem, question.id)
+            model[question.id] = f"{homework.answers.written[question.id].answer}\n\n{worked}"
         return self.filled({**model, **replaced})
 
 
@@ -92,18 +185,22 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
     return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode(errors="replace")
 
 
-def _assignments(variant: Variant) -> Iterator[str]:
+def _assignments(variables: Mapping[str, Any]) -> Iterator[str]:
     arrays = []
-    yield f'VARIANT = "{variant.code}"'
-    for name, value in variant.problem.variables.items():
-        text = json.dumps(value)
+    for name, value in variables.items():
+        text = (
+            json.dumps(value, ensure_ascii=False)
+            if np.asarray(value).dtype.kind in "Uif"
+            else repr(value)
+        )
         if np.ndim(value) == 3:
             matrices = (json.dumps(matrix) for matrix in value)
             rows = (m if len(m) < 90 else m.replace("], ", "],\n     ") for m in matrices)
             text = "[\n" + "".join(f"    {row},\n" for row in rows) + "]"
-        numeric = isinstance(value, list) and not isinstance(value[0], str)
+        numeric = is_array(value)
         yield f"{name} = np.array({text})" if numeric else f"{name} = {text}"
         if numeric:
             arrays.append(name)
-    yield f"for given in ({', '.join(arrays)}):"
-    yield "    given.setflags(write=False)  # to change one, work on its .copy()"
+    if arrays:
+        yield f"for given in [{', '.join(arrays)}]:"
+        yield "    given.setflags(write=False)  # to change one, work on its .copy()"

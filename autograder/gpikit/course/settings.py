@@ -6,7 +6,7 @@ import tomllib
 import warnings
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,21 +20,21 @@ from pydantic import (
     create_model,
 )
 
-from gpikit_assignments.spec import DEDUCTIONS, Assignment, assignment_names, load_assignment
-from gpikit_solutions.catalogue import Answers
+from gpikit_assignments.spec import DEDUCTIONS, Assignment, Edition, Question, Size
 
 from ..common.errors import KitError
 from ..common.files import write_whole
 from ..sandbox.limits import EXPLAINED, Limits
 from .homework import Homework
 from .lateness import LateRule
+from .loading import assignment_names, built_in, built_in_names, load_assignment
+from .picking import PICKED, picked
 
-FORMAT = 1
+FORMAT = 2  # it differs from 1 in the questions and points that it sets by default
 COURSE_FILE = "course.toml"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
 LATE = "{ due = 2027-01-31T23:59:00-05:00, percent_a_day = 10 }"
 MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00-05:00"
-PICKED = {"experiments": "experiment", "written": "written"}  # the kind of question under each key
 
 
 def create_course(folder: Path) -> bool:
@@ -72,11 +72,10 @@ def _first_text(secret: str) -> str:
         f"# When students see hidden checks: {', '.join(VISIBILITIES)}.",
         f'hidden_checks = "{VISIBILITIES[0]}"',
     ]
-    for assignment in map(load_assignment, assignment_names()):
+    for assignment in map(built_in, built_in_names()):
         lines += ["", f"[{assignment.name}]"]
-        lines += [
-            f"# The track picks experiments and written questions: {', '.join(assignment.tracks)}."
-        ]
+        tracks = assignment.editions[FORMAT].tracks
+        lines += [f"# The track picks experiments and written questions: {', '.join(tracks)}."]
         lines += [
             'track = "default"',
             "# A list here replaces the track's choice. It may be empty.",
@@ -85,7 +84,7 @@ def _first_text(secret: str) -> str:
             ids = [f'"{q.id}"' for q in assignment.questions if q.kind == kind]
             lines.append(f"# {key} = [{', '.join(ids[:2])}]")
         lines.append("# The size of each student's own problem.")
-        lines += [f"{key} = {d.usual}" for key, d in assignment.problem_type.dimensions.items()]
+        lines += [f"{key} = {d.usual}" for key, d in assignment.lab.problem_type.dimensions.items()]
         lines += ["# What lateness costs, where the download gives a time.", f"# late = {LATE}"]
         lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
         lines += [
@@ -100,16 +99,8 @@ def _first_text(secret: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def known_assignment(name: str) -> Assignment[Any]:
-    if name not in assignment_names():
-        raise KitError(
-            f'There is no assignment "{name}". Choose from: {", ".join(assignment_names())}.'
-        )
-    return load_assignment(name)
-
-
-def load_homework(folder: Path, name: str) -> Homework:
-    assignment, path = known_assignment(name), folder / COURSE_FILE
+def load_homework(folder: Path, name: str, size: Size | None = None) -> Homework:
+    assignment, path = load_assignment(folder, name), folder / COURSE_FILE
     if not path.is_file():
         raise KitError(
             f"There is no {COURSE_FILE} in {folder.resolve()}. Go to your course folder, "
@@ -123,30 +114,40 @@ def load_homework(folder: Path, name: str) -> Homework:
         raise KitError(f"{path} is not valid TOML: {error}") from None
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
         raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
+    edition = assignment.editions.get(2 if version == 2 else 1, Edition())
+    schema = _schema(folder, assignment, edition, stored)
     try:
-        settings = _schema().model_validate(stored).model_dump()
+        settings = schema.model_validate(stored).model_dump()
     except ValidationError as error:
-        raise KitError(f"{COURSE_FILE}: {_complaint(error.errors()[0])}") from None
+        raise KitError(f"{COURSE_FILE}: {_complaint(schema, error.errors()[0])}") from None
     own = settings[name]
-    picked = set(assignment.functions)
-    for key, kind in PICKED.items():
-        ids = own[key] if own[key] is not None else assignment.tracks[own["track"]]
-        picked |= {q.id for q in assignment.questions if q.kind == kind and q.id in ids}
-    deductions = {key: share for key, share in own["deductions"].items() if share}
+    questions, deductions = picked(assignment, edition, own), _deductions(assignment, own)
+
+    def as_set(question: Question) -> Question:
+        uses = tuple(id for id in question.uses if id in {q.id for q in questions})
+        points = own["points"][question.id]
+        return replace(question, points=points, uses=uses, deductions=deductions)
+
     return Homework(
         folder.resolve(),
         assignment,
         settings["secret"],
         Limits(**settings["limits"]),
         settings["gradescope"]["hidden_checks"],
-        tuple(
-            replace(q, points=own["points"][q.id], deductions=deductions)
-            for q in assignment.questions
-            if q.id in picked
-        ),
-        {key: own[key] for key in assignment.problem_type.dimensions},
+        tuple(map(as_set, questions)),
+        size or {key: own[key] for key in assignment.lab.problem_type.dimensions},
         _late_rule(name, own["late"]),
+        partial(load_homework, folder.resolve(), name),
     )
+
+
+def _deductions(assignment: Assignment, own: dict[str, Any]) -> dict[str, float]:
+    known = [*DEDUCTIONS, *(mistake.id for mistake in assignment.answers.mistakes)]
+    for key in own["deductions"].keys() - set(known):
+        near = difflib.get_close_matches(key, known, 1) or ["slip"]
+        where = f"{assignment.name}.deductions.{key}"
+        raise KitError(f"{COURSE_FILE}: unknown key {where}. Did you mean {near[0]}?")
+    return {**DEDUCTIONS, **own["deductions"]}
 
 
 def _late_rule(name: str, late: dict[str, Any]) -> LateRule | None:
@@ -158,24 +159,27 @@ def _late_rule(name: str, late: dict[str, Any]) -> LateRule | None:
 Setting = tuple[Any, Any]  # a type, and a Field whose description completes "must be"
 
 
-@cache
-def _schema() -> type[BaseModel]:
-    """It covers every assignment, so that a slip shows now, and not in the week it is due."""
+def _schema(
+    folder: Path, assignment: Assignment, edition: Edition, stored: dict[str, Any]
+) -> type[BaseModel]:
+    """Another assignment's table is read when that is used, as its files may have to be run."""
+    others = (name for name in assignment_names(folder) if name in stored)
     limits = {key: _number(usual, 0.01) for key, usual in Limits()._asdict().items()}
     # Format 1 had one budget for all questions, and each question now gets that much.
     names = AliasChoices("question_seconds", "submission_seconds")
     limits["question_seconds"] = _number(Limits().question_seconds, 0.01, validation_alias=names)
     settings = {
-        "format": _one_of(FORMAT, (FORMAT,)),
+        "format": _one_of(1, (1, FORMAT)),
         "secret": (str, Field(pattern=r"\S", description="some random text in quotes")),
         "limits": _table(limits),
         "gradescope": _table({"hidden_checks": _one_of(VISIBILITIES[0], VISIBILITIES)}),
-        **{name: _table(_settings_of(load_assignment(name))) for name in assignment_names()},
+        **{name: (dict[str, Any], Field({}, description="a table")) for name in others},
+        assignment.name: _table(_settings_of(assignment, edition)),
     }
     return _model(settings)
 
 
-def _settings_of(assignment: Assignment[Any]) -> dict[str, Setting]:
+def _settings_of(assignment: Assignment, edition: Edition) -> dict[str, Setting]:
     settings = {
         "late": _table(
             {
@@ -186,17 +190,17 @@ def _settings_of(assignment: Assignment[Any]) -> dict[str, Setting]:
                 "extensions": (dict[str, datetime], Field({}, description=f"a table of {MOMENT}")),
             }
         ),
-        "track": _one_of("default", tuple(assignment.tracks)),
-        "points": _table({q.id: _number(q.points, 0) for q in assignment.questions}),
+        "track": _one_of("default", tuple(edition.tracks)),
+        "points": _table({q.id: _number(edition.points_of(q), 0) for q in assignment.questions}),
     }
-    mistakes = dict.fromkeys(mistake.id for mistake in Answers(assignment.module).mistakes)
-    settings["deductions"] = _table({key: _share(s) for key, s in (DEDUCTIONS | mistakes).items()})
-    for key, (usual, allowed) in assignment.problem_type.dimensions.items():
+    shares = dict[str, Annotated[float, Field(gt=0, le=1)]]
+    settings["deductions"] = shares, Field({}, description="a share above 0, and at most 1")
+    for key, (usual, allowed) in assignment.lab.problem_type.dimensions.items():
         settings[key] = _one_of(usual, tuple(allowed))
     for key, kind in PICKED.items():
         ids = tuple(q.id for q in assignment.questions if q.kind == kind)
         wanted = f"a list of some of {', '.join(map(repr, ids))}"
-        item: Any = _one_of(None, ids)[0]
+        item: Any = _one_of(None, ids or (None,))[0]
         settings[key] = list[item] | None, Field(None, description=wanted)
     return settings
 
@@ -219,19 +223,15 @@ def _number(usual: float, least: float, **more: Any) -> Setting:
     return float, Field(float(usual), description=wanted, **bounds, **more)  # type: ignore[call-overload]
 
 
-def _share(usual: float | None) -> Setting:
-    return float | None, Field(usual, gt=0, le=1, description="a share above 0, and at most 1")
-
-
 def _one_of(usual: object, options: tuple[object, ...]) -> Setting:
     any_case = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
     kind: Any = Annotated[Literal[options], any_case]
     return kind, Field(usual, description=f"one of {', '.join(map(repr, options))}")
 
 
-def _complaint(error: Any) -> str:
+def _complaint(schema: type[BaseModel], error: Any) -> str:
     keys = [part for part in error["loc"] if isinstance(part, str)]
-    model: Any = _schema()
+    model: Any = schema
     for key in keys:
         inner = getattr(model.model_fields.get(key), "annotation", None)
         if key is keys[-1] or not hasattr(inner, "model_fields"):

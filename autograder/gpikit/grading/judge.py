@@ -23,9 +23,17 @@ from ..sandbox.selftest import confine
 from ..submissions.candidates import Fetch, candidates
 from ..submissions.notebook import Work
 from ..submissions.upload import Upload
-from ..submissions.written import answer_digest, lost_headings, written_answers
+from ..submissions.written import answer_digest, lost_headings, not_handed_out, written_answers
 from . import remarks
-from .carried_problem import CODE, borrowed_answers, changed_problem, identify
+from .carried_problem import (
+    CODE,
+    as_supplied,
+    borrowed_answers,
+    changed_problem,
+    identify,
+    to_supply,
+    typed_id,
+)
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
 from .repair.findings import Findings
@@ -65,7 +73,7 @@ class Judge:
 
     def prepare(self, strict: bool = sys.platform == "linux") -> list[str]:
         """Make the checks, before processes are forked, and prove the guards. See `confine`."""
-        _ = self.homework.siblings, self.variables, self.store.by_sign, self.handout
+        _ = self.homework.siblings, self.variables, self.store.filed, self.handout
         return [] if self.server.mode == "none" else confine(self.server, strict)
 
     def grade_upload(
@@ -114,8 +122,10 @@ class Judge:
             for q in homework.questions
         }
         variables = [CODE, *self.store.shared.problem.telling, *self.variables]
-        functions, staffs = homework.assignment.functions, homework.answers.script()
-        trial = Trial(homework, Notebook(self.server, work, variables, functions, staffs))
+        supplied = to_supply(self.store, names, work.all_code)
+        problem = as_supplied(supplied) if supplied else {}
+        functions, staffs = homework.functions, homework.answers.script()
+        trial = Trial(homework, Notebook(self.server, work, variables, functions, staffs, problem))
         with contextlib.closing(trial), np.errstate(all="ignore"):
             variant, checks = self._problem(trial.own, verdict, names)
             trial.run([*homework.function_checks, *checks])
@@ -126,7 +136,8 @@ class Judge:
                 Findings(trial, verdict.questions).look_into(trial)
         verdict.flags += borrowed_answers(self.store, variant, wrong)
         verdict.remarks = remarks.on_notebook(trial) + changed
-        if headless := lost_headings(work, homework):
+        later = not_handed_out(work, homework)
+        if headless := [id for id in lost_headings(work, homework) if id not in later]:
             verdict.flags.append(
                 f"has lost the heading of {', '.join(headless)}: look in the notebook"
             )
@@ -135,14 +146,19 @@ class Judge:
         tried = broken or verdict.answered or any(q.obstacle for q in verdict.questions.values())
         if not tried and all(trial.unwritten(q.id) for q in homework.autograded):
             verdict.status = Status.NOT_ATTEMPTED
+        elif later:
+            verdict.flags.append(f"has an earlier handout, without {', '.join(later)}")
+            for id in (id for id in later if id in verdict.questions and trial.unwritten(id)):
+                verdict.questions[id].obstacle = "this notebook's handout did not have it"
         return verdict
 
     def _problem(
         self, run: NotebookRun, verdict: Verdict, names: Sequence[str]
     ) -> tuple[Variant, list[Check]]:
         answered = any(run.read(name).kind is not Ending.MISSING for name in self.variables)
-        variant, verdict.flags = identify(self.store, names, run.read, answered)
-        verdict.variant = variant.student
+        typed = typed_id(run.notebook.work.all_code)
+        variant, verdict.flags = identify(self.store, names, run.read, answered, typed)
+        verdict.variant, verdict.problem = variant.student, variant.code
         if variant.code == self.store.shared.code:
             return variant, self.shared_checks
         return variant, self.homework.experiment_checks(variant.problem)

@@ -3,18 +3,30 @@
 import functools
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from gpikit_assignments.coursekit.cases import Case, Check
 from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import TIMED_OUT, Ending, Foreign, Outcome
+from gpikit_assignments.coursekit.outcome import GLANCE, TIMED_OUT, Ending, Foreign, Outcome
 
 from ..sandbox import messages
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.limits import stopped
-from ..sandbox.messages import Borrow, Call, Define, Lend, Parse, Probe, Request, Run, Unshadow
+from ..sandbox.messages import (
+    Borrow,
+    Call,
+    Define,
+    Lend,
+    Parse,
+    Probe,
+    Request,
+    Run,
+    Supply,
+    Unshadow,
+)
 from ..sandbox.worker import Worker
 from ..submissions.notebook import Work
 
@@ -30,10 +42,9 @@ HEAVY = {
 # The handout's own import, which is worth half a second only if something goes on to use it.
 PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
 SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
-GLANCE = 0.1  # of a limit: enough for plain code, and cheap for code that never ends
 RUNS = 5  # all runs of one notebook together may take this many times `notebook_seconds`
 # Replies are kept whole up to this total, which is several times what right answers come to.
-KEPT_BYTES, VARIABLE_BYTES = 3_000_000, 50_000
+KEPT_BYTES, VARIABLE_BYTES = 3_000_000, 200_000
 TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
     obstacle="more time than the grader has for running one notebook again and again"
@@ -50,6 +61,7 @@ class Notebook:
     variables: Sequence[str]  # read as soon as the notebook has run
     functions: Sequence[str] = ()  # that are graded
     staff_source: str = ""
+    problem: Mapping[str, Any] = field(default_factory=dict)  # if the notebook loads it
     stopped: set[Step] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
@@ -169,6 +181,8 @@ class NotebookRun:
     def _load(self, worker: Worker) -> None:
         """Ends early if the worker dies. The next try leaves out what killed it."""
         notebook = self.notebook
+        if notebook.problem:
+            worker.ask(Supply(dict(notebook.problem)), self.limits.call_seconds)
         outlines = self._steps(worker, dict.fromkeys(notebook.cells, 1))
         if notebook.work.is_script and not outlines:
             outlines = self._steps(worker, dict.fromkeys(_script_parts(notebook.cells[0]), 1))

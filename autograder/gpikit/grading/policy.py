@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Acceptance, Check
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import Ending, Outcome
+from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Outcome
 from gpikit_assignments.spec import Question
 
 from ..course.homework import Homework
 from ..course.known_mistakes import parameters
 from ..sandbox.messages import Borrow
-from .notebook_run import GLANCE, Notebook, NotebookRun, Step
+from .notebook_run import Notebook, NotebookRun, Step
 
 StandIns = frozenset[str]
 OWN: StandIns = frozenset()

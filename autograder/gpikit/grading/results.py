@@ -20,6 +20,7 @@ from ..course.lesson import Lesson
 from ..course.problems import Variant
 from ..submissions.notebook import Work
 from . import remarks
+from .carried_problem import as_supplied
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
 from .verdict import CheckResult, Fault, QuestionResult
@@ -28,7 +29,7 @@ PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
 
 
 def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
-    functions = trial.homework.assignment.functions
+    functions = trial.homework.functions
     made = {name: form for name in functions if (form := recognised(trial, name))}
     excuses = _changed_again(trial) | _followed_through(trial, variant, made)
     return {q.id: _result(trial, q, made.get(q.id), excuses) for q in trial.homework.autograded}
@@ -101,7 +102,8 @@ def _followed_through(
     if not wrong or not made:
         return {}
     cells = Lesson(trial.homework, variant).solved({name: f.source for name, f in made.items()})
-    run = NotebookRun(Notebook(trial.notebook.server, Work(cells), trial.notebook.variables))
+    server, variables = trial.notebook.server, trial.notebook.variables
+    run = NotebookRun(Notebook(server, Work(cells), variables, problem=as_supplied(variant)))
     excuses = {}
     try:
         for check, given in wrong.items():

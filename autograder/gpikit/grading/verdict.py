@@ -119,6 +119,7 @@ class Verdict:
     digest: str = ""  # of its cells
     digests: dict[str, str] = field(default_factory=dict)  # of the answer to each question
     variant: str = ""  # whose problem it carries
+    problem: str = ""  # that problem's code
     confined: bool = True
     flags: list[str] = field(default_factory=list)  # for the staff
     remarks: list[str] = field(default_factory=list)  # for the student

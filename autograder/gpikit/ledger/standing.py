@@ -263,8 +263,8 @@ class Class:
         for roster in self.facts(Roster):
             if moodle.is_another_assignments(roster.people, senders):
                 raise KitError(
-                    f"{roster.origin} and the download give the same students other numbers, so "
-                    "one is another assignment's. If that was given earlier, `gpikit undo` its step."
+                    f"{roster.origin} and the download number the same students differently, so "
+                    "one is another assignment's. If it came earlier, `gpikit undo` its step."
                 )
 
     def _is_fresh(self, roster: Roster) -> bool:

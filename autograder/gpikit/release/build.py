@@ -1,46 +1,99 @@
 """`gpikit build`: the handout and the staff's files, written only once they have been proved."""
 
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from ..common.errors import KitError
 from ..common.files import locked, write_whole, zipped
+from ..course.class_table import current_table
 from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
+from ..course.own_problem import objections, refuse_unfair
+from ..course.problems import SHARED, Store, draw_variant
+from ..course.releases import record
 from ..grading.judge import Judge
 from ..submissions.notebook import read_work
 from .bundle import write_bundle
-from .handout import support_files, write_handout
+from .handout import in_a_folder, own_files, support_files, write_handout
 from .leaks import LeakSearch
+from .outputs import with_outputs
+from .starters import outdated_copies
+from .variants import stale_handouts
 
 
-def build(homework: Homework) -> Path | None:
-    """Returns where the old handout folder went, if someone had worked in it."""
-    # Only the staff's own code runs here, so building needs no confinement.
-    with Judge(homework, confined=False) as judge:
-        shared = judge.store.shared
-        lesson = Lesson(homework, shared)
-        blank, solution = notebook_bytes(lesson.filled({})), notebook_bytes(lesson.solved())
-        _prove(judge, "model answer", solution, passes=True)
-        _prove(judge, "blank handout", blank, passes=False)
-    files = {**support_files(homework, shared.problem), f"{homework.name}.ipynb": blank}
-    LeakSearch(homework).refuse_leaks(files)
+def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> list[str]:
+    """Returns notes for the instructor. `say` is told of each step."""
     with locked(homework.folder):
-        judge.store.keep(shared)
-        staff = homework.release / "staff"
+        say("Making the problem and the checks")
+        store, staff = _store(homework), homework.release / "staff"
+        lesson = Lesson(homework, store.shared)
+        if lesson.has_problem and (table := current_table(store)):
+            store, lesson = _store(homework, store), Lesson(homework, store.shared, table)
+        files = support_files(lesson) | own_files(lesson, store)
+        blank, solution = lesson.filled({}), notebook_bytes(lesson.solved())
+        say("Grading the model answer and the blank, and running the solution")
+        # Only the staff's own code runs here, so building needs no confinement.
+        with ThreadPoolExecutor(1) as pool, Judge(homework, confined=False) as judge:
+            running = pool.submit(with_outputs, solution, files, staff / "solution.ipynb")
+            judge.store = store
+            _prove(judge, "model answer", solution, passes=True)
+            _prove(judge, "blank handout", notebook_bytes(blank), passes=False)
+            LeakSearch(homework).refuse_leaks(files)
+        try:
+            solution, errors = running.result()
+            notes = [f"In the solution's {error}" for error in errors]
+        except (RuntimeError, OSError) as error:
+            notes = [f"The solution has no outputs, as Jupyter could not run it: {error}"]
+        say("Writing the release")
+        store.keep(store.shared)
+        record(homework.release, store.shared.code, blank)
         write_whole(staff / "solution.ipynb", solution)
         write_bundle(homework)
-        return write_handout(
-            homework.release / "handout", files, zipped(files), staff / "set-aside"
-        )
+        archive = zipped(in_a_folder(homework, files))
+        if moved := write_handout(
+            homework.release / "handout", files, archive, staff / "set-aside"
+        ):
+            notes.append(f"Someone had worked in the old handout folder. It is now {moved}.")
+        if stale := stale_handouts(homework, store, files):
+            command = f"gpikit variants {homework.name} --refresh"
+            notes.append(f"{stale} of the separate zips in variants/ are stale. Run `{command}`.")
+        return [*notes, *outdated_copies(homework), *_unvaried(homework)]
+
+
+def _store(homework: Homework, earlier: Store | None = None) -> Store:
+    """With the shared problem drawn afresh, and all of an instructor's own problems certified."""
+    store = Store(homework)
+    store.shared = earlier.shared if earlier else draw_variant(homework, SHARED)
+    for path in store.variant_files() if homework.assignment.own_problem and not earlier else ():
+        if (variant := store.read(path)).problem.about:
+            unfair = objections(homework, variant.problem)
+            refuse_unfair(homework, unfair, f"the variant of {variant.student}")
+    return store
+
+
+def _unvaried(homework: Homework) -> Iterator[str]:
+    for question in (q for q in homework.of_kind("function") if q.file):
+        pairs = [pair for pair in homework.siblings.items() if pair[0].question == question.id]
+        texts = [
+            [repr([case.arguments for case in check.cases]) for check in pair] for pair in pairs
+        ]
+        if all(public == hidden for public, hidden in texts):
+            yield f"The hidden cases of {question.id} are the public ones. Draw them from rng."
 
 
 def _prove(judge: Judge, what: str, notebook: bytes, passes: bool) -> None:
-    verdict = judge.grade(read_work(f"{what}.ipynb", notebook))
+    verdict = judge.grade(read_work(f"{what}.ipynb", notebook), repair=False)
     for id, question in verdict.questions.items():
         for check in question.checks:
             if check.passed != passes:
-                verb = "passes" if check.passed else "fails"
+                file = judge.homework.question(id).file
+                hint = "Is its result the same on every call?" if file else ""
+                if re.search("ran out of", check.text + "".join(verdict.remarks)):
+                    hint = "Are the limits in course.toml too tight?"
                 raise KitError(
-                    f"The {what} {verb} a check of {id} ({check.title}), so nothing was written. "
-                    f"Are the limits in course.toml too tight?\n{check.text}".strip()
+                    f"{file + ': the' if file else 'The'} {what} "
+                    f"{'passes' if check.passed else 'fails'} a check of {id} ({check.title}), "
+                    f"so nothing was written. {hint}\n"
+                    + "\n".join([check.text, *verdict.remarks[:2]]).strip()
                 )

@@ -1,5 +1,6 @@
 """Searching a handout for what students must not get."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from gpikit_assignments.coursekit.cases import Case, to_json
 from ..common.errors import KitError
 from ..common.files import Files
 from ..course.homework import Homework
+from ..course.loading import KIT
+from .handout import PROBLEM_FILES
 
 TELLING = 30  # characters; shorter lines, such as `return V`, could be anybody's
 
@@ -17,21 +20,36 @@ def _squeezed(text: str) -> str:
     return re.sub(r"\s|: np\.ndarray", "", text)
 
 
+@functools.cache
+def _kits_text() -> str:
+    """What students get anyway. A line of an instructor's answer may be like one of these."""
+    paths = [*KIT.glob("coursekit/*.py"), *KIT.glob("*/figures.py"), *KIT.glob("*/lesson.md")]
+    return _squeezed("".join(path.read_text("utf-8") for path in [*paths, KIT / "parts.md"]))
+
+
 def _answer_lines(homework: Homework) -> Iterator[tuple[str, str]]:
     answers = homework.answers
     for question in homework.assignment.questions:
         if question.kind == "written":
-            text = "\n".join(answers.written(question.id))
+            # A formula on a line of its own may well be the lesson's too.
+            text = re.sub(r"(?ms)^\$\$.*?\$\$", "", "\n".join(answers.written[question.id]))
         else:
-            # A function's signature is in its stub too.
             text = re.sub(r"(?s)\Adef .*?:\n", "", answers.code(question.id))
-        for line in map(_squeezed, text.splitlines()):
-            if len(line) >= TELLING:
-                yield f"the answer to {question.id}", line
+        given = _squeezed(question.stub)
+        if question.stub:  # whose signature may be laid out otherwise
+            text = re.sub(
+                rf"(?ms)^def {question.id}\(.*?:$|^(import|from) [^\n]*",
+                "",
+                answers.code(question.id),
+            )
+        for line in text.splitlines():
+            is_long = len(needle := _squeezed(line)) >= TELLING
+            if is_long and needle not in given and not (question.file and needle in _kits_text()):
+                yield f"the answer to {question.id} ({line.strip()[:50]})", needle
 
 
 def _arguments(case: Case) -> str:
-    return _squeezed(json.dumps(case.arguments, default=to_json))
+    return _squeezed(json.dumps(to_json(case)["arguments"], default=to_json))
 
 
 class LeakSearch:
@@ -48,10 +66,12 @@ class LeakSearch:
 
     def refuse_leaks(self, files: Files) -> None:
         for name, data in files.items():
-            text = data.decode()
+            if name.startswith(PROBLEM_FILES):
+                continue  # numbers, and a story that the notebook would hold otherwise
+            text = data.decode(errors="replace")
             if name.endswith(".ipynb"):
                 text += "".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
             text = _squeezed(text)
-            for what, needle in [*self.secret, *self.answers, *self.hidden * ('"array"' in text)]:
+            for what, needle in [*self.secret, *self.answers, *self.hidden * ('"items"' in text)]:
                 if needle in text:
                     raise KitError(f"The handout's {name} holds {what}. Nothing was written.")

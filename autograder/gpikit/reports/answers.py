@@ -14,6 +14,8 @@ from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
+from gpikit_assignments.spec import Problem
+
 from ..common.files import MB
 from ..common.markup import cleaned, data_uri, formulas, note, rendered
 from ..course.homework import Homework
@@ -36,6 +38,7 @@ Cell = dict[str, Any]
 class Answer:
     html: str
     source: str = ""
+    model: str = ""  # what the model answer comes to on this student's problem
 
 
 @dataclass
@@ -61,7 +64,9 @@ def stored_reading(ledger: Ledger, digest: str) -> Reading:
     return _adapter.validate_json(ledger.fetch(digest)) if digest else Reading()
 
 
-def reading_of(work: Work, homework: Homework, handout: str) -> bytes:
+def reading_of(
+    work: Work, homework: Homework, handout: str, problem: Problem | None = None
+) -> bytes:
     """`handout` is the text of the notebook that the student was given."""
     given, answers = _lines(handout), written_answers(work, homework)
     prose = (
@@ -75,10 +80,12 @@ def reading_of(work: Work, homework: Homework, handout: str) -> bytes:
         reading.answers[question] = Answer(
             hidden + "".join(_Showing(work, MAX_TEXT).all(cells)), source
         )
+        if worked := problem and homework.assignment.lab.worked(problem, question):
+            reading.answers[question].model = rendered(worked)
     reading.notebook = list(_Showing(work, MAX_NOTEBOOK, pictures=0).all(work.cells))
     for number, source in work.code_cells:
         if not _lines(source) <= given and not re.search(
-            r"(?m)^VARIANT = ", "" if work.is_script else source
+            r"(?m)^(VARIANT|STUDENT) = ", "" if work.is_script else source
         ):
             reading.code.append(Listing(0 if work.is_script else number, source[:MAX_NOTEBOOK]))
     for name, data in work.files.items():

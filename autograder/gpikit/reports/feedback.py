@@ -79,7 +79,7 @@ class Feedback:
             section.checks_gave = None if entry.mark is None else result.mark(question)
         elif entry.items or entry.mark in (0, question.points):
             items = (
-                rubric_items(standing.homework.answers.written(question.id)[1])
+                rubric_items(standing.homework.answers.written[question.id].rubric)
                 if question.kind == "written"
                 else []
             )

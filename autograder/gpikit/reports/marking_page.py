@@ -12,13 +12,17 @@ from ..common.markup import rendered
 from ..common.pages import MATHJAX, page
 from ..common.tables import as_text
 from ..course.homework import Homework
-from ..course.lesson import prompts
 from ..course.rubric import rubric_items
 from ..ledger.sheets import offered, token_for
 from ..ledger.standing import Standing
 from .answers import Answer, Reading
 
-ELSEWHERE = ("has lost the heading", "also handed in", "not graded:")  # flags
+ELSEWHERE = (
+    "has lost the heading",
+    "has an earlier handout",
+    "also handed in",
+    "not graded:",
+)  # flags
 
 
 def handed_in_name(standing: Standing) -> str:
@@ -26,12 +30,12 @@ def handed_in_name(standing: Standing) -> str:
 
 
 def _question(homework: Homework, question: Question) -> dict[str, Any]:
-    model, rubric = homework.answers.written(question.id)
+    model, rubric = homework.answers.written[question.id]
     return {
         "id": question.id,
         "title": question.title,
         "points": question.points,
-        "prompt": rendered(prompts(homework.assignment)[question.id]),
+        "prompt": rendered(question.prompt),
         "model": rendered(model),
         "rubric": [[item.percent, rendered(item.text)] for item in rubric_items(rubric)],
     }
@@ -52,6 +56,7 @@ def _item(standing: Standing, number: int, question: str, answer: Answer | None)
         "merged": [given.mark.at for given in standing.given[question] if given.mark.at],
         "note": entry.waits or ("" if answer else "; ".join(doubts)),
         "html": answer.html if answer else "",
+        "model": answer.model if answer else "",
         "source": answer.source if answer else "",
     }
 

@@ -1,5 +1,6 @@
 """What the judge may ask of a worker. Each request is answered by one `Outcome`."""
 
+import pickle
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -28,6 +29,12 @@ class Begin(NamedTuple):
     limits: Sequence[float]
 
 
+class Supply(NamedTuple):
+    """What the notebook gets when it loads its problem."""
+
+    variables: dict[str, Any]
+
+
 class Parse(NamedTuple):
     """Returns the first line of each statement."""
 
@@ -51,11 +58,8 @@ class Call(NamedTuple):
     arguments: list[Any] | None  # None reads a variable
 
 
-class Define(NamedTuple):
-    """One of the student's own definitions, perhaps edited, takes the place of the old one."""
-
-    module: str
-    source: str
+# One of the student's own definitions, perhaps edited: its module, and its source.
+Define = tuple[str, str]
 
 
 class Probe(NamedTuple):
@@ -83,16 +87,18 @@ class Lend(NamedTuple):
     functions: list[str]
 
 
-Request = Begin | Parse | Run | Unshadow | Call | Probe | Borrow | Lend
+Request = Begin | Supply | Parse | Run | Unshadow | Call | Probe | Borrow | Lend
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 
 def encode(series: Iterable[Request]) -> bytes:
-    return wire.encode([[type(request).__name__, *request] for request in series])
+    """Pickle serves in this direction, as a worker has nothing to fear from the judge."""
+    data = pickle.dumps([(type(request).__name__, *request) for request in series])
+    return wire.HEAD.pack(len(data), 0) + data
 
 
 def decode(data: bytes) -> list[Request]:
-    return [_BY_NAME[kind](*fields) for kind, *fields in wire.decode(data, trusted=True)]
+    return [_BY_NAME[kind](*fields) for kind, *fields in pickle.loads(data[wire.HEAD.size :])]
 
 
 def ends_series(request: Request, outcome: Outcome) -> bool:

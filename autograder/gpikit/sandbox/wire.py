@@ -1,4 +1,4 @@
-"""Messages between processes: JSON, then the raw bytes of the arrays in it. Never pickle.
+"""Messages from a worker: JSON, then the raw bytes of the arrays in it. Never pickle.
 
 A student's process can write anything here, so `decode` gives plain data or raises WireError.
 """
@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from gpikit_assignments.coursekit.outcome import (
+    ARRAY_ITEMS,
     MAX_DEPTH,
     MAX_ITEMS,
     Ending,
@@ -103,7 +104,7 @@ def decode(data: bytes, trusted: bool = False) -> Any:
         array: np.ndarray = np.ndarray(content, DTYPES[tag], data, offset)
         offset += array.nbytes
         # An empty array can still have a huge axis.
-        room -= array.size or math.prod(filter(None, array.shape))
+        room -= array.size // ARRAY_ITEMS if array.size else math.prod(filter(None, array.shape))
         if room < 0 or array.ndim > MAX_DEPTH:
             raise WireError("an array is too large")
         return array

@@ -53,7 +53,7 @@ class Worker:
         try:
             self.most_memory = self.process.memory_info().rss + 2 * self.limits.memory_mb * MB
             self._fill_scratch(files)
-            if not (ready := self.ask(Begin(self.limits), START_SECONDS)).returned:
+            if not (ready := self.ask(Begin(tuple(self.limits)), START_SECONDS)).returned:
                 raise GraderError(ready.message)
         except BaseException:
             self.close()

@@ -1,22 +1,40 @@
-"""Finding written answers by the lesson's headings, which outlast ids and metadata."""
+"""A submission's written answers, read against the handouts that the course has given out."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any
+
+from gpikit_assignments.coursekit.written import Cell, answers_in, heading_pattern, sections
 
 from ..course.homework import Homework
-from ..course.lesson import PLACEHOLDER, prompts
+from ..course.loading import built_in, built_in_names
 from .notebook import Work, digest_of
 
 FEEDBACK = "<!-- feedback -->"  # begins each cell that the kit adds to a notebook that it returns
-Cell = dict[str, Any]
 
 
+@functools.lru_cache(maxsize=8)
 def heading_of(homework: Homework) -> re.Pattern[str]:
-    """Matches a heading of the lesson, also one that a student has added words to."""
-    ids = "|".join(question.id for question in homework.assignment.questions)
-    return re.compile(rf"(?m)^ {{0,3}}#{{1,6}} .{{0,200}}?(?:\(`({ids})`|Handing in\b).*$")
+    earlier = (id for release in homework.releases for id in release.questions)
+    return heading_pattern(
+        dict.fromkeys([*(q.id for q in homework.assignment.questions), *earlier])
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def given_lines(homework: Homework) -> dict[str, set[str]]:
+    """By written question, each line that any handout has had under its heading."""
+    kits = built_in(homework.name).questions if homework.name in built_in_names() else ()
+    texts = [(question.id, question.prompt) for question in (*homework.questions, *kits)]
+    for release in homework.releases:
+        texts += [
+            (id, cell["source"]) for id, cell in sections(release.cells, heading_of(homework))
+        ]
+    given = {question.id: set[str]() for question in homework.of_kind("written")}
+    for id, text in texts:
+        given.get(id, set()).update(line.strip() for line in text.splitlines())
+    return given
 
 
 def _script_cells(source: str) -> Iterator[Cell]:
@@ -41,35 +59,31 @@ def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
             yield cell
 
 
-def lost_headings(work: Work, homework: Homework) -> list[str]:
-    """The written questions that cannot be found in a notebook that began as the handout."""
+def _headings(work: Work, homework: Homework) -> set[str]:
     heading = heading_of(homework)
     prose = (cell for cell in _cells(work, heading) if cell.get("cell_type") != "code")
-    found = {id for cell in prose for id in heading.findall(cell["source"])}
+    return {id for cell in prose for id in heading.findall(cell["source"])}
+
+
+def lost_headings(work: Work, homework: Homework) -> list[str]:
+    """The written questions that cannot be found in a notebook that began as the handout."""
+    found = _headings(work, homework)
     return [q.id for q in homework.of_kind("written") if found and q.id not in found]
+
+
+def not_handed_out(work: Work, homework: Homework) -> list[str]:
+    """The questions that were set after the release that this notebook is most like."""
+    found, releases = _headings(work, homework), [set(r.questions) for r in homework.releases]
+    if not found or not releases:
+        return []
+    own = min(reversed(releases), key=lambda ids: len(ids ^ found))
+    return [question.id for question in homework.questions if question.id not in own | found]
 
 
 def written_answers(work: Work, homework: Homework) -> dict[str, list[Cell]]:
     """By question, the cells from its heading to the next. Blank answers are left out."""
-    asked = {
-        q.id: set(prompts(homework.assignment)[q.id].splitlines())
-        for q in homework.of_kind("written")
-    }
-    answers: dict[str, list[Cell]] = {}
-    heading, current = heading_of(homework), None
-    for cell in _cells(work, heading):
-        text = cell.get("cell_type") != "code"
-        # Some students type into the question's own cell, or merge cells.
-        pieces = heading.split(cell["source"]) if text else [cell["source"]]
-        for id, piece in zip([current, *pieces[1::2]], pieces[::2], strict=True):
-            current = id
-            if current in asked:
-                own = [
-                    line for line in piece.splitlines() if not line or line not in asked[current]
-                ]
-                if source := "\n".join(own).replace(PLACEHOLDER, "").strip():
-                    answers.setdefault(current, []).append({**cell, "source": source})
-    return answers
+    heading = heading_of(homework)
+    return answers_in(_cells(work, heading), heading, given_lines(homework))
 
 
 def answer_digest(cells: list[Cell]) -> str:

@@ -60,8 +60,13 @@ class _Grader:
         verdict, work = self.judge.grade_upload(
             job.upload, self.ledgers[os.getpid()].fetch, job.names
         )
-        answers = reading_of(work, self.judge.homework, self.judge.handout) if work else b""
-        return Done(job.upload.key, verdict, answers)
+        if not work:
+            return Done(job.upload.key, verdict, b"")
+        judge, variant = self.judge, self.judge.store.by_code(verdict.problem)
+        problem = variant.problem if variant else None
+        return Done(
+            job.upload.key, verdict, reading_of(work, judge.homework, judge.handout, problem)
+        )
 
 
 def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
@@ -105,6 +110,7 @@ def _take_in(homework: Homework, out: Path, ledger: Ledger, request: Request) ->
         out,
         homework.release.parent,
         *homework.folder.glob("grades*"),
+        *(path.parent for path in homework.folder.glob("*/questions")),
         *filter(None, [request.roster]),
     ]
     reader = Reader(homework, course.owners.knows, ledger.keep, request.layout)

@@ -12,6 +12,7 @@ from ..course.homework import Homework
 from ..course.known_mistakes import forms
 from ..grading.judge import Judge
 from ..submissions.notebook import script_work
+from .mutants import Mutants, mutants_of
 
 
 class Specimen(NamedTuple):
@@ -48,7 +49,7 @@ def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
             f"{f.mistake.kind.capitalize()}. {f.mistake.hint}",
         )
         for f in forms(answers)
-        if every_form or f.edit is f.mistake.forms[0]
+        if f.mistake.question in homework.functions and (every_form or f.edit is f.mistake.forms[0])
     ]
     return wrong + [Specimen(name, "", answers.script(own)) for name, own in answers.styles.items()]
 
@@ -61,7 +62,7 @@ class Examiner:
         questions = self.judge.grade(script_work(specimen.source), repair=False).questions
         failed = {
             id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
-            for id in self.judge.homework.assignment.functions
+            for id in self.judge.homework.functions
             if not questions[id].passed
         }
         return Finding(
@@ -74,7 +75,7 @@ def verify(
     every_form: bool,
     jobs: int,
     progress: Callable[[Iterator[Finding], int], Iterator[Finding]],
-) -> list[Finding]:
+) -> tuple[list[Finding], list[Mutants]]:
     """Also writes staff/verification.html."""
     judge = Judge(homework, confined=False)  # only the staff's own code runs
     work = specimens(homework, every_form)
@@ -91,8 +92,10 @@ def verify(
     for finding in findings:
         for title in finding.failed.get(finding.specimen.question, []):
             catches[finding.specimen.question, title][finding.specimen.id] = None
+    mutated = [mutants_of(homework, q) for q in homework.of_kind("function") if q.file]
+    by_check = sorted(catches.items())
     html = page(
-        "verification", homework=homework, findings=findings, catches=sorted(catches.items())
+        "verification", homework=homework, findings=findings, catches=by_check, mutated=mutated
     )
     write_whole(homework.release / "staff" / "verification.html", html)
-    return findings
+    return findings, mutated

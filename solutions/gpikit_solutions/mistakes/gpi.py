@@ -639,3 +639,54 @@ slip(
     "Your results are right, but swapped. In which order are they asked for?",
     {"return theta, V": "return V, theta"},
 )
+
+
+MISTAKES.question = "q_learning"
+BEGIN, MOVE_ON = "table, s = np.zeros(r.shape), 0", "s = s_next"
+gamma_fixed("loop", BEGIN)
+slip(
+    "loop-stays",
+    "Your learner never leaves state 0. Where does its next step begin?",
+    {MOVE_ON: "pass"},
+)
+slip(
+    "loop-draws-swapped",
+    "Your two random numbers have changed roles. Which picks the action?",
+    {"u, v": "v, u"},
+)
+rule(
+    "loop-one-draw",
+    "One random number picks both your action and your next state. Are those independent?",
+    {"> v": "> u"},
+)
+slip(
+    "loop-rates-swapped",
+    "Two of your rates have changed places. In which order does each function take them?",
+    {"alpha, gamma))": "gamma, alpha))"},
+    before(BEGIN, "alpha, epsilon = epsilon, alpha"),
+)
+slip(
+    "loop-reward-on-arrival",
+    "You earn the reward of the next state. When is r(s, a) earned?",
+    {"r[s, a]": "r[s_next, a]"},
+)
+slip(
+    "loop-integer-dtype",
+    "Your table loses its fractions when r holds integers. Which dtype does it keep?",
+    {"gamma))": "gamma), r.dtype)"},
+)
+misunderstanding(
+    "loop-fixed-policy",
+    "You act by the first table throughout. Where does the improvement come in?",
+    {"epsilon_greedy(table,": "epsilon_greedy(0 * table,"},
+)
+misunderstanding(
+    "loop-never-explores",
+    "You always take the greedy action. What is epsilon for?",
+    {"table, epsilon)": "table, 0.0)"},
+)
+misunderstanding(
+    "loop-likeliest-state",
+    "You always move to the likeliest next state. What is the second random number for?",
+    {"np.cumsum(P[a, s]) > v": "P[a, s]"},
+)

@@ -26,7 +26,7 @@ class Findings:
     def __init__(self, trial: Trial, results: Mapping[str, QuestionResult]) -> None:
         self.homework, self.results, self.handed_in = trial.homework, results, trial.notebook.work
         self.checks: list[Check] = [check for own in trial.checks.values() for check in own]
-        self.graded = self.homework.assignment.functions
+        self.graded = self.homework.functions
         self.searched: set[tuple[str, ...]] = set()
         self.settled: set[str] = set()
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation, Suspect, diagnose, is_trivial
 
-from ...sandbox.messages import Define
 from ..notebook_run import NotebookRun
 from .definitions import Definition
 from .edits import Edit, Editor, does_work
@@ -165,7 +164,7 @@ class Search:
     def _install(self, unit: Sequence[Definition]) -> None:
         # A constant goes first, as a function may take it for a default.
         ordered = sorted(unit, key=lambda d: not re.match(r"\w+ *[:=]", d.source))
-        self.run.definitions = [Define(d.module, d.source) for d in ordered]
+        self.run.definitions = [(d.module, d.source) for d in ordered]
 
     def _observe(self, case: Case, fuel: int) -> Observation:
         """Without `fuel`, it has the time of an ordinary call."""

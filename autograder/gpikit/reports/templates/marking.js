@@ -69,7 +69,6 @@ function showQuestion(question) {
   $("mark").max = question.points;
   $("out-of").textContent = `of ${question.points}`;
   fill($("prompt"), question.prompt);
-  fill($("model"), question.model);
   $("rubric").replaceChildren(...question.rubric.map(([percent, markup], index) => {
     const parts = [["kbd", index + 1], ["div", ""], ["b", share(question, percent)]];
     const element = button(parts, () => toggle(index + 1));
@@ -84,6 +83,7 @@ function showAnswer() {
   if (questions[item.question] !== shownQuestion) showQuestion(questions[item.question]);
   const named = $("names").checked ? `: ${student.name} ${student.id}` : "";
   $("who").textContent = `Answer ${item.student + 1} of ${data.students.length}${named}`;
+  fill($("model"), item.model + shownQuestion.model);
   $("note").textContent = item.note;
   $("note").hidden = !item.note;
   $("source").setAttribute("aria-pressed", showsSource);

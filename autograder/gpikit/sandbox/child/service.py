@@ -23,11 +23,12 @@ from gpikit_assignments.coursekit.outcome import (
     observe,
     printable,
 )
+from gpikit_assignments.coursekit.problems import frozen
 
 from ...common.files import MB
 from .. import messages, wire
 from ..limits import Limits, excess
-from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Unshadow
+from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
 from .newer_syntax import backported
 from .obstacles import Obstacles
 from .probe import counted, define
@@ -54,6 +55,7 @@ class Service:
         self.cells: dict[int, list[ast.stmt]] = {}
         self.stand_ins: list[StandIn] = []
         self.defined: dict[str, Any] = {}  # what each `def` last made
+        self.problem: dict[str, Any] = {}
         self.stoppable = False
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
@@ -71,7 +73,7 @@ class Service:
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
         self.judge.reply(DONE)
-        with inert_modules():
+        with inert_modules(lambda *_: frozen(self.problem)):
             while True:
                 for request in messages.decode(self.judge.receive()):
                     self.judge.reply(outcome := self._stoppable(request))
@@ -103,6 +105,8 @@ class Service:
                 for module, source in definitions:
                     define(module, source, self.namespace)
                 return counted(lambda: observe(self.namespace, name, arguments), fuel)
+            case Supply(variables):
+                self.problem = variables
             case Parse(cell, source):
                 return self._parse(cell, source)
             case Run(cell, index):

@@ -1,0 +1,73 @@
+"""Finding a student's own problem among those in the handout, which names nobody."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PROBLEMS = Path(__file__).with_name("problem_files")
+NO_ID = (
+    "STUDENT is still empty, so this is the sample problem. "
+    "Type your email address or id above, and run both cells again."
+)
+UNKNOWN = (
+    '"{}" is not on the class list that this handout was made for. Check the spelling, or try '
+    "your other id. If you enrolled late, go on: you have a spare problem. Keep STUDENT as it is."
+)
+
+
+def disguised(student: object, salt: str) -> str:
+    typed = str(student).strip().casefold().encode(errors="replace")
+    return hashlib.pbkdf2_hmac("sha256", typed, salt.encode(), 5000).hex()[:16]
+
+
+def look_up(table: Mapping[str, Any], student: object) -> tuple[str, str]:
+    """The code of their problem, and any warning. The grader looks it up in the same way."""
+    if not str(student).strip():
+        return table["shared"], NO_ID
+    if (key := disguised(student, table["salt"])) in table["students"]:
+        return table["students"][key], ""
+    return table["spares"][int(key, 16) % len(table["spares"])], UNKNOWN.format(student)
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, list) and np.asarray(value).dtype.kind in "biuf"
+
+
+def frozen(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """So that one experiment cannot spoil the problem for the next."""
+    values = {name: np.array(v) if is_array(v) else v for name, v in variables.items()}
+    for value in values.values():
+        if isinstance(value, np.ndarray):
+            value.setflags(write=False)
+    return values
+
+
+def stored_problem(student: object, key: str) -> tuple[dict[str, Any], str, str]:
+    """Its variables, its story, and any warning."""
+
+    def read(name: str) -> Any:
+        if not (path := PROBLEMS / f"{name}.json").exists():
+            raise FileNotFoundError("This notebook is of another handout. Move it to that folder.")
+        return json.loads(path.read_bytes())
+
+    stored, warning = read(key), ""
+    if "students" in stored:
+        code, warning = look_up(stored, student)
+        stored = read(code)
+    return frozen(stored["variables"]), stored["story"], warning
+
+
+def own_problem(student: object, key: str) -> dict[str, Any]:
+    from IPython import display
+
+    variables, story, warning = stored_problem(student, key)
+    ipython: Any = display
+    if warning:
+        print(f"WARNING: {warning}", file=sys.stderr)
+    ipython.display(ipython.Markdown(story))
+    return variables

@@ -1,0 +1,65 @@
+"""Files that an instructor starts from: a new assignment, and copies of the kit's texts."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..common.errors import KitError
+from ..common.files import write_tree
+from ..course.homework import Homework
+from ..course.loading import NAME, assignment_names, built_in, built_in_names
+
+TEMPLATES = Path(__file__).parent / "starter_files"
+STAMP = re.compile(r"<# Copied from the kit's lesson (\w+)\.")
+
+
+def start_assignment(course: Path, name: str) -> list[Path]:
+    if not NAME.fullmatch(name):
+        raise KitError(f'"{name}" cannot name an assignment. Try one such as homework-2.')
+    if name in assignment_names(course) or (course / name).exists():
+        raise KitError(f"There is an assignment or a folder {name} already.")
+    title = re.sub("[-_]+", " ", name).capitalize().encode()
+    files = {
+        path.relative_to(TEMPLATES).with_suffix("").as_posix(): path.read_bytes().replace(
+            b"@TITLE@", title
+        )
+        for path in sorted(TEMPLATES.rglob("*.in"))
+    }
+    write_tree(course / name, files)
+    return [course / name / file for file in files]
+
+
+def _digest(lesson: Path) -> str:
+    return hashlib.sha256(lesson.read_bytes()).hexdigest()[:8]
+
+
+def copy_text(course: Path, name: str, question: str | None) -> Path:
+    """The lesson, or one written question."""
+    if name not in built_in_names():
+        raise KitError(f"Only these have texts to copy: {', '.join(built_in_names())}.")
+    assignment, file = built_in(name), f"questions/{question}.md" if question else "lesson.md"
+    if question and question not in assignment.answers.written:
+        raise KitError(f"Choose a question from: {', '.join(assignment.answers.written)}.")
+    if (copy := course / name / file).exists():
+        raise KitError(f"{copy} is there already. To copy it again, move it away first.")
+    text = (original := assignment.folders[0] / file).read_text("utf-8")
+    if question:
+        text = re.sub(r"(?m)^(points|order): .*\n", "", text)
+    else:
+        text = f"<# Copied from the kit's lesson {_digest(original)}. Keep this line. #>\n{text}"
+    write_tree(course / name, {file: text.encode()})
+    return copy
+
+
+def outdated_copies(homework: Homework) -> Iterator[str]:
+    if homework.name in built_in_names() and (own := homework.assignment.file("lesson.md")):
+        original, stamp = (
+            built_in(homework.name).folders[0] / "lesson.md",
+            STAMP.search(own.read_text("utf-8")),
+        )
+        if stamp and stamp[1] != _digest(original):
+            yield (
+                f"The kit's lesson has changed since {own} was copied. Compare it with {original}, "
+                f"and then put {_digest(original)} in its first line."
+            )
