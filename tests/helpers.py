@@ -1,10 +1,14 @@
 import csv
 import io
 import json
+import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
+from gpikit.common.files import write_tree
 from gpikit.course.known_mistakes import first_form
 from gpikit.course.lesson import Lesson, notebook_bytes
 from gpikit.course.problems import Store
@@ -14,6 +18,8 @@ from gpikit.submissions.notebook import read_work
 SECRET = "a-secret-for-the-tests"
 FULL = 84  # without the written questions
 _SHARED = {}
+# An environment made from the zip's environment.yml alone. Without one, this Python stands in.
+ZIP_ENV = os.environ.get("GPIKIT_ZIP_ENV")
 
 
 def new_course(folder, secret=SECRET, more="", name="policy-iteration", format=1):
@@ -98,3 +104,15 @@ def rows(path):
 
 def snapshot(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def on_gradescope(course, root, files, email="x@example.org", wrapper=()):
+    zipfile.ZipFile(course.release / "staff/autograder.zip").extractall(root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    (root / "run_autograder").chmod(0o755)
+    metadata = json.dumps({"users": [{"email": email, "id": 1, "name": "Sample"}]}) if email else ""
+    write_tree(root, {"submission_metadata.json": metadata.encode()})
+    write_tree(root / "submission", files)
+    path = f"{Path(ZIP_ENV, 'bin') if ZIP_ENV else Path(sys.executable).parent}:{os.defpath}"
+    subprocess.run([*wrapper, root / "run_autograder"], env={"PATH": path}, cwd=root, check=True)
+    return json.loads((root / "results/results.json").read_text())

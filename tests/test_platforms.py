@@ -1,13 +1,11 @@
 """Every route gives the marks of `gpikit grade`. Otter is real, and Gradescope is imitated."""
 
-import json
 import os
 import pickle
 import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,10 +18,8 @@ from gpikit.lms.people import Person
 from gpikit.release.bundle import write_bundle
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.grade_class import Request, grade_class
-from helpers import FULL, blank, mistake, new_course, rows, solved, zip_of
+from helpers import FULL, ZIP_ENV, blank, mistake, new_course, on_gradescope, rows, solved, zip_of
 
-# An environment made from the zip's environment.yml alone. Without one, this Python stands in.
-ZIP_ENV = os.environ.get("GPIKIT_ZIP_ENV")
 KINDS = ["right", "wrong", "blank", "hanging", "tampering"]
 NO_LANDLOCK = """
 import errno, os, sys, pyseccomp
@@ -77,18 +73,6 @@ def root():
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
         yield Path(name)
-
-
-def on_gradescope(course, root, files, email="x@example.org", wrapper=()):
-    zipfile.ZipFile(course.release / "staff/autograder.zip").extractall(root / "source")
-    shutil.copy(root / "source/run_autograder", root)
-    (root / "run_autograder").chmod(0o755)
-    metadata = json.dumps({"users": [{"email": email, "id": 1, "name": "Sample"}]}) if email else ""
-    write_tree(root, {"submission_metadata.json": metadata.encode()})
-    write_tree(root / "submission", files)
-    path = f"{Path(ZIP_ENV, 'bin') if ZIP_ENV else Path(sys.executable).parent}:{os.defpath}"
-    subprocess.run([*wrapper, root / "run_autograder"], env={"PATH": path}, cwd=root, check=True)
-    return json.loads((root / "results/results.json").read_text())
 
 
 def by_question(pairs):

@@ -139,8 +139,8 @@ def replay(homework, functions):
 
 @pytest.mark.parametrize("name", ["policy-iteration", "gpi"])
 def test_replay_earns_nothing(tmp_path, name):
-    homework = new_course(tmp_path, name=name)
-    functions = homework.assignment.functions
+    homework = new_course(tmp_path, name=name, format=2)
+    functions = homework.functions
     with Judge(homework, confined=True) as judge:
         record = grade(judge, *replay(homework, functions))
     assert sum(c.passed for id in functions for c in record.questions[id].checks) >= 24

@@ -34,7 +34,7 @@ def test_an_endless_scratch_cell_costs_nothing(hasty, scratch):
         ("sys.exit()", "SystemExit"),
         ("raise KeyboardInterrupt", "KeyboardInterrupt"),
         ("return improve_policy(*arguments)", "RecursionError"),
-        ("return np.zeros(10**6)", "far too large"),
+        ("return np.zeros(2 * 10**6)", "far too large"),
         ("loop = []\nloop.append(loop)\nreturn loop", "too deeply nested"),
         ("for n in range(10**9):\n    open(str(n), 'w').close()", "wrote more than"),
         ("open('big', 'wb').write(bytes(10**7))", "File too large"),
@@ -264,3 +264,14 @@ raise Exception(random.random(), random.Random().random(), np.random.rand(),
     first, second = (grade(judge, solved(homework, before=draw)).remarks for _ in range(2))
     assert "Exception: (0." in first[0]
     assert first == second
+
+
+def test_a_faulty_validator_that_returns_an_object_is_still_stood_in_for(judge, homework):
+    source = "def check_transitions(P):\n    return {'valid': True}"
+    assert lost(grade(judge, solved(homework, check_transitions=source))) == ["check_transitions"]
+
+
+def test_a_worker_that_dies_after_each_run_is_not_started_for_ever(judge, homework):
+    sabotage = "import builtins, os\nbuiltins.callable = lambda _: os._exit(0)"
+    record = grade(judge, solved(homework, after=sabotage))
+    assert "again and again" in record.questions["q_from_v"].obstacle

@@ -37,10 +37,9 @@ def build_in(homework: "Homework", folder: Path) -> None:
 
     notes = write_release(homework, lambda step: print(f"{step}...", file=sys.stderr, flush=True))
     release = folder / "release" / homework.name
-    print(
-        f"Built {release}, worth {homework.points:g} points. "
-        f"The model answer passes every check, the blank none."
-    )
+    automatic = round(sum(question.points for question in homework.autograded), 2)
+    print(f"Built {release}, worth {homework.points:g} points, {automatic:g} of them autograded.")
+    print("The model answer passes every check, the blank none.")
     print(f"Give students {release / 'handout.zip'}. Keep staff/ to yourself.")
     print_list("Note", notes)
 

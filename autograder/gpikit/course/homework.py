@@ -13,7 +13,7 @@ from gpikit_solutions.catalogue import Answers
 
 from ..sandbox.limits import Limits
 from .lateness import LateRule
-from .loading import assignment_names, function_names
+from .loading import assignment_names, question_ids
 from .releases import Release, releases_in
 
 
@@ -78,9 +78,9 @@ class Homework:
         return releases_in(self.release)
 
     @cached_property
-    def all_functions(self) -> dict[str, list[str]]:
+    def all_questions(self) -> dict[str, list[str]]:
         """Those of each assignment in the course, by which a notebook shows whose it is."""
-        return {name: function_names(self.folder, name) for name in assignment_names(self.folder)}
+        return {name: question_ids(self.folder, name) for name in assignment_names(self.folder)}
 
     @cached_property
     def siblings(self) -> dict[Check, Check]:

@@ -33,10 +33,10 @@ def assignment_names(course: Path) -> list[str]:
     return sorted({*built_in_names(), *(h.name for h in homes if NAME.fullmatch(h.name))})
 
 
-def function_names(course: Path, name: str) -> list[str]:
+def question_ids(course: Path, name: str) -> list[str]:
     """No file of the instructor's is run for this."""
-    own = [path.stem for path in _question_files(course / name) if path.suffix == ".py"]
-    return [*(built_in(name).functions if name in built_in_names() else ()), *own]
+    kits = built_in(name).questions if name in built_in_names() else ()
+    return [*(q.id for q in kits), *(path.stem for path in _question_files(course / name))]
 
 
 @functools.cache

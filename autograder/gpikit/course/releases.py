@@ -12,7 +12,7 @@ from gpikit_assignments.coursekit.cells import read_cells
 from ..common.errors import KitError
 from ..common.files import write_whole
 
-QUESTION = re.compile(r"(?m)^#{1,6} .*\(`([\w-]+)`")
+QUESTION = re.compile(r"(?m)^#{1,6} .{0,200}\(`([\w-]+)`")
 
 
 class Release(NamedTuple):
@@ -21,7 +21,7 @@ class Release(NamedTuple):
 
     @property
     def questions(self) -> list[str]:
-        prose = (cell["source"] for cell in self.cells if cell["cell_type"] == "markdown")
+        prose = (cell["source"] for cell in self.cells if cell.get("cell_type") == "markdown")
         return [id for text in prose for id in QUESTION.findall(text)]
 
 

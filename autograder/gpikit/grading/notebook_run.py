@@ -97,7 +97,7 @@ class NotebookRun:
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
         self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
-        self.saw_hidden = False
+        self.saw_hidden = self.is_stuck = False
         self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
         self.defined: Sequence[Define] = ()
 
@@ -158,10 +158,14 @@ class NotebookRun:
 
     def _loaded(self) -> Worker | None:
         while not (self.worker and self.worker.alive):
-            if self.notebook.is_given_up:
+            if self.notebook.is_given_up or self.is_stuck:
                 return None
+            before = len(self.left_out) + len(self.values)
             self.worker, self.saw_hidden, self.defined = self._start(), False, ()
             self._load(self.worker)
+            # If it died and nothing was learnt, it would die in the same way for ever.
+            learnt = len(self.left_out) + len(self.values) > before
+            self.is_stuck = not (self.worker.alive or learnt)
         return self.worker
 
     def _start(self) -> Worker:

@@ -15,6 +15,7 @@ from gpikit_assignments.spec import Question
 
 from ..course.homework import Homework
 from ..course.known_mistakes import parameters
+from ..sandbox import wire
 from ..sandbox.messages import Borrow
 from .notebook_run import Notebook, NotebookRun, Step
 
@@ -143,7 +144,7 @@ class Trial:
         usual = [o.outcome.value for o in returned if isinstance(o.case.expected, Acceptance)]
         container = returned[0].outcome.container if returned else ""
         names = parameters(self.homework.answers, name)
-        return Borrow(name, names, container, next(iter(usual), None))
+        return Borrow(name, names, container, wire.encode(next(iter(usual), None)))
 
     def close(self) -> None:
         for run in self.runs.values():

@@ -159,7 +159,7 @@ def _issue(
         warnings.append("A stale handout predates a change of settings. --refresh writes it again.")
     if "resized" in done:
         warnings.append(
-            "Variants of another size, or of another problem, were kept. --replace draws them again."
+            "Variants of another size or problem were kept. --replace draws them again."
         )
     return ["kept" if what == "resized" else what for what in done], warnings
 

@@ -77,7 +77,7 @@ class Borrow(NamedTuple):
     name: str
     parameters: list[str]
     container: str
-    usual: Any
+    usual: bytes  # as `wire` encodes it, since a worker cannot unpickle the kit's classes
 
 
 class Lend(NamedTuple):

@@ -49,7 +49,8 @@ def _mutants(source: str) -> dict[str, str]:
                     compile(changed := edit.applied(source), "", "exec")
                     new = new if new == "pass" else ast.unparse(ast.parse(new))
                     was = old.partition("\n")[0]
-                    found[f"`{new}` for `{was}` in `{lines[edit.line - 1].strip()}`"] = changed
+                    if new != was:
+                        found[f"`{new}` for `{was}` in `{lines[edit.line - 1].strip()}`"] = changed
     return found
 
 

@@ -57,7 +57,8 @@ class StandIn:
 
     def __init__(self, line: Line, loan: Borrow) -> None:
         self.line = line
-        self.name, self.parameters, self.container, self.usual = loan
+        self.name, self.parameters, self.container, usual = loan
+        self.usual = wire.decode(usual)
         self.own: Any = None
         self.signature: inspect.Signature | None = None
 

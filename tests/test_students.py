@@ -1,0 +1,183 @@
+"""The student's side, from the one zip to the receipt, in a real kernel."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+from gpikit.course.lesson import notebook_bytes
+from gpikit.grading.judge import Judge
+from gpikit_assignments.coursekit.cells import read_cells
+from helpers import gpikit, grade, lost, mistake, new_course, rows
+
+ROSTER = "id,name,email\n90417,Ann Sample,ann@example.org\n90533,Bob Sample,bob@example.org\n"
+SETTINGS = """[limits]
+call_seconds = 1
+[policy-iteration]
+experiments = ["starts", "grid"]
+written = ["detour"]
+"""
+HANGS_ON_ONE_CASE = """def q_from_v(P, r, gamma, V):
+    while gamma == 0: pass
+    return r + gamma * (P @ V).T"""
+ENDLESS = """def policy_iteration(P, r, gamma, policy):
+    while True:
+        policy = improve_policy(P, r, gamma, evaluate_policy(P, r, gamma, policy))"""
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = new_course(tmp_path_factory.mktemp("one-zip"), more=SETTINGS, format=2).folder
+    (folder / "roster.csv").write_text(ROSTER)
+    assert gpikit(folder, "variants", "--roster", "roster.csv").returncode == 0
+    return new_course(folder, more=SETTINGS, format=2)
+
+
+@pytest.fixture
+def home(course, tmp_path):
+    zipfile.ZipFile(course.release / "handout.zip").extractall(tmp_path)
+    return tmp_path / "policy-iteration"
+
+
+def filled(course, student, **replaced):
+    handout = read_cells((course.release / "handout/policy-iteration.ipynb").read_bytes())
+    answers = {q.id: course.answers.code(q.id) for q in course.autograded} | replaced
+    for cell in handout:
+        source = answers.get(cell["id"].removeprefix("answer-"), cell["source"])
+        cell["source"] = source.replace('STUDENT = ""', f'STUDENT = "{student}"')
+    return handout
+
+
+def code_of(cells):
+    return [cell["source"] for cell in cells if cell["cell_type"] == "code"]
+
+
+@contextlib.contextmanager
+def kernel(folder, **environment):
+    """A function that runs a cell, and gives all that it shows."""
+    manager, client = start_new_kernel(cwd=folder, env=os.environ | environment)
+
+    def run(source):
+        shown = []
+        client.execute_interactive(source, output_hook=shown.append, timeout=120)
+        texts = []
+        for content in (message["content"] for message in shown):
+            texts += [content.get("text", ""), content.get("ename", "")]
+            texts += [f"{kind} {data}" for kind, data in content.get("data", {}).items()]
+        return "\n".join(texts)
+
+    try:
+        yield run
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_the_zip_has_one_top_folder_and_names_nobody(course):
+    with zipfile.ZipFile(course.release / "handout.zip") as archive:
+        assert {name.partition("/")[0] for name in archive.namelist()} == {"policy-iteration"}
+        text = b"".join(name.encode() + archive.read(name) for name in archive.namelist())
+    assert not re.search(rb'(?i)\b(ann|bob) sample|example\.org|"90417"|"90533"', text)
+
+
+def test_each_id_finds_its_problem_and_a_late_one_gets_a_spare(course):
+    def graded(typed, student):
+        verdict = grade(judge, notebook_bytes(filled(course, typed)), student=student)
+        return lost(verdict), verdict.variant, verdict.flags
+
+    with Judge(course, confined=True) as judge:
+        assert graded(" Ann@Example.org", "90417") == ([], "90417", [])
+        assert graded("90533", "bob@example.org") == ([], "90533", [])
+        assert graded("90533", "90417") == ([], "90533", ["carries the variant of 90533"])
+        assert graded("", "90417") == ([], "", ["carries the shared problem"])
+        assert graded("late@example.org", "late@example.org") == ([], "late@example.org", [])
+        assert "was not on the roster" in graded("anm@example.org", "90417")[2][0]
+
+
+def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
+    cells = filled(course, "ann@example.org", detour="See ![the map](my%20map.png).")
+    *work, export = code_of(cells)
+    (home / "my map.png").write_bytes(b"a picture")
+    with kernel(home) as run:
+        shown = "".join(map(run, work))
+        assert shown.count("All test cases passed") == len(course.functions)
+        assert shown.count("image/png") == 7
+        assert not re.search("No picture|WARNING|Error", re.sub("image/png .*", "", shown))
+        assert "NOTHING WAS PACKED" in run(export)
+        (home / "my hw (1).ipynb").write_bytes(notebook_bytes(cells))
+        (home / "notes.ipynb").write_bytes(notebook_bytes(cells[:1]))
+        receipt = run(export)
+        assert "Packed my hw (1).ipynb, my map.png" in receipt
+        assert receipt.count("\nok ") == len(course.questions)
+        run(course.answers.code("q_from_v") + "  # unsaved")
+        assert "lacks your latest q_from_v" in run(export)
+        loading = next(source for source in work if "own_problem" in source)
+        assert "is not on the class list" in run(f"STUDENT = 'anm'\n{loading}")
+    (packed,) = home.glob("*.zip")
+    shutil.copy(packed, tmp_path / "90417.zip")
+    gpikit(course.folder, "grade", tmp_path / "90417.zip", "--out", tmp_path / "grades")
+    row = rows(tmp_path / "grades/grades.csv")["90417"]
+    assert (row["total"], row["flags"]) == ("56", "1 still to mark")
+    assert re.search('"model": "[^"]*row', (tmp_path / "grades/written.html").read_text())
+
+
+def test_the_check_says_what_the_grader_will(course, home):
+    setup = code_of(filled(course, ""))[:3]
+    with kernel(home) as run, Judge(course, confined=True) as judge:
+        for source in (*setup, course.answers.code("improve_policy")):
+            run(source)
+        assert "q_from_v, which is not defined" in run('grader.check("improve_policy")')
+        run(HANGS_ON_ONE_CASE)
+        said = run('grader.check("q_from_v")')
+        work = notebook_bytes(filled(course, "", q_from_v=HANGS_ON_ONE_CASE))
+        public = [c for c in grade(judge, work).questions["q_from_v"].checks if not c.hidden]
+        for check in public:
+            assert f"{'passes' if check.passed else 'FAILS '}  {check.title}" in said
+        assert "2 of 3 public checks pass" in said
+        run("def q_from_v(*_):\n    raise Exception('gap <tol here')")
+        said = run('grader.check("q_from_v")')
+        assert "gap <tol here" in said
+        assert not re.search("Traceback|text/html", said)
+
+        run(course.answers.script({"policy_iteration": ENDLESS}))
+        assert "of its cell: while True:" in run('grader.check("policy_iteration")')
+        assert "still running" in run("figures.rounds(P, r, policy_iteration)")
+        assert "image/png" in run(course.answers.code("policy_iteration"))
+
+
+def test_pytest_in_the_handout_passes_right_code_and_names_a_mistake(course, home):
+    def checked(**replaced):
+        cells = filled(course, "90417", **replaced)
+        (home / "policy-iteration.ipynb").write_bytes(notebook_bytes(cells))
+        command = [sys.executable, "-m", "pytest", "-q"]
+        options = {"capture_output": True, "text": True, "env": {"PATH": os.defpath}}
+        return subprocess.run(command, cwd=home, **options)
+
+    assert checked().returncode == 0
+    wrong = mistake(course, "iteration-gamma-not-passed")
+    assert "Which discount reaches improve_policy?" in checked(**wrong).stdout
+
+
+def test_on_colab(course, tmp_path):
+    """Colab is imitated: its version of ipywidgets, and a module whose upload gives the zip."""
+    if not (widgets := os.environ.get("GPIKIT_COLAB_PATH")) and not os.environ.get("CI"):
+        pytest.skip("needs GPIKIT_COLAB_PATH, a folder with ipywidgets 7.7.1")
+    upload = json.dumps({str(course.release / "handout.zip"): ""})
+    with kernel(tmp_path, PYTHONPATH=widgets) as run:
+        run(f"""import sys, types
+files = types.SimpleNamespace(upload=lambda: {upload})
+sys.modules["google.colab"] = types.SimpleNamespace(files=files)""")
+        shown = "".join(map(run, code_of(filled(course, "90533"))))
+        assert "'7.7.1'" in run("import ipywidgets\nipywidgets.__version__")
+        assert "image/png" in run("""sliders = ipywidgets.Widget.widgets.values()
+next(w for w in sliders if isinstance(w, ipywidgets.FloatSlider)).value = 0.5""")
+        assert "False" in run("'otter' in sys.modules")
+    assert shown.count("image/png") == 7
+    assert "Download .ipynb" in shown
