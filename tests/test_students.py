@@ -128,6 +128,18 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
     assert re.search('"model": "[^"]*row', (tmp_path / "grades/written.html").read_text())
 
 
+def test_in_an_editor_the_export_waits_for_text_that_is_not_saved(course, home):
+    path = home / "policy-iteration.ipynb"
+    path.write_bytes(notebook_bytes(filled(course, "90417", detour="The final one.")))
+    os.utime(path, (0, 0))
+    with kernel(home, JPY_SESSION_NAME=str(path)) as run:
+        run("import coursekit, os, threading\ngrader = coursekit.Grader()")
+        saving = f"threading.Timer(2, os.utime, [{path.name!r}]).start()"
+        receipt = run(f"{saving}\ngrader.export()")
+    assert "Save the notebook now" in receipt
+    assert "detour: 3 words, ending `The final one.`" in receipt
+
+
 def test_the_check_says_what_the_grader_will(course, home):
     setup = code_of(filled(course, ""))[:3]
     with kernel(home) as run, Judge(course, confined=True) as judge:

@@ -15,6 +15,7 @@ from . import local
 from .handout import HANDOUT, code_of, helper_files, linked_files, notebooks, on_colab
 
 EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
+JUST_SAVED, PATIENCE = 10, 60  # seconds
 BLANK = 3  # the receipt's exit code, where nothing at all is answered
 
 
@@ -46,19 +47,37 @@ class Grader:
             print("Choose File > Download > Download .ipynb, and hand in that file.")
             return
         try:
+            self._await_saving()
             path = HANDOUT / notebook if notebook else self._running_notebook()
             self._require_saved(path)
             print(_packed(path))
         except (NotPackedError, FileNotFoundError) as why:
             print(f"NOTHING WAS PACKED. {why}", file=sys.stderr)
 
+    @property
+    def _editors_file(self) -> str:
+        vs_code: str = self.namespace.get("__vsc_ipynb_file__", "")
+        return vs_code or os.environ.get("JPY_SESSION_NAME", "")
+
+    def _await_saving(self) -> None:
+        """Unsaved text cannot be seen from here, so only a save that was just made will do."""
+        saved = _last_saved()
+        if not self._editors_file or abs(time.time() - saved) < JUST_SAVED:
+            return
+        print("Save the notebook now (Ctrl-S or Cmd-S). Waiting...", flush=True)
+        for _ in range(PATIENCE):
+            changed = _last_saved() != saved
+            time.sleep(1)  # also for the editor to finish writing
+            if changed:
+                return
+        raise NotPackedError("The notebook was not saved. Save it, and run this cell again.")
+
     def _running_notebook(self) -> Path:
         """The copy that holds most of the code that has been run here."""
         shared = {path: len(self.ran.keys() & code_of(path)) for path in notebooks()}
         best = [path for path in shared if shared[path] == max(shared.values())]
         # The editor's word may date from before a renaming.
-        told = self.namespace.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
-        best = [path for path in best if path.name == Path(told).name] or best
+        best = [path for path in best if path.name == Path(self._editors_file).name] or best
         if len({path.read_bytes() for path in best}) > 1:
             names = " or ".join(path.name for path in best)
             raise NotPackedError(f'Is it {names}? Run grader.export("{best[0].name}"), say.')
@@ -73,6 +92,10 @@ class Grader:
                 raise NotPackedError(
                     f"{notebook.name} lacks your latest {name}. Save it, and run this cell again."
                 )
+
+
+def _last_saved() -> float:
+    return notebooks()[0].stat().st_mtime
 
 
 def _packed(notebook: Path) -> str:

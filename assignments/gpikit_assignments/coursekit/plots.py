@@ -18,8 +18,9 @@ from .patience import time_limit
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-NOT_YET = "This picture appears once the answers above it are filled in."
+NOT_YET = "No picture yet. Fill in the answers above, and run this cell again."
 SECONDS = 6
+TOO_SLOW = f"No picture: your code was still running after the {SECONDS} seconds that a figure gets."
 MOST_BARS, MOST_LABELLED = 16, 10
 _ipython: Any = display
 _watchers: dict[str, Callable[..., None]] = {}  # by figure
@@ -39,14 +40,14 @@ def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
         with time_limit(SECONDS):
             figure = draw(**settings)
     except TimeUp:
-        return _ipython.Pretty(f"No picture: your code was still running after {SECONDS} seconds.")
+        return _ipython.Pretty(TOO_SLOW)
     except NotImplementedError:
         return _ipython.Pretty(NOT_YET)
     except Exception as error:
         # In a widget's callback an exception would vanish into the log.
         return _ipython.Pretty(f"No picture: {type(error).__name__}: {error}")
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=144)
+    figure.savefig(png, format="png", dpi=144, bbox_inches="tight")
     return _ipython.Image(png.getvalue(), width=int(96 * figure.get_figwidth()))
 
 
@@ -71,8 +72,14 @@ def show(draw: Callable[..., Figure], uses: Sequence[Any] = (), **controls: Any)
     handle = _ipython.display(current(), display_id=True)
     for control in controls.values():
         control.observe(lambda _: handle.update(current()), names="value")
+
+    def redraw() -> None:
+        handle.update(picture := current())
+        if picture.data == TOO_SLOW:
+            print("A figure that uses this code was stopped. Does a loop never end?")
+
     if uses and handle:
-        _watch(draw.__qualname__, uses, lambda: handle.update(current()))
+        _watch(draw.__qualname__, uses, redraw)
 
 
 def _watch(figure: str, uses: Sequence[Any], redraw: Callable[[], None]) -> None:

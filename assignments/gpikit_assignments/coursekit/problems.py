@@ -12,11 +12,11 @@ import numpy as np
 PROBLEMS = Path(__file__).with_name("problem_files")
 NO_ID = (
     "STUDENT is still empty, so this is the sample problem. "
-    "Type your email address or id above, and run both cells again."
+    "Type your email address or id on that line, and run the notebook again from there."
 )
 UNKNOWN = (
     '"{}" is not on the class list that this handout was made for. Check the spelling, or try '
-    "your other id. If you enrolled late, go on: you have a spare problem. Keep STUDENT as it is."
+    "your other id. If it is right, because you enrolled late, keep it: you have a spare problem."
 )
 
 

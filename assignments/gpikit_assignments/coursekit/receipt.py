@@ -23,10 +23,13 @@ def lines(notebook: Path) -> Iterator[tuple[bool | None, str]]:
         verdict = "BLANK" if blank else "ok" if result.passed_all else "FAILS"
         yield blank, f"{verdict:6} {question}" + ("" if blank else f": {result.summary}")
     for question in data["written"]:
-        blank = question not in written
-        yield blank, f"BLANK  {question}" if blank else f"ok     {question}: answered."
-    for outcome in troubles[:5]:
-        yield None, f"NOTE   {local.trouble_text(outcome)}"
+        words = " ".join(cell["source"] for cell in written.get(question, [])).split()
+        answered = f"ok     {question}: {len(words)} words, ending `{' '.join(words[-5:])[-40:]}`"
+        yield not words, answered if words else f"BLANK  {question}"
+    # A name is mostly undefined because an earlier statement failed.
+    causes = [o for n, o in enumerate(troubles) if not n or o.error != "NameError"]
+    for outcome in causes[:5]:
+        yield None, f"\nLOOK AT THIS: {local.trouble_text(outcome)}"
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def learning(P: np.ndarray, r: np.ndarray, gamma: float, own: Mapping[str, Any])
                 ax.axhline(target, color=COLOURS[s], ls=":", lw=1)
             found = np.array_equal(own["greedy_policy"](tables[-1]), best)
             ax.set(
-                title=f"{learner}: policy {'optimal' if found else 'not optimal'}", xlabel="Steps"
+                title=f"{learner} {'finds' if found else 'misses'} the optimum", xlabel="Steps"
             )
             ax.set_ylim(min(0, *V_star), 1.15 * max(V_star))
         axes[0].set_ylabel("Estimate of V (dotted: V*)")
@@ -78,7 +78,7 @@ def learning(P: np.ndarray, r: np.ndarray, gamma: float, own: Mapping[str, Any])
         return figure
 
     uses = [own.get(name) for name in own if name.endswith(("_update", "_greedy", "_iteration"))]
-    show(draw, uses, seed=slider("Seed", 0, 0, 20), thousands=slider("1000 steps", 5, 1, 20))
+    show(draw, uses, seed=slider("Seed", 0, 0, 20), thousands=slider("Steps / 1000", 5, 1, 20))
 
 
 def zigzag(greedy: Function, asynchronous: Function) -> None:
@@ -129,7 +129,7 @@ def zigzag(greedy: Function, asynchronous: Function) -> None:
         ax.text(0.55 * far, 0.7 * far, "V is the policy's own", color="#555")
         ax.text(0.55 * far, -0.8 * far, "The policy is greedy for V", color="#555")
         ax.set(xlim=(far, -0.04 * far), yticks=[], xlabel="Distance from V*, summed over states")
-        ax.set_title(f"Evaluation and improvement, with {sweeps} sweeps a round")
+        ax.set_title(f"Evaluation and improvement, sweeps a round: {sweeps}")
         ax.spines["left"].set_visible(False)
         figure.legend(loc="outside right upper", frameon=False)
         return figure

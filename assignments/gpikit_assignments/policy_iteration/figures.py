@@ -34,7 +34,8 @@ def advantages(P: np.ndarray, r: np.ndarray, evaluate_policy: Function, q_from_v
         gains = (look_ahead(P, r, gamma, V) - V[:, None]).round(2) + 0.0  # no negative zeros
         figure, (ax,) = panels()
         for a, action in enumerate(ACTIONS):
-            ax.bar_label(ax.bar(np.arange(3) + 0.36 * a - 0.18, gains[:, a], 0.34, label=action))
+            bars = ax.bar(np.arange(3) + 0.36 * a - 0.18, gains[:, a], 0.34, label=action)
+            ax.bar_label(bars, padding=2)
         ax.axhline(0, color="black", lw=0.8)
         ax.set_xticks(range(3), [f"{s}\nV = {v:.2f}" for s, v in zip(STATES, V, strict=True)])
         title = f"Advantages under {_spelled(policy)}, gamma = {gamma:.2f}"
@@ -76,6 +77,7 @@ def convergence(P: np.ndarray, r: np.ndarray, function: Function) -> None:
             by_round.semilogy(steps, heights, label=f"m = {sweeps}: {len(Vs)} rounds", **style)
             by_sweep.semilogy(sweeps * steps, heights, **style)
         by_round.set(xlabel="Rounds", ylabel="Largest error in V")
+        by_round.locator_params("x", integer=True, min_n_ticks=1)
         by_sweep.set(xlabel="Sweeps in all")
         figure.suptitle(f"Modified policy iteration from C C C, gamma = {gamma:.2f}")
         figure.legend(loc="outside right center", frameon=False)

@@ -1,0 +1,36 @@
+"""The benchmark's classes. They are fixed: one secret, and the styles and mistakes take turns."""
+
+import itertools
+from pathlib import Path
+
+from gpikit import DEFAULT_ASSIGNMENT
+from gpikit.common.files import write_tree
+from gpikit.course.homework import Homework
+from gpikit.course.known_mistakes import first_form
+from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.problems import Store
+from gpikit.course.settings import load_homework
+from gpikit.workflows.demo import MISTAKEN
+
+# In these the student's own loops take longer than all of the grading.
+SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")
+
+
+def new_course(folder: Path) -> Homework:
+    (folder / "course.toml").write_text('format = 2\nsecret = "the secret of the benchmark"\n')
+    return load_homework(folder, DEFAULT_ASSIGNMENT)
+
+
+def write_class(homework: Homework, name: str, size: int, mixed: bool = False) -> list[Path]:
+    """Each has its own variant. A mixed class has all styles, and a mistake in every third."""
+    chosen = [own for style, own in homework.answers.styles.items() if mixed or style not in SLOW]
+    store, styles = Store(homework), itertools.cycle(chosen)
+    forms = (first_form(homework.answers, id) for id in MISTAKEN)
+    mistakes = itertools.cycle({form.mistake.question: form.source} for form in forms)
+    for number in range(1, size + 1):
+        own = next(mistakes if mixed and number % 3 == 0 else styles)
+        variant = store.current(f"{number:03}")
+        assert variant
+        notebook = notebook_bytes(Lesson(homework, variant).solved(own))
+        write_tree(homework.folder / name, {f"{number:03}.ipynb": notebook})
+    return sorted((homework.folder / name).iterdir())
