@@ -1,19 +1,19 @@
-"""The same notebooks and the same cases under stock Otter and nbgrader, and with no grader."""
+"""The same notebooks and the same cases under stock Otter, and with no grader."""
 
 import contextlib
 import json
-import shutil
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from gpikit.common.files import write_tree, zipped
+from gpikit.common.files import zipped
 from gpikit.course.homework import Homework
 from gpikit.course.problems import Store
+from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.cases import Property, to_json
+from gpikit_assignments.coursekit.cells import Interpreter, inert_modules
+from gpikit_assignments.coursekit.patience import quiet
 
-# Both rivals run this in the student's kernel, which is how they are meant to be used.
+# Otter runs this in the student's kernel, which is how it is meant to be used.
 RUNNER = """
 import functools, json
 from pathlib import Path
@@ -65,6 +65,14 @@ def otter_zip(homework: Homework, students: list[str]) -> bytes:
     return zipped({**files, "otter_config.json": b"{}"})
 
 
+def without_local_checks(path: Path) -> bytes:
+    """Under Otter its own `grader.check` and `grader.export` would do nothing."""
+    notebook = json.loads(path.read_bytes())
+    cells = notebook["cells"]
+    notebook["cells"] = [cell for cell in cells if not cell["source"][0].startswith("grader.")]
+    return json.dumps(notebook).encode()
+
+
 def _otter_one(notebook: Path, autograder: Path) -> float:
     from otter.api import grade_submission
 
@@ -78,48 +86,15 @@ def with_otter(notebooks: list[Path], autograder: Path, jobs: int) -> list[float
         return list(pool.map(_otter_one, notebooks, [autograder] * len(notebooks)))
 
 
-def set_up_nbgrader(homework: Homework, notebooks: list[Path], root: Path) -> None:
-    def prepared(path: Path) -> bytes:
-        notebook = json.loads(path.read_bytes())
-        # Otter's own cells have no place here: each check becomes a test cell, and export goes.
-        notebook["cells"] = [
-            c for c in notebook["cells"] if "grader.export" not in "".join(c["source"])
-        ]
-        for cell in notebook["cells"]:
-            for question in homework.autograded:
-                if cell["source"] == [f'grader.check("{question.id}")']:
-                    cell["source"] = f"import runner; runner.run(globals(), {question.id!r})"
-                    cell["metadata"]["nbgrader"] = {
-                        **{"grade": True, "grade_id": question.id, "points": question.points},
-                        **{"locked": True, "solution": False, "schema_version": 3},
-                    }
-        return json.dumps(notebook).encode()
-
-    files = shared_files(homework, [path.stem for path in notebooks])
-    write_tree(
-        root / "source/hw", {**files, "tests/empty.txt": b"", "hw.ipynb": prepared(notebooks[0])}
-    )
-    write_tree(root / "submitted", {f"{p.stem}/hw/hw.ipynb": prepared(p) for p in notebooks})
-    nbgrader(root, "generate_assignment")
-
-
-def nbgrader(root: Path, command: str) -> None:
-    subprocess.run(
-        [sys.executable, "-m", "nbgrader", command, "hw"], cwd=root, check=True, capture_output=True
-    )
-
-
-def has_nbgrader() -> bool:
-    return shutil.which("nbgrader", path=str(Path(sys.executable).parent)) is not None
-
-
 def bare(homework: Homework, notebooks: list[Path]) -> None:
     """The floor: each statement and each call, in this process, with nothing compared."""
-    from gpikit_assignments.coursekit.local import run_notebook
-
     cases = [case for check in homework.function_checks for case in check.cases]
     for path in notebooks:
-        namespace, _ = run_notebook(path)
-        for case in cases:
-            with contextlib.suppress(ValueError), contextlib.redirect_stdout(None):
-                namespace[case.name](*(case.arguments or {}).values())
+        interpreter = Interpreter()
+        with inert_modules(dict), quiet():
+            for number, source in read_work(path.name, path.read_bytes()).code_cells:
+                for statement in interpreter.parse(number, source):
+                    assert interpreter.run(number, statement).returned
+            for case in cases:
+                with contextlib.suppress(ValueError):
+                    interpreter.namespace[case.name](*(case.arguments or {}).values())

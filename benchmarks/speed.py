@@ -1,146 +1,133 @@
-"""Time gpikit against Otter and nbgrader, and at scale. Run `python benchmarks/speed.py --help`."""
+"""Time gpikit against Otter, against the floor, and at scale. Run it on a quiet machine."""
 
 import argparse
 import contextlib
 import csv
-import itertools
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
+
 import psutil
 import rivals
+from classes import new_course, write_class
 
-from gpikit import DEFAULT_ASSIGNMENT
-from gpikit.common.files import write_tree
+from gpikit.common.files import MB, write_tree
 from gpikit.course.homework import Homework
-from gpikit.course.known_mistakes import first_form
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.problems import Store
-from gpikit.course.settings import load_homework
-from gpikit.sandbox.limits import MB
-from gpikit.workflows.demo import MISTAKEN
 
-JOBS = 2
-# In these the student's own loops take longer than all of the grading.
-SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")
+JOBS, CLASS, LARGE_CLASS = 2, 200, 500
+OTTERS = {"usual": 21, "mixed": 36}  # the first so many: one turn of all styles
+figures: dict[str, list[float]] = defaultdict(list)
 
 
-def timed(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+def timed(action: Callable[[], object]) -> tuple[float, float]:
+    """Seconds on the clock, and CPU seconds of the whole machine, which miss no process."""
+
+    def now() -> tuple[float, float]:
+        cpu = psutil.cpu_times()
+        return time.perf_counter(), cpu.user + cpu.system
+
+    before, _, after = now(), action(), now()
+    return after[0] - before[0], after[1] - before[1]
 
 
-def gpikit(course: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak MB of the judge's processes added together."""
-    command = [sys.executable, "-m", "gpikit", *map(str, arguments)]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        command, cwd=course, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            judges = [p for p in (process, *process.children()) if p.cmdline() == command]
-            peak = max(peak, sum(p.memory_info().rss for p in judges))
-            process.wait(0.25)
-    if process.wait():
-        sys.exit(f"gpikit {arguments} failed")
-    return time.perf_counter() - start, peak / MB
+def command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "gpikit", *map(str, arguments)]
 
 
-def write_class(
-    homework: Homework, name: str, size: int, slow: bool = False, wrong_every: int = 0
-) -> list[Path]:
-    """No two are alike: each has its own variant, and the styles and the mistakes take turns."""
-    chosen = [own for style, own in homework.answers.styles.items() if slow or style not in SLOW]
-    store, styles = Store(homework), itertools.cycle(chosen)
-    mistakes = itertools.cycle(first_form(homework.answers, id) for id in MISTAKEN)
-    for number in range(1, size + 1):
-        own = next(styles)
-        if wrong_every and number % wrong_every == 0:
-            form = next(mistakes)
-            own = {form.mistake.question: form.source}
-        variant = store.current(f"{number:03}") or store.shared
-        notebook = notebook_bytes(Lesson(homework, variant).solved(own))
-        write_tree(homework.folder / name, {f"{number:03}.ipynb": notebook})
-    return sorted((homework.folder / name).iterdir())
+def gpikit(*arguments: object) -> tuple[float, float]:
+    return timed(lambda: subprocess.run(command(*arguments), check=True, capture_output=True))
 
 
-def race(homework: Homework, name: str, notebooks: list[Path], rival_size: int) -> float:
-    """Prints the times, and returns gpikit's for one notebook."""
-    course, few = homework.folder, notebooks[:rival_size]
-    ours = gpikit(course, "grade", name, "--jobs", JOBS, "--out", f"out-{name}")[0] / len(notebooks)
-    with (course / f"out-{name}/grades.csv").open() as file:
+def grade_afresh(name: str) -> tuple[float, float]:
+    shutil.rmtree("grades", ignore_errors=True)
+    return gpikit("grade", name, "--jobs", JOBS)
+
+
+def race(homework: Homework, name: str, notebooks: list[Path]) -> None:
+    few = notebooks[: OTTERS[name]]
+    Path("otter.zip").write_bytes(rivals.otter_zip(homework, [path.stem for path in few]))
+    write_tree(Path("otter"), {path.name: rivals.without_local_checks(path) for path in few})
+    copies, scores = [Path("otter", path.name).resolve() for path in few], list[float]()
+    ours, cpu = (seconds / len(notebooks) for seconds in grade_afresh(name))
+    autograder = Path("otter.zip").resolve()
+    otter = timed(lambda: scores.extend(rivals.with_otter(copies, autograder, JOBS)))[0] / len(few)
+    with open("grades/grades.csv") as file:
         totals = [float(row["total"]) for row in csv.DictReader(file)]
-    (course / "otter.zip").write_bytes(rivals.otter_zip(homework, [path.stem for path in few]))
-    scores: list[float] = []
-    otter = timed(lambda: scores.extend(rivals.with_otter(few, course / "otter.zip", JOBS))) / len(
-        few
-    )
-    if len({*totals, *scores}) != 1:
-        sys.exit(f"The graders disagree: {set(totals)} against {set(scores)}")
-    rivals.bare(homework, few[-1:])  # imports
-    floor = timed(lambda: rivals.bare(homework, few)) / len(few)
-    print(
-        f"{name}: gpikit {ours:.3f} s each, Otter {otter:.2f} s ({otter / ours:.0f} times as long)"
-    )
-    print(f"{name}: the floor, in one process, {floor:.3f} s")
-    return ours
+    if [total == max(totals) for total in totals[: len(few)]] != [s == max(totals) for s in scores]:
+        sys.exit(f"The graders disagree on who is right: {totals} against {scores}")
+    figures[f"{name}: gpikit, seconds a notebook"].append(ours)
+    figures[f"{name}: Otter, seconds a notebook"].append(otter)
+    figures[f"{name}: times Otter's throughput"].append(otter / ours)
+    if name == "usual":
+        rivals.bare(homework, few)  # for its imports
+        floor = timed(lambda: rivals.bare(homework, notebooks))[1] / len(notebooks)
+        figures["usual: gpikit, CPU seconds a notebook"].append(cpu)
+        figures["usual: the floor, CPU seconds a notebook"].append(floor)
+        figures["usual: times the floor"].append(cpu / floor)
 
 
-def compare(homework: Homework, size: int, rival_size: int) -> None:
-    course, notebooks = homework.folder, write_class(homework, "usual", size)
-    ours = race(homework, "usual", notebooks, rival_size)
-    if rivals.has_nbgrader():
-        few = notebooks[:rival_size]
-        rivals.set_up_nbgrader(homework, few, course / "nbgrader")
-        each = timed(lambda: rivals.nbgrader(course / "nbgrader", "autograde")) / len(few)
-        print(f"usual: nbgrader, in one process, {each:.2f} s ({each / ours:.0f} times as long)")
-    race(homework, "with-slow", write_class(homework, "with-slow", size, slow=True), rival_size)
-    write_class(homework, "third-wrong", size, wrong_every=3)
-    mixed = gpikit(course, "grade", "third-wrong", "--jobs", JOBS, "--out", "out-wrong")[0] / size
-    print(f"third-wrong: gpikit {mixed:.3f} s each")
-    colds = [gpikit(course, "grade", notebooks[n], "--out", f"cold-{n}")[0] for n in range(5)]
-    print(f"One notebook from a cold start: {sorted(colds)[2]:.2f} s (median of 5)")
+def against_otter(homework: Homework, runs: int) -> None:
+    classes = {name: write_class(homework, name, CLASS, name == "mixed") for name in OTTERS}
+    for _ in range(runs):
+        for name, notebooks in classes.items():
+            race(homework, name, notebooks)
 
 
-def scale(homework: Homework, sizes: list[int]) -> None:
-    for size in sizes:
+def in_a_term(homework: Homework, runs: int) -> None:
+    notebooks = write_class(homework, "term", LARGE_CLASS + runs)
+    late = [path.rename(path.name) for path in notebooks[LARGE_CLASS:]]
+    grade_afresh("term")
+    for path in late:
+        Path("sheet.csv").write_text(f"student,question,mark\n{path.stem},detour,5\n")
+        figures["One late notebook, seconds"].append(gpikit("grade", path)[0])
+        figures["One sheet of marks, seconds"].append(gpikit("marks", "sheet.csv")[0])
+        with contextlib.chdir(tempfile.mkdtemp(dir=".")):
+            figures["A first build, seconds"].append(gpikit("build")[0])
+
+
+def at_scale(homework: Homework, runs: int) -> None:
+    for size in (CLASS, 10 * CLASS):
         write_class(homework, f"class-{size}", size)
-        seconds, peak = gpikit(
-            homework.folder, "grade", f"class-{size}", "--jobs", JOBS, "--out", f"out-{size}"
-        )
-        print(
-            f"{size} notebooks: {seconds:.1f} s, {seconds / size:.3f} s each, judge {peak:.0f} MB"
-        )
+    for size in (CLASS, 10 * CLASS) * runs:
+        shutil.rmtree("grades", ignore_errors=True)
+        line, start, peak = command("grade", f"class-{size}", "--jobs", JOBS), time.time(), 0
+        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                judges = [p for p in (process, *process.children()) if p.cmdline() == line]
+                peak = max(peak, sum(p.memory_info().rss for p in judges))
+                process.wait(0.1)
+        figures[f"{size} students, seconds"].append(time.time() - start)
+        figures[f"{size} students, the judge's MB"].append(peak / MB)
+        ledger = Path("grades/ledger.sqlite").stat().st_size
+        figures[f"{size} students, the ledger's MB"].append(ledger / MB)
+
+
+PARTS = {"otter": (against_otter, CLASS), "term": (in_a_term, 520), "scale": (at_scale, 2000)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=200, help="notebooks in the race")
-    parser.add_argument("--rivals", type=int, default=21, help="how many of them the rivals grade")
-    parser.add_argument(
-        "--scale", action="store_true", help="also 1,000 variants and 2,000 notebooks"
-    )
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--runs", type=int, default=3, choices=range(1, 21), metavar="N")
     options = parser.parse_args()
-    os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
-    with tempfile.TemporaryDirectory() as folder:
-        course, count = Path(folder), 1000 if options.scale else options.size
-        print(f"Build: {gpikit(course, 'build')[0]:.1f} s")
-        print(
-            f"{count} variants: "
-            f"{gpikit(course, 'variants', '--count', count, '--jobs', JOBS)[0]:.1f} s"
-        )
-        homework = load_homework(course, DEFAULT_ASSIGNMENT)
-        compare(homework, options.size, options.rivals)
-        if options.scale:
-            gpikit(course, "variants", "--count", 2000)
-            scale(homework, [200, 2000])
+    measure, variants = PARTS[options.part]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        new_course(Path())
+        seconds = gpikit("variants", "--count", variants, "--jobs", JOBS)[0]
+        figures[f"{variants} variants, seconds"].append(seconds)
+        measure(new_course(Path()), options.runs)
+    for name, values in figures.items():
+        print(f"{name}: {statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,11 @@ from gpikit.common.files import write_tree
 from gpikit.course.lesson import Lesson, notebook_bytes
 from gpikit.course.problems import Store, draw_variant
 from gpikit.grading.judge import Judge
+from gpikit.lms.people import Person
 from gpikit.release import starters
 from gpikit.release.build import build
 from gpikit.release.leaks import LeakSearch
+from gpikit.release.variants import issue_variants
 from gpikit.workflows.mutants import mutants_of
 from helpers import gpikit, grade, lost, mistake, new_course, on_gradescope, rows
 
@@ -201,7 +203,10 @@ def test_a_copied_lesson_is_used_and_its_age_is_noticed(tmp_path):
     assert list(starters.outdated_copies(homework)) == []
     homework = course_with(tmp_path, {"lesson.md": re.sub(r"lesson \w+\.", "lesson 0.", text)})
     assert "has changed since" in next(starters.outdated_copies(homework))
-    broken = course_with(tmp_path, {"lesson.md": text + "\n<< nonsense >>"})
+    headless = text.replace('<< parts.heading("q_from_v") >>', "")
+    with pytest.raises(KitError, match="lacks the heading"):
+        cells_of(course_with(tmp_path, {"lesson.md": headless}))
+    broken = course_with(tmp_path, {"lesson.md": text + "\n<< parts.question('nonsense') >>"})
     with pytest.raises(KitError, match=rf"lesson.md, line {text.count(chr(10)) + 2}: .*nonsense"):
         cells_of(broken)
 
@@ -216,8 +221,50 @@ def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
     )
     shutil.copy(tmp_path / "release/hw-2/staff/solution.ipynb", tmp_path / "a/ann.ipynb")
     (tmp_path / "a/hw-2/hw-2.ipynb").rename(tmp_path / "a/bob.ipynb")
+    (tmp_path / "a/hw-2").rmdir()
     assert "--assignment hw-2" in gpikit(tmp_path, "grade", "a").stderr
     assert gpikit(tmp_path, "grade", "a", "--assignment", "hw-2").returncode == 0
     found = [(row["status"], row["total"]) for row in rows(tmp_path / "grades/grades.csv").values()]
     assert found == [("graded", "6"), ("not attempted", "0")]
     assert re.fullmatch(r"gpikit \d+\.\d+\.\d+\n", gpikit(tmp_path, "--version").stdout)
+
+
+SMALL = """'A tail.'
+import numpy as np
+TITLE, POINTS = "Tail", 4
+def tail(z):
+    return np.exp(-z) if z else z
+def cases(rng):
+    yield from [*rng.uniform(1, 2, 2), *rng.uniform(20, 30, 5), 0.0]
+"""
+
+
+def test_no_check_is_made_of_results_that_a_constant_could_hit(tmp_path):
+    homework = course_with(tmp_path, {"questions/tail.py": SMALL}, name="hw")
+    assert len(homework.function_checks) == 4
+    with Judge(homework, confined=True) as judge:
+        for body in ("0.0", "z"):
+            verdict = grade(judge, solved(homework, tail=f"def tail(z):\n    return {body}"))
+            assert verdict.score(homework.questions) == 0
+
+
+def test_nothing_reaches_the_handout_by_a_default_or_a_comment(tmp_path):
+    with pytest.raises(KitError, match="may name no function"):
+        source = SMALL.replace("def tail(z):", "def how(z): pass\ndef tail(z, how=how):")
+        course_with(tmp_path / "a", {"questions/tail.py": source}, name="hw")
+    noted = WRITTEN.replace("Give an", "<!-- TAs: it is 7 -->Give an")
+    assert "it is 7" not in cells_of(course_with(tmp_path, {"questions/why.md": noted})).text
+
+
+def test_a_build_names_misplaced_files_and_variants_of_an_earlier_problem(tmp_path):
+    problem = "def problem(rng):\n    return {'x': rng.normal(size=3) + 1}"
+    homework = course_with(tmp_path, {"questions/tail.py": SMALL, "problem.py": problem}, name="hw")
+    issue_variants(homework, [Person.plain("ann")], "keep", 1, lambda done, _: done)
+    files = {
+        "problem.py": problem.replace("+ 1", "+ 2"),
+        "Preamble.md": "",
+        "questions/a.py.txt": "",
+    }
+    notes = "\n".join(build(course_with(tmp_path, files, name="hw")))
+    for said in ("Preamble.md is not used", "a.py.txt is not used", "KEEP THEIR OLD PROBLEM"):
+        assert said in notes

@@ -88,9 +88,10 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault
 
 
 def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
-    if expected.dtype.kind == "i":
-        return bool((expected == actual).all())
-    return bool((abs(expected - actual) <= tolerance).all())
+    close = (
+        expected == actual if expected.dtype.kind == "i" else abs(expected - actual) <= tolerance
+    )
+    return bool(np.count_nonzero(close) == expected.size)
 
 
 def as_numbers(value: Any) -> np.ndarray | None:

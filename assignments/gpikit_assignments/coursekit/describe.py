@@ -114,7 +114,9 @@ def _values(fault: Fault, letters: str) -> list[str]:
     if expected.size > 1:
         summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
     if not whole:
-        summary += f", by {errors[worst]:.3g}" if np.isfinite(errors[worst]) else ": it is not finite"
+        summary += (
+            f", by {errors[worst]:.3g}" if np.isfinite(errors[worst]) else ": it is not finite"
+        )
     return [summary + ".", *_beside(_show(expected, letters), _show(actual, letters))]
 
 

@@ -3,6 +3,7 @@
 import dis
 import linecache
 import numbers
+import os
 import traceback
 import types
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
@@ -10,7 +11,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ GLANCE = 0.1  # of a time limit: enough for plain code, and cheap for code that 
 ARRAY_ITEMS = 6  # entries of an array that count as one item
 CELL_PREFIX = "<cell "
 STARTS_PROCESSES = ("multiprocessing", "concurrent.futures.process", "subprocess")
+Frames = list[tuple[types.FrameType, int]]
 _FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
 
 
@@ -85,6 +86,8 @@ OUT_OF_MEMORY = Outcome(Ending.STOPPED, error="MemoryError", message="ran out of
 
 def plain(value: Any) -> Any:
     """A copy made of None, numbers, short strings, lists and numeric arrays."""
+    if value is None:
+        return None
     room = MAX_ITEMS
 
     def copy(item: Any, depth: int) -> Any:
@@ -142,12 +145,18 @@ def is_same(before: Any, after: Any) -> bool:
     return before is after or bool(before == after)
 
 
+def _copied(argument: Any) -> Any:
+    if type(argument) is np.ndarray:
+        return argument.copy()
+    return argument if type(argument) in (int, float) else deepcopy(argument)
+
+
 def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | None) -> Outcome:
     """Call a function with copies of the arguments or, without arguments, read a variable."""
     found = namespace.get(name, ...)
     if found is ...:
         return Outcome(Ending.MISSING, message="is still `...`" if name in namespace else "")
-    given = [a.copy() if isinstance(a, np.ndarray) else deepcopy(a) for a in arguments or ()]
+    given = [_copied(argument) for argument in arguments or ()]
     try:
         value = found if arguments is None else found(*given)
         outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
@@ -163,8 +172,9 @@ def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | 
 
 def failure(error: BaseException) -> Outcome:
     frames = list(traceback.walk_tb(error.__traceback__))
-    places = [_place(frame.f_code.co_filename, line) for frame, line in frames]
-    where = printable(next(filter(None, reversed(places)), ""))
+    places = (_place(frame.f_code.co_filename, line) for frame, line in reversed(frames))
+    last_place = next(places, "")
+    where = printable(last_place or next(filter(None, places), ""))
     if isinstance(error, TimeUp):
         return TIMED_OUT._replace(where=printable(_still_running(frames)))
     if isinstance(error, MemoryError):
@@ -173,7 +183,7 @@ def failure(error: BaseException) -> Outcome:
         message = printable(str(error))
     except Exception:
         message = ""
-    last = frames[-1][0] if frames and places[-1] else None
+    last = frames[-1][0] if last_place else None
     return Outcome(
         Ending.RAISED,
         error=printable(type(error).__name__),
@@ -183,11 +193,11 @@ def failure(error: BaseException) -> Outcome:
         refused=isinstance(error, ValueError) and not isinstance(error, np.linalg.LinAlgError),
         deliberate=last is not None
         and dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS",
-        obstacle=_obstacle(error, message),
+        obstacle=_obstacle(error, message, frames),
     )
 
 
-def _still_running(frames: list[tuple[types.FrameType, int]]) -> str:
+def _still_running(frames: Frames) -> str:
     """The outermost loop of the function that was called. Where it happened to be is mere luck."""
     own = [(frame.f_code, line) for frame, line in frames if _place(frame.f_code.co_filename, line)]
     for code, line in [(code, line) for code, line in own if code.co_name != "<module>"] or own:
@@ -202,11 +212,9 @@ def _still_running(frames: list[tuple[types.FrameType, int]]) -> str:
     return ""
 
 
-def _obstacle(error: BaseException, message: str) -> str:
+def _obstacle(error: BaseException, message: str, frames: Frames) -> str:
     """What kept the code from running here, where it may well have run on the student's machine."""
-    modules = [
-        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
-    ]
+    modules = (frame.f_globals.get("__name__") for frame, _ in frames)
     if any(str(name).startswith(STARTS_PROCESSES) for name in modules):
         return "another process, which the grader does not start"
     other_version = isinstance(error, AttributeError) and (
@@ -223,8 +231,8 @@ def _place(filename: str, line: int) -> str:
         place = f"{filename[1:-1]}, line {line}"
     elif "ipykernel_" in filename or filename.startswith("<ipython-input"):
         place = f"line {line} of its cell"
-    elif filename.endswith(".py") and Path(filename).parent == Path.cwd():
-        place = f"{Path(filename).name}, line {line}"
+    elif filename.endswith(".py") and os.path.dirname(filename) == os.getcwd():
+        place = f"{os.path.basename(filename)}, line {line}"
     else:
         return ""
     return f"{place}: {linecache.getline(filename, line or 0).strip()}"

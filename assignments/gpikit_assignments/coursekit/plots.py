@@ -20,7 +20,9 @@ from .patience import time_limit
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 NOT_YET = "No picture yet. Fill in the answers above, and run this cell again."
 SECONDS = 6
-TOO_SLOW = f"No picture: your code was still running after the {SECONDS} seconds that a figure gets."
+TOO_SLOW = (
+    f"No picture: your code was still running after the {SECONDS} seconds that a figure gets."
+)
 MOST_BARS, MOST_LABELLED = 16, 10
 _ipython: Any = display
 _watchers: dict[str, Callable[..., None]] = {}  # by figure

@@ -69,9 +69,7 @@ def learning(P: np.ndarray, r: np.ndarray, gamma: float, own: Mapping[str, Any])
                 ax.semilogx(steps, np.array(Vs)[:, s], color=COLOURS[s], label=f"State {s}")
                 ax.axhline(target, color=COLOURS[s], ls=":", lw=1)
             found = np.array_equal(own["greedy_policy"](tables[-1]), best)
-            ax.set(
-                title=f"{learner} {'finds' if found else 'misses'} the optimum", xlabel="Steps"
-            )
+            ax.set(title=f"{learner} {'finds' if found else 'misses'} the optimum", xlabel="Steps")
             ax.set_ylim(min(0, *V_star), 1.15 * max(V_star))
         axes[0].set_ylabel("Estimate of V (dotted: V*)")
         axes[0].legend(frameon=False, loc="lower right")

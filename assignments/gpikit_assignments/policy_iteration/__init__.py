@@ -28,6 +28,7 @@ EXPERIMENTS = {
     "fault": "Find the fault",
     "construct": "Build your own MDPs",
 }
+IN_FIGURES = {"shift": ("policy_iteration",)}
 TRACKS = {
     "default": "starts shift sweeps noise construct grid "
     "detour self_greedy improvement_theorem safe_gap ai_proof",
@@ -51,7 +52,10 @@ ASSIGNMENT = Assignment(
     name="policy-iteration",
     questions=(
         *FUNCTIONS,
-        *(Question(id, "experiment", title, 3, 15, ALL) for id, title in EXPERIMENTS.items()),
+        *(
+            Question(id, "experiment", title, 3, 15, ALL, IN_FIGURES.get(id, ()))
+            for id, title in EXPERIMENTS.items()
+        ),
         Question("grid", "experiment", "A windy gridworld", 9, 40, ALL),
     ),
     answers=Answers.of("policy_iteration"),

@@ -34,7 +34,9 @@ def _read(node: ast.AST) -> set[str]:
     names = [n for n in nodes if isinstance(n, ast.Name)]
     local = {n.id for n in names if isinstance(n.ctx, ast.Store)}
     local |= {n.arg for n in nodes if isinstance(n, ast.arg)}
-    return {n.id for n in names} - (local if isinstance(node, ast.FunctionDef) else set())
+    if not isinstance(node, ast.FunctionDef):
+        return {n.id for n in names}
+    return ({n.id for n in names} - local) | _read(node.args)
 
 
 class FunctionFile:
@@ -85,6 +87,11 @@ class FunctionFile:
     def stub(self) -> str:
         head = copy.copy(self.model)
         head.body, head.decorator_list = [ast.Pass()], []
+        for given in (head, *self._needed_by(head)):
+            code = (n for n in ast.walk(given) if isinstance(n, ast.FunctionDef | ast.Lambda))
+            if any(node is not head for node in code):
+                why = "students get all that the signature names, so it may name no function"
+                raise slip(self.path, self.model.lineno, why)
         lines = [ast.unparse(head).removesuffix("\n    pass")]
         if ast.get_docstring(self.model):
             lines.append("    " + (ast.get_source_segment(self.text, self.model.body[0]) or ""))

@@ -11,11 +11,13 @@ import numpy as np
 
 from gpikit_assignments.coursekit.problems import is_array
 from gpikit_assignments.coursekit.written import PLACEHOLDER
+from gpikit_assignments.spec import Question
 
 from .homework import Homework
 from .loading import KIT, built_in_names
 from .own_files import blaming, slip, text_of
 from .problems import Variant
+from .releases import QUESTION
 
 Cell = dict[str, Any]
 FENCE = re.compile(
@@ -28,6 +30,11 @@ METADATA = {
 PROBLEM = "\0problem\0"
 FENCE_MARK = "\0fence\0"  # stands for ``` in text that is only Markdown
 MOST_INLINE = 8000  # characters; a larger problem is loaded from the handout's folder
+
+
+class _Questions(dict[str, Question]):
+    def __missing__(self, id: str) -> Question:
+        raise ValueError(f'no question "{id}" is set. There are: {", ".join(self)}')
 
 
 def _verbatim(text: str) -> str:
@@ -65,7 +72,7 @@ def _text(homework: Homework) -> str:
     )
     values = {
         "name": homework.name,
-        "questions": questions,
+        "questions": _Questions(questions),
         "has": lambda *ids: questions.keys() >= set(ids),
         "experiments": homework.experiments,
         "has_problem": has_problem,
@@ -98,14 +105,14 @@ def _text(homework: Homework) -> str:
         placed = [id for _, id, _ in FENCE.findall(draft) if id]
         unplaced = [id for id in questions if id not in placed]
         text = template.render(values, unplaced=unplaced, uses_draws="supplied_draws(" in draft)
-    _require_places(homework, path, placed)
+    _require_places(homework, path, placed, text)
     if preamble := assignment.file("preamble.md"):
         extra = _verbatim(text_of(preamble))
         text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{extra}\n", text, count=1)
-    return text
+    return re.sub(r"(?s)<!--.*?-->", "", text)  # a note that no preview shows is the staff's
 
 
-def _require_places(homework: Homework, path: Path, placed: list[str]) -> None:
+def _require_places(homework: Homework, path: Path, placed: list[str], text: str) -> None:
     ids = [question.id for question in homework.questions]
     for id in placed:
         if id not in ids or placed.count(id) > 1:
@@ -115,6 +122,8 @@ def _require_places(homework: Homework, path: Path, placed: list[str]) -> None:
         if question.id not in placed and not question.prompt:
             advice = "Put it back, or leave the question out in course.toml"
             raise slip(path, None, f"it has no cell ```python answer={question.id}. {advice}")
+        if question.id not in QUESTION.findall(text):
+            raise slip(path, None, f'it lacks the heading << parts.heading("{question.id}") >>')
 
 
 class Lesson:

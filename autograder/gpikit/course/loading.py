@@ -62,6 +62,14 @@ def _question_files(folder: Path) -> list[Path]:
     return [path for path in paths if path.suffix.lower() in (".md", ".py") and path.is_file()]
 
 
+def unused_files(folder: Path) -> list[Path]:
+    """Those of an instructor's that look as if they were meant to be read."""
+    known = {"preamble.md", "lesson.md", "problem.py", "figures.py", "README.md"}
+    texts = (p for p in folder.glob("[!._#~]*") if re.search(r"(?i)\.(md|py)\b", p.name))
+    others = set(folder.glob("questions/[!._#~]*")) - set(_question_files(folder))
+    return sorted([*(path for path in texts if path.name not in known), *others])
+
+
 def _with_folder(assignment: Assignment, folder: Path) -> Assignment:
     paths, is_own = _question_files(folder), folder.parent != KIT
     known = {question.id: question for question in assignment.questions}

@@ -3,13 +3,13 @@
 import copy
 import dis
 import itertools
-import pickle
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Acceptance, Case, Check, Refusal
+from gpikit_assignments.coursekit.compare import agree, as_numbers
 from gpikit_assignments.coursekit.outcome import MAX_ITEMS, failure, is_same
 from gpikit_assignments.spec import Tier
 from gpikit_reference.draws import Draws
@@ -102,32 +102,42 @@ class Recipe:
             raise slip(
                 self.file.path, self.file.model.lineno, "the model answer refuses every case"
             )
-        valid = [case for case in public if not isinstance(case.expected, Refusal)]
-        # A constant must earn no check. So cases are apart only if their results all differ.
-        apart = len({pickle.dumps(case.expected) for case in valid}) == len(valid) and all(
-            not isinstance(case.expected, Acceptance) and not _is_whole(case.expected)
-            for case in valid
-        )
-        count = min(len(valid), MOST_CHECKS) if apart else 1
-        ours = [case for case in own if not isinstance(case.expected, Refusal)] or own
-        refused = [case for case in own if case not in ours]
-        groups = {
-            f"group {n + 1} of {count}" if count > 1 else "the cases": ours[n::count] or ours
-            for n in range(count)
-        }
-        if len(valid) == len(public) or not apart:
-            groups[next(iter(groups))] += refused
-        else:
-            groups["only bad input is refused"] = [ours[0], *refused]
+        # A constant must earn no check, so each has a case that no constant could hit.
+        count, telling = min(len(_telling(public)), MOST_CHECKS), _telling(own)
+        refused = [case for case in own if isinstance(case.expected, Refusal)]
+        dealt = [*telling, *(case for case in own if case not in telling + refused)] or own
+        groups = {"the cases": own}
+        if count > 1:
+            groups = {
+                f"group {n + 1} of {count}": dealt[n::count] + ([] if telling[n:] else dealt[:1])
+                for n in range(count)
+            }
+            if any(isinstance(case.expected, Refusal) for case in public):
+                groups["only bad input is refused"] = [dealt[0], *refused]
+            else:
+                groups[f"group 1 of {count}"] += refused
         hidden = tier is not Tier.PUBLIC
         return [Check(self.id, "correctness", t, hidden, cases) for t, cases in groups.items()]
 
 
-def _is_whole(expected: Any) -> bool:
-    """Such a result could be hit by chance."""
+def _parts(expected: Any) -> list[np.ndarray]:
     if isinstance(expected, dict):
-        return all(map(_is_whole, expected.values()))
-    return bool((expected == expected.round()).all())
+        return [part for each in expected.values() for part in _parts(each)]
+    return [expected] if isinstance(expected, np.ndarray) else []
+
+
+def _telling(cases: list[Case]) -> list[Case]:
+    """Those with a result that is not whole, not an argument, and not an earlier case's too."""
+    seen, found = list[np.ndarray](), list[Case]()
+    for case in cases:
+        given = [as_numbers(a) for a in (case.arguments or {}).values()]
+        near = 100 * case.tolerance
+        for part in _parts(case.expected):
+            guesses = (g for g in (part.round(), *given, *seen) if g is not None)
+            if not any(g.shape == part.shape and agree(part, g, near) for g in guesses):
+                found += [case] if case not in found else []
+        seen += _parts(case.expected)
+    return found
 
 
 def _is_raised_on_purpose(error: BaseException) -> bool:

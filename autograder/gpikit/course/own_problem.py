@@ -59,6 +59,7 @@ def refuse_unfair(homework: Homework, unfair: Mapping[str, str], what: str) -> N
     if unfair:
         rest = json.dumps([id for id in homework.experiments if id not in unfair])
         reasons = "".join(f"\n  {id}: {why}" for id, why in unfair.items())
-        advice = f"Change the problem, or set experiments = {rest} in course.toml"
+        setting = f"experiments = {rest} under [{homework.name}] in course.toml"
+        advice = f"Change the problem, or set {setting}"
         path = homework.assignment.own_problem or homework.release
         raise slip(path, None, f"these cannot be marked fairly on {what}:{reasons}\n{advice}")

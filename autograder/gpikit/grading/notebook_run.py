@@ -198,14 +198,14 @@ class NotebookRun:
         self._steps(worker, lines)
         if worker.alive:
             worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
-        for name in notebook.variables:
-            if name not in self.values and worker.alive:
-                read = worker.bytes_read
-                worker.send([Call(name, None)])
-                value = self._reply(worker, self.limits.call_seconds)
-                self.values[name] = (
-                    value if worker.bytes_read - read < VARIABLE_BYTES else TOO_LARGE
-                )
+        while worker.alive and (names := [n for n in notebook.variables if n not in self.values]):
+            worker.send(Call(name, None) for name in dict.fromkeys(names))
+            for name in dict.fromkeys(names):
+                read, value = worker.bytes_read, self._reply(worker, self.limits.call_seconds)
+                is_large = worker.bytes_read - read >= VARIABLE_BYTES
+                self.values[name] = TOO_LARGE if is_large else value
+                if value.stopped:
+                    break
 
     def _steps(self, worker: Worker, lines: dict[Step, int]) -> dict[Step, Outcome]:
         """Take these steps, which begin at these lines, and give those that went well."""

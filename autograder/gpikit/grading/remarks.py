@@ -86,10 +86,14 @@ def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
     """Ways to lose marks that a person may want to look at."""
     if all(question.passed for question in verdict.questions.values()):
         return []
-    outcomes = [o.outcome for id in verdict.questions for o in trial.failures(id)]
+    failures = [o for id in verdict.questions for o in trial.failures(id)]
+    outcomes = [o.outcome for o in failures]
     missing = [o for o in outcomes if o.kind is Ending.MISSING]
     flags = sorted({f"lost marks: {o.message}" for o in outcomes if o.stopped})[:2]
-    if trial.notebook.stopped and missing:
+    names = {o.case.name for o in failures if o.outcome.kind is Ending.MISSING}
+    attempted = (rf"\b{name}\b[\w ,)\]]{{0,200}}(=(?!=| *\.\.\.)|\()" for name in names)
+    code = trial.notebook.work.all_code
+    if trial.notebook.stopped and any(re.search(pattern, code) for pattern in attempted):
         flags.append("an answer is missing, perhaps because a statement was stopped")
     if len(missing) == len(outcomes) and not any(o.message for o in missing) and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")

@@ -9,6 +9,7 @@ from ..common.files import locked, write_whole, zipped
 from ..course.class_table import current_table
 from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
+from ..course.loading import unused_files
 from ..course.own_problem import objections, refuse_unfair
 from ..course.problems import SHARED, Store, draw_variant
 from ..course.releases import record
@@ -58,6 +59,9 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
         if stale := stale_handouts(homework, store, files):
             command = f"gpikit variants {homework.name} --refresh"
             notes.append(f"{stale} of the separate zips in variants/ are stale. Run `{command}`.")
+        for path in unused_files(homework.folder / homework.name):
+            notes.append(f"{path.relative_to(homework.folder)} is not used. Is it misnamed?")
+        notes += _outdated_problems(homework, store)
         return [*notes, *outdated_copies(homework), *_unvaried(homework)]
 
 
@@ -70,6 +74,20 @@ def _store(homework: Homework, earlier: Store | None = None) -> Store:
             unfair = objections(homework, variant.problem)
             refuse_unfair(homework, unfair, f"the variant of {variant.student}")
     return store
+
+
+def _outdated_problems(homework: Homework, store: Store) -> Iterator[str]:
+    """Students may have begun on their problems, so those are replaced only on request."""
+    paths = store.variant_files()
+    for old in map(store.read, dict.fromkeys(paths[:1] + paths[-1:])):
+        if old.problem.about or homework.assignment.own_problem:
+            new = draw_variant(homework, old.student, old.issue)
+            if new.problem.stored != old.problem.stored:
+                yield (
+                    "problem.py has changed, but students with a variant KEEP THEIR OLD PROBLEM. "
+                    f"To replace it, run `gpikit variants {homework.name} --roster FILE --replace`."
+                )
+                return
 
 
 def _unvaried(homework: Homework) -> Iterator[str]:

@@ -93,7 +93,7 @@ _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 def encode(series: Iterable[Request]) -> bytes:
     """Pickle serves in this direction, as a worker has nothing to fear from the judge."""
-    data = pickle.dumps([(type(request).__name__, *request) for request in series])
+    data = pickle.dumps([(type(request).__name__, *request) for request in series], 5)
     return wire.HEAD.pack(len(data), 0) + data
 
 

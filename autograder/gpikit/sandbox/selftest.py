@@ -38,9 +38,9 @@ WAY_ON = (
 )
 
 
-def _most_exposed(path: Path) -> Path:
+def _most_exposed(path: Path, libraries: list[Path]) -> Path:
     """A file at or under `path`: if possible, one that its modes leave open to other users."""
-    found, libraries = path, library_roots()
+    found = path
     for folder, inner, names in os.walk(path):
         inner[:] = [name for name in inner if Path(folder, name) not in libraries]
         for file in (Path(folder, name) for name in names):
@@ -53,7 +53,8 @@ def _most_exposed(path: Path) -> Path:
 
 def open_doors(server: ForkServer) -> list[str]:
     """What student code can do here although it should not."""
-    private = {path: _most_exposed(path) for path in (*server.private, *kit_folders())}
+    libraries = library_roots()
+    private = {path: _most_exposed(path, libraries) for path in (*server.private, *kit_folders())}
     probes = {f"read {path}": f"open({str(file)!r}).close()" for path, file in private.items()}
     probes |= VITAL | OTHER
     with (

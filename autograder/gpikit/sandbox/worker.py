@@ -112,7 +112,7 @@ class Worker:
     def _next_reply(self) -> Outcome | None:
         if len(self.received) < wire.HEAD.size:
             return None
-        size = wire.length(self.received[: wire.HEAD.size])
+        size = wire.length(self.received)
         if size > self.limits.reply_mb * MB:
             return stopped(f"returned more than {self.limits.reply_mb:g} MB")
         if len(self.received) < size:

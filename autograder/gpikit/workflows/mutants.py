@@ -49,7 +49,7 @@ def _mutants(source: str) -> dict[str, str]:
                     compile(changed := edit.applied(source), "", "exec")
                     new = new if new == "pass" else ast.unparse(ast.parse(new))
                     was = old.partition("\n")[0]
-                    if new != was:
+                    if ast.dump(ast.parse(changed)) != ast.dump(ast.parse(source)):
                         found[f"`{new}` for `{was}` in `{lines[edit.line - 1].strip()}`"] = changed
     return found
 

@@ -62,8 +62,9 @@ class Examiner:
         questions = self.judge.grade(script_work(specimen.source), repair=False).questions
         failed = {
             id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
-            for id in self.judge.homework.functions
-            if not questions[id].passed
+            for id, file in ((q.id, q.file) for q in self.judge.homework.of_kind("function"))
+            # An instructor's answer need not suit a style that they did not write.
+            if not questions[id].passed and (specimen.question or not file)
         }
         return Finding(
             specimen, failed, questions[specimen.question].mistake if specimen.question else ""

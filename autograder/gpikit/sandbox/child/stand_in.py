@@ -26,18 +26,15 @@ class Line:
     """One end of a socket."""
 
     def __init__(self, fd: int) -> None:
-        self.reader, self.writer = (
-            os.fdopen(fd, "rb", closefd=False),
-            os.fdopen(fd, "wb", closefd=False),
-        )
+        self.fd, self.reader = fd, os.fdopen(fd, "rb", closefd=False)
         self.busy = False  # an exchange that is cut short would leave the line out of step
 
     def reply(self, outcome: Outcome) -> None:
         self._send(wire.encode_outcome(outcome))
 
     def _send(self, data: bytes) -> None:
-        self.writer.write(data)
-        self.writer.flush()
+        while data:
+            data = data[os.write(self.fd, data) :]
 
     def receive(self, most: float = math.inf) -> bytes:
         return wire.read(self.reader, most)
