@@ -20,6 +20,7 @@ from pathlib import Path
 from coursekit.cases import from_json
 from coursekit.compare import find_fault
 from coursekit.outcome import observe
+from coursekit.patience import time_limit
 
 @functools.cache
 def load(name):
@@ -30,6 +31,10 @@ def run(env, question):
         for case in check.cases if check.question == question else ():
             arguments = None if case.arguments is None else list(case.arguments.values())
             assert not find_fault(case, observe(env, case.name, arguments))
+
+def run_briefly(env, question):
+    with time_limit(6):  # Otter has no limit of its own
+        run(env, question)
 """
 OTTER_TEST = """
 from otter.test_files import test_case
@@ -39,7 +44,7 @@ name = {id!r}
 @test_case(points={points})
 def test(env):
     import runner
-    runner.run(env, {id!r})
+    runner.run_briefly(env, {id!r})
 """
 
 

@@ -25,6 +25,7 @@ from gpikit.course.homework import Homework
 
 JOBS, CLASS, LARGE_CLASS = 2, 200, 500
 OTTERS = {"usual": 21, "mixed": 36}  # the first so many: one turn of all styles
+ENDLESS = "mixed/027.ipynb"  # a cell of it never ends, and nor would Otter
 figures: dict[str, list[float]] = defaultdict(list)
 
 
@@ -53,7 +54,7 @@ def grade_afresh(name: str) -> tuple[float, float]:
 
 
 def race(homework: Homework, name: str, notebooks: list[Path]) -> None:
-    few = notebooks[: OTTERS[name]]
+    few = [path for path in notebooks[: OTTERS[name]] if path != Path(ENDLESS).resolve()]
     Path("otter.zip").write_bytes(rivals.otter_zip(homework, [path.stem for path in few]))
     write_tree(Path("otter"), {path.name: rivals.without_local_checks(path) for path in few})
     copies, scores = [Path("otter", path.name).resolve() for path in few], list[float]()
@@ -61,8 +62,9 @@ def race(homework: Homework, name: str, notebooks: list[Path]) -> None:
     autograder = Path("otter.zip").resolve()
     otter = timed(lambda: scores.extend(rivals.with_otter(copies, autograder, JOBS)))[0] / len(few)
     with open("grades/grades.csv") as file:
-        totals = [float(row["total"]) for row in csv.DictReader(file)]
-    if [total == max(totals) for total in totals[: len(few)]] != [s == max(totals) for s in scores]:
+        totals = {row["student"]: float(row["total"]) for row in csv.DictReader(file)}
+    full = max(totals.values())
+    if [totals[path.stem] == full for path in few] != [score == full for score in scores]:
         sys.exit(f"The graders disagree on who is right: {totals} against {scores}")
     figures[f"{name}: gpikit, seconds a notebook"].append(ours)
     figures[f"{name}: Otter, seconds a notebook"].append(otter)

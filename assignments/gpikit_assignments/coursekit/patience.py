@@ -1,5 +1,6 @@
 """Ending an endless loop on the student's own machine, on every system."""
 
+import builtins
 import contextlib
 import ctypes
 import io
@@ -7,7 +8,6 @@ import threading
 import time
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
 from .outcome import TimeUp
 
@@ -44,14 +44,15 @@ def time_limit(seconds: float) -> Iterator[None]:
 @contextlib.contextmanager
 def quiet() -> Iterator[None]:
     """As in the grader, nothing is printed and nothing sleeps."""
-    with (
-        mock.patch("builtins.print", _print_to_files),
-        mock.patch("time.sleep", lambda _: None),
-        contextlib.redirect_stdout(io.StringIO()),
-    ):
-        yield
+    real_print, real_sleep = builtins.print, time.sleep
 
+    def print_to_files(*values: object, **options: Any) -> None:
+        if options.get("file"):
+            real_print(*values, **options)
 
-def _print_to_files(*values: object, _print: Any = print, **options: Any) -> None:
-    if options.get("file"):
-        _print(*values, **options)
+    vars(builtins)["print"], vars(time)["sleep"] = print_to_files, lambda _: None
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        builtins.print, time.sleep = real_print, real_sleep

@@ -1,5 +1,6 @@
 """The `gpikit` command. Each subcommand imports what it needs, so that start-up stays quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -61,6 +62,7 @@ def main() -> None:
         sys.exit("gpikit's commands need Linux or macOS. On Windows, use WSL.")
     # The matrices are tiny: threads would only fight over the cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(100_000)  # a class is many small objects, and few of them become garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="gpikit")
@@ -70,3 +72,5 @@ def main() -> None:
         sys.exit(
             f"gpikit: {error.strerror or error}: {error.filename or 'nothing earlier was lost'}"
         )
+    finally:
+        gc.freeze()  # or Python would search them all once more as it ends

@@ -102,6 +102,8 @@ class QuestionResult:
 
     def mark(self, question: Question) -> float:
         """What the checks give or what the deductions leave, whichever is more."""
+        if all(check.counts for check in self.checks):
+            return float(question.points)
         shares = zip(self.checks, self.shares(question.points), strict=True)
         earned = round(sum(share for check, share in shares if check.counts or check.carried), 2)
         if not self.faults:

@@ -63,6 +63,8 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self.path, self.db = path, sqlite3.connect(path, timeout=60, isolation_level=None)
         self.command, self.step = "", 0
+        # A command reads the ledger several times, and no row ever changes.
+        self.parsed = cache(lambda kind, body: _adapter(kind).validate_json(body))
         if (version := self.db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
             self.db.close()
             raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
@@ -123,7 +125,7 @@ class Ledger:
         """Oldest first, and with those that were undone."""
         steps = self.steps()
         return [
-            Entered(id, steps[step], _adapter(KINDS[kind]).validate_json(body))
+            Entered(id, steps[step], self.parsed(KINDS[kind], body))
             for id, step, kind, body in self.db.execute("SELECT * FROM facts ORDER BY id")
         ]
 
@@ -141,7 +143,7 @@ class Ledger:
         latest = dict(self.db.execute(order, [Status.GRADER_ERROR]))
         body = "SELECT body FROM verdicts WHERE id = ?"
         return {
-            attempt: _adapter(Verdict).validate_json(self.db.execute(body, [id]).fetchone()[0])
+            attempt: self.parsed(Verdict, self.db.execute(body, [id]).fetchone()[0])
             for attempt, id in latest.items()
         }
 

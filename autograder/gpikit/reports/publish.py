@@ -7,10 +7,12 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from .. import __version__
 from ..common.files import folder_name, write_if_changed, write_whole
 from ..common.pages import MATHJAX, script
-from ..grading.verdict import Status
+from ..grading.verdict import Status, Verdict
 from ..ledger.standing import Class, Standing
 from . import grades_table
 from .answers import Reading, stored_reading
@@ -22,6 +24,7 @@ from .similarity import likenesses
 
 STAMPS = ".stamps.json"  # what each student's files were made from
 OWN_FILES = ("results.json", "feedback.html")
+_VERDICT = TypeAdapter(Verdict)
 
 
 def not_graded(course: Class) -> list[str]:
@@ -47,19 +50,17 @@ def publish(course: Class, folder: Path, attention: Mapping[str, list[str]]) -> 
     write_whole(folder / grades_table.FILE, grades_table.grades_table(course, attention))
 
 
-def _stamp(standing: Standing) -> str:
+def _stamp(standing: Standing, settings: str) -> str:
     inputs = (
-        __version__,
-        standing.homework.questions,
-        standing.homework.hidden_visibility,
+        settings,
         standing.name,
-        standing.verdict,
         standing.entries,
         standing.extras,
         standing.is_final,
         standing.total,
     )
-    return hashlib.sha256(repr(inputs).encode(errors="replace")).hexdigest()[:16]
+    data = repr(inputs).encode(errors="replace") + _VERDICT.dump_json(standing.verdict)
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _write_students(course: Class, folder: Path) -> None:
@@ -71,7 +72,8 @@ def _write_students(course: Class, folder: Path) -> None:
     for home in folder.glob("students/*/"):
         if home.name not in standings and (home / OWN_FILES[0]).exists():
             shutil.rmtree(home)
-    stamps = {name: _stamp(standing) for name, standing in standings.items()}
+    settings = repr((__version__, course.homework.questions, course.homework.hidden_visibility))
+    stamps = {name: _stamp(standing, settings) for name, standing in standings.items()}
     for name, standing in standings.items():
         home = folder / "students" / name
         if old.get(name) != stamps[name] or not all((home / file).exists() for file in OWN_FILES):
