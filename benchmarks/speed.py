@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
@@ -21,6 +22,7 @@ import rivals
 from classes import new_course, write_class
 
 from gpikit.common.files import MB, write_tree
+from gpikit.common.processes import in_parallel
 from gpikit.course.homework import Homework
 
 JOBS, CLASS, LARGE_CLASS = 2, 200, 500
@@ -71,7 +73,9 @@ def race(homework: Homework, name: str, notebooks: list[Path]) -> None:
     figures[f"{name}: times Otter's throughput"].append(otter / ours)
     if name == "usual":
         rivals.bare(homework, few)  # for its imports
-        floor = timed(lambda: rivals.bare(homework, notebooks))[1] / len(notebooks)
+        # In as many processes, since busy cores slow each other down.
+        shares, bare = [notebooks[n::JOBS] for n in range(JOBS)], partial(rivals.bare, homework)
+        floor = timed(lambda: list(in_parallel(bare, shares, JOBS)))[1] / len(notebooks)
         figures["usual: gpikit, CPU seconds a notebook"].append(cpu)
         figures["usual: the floor, CPU seconds a notebook"].append(floor)
         figures["usual: times the floor"].append(cpu / floor)

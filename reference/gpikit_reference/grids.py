@@ -1,6 +1,7 @@
 """A windy gridworld, certified to have a lesson in it."""
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -18,7 +19,7 @@ REWARDS = {"G": 1.0, "X": -1.0, ".": 0.0}
 def grid_mdp(grid: tuple[str, ...], slip: float) -> MDP:
     cells, moves = "".join(grid), list(MOVES.values())
     P = np.zeros((4, len(cells), len(cells)))
-    for a, s in np.ndindex(P.shape[:2]):
+    for a, s in itertools.product(range(4), range(len(cells))):
         for turn, chance in ((0, 1 - slip), (1, slip / 2), (-1, slip / 2)):
             down, right = moves[(a + turn) % 4] if cells[s] == "." else (0, 0)
             row, column = (min(max(x, 0), SIDE - 1) for x in (s // SIDE + down, s % SIDE + right))

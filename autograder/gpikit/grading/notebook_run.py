@@ -170,11 +170,12 @@ class NotebookRun:
 
     def _start(self) -> Worker:
         notebook = self.notebook
+        server = notebook.server.for_libraries() if notebook.preload else notebook.server
         if not self.loans:
-            return Worker(notebook.server, notebook.work.files, notebook.preload)
+            return Worker(server, notebook.work.files, notebook.preload)
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            self.worker = Worker(notebook.server, notebook.work.files, notebook.preload, ours)
+            self.worker = Worker(server, notebook.work.files, notebook.preload, ours)
             self.worker.lender = Worker(notebook.server, peer=theirs)
         lent = Lend(notebook.staff_source, [loan.name for loan in self.loans])
         self.worker.lender.ask(lent, self.limits.call_seconds)

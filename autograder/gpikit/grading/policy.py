@@ -87,6 +87,7 @@ class Trial:
 
     def _round(self, checks: Sequence[Check], patient: bool = False) -> None:
         """After a stop, a question's checks get a glance each. A patient round makes up for it."""
+        checks = [check for check in checks if check not in self.earned]
         for question in self.homework.autograded:
             ways = {c: self.ways(question, c) for c in checks if c.question == question.id}
             first = True

@@ -44,6 +44,12 @@ class ForkServer:
     def __init__(self, mode: Mode, limits: Limits, private: Iterable[Path]) -> None:
         self.mode, self.limits, self.private = mode, limits, [p.resolve() for p in private]
         self.process: subprocess.Popen[bytes] | None = None
+        self.twin: ForkServer | None = None
+
+    def for_libraries(self) -> "ForkServer":
+        """Heavy libraries get a server of their own, as they slow down each later fork."""
+        self.twin = self.twin or ForkServer(self.mode, self.limits, self.private)
+        return self.twin
 
     def switch_to(self, mode: Mode) -> None:
         if mode != self.mode:
@@ -95,6 +101,9 @@ class ForkServer:
             raise
 
     def close(self) -> None:
+        if self.twin:
+            self.twin.close()
+            self.twin = None
         if self.process:
             self.control.close()
             self.process.wait()

@@ -75,6 +75,7 @@ class Server:
 
 def main(control_fd: int) -> None:
     warnings.simplefilter("ignore")
+    gc.set_threshold(20_000)
     mode, limits, *paths = json.loads(sys.stdin.buffer.read())
     server = Server(socket.socket(fileno=control_fd), Setup(mode, Limits(*limits), *paths))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

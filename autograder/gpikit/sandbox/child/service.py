@@ -75,10 +75,18 @@ class Service:
         self.judge.reply(DONE)
         with inert_modules(lambda *_: frozen(self.problem)):
             while True:
-                for request in messages.decode(self.judge.receive()):
-                    self.judge.reply(outcome := self._stoppable(request))
-                    if messages.ends_series(request, outcome):
-                        break
+                self._answer_all(messages.decode(self.judge.receive()))
+
+    def _answer_all(self, series: list[Request]) -> None:
+        for request in series:
+            outcome = self._stoppable(request)
+            # The judge looks too, but only now and then, and could blame a later statement.
+            # The calls of one series are one check's, so any of them can take the blame.
+            if type(request) is Run or request is series[-1] or outcome.ends_series:
+                outcome = excess(self.limits, self.scratch, threading.active_count()) or outcome
+            self.judge.reply(outcome)
+            if messages.ends_series(request, outcome):
+                return
 
     def _stoppable(self, request: Request) -> Outcome:
         try:
@@ -88,8 +96,7 @@ class Service:
         except BaseException as error:
             self.stoppable = False
             outcome = failure(error)
-        # The judge looks too, but only now and then, and could blame a later statement.
-        return excess(self.limits, self.scratch, threading.active_count()) or outcome
+        return outcome
 
     def _stop(self, *_: object) -> None:
         # Once only, so that the report of where it was stopped is not itself cut short.
