@@ -1,6 +1,8 @@
-"""Files as format 1 wrote them must open whole in every later release. Never edit these samples."""
+"""Files as each release wrote them must open whole in every later one. Never edit these samples."""
 
 import shutil
+import sqlite3
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -88,3 +90,34 @@ def test_a_newer_format_is_refused(stored, pattern):
     with pytest.raises(KitError, match="needs a newer gpikit"):
         Store(load_homework(stored.folder, stored.name)).current("007")
         merge_marks(stored, stored.folder / "grades")
+
+
+@pytest.fixture
+def second(tmp_path):
+    """A term under 0.2.0: a class's table, a resubmission, a choice, an undo, an own assignment."""
+    zipfile.ZipFile(Path(__file__).parent / "format_2.zip").extractall(tmp_path)
+    return load_homework(tmp_path, "policy-iteration")
+
+
+def test_a_term_in_format_2_opens_whole_and_goes_on(second):
+    out = second.folder / "grades"
+    before = rows(out / "grades.csv")
+    merge_marks(second, out)
+    assert rows(out / "grades.csv") == before
+    assert "A sample comment." in (out / "students/007/feedback.html").read_text()
+    for command in (["marks", "sheet.csv"], ["grade", "009.ipynb"], ["grade"]):
+        assert gpikit(second.folder, *command).returncode == 0
+    table = rows(out / "grades.csv")
+    assert [row["total"] for row in table.values()] == ["61", "58", "56"]
+    assert table["009"]["flags"] == "1 still to mark"
+
+
+def test_variants_of_format_2_open_and_are_drawn_as_they_were(second):
+    assert draw_variant(second, "007").to_bytes() == Store(second).path_of("007").read_bytes()
+    own = Store(load_homework(second.folder, "hw-2")).current("001").problem
+    assert (own.about, len(own.variables["my_y"])) == ("Your own series.", 4)
+
+
+def test_a_newer_ledger_is_refused(second):
+    sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 3")
+    assert "needs a newer gpikit" in gpikit(second.folder, "marks").stderr

@@ -127,41 +127,31 @@ def issue_variants(
 ) -> tuple[list[str], list[str]]:
     """What was done for each person, and warnings, such as of a clash in the class."""
     with locked(homework.folder):
-        return _issue(homework, persons, wish, jobs, progress)
-
-
-def _issue(
-    homework: Homework,
-    persons: Sequence[Person],
-    wish: Wish,
-    jobs: int,
-    progress: Callable[[Iterator[str], int], Iterator[str]],
-) -> tuple[list[str], list[str]]:
-    store = Store(homework)
-    # A student keeps their variant, whichever column a later roster leads with.
-    filed = {variant.student.casefold(): variant.student for variant in store.filed.values()}
-    known = {alias: id for alias, id in store.aliases.items() if "@" in alias}
-    persons = [_as_filed(person, filed, known) for person in persons]
-    if len({person.id for person in persons}) < len(persons):
-        raise KitError(
-            "Two rows of the roster lead to one student's stored variant. Check their ids."
-        )
-    work = [(person, wish) for person in persons]
-    issuer = Issuer(homework)
-    if not (lesson := Lesson(homework, store.shared)).has_problem:
-        raise KitError(f"{homework.name} has no problem to vary. Give it a problem.py.")
-    issuer.support(lesson)  # once, before processes are forked
-    done = list(progress(in_parallel(issuer, work, jobs), len(work)))
-    store.add_aliases(_by_any_name(persons))
-    write_bundle(homework)
-    warnings = list(_clashes([*Store(homework).filed.values()]))
-    if "stale" in done:
-        warnings.append("A stale handout predates a change of settings. --refresh writes it again.")
-    if "resized" in done:
-        warnings.append(
-            "Variants of another size or problem were kept. --replace draws them again."
-        )
-    return ["kept" if what == "resized" else what for what in done], warnings
+        store = Store(homework)
+        # A student keeps their variant, whichever column a later roster leads with.
+        filed = {variant.student.casefold(): variant.student for variant in store.filed.values()}
+        known = {alias: id for alias, id in store.aliases.items() if "@" in alias}
+        persons = [_as_filed(person, filed, known) for person in persons]
+        if len({person.id for person in persons}) < len(persons):
+            raise KitError("Two rows of the roster lead to one stored variant. Check their ids.")
+        work = [(person, wish) for person in persons]
+        issuer = Issuer(homework)
+        if not (lesson := Lesson(homework, store.shared)).has_problem:
+            raise KitError(f"{homework.name} has no problem to vary. Give it a problem.py.")
+        issuer.support(lesson)  # once, before processes are forked
+        done = list(progress(in_parallel(issuer, work, jobs), len(work)))
+        store.add_aliases(_by_any_name(persons))
+        write_bundle(homework)
+        warnings = list(_clashes([*Store(homework).filed.values()]))
+        if "stale" in done:
+            warnings.append(
+                "A stale handout predates a change of settings. --refresh writes it again."
+            )
+        if "resized" in done:
+            warnings.append(
+                "Variants of another size or problem were kept. --replace draws them again."
+            )
+        return ["kept" if what == "resized" else what for what in done], warnings
 
 
 def _as_filed(person: Person, filed: dict[str, str], known: dict[str, str]) -> Person:
