@@ -243,3 +243,12 @@ def test_adjustments_add_up_and_can_be_corrected(term):
         assert term.totals()["101"] == total
     term.mark("101", "adjustment", "erase")
     assert term.totals()["101"] == 10
+
+
+def test_a_mark_for_a_question_that_is_not_set_is_never_dropped_in_silence(term):
+    term.grade("class", {"ann.ipynb": nb(50), "bob.ipynb": nb(60)})
+    with pytest.raises(KitError, match="row 2: this course does not set monotone"):
+        term.run("marks", term.put("more.csv", "student,question,mark\nann,monotone,3"))
+    term.sheet.write_text(term.sheet.read_text() + "ann,monotone,,3\n")
+    assert "does not set the question" in term.run("marks")
+    assert "monotone" in term.sheet.read_text()

@@ -1,5 +1,6 @@
 """Files as each release wrote them must open whole in every later one. Never edit these samples."""
 
+import json
 import shutil
 import sqlite3
 import zipfile
@@ -121,3 +122,18 @@ def test_variants_of_format_2_open_and_are_drawn_as_they_were(second):
 def test_a_newer_ledger_is_refused(second):
     sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 3")
     assert "needs a newer gpikit" in gpikit(second.folder, "marks").stderr
+
+
+def test_marks_on_unreadable_work_outlast_grading_the_same_download_again(stored):
+    out = stored.folder / "term"
+    path = out / "students/101/record.json"
+    record = json.loads(path.read_bytes())
+    path.write_text(json.dumps(record | {"status": "unreadable", "questions": {}}))
+    lines = (f"101,{question.id},2" for question in stored.questions)
+    (out / "marks.csv").write_text("\n".join(["student,question,mark", *lines]))
+    assert "kept no files" in gpikit(stored.folder, "grade", "--out", out).stdout
+    write_tree(stored.folder, {f"class/sampleann_101_{record['attempt']}_hw.pdf": b"%PDF"})
+    write_tree(stored.folder, {"class/new_999_9999_hw.ipynb": solved(stored)})
+    assert gpikit(stored.folder, "grade", "class", "--out", out).returncode == 0
+    row = rows(out / "grades.csv")["101"]
+    assert (row["total"], "waits" in row["flags"]) == ("32", False)

@@ -30,7 +30,7 @@ def feedback(
     with updating(homework, out) as update:
         found = write_feedback(update.course(), out, public)
     how = UPLOAD.get(found.system, "Each is named for its student.")
-    print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how}")
+    print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how if found.zipped else ''}")
     if not public:
         print("They show hidden cases, so return them after the last deadline.")
     if found.unfinished:

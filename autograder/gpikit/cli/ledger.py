@@ -78,7 +78,7 @@ def drop(
 
 def undo(
     step: Annotated[
-        int | None, Argument(help="From `gpikit history`. The default is the last.")
+        int | None, Argument(help="From `gpikit history`. By default, the last that is in force.")
     ] = None,
     assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,

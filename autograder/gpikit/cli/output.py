@@ -24,6 +24,9 @@ def summarise(summary: "Summary", out: Path) -> None:
         "Passed over, as a newer mark has replaced them (to go back, edit a fresh marks.csv)",
         summary.outdated,
     )
+    print_list("Not counted, as this course does not set the question", summary.unset)
+    if count := summary.without_files:
+        print(f"Not graded again, as gpikit 0.1 kept no files: {count}. Grade their download.")
     print_list(
         "Needs attention",
         (f"{student}: {'; '.join(flags)}" for student, flags in summary.attention.items()),

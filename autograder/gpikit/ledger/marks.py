@@ -52,7 +52,7 @@ def entry_of(marks: Sequence[Given], on: Collection[str], points: float | None =
     if len({given.mark.mark for given in scored}) > 1:
         waits = f"the marks conflict: {', and '.join(map(str, scored))}"
     elif stale:
-        waits = f"the answer has changed since it got {stale[0]}"
+        waits = f"the work has changed since it got {stale[0]}"
     elif first.mark is not None and points is not None and first.out_of != points:
         waits = f"it got {scored[0]} when it was out of {shown(first.out_of)}"
     return Entry(first.mark, comment, first.items, waits, used, marks[-1].id)

@@ -120,6 +120,7 @@ class Merge:
         self.in_bank = {question.id for question in course.homework.assignment.questions}
         self.added = 0
         self.outdated: list[str] = []  # rows of an older copy
+        self.unset: list[str] = []
 
     def owners(self, line: Line) -> list[Standing]:
         """Whom a row is about."""
@@ -197,6 +198,11 @@ class Merge:
         if line.question != ADJUSTMENT and line.question not in self.in_bank:
             raise self.table.complaint(line.number, f'there is no question "{line.question}".')
         if line.question in self.in_bank and line.question not in self.points:
+            if not line.token and self.sheet != FILE:
+                raise self.table.complaint(
+                    line.number, f"this course does not set {line.question}."
+                )
+            self.unset.append(f"{self.sheet}, row {line.number} ({line.question})")
             return False  # its marks wait in the sheet
         most = self.points.get(line.question, MAX_ADJUSTMENT)
         least = -most if line.question == ADJUSTMENT else 0

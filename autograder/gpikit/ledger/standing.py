@@ -57,8 +57,14 @@ class Standing:
 
     def on(self, question: str) -> tuple[str, str]:
         """The digests by which a mark is known to be on the answer that counts."""
+        if not self.attempt:
+            return "nothing", "nothing"
         if not self.verdict.scored:
-            return (key := self.attempt.key if self.attempt else "nothing"), key
+            # Format 1 kept no files, but a system's own number shows that the upload is the same.
+            own = self.attempt.upload
+            old = (a.upload for a in self.attempts if own.order and not a.upload.has_files)
+            same = (u.key for u in old if (u.system, u.order) == (own.system, own.order))
+            return own.key, next(same, own.key)
         return self.verdict.digests.get(question, self.verdict.digest), self.verdict.digest
 
     @cached_property

@@ -85,7 +85,10 @@ def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
                 ledger.create(homework.name)
             named = _take_in(homework, out, ledger, request)
             update.summary.open_doors = judge.prepare()
-        attempts = Class(homework, ledger).attempts.values()
+        attempts = (course := Class(homework, ledger)).attempts.values()
+        if not request.paths:
+            counting = filter(None, (standing.attempt for standing in course.standings))
+            update.summary.without_files = sum(not a.upload.has_files for a in counting)
         jobs = [
             Job(attempt.upload, _names(attempt))
             for attempt in attempts

@@ -23,6 +23,8 @@ class Summary:
     statuses: Counter[str] = field(default_factory=Counter)  # of what this run graded
     merged: dict[str, int] = field(default_factory=dict)  # new marks, by sheet
     outdated: list[str] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # rows for questions that are not set
+    without_files: int = 0  # students who could not be graded again
     changes: list[str] = field(default_factory=list)
     attention: Mapping[str, list[str]] = field(default_factory=dict)
     not_graded: list[str] = field(default_factory=list)
@@ -57,6 +59,7 @@ class Update:
             for name, path in paths.items():
                 merge = sheets.merge_sheet(course, path, name)
                 self.summary.outdated += merge.outdated
+                self.summary.unset += merge.unset
                 if merge.added or path is not self.sheet:
                     self.summary.merged[name] = merge.added
                     self.ledger.keep(path.read_bytes())
