@@ -43,11 +43,15 @@ def _most_exposed(path: Path, libraries: list[Path]) -> Path:
     found = path
     for folder, inner, names in os.walk(path):
         inner[:] = [name for name in inner if Path(folder, name) not in libraries]
+        ways = (p for p in (Path(folder), *Path(folder).parents) if p.is_relative_to(path))
+        is_open = all(way.stat().st_mode & 0o001 for way in ways)
         for file in (Path(folder, name) for name in names):
             if file.is_file() and not file.is_symlink():
-                found, ways = file, (p for p in file.parents if p.is_relative_to(path))
-                if file.stat().st_mode & 0o004 and all(p.stat().st_mode & 0o001 for p in ways):
+                found = file
+                if is_open and file.stat().st_mode & 0o004:
                     return file
+        if not is_open and found != path:
+            inner.clear()  # nothing under a closed folder is open
     return found
 
 
