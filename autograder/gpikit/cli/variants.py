@@ -37,15 +37,14 @@ def variants(
     from ..lms.roster import read_roster
     from ..release.variants import Wish, issue_variants
 
-    if sum(map(bool, (roster, count, reissue))) != 1 and (
-        roster or count or reissue or not refresh
-    ):
+    sources = sum(map(bool, (roster, count, reissue)))
+    if sources > 1 or not (sources or refresh):
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
     persons = (
         read_roster(roster) if roster else [Person.plain(f"{n + 1:03}") for n in range(count or 0)]
     )
     homework = course_homework(Path(), assignment)
-    if not (roster or count or reissue):
+    if not sources:
         store = Store(homework)
         persons = [Person.plain(store.read(path).student) for path in store.variant_files()]
     if homework.assignment.own_problem and (states or actions):

@@ -30,8 +30,7 @@ def verify(
     print(f"Mistakes: {len(wrong)} tried, {caught} caught, {once} charged once, {named} named.")
     print(f"Right styles: {len(right)} tried, {sum(not f.failed for f in right)} with full marks.")
     for each in mutated:
-        caught = each.tried - len(each.missed) - len(each.undecided)
-        print(f"Mutants of {each.question}: {each.tried} tried, {caught} caught.")
+        print(f"Mutants of {each.question}: {each.tried} tried, {each.caught} caught.")
         print_list("  Your cases miss these, which are wrong on other arguments", each.missed, 10)
         print_list("  These pass too, and may be right", each.undecided, 5)
     print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")

@@ -113,7 +113,7 @@ def _text(homework: Homework) -> str:
 
 
 def _require_places(homework: Homework, path: Path, placed: list[str], text: str) -> None:
-    ids = [question.id for question in homework.questions]
+    ids, headed = [question.id for question in homework.questions], QUESTION.findall(text)
     for id in placed:
         if id not in ids or placed.count(id) > 1:
             why = "comes twice" if id in ids else "is for a question that is not set"
@@ -122,7 +122,7 @@ def _require_places(homework: Homework, path: Path, placed: list[str], text: str
         if question.id not in placed and not question.prompt:
             advice = "Put it back, or leave the question out in course.toml"
             raise slip(path, None, f"it has no cell ```python answer={question.id}. {advice}")
-        if question.id not in QUESTION.findall(text):
+        if question.id not in headed:
             raise slip(path, None, f'it lacks the heading << parts.heading("{question.id}") >>')
 
 

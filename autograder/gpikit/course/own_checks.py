@@ -52,12 +52,6 @@ def _expected(value: Any) -> Any:
     return numbers.astype(float)
 
 
-def _largest(expected: Any) -> float:
-    if isinstance(expected, dict):
-        return max(map(_largest, expected.values()), default=0)
-    return float(np.abs(expected).max(initial=0))
-
-
 class Recipe:
     def __init__(self, file: FunctionFile) -> None:
         self.file, self.id = file, file.id
@@ -90,12 +84,13 @@ class Recipe:
         if value is None:
             return Case(label, self.id, named, Acceptance())
         expected = _expected(value)
-        return Case(label, self.id, named, expected, max(1e-6, 1e-9 * _largest(expected)))
+        largest = max((float(abs(part).max(initial=0)) for part in _parts(expected)), default=0)
+        return Case(label, self.id, named, expected, max(1e-6, 1e-9 * largest))
 
     def __call__(self, draws: Draws, tier: Tier) -> list[Check]:
         """The public cases decide how all are grouped, so that each check has its sibling."""
-        public, own = list(self.cases(Draws("public"))), list(self.cases(draws))
-        own = public if tier is Tier.PUBLIC else own
+        public = list(self.cases(Draws("public")))
+        own = public if tier is Tier.PUBLIC else list(self.cases(draws))
         if all(isinstance(case.expected, Acceptance) for case in public):
             raise slip(self.file.path, self.file.model.lineno, "the model answer returns nothing")
         if all(isinstance(case.expected, Refusal) for case in public):

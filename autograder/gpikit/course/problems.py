@@ -19,7 +19,7 @@ from ..common.files import folder_name, write_if_changed, write_whole
 from .homework import Homework
 from .known_mistakes import forms, model
 from .own_problem import own_problem
-from .releases import read_stored
+from .releases import damaged, read_stored
 
 FORMAT = 2  # it may have `about` and `grid`. A problem with neither is written as format 1.
 SHARED = ""  # the owner of the problem in the ordinary handout
@@ -124,7 +124,7 @@ class Store:
             student, issue, code = stored["student"], stored["issue"], stored["code"]
             return Variant(student, issue, code, problem, stored["telltales"])
         except (KeyError, ValueError):
-            raise KitError(f"{path} is damaged. Restore it from a backup.") from None
+            raise damaged(path) from None
 
     def current(self, student: str) -> Variant | None:
         paths = map(self.path_of, (student, self.aliases.get(student.casefold(), student)))
@@ -168,7 +168,7 @@ class Store:
                     stored["student"], stored["code"], stored["telltales"], path
                 )
             except KeyError:
-                raise KitError(f"{path} is damaged. Restore it from a backup.") from None
+                raise damaged(path) from None
         return found
 
     @cached_property

@@ -21,8 +21,16 @@ class Release(NamedTuple):
 
     @property
     def questions(self) -> list[str]:
-        prose = (cell["source"] for cell in self.cells if cell.get("cell_type") == "markdown")
-        return [id for text in prose for id in QUESTION.findall(text)]
+        return questions_in(self.cells)
+
+
+def questions_in(cells: list[dict[str, Any]]) -> list[str]:
+    prose = (cell["source"] for cell in cells if cell.get("cell_type") == "markdown")
+    return [id for text in prose for id in QUESTION.findall(text)]
+
+
+def damaged(path: Path) -> KitError:
+    return KitError(f"{path} is damaged. Restore it from a backup.")
 
 
 def read_stored(path: Path, newest: int = 1) -> dict[str, Any]:
@@ -31,7 +39,7 @@ def read_stored(path: Path, newest: int = 1) -> dict[str, Any]:
         stored: dict[str, Any] = json.loads(path.read_bytes())
         is_newer = (version := stored.pop("format")) > newest
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise KitError(f"{path} is damaged. Restore it from a backup.") from None
+        raise damaged(path) from None
     if is_newer:
         raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
     return stored

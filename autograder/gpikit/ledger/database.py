@@ -49,6 +49,10 @@ class Entered(NamedTuple):
     fact: Fact
 
 
+def verdict_json(verdict: Verdict) -> bytes:
+    return bytes(_adapter(Verdict).dump_json(verdict))
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -131,7 +135,7 @@ class Ledger:
 
     def add_verdict(self, attempt: str, verdict: Verdict, kit: str = __version__) -> None:
         """Unless it only repeats the last one."""
-        body = _adapter(Verdict).dump_json(verdict).decode()
+        body = verdict_json(verdict).decode()
         last = "SELECT kit, body FROM verdicts WHERE attempt = ? ORDER BY id DESC"
         if self.db.execute(last, [attempt]).fetchone() != (kit, body):
             values = [_now(), kit, attempt, verdict.status, body]

@@ -11,7 +11,7 @@ from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.loading import unused_files
 from ..course.own_problem import objections, refuse_unfair
-from ..course.problems import SHARED, Store, draw_variant
+from ..course.problems import SHARED, Store, Variant, draw_variant
 from ..course.releases import record
 from ..grading.judge import Judge
 from ..submissions.notebook import read_work
@@ -27,10 +27,13 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
     """Returns notes for the instructor. `say` is told of each step."""
     with locked(homework.folder):
         say("Making the problem and the checks")
-        store, staff = _store(homework), homework.release / "staff"
-        lesson = Lesson(homework, store.shared)
+        shared, staff = draw_variant(homework, SHARED), homework.release / "staff"
+        store = _store(homework, shared)
+        _require_fair_variants(homework, store)
+        lesson = Lesson(homework, shared)
         if lesson.has_problem and (table := current_table(store)):
-            store, lesson = _store(homework, store), Lesson(homework, store.shared, table)
+            # Read again, as it may now hold spare problems.
+            store, lesson = _store(homework, shared), Lesson(homework, shared, table)
         files = support_files(lesson) | own_files(lesson, store)
         blank, solution = lesson.filled({}), notebook_bytes(lesson.solved())
         say("Grading the model answer and the blank, and running the solution")
@@ -65,15 +68,18 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
         return [*notes, *outdated_copies(homework), *_unvaried(homework)]
 
 
-def _store(homework: Homework, earlier: Store | None = None) -> Store:
-    """With the shared problem drawn afresh, and all of an instructor's own problems certified."""
+def _store(homework: Homework, shared: Variant) -> Store:
     store = Store(homework)
-    store.shared = earlier.shared if earlier else draw_variant(homework, SHARED)
-    for path in store.variant_files() if homework.assignment.own_problem and not earlier else ():
+    store.shared = shared
+    return store
+
+
+def _require_fair_variants(homework: Homework, store: Store) -> None:
+    """An instructor's own problems were certified only for the experiments that were set then."""
+    for path in store.variant_files() if homework.assignment.own_problem else ():
         if (variant := store.read(path)).problem.about:
             unfair = objections(homework, variant.problem)
             refuse_unfair(homework, unfair, f"the variant of {variant.student}")
-    return store
 
 
 def _outdated_problems(homework: Homework, store: Store) -> Iterator[str]:

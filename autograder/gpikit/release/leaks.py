@@ -33,15 +33,12 @@ def _answer_lines(homework: Homework) -> Iterator[tuple[str, str]]:
         if question.kind == "written":
             # A formula on a line of its own may well be the lesson's too.
             text = re.sub(r"(?ms)^\$\$.*?\$\$", "", "\n".join(answers.written[question.id]))
+        elif question.stub:  # whose signature may be laid out otherwise
+            public = rf"(?ms)^def {question.id}\(.*?:$|^(import|from) [^\n]*"
+            text = re.sub(public, "", answers.code(question.id))
         else:
             text = re.sub(r"(?s)\Adef .*?:\n", "", answers.code(question.id))
         given = _squeezed(question.stub)
-        if question.stub:  # whose signature may be laid out otherwise
-            text = re.sub(
-                rf"(?ms)^def {question.id}\(.*?:$|^(import|from) [^\n]*",
-                "",
-                answers.code(question.id),
-            )
         for line in text.splitlines():
             is_long = len(needle := _squeezed(line)) >= TELLING
             if is_long and needle not in given and not (question.file and needle in _kits_text()):

@@ -7,12 +7,11 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from .. import __version__
 from ..common.files import folder_name, write_if_changed, write_whole
 from ..common.pages import MATHJAX, script
-from ..grading.verdict import Status, Verdict
+from ..grading.verdict import Status
+from ..ledger.database import verdict_json
 from ..ledger.standing import Class, Standing
 from . import grades_table
 from .answers import Reading, stored_reading
@@ -24,7 +23,6 @@ from .similarity import likenesses
 
 STAMPS = ".stamps.json"  # what each student's files were made from
 OWN_FILES = ("results.json", "feedback.html")
-_VERDICT = TypeAdapter(Verdict)
 
 
 def not_graded(course: Class) -> list[str]:
@@ -59,7 +57,7 @@ def _stamp(standing: Standing, settings: str) -> str:
         standing.is_final,
         standing.total,
     )
-    data = repr(inputs).encode(errors="replace") + _VERDICT.dump_json(standing.verdict)
+    data = repr(inputs).encode(errors="replace") + verdict_json(standing.verdict)
     return hashlib.sha256(data).hexdigest()[:16]
 
 

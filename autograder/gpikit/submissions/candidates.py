@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..common.errors import UnreadableError
 from ..common.files import MB
 from ..course.homework import Homework
-from ..course.releases import Release
+from ..course.releases import questions_in
 from .notebook import Work, defined_in, imports, is_notebook, is_script, read_work
 from .upload import File, Upload
 from .written import written_answers
@@ -32,7 +32,7 @@ def is_homework(work: Work, homework: Homework) -> bool:
 
 
 def other_assignment(work: Work, homework: Homework) -> str | None:
-    headings = set(Release("", work.cells).questions)
+    headings = set(questions_in(work.cells))
     counts = {
         name: len(defined_in(work.all_code, [*map(re.escape, ids)])) + len(headings & {*ids})
         for name, ids in homework.all_questions.items()

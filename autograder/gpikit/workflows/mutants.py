@@ -31,6 +31,10 @@ class Mutants:
     missed: list[str] = field(default_factory=list)  # wrong on other arguments
     undecided: list[str] = field(default_factory=list)  # no arguments were found that show a fault
 
+    @property
+    def caught(self) -> int:
+        return self.tried - len(self.missed) - len(self.undecided)
+
 
 def _mutants(source: str) -> dict[str, str]:
     """Each one's source, by a description of its change."""
