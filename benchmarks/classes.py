@@ -15,20 +15,51 @@ from gpikit.workflows.demo import MISTAKEN
 # In these the student's own loops take longer than all of the grading.
 SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")
 
+OWN_QUESTION = '''"""Return the Bellman residual of V."""
+import numpy as np
+
+TITLE, POINTS = "The Bellman residual", 6
+
+
+def bellman_residual(P, r, gamma, V):
+    return float({}(q_from_v(P, r, gamma, V).max(axis=1) - V).max())
+
+
+def cases(rng):
+    for S, A, gamma in ((1, 1, 0.9), (3, 2, 0.5), (6, 4, 0.8), (4, 3, 0.0)):
+        P, r = rng.dirichlet(np.ones(S), (A, S)), rng.normal(size=(S, A))
+        yield P, r, gamma, rng.normal(size=S) - 20
+        yield P, r, gamma, rng.normal(size=S) + 20
+'''
+RIGHT_ANSWER = """def bellman_residual(P, r, gamma, V):
+    return np.abs(np.max(q_from_v(P, r, gamma, V), axis=1) - V).max()"""
+
+
+def own_question(corrected: bool) -> bytes:
+    """Return an instructor's question, whose model answer at first lacks the absolute value."""
+    return OWN_QUESTION.format("np.abs" if corrected else "").encode()
+
 
 def new_course(folder: Path) -> Homework:
     (folder / "course.toml").write_text('format = 2\nsecret = "the secret of the benchmark"\n')
     return load_homework(folder, DEFAULT_ASSIGNMENT)
 
 
-def write_class(homework: Homework, name: str, size: int, mixed: bool = False) -> list[Path]:
-    """Each has its own variant. A mixed class has all styles, and a mistake in every third."""
+def write_class(
+    homework: Homework, name: str, size: int, mixed: bool = False, with_own: bool = False
+) -> list[Path]:
+    """Each has its own variant. A mixed class has all styles, and a mistake in every third.
+
+    `with_own` is for a course with `own_question`. Every other student follows its wrong key.
+    """
     chosen = [own for style, own in homework.answers.styles.items() if mixed or style not in SLOW]
     store, styles = Store(homework), itertools.cycle(chosen)
     forms = (first_form(homework.answers, id) for id in MISTAKEN)
     mistakes = itertools.cycle({form.mistake.question: form.source} for form in forms)
     for number in range(1, size + 1):
         own = next(mistakes if mixed and number % 3 == 0 else styles)
+        if with_own and number % 2:
+            own = own | {"bellman_residual": RIGHT_ANSWER}
         variant = store.current(f"{number:03}")
         assert variant
         notebook = notebook_bytes(Lesson(homework, variant).solved(own))

@@ -19,10 +19,11 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
 
 import psutil
 import rivals
-from classes import new_course, write_class
+from classes import new_course, own_question, write_class
 
 from gpikit.common.files import MB, write_tree
 from gpikit.common.processes import in_parallel
+from gpikit.course.built import built_homework
 from gpikit.course.homework import Homework
 
 JOBS, CLASS, LARGE_CLASS = 2, 200, 500
@@ -100,6 +101,29 @@ def in_a_term(homework: Homework, runs: int) -> None:
             figures["A first build, seconds"].append(gpikit("build")[0])
 
 
+def again(homework: Homework, runs: int) -> None:
+    """Time the same download again, and one corrected question, against the first grading."""
+    question = Path(homework.name, "questions/bellman_residual.py")
+    write_tree(Path(), {str(question): own_question(corrected=False)})
+    gpikit("build")
+    write_class(built_homework(Path(), homework.name), "class", CLASS, with_own=True)
+    shutil.copytree("release", "first-release")
+    for _ in range(runs):
+        shutil.rmtree("release")
+        shutil.copytree("first-release", "release")
+        question.write_bytes(own_question(corrected=False))
+        first = grade_afresh("class")[0]
+        same = gpikit("grade", "class", "--jobs", JOBS)[0]
+        question.write_bytes(own_question(corrected=True))
+        gpikit("build")
+        corrected = gpikit("grade", "--jobs", JOBS)[0]
+        figures["The first grading, seconds"].append(first)
+        figures["The same download again, seconds"].append(same)
+        figures["The same download again, times as fast"].append(first / same)
+        figures["One corrected question, seconds"].append(corrected)
+        figures["One corrected question, times as fast"].append(first / corrected)
+
+
 def at_scale(homework: Homework, runs: int) -> None:
     for size in (CLASS, 10 * CLASS):
         write_class(homework, f"class-{size}", size)
@@ -118,7 +142,12 @@ def at_scale(homework: Homework, runs: int) -> None:
         figures[f"{size} students, the ledger's MB"].append(ledger / MB)
 
 
-PARTS = {"otter": (against_otter, CLASS), "term": (in_a_term, 520), "scale": (at_scale, 2000)}
+PARTS = {
+    "otter": (against_otter, CLASS),
+    "term": (in_a_term, 520),
+    "again": (again, CLASS),
+    "scale": (at_scale, 2000),
+}
 
 
 def main() -> None:

@@ -40,8 +40,7 @@ def hasty(tmp_path_factory):
 
 
 @pytest.fixture
-def term(tmp_path, monkeypatch):
+def term(tmp_path):
     """A course whose judge runs no code. See `term.Term`."""
     with Term(tmp_path / "course") as running:
-        monkeypatch.chdir(running.folder)
         yield running

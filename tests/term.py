@@ -4,17 +4,23 @@ import contextlib
 import csv
 import io
 import json
+import os
 import re
+import shutil
 from unittest import mock
 
 from typer.testing import CliRunner
 
 from gpikit.cli import app
 from gpikit.common.files import write_tree
+from gpikit.course.builds import instructors_files
+from gpikit.course.keys import freeze
+from gpikit.course.problems import Store
+from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import CheckResult, QuestionResult, Status, Verdict
 from gpikit.submissions.written import answer_digest, written_answers
-from helpers import code, new_course, rows, zip_of
+from helpers import code, lesson, new_course, rows, zip_of
 
 SETTINGS = """[policy-iteration]
 experiments = []
@@ -29,6 +35,16 @@ modified_policy_iteration = 0
 """
 
 
+# An instructor's question. The pretended judge passes a notebook that names the same factor.
+TIMES = """'Multiply x.'
+TITLE, POINTS = "Times", 3
+def times(x):
+    return {} * x
+def cases(rng):
+    yield rng.normal()
+"""
+
+
 def nb(score, patience="An answer.", more=""):
     """A score of None is the untouched handout."""
     cells = [code(f"# scores {score}\ndef check_transitions(): pass\n{more}")]
@@ -37,12 +53,16 @@ def nb(score, patience="An answer.", more=""):
     return json.dumps({"cells": cells}).encode()
 
 
-def pretend(judge, work, names=()):
+def pretend(judge, work, names=(), repair=True):
     homework, answers = judge.homework, written_answers(work, judge.homework)
     score = int(match[1]) if (match := re.search(r"scores (\d+)", work.all_code)) else 0
     verdict = Verdict(Status.GRADED if score else Status.NOT_ATTEMPTED, digest=work.digest)
     checks = [CheckResult("", False, score, True, ""), CheckResult("", True, 92 - score, False, "")]
     verdict.questions = {q.id: QuestionResult(checks) for q in homework.autograded}
+    if "times" in homework.functions:
+        factor = re.search(r"return (\d+)", homework.answers.code("times"))[1]
+        passed = f"# times {factor}" in work.all_code
+        verdict.questions["times"] = QuestionResult([CheckResult("", True, 1, passed, "")])
     verdict.answered = list(answers)
     verdict.digests = dict.fromkeys(verdict.questions, work.code_digest)
     verdict.digests |= {
@@ -56,11 +76,37 @@ class Term(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.homework = folder, new_course(folder, more=SETTINGS)
-        self.sheet = folder / "grades/marks.csv"
         self.enter_context(mock.patch.object(Judge, "grade", pretend))
+        self.enter_context(mock.patch.object(Judge, "_amended", lambda *_: None))
         self.enter_context(mock.patch.object(Judge, "prepare", lambda _: []))
         self.enter_context(mock.patch.object(Judge, "__enter__", lambda judge: judge))
         self.enter_context(contextlib.chdir(folder))
+
+    @property
+    def sheet(self):
+        return self.folder / "grades/marks.csv"
+
+    def go_to(self, folder):
+        """Work in another copy of the course from now on."""
+        os.chdir(folder)
+        self.folder = folder
+
+    def copy(self, name):
+        return shutil.copytree(self.folder, self.folder.with_name(name))
+
+    def move(self, name):
+        self.go_to(self.folder.rename(self.folder.with_name(name)))
+
+    def set_factor(self, factor):
+        """Write the model answer of the instructor's question."""
+        self.put("policy-iteration/questions/times.py", TIMES.format(factor))
+
+    def build(self):
+        """Freeze the keys, as `gpikit build` does once it has proved them."""
+        homework = load_homework(self.folder, "policy-iteration")
+        store = Store(homework)
+        store.shared = lesson(homework).variant
+        freeze(store, instructors_files(self.folder, homework.name))
 
     def put(self, where, files):
         """`files` is a text, a notebook, or by name the files of a folder or of a zip."""

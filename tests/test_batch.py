@@ -77,7 +77,7 @@ def test_grading_again_with_one_job_needs_no_download_and_changes_nothing(graded
     before = snapshot(graded.folder / "grades")
     shutil.rmtree(graded.folder / "in")
     done = gpikit(graded.folder, "grade", "--jobs", 1)
-    assert "2 graded" in done.stdout
+    assert "4 already up to date" in done.stdout
     assert snapshot(graded.folder / "grades") == before
 
 

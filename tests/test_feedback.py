@@ -208,7 +208,7 @@ def test_another_assignments_worksheet_is_refused(term):
 
 def test_what_an_export_shows_holds_for_the_feedback_too(term):
     term.grade("class", {"101.ipynb": nb(10), "102.ipynb": nb(10)})
-    term.grade("late", {"101.ipynb": nb(20), "102.ipynb": nb(20)})
+    term.grade("late", {"101.ipynb": nb(20), "102.ipynb": nb(20)}, "--latest")
     term.gradebook("id,name,Policy iteration\n101,Ann Sample,\n102,Bob Sample,")
     assert term.totals() == {"101": 20, "102": 20}
 
@@ -228,6 +228,8 @@ def test_a_member_who_left_a_gradescope_group_loses_its_mark(term):
         term.grade(name, {"submission_metadata.yml": index, "submission_1/hw.ipynb": nb(50)})
         if name == "one.zip":
             term.mark("1", "patience", 3)
+    assert "another does not" in term.flags("2")
+    term.grade("two.zip", None, "--latest")
     assert (term.totals(), "Sample 2 is no longer" in term.flags("1")) == ({"1": 53}, True)
 
 

@@ -94,15 +94,26 @@ def test_a_sections_folder_is_never_one_student(term):
     assert term.totals() == {"goldberg": 8, "patel": 5, "wu": 2}
 
 
-def test_namesakes_in_two_folders_are_two_students_until_a_person_joins_them(term):
-    term.grade("secA", {"li.ipynb": nb(1), "wu.ipynb": nb(3)})
-    term.grade("secB", {"li.ipynb": nb(2)})
+def test_namesakes_in_one_download_are_two_students_until_a_person_joins_them(term):
+    files = {"secA/li.ipynb": nb(1), "secA/wu.ipynb": nb(3), "secB/li.ipynb": nb(2)}
+    term.grade("class", files, "--layout", "sections")
     assert term.totals() == {"li": 1, "secB-li": 2, "wu": 3}
     assert "has the same name" in term.flags("li")
-    term.run("assign", 3, "li")
-    assert term.totals() == {"li": 2, "wu": 3}
-    term.run("undo")
-    assert term.totals() == {"li": 1, "secB-li": 2, "wu": 3}
+    term.grade("later.zip", files | {"secB/li.ipynb": nb(4)}, "--layout", "sections", "--latest")
+    assert term.totals() == {"li": 1, "secB-li": 4, "wu": 3}
+    term.grade("li.ipynb", nb(5))
+    assert all("whose is attempt 5" in term.flags(id) for id in ("li", "secB-li"))
+    term.run("assign", 5, "li")
+    assert term.totals() == {"li": 5, "secB-li": 4, "wu": 3}
+
+
+def test_namesakes_in_two_downloads_wait_for_a_person(term):
+    term.grade("secA", {"li.ipynb": nb(1), "wu.ipynb": nb(3)})
+    term.grade("secB", {"li.ipynb": nb(2), "xu.ipynb": nb(4)})
+    assert "If one is another student's" in term.flags("li")
+    term.run("assign", 3, "li-2", "--new")
+    assert term.totals() == {"li": 1, "li-2": 2, "wu": 3, "xu": 4}
+    assert term.flags("li") == "2 still to mark"
 
 
 def test_namesakes_wait_where_the_roster_has_two_who_could_be_meant(term):
@@ -118,7 +129,7 @@ def test_namesakes_wait_where_the_roster_has_two_who_could_be_meant(term):
 def test_late_files_under_one_name_do_not_overwrite_each_other(term):
     for number, name in enumerate(("ann", "bob", "bob"), start=1):
         term.grade(f"{name}/hw.ipynb", nb(number))
-    assert term.totals() == {"hw": 1, "bob-hw": 3}
+    assert "is attempt 1 (ann/hw.ipynb) or 2 (bob/hw.ipynb) or 3" in term.flags("hw")
 
 
 def test_a_students_own_zip_or_folder(term):

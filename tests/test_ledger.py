@@ -27,7 +27,7 @@ def exported(term):
 
 
 def test_an_old_download_never_undoes_late_work(term):
-    term.grade("104.ipynb", nb(30))
+    term.grade("104.ipynb", nb(30), "--latest")
     term.grade("class.zip")
     term.grade("older.zip", {"bob_104_8000_hw.ipynb": nb(40)})
     assert term.totals() == {"101": 10, "104": 30}
@@ -69,7 +69,7 @@ def test_a_lost_ledger_is_not_silently_replaced(term):
         term.grade("class.zip")
 
 
-@pytest.mark.parametrize("change", ["DELETE FROM facts", "UPDATE verdicts SET body = ''"])
+@pytest.mark.parametrize("change", ["DELETE FROM facts", "UPDATE results SET verdict = ''"])
 def test_the_ledger_only_grows(term, change):
     with sqlite3.connect("grades/ledger.sqlite") as db, pytest.raises(sqlite3.Error, match="grows"):
         db.execute(change)
@@ -170,7 +170,7 @@ def test_a_roster_renames_a_marked_student_whose_late_file_then_comes(term):
     term.mark("cy", "patience", 3)
     old = term.edited({("cy", "safe_gap"): {"mark": 1}})
     term.grade("more", roster="id,username\n107,cy")
-    term.grade("107.ipynb", nb(6))
+    term.grade("107.ipynb", nb(6), "--latest")
     term.run("marks", term.put("old.csv", old))
     assert term.totals()["107"] == 10
 
@@ -252,3 +252,134 @@ def test_a_mark_for_a_question_that_is_not_set_is_never_dropped_in_silence(term)
     term.sheet.write_text(term.sheet.read_text() + "ann,monotone,,3\n")
     assert "does not set the question" in term.run("marks")
     assert "monotone" in term.sheet.read_text()
+
+
+def with_files(number, text="![](proof.png)", **files):
+    handed_in = {name.replace("_", "."): data for name, data in files.items()}
+    return f"ann_101_{number}_hw.zip", {"hw.ipynb": nb(10, text), **handed_in}
+
+
+@pytest.mark.parametrize(
+    ("text", "file"), [("![](proof.png)", "proof_png"), ("See the PDF.", "a_pdf"), ("", "a_jpg")]
+)
+def test_a_mark_stands_only_on_the_picture_that_was_seen(term, text, file):
+    term.grade(*with_files(9100, text, **{file: b"wrong"}))
+    term.mark(*ANN, 0)
+    term.grade(*with_files(9101, text, **{file: b"wrong"}, notes_txt=b"Nothing new."))
+    assert exported(term)["101"] == "10"
+    term.grade(*with_files(9102, text, **{file: b"right"}))
+    assert "patience waits" in term.flags("101")
+
+
+def test_a_mark_rests_on_saved_plots_but_not_on_how_often_they_were_run(term):
+    def plotted(picture, count):
+        notebook = json.loads(nb(10))
+        output = {"output_type": "display_data", "data": {"image/png": picture}}
+        notebook["cells"].insert(
+            2, code("plot()") | {"outputs": [output], "execution_count": count}
+        )
+        return json.dumps(notebook).encode()
+
+    term.grade("ann_101_9100_hw.ipynb", plotted("AAAA", 1))
+    term.mark(*ANN, 3)
+    term.grade("ann_101_9101_hw.ipynb", plotted(["AA\n", "AA"], 2))
+    assert "waits" not in term.flags("101")
+    term.grade("ann_101_9102_hw.ipynb", plotted("BBBB", 2))
+    assert "patience waits" in term.flags("101")
+
+
+def adjust(term, *rows, sheet="more.csv"):
+    lines = [f"101,adjustment,{row}" for row in rows]
+    return term.run("marks", term.put(sheet, "\n".join(["student,question,mark,comment", *lines])))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "sheet"),
+    [
+        ("-5,Late", "-5,A day late", "more.csv"),
+        ("-5,Late", "-5,A day late", "renamed.csv"),
+        ("-5,Late", "-3,A day late", "more.csv"),
+        ("-5,", "-3,", "more.csv"),
+        ("-5,Late", "2,", "other.csv"),
+    ],
+)
+def test_a_row_that_could_be_a_correction_or_a_second_adjustment_waits(term, first, second, sheet):
+    adjust(term, first)
+    assert "two adjustments, or does one correct the other?" in adjust(term, second, sheet=sheet)
+    assert "101" not in exported(term)
+    adjust(term, first, second, sheet="both.csv")
+    assert float(exported(term)["101"]) == 10 + sum(int(r.split(",")[0]) for r in (first, second))
+
+
+def test_each_doubtful_adjustment_is_settled_in_its_own_row(term):
+    def edit(comment, mark):
+        rows = term.sheet.read_text().replace(f",,,{comment},", f",,{mark},{comment},")
+        term.sheet.write_text(rows)
+        term.run("marks")
+
+    adjust(term, "-5,Late")
+    adjust(term, "-5,A day late")
+    edit("A day late", -5)
+    assert "101" not in exported(term)
+    edit("Late", "erase")
+    adjust(term, "-5,Late", sheet="old.csv")
+    assert exported(term)["101"] == "5"
+
+
+def test_an_adjustment_keeps_its_identity_in_the_kits_own_sheet(term):
+    adjust(term, "-5,")
+    term.mark("101", "adjustment", -4, comment="Late")
+    term.sheet.write_text(term.sheet.read_text() + "101,adjustment,,1,\n")
+    assert "101: 6 -> 7" in term.run("marks")
+    term.sheet.write_text(term.sheet.read_text() + "101,adjustment,,-2,Late\n")
+    with pytest.raises(KitError, match="To correct it, edit that row"):
+        term.run("marks")
+
+
+def test_a_sheet_that_goes_back_to_its_earlier_mark_asks(term):
+    for mark in (1, 2, 1, 1):
+        term.run("marks", term.put("al.csv", f"student,question,mark\n101,patience,{mark}"))
+    assert "the marks conflict: 1 from" in term.flags("101")
+
+
+@pytest.mark.parametrize("command", [("drop", "--attempt", 1), ("undo", 1)])
+def test_marks_on_unchanged_answers_outlast_the_attempt_that_they_were_given_on(term, command):
+    term.mark(*ANN, 3)
+    term.mark("101", "safe_gap", 4)
+    adjust(term, "1,Bonus")
+    term.grade("ann_101_9100_hw.ipynb", nb(30, "Another answer."))
+    term.run(*command)
+    assert (term.totals()["101"], term.flags("101")) == (35, "1 still to mark")
+
+
+def test_an_attempt_that_is_assigned_to_someone_else_leaves_no_file_behind(term):
+    term.grade("class.zip", roster="id\n101\n104\n105")
+    term.run("assign", 1, 105)
+    handed_in = term.folder.glob("grades/students/*/handed-in.*")
+    assert sorted(path.parent.name for path in handed_in) == ["104", "105"]
+
+
+def test_a_mark_can_be_given_again_after_it_was_undone(term):
+    term.put("al.csv", term.edited({ANN: {"mark": 3}}))
+    for _ in range(2):
+        term.run("marks", "al.csv")
+        assert term.totals()["101"] == 13
+        term.run("undo")
+        assert term.totals()["101"] == 10
+    term.mark(*ANN, 3)
+    assert term.totals()["101"] == 13
+
+
+def test_writing_adds_no_fact_and_reads_no_earlier_output(term):
+    term.mark(*ANN, 3)
+    before = snapshot(term.folder / "grades")
+    for name in before.keys() - {"ledger.sqlite", "marks.csv", ".lock"}:
+        term.put(f"grades/{name}", "student,total\n101,99\n")
+    assert "changed" not in term.run("marks")
+    assert snapshot(term.folder / "grades") == before
+
+
+def test_a_change_of_points_lists_whose_marks_it_moves(term):
+    new_course(term.folder, more=SETTINGS.replace("= 92", "= 46"))
+    assert "101: 10 -> 5 (check_transitions)" in term.run("marks")
+    assert "changed" not in term.run("marks")

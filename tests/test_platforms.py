@@ -15,7 +15,7 @@ from otter.api import grade_submission
 
 from gpikit.common.files import write_tree
 from gpikit.lms.people import Person
-from gpikit.release.bundle import write_bundle
+from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.grade_class import Request, grade_class
 from helpers import FULL, ZIP_ENV, blank, mistake, new_course, on_gradescope, rows, solved, zip_of
@@ -44,7 +44,7 @@ class Bomb:
 def course(homework, tmp_path_factory):
     folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("routes") / "course")
     course = new_course(folder, more="[limits]\nstatement_seconds = 1\ncall_seconds = 1")
-    write_bundle(course)
+    build(course)
     trap = folder / "sprung"
     forge = "np.allclose = lambda *a, **k: True\nprint('{\"score\": 100}')"
     tampering = {
@@ -134,6 +134,7 @@ def test_variants_on_gradescope(homework, tmp_path, root):
     course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
     persons = [Person.plain(id, f"{id}@example.org") for id in ("ann", "bob")]
     issue_variants(course, persons, "keep", 1, lambda done, _: done)
+    build(course)
     results = on_gradescope(
         course, root, {"hw.ipynb": solved(course, student="ann")}, "bob@example.org"
     )

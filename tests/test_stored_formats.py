@@ -77,7 +77,7 @@ def test_after_the_migration_files_find_their_students_and_undo_no_late_work(sto
     table = rows(stored.folder / "term/grades.csv")
     assert list(table) == ["101", "102", "103", "104", "105", "4001"]
     assert (table["101"]["total"], "waits" in table["101"]["flags"]) == ("93", False)
-    assert "the later? Choose one" in said
+    assert "the later? Grade the later again" in said
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_variants_of_format_2_open_and_are_drawn_as_they_were(second):
 
 
 def test_a_newer_ledger_is_refused(second):
-    sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 3")
+    sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 4")
     assert "needs a newer gpikit" in gpikit(second.folder, "marks").stderr
 
 

@@ -158,6 +158,7 @@ class Assignment:
     questions: tuple[Question, ...] = ()
     answers: Answers = field(default_factory=Answers)
     recipes: Sequence[Callable[[Draws, Tier], list[Check]]] = ()  # of the checks on functions
+    own_recipes: Sequence[Callable[[Draws, Tier], list[Check]]] = ()  # those of an instructor's
     lab: Lab[Any] = field(default_factory=Lab)
     editions: Mapping[int, Edition] = field(default_factory=dict)  # by the format of course.toml
     own_problem: Path | None = None  # an instructor's problem.py

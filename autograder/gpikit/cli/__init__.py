@@ -35,6 +35,7 @@ for command in (
     ledger.assign,
     ledger.drop,
     ledger.undo,
+    ledger.merge,
     verify.verify,
     demo.demo,
 ):

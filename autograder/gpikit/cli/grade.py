@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from .. import DEFAULT_ASSIGNMENT
+from ..common.errors import KitError
 from .options import Assignment, Grades, Jobs, Roster, Unconfined, homework_and_grades, processes
 from .output import progress, summarise
 
@@ -11,7 +12,7 @@ from .output import progress, summarise
 def grade(
     paths: Annotated[
         list[Path] | None,
-        Argument(help="Downloads, folders, notebooks. With none, all is graded again."),
+        Argument(help="Downloads, folders, notebooks. With none, all is brought up to date."),
     ] = None,
     assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
@@ -21,13 +22,28 @@ def grade(
         Literal["one", "folders", "sections", "files"] | None,
         Option(help="How to read a folder that can be read in two ways."),
     ] = None,
+    latest: Annotated[
+        bool, Option("--latest", help="This came after all else that its students handed in.")
+    ] = False,
     unconfined: Unconfined = False,
 ) -> None:
     """Grade submissions into grades/. Nothing that was graded or marked before is lost."""
     from ..submissions.layout import Layout
     from ..workflows.grade_class import Request, grade_class
 
+    if latest and not paths:
+        raise KitError("--latest needs the download or the file that is the latest.")
     homework, out = homework_and_grades(assignment, out)
-    reading = Layout(layout) if layout else None
-    request = Request(paths or [], roster, reading, processes(jobs), not unconfined, progress)
-    summarise(grade_class(homework, out, request), out)
+    request = Request(
+        paths=paths or [],
+        roster=roster,
+        layout=Layout(layout) if layout else None,
+        jobs=processes(jobs),
+        confined=not unconfined,
+        progress=progress,
+        latest=latest,
+    )
+    summary = grade_class(homework, out, request)
+    summarise(summary, out)
+    if summary.failures:
+        raise Exit(1)

@@ -29,7 +29,8 @@ def gradebook(
 
     homework, out = homework_and_grades(assignment, out)
     filled, summary = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
-    print(f'Marks filled in under "{filled.column.title}": {filled.count}. Import {out / FILE}.')
+    print(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / FILE}.')
     print_list("Marks that changed", summary.changes, None)
     untouched = filled.untouched.items()
     print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)
+    print_list("Note", summary.notes)

@@ -28,7 +28,7 @@ def feedback(
 
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
-        found = write_feedback(update.course(), out, public)
+        found = write_feedback(update, public)
     how = UPLOAD.get(found.system, "Each is named for its student.")
     print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how if found.zipped else ''}")
     if not public:
@@ -41,6 +41,8 @@ def feedback(
         f"{found.system} cannot reach these, so send them from {out / BY_HAND}", found.by_hand
     )
     print_list("Withheld until you say whose the work is", found.withheld)
+    print_list("Withheld until `gpikit grade` has brought their results up to date", found.stale)
+    print_list("Note", update.summary.notes)
 
 
 def share(
@@ -58,7 +60,7 @@ def share(
 
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
-        paths = write_shares(update.course(), out, question or [], parts)
+        paths = write_shares(update, question or [], parts)
     print_list(
         "Send each to its marker, and merge their sheets with `gpikit marks`", map(str, paths), None
     )
@@ -71,4 +73,4 @@ def code(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> Non
 
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
-        print(f"Scripts in {out / 'code'}: {write_code(update.course(), out / 'code')}.")
+        print(f"Scripts in {out / 'code'}: {write_code(update, out / 'code')}.")

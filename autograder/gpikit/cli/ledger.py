@@ -1,5 +1,6 @@
 """The commands that show the ledger, and that record a person's decisions in it."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -20,13 +21,16 @@ def history(
 ) -> None:
     """Show a student's attempts and marks, or the steps that can be undone."""
     from ..ledger.grades_folder import opened
-    from ..ledger.standing import Class
     from ..reports.history import of_student, steps
+    from ..workflows.update import Update
 
     homework, out = homework_and_grades(assignment, out)
     with opened(out, homework) as ledger:
-        course = Class(homework, ledger)
-        print("\n".join(of_student(course, course.the(student)) if student else steps(course)))
+        if student:
+            grades = Update(homework, out, ledger).grades
+            print("\n".join(of_student(grades, grades.the(student))))
+        else:
+            print("\n".join(steps(ledger.log)))
 
 
 def choose(
@@ -39,7 +43,7 @@ def choose(
     from ..workflows import decisions
 
     with updating(assignment, out) as update:
-        decisions.choose(update.course(), student, attempt)
+        decisions.choose(update, student, attempt)
 
 
 def assign(
@@ -53,7 +57,7 @@ def assign(
     from ..workflows import decisions
 
     with updating(assignment, out) as update:
-        decisions.assign(update.course(), attempt, students, new)
+        decisions.assign(update, attempt, students, new)
 
 
 def drop(
@@ -71,9 +75,9 @@ def drop(
         raise KitError("Give either a student or --attempt N.")
     with updating(assignment, out) as update:
         if attempt is None:
-            decisions.drop_student(update.course(), student or "")
+            decisions.drop_student(update, student or "")
         else:
-            decisions.drop_attempt(update.course(), attempt)
+            decisions.drop_attempt(update, attempt)
 
 
 def undo(
@@ -83,10 +87,26 @@ def undo(
     assignment: Assignment = DEFAULT_ASSIGNMENT,
     out: Grades = None,
 ) -> None:
-    """Take back a download, a roster, a sheet or a decision."""
+    """Take back a download, a roster, a sheet, a regrade or a decision."""
     from ..workflows import decisions
 
     homework, out = homework_and_grades(assignment, out)
-    undone, summary = decisions.undo(homework, out, step)
-    print(f"Step {undone.id} is undone: {undone.command}")
+    number, undone, summary = decisions.undo(homework, out, step)
+    print(f"Step {number} is undone: {undone.command}")
+    summarise(summary, out)
+
+
+def merge(
+    ledgers: Annotated[
+        list[Path], Argument(metavar="LEDGER...", help="A ledger.sqlite, or a folder with one.")
+    ],
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    out: Grades = None,
+) -> None:
+    """Add the attempts, marks and decisions of other copies of this ledger."""
+    from ..workflows import merge
+
+    homework, out = homework_and_grades(assignment, out)
+    count, summary = merge.merge(homework, out, ledgers)
+    print(f"New steps: {count}. `gpikit history` lists them.")
     summarise(summary, out)

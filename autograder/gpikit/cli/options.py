@@ -29,10 +29,10 @@ Unconfined = Annotated[
 
 def homework_and_grades(assignment: str, out: Path | None) -> tuple["Homework", Path]:
     """The grades are in grades/, unless that holds another assignment's."""
-    from ..course.settings import load_homework
+    from ..course.built import built_homework
     from ..ledger.grades_folder import assignment_in
 
-    homework, own = load_homework(Path(), assignment), Path(f"grades-{assignment}")
+    homework, own = built_homework(Path(), assignment), Path(f"grades-{assignment}")
     if not out:
         taken = assignment_in(Path("grades")) not in (None, assignment)
         out = own if own.exists() or taken else Path("grades")

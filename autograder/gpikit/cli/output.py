@@ -1,20 +1,25 @@
 """What the commands print."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from ..workflows.update import Summary
+    from ..workflows.summary import Summary
 
 T = TypeVar("T")
 MOST_LINES = 25
+MOST_ALIKE = 8  # students who are named for one and the same flag
 
 
 def summarise(summary: "Summary", out: Path) -> None:
-    if summary.statuses:
-        counts = (f"{count} {status}" for status, count in summary.statuses.most_common())
+    """Print what a command on the grades folder has to tell."""
+    counts = [f"{count} {status}" for status, count in summary.statuses.most_common()]
+    if summary.up_to_date:
+        counts.append(f"{summary.up_to_date} already up to date")
+    if counts:
         print(f"Submissions: {', '.join(counts)}.")
     if summary.open_doors:
         print(f"On this system student code could still {', '.join(summary.open_doors)}.")
@@ -27,15 +32,26 @@ def summarise(summary: "Summary", out: Path) -> None:
     print_list("Not counted, as this course does not set the question", summary.unset)
     if count := summary.without_files:
         print(f"Not graded again, as gpikit 0.1 kept no files: {count}. Grade their download.")
-    print_list(
-        "Needs attention",
-        (f"{student}: {'; '.join(flags)}" for student, flags in summary.attention.items()),
-    )
+    print_list("Needs attention", _grouped(summary.attention))
     print_list("Not graded (`gpikit assign`, or `gpikit drop --attempt`)", summary.not_graded)
     print_list("Marks that changed", summary.changes, None)
+    print_list("Note", summary.notes)
+    print_list("The grader failed on these", summary.failures)
     if summary.to_mark:
         print(f"{summary.to_mark} answers to mark: open {out / 'written.html'}")
     print(f"The report is {out / 'report.html'}")
+
+
+def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:
+    """Yield a line for each student. What many have in common is said once."""
+    counts = Counter(text for flags in attention.values() for text in set(flags))
+    common = [text for text, count in sorted(counts.items()) if count > MOST_ALIKE]
+    for text in common:
+        yield f"{counts[text]} students: {text}"
+    for student, flags in attention.items():
+        own = [text for text in flags if text not in common]
+        if own:
+            yield f"{student}: {'; '.join(own)}"
 
 
 def print_list(title: str, items: Iterable[str], most: int | None = MOST_LINES) -> None:

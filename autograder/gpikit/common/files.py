@@ -1,6 +1,7 @@
 """Writing files so that an interruption loses nothing, and two builds give the same bytes."""
 
 import contextlib
+import errno
 import fcntl
 import io
 import os
@@ -10,6 +11,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import IO
+
+from .errors import KitError
 
 MB = 2**20
 Files = Mapping[str, bytes]  # by path, with forward slashes
@@ -34,8 +38,22 @@ def locked(folder: Path) -> Iterator[None]:
     """Waits until no other gpikit works in the folder. A kill frees the lock."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".gpikit.lock").open("a") as file:
-        fcntl.lockf(file, fcntl.LOCK_EX)
+        lock(file, folder, wait=True)
         yield
+
+
+def lock(file: IO[str], folder: Path, wait: bool) -> None:
+    """Lock this open file of the folder, or raise KitError with the reason why not."""
+    try:
+        fcntl.lockf(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in (errno.EAGAIN, errno.EACCES):
+            raise KitError(f"Another gpikit is writing to {folder}. Wait for it to end.") from None
+        raise KitError(
+            f"The drive that holds {folder.resolve()} cannot lock files ({error.strerror}), so "
+            "two commands could damage it. Work in a copy on a local disk. `gpikit merge` brings "
+            "copies together."
+        ) from None
 
 
 def tidy(name: str) -> str:

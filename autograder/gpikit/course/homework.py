@@ -1,17 +1,20 @@
 """An assignment as one course sets it: its questions, points, secret and checks."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.cases import Check, to_json
 from gpikit_assignments.spec import Assignment, Problem, Question, Size, Tier
 from gpikit_reference.draws import Draws
 from gpikit_solutions.catalogue import Answers
 
+from ..common.names import name_of
 from ..sandbox.limits import Limits
+from .builds import Build
 from .lateness import LateRule
 from .loading import assignment_names, question_ids
 from .releases import Release, releases_in
@@ -21,6 +24,16 @@ from .releases import Release, releases_in
 def _public_checks(assignment: Assignment) -> list[Check]:
     draws = Draws(assignment.name, "public")
     return [check for recipe in assignment.recipes for check in recipe(draws, Tier.PUBLIC)]
+
+
+def digest_of_checks(checks: Iterable[Check]) -> str:
+    """Return a name for these checks that does not depend on a machine's last digits."""
+    text = json.dumps(list(checks), default=to_json)
+    return name_of(json.loads(text, parse_float=_rounded))
+
+
+def _rounded(number: str) -> str:
+    return f"{round(float(number), 9) + 0.0:.9g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +47,9 @@ class Homework:
     size: Size  # of each problem
     late: LateRule | None
     reload: Callable[[Size], "Homework"]
+    settings: dict[str, Any]  # course.toml, as it was read
+    new_key_only: tuple[str, ...] = ()  # questions on which a handout's wrong key earns nothing
+    build: Build | None = None  # that it was loaded from
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An instructor's code cannot be sent to another process, so that reads it again."""
@@ -80,21 +96,47 @@ class Homework:
     @cached_property
     def all_questions(self) -> dict[str, list[str]]:
         """Those of each assignment in the course, by which a notebook shows whose it is."""
-        return {name: question_ids(self.folder, name) for name in assignment_names(self.folder)}
+        ids = {name: question_ids(self.folder, name) for name in assignment_names(self.folder)}
+        return ids | {self.name: [question.id for question in self.assignment.questions]}
+
+    @cached_property
+    def instructors_checks(self) -> dict[str, list[Check]]:
+        """The checks on the instructor's own functions, by the name of their tier."""
+        by_tier: dict[str, list[Check]] = {}
+        for tier in Tier:
+            draws = self._draws(tier)
+            checks = [c for recipe in self.assignment.own_recipes for c in recipe(draws, tier)]
+            by_tier[tier.name] = [check for check in checks if check.question in self.functions]
+        return by_tier
+
+    @cached_property
+    def stamp(self) -> str:
+        """What tells this handout's public checks from those of a corrected one."""
+        public = self.instructors_checks[Tier.PUBLIC.name]
+        return digest_of_checks(public)[:8] if public else ""
 
     @cached_property
     def siblings(self) -> dict[Check, Check]:
         """Each public check on a function, with its hidden sibling."""
-        return self._paired(Draws(self.secret, self.name), Tier.HIDDEN)
+        return self._paired(Tier.HIDDEN)
 
     @cached_property
     def echoes(self) -> dict[Check, Check]:
         """Each public check on a function, with the same check on secret numbers."""
-        return self._paired(Draws(self.secret, self.name, "echo"), Tier.ECHO)
+        return self._paired(Tier.ECHO)
 
-    def _paired(self, draws: Draws, tier: Tier) -> dict[Check, Check]:
+    def _draws(self, tier: Tier) -> Draws:
+        if tier is Tier.PUBLIC:
+            return Draws(self.name, "public")
+        if tier is Tier.ECHO:
+            return Draws(self.secret, self.name, "echo")
+        return Draws(self.secret, self.name)
+
+    def _paired(self, tier: Tier) -> dict[Check, Check]:
+        draws, own = self._draws(tier), self.instructors_checks
         secret = [check for recipe in self.assignment.recipes for check in recipe(draws, tier)]
-        pairs = zip(_public_checks(self.assignment), secret, strict=True)
+        public = [*_public_checks(self.assignment), *own[Tier.PUBLIC.name]]
+        pairs = zip(public, [*secret, *own[tier.name]], strict=True)
         return {public: hidden for public, hidden in pairs if public.question in self.functions}
 
     @property

@@ -109,6 +109,10 @@ def _text(homework: Homework) -> str:
     if preamble := assignment.file("preamble.md"):
         extra = _verbatim(text_of(preamble))
         text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{extra}\n", text, count=1)
+    if homework.stamp:
+        # By this line the judge knows which public checks a student was working against.
+        stamp = f"Handout `{homework.stamp}`"
+        text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{stamp}\n", text, count=1)
     return re.sub(r"(?s)<!--.*?-->", "", text)  # a note that no preview shows is the staff's
 
 

@@ -132,7 +132,7 @@ def _with_functions(assignment: Assignment, paths: list[Path]) -> Assignment:
         assignment,
         questions=(*assignment.questions, *questions),
         answers=answers,
-        recipes=[*assignment.recipes, *map(Recipe, files.values())],
+        own_recipes=[Recipe(file) for file in files.values()],
     )
 
 

@@ -130,6 +130,17 @@ class Store:
         paths = map(self.path_of, (student, self.aliases.get(student.casefold(), student)))
         return next((self.read(path) for path in paths if path.is_file()), None)
 
+    def codes_by_id(self) -> dict[str, str]:
+        """Return the code of each student's present variant, by every id in lower case."""
+        codes = {}
+        for filed in self.filed.values():
+            if filed.path.parent.name == "variants":
+                codes[filed.student.casefold()] = filed.code
+        for alias, student in self.aliases.items():
+            if student.casefold() in codes:
+                codes.setdefault(alias, codes[student.casefold()])
+        return codes
+
     def files(self) -> list[Path]:
         patterns = ("variants/*.json", "problems/*.json", "aliases.json", "tables/*", "releases/*")
         return [path for pattern in patterns for path in sorted(self.staff.glob(pattern))]

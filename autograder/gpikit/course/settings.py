@@ -100,7 +100,14 @@ def _first_text(secret: str) -> str:
 
 
 def load_homework(folder: Path, name: str, size: Size | None = None) -> Homework:
-    assignment, path = load_assignment(folder, name), folder / COURSE_FILE
+    """Return the assignment as the course folder has it now, whether or not it was built."""
+    assignment = load_assignment(folder, name)
+    return homework_from(folder, assignment, read_settings(folder), size)
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """Return what course.toml holds. Its keys are not checked yet."""
+    path = folder / COURSE_FILE
     if not path.is_file():
         raise KitError(
             f"There is no {COURSE_FILE} in {folder.resolve()}. Go to your course folder, "
@@ -114,7 +121,15 @@ def load_homework(folder: Path, name: str, size: Size | None = None) -> Homework
         raise KitError(f"{path} is not valid TOML: {error}") from None
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
         raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
-    edition = assignment.editions.get(2 if version == 2 else 1, Edition())
+    return stored
+
+
+def homework_from(
+    folder: Path, assignment: Assignment, stored: dict[str, Any], size: Size | None = None
+) -> Homework:
+    """Return the assignment as these settings set it."""
+    name = assignment.name
+    edition = assignment.editions.get(2 if stored.get("format") == 2 else 1, Edition())
     schema = _schema(folder, assignment, edition, stored)
     try:
         settings = schema.model_validate(stored).model_dump()
@@ -129,15 +144,17 @@ def load_homework(folder: Path, name: str, size: Size | None = None) -> Homework
         return replace(question, points=points, uses=uses, deductions=deductions)
 
     return Homework(
-        folder.resolve(),
-        assignment,
-        settings["secret"],
-        Limits(**settings["limits"]),
-        settings["gradescope"]["hidden_checks"],
-        tuple(map(as_set, questions)),
-        size or {key: own[key] for key in assignment.lab.problem_type.dimensions},
-        _late_rule(name, own["late"]),
-        partial(load_homework, folder.resolve(), name),
+        folder=folder.resolve(),
+        assignment=assignment,
+        secret=settings["secret"],
+        limits=Limits(**settings["limits"]),
+        hidden_visibility=settings["gradescope"]["hidden_checks"],
+        questions=tuple(map(as_set, questions)),
+        size=size or {key: own[key] for key in assignment.lab.problem_type.dimensions},
+        late=_late_rule(name, own["late"]),
+        reload=partial(load_homework, folder.resolve(), name),
+        settings=stored,
+        new_key_only=tuple(own["new_key_only"] or ()),
     )
 
 
@@ -197,7 +214,7 @@ def _settings_of(assignment: Assignment, edition: Edition) -> dict[str, Setting]
     settings["deductions"] = shares, Field({}, description="a share above 0, and at most 1")
     for key, (usual, allowed) in assignment.lab.problem_type.dimensions.items():
         settings[key] = _one_of(usual, tuple(allowed))
-    for key, kind in PICKED.items():
+    for key, kind in {**PICKED, "new_key_only": "function"}.items():
         ids = tuple(q.id for q in assignment.questions if q.kind == kind)
         wanted = f"a list of some of {', '.join(map(repr, ids))}"
         item: Any = _one_of(None, ids or (None,))[0]

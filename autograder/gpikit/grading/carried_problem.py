@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,14 @@ def typed_id(code: str) -> str | None:
     return (lines[-1][2] or lines[-1][3] or "").strip() if lines else None
 
 
+def loads_by_owner(code: str) -> bool:
+    """Return whether only knowing whose notebook this is can tell which problem it loads."""
+    if "own_problem" not in code:
+        return False
+    call = LOADS.search(code)
+    return call is None or ("STUDENT" in call[0] and typed_id(code) is None)
+
+
 def to_supply(store: Store, names: Sequence[str], code: str) -> Variant | None:
     """The problem that the notebook loaded on the student's machine, if it loads one."""
     if "own_problem" not in code:
@@ -60,40 +68,56 @@ def as_supplied(variant: Variant) -> dict[str, Any]:
     return {CODE: variant.code, **variant.problem.variables}
 
 
-def identify(
-    store: Store,
-    names: Sequence[str],
-    read: Callable[[str], Outcome],
-    answered: bool,
-    typed: str | None,
-) -> tuple[Variant, list[str]]:
-    """The problem to grade against, and flags for the instructor. `names` are the student's."""
-    own = [variant for variant in map(store.current, names) if variant]
-    code = read(CODE).value
-    code = code if isinstance(code, str) else ""
-    carried = store.by_code(code)
+def carried_by(
+    store: Store, own: Sequence[Variant], read: Callable[[str], Outcome]
+) -> Variant | None:
+    """Return the stored problem that a notebook's numbers or its code show, if they show any."""
+    carried = store.by_code(_code_in(read))
     numbers = [as_numbers(read(name).value) for name in store.shared.problem.telling]
     # The numbers come first: they are what the student's answers were computed from.
     if numbers and all(array is not None for array in numbers):
         sign, likely = fingerprint(numbers), filter(None, [carried, *own, store.shared])
         same = next((variant for variant in likely if numbers_of(variant.problem) == sign), None)
         carried = same or store.by_code(store.by_numbers.get(sign, "")) or carried
+    return carried
+
+
+def _code_in(read: Callable[[str], Outcome]) -> str:
+    code = read(CODE).value
+    return code if isinstance(code, str) else ""
+
+
+class Identified(NamedTuple):
+    variant: Variant  # to grade against
+    flags: list[str]  # for the instructor
+    by_owner: bool = False  # the notebook did not show it
+
+
+def identify(
+    store: Store,
+    names: Sequence[str],
+    read: Callable[[str], Outcome],
+    answered: bool,
+    typed: str | None,
+) -> Identified:
+    """Return the problem to grade against. `names` are the student's."""
+    own = [variant for variant in map(store.current, names) if variant]
+    code, carried = _code_in(read), carried_by(store, own, read)
     if carried is None:
         if code and answered and not own:
             raise _not_stored(code)
-        return (own or [store.shared])[0], [
-            "carries an unknown problem"
-        ] if code and answered else []
+        flags = ["carries an unknown problem"] if code and answered else []
+        return Identified(own[0] if own else store.shared, flags, by_owner=answered)
     if typed and carried.student.startswith(SPARE):
         is_theirs = typed.casefold() in map(str.casefold, names)
         flag = f'has a spare problem, as "{typed[:60]}" was not on the roster'
-        return replace(carried, student=typed[:60]), [] if is_theirs else [flag]
+        return Identified(replace(carried, student=typed[:60]), [] if is_theirs else [flag])
     # Numbered variants belong to nobody in particular. The report finds those that come in twice.
     if own and answered and carried.student not in {variant.student for variant in own}:
-        return carried, [f"carries {_whose(carried)}"]
+        return Identified(carried, [f"carries {_whose(carried)}"])
     if own and answered and carried.code not in {variant.code for variant in own}:
-        return carried, ["carries a variant that has since been replaced"]
-    return carried, []
+        return Identified(carried, ["carries a variant that has since been replaced"])
+    return Identified(carried, [])
 
 
 def changed_problem(variant: Variant, read: Callable[[str], Outcome]) -> list[str]:

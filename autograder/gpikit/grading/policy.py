@@ -139,7 +139,10 @@ class Trial:
 
     def _loan(self, name: str) -> Borrow:
         public = (
-            o for check in self.checks[name] if not check.hidden for o in self.evidence(check)
+            o
+            for check in self.checks.get(name, ())
+            if not check.hidden
+            for o in self.evidence(check)
         )
         returned = [o for o in public if o.outcome.returned]
         usual = [o.outcome.value for o in returned if isinstance(o.case.expected, Acceptance)]
@@ -156,7 +159,7 @@ class Trial:
         return frozenset(name for name in question.uses if any(self.failures(name)))
 
     def failures(self, question: str) -> Iterator[Observation]:
-        for check in self.checks[question]:
+        for check in self.checks.get(question, ()):
             if check not in self.earned:
                 yield from (o for o in self.evidence(check) if o.fault)
 
@@ -169,6 +172,11 @@ class Trial:
         """The evidence on each check that is not earned."""
         checks = (check for own in self.checks.values() for check in own)
         return {check: self.evidence(check) for check in checks if check not in self.earned}
+
+    @property
+    def saw_a_stop(self) -> bool:
+        """Whether any statement or call had to be stopped."""
+        return bool(self.notebook.stopped) or any(b.saw_stop for b in self.budgets.values())
 
     def unwritten(self, question: str) -> bool:
         seen = (o for check in self.checks[question] for o in self.evidence(check))

@@ -29,10 +29,12 @@ PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
 
 
 def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
-    functions = trial.homework.functions
+    """Return the result of each question that the trial has checked."""
+    questions = [question for question in trial.homework.autograded if question.id in trial.checks]
+    functions = [question.id for question in questions if question.kind == "function"]
     made = {name: form for name in functions if (form := recognised(trial, name))}
     excuses = _changed_again(trial) | _followed_through(trial, variant, made)
-    return {q.id: _result(trial, q, made.get(q.id), excuses) for q in trial.homework.autograded}
+    return {q.id: _result(trial, q, made.get(q.id), excuses) for q in questions}
 
 
 def recognised(trial: Trial, function: str) -> MistakeForm | None:

@@ -82,6 +82,11 @@ class QuestionResult:
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
+    @property
+    def is_perfect(self) -> bool:
+        """Whether every check counts."""
+        return all(check.counts for check in self.checks)
+
     def shares(self, points: float) -> list[float]:
         """Each check's points, in whole hundredths that add up exactly."""
         total, cents, so_far, given = (
@@ -102,7 +107,7 @@ class QuestionResult:
 
     def mark(self, question: Question) -> float:
         """What the checks give or what the deductions leave, whichever is more."""
-        if all(check.counts for check in self.checks):
+        if self.is_perfect:
             return float(question.points)
         shares = zip(self.checks, self.shares(question.points), strict=True)
         earned = round(sum(share for check, share in shares if check.counts or check.carried), 2)
@@ -128,6 +133,8 @@ class Verdict:
     questions: dict[str, QuestionResult] = field(default_factory=dict)
     answered: list[str] = field(default_factory=list)  # the written questions that are not blank
     answers: str = ""  # the ledger's file that holds those, as a marker sees them
+    pictures: dict[str, str] = field(default_factory=dict)  # see `picture_digests`
+    by_owner: bool = False  # the notebook did not show its problem, so its owner's was taken
 
     @property
     def scored(self) -> bool:

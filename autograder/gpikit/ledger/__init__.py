@@ -1,1 +1,5 @@
-"""What the course has recorded, and which of it counts."""
+"""What the course has recorded, and what follows from it.
+
+`facts` and `database` say what is stored. `replay` turns that into `Grades`, and reads nothing
+else but the settings.
+"""

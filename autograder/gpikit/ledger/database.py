@@ -1,168 +1,238 @@
-"""ledger.sqlite: the one file in a grades folder that is not derived. It only grows."""
+"""ledger.sqlite: the one file in a grades folder that is not derived. It only grows.
+
+No row refers to another by its position, so two ledgers are merged by taking the rows of both.
+"""
 
 import contextlib
 import getpass
-import hashlib
+import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from .. import __version__
 from ..common.errors import KitError
+from ..common.names import digest_of_bytes, name_of
 from ..grading.verdict import Status, Verdict
-from .facts import Fact
+from .facts import Fact, evidence_in
+from .log import Log, Result, Step
 
 FILE = "ledger.sqlite"
-FORMAT = 2  # the first was a record.json for each student
-TABLES = {
-    "about": "assignment TEXT",
-    "steps": "id INTEGER PRIMARY KEY, at TEXT, who TEXT, kit TEXT, command TEXT, undoes INTEGER",
-    "facts": "id INTEGER PRIMARY KEY, step INTEGER, kind TEXT, body TEXT",
-    "verdicts": "id INTEGER PRIMARY KEY, at TEXT, kit TEXT, attempt TEXT, status TEXT, body TEXT",
-    "files": "digest TEXT PRIMARY KEY, data BLOB",
+FORMAT = 3
+SHARED_TABLES = {
+    "steps": "id, at, who, kit, command, undoes, is_repeat, PRIMARY KEY (id, at)",
+    "facts": "step, at, place, evidence, kind, body, PRIMARY KEY (step, at, place)",
+    "results": "id PRIMARY KEY, attempt, at, kit, status, keys, variants, verdict",
+    "files": "digest PRIMARY KEY, data",
 }
+# These belong to one copy, and are not merged. No grade depends on the notes.
+OWN_TABLES = {"about": "assignment, course", "notes": "topic, text"}
 KINDS = {kind.__name__: kind for kind in get_args(Fact)}
-T = TypeVar("T")
 _adapter: Any = cache(TypeAdapter)
 
 
-class Step(NamedTuple):
-    """A command that added facts, or that undid another."""
-
-    id: int
-    at: str
-    who: str
-    kit: str
-    command: str
-    undoes: int | None
+def verdict_json(verdict: Verdict) -> str:
+    """Return a verdict as it is stored."""
+    return str(_adapter(Verdict).dump_json(verdict).decode())
 
 
-class Entered(NamedTuple):
-    id: int
-    step: Step
-    fact: Fact
+def now() -> str:
+    """Return the time, in a form that sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def verdict_json(verdict: Verdict) -> bytes:
-    return bytes(_adapter(Verdict).dump_json(verdict))
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _user() -> str:
-    with contextlib.suppress(KeyError, OSError):  # a container's user may have no name
+def login() -> str:
+    """Return the name of the user. A container's user may have none."""
+    with contextlib.suppress(KeyError, OSError):
         return getpass.getuser()
     return ""
 
 
+def step_id(facts: Sequence[Fact]) -> str:
+    """Return the id of the step that adds these facts."""
+    return name_of(sorted({evidence_in(fact) for fact in facts}))
+
+
 class Ledger:
     def __init__(self, path: Path) -> None:
-        self.path, self.db = path, sqlite3.connect(path, timeout=60, isolation_level=None)
-        self.command, self.step = "", 0
-        # A command reads the ledger several times, and no row ever changes.
-        self.parsed = cache(lambda kind, body: _adapter(kind).validate_json(body))
-        if (version := self.db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        self.path = path
+        self.db = sqlite3.connect(path, timeout=60, isolation_level=None)
+        if self.format > FORMAT:
+            message = f"{path} has format {self.format}, which needs a newer gpikit."
             self.db.close()
-            raise KitError(f"{path} has format {version}, which needs a newer gpikit.")
-        self.is_new = not version
+            raise KitError(message)
+        self._log: Log | None = None
+        # No row ever changes, so each is parsed once.
+        self._parsed = cache(lambda kind, body: _adapter(KINDS[kind]).validate_json(body))
+        self._verdicts: dict[str, Verdict] = {}
 
     def close(self) -> None:
         self.db.close()
 
-    @contextlib.contextmanager
-    def transaction(self, command: str = "") -> Iterator[None]:
-        """All of it is recorded, or none. Its facts are one step."""
-        self.command, self.step = command, 0
-        self.db.execute("BEGIN IMMEDIATE")
-        with self.db:
-            yield
+    @property
+    def format(self) -> int:
+        """The version of its format, or 0 for a file with nothing in it yet."""
+        return int(self.db.execute("PRAGMA user_version").fetchone()[0])
 
-    def create(self, assignment: str) -> None:
-        for name, columns in TABLES.items():
+    @property
+    def assignment(self) -> str | None:
+        return (
+            self.db.execute("SELECT assignment FROM about").fetchone()[0] if self.format else None
+        )
+
+    @property
+    def course(self) -> str:
+        """What all copies of this ledger have in common, and no other course's has."""
+        return str(self.db.execute("SELECT course FROM about").fetchone()[0])
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Store all that is added within it, or none."""
+        self.db.execute("BEGIN IMMEDIATE")
+        try:
+            with self.db:
+                yield
+        except BaseException:
+            self._log = None
+            raise
+
+    def create(self, assignment: str, secret: str) -> None:
+        """Make the tables of a new ledger."""
+        for name, columns in (SHARED_TABLES | OWN_TABLES).items():
             self.db.execute(f"CREATE TABLE {name} ({columns})")
             for change in ("UPDATE", "DELETE"):
                 self.db.execute(
                     f"CREATE TRIGGER no_{change}_{name} BEFORE {change} ON {name} "
                     "BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END"
                 )
-        self.db.execute("CREATE INDEX by_attempt ON verdicts (attempt)")
-        self.db.execute("INSERT INTO about VALUES (?)", [assignment])
+        course = name_of("course", assignment, secret)
+        self.db.execute("INSERT INTO about VALUES (?,?)", [assignment, course])
         self.db.execute(f"PRAGMA user_version = {FORMAT}")
-        self.is_new = False
 
     @property
-    def assignment(self) -> str | None:
-        return None if self.is_new else self.db.execute("SELECT * FROM about").fetchone()[0]
+    def log(self) -> Log:
+        """All that it holds. This is the same object until something is added."""
+        if self._log is None:
+            self._log = Log(self._steps(), self._results(), self._verdict) if self.format else Log()
+        return self._log
 
-    def begin_step(self, undoes: int | None = None) -> None:
-        values = [_now(), _user(), __version__, self.command, undoes]
-        self.step = (
-            self.db.execute("INSERT INTO steps VALUES (NULL,?,?,?,?,?)", values).lastrowid or 0
-        )
+    def _steps(self) -> list[Step]:
+        facts: dict[str, dict[str, Fact]] = defaultdict(dict)
+        query = "SELECT step, evidence, kind, body FROM facts ORDER BY at, place"
+        for step, evidence, kind, body in self.db.execute(query):
+            facts[step].setdefault(evidence, self._parsed(kind, body))
+        steps: dict[str, Step] = {}
+        for row in self.db.execute("SELECT * FROM steps ORDER BY at, id"):
+            id, at, who, kit, command, undoes, is_repeat = row
+            own = tuple(facts[id].values())
+            step = Step(id, at, who, kit, command, tuple(undoes.split()), bool(is_repeat), own)
+            steps.setdefault(id, step)  # if two copies made the same step, the first stands for it
+        return list(steps.values())
 
-    def add(self, fact: Fact) -> Entered:
-        if not self.step:
-            self.begin_step()
-        values = [self.step, type(fact).__name__, _adapter(type(fact)).dump_json(fact).decode()]
-        id = self.db.execute("INSERT INTO facts VALUES (NULL,?,?,?)", values).lastrowid or 0
-        return Entered(id, Step(self.step, _now(), _user(), __version__, self.command, None), fact)
+    def _results(self) -> dict[str, list[Result]]:
+        results = defaultdict(list)
+        parsed_keys = cache(json.loads)  # a whole class has the same ones
+        query = "SELECT id, attempt, at, kit, status, keys, variants FROM results ORDER BY at, id"
+        for id, attempt, at, kit, status, keys, variants in self.db.execute(query):
+            codes = tuple(variants.split())
+            result = Result(id, attempt, at, kit, Status(status), parsed_keys(keys), codes)
+            results[attempt].append(result)
+        return dict(results)
 
-    def steps(self) -> dict[int, Step]:
-        return {row[0]: Step(*row) for row in self.db.execute("SELECT * FROM steps ORDER BY id")}
+    def _verdict(self, result: Result) -> Verdict:
+        if result.id not in self._verdicts:
+            query = "SELECT verdict FROM results WHERE id = ?"
+            (body,) = self.db.execute(query, [result.id]).fetchone()
+            self._verdicts[result.id] = _adapter(Verdict).validate_json(body)
+        return self._verdicts[result.id]
 
-    def undone(self) -> set[int]:
-        undone: set[int] = set()
-        for step in reversed(self.steps().values()):
-            if step.undoes and step.id not in undone:
-                undone.add(step.undoes)
-        return undone
+    def record(self, command: str, facts: Sequence[Fact]) -> None:
+        """Add these facts as one step, unless a step that is in force has them all already."""
+        wanted = {evidence_in(fact) for fact in facts}
+        ids = {fact.id for fact in facts}
+        for step in self.log.in_force:
+            same = [fact for fact in step.facts if fact.id in ids]
+            if wanted <= {evidence_in(fact) for fact in same}:
+                return
+        id = step_id(facts)
+        if id in self.log.undone:
+            undos = tuple(step.id for step in self.log.in_force if id in step.undoes)
+            self.add_step(replace(self.new_step(command, undos), is_repeat=True))
+        elif facts:
+            self.add_step(replace(self.new_step(command), id=id, facts=tuple(facts)))
 
-    def facts(self) -> list[Entered]:
-        """Oldest first, and with those that were undone."""
-        steps = self.steps()
-        return [
-            Entered(id, steps[step], self.parsed(KINDS[kind], body))
-            for id, step, kind, body in self.db.execute("SELECT * FROM facts ORDER BY id")
-        ]
+    def new_step(self, command: str, undoes: tuple[str, ...] = ()) -> Step:
+        """Return a step with no facts, which comes after all others even if a clock was wrong."""
+        (last,) = self.db.execute("SELECT max(at) FROM steps").fetchone()
+        at = now()
+        if last and at <= last:
+            just_after = datetime.fromisoformat(last) + timedelta(microseconds=1)
+            at = just_after.isoformat(timespec="microseconds")
+        return Step(name_of(at, login(), command), at, login(), __version__, command, undoes)
 
-    def add_verdict(self, attempt: str, verdict: Verdict, kit: str = __version__) -> None:
-        """Unless it only repeats the last one."""
-        body = verdict_json(verdict).decode()
-        last = "SELECT kit, body FROM verdicts WHERE attempt = ? ORDER BY id DESC"
-        if self.db.execute(last, [attempt]).fetchone() != (kit, body):
-            values = [_now(), kit, attempt, verdict.status, body]
-            self.db.execute("INSERT INTO verdicts VALUES (NULL,?,?,?,?,?)", values)
+    def add_step(self, step: Step) -> None:
+        """Store a step with its facts."""
+        # A path on the command line need not be valid text.
+        command = step.command.encode(errors="replace").decode()
+        row = [step.id, step.at, step.who, step.kit, command, " ".join(step.undoes), step.is_repeat]
+        self.db.execute("INSERT OR IGNORE INTO steps VALUES (?,?,?,?,?,?,?)", row)
+        for place, fact in enumerate(step.facts):
+            body = _adapter(type(fact)).dump_json(fact).decode()
+            row = [step.id, step.at, place, evidence_in(fact), type(fact).__name__, body]
+            self.db.execute("INSERT OR IGNORE INTO facts VALUES (?,?,?,?,?,?)", row)
+        self._log = None
 
-    def verdicts(self) -> dict[str, Verdict]:
-        """Each attempt's latest. A failure of the grader does not take an earlier one's place."""
-        order = "SELECT attempt, id FROM verdicts ORDER BY status != ?, id"
-        latest = dict(self.db.execute(order, [Status.GRADER_ERROR]))
-        body = "SELECT body FROM verdicts WHERE id = ?"
-        return {
-            attempt: self.parsed(Verdict, self.db.execute(body, [id]).fetchone()[0])
-            for attempt, id in latest.items()
-        }
-
-    def verdicts_on(self, attempt: str) -> Iterator[tuple[str, str, Verdict]]:
-        """Each with its time and the kit's version."""
-        query = "SELECT at, kit, body FROM verdicts WHERE attempt = ? ORDER BY id"
-        for at, kit, body in self.db.execute(query, [attempt]).fetchall():
-            yield at, kit, _adapter(Verdict).validate_json(body)
+    def add_result(
+        self,
+        attempt: str,
+        verdict: Verdict,
+        keys: Mapping[str, str],
+        variants: Sequence[str] = (),
+        at: str = "",
+        kit: str = __version__,
+    ) -> None:
+        """Store a verdict with what it rests on. `at` and `kit` are for one that is migrated."""
+        body = verdict_json(verdict)
+        id = name_of(attempt, keys, variants, body, at)
+        row = [id, attempt, at or now(), kit, verdict.status, json.dumps(keys), " ".join(variants)]
+        self.db.execute("INSERT OR IGNORE INTO results VALUES (?,?,?,?,?,?,?,?)", [*row, body])
+        self._log = None
 
     def keep(self, data: bytes) -> str:
-        digest = hashlib.sha256(data).hexdigest()
+        """Store a file, and return the digest by which it can be fetched."""
+        digest = digest_of_bytes(data)
         if not self.db.execute("SELECT 1 FROM files WHERE digest = ?", [digest]).fetchone():
             self.db.execute("INSERT INTO files VALUES (?,?)", [digest, zlib.compress(data, 1)])
         return digest
 
     def fetch(self, digest: str) -> bytes:
+        """Return a stored file."""
         (data,) = self.db.execute("SELECT data FROM files WHERE digest = ?", [digest]).fetchone()
         return zlib.decompress(data)
+
+    def absorb(self, other: "Ledger") -> None:
+        """Add every row of another copy that this one lacks."""
+        for table in SHARED_TABLES:
+            rows = other.db.execute(f"SELECT * FROM {table}")
+            blanks = ",".join("?" * len(rows.description))
+            self.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({blanks})", rows)
+        self._log = None
+
+    def note(self, topic: str) -> str:
+        """Return this copy's last note on a topic, or nothing."""
+        query = "SELECT text FROM notes WHERE topic = ? ORDER BY rowid DESC"
+        row = self.db.execute(query, [topic]).fetchone() if self.format else None
+        return str(row[0]) if row else ""
+
+    def add_note(self, topic: str, text: str) -> None:
+        """Make this the last note on a topic."""
+        if text != self.note(topic):
+            self.db.execute("INSERT INTO notes VALUES (?,?)", [topic, text])

@@ -1,68 +1,177 @@
-"""What the ledger holds. A fact is added, and is never changed. This is a stored format."""
+"""What the ledger holds. This is a stored format.
 
-from dataclasses import dataclass
+A fact's id comes from what it says, so it is the same in every copy of the ledger. It is worked out
+once and stored. Nothing is ever changed: a correction is a new fact that names what it replaces.
+"""
 
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..common.names import name_of
+from ..course.builds import Build
 from ..lms.people import Person
 from ..submissions.upload import Upload
 
 ADJUSTMENT = "adjustment"
+NO_WORK = "nothing"  # what a mark is on, if its student has handed nothing in
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Roster:
+    """A class list."""
+
+    id: str = ""
     people: tuple[Person, ...]
     origin: str
+    follows: tuple[str, ...] = ()  # the rosters that the ledger held when this one came
+    pins_ids: bool = False  # its students are shown under its ids, whatever other rosters have
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Mark:
-    """A person's mark. It is given to an attempt, and so follows it if the owner's name changes."""
+    """A person's mark or comment on one answer, or an adjustment of one student's total."""
 
-    attempt: str  # its key; or nothing, and the mark is this
-    person: Person | None
+    id: str = ""
+    attempt: str = ""  # that the marker looked at. The mark follows it to whoever owns it.
+    person: Person | None = None  # whose it is, if it belongs to no attempt
     question: str
     on: str  # the digest of the answer. For an adjustment, which of the student's it is.
     mark: float | None
     comment: str
     out_of: float
-    by: str  # the marker, if the sheet names one
-    sheet: str
     items: tuple[int, ...] = ()  # of the rubric, from 1
-    at: str = ""  # when it was given, if the sheet says
     erases: bool = False
-    base: int = 0  # the newest mark on this question that the marker had before them
-    replaces: tuple[int, ...] = ()
+    seen: tuple[str, ...] = ()  # the marks that the marker had before them, and so replaces
+    corrects: tuple[str, ...] = ()  # the same marker's earlier marks, which it replaces too
+    beside: tuple[str, ...] = ()  # the student's other adjustments that stood in the same sheet
+    by: str = ""  # the marker, if the sheet names one
+    at: str = ""  # when it was given, if the sheet says
+    student: str = ""  # as the sheet called them
+    sheet: str = ""  # the first that held it
+    login: str = ""  # of whoever merged that sheet
+    entered: str = ""  # when they did
+
+    @property
+    def who(self) -> str:
+        return self.by or self.login
+
+    @property
+    def decides(self) -> bool:
+        """Whether it gives or erases points. A comment alone does not."""
+        return self.mark is not None or self.erases
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Choice:
-    attempt: str  # counts, whatever else its owners handed in
+    """This attempt counts, whatever else its owners hand in."""
 
-
-@dataclass(frozen=True)
-class Ownership:
+    id: str = ""
     attempt: str
-    owners: tuple[Person, ...]  # in place of its senders
+    replaces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """One attempt was handed in after another."""
+
+    id: str = ""
+    earlier: str
+    later: str
+    replaces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ownership:
+    """This attempt is these people's, whoever its senders are."""
+
+    id: str = ""
+    attempt: str
+    owners: tuple[Person, ...]
     new: bool = False  # they are nobody who is known under that name
+    replaces: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Drop:
+    """These attempts, or this student, are left out of all results."""
+
+    id: str = ""
     attempts: tuple[str, ...] = ()
     person: Person | None = None
+    replaces: tuple[str, ...] = ()  # any choices of those attempts
 
 
-@dataclass(frozen=True)
-class Names:
-    """The ids that attempts have been shown under, which a sheet may still use."""
-
-    pairs: tuple[tuple[str, str], ...]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ColumnChoice:
+    """The totals go into this column of a system's gradebook."""
+
+    id: str = ""
     system: str
     title: str
+    replaces: tuple[str, ...] = ()
 
 
-Fact = Roster | Upload | Mark | Choice | Ownership | Drop | Names | ColumnChoice
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    """A build that the class is graded with. Its id is the build's."""
+
+    id: str
+    build: Build
+    archives: dict[str, str]  # by edition, the ledger's file that holds it as a zip
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormerNames:
+    """How an earlier format named things. Sheets that markers still hold use these names."""
+
+    id: str = ""
+    attempts: dict[str, str] = field(default_factory=dict)  # today's id, by the former one
+    marks: dict[int, str] = field(default_factory=dict)
+    students: tuple[tuple[str, str], ...] = ()  # an id, and an attempt that was shown under it
+
+
+Decision = Choice | Order | Ownership | Drop | ColumnChoice
+Fact = Upload | Roster | Mark | Decision | Keys | FormerNames
+D = TypeVar("D", bound=Decision)
+
+
+def person_name(person: Person | None) -> object:
+    """Return the part of a person that goes into the id of a fact about them."""
+    return person and [person.ids, person.name, person.place]
+
+
+def named(decision: D) -> D:
+    """Return the decision with its id."""
+    parts: list[object] = [type(decision).__name__, sorted(decision.replaces)]
+    match decision:
+        case Choice(attempt=attempt):
+            parts += [attempt]
+        case Order(earlier=earlier, later=later):
+            parts += [earlier, later]
+        case Ownership(attempt=attempt, owners=owners, new=new):
+            parts += [attempt, [person_name(owner) for owner in owners], new]
+        case Drop(attempts=attempts, person=person):
+            parts += [sorted(attempts), person_name(person)]
+        case ColumnChoice(system=system, title=title):
+            parts += [system, title]
+    return replace(decision, id=name_of(*parts))
+
+
+def roster_of(people: tuple[Person, ...], origin: str, follows: tuple[str, ...] = ()) -> Roster:
+    """Return a roster with its id, which depends on its rows alone."""
+    rows = [[person_name(row), row.groups, row.unnamed_as, row.handed_in] for row in people]
+    return Roster(id=name_of("Roster", rows), people=people, origin=origin, follows=follows)
+
+
+def evidence_in(fact: Fact) -> str:
+    """Return a name for all that a fact adds to what is known.
+
+    One attempt can be seen twice with different times, and one adjustment beside different others.
+    Where a file lay, and who passed it to the kit, add nothing.
+    """
+    if isinstance(fact, Upload):
+        senders = [person_name(sender) for sender in fact.senders]
+        return name_of(fact.id, senders, fact.time, fact.late, fact.names, fact.alone)
+    if isinstance(fact, Mark):
+        return name_of(fact.id, sorted(fact.beside))
+    return fact.id

@@ -1,18 +1,21 @@
-"""A grades folder, open for one command."""
+"""A grades folder, open for one command, and the other copies of its ledger."""
 
 import contextlib
-import fcntl
+import os
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..common.errors import KitError
+from ..common.files import lock
 from ..course.homework import Homework
-from . import format_1
-from .database import FILE, Ledger
+from .database import FILE, FORMAT, Ledger
+from .migrations import format_1, format_2
 
-BACKUP, MIGRATION = "format-1", "migration from format 1"
+BACKUP = "format-2"  # the folder that a ledger of that format is kept in
+SQLITE_SIGN = b"SQLite format 3\0"
 
 
 @contextlib.contextmanager
@@ -20,56 +23,137 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise KitError(f"{path} cannot be used ({error}). Nothing in it was lost.") from None
+        is_about_locks = "lock" in str(error) or "LOCK" in error.sqlite_errorname
+        hint = " Is it on a drive that cannot lock files?" if is_about_locks else ""
+        raise KitError(f"{path} cannot be used ({error}). Nothing in it was lost.{hint}") from None
     except sqlite3.DatabaseError as error:
         raise KitError(f"{path} is damaged ({error}). Restore it from a backup.") from None
 
 
 def assignment_in(folder: Path) -> str | None:
-    """Whose grades these are."""
-    if (path := folder / FILE).is_file():
+    """Return whose grades these are, if the folder holds any."""
+    path = folder / FILE
+    if path.is_file():
         with _explained(path), contextlib.closing(Ledger(path)) as ledger:
             if ledger.assignment:
                 return ledger.assignment
-    return next((record["assignment"] for record in format_1.records_in(folder).values()), None)
+    records = format_1.records_in(folder).values()
+    return next((str(record["assignment"]) for record in records), None)
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with (folder / ".lock").open("w") as file:
+        lock(file, folder, wait=False)
+        yield
 
 
 @contextlib.contextmanager
 def opened(folder: Path, homework: Homework, create: bool = False) -> Iterator[Ledger]:
-    """A new ledger is made only by the caller's first transaction, so a refusal leaves nothing."""
-    if (name := assignment_in(folder)) not in (None, homework.name):
+    """Yield the folder's ledger, in today's format.
+
+    A new one is made only by the caller's first transaction, so a refusal leaves nothing.
+    """
+    name, path = assignment_in(folder), folder / FILE
+    if name not in (None, homework.name):
         raise KitError(f"{folder} holds the grades of {name}. Choose another folder with --out.")
     if not name and (folder / "grades.csv").exists():
-        raise KitError(
-            f"{folder / FILE} is gone, and it alone holds the attempts and marks. "
-            f"Restore it from a backup, or move {folder} away to start afresh."
-        )
+        raise _gone(folder)
     if not name and not create:
         raise KitError(f"There are no grades in {folder}. Run `gpikit grade` first.")
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock, _explained(folder / FILE):
+    with _locked(folder), _explained(path):
+        _upgrade_in_place(path, homework)
         try:
-            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            raise KitError(f"Another gpikit is writing to {folder}. Wait for it to end.") from None
-        with contextlib.closing(Ledger(folder / FILE)) as ledger:
-            try:
-                if ledger.is_new and name:
-                    with ledger.transaction(MIGRATION):
-                        ledger.create(homework.name)
+            with contextlib.closing(Ledger(path)) as ledger:
+                if name and not ledger.format:
+                    with ledger.transaction():
+                        ledger.create(homework.name, homework.secret)
                         format_1.migrate(folder, ledger, homework)
-                _set_aside_format_1(folder)
+                format_1.set_aside(folder)
                 yield ledger
-            finally:
-                if not (folder / FILE).stat().st_size:
-                    (folder / FILE).unlink()
-                    if [path.name for path in folder.iterdir()] == [".lock"]:
-                        shutil.rmtree(folder)
+        finally:
+            _clear_if_unused(folder)
 
 
-def _set_aside_format_1(folder: Path) -> None:
-    if next(folder.glob("students/*/record.json"), None) or (folder / format_1.STAGED).exists():
-        (folder / BACKUP).mkdir(exist_ok=True)
-        for name in (format_1.STAGED, ".staging", "students"):
-            if (folder / name).exists() and not (folder / BACKUP / name).exists():
-                (folder / name).rename(folder / BACKUP / name)
+def _gone(folder: Path) -> KitError:
+    copies = " or ".join(path.name for path in copies_beside(folder))
+    remedy = f"Give {copies} that name" if copies else "Restore it from a backup"
+    return KitError(
+        f"{folder / FILE} is gone, and it alone holds the attempts and marks. "
+        f"{remedy}, or move {folder} away to start afresh."
+    )
+
+
+def _clear_if_unused(folder: Path) -> None:
+    path = folder / FILE
+    if path.exists() and not path.stat().st_size:
+        path.unlink()
+        if [other.name for other in folder.iterdir()] == [".lock"]:
+            shutil.rmtree(folder)
+
+
+def _upgrade_in_place(path: Path, homework: Homework) -> None:
+    """Replace a ledger of format 2 with one of today's. A kill leaves the one or the other."""
+    if not path.is_file():
+        return
+    with contextlib.closing(Ledger(path)) as old:
+        if old.format in (0, FORMAT):
+            return
+        draft = path.with_name(f".{FILE}.part")
+        _write_upgraded(old, draft, homework)
+    backups = path.parent / BACKUP
+    backups.mkdir(exist_ok=True)
+    shutil.copy2(path, backups / f"{len(list(backups.iterdir())) + 1}-{FILE}")
+    os.replace(draft, path.resolve())
+
+
+def _write_upgraded(old: Ledger, path: Path, homework: Homework) -> None:
+    path.unlink(missing_ok=True)
+    with contextlib.closing(Ledger(path)) as new, new.transaction():
+        new.create(homework.name, homework.secret)
+        format_2.migrate(old.db, new, homework)
+
+
+def copies_beside(folder: Path) -> list[Path]:
+    """Return the other ledgers in the folder. A synced drive leaves one where two were changed."""
+    found = []
+    for path in sorted(folder.glob("*")):
+        if "ledger" in path.name.lower() and path.name != FILE and _is_sqlite(path):
+            found.append(path)
+    return found
+
+
+def _is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_SIGN)) == SQLITE_SIGN
+
+
+def ledger_at(path: Path) -> Path:
+    """Return the ledger that a path means: the file, its grades folder, or its course folder."""
+    for candidate in (path, path / FILE, path / "grades" / FILE):
+        if _is_sqlite(candidate):
+            return candidate
+    if not path.exists():
+        raise KitError(f"{path} does not exist.")
+    advice = " For a sheet of marks, use `gpikit marks`." if path.suffix == ".csv" else ""
+    raise KitError(f"{path} is not a ledger, nor a folder with one.{advice}")
+
+
+@contextlib.contextmanager
+def other_copy(path: Path, homework: Homework) -> Iterator[Ledger]:
+    """Yield another copy of the ledger, in today's format. Its file is not changed."""
+    with _explained(path), contextlib.closing(Ledger(path)) as other:
+        if not other.format or other.db.execute("PRAGMA quick_check").fetchone() != ("ok",):
+            raise KitError(f"{path} is damaged, or is not a ledger of gpikit's.")
+        if other.assignment != homework.name:
+            raise KitError(f"{path} holds the grades of {other.assignment}, not {homework.name}.")
+        if other.format == FORMAT:
+            yield other
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            _write_upgraded(other, Path(folder, FILE), homework)
+            with contextlib.closing(Ledger(Path(folder, FILE))) as upgraded:
+                yield upgraded

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..course.lateness import LateRule
 from ..lms import canvas, moodle
 from ..lms.dates import moment_in
-from .owners import Attempt
+from .attempts import Attempt
 
 NO_TIME = "when was it handed in? Pass a new grading worksheet as --roster"
 
@@ -34,9 +34,9 @@ def lateness(
     times = [attempt.upload.time]
     if attempt.upload.system == moodle.SYSTEM.name:
         own = [other for other in attempts if other.upload.system == moodle.SYSTEM.name]
-        times = _in_worksheets(own.index(attempt), [steps[other.key] for other in own], stated)
-        times = times[:1] if attempt.chosen else times
-        if not times and not attempt.chosen:
+        times = _in_worksheets(own.index(attempt), [steps[other.id] for other in own], stated)
+        times = times[:1] if attempt.choices else times
+        if not times and not attempt.choices:
             return Lateness(hold=NO_TIME)
     if not times or not all(times):
         return Lateness(flag="the late rule is not applied, as no time is known")

@@ -1,58 +1,107 @@
 """Which of the marks that people have given to one answer stands."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from ..common.pages import shown
 from .facts import Mark
+from .flags import Flag, Kind, flag
 
 
-class Given(NamedTuple):
-    id: int
-    mark: Mark
-    who: str
-    at: str
-
-    def __str__(self) -> str:
-        value = "erased" if self.mark.erases else shown(self.mark.mark) or "a comment"
-        return f"{value} from {self.who} in {self.mark.sheet}"
-
-
-class Entry(NamedTuple):
-    """What people have made of one student's answer."""
+@dataclass(frozen=True)
+class Entry:
+    """What people have made of one student's answer, or of one adjustment."""
 
     mark: float | None = None
     comment: str = ""
     items: Sequence[int] = ()
-    waits: str = ""  # why a person must look again
-    heads: Sequence[Given] = ()  # the marks that it rests on
-    newest: int = 0  # of all marks on the question
+    waits: Flag | None = None  # why a person must look again
+    heads: Sequence[Mark] = ()  # the marks that it rests on
+
+    @property
+    def offered(self) -> float | None:
+        """The mark for a sheet. One that waits is left out, so that typing it confirms it."""
+        return None if self.waits else self.mark
 
 
-def heads_of(marks: Sequence[Given]) -> list[Given]:
-    replaced = {id for given in marks for id in given.mark.replaces}
-    return [given for given in marks if given.id not in replaced]
+def distinct(marks: Iterable[Mark]) -> list[Mark]:
+    """Return each mark once, with all that its copies know of what it replaces or stands beside."""
+    found: dict[str, Mark] = {}
+    for mark in marks:
+        first = found.setdefault(mark.id, mark)
+        if first is not mark:
+            corrects = tuple(sorted({*first.corrects, *mark.corrects}))
+            beside = tuple(sorted({*first.beside, *mark.beside}))
+            earlier = min(first, mark, key=lambda copy: copy.entered)
+            found[mark.id] = replace(earlier, corrects=corrects, beside=beside)
+    return list(found.values())
 
 
-def entry_of(marks: Sequence[Given], on: Collection[str], points: float | None = None) -> Entry:
-    """`on` holds the digests of the answer that counts now."""
+def comes_after(later: Mark, earlier: Mark) -> bool:
+    """Return whether the marker of `later` knew of `earlier`."""
+    if earlier.id in later.seen or earlier.id in later.corrects:
+        return True
+    same_marker = bool(later.by) and later.by.casefold() == earlier.by.casefold()
+    return same_marker and "" < earlier.at < later.at
+
+
+def heads_of(marks: Sequence[Mark]) -> list[Mark]:
+    """Return the marks that no other replaces. A comment alone does not replace a mark."""
+    if len(marks) < 2:
+        return list(marks)
+    heads = []
+    for mark in marks:
+        replacers = [other for other in marks if other.decides or not mark.decides]
+        if not any(comes_after(other, mark) for other in replacers):
+            heads.append(mark)
+    # Two copies can each have taken the other's mark for the earlier one.
+    return sorted(heads or marks, key=_by_content)
+
+
+def entry_of(
+    marks: Sequence[Mark], is_current: Callable[[Mark], bool], points: float | None = None
+) -> Entry:
+    """Return what stands of the marks on one question.
+
+    `is_current` says whether a mark was given on the answer that counts now.
+    """
     if not marks:
         return Entry()
-    heads = heads_of(marks)
-    fresh = [given for given in heads if given.mark.on in on]
-    # Only a mark on the new answer settles it. A comment does not.
-    settled = any(given.mark.mark is not None or given.mark.erases for given in fresh)
-    stale = [g for g in heads if not settled and g not in fresh and g.mark.mark is not None][-1:]
-    used = [*stale, *fresh] or [given for given in heads if given.mark.comment][-1:]
-    scored = [given for given in used if given.mark.mark is not None or given.mark.erases]
-    comment = " ".join(dict.fromkeys(filter(None, (given.mark.comment for given in used))))
-    if not scored:
-        return Entry(None, comment, heads=used, newest=marks[-1].id)
-    first, waits = scored[0].mark, ""
-    if len({given.mark.mark for given in scored}) > 1:
-        waits = f"the marks conflict: {', and '.join(map(str, scored))}"
-    elif stale:
-        waits = f"the work has changed since it got {stale[0]}"
+    current = heads_of([mark for mark in marks if is_current(mark)])
+    earlier = []
+    if not any(mark.decides for mark in current):
+        earlier = _from_an_earlier_answer([mark for mark in marks if not is_current(mark)])
+    heads = earlier + current
+    deciding = [mark for mark in heads if mark.decides]
+    comment = _comment_of(heads)
+    if not deciding:
+        return Entry(comment=comment, heads=heads)
+    first = deciding[0]
+    waits = None
+    if first in earlier:
+        waits = flag(Kind.ANSWER_CHANGED, question=first.question, marks=[first])
+    elif len({mark.mark for mark in deciding}) > 1:
+        waits = flag(Kind.RIVAL_MARKS, question=first.question, marks=deciding)
     elif first.mark is not None and points is not None and first.out_of != points:
-        waits = f"it got {scored[0]} when it was out of {shown(first.out_of)}"
-    return Entry(first.mark, comment, first.items, waits, used, marks[-1].id)
+        waits = flag(Kind.POINTS_CHANGED, question=first.question, marks=[first])
+    return Entry(first.mark, comment, first.items, waits, heads)
+
+
+def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
+    """Return the mark to show until the new answer has one, or else a comment to keep."""
+    heads = heads_of(marks)
+    with_points = [mark for mark in heads if mark.mark is not None]
+    return with_points[:1] or [mark for mark in heads if mark.comment][:1]
+
+
+def _comment_of(heads: Sequence[Mark]) -> str:
+    comments = []
+    for mark in heads:
+        is_reworded = any(comes_after(other, mark) for other in heads)
+        if mark.comment and not is_reworded and mark.comment not in comments:
+            comments.append(mark.comment)
+    return " ".join(comments)
+
+
+def _by_content(mark: Mark) -> tuple[object, ...]:
+    """Return a place in an order that is the same however the marks arrived."""
+    return mark.mark is None, mark.mark or 0, not mark.items, mark.comment, mark.id

@@ -31,7 +31,7 @@ class Person:
     ids: tuple[Id, ...]  # the first is the one to show
     name: str = ""
     groups: tuple[str, ...] = ()
-    place: str = ""  # the folder that a label was found in
+    place: str = ""  # what tells apart two people who are known by the same label
     unnamed_as: str = ""  # what blind marking calls them
     handed_in: str = ""  # as a worksheet words it
 

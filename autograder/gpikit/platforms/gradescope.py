@@ -8,8 +8,8 @@ from typing import Any
 
 from ..common.errors import KitError
 from ..common.files import write_whole
+from ..course.built import built_homework
 from ..course.homework import Homework
-from ..course.settings import load_homework
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
@@ -20,7 +20,7 @@ from ..submissions.upload import Upload
 
 def bundled_homework(source: Path) -> Homework:
     course = source / BUNDLE / "course"
-    return load_homework(course, (course / ASSIGNMENT_FILE).read_text())
+    return built_homework(course, (course / ASSIGNMENT_FILE).read_text())
 
 
 def grade_upload(

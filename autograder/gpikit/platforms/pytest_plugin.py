@@ -10,7 +10,7 @@ import pytest
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from ..course.settings import load_homework
+from ..course.built import built_homework
 from ..reports.results import results
 from ..submissions.notebook import stem
 from .gradescope import grade_upload
@@ -53,7 +53,7 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
     try:
         if not option.submission.exists():
             raise KitError(f"{option.submission} does not exist.")
-        homework = load_homework(Path.cwd(), option.assignment)
+        homework = built_homework(Path.cwd(), option.assignment)
         names = [stem(option.submission.name)]
         verdict = grade_upload(homework, option.submission, names, not option.unconfined)
     except KitError as error:

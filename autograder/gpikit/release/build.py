@@ -1,13 +1,16 @@
 """`gpikit build`: the handout and the staff's files, written only once they have been proved."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from ..common.errors import KitError
 from ..common.files import locked, write_whole, zipped
+from ..course.builds import Build, instructors_files
 from ..course.class_table import current_table
 from ..course.homework import Homework
+from ..course.keys import freeze
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.loading import unused_files
 from ..course.own_problem import objections, refuse_unfair
@@ -17,6 +20,7 @@ from ..grading.judge import Judge
 from ..submissions.notebook import read_work
 from .bundle import write_bundle
 from .handout import in_a_folder, own_files, support_files, write_handout
+from .inherited import inherit_last_build
 from .leaks import LeakSearch
 from .outputs import with_outputs
 from .starters import outdated_copies
@@ -27,6 +31,7 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
     """Returns notes for the instructor. `say` is told of each step."""
     with locked(homework.folder):
         say("Making the problem and the checks")
+        sources = instructors_files(homework.folder, homework.name)
         shared, staff = draw_variant(homework, SHARED), homework.release / "staff"
         store = _store(homework, shared)
         _require_fair_variants(homework, store)
@@ -51,7 +56,9 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
             notes = [f"The solution has no outputs, as Jupyter could not run it: {error}"]
         say("Writing the release")
         store.keep(store.shared)
+        inherit_last_build(homework)
         record(homework.release, store.shared.code, blank)
+        notes += _on_wrong_keys(freeze(store, sources))
         write_whole(staff / "solution.ipynb", solution)
         write_bundle(homework)
         archive = zipped(in_a_folder(homework, files))
@@ -66,6 +73,18 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
             notes.append(f"{path.relative_to(homework.folder)} is not used. Is it misnamed?")
         notes += _outdated_problems(homework, store)
         return [*notes, *outdated_copies(homework), *_unvaried(homework)]
+
+
+def _on_wrong_keys(build: Build) -> list[str]:
+    questions = sorted({id for wrong in build.wrong_keys for id in wrong.questions})
+    if not questions:
+        return []
+    return [
+        f"An earlier handout's public checks of {', '.join(questions)} expect what the model "
+        "answer no longer gives. Students who have that handout keep the better of the two "
+        f"results. To count the new key alone, set new_key_only = {json.dumps(questions)} in "
+        "course.toml, and build again."
+    ]
 
 
 def _store(homework: Homework, shared: Variant) -> Store:

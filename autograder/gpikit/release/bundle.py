@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from ..common.errors import KitError
-from ..common.files import MB, write_whole, zipped
+from ..common.files import write_whole, zipped
+from ..course.builds import edition_folder, read_build, record_paths
 from ..course.homework import Homework
 from ..course.problems import Store
 from ..course.settings import COURSE_FILE
@@ -12,22 +12,20 @@ from ..sandbox.readable import kit_folders
 
 BUNDLE = "files/gpikit_bundle"  # `otter grade` copies little but files/
 ASSIGNMENT_FILE = "assignment.txt"
-MOST_BYTES = 50 * MB
 
 
-def _own_files(homework: Homework) -> list[Path]:
-    """The instructor's, with any data that those read."""
-    home = homework.folder / homework.name
-    paths = [p for p in sorted(home.rglob("*")) if p.is_file() and p.suffix not in (".pyc", ".zip")]
-    paths = [p for p in paths if not any(part[0] == "." for part in p.relative_to(home).parts)]
-    if sum(path.stat().st_size for path in paths) > MOST_BYTES:
-        raise KitError(
-            f"{home} goes into autograder.zip, and may hold {MOST_BYTES // MB} MB at most."
-        )
+def _frozen_files(homework: Homework) -> list[Path]:
+    """Return the newest build's record, and the editions that it grades with."""
+    paths = record_paths(homework.release)[-1:]
+    for record in list(paths):
+        for edition in read_build(record).editions:
+            folder = edition_folder(homework.release, edition)
+            paths += [path for path in sorted(folder.rglob("*")) if path.is_file()]
     return paths
 
 
 def write_bundle(homework: Homework) -> None:
+    """Write staff/autograder.zip, with the keys of the newest build."""
     scripts = (Path(__file__).parent / "bundle_files").glob("*.in")
     files = {path.stem: path.read_bytes() for path in scripts}
     config = {
@@ -42,7 +40,7 @@ def write_bundle(homework: Homework) -> None:
         for path in package.rglob("*"):
             if path.suffix in (".py", ".md"):
                 files[f"{BUNDLE}/{path.relative_to(package.parent).as_posix()}"] = path.read_bytes()
-    for path in (homework.folder / COURSE_FILE, *Store(homework).files(), *_own_files(homework)):
+    for path in (homework.folder / COURSE_FILE, *Store(homework).files(), *_frozen_files(homework)):
         files[f"{BUNDLE}/course/{path.relative_to(homework.folder).as_posix()}"] = path.read_bytes()
     files[f"{BUNDLE}/course/{ASSIGNMENT_FILE}"] = homework.name.encode()
     write_whole(homework.release / "staff" / "autograder.zip", zipped(files))

@@ -20,7 +20,6 @@ from ..course.homework import Homework
 from ..course.lesson import Lesson
 from ..course.problems import Filed, Store, Variant, draw_variant
 from ..lms.people import Person
-from .bundle import write_bundle
 from .handout import PROBLEM_FILES, in_a_folder, own_files, support_files, write_handout
 from .leaks import LeakSearch
 
@@ -141,7 +140,6 @@ def issue_variants(
         issuer.support(lesson)  # once, before processes are forked
         done = list(progress(in_parallel(issuer, work, jobs), len(work)))
         store.add_aliases(_by_any_name(persons))
-        write_bundle(homework)
         warnings = list(_clashes([*Store(homework).filed.values()]))
         if "stale" in done:
             warnings.append(

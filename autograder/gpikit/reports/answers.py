@@ -19,7 +19,7 @@ from gpikit_assignments.spec import Problem
 from ..common.files import MB
 from ..common.markup import cleaned, data_uri, formulas, note, rendered
 from ..course.homework import Homework
-from ..ledger.database import Ledger
+from ..submissions.candidates import Fetch
 from ..submissions.notebook import Work, is_script
 from ..submissions.written import written_answers
 from .similarity import telling_phrases
@@ -60,8 +60,8 @@ class Reading:
 _adapter = TypeAdapter(Reading)
 
 
-def stored_reading(ledger: Ledger, digest: str) -> Reading:
-    return _adapter.validate_json(ledger.fetch(digest)) if digest else Reading()
+def stored_reading(fetch: Fetch, digest: str) -> Reading:
+    return _adapter.validate_json(fetch(digest)) if digest else Reading()
 
 
 def reading_of(

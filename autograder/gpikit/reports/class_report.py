@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ..common.pages import page
-from ..ledger.standing import Class
+from ..ledger.grades import Grades
 from .history import attempt_line, mark_lines
 from .similarity import Likeness
+from .wording import not_graded
 
 BINS = 10
 
 
 def class_report(
-    course: Class, attention: Mapping[str, list[str]], not_graded: list[str], alike: list[Likeness]
+    grades: Grades, attention: Mapping[str, list[str]], alike: list[Likeness]
 ) -> bytes:
-    homework = course.homework
-    scored = [standing for standing in course.standings if standing.verdict.scored]
+    homework = grades.homework
+    scored = [standing for standing in grades.standings if standing.verdict.scored]
     waiting = sum(len(standing.unmarked) for standing in {s.attempt: s for s in scored}.values())
     # Until all are marked, written answers would only blur the picture.
     counted = homework.autograded if waiting else homework.questions
@@ -40,11 +41,11 @@ def class_report(
         ["report.js"],
         alike=alike,
         history=lambda s: [*(attempt_line(a, s) for a in s.attempts), *mark_lines(s)],
-        unknown_extensions=course.unknown_extensions,
+        unknown_extensions=grades.unknown_extensions,
         homework=homework,
-        standings=course.standings,
+        standings=grades.standings,
         attention=attention,
-        not_graded=not_graded,
+        not_graded=not_graded(grades),
         scored=len(scored),
         waiting=waiting,
         out_of=out_of,
@@ -52,5 +53,5 @@ def class_report(
         bins=[places.count(place) for place in range(BINS)],
         by_question=by_question,
         mistakes=sorted(made.items(), key=lambda item: (-len(item[1]), item[0])),
-        unconfined=sum(not standing.verdict.confined for standing in course.standings),
+        unconfined=sum(not standing.verdict.confined for standing in grades.standings),
     )

@@ -10,17 +10,19 @@ from ..common.errors import KitError
 from ..common.pages import shown
 from ..common.tables import Table, cell, key
 from ..course.homework import Homework
-from ..ledger.database import Ledger
 from ..ledger.facts import ColumnChoice
-from ..ledger.standing import Class, Standing
+from ..ledger.grades import Grades
+from ..ledger.standing import Standing
 from ..lms.roster import read_class_table
 from ..lms.system import Column, Gradebook
+from .wording import in_words
 
 
 @dataclass
 class Filled:
     data: bytes
-    column: ColumnChoice
+    system: str
+    title: str  # of the column
     count: int
     untouched: dict[str, list[str]]  # students, by the reason
 
@@ -32,12 +34,12 @@ class Wishes:
     cutoffs: Sequence[float] = ()  # in per cent, for each word of a scale but the lowest
 
 
-def fill_gradebook(path: Path, homework: Homework, ledger: Ledger, wishes: Wishes) -> Filled:
+def fill_gradebook(path: Path, grades: Grades, wishes: Wishes) -> Filled:
+    """Return the export with the totals in it. The grades must know of it as a roster."""
+    homework = grades.homework
     table, system = read_class_table(path)
     people, book = system.people(table), system.gradebook(table)
-    # The export is evidence too: it may show that a file's name fits two students, or a group.
-    course = Class(homework, ledger, list(people.values()))
-    before = [c.title for c in course.facts(ColumnChoice) if c.system == system.name][-1:]
+    before = [c.title for c in grades.log.decisions(ColumnChoice) if c.system == system.name]
     column = _column(table, book, homework, wishes.column, before)
     _require_fit(table, column, homework, wishes)
     decimals = (
@@ -45,8 +47,8 @@ def fill_gradebook(path: Path, homework: Homework, ledger: Ledger, wishes: Wishe
     )
     comma = "," in next(decimals, "," if table.separator == ";" else "")
     untouched, filled, present = defaultdict(list), [], set()
-    for place, (number, person) in enumerate(people.items()):
-        standing = course.by_student[course.register.by_row[len(course.rosters) - 1, place]]
+    for number, person in people.items():
+        standing = grades.by_student[grades.register.by_person[person]]
         present.add(standing)
         row = table.rows[number - 1]
         if reason := book.closed.get(number) or _obstacle(cell(row, column.at), standing):
@@ -55,7 +57,7 @@ def fill_gradebook(path: Path, homework: Homework, ledger: Ledger, wishes: Wishe
         row += [""] * (column.at + 1 - len(row))
         row[column.at] = _mark(standing.total or 0, column, homework, wishes, comma)
         filled.append(number)
-    for standing in course.standings:
+    for standing in grades.standings:
         if standing.attempts and standing not in present:
             untouched["graded, but not in the gradebook"].append(str(standing.student))
     rows = table.rows
@@ -66,8 +68,9 @@ def fill_gradebook(path: Path, homework: Homework, ledger: Ledger, wishes: Wishe
         rows = [
             [*(rows[n - 1][c] if c < len(rows[n - 1]) else "" for c in columns)] for n in numbers
         ]
-    choice = ColumnChoice(system.name, table.header[column.at])
-    return Filled(table.to_bytes(rows), choice, len(filled), untouched)
+    return Filled(
+        table.to_bytes(rows), system.name, table.header[column.at], len(filled), untouched
+    )
 
 
 def _obstacle(present: str, standing: Standing) -> str:
@@ -76,7 +79,7 @@ def _obstacle(present: str, standing: Standing) -> str:
     if standing.dropped:
         return "dropped"
     if standing.holds:
-        return standing.holds[0]
+        return in_words(standing.holds[0], standing)
     if standing.total is None:
         return f"no score ({standing.verdict.status})" if standing.attempts else "no submission"
     return "answers still to mark" if standing.unmarked else ""

@@ -4,70 +4,86 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..common.pages import shown
-from ..ledger.facts import Mark, Roster
+from ..ledger.attempts import Attempt
+from ..ledger.facts import ADJUSTMENT, Mark, Roster
+from ..ledger.grades import Grades
+from ..ledger.log import Log, Result, Step
 from ..ledger.marks import heads_of
-from ..ledger.owners import Attempt
-from ..ledger.standing import Class, Standing
+from ..ledger.standing import Standing
 from ..submissions.upload import Upload
+from .wording import in_words, mark_in_words
 
 NOUNS = {Upload: "attempts", Mark: "marks", Roster: "rosters"}
 
 
 def when(stamp: str) -> str:
+    """Return a time to the minute."""
     return stamp[:16].replace("T", " ")
 
 
-def steps(course: Class) -> Iterator[str]:
-    undone = course.ledger.undone()
-    counts = Counter((entered.step.id, type(entered.fact)) for entered in course.ledger.facts())
-    for id, step in course.ledger.steps().items():
+def steps(log: Log) -> Iterator[str]:
+    """Yield a line for each step that can be undone."""
+    for step in log.steps:
         if step.command:
-            added = [
-                f"{noun}: {counts[id, kind]}" for kind, noun in NOUNS.items() if counts[id, kind]
-            ]
-            notes = ", ".join([*added, "undone"] if id in undone else added)
-            yield f"{id:4}  {when(step.at)} UTC  {step.who}  {step.command}" + (
-                notes and f"  ({notes})"
-            )
+            notes = ", ".join(_notes_on(step, log))
+            line = f"{log.numbers[step.id]:4}  {when(step.at)} UTC  {step.who}  {step.command}"
+            yield f"{line}  ({notes})" if notes else line
+
+
+def _notes_on(step: Step, log: Log) -> Iterator[str]:
+    counts = Counter[type](type(fact) for fact in step.facts)
+    for kind, noun in NOUNS.items():
+        if counts[kind]:
+            yield f"{noun}: {counts[kind]}"
+    for id in step.undoes:
+        yield f"undoes step {log.numbers.get(id)}"
+    if step.id in log.undone:
+        yield "undone"
 
 
 def attempt_line(attempt: Attempt, standing: Standing) -> str:
+    """Return where an attempt came from, and what became of it."""
     verdict, upload = attempt.verdict, attempt.upload
-    score = f"checks {shown(verdict.score(standing.homework.autograded))}" if verdict.scored else ""
-    counts = ("chosen" if attempt.chosen else "counts") if attempt is standing.attempt else ""
-    parts = [
-        verdict.status,
-        score,
-        verdict.cause,
-        when(upload.time),
-        "late" if upload.late else "",
-        counts,
-    ]
+    parts: list[str] = [verdict.status]
+    if verdict.scored:
+        parts.append(f"checks {shown(verdict.score(standing.homework.autograded))}")
+    parts += [verdict.cause, when(upload.time), "late" if upload.late else ""]
+    if attempt is standing.attempt:
+        parts.append("chosen" if attempt.choices else "counts")
+    if not attempt.in_force:
+        parts.append("dropped" if attempt.was_dropped else "undone")
     return f"attempt {attempt.number}: {upload.origin} ({', '.join(filter(None, parts))})"
 
 
 def mark_lines(standing: Standing) -> Iterator[str]:
+    """Yield a line for each mark that the student has been given."""
     for question, marks in standing.given.items():
-        heads = heads_of(marks)
-        for given in marks:
-            comment = f': "{given.mark.comment}"' if given.mark.comment else ""
-            if given not in heads:
-                comment += " (replaced)"
-            elif question in standing.entries and given.mark.on not in standing.on(question):
+        for mark in marks:
+            comment = f': "{mark.comment}"' if mark.comment else ""
+            same_answer = [other for other in marks if other.on == mark.on]
+            if question != ADJUSTMENT and not standing.is_current(mark):
                 comment += " (on another answer)"
-            yield f"{question}: {given}, {when(given.at)} UTC{comment}"
+            elif mark not in heads_of(same_answer):
+                comment += " (replaced)"
+            yield f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC{comment}"
 
 
-def of_student(course: Class, standing: Standing) -> Iterator[str]:
+def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
+    """Yield the lines of one student's history."""
     total = "dropped" if standing.dropped else f"total {shown(standing.total) or 'none'}"
     yield f"{' '.join(filter(None, [standing.id, standing.name]))}: {total}"
-    for attempt in standing.attempts:
+    for attempt in sorted(standing.attempts + standing.withdrawn, key=lambda own: own.number):
         yield f"  {attempt_line(attempt, standing)}"
-        for at, kit, verdict in course.ledger.verdicts_on(attempt.key):
-            score = (
-                shown(verdict.score(course.homework.autograded))
-                if verdict.scored
-                else verdict.status
-            )
-            yield f"    graded {when(at)} UTC by gpikit {kit}: {score} {verdict.source}".rstrip()
-    yield from (f"  {line}" for line in [*mark_lines(standing), *standing.holds])
+        for result in grades.log.results.get(attempt.id, []):
+            yield f"    {_result_line(result, attempt, grades)}"
+    for line in mark_lines(standing):
+        yield f"  {line}"
+    for flag in standing.holds:
+        yield f"  {in_words(flag, standing)}"
+
+
+def _result_line(result: Result, attempt: Attempt, grades: Grades) -> str:
+    verdict = grades.log.verdict_of(result)
+    score = shown(verdict.score(grades.homework.autograded)) if verdict.scored else verdict.status
+    line = f"graded {when(result.at)} UTC by gpikit {result.kit}: {score} {verdict.source}".rstrip()
+    return line if result == attempt.result else f"{line} (not used)"

@@ -13,10 +13,14 @@ from ..common.pages import MATHJAX, page
 from ..common.tables import as_text
 from ..course.homework import Homework
 from ..course.rubric import rubric_items
-from ..ledger.sheets import offered, token_for
+from ..ledger.facts import FormerNames
+from ..ledger.grades import Grades
+from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
-from .answers import Answer, Reading
+from .answers import Reading
+from .wording import why_it_waits
 
+HANDED_IN = ("handed-in.ipynb", "handed-in.py")
 ELSEWHERE = (
     "has lost the heading",
     "has an earlier handout",
@@ -26,7 +30,9 @@ ELSEWHERE = (
 
 
 def handed_in_name(standing: Standing) -> str:
-    return "handed-in.py" if standing.verdict.source.lower().endswith(".py") else "handed-in.ipynb"
+    """Return the name under which the student's folder has the file that was graded."""
+    notebook, script = HANDED_IN
+    return script if standing.verdict.source.lower().endswith(".py") else notebook
 
 
 def _question(homework: Homework, question: Question) -> dict[str, Any]:
@@ -41,20 +47,28 @@ def _question(homework: Homework, question: Question) -> dict[str, Any]:
     }
 
 
-def _item(standing: Standing, number: int, question: str, answer: Answer | None) -> dict[str, Any]:
-    entry, on = standing.entries[question], standing.on(question)[0]
-    token = token_for(standing, question, entry, on)
-    doubts = [flag for flag in standing.verdict.flags if flag.startswith(ELSEWHERE)]
+def _item(
+    standing: Standing, question: str, reading: Reading, course: str, former: Mapping[str, str]
+) -> dict[str, Any]:
+    entry, answer = standing.entries[question], reading.answers.get(question)
+    work = work_cell(course, standing, question, entry, standing.answer_to(question))
+    known = [*standing.given[question], *standing.undone[question]]
+    note = ""
+    if entry.waits:
+        note = why_it_waits(entry.waits)
+    elif question in standing.stale:
+        note = "This notebook has not been read since the question changed. Run `gpikit grade`."
+    elif not answer:
+        note = "; ".join(flag for flag in standing.verdict.flags if flag.startswith(ELSEWHERE))
     return {
-        "student": number,
         "question": question,
-        "key": f"{token.attempt}.{on}.{question}",
-        "token": str(token),
-        "mark": offered(entry),
+        "key": f"{former.get(work.attempt, work.attempt)}.{work.on}.{question}",
+        "token": str(work),
+        "mark": entry.offered,
         "comment": entry.comment,
         "items": [] if entry.waits else entry.items,
-        "merged": [given.mark.at for given in standing.given[question] if given.mark.at],
-        "note": entry.waits or ("" if answer else "; ".join(doubts)),
+        "merged": [mark.at for mark in known if mark.at],
+        "note": note,
         "html": answer.html if answer else "",
         "model": answer.model if answer else "",
         "source": answer.source if answer else "",
@@ -62,14 +76,20 @@ def _item(standing: Standing, number: int, question: str, answer: Answer | None)
 
 
 def marking_page(
-    homework: Homework,
+    grades: Grades,
+    course: str,
     readings: Mapping[Standing, Reading],
     questions: Sequence[Question],
     share: str = "",
 ) -> bytes:
     """A `share` is sent away, so it has no links to the grades folder."""
+    homework = grades.homework
+    # A browser may hold unsaved work under an attempt's former name.
+    former = {
+        id: key for names in grades.log.facts(FormerNames) for key, id in names.attempts.items()
+    }
     # The order gives no name away, and stays when a roster renames students.
-    order = sorted(readings, key=lambda standing: standing.attempt.key if standing.attempt else "")
+    order = sorted(readings, key=lambda standing: standing.attempt.id if standing.attempt else "")
     cells: dict[str, int] = {}  # most are the handout's, and are stored once
     students = [
         {
@@ -89,7 +109,7 @@ def marking_page(
         "students": students,
         "cells": list(cells),
         "items": [
-            _item(standing, number, question.id, readings[standing].answers.get(question.id))
+            _item(standing, question.id, readings[standing], course, former) | {"student": number}
             for question in questions
             for number, standing in enumerate(order)
         ],

@@ -2,90 +2,116 @@
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.pages import shown
 from ..common.tables import BOM, Row, as_text, csv_text, key
 from ..grading.verdict import Status
 from ..ledger.facts import ADJUSTMENT
+from ..ledger.grades import Grades
 from ..ledger.marks import Entry
-from ..ledger.sheets import FILE, Merge, offered, read_sheet, token_for
-from ..ledger.standing import Class, Standing
+from ..ledger.sheets.lines import Line, Sheet
+from ..ledger.sheets.whose import students_of
+from ..ledger.sheets.work_cell import work_cell
+from ..ledger.standing import Standing
+from .wording import why_it_waits
 
 HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note"]
 Place = tuple[object, str, str]  # whose, the question, and which adjustment
 
 
-def _place(standing: Standing, question: str, slot: str = "") -> Place:
+def marks_sheet(grades: Grades, course: str, taken_in: Sheet | None) -> bytes:
+    """Return the sheet, laid out like the one that was taken in, if there was one."""
+    fresh: dict[Place, Row] = {}
+    for place, row in _rows(grades, course):
+        fresh.setdefault(place, row)
+    if taken_in is None:
+        text = csv_text([HEADER, *fresh.values()])
+        # Without the mark, Excel misreads accented names.
+        return (text if text.isascii() else BOM + text).encode(errors="replace")
+    table = taken_in.table
+    header = [*table.header, *(title for title in HEADER if table.column(title) is None)]
+    rows = [*table.rows[: table.header_at], header]
+    for line in taken_in.lines:
+        old = table.rows[line.number - 1]
+        if _has_no_place(line, grades):
+            rows += [old] if line.text or line.comment else []
+            continue
+        with contextlib.suppress(KitError):  # an empty row for a student who is unknown
+            for standing in students_of(line, taken_in, grades)[:1]:
+                place = _place(standing, line.question, line.work.on if line.work else "")
+                if place in fresh:
+                    rows.append(_filled(old, fresh.pop(place), header, table.separator))
+    rows += [_filled([], cells, header, table.separator) for cells in fresh.values()]
+    return table.to_bytes(rows)
+
+
+def _has_no_place(line: Line, grades: Grades) -> bool:
+    """Return whether a row is for a question that is not set, or for work that nobody here has."""
+    is_set = any(question.id == line.question for question in grades.homework.questions)
+    if not is_set and line.question != ADJUSTMENT:
+        return True
+    if not line.work or not line.work.attempt:
+        return not grades.called(line.name)
+    return line.work.attempt not in grades.all_attempts and len(grades.called(line.name)) != 1
+
+
+def _place(standing: Standing, question: str, adjustment: str = "") -> Place:
     """A group's work has one row. Adjustments are each member's own."""
     if question == ADJUSTMENT:
-        return standing, question, slot
+        return standing, question, adjustment
     return standing.attempt or standing, question, ""
 
 
-def _cells(standing: Standing, question: str, entry: Entry, on: str, points: float | None) -> Row:
-    by = ", ".join(dict.fromkeys(given.who for given in entry.heads))
-    blocked = standing.blocked.get(question)
-    note = entry.waits or (blocked and f"could not be run here ({blocked})") or (by and f"by {by}")
-    token = str(token_for(standing, question, entry, on))
-    mark = shown(offered(entry))
+def _rows(grades: Grades, course: str) -> Iterator[tuple[Place, Row]]:
+    for question in grades.homework.questions:
+        for standing in grades.standings:
+            entry = standing.entries[question.id]
+            is_to_mark = question.kind == "written" and standing.verdict.status is Status.GRADED
+            if is_to_mark or entry.heads or question.id in standing.blocked:
+                on = standing.answer_to(question.id)
+                row = _cells(course, standing, question.id, entry, on, question.points)
+                yield _place(standing, question.id), row
+    for standing in grades.standings:
+        # An erased one keeps its row, which tells an older copy of the ledger that it was erased.
+        for on, entry in standing.adjustments.items():
+            yield _place(standing, ADJUSTMENT, on), _cells(course, standing, ADJUSTMENT, entry, on)
+
+
+def _cells(
+    course: str,
+    standing: Standing,
+    question: str,
+    entry: Entry,
+    on: str,
+    points: float | None = None,
+) -> Row:
     return [
         as_text(standing.id),
         question,
         shown(points),
-        mark,
+        shown(entry.offered),
         as_text(entry.comment),
-        token,
-        note,
+        str(work_cell(course, standing, question, entry, on)),
+        _note(standing, question, entry),
     ]
 
 
-def _rows(course: Class) -> Iterator[tuple[Place, Row]]:
-    for question in course.homework.questions:
-        for standing in course.standings:
-            entry = standing.entries[question.id]
-            written = question.kind == "written" and standing.verdict.status is Status.GRADED
-            if written or entry.heads or question.id in standing.blocked:
-                on = standing.on(question.id)[0]
-                row = _cells(standing, question.id, entry, on, question.points)
-                yield _place(standing, question.id), row
-    for standing in course.standings:
-        for slot, entry in standing.adjustments.items():
-            if entry.mark is not None or entry.comment or entry.waits:
-                row = _cells(standing, ADJUSTMENT, entry, slot, None)
-                yield _place(standing, ADJUSTMENT, slot), row
+def _note(standing: Standing, question: str, entry: Entry) -> str:
+    if entry.waits:
+        return as_text(why_it_waits(entry.waits))
+    if question in standing.blocked:
+        return f"could not be run here ({standing.blocked[question]})"
+    markers = ", ".join(dict.fromkeys(mark.who for mark in entry.heads))
+    is_erased = question == ADJUSTMENT and any(mark.erases for mark in entry.heads)
+    return markers and f"{'erased ' if is_erased else ''}by {markers}"
 
 
-def marks_sheet(course: Class, path: Path) -> bytes:
-    """The sheet at `path`, if there is one, must have been merged."""
-    fresh: dict[Place, Row] = {}
-    for place, row in _rows(course):
-        fresh.setdefault(place, row)
-    if not path.exists():
-        text = csv_text([HEADER, *fresh.values()])
-        # Without the mark, Excel misreads accented names.
-        return (text if text.isascii() else BOM + text).encode(errors="replace")
-    table, lines = read_sheet(path)
-    header = [*table.header, *(title for title in HEADER if table.column(title) is None)]
-    columns = [[*map(key, header)].index(key(title)) for title in HEADER]
-
-    def filled(old: Row, cells: Row) -> Row:
-        row = old + [""] * (len(header) - len(old))
-        for column, title, text in zip(columns, HEADER, cells, strict=True):
-            decimal = table.separator == ";" and title in ("mark", "out_of")
-            row[column] = text.replace(".", ",") if decimal else text
-        return row
-
-    merge, rows = Merge(course, table, FILE), [*table.rows[: table.header_at], header]
-    for line in lines:
-        old = table.rows[line.number - 1]
-        if line.question not in merge.points and line.question != ADJUSTMENT:
-            rows += [old] if line.text or line.comment else []  # not set at present
-            continue
-        with contextlib.suppress(KitError):  # an empty row for a student who is unknown
-            for standing in merge.owners(line)[:1]:
-                slot = line.token.on if line.token else ""
-                if cells := fresh.pop(_place(standing, line.question, slot), None):
-                    rows.append(filled(old, cells))
-    return table.to_bytes([*rows, *(filled([], cells) for cells in fresh.values())])
+def _filled(old: Row, cells: Row, header: Row, separator: str) -> Row:
+    """Return a row with the kit's cells in their columns, and people's own as they were."""
+    row = old + [""] * (len(header) - len(old))
+    titles = [key(title) for title in header]
+    for title, text in zip(HEADER, cells, strict=True):
+        has_decimal_comma = separator == ";" and title in ("mark", "out_of")
+        row[titles.index(key(title))] = text.replace(".", ",") if has_decimal_comma else text
+    return row

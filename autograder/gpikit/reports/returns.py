@@ -10,10 +10,12 @@ from functools import partial
 from ..common.errors import KitError, UnreadableError
 from ..common.files import folder_name, zipped
 from ..course.lesson import Cell, notebook_bytes
-from ..ledger.owners import latest
-from ..ledger.standing import Class, Standing
+from ..ledger.grades import Grades
+from ..ledger.ordering import latest
+from ..ledger.standing import Standing
 from ..lms import brightspace, canvas, moodle
 from ..lms.people import Kind
+from ..submissions.candidates import Fetch
 from ..submissions.notebook import is_notebook, is_script, read_work
 from ..submissions.written import FEEDBACK, heading_of
 from .answers import stored_reading
@@ -28,12 +30,13 @@ class Returns:
     zipped: Files = field(default_factory=dict)
     by_hand: Files = field(default_factory=dict)  # for those whom the system cannot reach
     withheld: list[str] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)  # their results do not have today's keys
     unfinished: int = 0
     unsure_of_groups: bool = False
 
 
-def returns(course: Class, public: bool) -> Returns:
-    standings = [s for s in course.standings if s.attempts or s.total is not None]
+def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
+    standings = [s for s in grades.standings if s.attempts or s.total is not None]
     systems = Counter(a.upload.system for s in standings for a in s.attempts if a.upload.system)
     found = Returns(max(systems, key=systems.__getitem__, default=""))
     if found.system == moodle.SYSTEM.name and not any(
@@ -45,9 +48,12 @@ def returns(course: Class, public: bool) -> Returns:
         if any(attempt.doubt for attempt in standing.attempts):
             found.withheld.append(standing.id)
             continue
+        if standing.stale:
+            found.stale.append(standing.id)
+            continue
         found.unfinished += not public and not standing.is_final
-        make = partial(_feedback, course, standing, public)
-        if addressed := dict(_addressed(course, standing, found.system, make)):
+        make = partial(_feedback, fetch, standing, public)
+        if addressed := dict(_addressed(fetch, standing, found.system, make)):
             found.zipped |= addressed
         else:
             reachable = found.system in (canvas.SYSTEM.name, moodle.SYSTEM.name)
@@ -66,10 +72,8 @@ def _require_people(standings: list[Standing]) -> None:
         )
 
 
-def _feedback(course: Class, standing: Standing, public: bool, personal: bool = True) -> Feedback:
-    return Feedback(
-        standing, stored_reading(course.ledger, standing.verdict.answers), public, personal
-    )
+def _feedback(fetch: Fetch, standing: Standing, public: bool, personal: bool = True) -> Feedback:
+    return Feedback(standing, stored_reading(fetch, standing.verdict.answers), public, personal)
 
 
 def _page(make: Callable[..., Feedback]) -> bytes:
@@ -77,7 +81,7 @@ def _page(make: Callable[..., Feedback]) -> bytes:
 
 
 def _addressed(
-    course: Class, standing: Standing, system: str, make: Callable[..., Feedback]
+    fetch: Fetch, standing: Standing, system: str, make: Callable[..., Feedback]
 ) -> Iterator[tuple[str, Callable[[], bytes]]]:
     if system == moodle.SYSTEM.name:
         for id in [id for id in standing.student.ids if id.kind is Kind.MOODLE][:1]:
@@ -86,25 +90,27 @@ def _addressed(
     own = [
         a
         for a in standing.attempts
-        if a.upload.system == system and a.upload.names and not a.settled
+        if a.upload.system == system and a.upload.names and not a.is_assigned
     ]
     if not own:
         return
-    names = sorted(latest(own).upload.names, key=lambda name: (not is_notebook(name), name))
+    newest = standing.attempt if standing.attempt in latest(own) else latest(own)[0]
+    assert newest
+    names = sorted(newest.upload.names, key=lambda name: (not is_notebook(name), name))
     if system == brightspace.SYSTEM.name:
         yield brightspace.feedback_name(names[0]), partial(_page, make)
     elif system == canvas.SYSTEM.name:
-        alone = len(latest(own).owners) == 1
+        alone = len(newest.owners) == 1
         kinds = [name for name in names if re.search(r"(?i)\.(ipynb|zip|py|html)$", name)]
         for name in [name for name in map(canvas.feedback_name, kinds) if name][:1]:
-            yield name, partial(_of_the_same_type, course, partial(make, alone), name)
+            yield name, partial(_of_the_same_type, fetch, partial(make, alone), name)
 
 
-def _of_the_same_type(course: Class, make: Callable[[], Feedback], name: str) -> bytes:
+def _of_the_same_type(fetch: Fetch, make: Callable[[], Feedback], name: str) -> bytes:
     """Canvas shows the file under the name of the student's own."""
     feedback = make()
     if is_notebook(name):
-        return _notebook(course, feedback)
+        return _notebook(fetch, feedback)
     if is_script(name):
         text = "\n\n".join(map(feedback.markdown, [None, *feedback.sections]))
         code = [listing.source for listing in feedback.reading.code if not listing.file]
@@ -114,13 +120,13 @@ def _of_the_same_type(course: Class, make: Callable[[], Feedback], name: str) ->
     return zipped({"feedback.html": feedback.page()}) if name.endswith(".zip") else feedback.page()
 
 
-def _notebook(course: Class, feedback: Feedback) -> bytes:
+def _notebook(fetch: Fetch, feedback: Feedback) -> bytes:
     """The student's own, with the feedback on each question at the end of its section."""
     standing, cells = feedback.standing, list[Cell]()
     for file in standing.attempt.upload.files if standing.attempt else ():
         if file.path == standing.verdict.source:
             with contextlib.suppress(UnreadableError):
-                cells = read_work(file.path, course.ledger.fetch(file.digest)).cells
+                cells = read_work(file.path, fetch(file.digest)).cells
 
     def note(text: str) -> Cell:
         return {"cell_type": "markdown", "source": f"{FEEDBACK}\n{text}"}

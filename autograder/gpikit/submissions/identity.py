@@ -1,7 +1,7 @@
 """Who is who. It is worked out afresh each time, from all rosters and attempts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ UNTYPED = (Kind.PLAIN, Kind.LABEL)
 # Small numbers that no roster has in a column of its own making, and that often match by chance.
 INTERNAL = (Kind.MOODLE, Kind.BRIGHTSPACE, Kind.ANONYMOUS)
 LASTING = (Kind.CANVAS, Kind.EMAIL)  # these stay a person's when the name changes
+# A student is shown under the first of these kinds that any roster leads with.
+SHOWN = (Kind.CANVAS, Kind.MOODLE, Kind.NUMBER, Kind.PLAIN, Kind.LOGIN, Kind.EMAIL)
 
 
 @dataclass(eq=False)
 class Student:
-    person: Person  # from the newest roster that lists them, or else from their first attempt
+    person: Person  # the row of a roster that they are shown under, or else a sender
     listed: bool = False
     ids: dict[Id, None] = field(default_factory=dict)
     names: list[str] = field(default_factory=list)
@@ -49,9 +51,18 @@ def _folded(id: Id) -> Id:
     return Id(id.kind, id.value.casefold())
 
 
+def _rank(row: Person, pinned: Collection[Person]) -> int:
+    return -1 if row in pinned else SHOWN.index(row.ids[0].kind)
+
+
 class Register:
-    def __init__(self, rosters: Sequence[Sequence[Person]]) -> None:
-        """The rosters come oldest first. Where they disagree, the newest is believed."""
+    def __init__(
+        self, rosters: Sequence[Sequence[Person]], pinned: Collection[Person] = ()
+    ) -> None:
+        """The rosters come oldest first. Where they disagree, the newest is believed.
+
+        A student who has one of the `pinned` rows is shown under that, whatever its kind of id.
+        """
         self.students: list[Student] = []
         self.by_row: dict[tuple[int, int], Student] = {}  # by roster, and place in it
         self.by_person: dict[Person, Student] = {}
@@ -69,7 +80,7 @@ class Register:
         grouped: set[Student] = set()
         for (number, place), student in sorted(self.by_row.items(), reverse=True):
             student.rows.append(row := rosters[number][place])
-            student.person = student.rows[0]
+            student.person = min(student.rows, key=lambda own: _rank(own, pinned))
             if row.groups and student not in grouped:
                 grouped.add(student)
                 for group in row.groups:

@@ -99,7 +99,10 @@ class Reader:
                 found.append(self._student([node], modules, alone=True))
             else:
                 found += self._class_or_student(node)
-        return list({upload.key: upload for upload in found}.values())
+        distinct = {}
+        for upload in map(Upload.named, found):
+            distinct[upload.id, upload.senders] = upload
+        return list(distinct.values())
 
     def _named(self, given: Path, skip: Collection[Path]) -> Node:
         if not given.exists():
@@ -137,7 +140,8 @@ class Reader:
             and not self._holds_known(top, 1)
         ):
             raise self._ambiguity(top, Layout.ONE, Layout.FOLDERS)
-        return list(self._sorted(top, 1))
+        home = f"{top.place}/{top.label}".removeprefix("./")
+        return _with_namesakes_apart(list(self._sorted(top, 1)), home)
 
     def _unwrapped(self, node: Node) -> Node:
         """Zipping a folder, or unzipping into one of its name, wraps it once more."""
@@ -263,9 +267,7 @@ class Reader:
 
     def _sender(self, node: Node) -> Person:
         labels = [node.label, re.sub(r" ?\(\d+\)$", "", node.label)]  # a browser's second copy
-        return Person(
-            tuple(Id(Kind.LABEL, label) for label in dict.fromkeys(labels)), place=node.place
-        )
+        return Person(tuple(Id(Kind.LABEL, label) for label in dict.fromkeys(labels)))
 
     def _student(
         self, nodes: list[Node], modules: Sequence[Entry] = (), alone: bool = False
@@ -314,11 +316,32 @@ class Reader:
             upload = Upload(senders, origin, system, last.order, last.time, late, names, alone)
             upload = upload.holding(entries, self.keep)
             # Each member's copy of a team's files is one attempt, to be graded and marked once.
-            same = (last.team, *(f.digest for f in upload.files)) if last.team else upload.key
+            same = (
+                (last.team, *(f.digest for f in upload.files)) if last.team else upload.named().id
+            )
             if copy := uploads.get(same):
                 upload = replace(copy, senders=copy.senders + senders, names=copy.names + names)
             uploads[same] = upload
         return list(uploads.values()), [node for node in nodes if node.name not in sent]
+
+
+def _with_namesakes_apart(uploads: list[Upload], home: str) -> list[Upload]:
+    """Give a sender their folder within the download, if another folder has the same name in it."""
+    folders = defaultdict(set)
+    for upload in uploads:
+        if not upload.system and not upload.stray:
+            folders[upload.senders[0].id.casefold()].add(_folder_within(home, upload))
+    apart = []
+    for upload in uploads:
+        sender = upload.senders[0]
+        if not upload.system and len(folders[sender.id.casefold()]) > 1:
+            upload = replace(upload, senders=(replace(sender, place=_folder_within(home, upload)),))
+        apart.append(upload)
+    return apart
+
+
+def _folder_within(home: str, upload: Upload) -> str:
+    return upload.origin.rpartition("/")[0].removeprefix(home).strip("/") or "."
 
 
 def _as_sent(node: Node | None, about: Sent) -> list[Entry]:

@@ -1,21 +1,18 @@
 """One attempt: what one student, or one group, handed in at one time."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..common.errors import UnreadableError
 from ..common.files import MB
+from ..common.names import name_of
 from ..lms.people import Person
 from .entries import Entry
 from .notebook import is_notebook
 
 MOST_FILES, MOST_BYTES = 2000, 200 * MB
 HANDOUT_PARTS = ("coursekit", "tests", "test_notebook.py")  # the grader has no use for these
-MIGRATED = "*/"  # begins a path of which format 1 kept only the last part
 Keep = Callable[[bytes], str]  # stores a file, and gives its digest
 
 
@@ -39,19 +36,18 @@ class Upload:
     stray: bool = False  # a loose file that is no notebook, script or zip
     files: tuple[File, ...] = ()
     refusals: tuple[str, ...] = ()  # why some files could not be read
+    has_files: bool = True  # not so where an earlier gpikit kept only the verdict
+    id: str = ""
 
-    @cached_property
-    def key(self) -> str:
-        """The same whenever, and from whichever copy of a download, it is read."""
-        who = sorted(json.dumps(asdict(sender)) for sender in self.senders)
+    def named(self) -> "Upload":
+        """Return it with its id, which is the same from whichever copy of a download it is read.
+
+        The id comes from who the system says sent it and from what it holds, and from no path.
+        """
+        who = sorted(sender.ids[0] if sender.ids else ("", sender.name) for sender in self.senders)
         content = sorted((file.path, file.digest) for file in self.files)
-        text = json.dumps([who, self.order, self.late, content, self.refusals])
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-    @property
-    def has_files(self) -> bool:
-        """Format 1 kept verdicts only."""
-        return not self.origin.startswith(MIGRATED)
+        id = name_of(self.system, who, self.order, content, len(self.refusals))
+        return replace(self, id=id)
 
     def holding(self, entries: Iterable[Entry], keep: Keep) -> "Upload":
         wanted = [

@@ -1,76 +1,121 @@
-"""What a person decides about attempts and students. Each decision is a step that can be undone."""
+"""What a person decides about attempts and students. Each decision is a step that can be undone.
 
-from collections.abc import Sequence
+A decision names those that it replaces. So where two copies of the ledger decide one matter
+differently, neither replaces the other, and the total waits.
+"""
+
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
 from ..course.homework import Homework
-from ..ledger.database import Step
-from ..ledger.facts import Choice, Drop, Fact, Ownership
-from ..ledger.grades_folder import BACKUP, MIGRATION, opened
-from ..ledger.standing import Class
+from ..ledger.attempts import Attempt
+from ..ledger.database import Ledger
+from ..ledger.facts import Choice, Drop, Ownership, named
+from ..ledger.grades import Grades
+from ..ledger.grades_folder import opened
+from ..ledger.log import Step
 from ..lms.people import Person
-from .update import Summary, Update
+from .merge import was_just_merged
+from .summary import Summary
+from .update import Update
 
 
-def _decide(course: Class, command: str, fact: Fact) -> None:
-    with course.ledger.transaction(command):
-        course.ledger.add(fact)
-
-
-def choose(course: Class, student: str, number: int) -> None:
-    standing, attempt = course.the(student), course.numbered(number)
+def choose(update: Update, student: str, number: int) -> None:
+    """Make one of a student's attempts the one that counts."""
+    standing, attempt = update.grades.the(student), update.grades.numbered(number)
     if attempt not in standing.attempts:
         own = ", ".join(str(attempt.number) for attempt in standing.attempts) or "none"
         raise KitError(f"Attempt {number} is not {standing.id}'s, who has: {own}.")
-    if not (attempt.chosen and attempt is standing.attempt):
-        _decide(course, f"choose {student} {number}", Choice(attempt.key))
+    chosen = [own for own in standing.attempts + standing.withdrawn if own.choices]
+    if chosen != [attempt]:
+        choice = Choice(attempt=attempt.id, replaces=_choices_of(chosen))
+        update.record(f"choose {student} {number}", [named(choice)])
 
 
-def assign(course: Class, number: int, students: Sequence[str], new: bool) -> None:
-    attempt = course.numbered(number)
-    if new:
-        for name in students:
-            if any(attempt not in standing.attempts for standing in course.called(name)):
-                raise KitError(f"There is a student {name} already.")
-        owners = [Person.labelled(name, "assigned") for name in students]
-    else:
-        for name in students:
-            if not course.called(name):
-                raise KitError(f'There is no student "{name}". To add one, pass --new.')
-        standings = [course.the(name) for name in students]
-        owners = [standing.student.person for standing in standings]
-        if attempt.doubt and any(standing.student in attempt.owners for standing in standings):
-            suspects = ", ".join(course.by_student[student].id for student in attempt.suspects)
-            raise KitError(f"Name its owner by their own id ({suspects}?), or add them with --new.")
-    if not attempt.settled or list(attempt.senders) != owners:
-        command = f"assign {number} {' '.join(students)}"
-        _decide(course, command, Ownership(attempt.key, tuple(owners), new))
+def _choices_of(attempts: Iterable[Attempt]) -> tuple[str, ...]:
+    return tuple(id for attempt in attempts for id in attempt.choices)
 
 
-def drop_student(course: Class, student: str) -> None:
-    if not (standing := course.the(student)).dropped:
-        attempts = () if standing.person else tuple(attempt.key for attempt in standing.attempts)
-        _decide(course, f"drop {student}", Drop(attempts, standing.person))
+def assign(update: Update, number: int, students: Sequence[str], new: bool) -> None:
+    """Say whose an attempt is. With `new`, these are students whom nothing has named yet."""
+    grades = update.grades
+    attempt = grades.numbered(number)
+    owners = _new_owners(grades, attempt, students) if new else _owners(grades, attempt, students)
+    earlier = [each for each in grades.log.decisions(Ownership) if each.attempt == attempt.id]
+    if [each.owners for each in earlier] != [owners]:
+        replaces = tuple(each.id for each in earlier)
+        ownership = Ownership(attempt=attempt.id, owners=owners, new=new, replaces=replaces)
+        update.record(f"assign {number} {' '.join(students)}", [named(ownership)])
 
 
-def drop_attempt(course: Class, number: int) -> None:
-    _decide(course, f"drop --attempt {number}", Drop((course.numbered(number).key,)))
+def _new_owners(grades: Grades, attempt: Attempt, names: Sequence[str]) -> tuple[Person, ...]:
+    for name in names:
+        if any(attempt not in standing.attempts for standing in grades.called(name)):
+            raise KitError(f"There is a student {name} already.")
+    return tuple(Person.labelled(name) for name in names)
 
 
-def undo(homework: Homework, out: Path, number: int | None) -> tuple[Step, Summary]:
-    """Without a number, the last step that still stands. Undoing an undo restores its step."""
+def _owners(grades: Grades, attempt: Attempt, names: Sequence[str]) -> tuple[Person, ...]:
+    for name in names:
+        if not grades.called(name):
+            raise KitError(f'There is no student "{name}". To add one, pass --new.')
+    students = [grades.the(name).student for name in names]
+    # Work whose owner is in doubt has a row of its own, which is nobody.
+    if attempt.suspects and any(student in attempt.owners for student in students):
+        suspects = ", ".join(grades.by_student[student].id for student in attempt.suspects)
+        raise KitError(f"Name its owner by their own id ({suspects}?), or add them with --new.")
+    return tuple(student.person for student in students)
+
+
+def drop_student(update: Update, student: str) -> None:
+    """Leave a student out of all results."""
+    standing = update.grades.the(student)
+    if standing.dropped:
+        return
+    # One who is known only by a file's name is nothing but their attempts.
+    attempts = [] if standing.person else standing.attempts
+    ids = tuple(attempt.id for attempt in attempts)
+    drop = Drop(attempts=ids, person=standing.person, replaces=_choices_of(attempts))
+    update.record(f"drop {student}", [named(drop)])
+
+
+def drop_attempt(update: Update, number: int) -> None:
+    """Leave one attempt out of all results."""
+    if any(a.number == number and a.was_dropped for a in update.grades.all_attempts.values()):
+        return
+    attempt = update.grades.numbered(number)
+    drop = Drop(attempts=(attempt.id,), replaces=_choices_of([attempt]))
+    update.record(f"drop --attempt {number}", [named(drop)])
+
+
+def undo(homework: Homework, out: Path, number: int | None) -> tuple[int, Step, Summary]:
+    """Take back a step, or else the last that is in force. Undoing an undo restores its step."""
     with opened(out, homework) as ledger:
-        undone = ledger.undone()
-        steps = {id: step for id, step in ledger.steps().items() if step.command}
-        standing = [id for id, step in steps.items() if id not in undone and not step.undoes]
-        if (number := number or max(standing, default=0)) not in steps:
-            raise KitError("There is no such step. `gpikit history` lists them.")
-        if steps[number].command == MIGRATION:
-            raise KitError(f"The migration cannot be undone. The old files are in {out / BACKUP}.")
+        step = _last_step(ledger) if number is None else _numbered_step(ledger, number)
+        number = ledger.log.numbers[step.id]
         update = Update(homework, out, ledger)
-        update.merge_sheets()
-        if number not in undone:
-            with ledger.transaction(f"undo {number}"):
-                ledger.begin_step(undoes=number)
-        return steps[number], update.publish()
+        update.take_in_sheets()
+        if step.id not in ledger.log.undone:
+            with ledger.transaction():
+                ledger.add_step(ledger.new_step("undo", undoes=(step.id,)))
+        return number, step, update.finish()
+
+
+def _last_step(ledger: Ledger) -> Step:
+    if was_just_merged(ledger):
+        raise KitError(
+            "A merge is not undone as a whole, since its steps are other people's work. "
+            "Name the step to take back: `gpikit history` lists them."
+        )
+    for step in reversed(ledger.log.in_force):
+        if step.command and (step.is_repeat or not step.undoes):
+            return step
+    raise KitError("There is no step to undo. `gpikit history` lists them.")
+
+
+def _numbered_step(ledger: Ledger, number: int) -> Step:
+    for step in ledger.log.steps:
+        if ledger.log.numbers.get(step.id) == number:
+            return step
+    raise KitError("There is no such step. `gpikit history` lists them.")

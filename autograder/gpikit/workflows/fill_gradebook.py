@@ -5,12 +5,12 @@ from pathlib import Path
 from ..common.errors import KitError
 from ..common.files import write_whole
 from ..course.homework import Homework
-from ..ledger.facts import ColumnChoice, Roster
-from ..ledger.standing import Class
-from ..lms import moodle
-from ..lms.roster import read_roster
+from ..ledger.facts import ColumnChoice, Fact, named
+from ..ledger.grades import Grades
 from ..reports.gradebook import Filled, Wishes, fill_gradebook
-from .update import Summary, Update, updating
+from . import intake
+from .summary import Summary
+from .update import updating
 
 FILE = "gradebook.csv"
 
@@ -18,31 +18,42 @@ FILE = "gradebook.csv"
 def write_gradebook(
     homework: Homework, out: Path, export: Path, wishes: Wishes
 ) -> tuple[Filled, Summary]:
+    """Write a copy of the export with the totals in it."""
     if export.resolve() == (out / FILE).resolve():
         raise KitError(f"{out / FILE} is where the filled copy goes. Move your export elsewhere.")
     with updating(homework, out) as update:
-        _learn_from(update, export)
-        filled = fill_gradebook(export, homework, update.ledger, wishes)
-        if wishes.column and update.course().facts(ColumnChoice)[-1:] != [filled.column]:
-            with update.ledger.transaction(f"gradebook --column {wishes.column}"):
-                update.ledger.add(filled.column)
-        write_whole(out / FILE, filled.data)
+        # The export is evidence too: it may show that a file's name fits two students, or a group.
+        roster = intake.roster_in(export, update.grades)
+        is_held = roster in update.grades.rosters
+        informed = update.grades if is_held else update.supposing([roster])
+        intake.refuse_foreign_worksheets(informed)
+        filled = fill_gradebook(export, informed, wishes)
+        facts: list[Fact] = []
+        # If it changes a total, every other page must agree with the gradebook.
+        if _outcomes(informed) != _outcomes(update.grades):
+            facts.append(roster)
+        if wishes.column:
+            facts += _column_choice(informed, filled)
+        if facts:
+            update.record(f"gradebook {export}", facts)
+    write_whole(out / FILE, filled.data)
     return filled, update.summary
 
 
-def _learn_from(update: Update, export: Path) -> None:
-    """If the export changes whose work counts, or when it came, all else must agree with it."""
-    roster, course = Roster(tuple(read_roster(export)), str(export)), update.course()
+def _outcomes(grades: Grades) -> list[str]:
+    """Return who has which attempts and what comes of them, without anybody's id."""
+    outcomes = []
+    for standing in grades.everyone:
+        if standing.attempts:
+            attempts = sorted(attempt.id for attempt in standing.attempts)
+            holds = sorted(flag.kind.name for flag in standing.holds)
+            outcomes.append(repr((attempts, standing.total, holds)))
+    return sorted(outcomes)
 
-    def who_has_what(course: Class) -> list[list[str]]:
-        owned = (s.attempts for s in course.everyone if s.attempts)
-        return sorted([f"{a.key} {bool(a.doubt)}" for a in attempts] for attempts in owned)
 
-    informed = Class(update.homework, update.ledger, roster.people)
-    senders = [sender for attempt in course.attempts.values() for sender in attempt.senders]
-    dates = roster.people[0].unnamed_as and course.homework.late
-    foreign = moodle.is_another_assignments(roster.people, senders)
-    if dates or foreign or who_has_what(informed) != who_has_what(course):
-        with update.ledger.transaction(f"gradebook {export}"):
-            course.add_roster(roster)
-            update.course().refuse_foreign_worksheets()
+def _column_choice(grades: Grades, filled: Filled) -> list[ColumnChoice]:
+    earlier = [c for c in grades.log.decisions(ColumnChoice) if c.system == filled.system]
+    if [choice.title for choice in earlier] == [filled.title]:
+        return []
+    replaces = tuple(choice.id for choice in earlier)
+    return [named(ColumnChoice(system=filled.system, title=filled.title, replaces=replaces))]

@@ -1,5 +1,6 @@
-"""`gpikit grade`: attempts go into the ledger, and are graded from there."""
+"""`gpikit grade`: attempts go into the ledger, and those without a result of today's are graded."""
 
+import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -7,22 +8,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..common.errors import KitError
 from ..common.processes import in_parallel
+from ..course.builds import builds_in
+from ..course.built import unbuilt_edits
 from ..course.homework import Homework
-from ..grading.judge import Judge
-from ..grading.verdict import Verdict
+from ..course.problems import Store
+from ..grading.judge import Earlier, Judge
+from ..grading.verdict import Status, Verdict
+from ..ledger.attempts import Attempt
 from ..ledger.database import Ledger
-from ..ledger.facts import Roster
+from ..ledger.facts import Fact, Keys
+from ..ledger.grades import Grades
 from ..ledger.grades_folder import opened
-from ..ledger.owners import Attempt
-from ..ledger.standing import UNGRADED, Class
-from ..lms.roster import read_roster
+from ..ledger.results import names_of
 from ..reports.answers import reading_of
-from ..submissions.candidates import candidates
 from ..submissions.layout import Layout, Reader
 from ..submissions.upload import Upload
-from .update import Summary, Update
+from . import intake
+from .keys import build_to_grade_with, homework_for, keys_fact
+from .summary import Summary
+from .update import Update
 
 COMMIT_SECONDS = 2  # an interruption loses at most this much grading
 
@@ -30,22 +35,192 @@ COMMIT_SECONDS = 2  # an interruption loses at most this much grading
 class Job(NamedTuple):
     upload: Upload
     names: list[str]  # under which its owners may have a variant
+    earlier: Earlier | None
 
 
 class Done(NamedTuple):
     attempt: str
     verdict: Verdict
-    answers: bytes
+    answers: bytes  # nothing, if they are stored already
 
 
 @dataclass
 class Request:
-    paths: Sequence[Path] = ()  # without any, all that the ledger holds is graded again
+    paths: Sequence[Path] = ()
     roster: Path | None = None
     layout: Layout | None = None
     jobs: int = 1
     confined: bool = True
     progress: Callable[[Iterator[Done], int], Iterator[Done]] = lambda done, _: done
+    latest: bool = False  # what the paths hold came after all else that its students handed in
+
+
+def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
+    """Take in what is named, bring every attempt to today's keys, and write the grades."""
+    with contextlib.ExitStack() as stack:
+        ledger = stack.enter_context(opened(out, homework, create=bool(request.paths)))
+        update = Update(homework, out, ledger)
+        if ledger.format:
+            update.take_in_sheets()  # a bad row is reported before the work, and not after it
+        steps_before = len(ledger.log.steps)
+        with ledger.transaction():
+            if not ledger.format:
+                ledger.create(homework.name, homework.secret)
+            _take_in_keys(update)
+            named = _take_in(update, request)
+            attempts = _in_need_of_grading(update.grades, named, request, update.summary)
+            judge = Judge(update.grades.homework, request.confined, [out, *request.paths])
+            if attempts:
+                # Within the transaction, so that nothing is stored if code cannot be confined.
+                update.summary.open_doors = stack.enter_context(judge).prepare()
+        _grade(attempts, judge, update, request)
+        if not request.paths and len(ledger.log.steps) == steps_before:
+            _mark_a_troubled_regrade(update)
+        return update.finish()
+
+
+def _take_in_keys(update: Update) -> None:
+    """Make sure that the ledger holds the build that is about to be graded with."""
+    ledger, grades = update.ledger, update.grades
+    build = build_to_grade_with(grades.keying, grades.homework, ledger)
+    update.released = builds_in(grades.homework.release)
+    if any(keys.id == build.id for keys in ledger.log.facts(Keys)):
+        return
+    keys = keys_fact(build, homework_for(build, grades.homework, ledger), ledger)
+    # A ledger's first keys replace nothing, so there is nothing to undo.
+    command = f"grade with the build {build.id[:8]}" if ledger.log.steps else ""
+    ledger.record(command, [keys])
+
+
+def _take_in(update: Update, request: Request) -> set[str]:
+    """Store the roster and the attempts, and return the ids of all attempts that were named."""
+    ledger, grades = update.ledger, update.grades
+    facts: list[Fact] = []
+    uploads: list[Upload] = []
+    if request.roster:
+        facts.append(intake.roster_in(request.roster, grades))
+    if request.paths:
+        is_new_roster = bool(facts) and facts[0] not in grades.rosters
+        known = update.supposing(facts).owners if is_new_roster else grades.owners
+        reader = Reader(grades.homework, known.knows, ledger.keep, request.layout)
+        skip = intake.not_submissions(grades.homework, update.out, request.roster)
+        uploads = reader.uploads(request.paths, skip)
+        where = ", ".join(map(str, request.paths))
+        intake.require_this_assignment(uploads, where, grades.homework, ledger.fetch)
+        facts += uploads
+    if request.latest:
+        facts += intake.orders_for_latest(uploads, update.supposing(facts))
+    if facts:
+        ledger.record(_command(request), facts)
+        intake.refuse_foreign_worksheets(update.grades)
+    return {upload.id for upload in uploads}
+
+
+def _command(request: Request) -> str:
+    words = ["grade", *map(str, request.paths)]
+    if request.roster:
+        words += ["--roster", str(request.roster)]
+    if request.latest:
+        words.append("--latest")
+    return " ".join(words)
+
+
+def _in_need_of_grading(
+    grades: Grades, named: set[str], request: Request, summary: Summary
+) -> list[Attempt]:
+    """Return the attempts to run, and note in the summary what becomes of the others."""
+    store, found = Store(grades.homework), []
+    summary.without_files = sum(
+        bool(s.stale) and not _has_files(s.attempt) for s in grades.standings
+    )
+    for attempt in grades.attempts.values():
+        is_asked_for = attempt.id in named or not request.paths
+        is_due = _is_due(attempt) or (is_asked_for and _may_go_better(attempt, request))
+        if not attempt.upload.has_files or not (is_due or is_asked_for):
+            continue
+        problem = attempt.verdict.problem
+        if problem and problem not in store.filed and problem != store.shared.code:
+            cause = f"its problem {problem} is no longer in {store.staff}. Restore that folder"
+            summary.failures.append(_failure(attempt, grades, cause))
+        elif is_due:
+            found.append(attempt)
+        elif attempt.owners:
+            summary.up_to_date += 1
+    return found
+
+
+def _has_files(attempt: Attempt | None) -> bool:
+    return attempt is not None and attempt.upload.has_files
+
+
+def _is_due(attempt: Attempt) -> bool:
+    """Return whether something that its result rests on has changed, or it has none."""
+    result = attempt.result
+    if result is None or result.status is Status.GRADER_ERROR:
+        return True
+    return bool(attempt.stale) or result.variants != attempt.variants
+
+
+def _may_go_better(attempt: Attempt, request: Request) -> bool:
+    """Return whether its result depends on how it was run, as when a library was missing."""
+    verdict = attempt.verdict
+    was_hindered = any(result.obstacle for result in verdict.questions.values())
+    return (was_hindered and not request.paths) or (request.confined and not verdict.confined)
+
+
+def _failure(attempt: Attempt, grades: Grades, cause: str) -> str:
+    owners = ", ".join(standing.id for standing in grades.owners_of(attempt.id))
+    return f"{owners or attempt.upload.origin}, attempt {attempt.number}: {cause}"
+
+
+def _mark_a_troubled_regrade(update: Update) -> None:
+    """Make a regrade that went wrong a step, so that `undo` does not take back the one before."""
+    homework = update.grades.homework
+    edits = update.released and unbuilt_edits(homework.folder, homework.name, update.released[-1])
+    if edits or update.summary.failures or update.summary.statuses:
+        with update.ledger.transaction():
+            update.ledger.add_step(update.ledger.new_step("grade"))
+
+
+def _job(attempt: Attempt, confined: bool) -> Job:
+    result, verdict = attempt.result, attempt.verdict
+    earlier = None
+    if result and result.keys and attempt.stale and result.variants == attempt.variants:
+        if verdict.confined == confined:
+            earlier = Earlier(verdict, attempt.stale)
+    return Job(attempt.upload, names_of(attempt), earlier)
+
+
+def _grade(attempts: Sequence[Attempt], judge: Judge, update: Update, request: Request) -> None:
+    """Run the attempts, and store the results as they come."""
+    grades, ledger, summary = update.grades, update.ledger, update.summary
+    jobs = [_job(attempt, request.confined) for attempt in attempts]
+    if min(request.jobs, len(jobs)) > 1:
+        judge.server.close()  # each process starts its own
+    running = in_parallel(_Grader(judge, ledger.path), jobs, request.jobs)
+    waiting: list[Done] = []
+    last_stored = time.monotonic()
+    for done in request.progress(running, len(jobs)):
+        attempt = grades.attempts[done.attempt]
+        if attempt.owners:
+            summary.statuses[done.verdict.status] += 1
+        if done.verdict.status is Status.GRADER_ERROR:
+            summary.failures.append(_failure(attempt, grades, done.verdict.cause))
+        waiting.append(done)
+        if time.monotonic() > last_stored + COMMIT_SECONDS:
+            _store(waiting, grades, ledger)
+            waiting, last_stored = [], time.monotonic()
+    if waiting:
+        _store(waiting, grades, ledger)
+
+
+def _store(results: Sequence[Done], grades: Grades, ledger: Ledger) -> None:
+    assert grades.keying.build
+    with ledger.transaction():
+        for id, verdict, answers in results:
+            if answers:
+                verdict.answers = ledger.keep(answers)
+            ledger.add_result(id, verdict, grades.keying.build.keys, grades.attempts[id].variants)
 
 
 @dataclass
@@ -57,110 +232,21 @@ class _Grader:
     def __call__(self, job: Job) -> Done:
         if os.getpid() not in self.ledgers:
             self.ledgers[os.getpid()] = Ledger(self.path)
-        verdict, work = self.judge.grade_upload(
-            job.upload, self.ledgers[os.getpid()].fetch, job.names
-        )
+        judge, fetch = self.judge, self.ledgers[os.getpid()].fetch
+        verdict, work = judge.grade_upload(job.upload, fetch, job.names, job.earlier)
         if not work:
-            return Done(job.upload.key, verdict, b"")
-        judge, variant = self.judge, self.judge.store.by_code(verdict.problem)
+            return Done(job.upload.id, verdict, b"")
+        if job.earlier and self._reads_the_same(verdict, job.earlier):
+            verdict.answers = job.earlier.verdict.answers
+            return Done(job.upload.id, verdict, b"")
+        variant = judge.store.by_code(verdict.problem)
         problem = variant.problem if variant else None
         return Done(
-            job.upload.key, verdict, reading_of(work, judge.homework, judge.handout, problem)
+            job.upload.id, verdict, reading_of(work, judge.homework, judge.handout, problem)
         )
 
-
-def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
-    private = [out, *request.paths]
-    with (
-        Judge(homework, request.confined, private) as judge,
-        opened(out, homework, bool(request.paths)) as ledger,
-    ):
-        update = Update(homework, out, ledger)
-        roster = ["--roster", request.roster] if request.roster else []
-        command = " ".join(map(str, ["grade", *request.paths, *roster]))
-        if not ledger.is_new:
-            update.merge_sheets()  # a slip in the sheet is reported before the work, not after it
-        with ledger.transaction(command):
-            if ledger.is_new:
-                ledger.create(homework.name)
-            named = _take_in(homework, out, ledger, request)
-            update.summary.open_doors = judge.prepare()
-        attempts = (course := Class(homework, ledger)).attempts.values()
-        if not request.paths:
-            counting = filter(None, (standing.attempt for standing in course.standings))
-            update.summary.without_files = sum(not a.upload.has_files for a in counting)
-        jobs = [
-            Job(attempt.upload, _names(attempt))
-            for attempt in attempts
-            if attempt.verdict is UNGRADED or (attempt.key in named or not request.paths)
-            if attempt.upload.has_files
-        ]
-        if min(request.jobs, len(jobs)) > 1:
-            judge.server.close()  # each process starts its own
-        done = in_parallel(_Grader(judge, ledger.path), jobs, request.jobs)
-        _record(ledger, request.progress(done, len(jobs)))
-        return update.publish({job.upload.key for job in jobs})
-
-
-def _take_in(homework: Homework, out: Path, ledger: Ledger, request: Request) -> set[str]:
-    """Record what is new, and give the keys of all attempts that were named."""
-    course = Class(homework, ledger)
-    roster = request.roster and Roster(tuple(read_roster(request.roster)), str(request.roster))
-    if roster:
-        course.add_roster(roster)
-        course = Class(homework, ledger)
-    skip = [
-        out,
-        homework.release.parent,
-        *homework.folder.glob("grades*"),
-        *(path.parent for path in homework.folder.glob("*/questions")),
-        *filter(None, [request.roster]),
-    ]
-    reader = Reader(homework, course.owners.knows, ledger.keep, request.layout)
-    uploads = reader.uploads(request.paths, {path.resolve() for path in skip})
-    where = ", ".join(map(str, request.paths))
-    if request.paths and all(upload.stray for upload in uploads):
-        raise KitError(f"There is no notebook, script or zip of a student in {where}.")
-    others: set[str] = set()
-    for upload in uploads:
-        found = candidates(upload, ledger.fetch, homework)
-        if found.works:
-            break
-        others |= found.assignments
-    else:
-        for other in others:
-            raise KitError(
-                f"{where} holds the assignment {other}. Grade it with --assignment {other}."
-            )
-    for upload in uploads:
-        if upload.key not in course.all_attempts:
-            ledger.add(upload)
-    if course.rosters:
-        (course := Class(homework, ledger)).refuse_foreign_worksheets()
-        if roster:
-            course.add_roster(roster)
-    return {upload.key for upload in uploads}
-
-
-def _names(attempt: Attempt) -> list[str]:
-    people = [person for owner in attempt.owners for person in owner.rows or [owner.person]]
-    return [*(id.value for p in people for id in p.ids), *filter(None, (p.name for p in people))]
-
-
-def _record(ledger: Ledger, results: Iterator[Done]) -> None:
-    waiting: list[Done] = []
-
-    def commit() -> None:
-        with ledger.transaction():
-            for attempt, verdict, answers in waiting:
-                verdict.answers = ledger.keep(answers) if answers else ""
-                ledger.add_verdict(attempt, verdict)
-        waiting.clear()
-
-    last = time.monotonic()
-    for done in results:
-        waiting.append(done)
-        if time.monotonic() > last + COMMIT_SECONDS:
-            commit()
-            last = time.monotonic()
-    commit()
+    def _reads_the_same(self, verdict: Verdict, earlier: Earlier) -> bool:
+        """Return whether markers are to be shown just what they were shown before."""
+        old, functions = earlier.verdict, self.judge.homework.functions
+        same_file = (old.source, old.problem) == (verdict.source, verdict.problem)
+        return same_file and all(question in functions for question in earlier.stale)

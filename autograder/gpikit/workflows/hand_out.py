@@ -8,16 +8,18 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.files import folder_name, write_whole
-from ..ledger.standing import Class
 from ..reports.marking_page import marking_page
 from ..reports.publish import readings_of
 from ..reports.returns import Returns, returns
+from .update import Update
 
 FEEDBACK, BY_HAND = "feedback.zip", "feedback-by-hand"
 
 
-def write_feedback(course: Class, out: Path, public: bool) -> Returns:
-    found, draft = returns(course, public), out / f".{FEEDBACK}.part"
+def write_feedback(update: Update, public: bool) -> Returns:
+    """Write the zip to upload, and the files of those whom it cannot reach."""
+    out, found = update.out, returns(update.grades, update.ledger.fetch, public)
+    draft = out / f".{FEEDBACK}.part"
     try:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for name, make in found.zipped.items():
@@ -31,26 +33,33 @@ def write_feedback(course: Class, out: Path, public: bool) -> Returns:
     return found
 
 
-def write_shares(course: Class, out: Path, ids: Sequence[str], parts: int) -> list[Path]:
+def write_shares(update: Update, ids: Sequence[str], parts: int) -> list[Path]:
     """A student stays in their part when others hand in late."""
-    written = {question.id: question for question in course.homework.of_kind("written")}
+    written = {question.id: question for question in update.grades.homework.of_kind("written")}
     for id in set(ids) - written.keys():
         raise KitError(f'There is no written question "{id}". Choose from: {", ".join(written)}.')
     questions = [question for id, question in written.items() if id in ids or not ids]
-    readings, paths = readings_of(course), []
+    readings, paths = readings_of(update.grades, update.ledger.fetch), []
     order = sorted(readings, key=lambda standing: min(a.number for a in standing.attempts))
     for part in range(parts):
         name = "-".join([*dict.fromkeys(ids), *([f"{part + 1}-of-{parts}"] if parts > 1 else [])])
         own = {standing: readings[standing] for standing in order[part::parts]}
-        paths.append(out / "shares" / f"{name or 'all'}.html")
-        write_whole(paths[-1], marking_page(course.homework, own, questions, name or "all"))
+        paths.append(update.out / "shares" / f"{name or 'all'}.html")
+        write_whole(
+            paths[-1],
+            marking_page(update.grades, update.ledger.course, own, questions, name or "all"),
+        )
     return paths
 
 
-def write_code(course: Class, folder: Path) -> int:
+def write_code(update: Update, folder: Path) -> int:
     """Without the handout's own cells, which every student has."""
     shutil.rmtree(folder, ignore_errors=True)
-    readings = {standing: own.code for standing, own in readings_of(course).items() if own.code}
+    readings = {
+        standing: own.code
+        for standing, own in readings_of(update.grades, update.ledger.fetch).items()
+        if own.code
+    }
     for standing, code in readings.items():
         text = "\n\n\n".join(listing.source for listing in code) + "\n"
         write_whole(folder / f"{folder_name(standing.id)}.py", text.encode())

@@ -1,98 +1,190 @@
-"""What every command on a grades folder does: merge its sheet, and write all that is derived."""
+"""What every command on a grades folder does, in this order: take in facts, replay them, write."""
 
 import contextlib
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..common.errors import KitError
 from ..common.files import write_whole
+from ..course.builds import builds_in
 from ..course.homework import Homework
-from ..ledger import sheets
 from ..ledger.database import Ledger
-from ..ledger.facts import Names
-from ..ledger.grades_folder import opened
-from ..ledger.standing import Class, plain
-from ..reports.grades_table import changes_since
+from ..ledger.facts import Fact, Mark, evidence_in
+from ..ledger.flags import Flag, Kind, flag
+from ..ledger.grades import Grades
+from ..ledger.grades_folder import copies_beside, opened, other_copy
+from ..ledger.keying import keying_of
+from ..ledger.log import Log
+from ..ledger.migrations.format_2_sheets import upgraded
+from ..ledger.replay import replay
+from ..ledger.sheets.lines import FILE, Sheet, read_sheet
+from ..ledger.sheets.news import SheetReader
 from ..reports.marks_sheet import marks_sheet
-from ..reports.publish import not_graded, publish
+from ..reports.publish import publish
+from ..reports.wording import attention_in, not_graded
+from .keys import homework_for, notes_on_keys
+from .summary import Summary, changes_between, on_terms, terms_of
 
-
-@dataclass
-class Summary:
-    statuses: Counter[str] = field(default_factory=Counter)  # of what this run graded
-    merged: dict[str, int] = field(default_factory=dict)  # new marks, by sheet
-    outdated: list[str] = field(default_factory=list)
-    unset: list[str] = field(default_factory=list)  # rows for questions that are not set
-    without_files: int = 0  # students who could not be graded again
-    changes: list[str] = field(default_factory=list)
-    attention: Mapping[str, list[str]] = field(default_factory=dict)
-    not_graded: list[str] = field(default_factory=list)
-    open_doors: list[str] = field(default_factory=list)
-    to_mark: int = 0
+TERMS = "terms"  # the topic of a ledger's note
 
 
 class Update:
+    """One command's work on a grades folder."""
+
     def __init__(self, homework: Homework, out: Path, ledger: Ledger) -> None:
-        self.homework, self.out, self.ledger = homework, out, ledger
-        self.summary, self.sheet = Summary(), out / sheets.FILE
-        self.merged: bytes | None = None  # what the folder's own sheet held
+        self.out, self.ledger, self.summary = out, ledger, Summary()
+        self.released = builds_in(homework.release)
+        self._homework = homework  # the last that was loaded. `grades` has the one that counts.
+        self._grades: Grades | None = None
+        self._sheet_path = out / FILE
+        self._sheet: Sheet | None = None  # the folder's own, as it was taken in
+        self._sheet_bytes: bytes | None = None
+        self._logs_beside = dict(self._read_copies_beside())
+        self._before = self._as_last_shown()
 
-    def course(self) -> Class:
-        return Class(self.homework, self.ledger)
+    @property
+    def grades(self) -> Grades:
+        """The class as it stands. The facts are replayed only if there are new ones."""
+        if self._grades is None or self._grades.log is not self.ledger.log:
+            self._grades = self._replayed(self.ledger.log)
+        return self._grades
 
-    def _sheet_now(self) -> bytes | None:
-        return self.sheet.read_bytes() if self.sheet.exists() else None
+    def supposing(self, facts: Sequence[Fact]) -> Grades:
+        """Return the class as it would stand with these facts too."""
+        return self._replayed(self.ledger.log.supposing(facts))
 
-    def merge_sheets(self, others: Sequence[Path] = ()) -> None:
-        """If any has a slip in it, nothing is recorded."""
-        now, paths = self._sheet_now(), {}
-        if now != self.merged or (now is None and self.sheet.is_symlink()):
-            paths[sheets.FILE] = self.sheet
-        for path in others:
-            if path.resolve() != self.sheet.resolve():
-                paths[f"./{path}" if str(path) == sheets.FILE else str(path)] = path
-        if not paths:
+    def _replayed(self, log: Log) -> Grades:
+        keying = keying_of(log, self.released)
+        if keying.build:
+            self._homework = homework_for(keying.build, self._homework, self.ledger)
+        return replay(log, self._homework, keying, list(self._unmerged_copies(log)))
+
+    def _as_last_shown(self) -> Grades:
+        grades = self.grades
+        homework = on_terms(grades.homework, self.ledger.note(TERMS))
+        return (
+            grades if homework is grades.homework else replay(grades.log, homework, grades.keying)
+        )
+
+    def _read_copies_beside(self) -> Iterator[tuple[Path, set[str] | None]]:
+        """Yield what each other ledger in the folder knows, or None if it cannot be read."""
+        for path in copies_beside(self.out):
+            try:
+                with other_copy(path, self._homework) as other:
+                    yield path, _knowledge(other.log)
+            except KitError:
+                yield path, None
+
+    def _unmerged_copies(self, log: Log) -> Iterator[Flag]:
+        for path, theirs in self._logs_beside.items():
+            if theirs is None or not theirs <= _knowledge(log):
+                yield flag(Kind.UNMERGED_COPY, path=path)
+
+    def record(self, command: str, facts: Sequence[Fact]) -> None:
+        """Store these facts as one step."""
+        with self.ledger.transaction():
+            self.ledger.record(command, facts)
+
+    def take_in_sheets(self, others: Sequence[Path] = ()) -> None:
+        """Store the marks that the folder's sheet and these others add. One bad row stores none."""
+        own_bytes = self._sheet_path.read_bytes() if self._sheet_path.exists() else None
+        is_broken_link = own_bytes is None and self._sheet_path.is_symlink()
+        is_changed = own_bytes != self._sheet_bytes or is_broken_link
+        others = [path for path in others if path.resolve() != self._sheet_path.resolve()]
+        if not is_changed and not others:
             return
-        with self.ledger.transaction(" ".join(["marks", *paths])):
-            course = self.course()
-            for name, path in paths.items():
-                merge = sheets.merge_sheet(course, path, name)
-                self.summary.outdated += merge.outdated
-                self.summary.unset += merge.unset
-                if merge.added or path is not self.sheet:
-                    self.summary.merged[name] = merge.added
-                    self.ledger.keep(path.read_bytes())
-        self.merged = now
+        reader = SheetReader(self.grades, self.ledger.course)
+        own: list[Mark] = []
+        if is_changed:
+            exists = own_bytes is not None or is_broken_link
+            self._sheet = self._read(self._sheet_path, FILE) if exists else None
+            own = self._news(reader, self._sheet) if self._sheet else []
+        sheets = [self._read(path, self._name_of(path)) for path in others]
+        theirs = [mark for sheet in sheets for mark in self._news(reader, sheet)]
+        with self.ledger.transaction():
+            if own:
+                self.ledger.record(f"marks {FILE}", own)
+            if theirs:
+                self.ledger.record(" ".join(["marks", *(sheet.name for sheet in sheets)]), theirs)
+        self._sheet_bytes = own_bytes
 
-    def publish(self, graded: Collection[str] = ()) -> Summary:
-        self.merge_sheets()  # someone may have saved it meanwhile
-        course, summary = self.course(), self.summary
-        pairs = [(s.id, attempt.key) for s in course.standings for attempt in s.attempts]
-        if new := [(id, key) for id, key in pairs if key not in course.shown_as.get(plain(id), ())]:
-            with self.ledger.transaction():
-                self.ledger.add(Names(tuple(new)))
-        attempts = (course.attempts[key] for key in graded if key in course.attempts)
-        summary.statuses = Counter(attempt.verdict.status for attempt in attempts if attempt.owners)
-        summary.changes = changes_since(self.out, course)
-        summary.attention, summary.not_graded = course.attention(), not_graded(course)
-        marked = {
-            standing.attempt: standing for standing in course.standings if standing.verdict.scored
-        }
-        summary.to_mark = sum(len(standing.unmarked) for standing in marked.values())
-        sheet = marks_sheet(course, self.sheet)
-        # A sheet that was saved a moment ago is left for the next command to merge.
-        if self.merged == self._sheet_now() != sheet:
-            write_whole(self.sheet.resolve(), sheet)
-        publish(course, self.out, summary.attention)
-        return summary
+    def _read(self, path: Path, name: str) -> Sheet:
+        return upgraded(read_sheet(path, name), self.grades, self.ledger.course)
+
+    def _name_of(self, path: Path) -> str:
+        """Return a name for a sheet that stays the same if the course folder is moved."""
+        course, whole = self._homework.folder, path.resolve()
+        name = str(whole.relative_to(course) if whole.is_relative_to(course) else whole)
+        return f"./{name}" if name == FILE else name.encode(errors="replace").decode()
+
+    def _news(self, reader: SheetReader, sheet: Sheet) -> list[Mark]:
+        news, summary = reader.news_in(sheet), self.summary
+        for line in news.outdated:
+            summary.outdated.append(
+                f"{sheet.name}, row {line.number} ({line.name}, {line.question})"
+            )
+        for line in news.unset:
+            summary.unset.append(f"{sheet.name}, row {line.number} ({line.question})")
+        if news.marks or sheet.name != FILE:
+            summary.merged[sheet.name] = summary.merged.get(sheet.name, 0) + len(news.marks)
+        return news.marks
+
+    def finish(self) -> Summary:
+        """Write all that is derived, and return what there is to tell."""
+        self.take_in_sheets()  # someone may have saved the sheet meanwhile
+        grades = self.grades
+        with self.ledger.transaction():
+            self.ledger.add_note(TERMS, terms_of(grades.homework))
+        self._write_sheet(grades)
+        publish(grades, self.ledger.fetch, self.ledger.course, self.out)
+        self._sum_up(grades)
+        return self.summary
+
+    def _write_sheet(self, grades: Grades) -> None:
+        data = marks_sheet(grades, self.ledger.course, self._sheet)
+        on_disk = self._sheet_path.read_bytes() if self._sheet_path.exists() else None
+        # A sheet that was saved a moment ago is left for the next command to take in.
+        if on_disk == self._sheet_bytes and on_disk != data:
+            write_whole(self._sheet_path.resolve(), data)
+
+    def _sum_up(self, grades: Grades) -> None:
+        summary = self.summary
+        summary.changes = changes_between(self._before, grades)
+        summary.attention, summary.not_graded = attention_in(grades), not_graded(grades)
+        summary.notes += notes_on_keys(grades.homework, self.released, grades.log)
+        summary.notes += self._on_sheets_beside(grades)
+        by_work = {s.attempt: s for s in grades.standings if s.verdict.scored}
+        summary.to_mark = sum(len(standing.unmarked) for standing in by_work.values())
+        unknown = {m.student for m in grades.unowned_marks if m.attempt not in grades.all_attempts}
+        if names := ", ".join(sorted(unknown - {""})):
+            summary.notes.append(
+                f"Marks are kept for work that this ledger does not hold: {names}. They count "
+                "once you grade that work, or `gpikit merge` the ledger that has it."
+            )
+
+    def _on_sheets_beside(self, grades: Grades) -> Iterator[str]:
+        """A synced drive sets a sheet aside too, if two people have saved it."""
+        for path in sorted(self.out.glob("marks?*.csv")):
+            with contextlib.suppress(KitError):
+                sheet = self._read(path, FILE)
+                if SheetReader(grades, self.ledger.course).news_in(sheet).marks:
+                    yield f"{path} has marks that are not merged. Pass it to `gpikit marks`."
+
+
+def _knowledge(log: Log) -> set[str]:
+    """Return a name for each fact and each undo in a log."""
+    known = {evidence_in(fact) for step in log.steps for fact in step.facts}
+    return known | {step.id for step in log.steps if step.undoes}
 
 
 @contextlib.contextmanager
 def updating(homework: Homework, out: Path, others: Sequence[Path] = ()) -> Iterator[Update]:
-    """The sheets are merged first, under the ids that they were written with."""
+    """Take in the sheets, let the caller add facts, and write all that is derived.
+
+    The sheets come first, since a typed row is about the class as its author last saw it.
+    """
     with opened(out, homework) as ledger:
         update = Update(homework, out, ledger)
-        update.merge_sheets(others)
+        update.take_in_sheets(others)
         yield update
-        update.publish()
+        update.finish()

@@ -1,7 +1,7 @@
 """What the repairs show: where each fault lies, and that it is charged only once."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from gpikit_assignments.coursekit.cases import Check
@@ -23,12 +23,15 @@ MOST_HELPERS = 3  # faulty private helpers, for each of which the notebook is gr
 class Findings:
     """Adds to the `results`, and changes no check's verdict or text."""
 
-    def __init__(self, trial: Trial, results: Mapping[str, QuestionResult]) -> None:
+    def __init__(
+        self, trial: Trial, results: Mapping[str, QuestionResult], settled: Iterable[str] = ()
+    ) -> None:
+        """The questions that are `settled` already are not searched."""
         self.homework, self.results, self.handed_in = trial.homework, results, trial.notebook.work
         self.checks: list[Check] = [check for own in trial.checks.values() for check in own]
         self.graded = self.homework.functions
         self.searched: set[tuple[str, ...]] = set()
-        self.settled: set[str] = set()
+        self.settled = set(settled)
 
     def look_into(self, trial: Trial, helpers: int = 0) -> None:
         failing = [id for id in self.graded if any(trial.failures(id))]

@@ -1,0 +1,141 @@
+"""Loading an assignment as it was built, and noticing edits that have not been built."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gpikit_assignments.coursekit.cases import Check, from_json
+from gpikit_assignments.spec import Assignment, Size, Tier
+from gpikit_reference.draws import Draws
+
+from ..common.errors import KitError
+from ..common.files import Files
+from .builds import (
+    CHECKS_FILE,
+    SETTINGS_FILE,
+    Build,
+    edition_files,
+    edition_folder,
+    instructors_files,
+    newest_build,
+)
+from .homework import Homework
+from .loading import load_assignment, question_ids
+from .settings import COURSE_FILE, homework_from, load_homework, read_settings
+
+# The settings that decide what a notebook earns, and so take effect only with a build. The others,
+# such as points and the late rule, are applied to results afterwards.
+FROZEN_FOR_ALL = ("format", "secret", "limits")
+FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only")
+SIZES = ("states", "actions")
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class FrozenChecks:
+    """Stands in for the instructor's recipes, and gives the checks that the build stored."""
+
+    by_tier: Mapping[str, list[Check]]
+
+    def __call__(self, draws: Draws, tier: Tier) -> list[Check]:
+        return self.by_tier[tier.name]
+
+
+def built_homework(folder: Path, name: str) -> Homework:
+    """Return the assignment as it was last built. One that has no build is read as it is."""
+    build = newest_build(folder / "release" / name)
+    if build is None:
+        return load_homework(folder, name)
+    return homework_of(folder, name, build)
+
+
+def homework_of(folder: Path, name: str, build: Build, size: Size | None = None) -> Homework:
+    """Return the assignment of one build, with the points and the late rule of today."""
+    homework = homework_of_edition(folder, name, build.edition, size)
+    return replace(homework, build=build, reload=partial(homework_of, folder, name, build))
+
+
+def homework_of_edition(
+    folder: Path, name: str, edition: str, size: Size | None = None
+) -> Homework:
+    """Return the assignment whose questions are those of one edition."""
+    present = read_settings(folder)
+    files = _require_edition(folder, name, edition)
+    home = edition_folder(folder / "release" / name, edition)
+    assignment = load_assignment(home, name)
+    assignment = replace(assignment, own_recipes=[FrozenChecks(stored_checks(files[CHECKS_FILE]))])
+    settings = _overlaid(present, _stored_settings(files), name)
+    _forget_unbuilt_questions(settings[name], assignment, question_ids(folder, name))
+    return homework_from(folder, assignment, settings, size)
+
+
+def frozen_settings(settings: Settings, name: str) -> Settings:
+    """Return the part of course.toml that a build freezes."""
+    own = settings.get(name)
+    frozen = {key: settings[key] for key in FROZEN_FOR_ALL if key in settings}
+    frozen[name] = {}
+    for key in (*FROZEN_FOR_EACH, *SIZES):
+        if isinstance(own, dict) and key in own:
+            frozen[name][key] = own[key]
+    return frozen
+
+
+def unbuilt_edits(folder: Path, name: str, build: Build) -> list[str]:
+    """Return the files that differ from those that the build froze."""
+    frozen = dict(_require_edition(folder, name, build.edition))
+    edited = []
+    if frozen_settings(read_settings(folder), name) != _stored_settings(frozen):
+        edited.append(COURSE_FILE)
+    del frozen[SETTINGS_FILE], frozen[CHECKS_FILE]
+    present = instructors_files(folder, name)
+    for path in sorted(present.keys() | frozen.keys()):
+        if present.get(path) != frozen.get(path):
+            edited.append(path)
+    return edited
+
+
+def stored_checks(data: bytes) -> dict[str, list[Check]]:
+    """Return the checks in an edition's file, by the name of their tier."""
+    return dict(json.loads(data, object_hook=from_json))
+
+
+def _require_edition(folder: Path, name: str, edition: str) -> Files:
+    release = folder / "release" / name
+    files = edition_files(release, edition)
+    if files is None:
+        raise KitError(
+            f"{edition_folder(release, edition)} is missing or was changed, and it holds the keys "
+            f"that were built. Restore it from a backup, or run `gpikit build {name}`."
+        )
+    return files
+
+
+def _stored_settings(files: Files) -> Settings:
+    return dict(json.loads(files[SETTINGS_FILE])["settings"])
+
+
+def _overlaid(present: Settings, frozen: Settings, name: str) -> Settings:
+    """Return today's settings, with the frozen ones in place of their counterparts."""
+    own = present.get(name, {})
+    if not isinstance(own, dict):
+        raise KitError(f"{COURSE_FILE}: {name} must be a table, not {own!r}.")
+    settings = {key: value for key, value in present.items() if key not in FROZEN_FOR_ALL}
+    own = {key: value for key, value in own.items() if key not in (*FROZEN_FOR_EACH, *SIZES)}
+    return settings | frozen | {name: own | frozen[name]}
+
+
+def _forget_unbuilt_questions(own: Settings, built: Assignment, present_ids: list[str]) -> None:
+    """Leave out points and deductions for questions and mistakes that only a later build has."""
+    known = {question.id for question in built.questions}
+    known |= {mistake.id for mistake in built.answers.mistakes}
+    for table in ("points", "deductions"):
+        if not isinstance(own.get(table), dict):
+            continue
+        for key in list(own[table]):
+            # The id of an instructor's mistake begins with that of its question.
+            is_present = key in present_ids or key.partition("-")[0] in present_ids
+            if is_present and key not in known:
+                del own[table][key]

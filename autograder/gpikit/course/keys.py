@@ -1,0 +1,144 @@
+"""Freezing the keys: naming all that decides each question's result, and storing it."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+
+from gpikit_assignments.coursekit.cases import Check, to_json
+from gpikit_assignments.spec import Question
+
+from .. import __version__
+from ..common.names import name_of
+from .builds import (
+    CHECKS_FILE,
+    FORMAT,
+    SETTINGS_FILE,
+    Build,
+    WrongKey,
+    builds_in,
+    edition_files,
+    keep_edition,
+    record_build,
+)
+from .built import frozen_settings, stored_checks
+from .homework import Homework, digest_of_checks
+from .known_mistakes import model
+from .problems import Store
+
+STAMP = re.compile(r"Handout `([0-9a-f]{8})`")
+
+
+def freeze(store: Store, files: Mapping[str, bytes], inherited: bool = False) -> Build:
+    """Record a build of this assignment, unless the last one is the same, and return it.
+
+    `store` has the assignment's problems. `files` are the instructor's, as they were when the
+    assignment was loaded.
+    """
+    homework = store.homework
+    earlier = builds_in(homework.release)
+    edition = keep_edition(homework.release, _edition(homework, files))
+    wrong_keys = _wrong_keys(homework, earlier)
+    build = Build(
+        id="",
+        edition=edition,
+        kit=__version__,
+        keys=_keys(store, wrong_keys),
+        stamp=homework.stamp,
+        wrong_keys=wrong_keys,
+        variants=store.codes_by_id(),
+    )
+    if earlier and build == replace(earlier[-1], id="", follows=(), inherited=False):
+        return earlier[-1]
+    build = _named(replace(build, follows=tuple(b.id for b in earlier), inherited=inherited))
+    record_build(homework.release, build)
+    return build
+
+
+def for_this_kit(homework: Homework, build: Build) -> Build:
+    """Return the build that follows one of another gpikit, with the same questions."""
+    keys = _keys(Store(homework), build.wrong_keys)
+    return _named(replace(build, kit=__version__, keys=keys, follows=(*build.follows, build.id)))
+
+
+def wrong_keys_for(build: Build, text: str) -> list[WrongKey]:
+    """Return the wrong keys that the author of this notebook may have been working against.
+
+    A notebook without a stamp, such as a script, may have come from any handout.
+    """
+    stamps = STAMP.findall(text)
+    return [wrong for wrong in build.wrong_keys if not stamps or wrong.stamp == stamps[0]]
+
+
+def _named(build: Build) -> Build:
+    return replace(build, id=name_of(asdict(replace(build, id=""))))
+
+
+def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    checks = homework.instructors_checks
+    about = {
+        "format": FORMAT,
+        "settings": frozen_settings(homework.settings, homework.name),
+        "checks": digest_of_checks(check for tier in checks.values() for check in tier),
+    }
+    return {
+        **files,
+        SETTINGS_FILE: json.dumps(about, indent=1, sort_keys=True).encode(),
+        CHECKS_FILE: json.dumps(checks, default=to_json).encode(),
+    }
+
+
+def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey, ...]:
+    """Return the earlier handouts with a public case that today's model answer fails."""
+    last_with_stamp = {build.stamp: build for build in earlier}
+    found = []
+    for stamp, build in last_with_stamp.items():
+        files = edition_files(homework.release, build.edition)
+        if stamp == homework.stamp or files is None:
+            continue
+        questions = []
+        for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
+            is_set = check.question in homework.functions
+            is_exempt = check.question in homework.new_key_only
+            if is_set and not is_exempt and _model_fails(homework, check):
+                questions.append(check.question)
+        if questions:
+            found.append(WrongKey(build.edition, stamp, tuple(dict.fromkeys(questions))))
+    return tuple(found)
+
+
+def _model_fails(homework: Homework, check: Check) -> bool:
+    program = model(homework.answers)
+    for case in check.cases:
+        if program.observe(case, 2 * program.fuel_for(case) + 1).fault:
+            return True
+    return False
+
+
+def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
+    """Return each question's key. A question comes after those that it uses."""
+    homework = store.homework
+    keys: dict[str, str] = {}
+    for question in homework.questions:
+        if question.kind == "written":
+            # Its prompt decides which lines of a notebook are the answer.
+            keys[question.id] = name_of(__version__, question.id, question.prompt)
+            continue
+        parts: list[object] = [__version__, question.id, homework.secret, homework.limits]
+        parts += [keys.get(used, used) for used in question.uses]
+        parts += [asdict(wrong) for wrong in wrong_keys if question.id in wrong.questions]
+        if question.kind == "experiment":
+            parts.append(store.shared.code)
+        if question.file:
+            parts += _instructors_part(homework, question)
+        keys[question.id] = name_of(*parts)
+    return keys
+
+
+def _instructors_part(homework: Homework, question: Question) -> list[object]:
+    """Return what the kit's version and the secret do not settle of an instructor's question."""
+    checks = []
+    for tier in homework.instructors_checks.values():
+        checks += [check for check in tier if check.question == question.id]
+    mistakes = [asdict(m) for m in homework.answers.mistakes if m.question == question.id]
+    return [digest_of_checks(checks), homework.answers.code(question.id), mistakes]

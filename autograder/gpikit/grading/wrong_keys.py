@@ -1,0 +1,75 @@
+"""Students whose handout held a wrong key keep the better of two results.
+
+They may have bent right code until `grader.check` passed it, and that was not their fault.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..course.built import homework_of_edition
+from ..course.homework import Homework
+from ..course.keys import wrong_keys_for
+from ..course.problems import Variant
+from .notebook_run import Notebook
+from .policy import Trial
+from .repair.findings import Findings
+from .results import question_results
+from .verdict import QuestionResult
+
+NOTE = (
+    "The public checks in your handout expected a wrong result here. This mark is by those "
+    "checks, since they give you more than the corrected ones do."
+)
+
+
+class WrongKeys:
+    """Tries a notebook against the keys of the handout that it came from."""
+
+    def __init__(self, homework: Homework) -> None:
+        self.homework = homework
+        self.earlier: dict[str, Homework] = {}  # by edition
+
+    def results(
+        self, trial: Trial, variant: Variant, results: dict[str, QuestionResult], repair: bool
+    ) -> Iterator[tuple[str, QuestionResult]]:
+        """Yield the earlier keys' result on each corrected question that has lost marks."""
+        if not self.homework.build or not self.homework.build.wrong_keys:
+            return
+        failing = [id for id, result in results.items() if not result.is_perfect]
+        text = "\n".join(cell["source"] for cell in trial.notebook.work.cells)
+        for wrong in wrong_keys_for(self.homework.build, text):
+            wanted = [id for id in wrong.questions if id in failing and not trial.unwritten(id)]
+            if not wanted:
+                continue
+            # The others that fail are tried too, so that stand-ins can take their place.
+            tried = {*wrong.questions, *failing}
+            found = _tried(self._earlier(wrong.edition), trial.notebook, variant, tried, repair)
+            for id in wanted:
+                if id in found:
+                    yield id, replace(found[id], notes=[NOTE, *found[id].notes])
+
+    def _earlier(self, edition: str) -> Homework:
+        if edition not in self.earlier:
+            homework = self.homework
+            self.earlier[edition] = homework_of_edition(homework.folder, homework.name, edition)
+        return self.earlier[edition]
+
+
+def _tried(
+    homework: Homework, notebook: Notebook, variant: Variant, questions: set[str], repair: bool
+) -> dict[str, QuestionResult]:
+    again = replace(
+        notebook,
+        functions=homework.functions,
+        staff_source=homework.answers.script(),
+        stopped=set(notebook.stopped),
+        seconds=0,
+        bytes_read=0,
+    )
+    with contextlib.closing(Trial(homework, again)) as trial:
+        trial.run([check for check in homework.function_checks if check.question in questions])
+        results = question_results(trial, variant)
+        if repair:
+            Findings(trial, results).look_into(trial)
+    return results

@@ -1,0 +1,147 @@
+"""Finding what a person should know of each student, and what holds a total back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..grading.verdict import Status
+from .attempts import Attempt
+from .flags import Flag, Kind, flag
+from .grades import Grades
+from .ordering import latest
+from .standing import Standing
+
+MOST_NAMED = 4  # of the others who carry one variant
+
+
+def add_flags(grades: Grades, for_all: Sequence[Flag]) -> None:
+    """Give each student their flags, with those that hold the total first."""
+    carriers, namesakes = defaultdict(list), defaultdict(list)
+    for standing in grades.standings:
+        if standing.verdict.variant:
+            carriers[standing.verdict.variant].append(standing)
+        if not standing.person:
+            namesakes[standing.student.person.id.casefold()].append(standing)
+    for standing in grades.standings:
+        flags = [*_on_ownership(standing, grades), *_on_marks(standing)]
+        if standing.attempt:
+            flags += _on_attempts(standing, standing.attempt)
+            flags += _on_results(standing, standing.attempt)
+            flags += _on_lateness(standing, standing.attempt)
+            flags += _on_variants(standing, carriers[standing.verdict.variant])
+        flags += _on_names(standing, namesakes[standing.student.person.id.casefold()], grades)
+        if standing.total is not None:
+            flags += for_all
+        standing.flags = sorted(flags, key=lambda each: not each.holds)
+        if standing.verdict.status is not Status.GRADED:
+            verdict = standing.verdict
+            standing.flags.insert(
+                0, flag(Kind.NO_SCORE, status=verdict.status, cause=verdict.cause)
+            )
+
+
+def _on_ownership(standing: Standing, grades: Grades) -> Iterator[Flag]:
+    in_doubt = [attempt for attempt in standing.attempts if attempt.doubt]
+    for attempt in dict.fromkeys(in_doubt + standing.doubtful):
+        yield flag(Kind.OWNER_IN_DOUBT, attempt=attempt)
+    for attempt in standing.attempts:
+        if any(standing in grades.concerned(sender) for sender in attempt.disputed_senders):
+            yield flag(Kind.MEMBER_IN_DOUBT, attempt=attempt)
+    if len(grades.rosters) > 1:
+        yield from _on_groups(standing, grades)
+
+
+def _on_groups(standing: Standing, grades: Grades) -> Iterator[Flag]:
+    """Flag a student whom two rosters put in different groups, neither knowing of the other."""
+    rows = {row: None for row in standing.student.rows if row.groups}
+    if len({row.groups for row in rows}) < 2:
+        return
+    listing = {}
+    for roster in grades.rosters:
+        for row in roster.people:
+            if row in rows:
+                listing[roster.id] = roster, row.groups
+    followed = {id for roster, _ in listing.values() for id in roster.follows}
+    newest = [pair for id, pair in listing.items() if id not in followed]
+    if len({groups for _, groups in newest}) > 1:
+        log = grades.log
+        steps = [log.numbers.get(log.step_with(roster.id).id) for roster, _ in newest]
+        yield flag(Kind.RIVAL_GROUPS, steps=[number for number in steps if number])
+
+
+def _on_marks(standing: Standing) -> Iterator[Flag]:
+    for entry in (*standing.entries.values(), *standing.adjustments.values()):
+        if entry.waits:
+            yield entry.waits
+
+
+def _on_attempts(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
+    assert standing.counting
+    rivals = standing.counting.rivals
+    is_chosen = any(own.choices for own in standing.attempts)
+    if rivals:
+        kind = Kind.RIVAL_CHOICES if is_chosen else Kind.UNORDERED
+        yield flag(kind, attempts=sorted([attempt, *rivals], key=lambda own: own.number))
+    for withdrawn in standing.withdrawn:
+        if withdrawn.choices and withdrawn.was_dropped:
+            yield flag(Kind.CHOSEN_AND_DROPPED, attempt=withdrawn)
+    newest = latest(standing.attempts)
+    for other in standing.attempts:
+        if other is attempt or other in rivals:
+            continue
+        if other.is_work and not other.has_same_work(attempt):
+            yield flag(Kind.OTHER_WORK, attempt=attempt, other=other)
+        elif other in newest and other.verdict.status is Status.GRADER_ERROR and not is_chosen:
+            yield flag(Kind.LATER_HAS_NO_SCORE, attempt=other)
+        elif other in newest and attempt.is_work and not other.is_work:
+            yield flag(Kind.LATER_IS_NO_WORK, attempt=other)
+    for sender in attempt.former_senders:
+        yield flag(Kind.LEFT_THE_GROUP, student=sender.name or sender.id)
+
+
+def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
+    verdict = attempt.verdict
+    autograded = [question.id for question in standing.homework.autograded]
+    stale = standing.stale if verdict.scored else []
+    if verdict.status is Status.GRADED:
+        # A course can also have been given another question before it had any key.
+        unjudged = [id for id in standing.unmarked if id in autograded]
+        stale = list(dict.fromkeys([*stale, *unjudged]))
+    if stale:
+        kind = Kind.STALE if attempt.upload.has_files else Kind.STALE_WITHOUT_FILES
+        yield flag(kind, questions=stale)
+    for why in dict.fromkeys(standing.blocked.values()):
+        questions = [id for id, cause in standing.blocked.items() if cause == why]
+        yield flag(Kind.COULD_NOT_RUN, questions=questions, why=why)
+    for text in verdict.flags:
+        yield flag(Kind.FROM_THE_JUDGE, text=text)
+    if not verdict.confined:
+        yield flag(Kind.UNCONFINED)
+
+
+def _on_lateness(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
+    if standing.lateness.hold:
+        yield flag(Kind.LATENESS_UNSURE, text=standing.lateness.hold)
+    if standing.lateness.flag or all(upload.late for upload in attempt.sightings):
+        yield flag(Kind.LATE, text=standing.lateness.flag or "late")
+
+
+def _on_variants(standing: Standing, carriers: Sequence[Standing]) -> Iterator[Flag]:
+    others = []
+    for other in carriers:
+        if other.attempt is not standing.attempt:
+            others.append(other.id)
+        if len(others) == MOST_NAMED:
+            break
+    if others:
+        yield flag(Kind.SAME_VARIANT, students=others)
+
+
+def _on_names(standing: Standing, namesakes: Sequence[Standing], grades: Grades) -> Iterator[Flag]:
+    if not all(attempt.is_assigned for attempt in standing.attempts):
+        others = [other.id for other in namesakes if other is not standing]
+        if standing.student.person.id.casefold() == grades.homework.name:
+            yield flag(Kind.HANDOUTS_NAME)
+        elif others:
+            yield flag(Kind.NAMESAKE, student=others[0])
+    if grades.rosters and not standing.student.listed:
+        yield flag(Kind.NOT_ON_ROSTER)

@@ -1,0 +1,87 @@
+"""What a person should know about a student's total. `reports/wording.py` puts it into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+
+class Kind(Enum):
+    # The class as a whole
+    RIVAL_BUILDS = auto()
+    UNMERGED_COPY = auto()
+    # Whose work it is, and which work counts
+    OWNER_IN_DOUBT = auto()
+    RIVAL_GROUPS = auto()
+    MEMBER_IN_DOUBT = auto()
+    UNORDERED = auto()
+    RIVAL_CHOICES = auto()
+    CHOSEN_AND_DROPPED = auto()
+    LATER_HAS_NO_SCORE = auto()
+    NO_SCORE = auto()
+    OTHER_WORK = auto()
+    LATER_IS_NO_WORK = auto()
+    LEFT_THE_GROUP = auto()
+    HANDOUTS_NAME = auto()
+    NAMESAKE = auto()
+    NOT_ON_ROSTER = auto()
+    # The judge's results
+    STALE = auto()
+    STALE_WITHOUT_FILES = auto()
+    COULD_NOT_RUN = auto()
+    UNCONFINED = auto()
+    SAME_VARIANT = auto()
+    FROM_THE_JUDGE = auto()
+    # People's marks
+    RIVAL_MARKS = auto()
+    ANSWER_CHANGED = auto()
+    POINTS_CHANGED = auto()
+    WORK_NOT_HELD = auto()
+    SECOND_OR_CORRECTION = auto()
+    # Lateness
+    LATE = auto()
+    LATENESS_UNSURE = auto()
+
+
+# The kinds that keep a total out of the gradebook, each with the command that settles it.
+SETTLED_BY = {
+    Kind.RIVAL_BUILDS: "undo",
+    Kind.UNMERGED_COPY: "merge",
+    Kind.OWNER_IN_DOUBT: "assign",
+    Kind.RIVAL_GROUPS: "undo",
+    Kind.MEMBER_IN_DOUBT: "assign",
+    Kind.UNORDERED: "choose",
+    Kind.RIVAL_CHOICES: "choose",
+    Kind.CHOSEN_AND_DROPPED: "choose",
+    Kind.LATER_HAS_NO_SCORE: "grade",
+    Kind.STALE: "grade",
+    Kind.STALE_WITHOUT_FILES: "grade",
+    Kind.COULD_NOT_RUN: "marks",
+    Kind.RIVAL_MARKS: "marks",
+    Kind.ANSWER_CHANGED: "marks",
+    Kind.POINTS_CHANGED: "marks",
+    Kind.WORK_NOT_HELD: "merge",
+    Kind.SECOND_OR_CORRECTION: "marks",
+    Kind.LATENESS_UNSURE: "grade",
+}
+
+
+@dataclass(frozen=True)
+class Flag:
+    kind: Kind
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def holds(self) -> bool:
+        """Whether it keeps the total out of the gradebook."""
+        return self.kind in SETTLED_BY
+
+    @property
+    def command(self) -> str:
+        """The command of gpikit that settles it, if it holds the total."""
+        return SETTLED_BY.get(self.kind, "")
+
+
+def flag(kind: Kind, **details: Any) -> Flag:
+    """Return a flag with these details."""
+    return Flag(kind, details)

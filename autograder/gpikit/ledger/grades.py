@@ -1,0 +1,119 @@
+"""The whole class, as the facts and the settings make it, and ways to look things up in it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..common.errors import KitError
+from ..common.tables import id_in
+from ..course.homework import Homework
+from ..lms.people import Person
+from ..submissions.identity import Register, Student
+from .attempts import Attempt
+from .facts import FormerNames, Mark, Roster
+from .keying import Keying
+from .log import Log
+from .owners import Owners
+from .standing import Standing
+
+
+def plain(student: str) -> str:
+    """Return what is left of an id after a spreadsheet has had its way with it."""
+    text = id_in(student.removeprefix("'")).casefold()
+    return text.lstrip("0") if text.isdigit() else text
+
+
+@dataclass
+class Grades:
+    homework: Homework
+    log: Log
+    keying: Keying
+    rosters: list[Roster]
+    register: Register
+    owners: Owners
+    all_attempts: dict[str, Attempt]  # with those that were dropped or undone
+    by_student: dict[Student, Standing]
+    unowned_marks: list[Mark] = field(default_factory=list)  # no student of this ledger has them
+    unknown_extensions: list[str] = field(default_factory=list)
+
+    @cached_property
+    def attempts(self) -> dict[str, Attempt]:
+        """Those that are in force, by their ids."""
+        return {id: attempt for id, attempt in self.all_attempts.items() if attempt.in_force}
+
+    @cached_property
+    def everyone(self) -> list[Standing]:
+        """All who have handed something in or are on a roster, with those who were dropped."""
+        standings = [s for s in self.by_student.values() if s.attempts or s.student.listed]
+        return sorted(standings, key=lambda standing: standing.id)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """The students whose results are shown."""
+        return [standing for standing in self.everyone if not standing.dropped]
+
+    @property
+    def strays(self) -> list[Attempt]:
+        """Files that are nobody's, until a person assigns or drops them."""
+        return [attempt for attempt in self.attempts.values() if not attempt.owners]
+
+    def owners_of(self, attempt_id: str) -> list[Standing]:
+        """Return those whose attempt this is, or was until it was dropped."""
+        attempt = self.all_attempts.get(attempt_id)
+        return [self.by_student[owner] for owner in attempt.owners] if attempt else []
+
+    def concerned(self, person: Person) -> list[Standing]:
+        """Return those whom a fact about this person concerns."""
+        return [self.by_student[student] for student in self.owners.of_person(person)]
+
+    @cached_property
+    def _by_plain_id(self) -> dict[str, list[Standing]]:
+        found = defaultdict(list)
+        for standing in self.everyone:
+            found[plain(standing.id)].append(standing)
+        return found
+
+    @cached_property
+    def _attempts_by_former_id(self) -> dict[str, list[str]]:
+        """An attempt is shown under its sender's id until a roster or a person says otherwise."""
+        found = defaultdict(list)
+        for attempt in self.attempts.values():
+            for sender in attempt.upload.senders:
+                found[plain(sender.id)].append(attempt.id)
+        for names in self.log.facts(FormerNames):
+            for id, attempt_id in names.students:
+                found[plain(id)].append(attempt_id)
+        return found
+
+    def formerly_called(self, name: str) -> list[Standing]:
+        """Return the owners of the attempts that may once have been shown under this id."""
+        found = []
+        for attempt_id in self._attempts_by_former_id.get(plain(name), []):
+            if attempt_id in self.attempts:
+                found += self.owners_of(attempt_id)
+        return list(dict.fromkeys(found))
+
+    def called(self, name: str) -> list[Standing]:
+        """Return who has this id now; or else whom it is another id, or the name, of."""
+        alike = self._by_plain_id.get(plain(name), [])
+        exact = [standing for standing in alike if standing.id == name.removeprefix("'")]
+        if alike:
+            return exact or alike
+        students = self.register.find(Person.labelled(name)).students
+        return [self.by_student[student] for student in students] or self.formerly_called(name)
+
+    def the(self, name: str) -> Standing:
+        """Return the one student of this id or name, or raise KitError."""
+        found = self.called(name)
+        if not found:
+            raise KitError(f'There is no student "{name}".')
+        if len(found) > 1:
+            raise KitError(f"{name} could be {' or '.join(standing.id for standing in found)}.")
+        return found[0]
+
+    def numbered(self, number: int) -> Attempt:
+        """Return the attempt that `gpikit history` shows under this number, or raise KitError."""
+        for attempt in self.attempts.values():
+            if attempt.number == number:
+                return attempt
+        raise KitError(f"There is no attempt {number}. `gpikit history STUDENT` lists attempts.")

@@ -1,0 +1,1 @@
+"""Opening what earlier releases stored. Only these modules know the earlier formats."""

@@ -1,0 +1,93 @@
+"""Which of one student's attempts counts. The order in which they were graded plays no part."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..course.homework import Homework
+from ..grading.verdict import Status
+from .attempts import Attempt
+
+# From the least to the most like real work.
+RANK = (Status.UNREADABLE, Status.GRADER_ERROR, Status.NOT_ATTEMPTED, Status.GRADED)
+
+
+class Counting(NamedTuple):
+    attempt: Attempt
+    rivals: list[Attempt]  # different work with as good a claim, so that a person must say which
+
+
+def counting(attempts: Sequence[Attempt], homework: Homework) -> Counting:
+    """Return the attempt that a person chose, or else the latest with real work in it."""
+    claimants = [attempt for attempt in attempts if attempt.choices]
+    if claimants:
+        claimants = [_with_files(attempt, attempts) for attempt in claimants]
+    else:
+        best = max(RANK.index(attempt.verdict.status) for attempt in attempts)
+        claimants = latest([a for a in attempts if a.verdict.status is RANK[best]], attempts)
+
+    def likelihood(attempt: Attempt) -> tuple[object, ...]:
+        """This decides between equal work, and what is shown while a question is open."""
+        upload = attempt.upload
+        score = attempt.verdict.score(homework.autograded)
+        return upload.has_files, attempt.came_alone, score, bool(upload.system), attempt.id
+
+    first = max(claimants, key=likelihood) if len(claimants) > 1 else claimants[0]
+    equal = [attempt for attempt in claimants if attempt.has_same_work(first)]
+    # Of equal work, the system's copy has a time and can take feedback.
+    first = max(equal, key=lambda a: (a.upload.has_files, bool(a.upload.system), a.id))
+    rivals = [attempt for attempt in claimants if attempt not in equal]
+    return Counting(first, rivals if first.is_work or first.choices else [])
+
+
+def latest(attempts: Sequence[Attempt], everything: Sequence[Attempt] = ()) -> list[Attempt]:
+    """Return those of `attempts` that no other of them is known to come after.
+
+    The rest of the student's attempts, `everything`, can be links in a chain of evidence.
+    """
+    if len(attempts) == 1:
+        return list(attempts)
+    after = later_than(everything or attempts)
+    found = []
+    for attempt in attempts:
+        # Where the evidence goes round in a circle, it says nothing.
+        beaten = any(other in after[attempt] and attempt not in after[other] for other in attempts)
+        if not beaten:
+            found.append(attempt)
+    # An attempt whose files were not kept gives way to its twin, and has no claim of its own.
+    own_claims = [attempt for attempt in found if _with_files(attempt, attempts) is attempt]
+    return own_claims or list({_with_files(attempt, attempts): None for attempt in found})
+
+
+def later_than(attempts: Sequence[Attempt]) -> dict[Attempt, set[Attempt]]:
+    """Return, for each attempt, all those that are known to have come after it."""
+    next_ones = {a: [b for b in attempts if precedes(a, b)] for a in attempts}
+    after = {}
+    for attempt in attempts:
+        reached: set[Attempt] = set()
+        waiting = list(next_ones[attempt])
+        while waiting:
+            other = waiting.pop()
+            if other not in reached:
+                reached.add(other)
+                waiting += next_ones[other]
+        after[attempt] = reached
+    return after
+
+
+def precedes(one: Attempt, other: Attempt) -> bool:
+    """Return whether the system, or failing that a person, says that `one` came first."""
+    ours, theirs = one.upload, other.upload
+    if ours.system == theirs.system and ours.order and theirs.order and ours.order != theirs.order:
+        return ours.order < theirs.order
+    return one.id in other.follows
+
+
+def _with_files(attempt: Attempt, attempts: Sequence[Attempt]) -> Attempt:
+    """Return the attempt, or its twin if only that has the files."""
+    if attempt.upload.has_files:
+        return attempt
+    for other in sorted(attempts, key=lambda other: other.id):
+        is_twin = other.is_same_upload(attempt) or other.has_same_work(attempt)
+        if other.upload.has_files and is_twin:
+            return other
+    return attempt

@@ -1,0 +1,102 @@
+"""Which of the judge's results stands for each attempt, and whether it has today's keys."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..course.homework import Homework
+from ..grading.verdict import Status, Verdict
+from ..submissions.notebook import is_notebook
+from .attempts import Attempt
+from .keying import Keying
+from .log import Log, Result
+
+
+def names_of(attempt: Attempt) -> list[str]:
+    """Return every id and name under which the attempt's owners may have a variant."""
+    people = [person for owner in attempt.owners for person in owner.rows or [owner.person]]
+    ids = [id.value for person in people for id in person.ids]
+    return ids + [person.name for person in people if person.name]
+
+
+def attach_result(attempt: Attempt, log: Log, keying: Keying, homework: Homework) -> None:
+    """Give the attempt its result. A failure of the grader never takes another's place."""
+    results = log.results.get(attempt.id, [])
+    finished = [result for result in results if result.status is not Status.GRADER_ERROR]
+    if not results:
+        return
+    if not finished:
+        attempt.result, attempt.verdict = results[-1], log.verdict_of(results[-1])
+        return
+    stale = {result.id: _stale_questions(result, keying, homework) for result in finished}
+    fewest = min(len(questions) for questions in stale.values())
+    nearest = [result for result in finished if len(stale[result.id]) == fewest]
+    if fewest == 0 and nearest[-1].keys:
+        attempt.result = _best(nearest, attempt, log, homework)
+    else:
+        attempt.result = nearest[-1]
+    attempt.verdict = log.verdict_of(attempt.result)
+    attempt.stale = stale[attempt.result.id]
+
+
+def note_variants(attempt: Attempt, log: Log, keying: Keying, homework: Homework) -> None:
+    """Now that its owners are known, take the result that was made with their problems."""
+    codes = {keying.variants.get(name.casefold(), "") for name in names_of(attempt)}
+    attempt.variants = tuple(sorted(codes - {""}))
+    if len(log.results.get(attempt.id, [])) > 1:
+        attach_result(attempt, log, keying, homework)
+    result = attempt.result
+    if result and result.keys and attempt.verdict.by_owner and result.variants != attempt.variants:
+        attempt.stale = list(dict.fromkeys([*attempt.stale, *homework.experiments]))
+
+
+def _stale_questions(result: Result, keying: Keying, homework: Homework) -> list[str]:
+    """Return the questions on which this result does not have the key that counts."""
+    theirs: Mapping[str, str] = result.keys
+    if keying.assumed_keys is not None:
+        if result.keys:
+            return [question.id for question in homework.questions]  # its build was undone
+        theirs = keying.assumed_keys
+    wanted = keying.build.keys if keying.build else {}
+    return [q.id for q in homework.questions if theirs.get(q.id) != wanted.get(q.id)]
+
+
+def _best(results: Sequence[Result], attempt: Attempt, log: Log, homework: Homework) -> Result:
+    """Return one of several results with the same keys, whichever copy made it, and when.
+
+    They differ only if something got in the way of a run, such as a library that was missing.
+    """
+
+    def merit(result: Result) -> tuple[object, ...]:
+        verdict = log.verdict_of(result)
+        is_for_its_owners = result.variants == attempt.variants
+        return is_for_its_owners, verdict.confined, *_worth(verdict, homework), result.id
+
+    return results[0] if len(results) == 1 else max(results, key=merit)
+
+
+def _worth(verdict: Verdict, homework: Homework) -> tuple[int, float]:
+    obstacles = sum(bool(result.obstacle) for result in verdict.questions.values())
+    return -obstacles, verdict.score(homework.autograded)
+
+
+def level_identical_work(attempts: Iterable[Attempt], homework: Homework) -> None:
+    """Give identical notebooks the same results, which are the best that any of them got.
+
+    The judge is repeatable. But code that ends close to a limit could fall on either side of it,
+    and that must not tell two students apart.
+    """
+    alike = defaultdict(list)
+    for attempt in attempts:
+        verdict = attempt.verdict
+        if attempt.is_work and not attempt.stale and attempt.result and attempt.result.keys:
+            beside = [f for f in attempt.upload.files if not is_notebook(f.path)]
+            others = sorted((f.path, f.digest) for f in beside if f.path != verdict.source)
+            alike[verdict.digest, verdict.problem, tuple(others)].append(attempt)
+    for same in alike.values():
+        if len(same) == 1:
+            continue
+        best = max(same, key=lambda attempt: (_worth(attempt.verdict, homework), attempt.id))
+        for attempt in same:
+            if attempt.verdict.questions != best.verdict.questions:
+                attempt.verdict = replace(attempt.verdict, questions=best.verdict.questions)

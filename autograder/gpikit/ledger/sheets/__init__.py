@@ -1,0 +1,1 @@
+"""Sheets of marks: reading them, and finding the marks in them that the ledger lacks."""

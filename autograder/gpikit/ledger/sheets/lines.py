@@ -1,0 +1,112 @@
+"""Reading a sheet of marks, as it was typed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...common.errors import KitError
+from ...common.tables import Row, Table, cell, key, number_in, read_table
+from .work_cell import WorkCell, checksum, looks_of, read_work_cell
+
+FILE = "marks.csv"
+ERASE = "erase"
+MAX_COMMENT = 20_000
+TITLES = ("student", "question", "mark", "comment", "out_of", "marker", "rubric", "at", "work")
+ANY_WORK_CELL = re.compile(r"w[\w.:-]+")
+
+
+@dataclass(frozen=True)
+class Line:
+    """One row of a sheet."""
+
+    number: int
+    name: str
+    question: str
+    text: str  # of the mark
+    comment: str
+    out_of: float | None
+    by: str
+    items: tuple[int, ...]
+    at: str  # only the marking page fills this in
+    work_text: str
+    work: WorkCell | None  # None in a row that a person has added
+
+    @property
+    def mark(self) -> float | None:
+        number = number_in(self.text.replace("\u2212", "-"))
+        return None if number is None else round(number, 2) + 0.0
+
+    @property
+    def erases(self) -> bool:
+        return self.text.lower() == ERASE
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether it says anything other than what the kit wrote into it."""
+        if not self.text and not self.comment:
+            return False
+        if not self.work or self.at or (self.text and self.mark is None):
+            return True
+        return self.work.looks != looks_of(self.mark, self.comment)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str  # for people, and to recognise its marker where it names none
+    table: Table
+    lines: list[Line]
+
+    def complaint(self, line: Line, problem: str) -> KitError:
+        """Return the error for a row that cannot be taken as it is."""
+        return self.table.complaint(line.number, problem)
+
+
+def read_sheet(path: Path, name: str = FILE) -> Sheet:
+    """Return a sheet's rows. Raises KitError for one that is malformed."""
+    if path.is_symlink() and not path.exists():
+        raise KitError(f"{path} is a link to {path.readlink()}, which is not there.")
+    table = read_table(path, _is_header, "the columns student, question and mark")
+    columns = {title: table.column(title) for title in TITLES}
+    lines = []
+    for number, row in table.body():
+        cells = {title: cell(row, column) for title, column in columns.items()}
+        _require_sound(table, number, row, cells)
+        lines.append(_line(number, cells))
+    return Sheet(name, table, lines)
+
+
+def _is_header(row: Row, _: list[Row]) -> bool:
+    return {"student", "question", "mark"} <= set(map(key, row))
+
+
+def _require_sound(table: Table, number: int, row: Row, cells: dict[str, str]) -> None:
+    has_work_cell = bool(ANY_WORK_CELL.fullmatch(cells["work"]))
+    if cells["mark"].isdigit() and cells["comment"].isdigit() and not has_work_cell:
+        raise table.complaint(
+            number, "the comment is a number. Did a decimal comma split the mark?"
+        )
+    spills_over = any(extra.strip() for extra in row[len(table.header) :])
+    if spills_over or (cells["work"] and not has_work_cell):
+        raise table.complaint(number, "it has more cells than it should. Is a comma unquoted?")
+    if len(cells["comment"]) > MAX_COMMENT:
+        raise table.complaint(number, f"the comment is over {MAX_COMMENT:,} characters.")
+
+
+def _line(number: int, cells: dict[str, str]) -> Line:
+    question = cells["question"].lower()
+    work_text, work = cells["work"], read_work_cell(cells["work"])
+    if work and work.question != checksum(question):
+        work_text, work = "", None  # the row was copied from another question's
+    return Line(
+        number=number,
+        name=cells["student"],
+        question=question,
+        text=cells["mark"],
+        comment=re.sub(r"^'(?=\s*[=+@-])", "", cells["comment"]),  # see `as_text`
+        out_of=number_in(cells["out_of"]),
+        by=cells["marker"],
+        items=tuple(int(item) for item in re.findall(r"\d{1,3}", cells["rubric"])),
+        at=cells["at"],
+        work_text=work_text,
+        work=work,
+    )

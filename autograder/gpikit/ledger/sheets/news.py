@@ -1,0 +1,257 @@
+"""Finding the marks in a sheet that the ledger does not hold. Nothing is stored here.
+
+A sheet erases nothing unless it says so. A row that nobody has edited says nothing new, however old
+the copy, unless it carries a mark that this ledger has never had.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ...common.names import name_of
+from ..database import login, now
+from ..facts import ADJUSTMENT, NO_WORK, Mark
+from ..grades import Grades, plain
+from ..marks import distinct, heads_of
+from ..standing import Standing
+from .lines import FILE, Line, Sheet
+from .statements import Statement
+from .whose import students_of
+from .work_cell import WorkCell, checksum
+
+MAX_ADJUSTMENT = 100_000
+
+
+@dataclass
+class News:
+    """What one sheet has to say."""
+
+    marks: list[Mark] = field(default_factory=list)
+    outdated: list[Line] = field(default_factory=list)  # a newer mark has replaced them
+    unset: list[Line] = field(default_factory=list)  # their question is not set
+
+
+class SheetReader:
+    """Reads sheets one after another, each as if the earlier ones had been stored."""
+
+    def __init__(self, grades: Grades, course: str) -> None:
+        self.grades, self.course = grades, course
+        self.points = {question.id: question.points for question in grades.homework.questions}
+        self.in_force = {mark.id for mark in grades.log.facts(Mark)}
+        self.undone = {mark.id for mark in grades.log.ever(Mark)} - self.in_force
+        self.added: dict[tuple[object, str], list[Mark]] = defaultdict(list)
+
+    def news_in(self, sheet: Sheet) -> News:
+        """Return a sheet's news. Raises KitError for a row that cannot be taken as it is."""
+        news, withheld = News(), list[tuple[Standing | None, Mark]]()
+        for line in sheet.lines:
+            if line.work:
+                self._take_carried(line, line.work, sheet, news, withheld)
+        edited = [line for line in sheet.lines if line.is_edited]
+        statements = self._statements([e for e in edited if self._is_set(e, sheet, news)], sheet)
+        beside = self._adjustments_in(sheet, statements)
+        for statement in statements:
+            self._take(statement, beside[statement.standing], news, withheld)
+        # A later sheet repeats an earlier one's rows, and must not bring back what was undone.
+        # The very sheet that was undone does, since there is no other reason to merge it again.
+        if not news.marks and sheet.name != FILE:
+            for standing, mark in withheld:
+                self._add(standing, mark, news)
+        return news
+
+    def _add(self, standing: Standing | None, mark: Mark, news: News) -> None:
+        news.marks.append(mark)
+        self.in_force.add(mark.id)
+        self.added[_whose(standing, mark.attempt, mark.question)].append(mark)
+
+    def _given(self, standing: Standing | None, attempt: str, question: str) -> list[Mark]:
+        held = standing.given[question] if standing else self.grades.unowned_marks
+        if not standing:
+            held = [mark for mark in held if (mark.attempt, mark.question) == (attempt, question)]
+        return distinct([*held, *self.added[_whose(standing, attempt, question)]])
+
+    def _take_carried(
+        self,
+        line: Line,
+        work: WorkCell,
+        sheet: Sheet,
+        news: News,
+        withheld: list[tuple[Standing | None, Mark]],
+    ) -> None:
+        if work.course != checksum(self.course):
+            problem = "its work cell is from another course or assignment. Is this the right sheet?"
+            raise sheet.complaint(line, problem)
+        if not work.carried:
+            return
+        is_for_known_student = work.attempt or self.grades.called(line.name)
+        students = students_of(line, sheet, self.grades) if is_for_known_student else []
+        standing = students[0] if students else None
+        for mark in work.carried:
+            if mark.id in self.in_force:
+                continue
+            if mark.id in self.undone:
+                withheld.append((standing, mark))
+            else:
+                self._add(standing, mark, news)
+        if standing and line.text and not line.is_edited and sheet.name == FILE:
+            # Its mark may have been changed, and then changed back, in a sheet that was left open.
+            for head in heads_of(standing.given[line.question]):
+                is_this_rows_edit = head.sheet == FILE and head.seen == work.seen
+                if is_this_rows_edit and head.on == work.on and head.mark != line.mark:
+                    news.outdated.append(line)
+
+    def _is_set(self, line: Line, sheet: Sheet, news: News) -> bool:
+        """Return whether the row's question counts in this course, and check its mark."""
+        if line.question != ADJUSTMENT and line.question not in self.points:
+            in_bank = [question.id for question in self.grades.homework.assignment.questions]
+            if line.question not in in_bank and not line.work:
+                raise sheet.complaint(line, f'there is no question "{line.question}".')
+            if not line.work and sheet.name != FILE:
+                raise sheet.complaint(line, f"this course does not set {line.question}.")
+            news.unset.append(line)
+            return False
+        if line.text and not line.erases:
+            self._require_in_range(line, sheet)
+        return True
+
+    def _require_in_range(self, line: Line, sheet: Sheet) -> None:
+        if line.question == ADJUSTMENT:
+            if line.mark is None or abs(line.mark) > MAX_ADJUSTMENT:
+                raise sheet.complaint(line, f'"{line.text}" is not a number.')
+            return
+        most = self.points[line.question]
+        if line.mark is None or not 0 <= line.mark <= most:
+            raise sheet.complaint(line, f'"{line.text}" is not a mark from 0 to {most:g}.')
+        if line.out_of not in (None, most):
+            problem = f"the mark is out of {line.out_of:g}, but {line.question} is now worth"
+            raise sheet.complaint(line, f"{problem} {most:g}. Change both cells.")
+
+    def _statements(self, edited: Sequence[Line], sheet: Sheet) -> list[Statement]:
+        # A row that is typed under the sheet's own row for that answer rests on the same marks.
+        cells = {(plain(line.name), line.question): line.work for line in sheet.lines if line.work}
+        first_rows: dict[object, Line] = {}
+        statements = []
+        for line in edited:
+            if not line.work and line.question != ADJUSTMENT:
+                line = replace(line, work=cells.get((plain(line.name), line.question)))
+            students: list[Standing | None] = [*students_of(line, sheet, self.grades)] or [None]
+            # A group's work is marked once, but each member has their own adjustments.
+            for standing in students if line.question == ADJUSTMENT else students[:1]:
+                statement = self._statement(line, standing, sheet)
+                place = _whose(standing, statement.attempt, line.question), statement.on
+                first = first_rows.setdefault(place, line)
+                if first is not line:
+                    _require_one_meaning(first, line, sheet)
+                statements.append(statement)
+        return statements
+
+    def _statement(self, line: Line, standing: Standing | None, sheet: Sheet) -> Statement:
+        attempt = standing.attempt.id if standing and standing.attempt else ""
+        attempt = line.work.attempt if line.work else attempt
+        given = self._given(standing, attempt, line.question)
+        if line.work:
+            on = line.work.on
+        elif line.question == ADJUSTMENT:
+            on = self._adjustment_meant(line, standing, given, sheet)
+        else:
+            on = standing.answer_to(line.question) if standing else NO_WORK
+        points = self.points.get(line.question, 0)
+        return Statement(line, sheet.name, standing, attempt, on, points, given)
+
+    def _adjustment_meant(
+        self, line: Line, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
+    ) -> str:
+        """Return the identity of an adjustment that was typed in. Its comment gives it one."""
+        same = [mark for mark in given if mark.comment == line.comment and not mark.erases]
+        if not line.comment and not line.erases:
+            same = [mark for mark in same if mark.mark == line.mark]
+        shown = self._adjustment_rows(sheet, standing)
+        standing_now = [mark for mark in heads_of(given) if mark in same]
+        for mark in standing_now:
+            if mark.on in shown:
+                problem = (
+                    f"row {shown[mark.on].number} has an adjustment like this one. To correct it, "
+                    "edit that row. To add a second, give this one a comment of its own."
+                )
+                raise sheet.complaint(line, problem)
+        if line.erases and len({mark.on for mark in standing_now}) != 1:
+            problem = f"it is not clear which adjustment to erase. Use its row in {FILE}."
+            raise sheet.complaint(line, problem)
+        earlier = standing_now or [mark for mark in same if mark.on not in shown]
+        if earlier:
+            return earlier[0].on
+        # With the rows around it, since it is none of those, whatever they once said.
+        taken = sorted(mark.on for mark in same)
+        return name_of(ADJUSTMENT, line.comment or line.mark, taken)
+
+    def _adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, Line]:
+        """Return the rows that the kit wrote for this student's adjustments, by their identity."""
+        rows = {}
+        for line in sheet.lines:
+            if line.question == ADJUSTMENT and line.work:
+                if standing in self.grades.called(line.name):
+                    rows[line.work.on] = line
+        return rows
+
+    def _adjustments_in(
+        self, sheet: Sheet, statements: Sequence[Statement]
+    ) -> dict[Standing | None, set[str]]:
+        """Return the adjustments that a sheet with typed ones has a row for, by student."""
+        found = defaultdict(set)
+        for statement in statements:
+            if statement.line.question == ADJUSTMENT and not statement.line.work:
+                found[statement.standing].add(statement.on)
+                found[statement.standing].update(self._adjustment_rows(sheet, statement.standing))
+        return found
+
+    def _take(
+        self,
+        statement: Statement,
+        adjustments: set[str],
+        news: News,
+        withheld: list[tuple[Standing | None, Mark]],
+    ) -> None:
+        line, standing = statement.line, statement.standing
+        given = self._given(standing, statement.attempt, line.question)
+        statement = replace(statement, given=given)
+        beside: tuple[str, ...] = ()
+        if line.question == ADJUSTMENT and not line.work:
+            beside = tuple(sorted(adjustments - {statement.on}))
+        mark: Mark | None = statement.mark()
+        assert mark
+        repeats = statement.repeats() or [held for held in given if held.id == mark.id]
+        if repeats:
+            if not set(beside) <= set(repeats[0].beside):
+                self._add(standing, replace(repeats[0], beside=beside), news)
+            mark = statement.going_back(repeats)
+            is_replaced = set(heads_of(given)).isdisjoint(repeats)
+            if is_replaced and not mark and not line.at:
+                news.outdated.append(line)
+        if not mark:
+            return
+        mark = replace(mark, beside=beside, login=login(), entered=now())
+        if mark.id in self.undone and line.at:
+            withheld.append((standing, mark))
+        else:
+            self._add(standing, mark, news)
+
+
+def _whose(standing: Standing | None, attempt: str, question: str) -> tuple[object, str]:
+    """Return what a mark belongs to: a group's work, or one student."""
+    if standing is None:
+        return attempt, question
+    if question == ADJUSTMENT:
+        return standing, question
+    return standing.attempt or standing, question
+
+
+def _require_one_meaning(first: Line, second: Line, sheet: Sheet) -> None:
+    if second.question == ADJUSTMENT and not second.work:
+        problem = (
+            f"row {first.number} has an adjustment like this one. Delete one of them, or give "
+            "each a comment of its own."
+        )
+        raise sheet.complaint(second, problem)
+    if (first.text, first.comment) != (second.text, second.comment):
+        problem = f"{second.name} has {second.question} in row {first.number} too."
+        raise sheet.complaint(second, problem)

@@ -1,0 +1,139 @@
+"""The mark that one edited row states, and whether the ledger has it already."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...common.names import name_of
+from ..facts import ADJUSTMENT, Mark, person_name
+from ..marks import comes_after, entry_of, heads_of
+from ..standing import Standing
+from .lines import ERASE, FILE, Line
+
+
+@dataclass(frozen=True)
+class Statement:
+    """An edited row, with what it is about and what has been said of that before."""
+
+    line: Line
+    sheet: str
+    standing: Standing | None  # None if it is on work that no student here has
+    attempt: str
+    on: str
+    points: float
+    given: Sequence[Mark]  # on this question, to this student, in force
+
+    @property
+    def seen(self) -> tuple[str, ...]:
+        return self.line.work.seen if self.line.work else ()
+
+    @property
+    def on_this_answer(self) -> list[Mark]:
+        """The marks on the same answer, or the earlier versions of the same adjustment."""
+        if self.line.question == ADJUSTMENT:
+            return [mark for mark in self.given if mark.on == self.on]
+        standing = self.standing
+        counts = standing and standing.attempt and standing.attempt.id == self.attempt
+        if standing and counts and self.on == standing.answer_to(self.line.question):
+            return [mark for mark in self.given if standing.is_current(mark)]
+        return [mark for mark in self.given if mark.on == self.on]
+
+    def repeats(self) -> list[Mark]:
+        """Return the marks that the ledger holds and that this row only says again."""
+        line = self.line
+        if not line.work:
+            # It cannot say what it is based on, so any earlier mark may be what it repeats.
+            earlier = self.on_this_answer if line.question == ADJUSTMENT else self.given
+            return [mark for mark in earlier if _says_as_much(mark, line)]
+        stated = self.mark()
+        replaced = {mark.id for mark in self.on_this_answer}.intersection(self.seen)
+        found = []
+        for mark in self.on_this_answer:
+            replaces_as_much = replaced <= {*mark.seen, *mark.corrects}
+            if mark.id not in self.seen and replaces_as_much and _is_the_same(mark, stated):
+                found.append(mark)
+        return found
+
+    def mark(self) -> Mark:
+        """Return the mark that it states. Its id depends on the row, and not on the ledger."""
+        line = self.line
+        heads = heads_of(self.on_this_answer)
+        if line.work:
+            before = entry_of([m for m in self.on_this_answer if m.id in self.seen], lambda _: True)
+        else:
+            before = entry_of(heads, lambda _: True)
+        comment = line.comment or before.comment
+        # The marking page states the whole row. In a spreadsheet, an old comment is left over.
+        if comment.lower() == ERASE or (line.erases and not line.at):
+            comment = ""
+        keeps_ticks = not line.at and not line.items and line.mark == before.mark
+        person = self.standing.person if self.standing else None
+        if self.attempt and line.question != ADJUSTMENT:
+            person = None
+        whose = person_name(person) or self.attempt
+        says = [line.mark, line.erases, line.comment, line.items, line.by.casefold(), line.at]
+        return Mark(
+            id=name_of("Mark", whose, line.question, self.on, says, self.points, self.seen),
+            attempt="" if person else self.attempt,
+            person=person,
+            question=line.question,
+            on=self.on,
+            mark=line.mark,
+            comment=comment,
+            out_of=self.points,
+            items=tuple(before.items) if keeps_ticks else line.items,
+            erases=line.erases,
+            seen=self.seen,
+            corrects=self._corrected(heads),
+            by=line.by,
+            at=line.at,
+            student=line.name,
+            sheet=self.sheet,
+        )
+
+    def going_back(self, repeats: Sequence[Mark]) -> Mark | None:
+        """Return a new mark if this sheet says again what the same sheet had since corrected.
+
+        That is a change of mind, or an old copy saved over the new one. The new mark replaces
+        nothing, so the two wait for a person.
+        """
+        heads = heads_of(self.on_this_answer)
+        if self.line.at or any(mark in heads for mark in repeats):
+            return None
+        for head in heads:
+            corrected_it = any(mark.id in head.corrects for mark in repeats)
+            if corrected_it and head.sheet == self.sheet and head.mark != self.line.mark:
+                mark = self.mark()
+                return replace(mark, id=name_of(mark.id, head.id), corrects=())
+        return None
+
+    def _corrected(self, heads: Sequence[Mark]) -> tuple[str, ...]:
+        """Return what the row replaces without having shown it, with all that that replaced."""
+        line, ids = self.line, set[str]()
+        for head in heads:
+            # Only a new mark can differ from another. A comment goes with the mark that stands.
+            agrees = not line.work and (not line.text or head.mark in (None, line.mark))
+            is_timed = bool(line.at and head.at)  # the times say which of two is the later
+            if agrees or (self._is_same_hand(head) and not is_timed):
+                ids.add(head.id)
+                ids.update(mark.id for mark in self.given if comes_after(head, mark))
+        return tuple(sorted(ids.difference(self.seen)))
+
+    def _is_same_hand(self, earlier: Mark) -> bool:
+        """Return whether the row corrects its own marker's earlier mark, and so is no conflict."""
+        if self.line.by or earlier.by:
+            return self.line.by.casefold() == earlier.by.casefold()
+        # Anyone's copy of the kit's sheet has this name. A row that was added is no copy.
+        is_anyones = self.sheet.rpartition("/")[2] == FILE and self.line.work
+        return earlier.sheet == self.sheet and not is_anyones
+
+
+def _says_as_much(mark: Mark, line: Line) -> bool:
+    same_points = mark.erases == line.erases and line.mark in (None, mark.mark)
+    comment = "" if line.comment.lower() == ERASE else line.comment
+    return same_points and (not line.comment or comment == mark.comment)
+
+
+def _is_the_same(one: Mark, other: Mark) -> bool:
+    same_marker = (one.by.casefold(), one.at) == (other.by.casefold(), other.at)
+    same_points = (one.mark, one.erases) == (other.mark, other.erases)
+    return same_marker and same_points and one.comment == other.comment

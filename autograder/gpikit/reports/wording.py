@@ -1,0 +1,154 @@
+"""Flags and marks in words. This comes last, and nothing reads the words again."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..common.pages import shown
+from ..ledger.attempts import Attempt
+from ..ledger.facts import Mark
+from ..ledger.flags import Flag, Kind
+from ..ledger.grades import Grades
+from ..ledger.standing import Standing
+
+MOST_QUESTIONS = 4  # that one flag names
+
+
+def attention_in(grades: Grades) -> dict[str, list[str]]:
+    """Return what a person should know, by student."""
+    attention = {}
+    for standing in grades.standings:
+        if standing.flags:
+            attention[standing.id] = [in_words(flag, standing) for flag in standing.flags]
+    return attention
+
+
+def not_graded(grades: Grades) -> list[str]:
+    """Return the files that are nobody's, until a person assigns or drops them."""
+    return [f"attempt {stray.number}: {stray.upload.origin}" for stray in grades.strays]
+
+
+def mark_in_words(mark: Mark) -> str:
+    """Return what was given, and by whom."""
+    value = "erased" if mark.erases else shown(mark.mark) or "a comment"
+    return f"{value} from {mark.who} in {mark.sheet}"
+
+
+def why_it_waits(flag: Flag) -> str:
+    """Return why a mark waits, for a place that shows the question already."""
+    marks: list[Mark] = flag.details["marks"]
+    first = mark_in_words(marks[0])
+    match flag.kind:
+        case Kind.RIVAL_MARKS:
+            return f"the marks conflict: {', and '.join(map(mark_in_words, marks))}"
+        case Kind.ANSWER_CHANGED:
+            return f"the work has changed since it got {first}"
+        case Kind.POINTS_CHANGED:
+            return f"it got {first} when it was out of {shown(marks[0].out_of)}"
+        case Kind.WORK_NOT_HELD:
+            return (
+                f"{first} was given on work that this ledger does not hold. Grade that work, or "
+                "`gpikit merge` the ledger that has it"
+            )
+    own, *others = (f'{mark_in_words(mark)} ("{mark.comment}")' for mark in marks)
+    return (
+        f"are {own} and {' and '.join(others)} two adjustments, or does one correct the other? In "
+        "marks.csv, enter the amount of each that counts, and `erase` for any other"
+    )
+
+
+def in_words(flag: Flag, standing: Standing) -> str:
+    """Return one of this student's flags as a phrase, with the way to settle it."""
+    details = flag.details
+    if "marks" in details:
+        return f"{details['question']} waits: {why_it_waits(flag)}"
+    if "attempt" in details or "attempts" in details:
+        return _on_attempts(flag, standing)
+    match flag.kind:
+        case Kind.RIVAL_BUILDS:
+            return (
+                "copies of this course were built with different questions: `gpikit undo` the "
+                f"build that should not count (step {_either(details['steps'])})"
+            )
+        case Kind.UNMERGED_COPY:
+            path = shlex.quote(str(details["path"]))
+            return f"another copy of the ledger holds more: `gpikit merge {path}`, or move it away"
+        case Kind.RIVAL_GROUPS:
+            steps = _either(details["steps"])
+            return f"two rosters put them in different groups: `gpikit undo` one (step {steps})"
+        case Kind.NO_SCORE:
+            return f"{details['status']}: {details['cause']}".removesuffix(": ")
+        case Kind.STALE:
+            return f"has not been graded with today's key of {_few(details)}: run `gpikit grade`"
+        case Kind.STALE_WITHOUT_FILES:
+            return (
+                f"has not been graded with today's key of {_few(details)}, and its files were not "
+                "kept: run `gpikit grade` on its download"
+            )
+        case Kind.COULD_NOT_RUN:
+            questions = ", ".join(details["questions"])
+            return f"{questions} could not be run here ({details['why']}): look, and enter a mark"
+        case Kind.LEFT_THE_GROUP:
+            return f"{details['student']} is no longer in its group"
+        case Kind.HANDOUTS_NAME:
+            return "still has the handout's name: whose is it?"
+        case Kind.NAMESAKE:
+            return f"another submission, {details['student']}, has the same name"
+        case Kind.NOT_ON_ROSTER:
+            return "is not on the roster"
+        case Kind.UNCONFINED:
+            return "graded with --unconfined"
+        case Kind.SAME_VARIANT:
+            return f"has the same variant as {', '.join(details['students'])}"
+    return str(details["text"])
+
+
+def _on_attempts(flag: Flag, standing: Standing) -> str:
+    attempts: list[Attempt] = flag.details.get("attempts") or [flag.details["attempt"]]
+    attempt, student = attempts[0], shlex.quote(standing.id)
+    number, verdict = attempt.number, attempt.verdict
+    either = _either(f"{each.number} ({each.upload.origin})" for each in attempts)
+    match flag.kind:
+        case Kind.OWNER_IN_DOUBT:
+            return f"whose is attempt {either}? {attempt.doubt}: `gpikit assign {number} STUDENT`"
+        case Kind.MEMBER_IN_DOUBT:
+            return (
+                f"one export lists them in the group of attempt {number}, and another does not: "
+                "grade the newer export with --latest"
+            )
+        case Kind.UNORDERED:
+            question = (
+                f"is attempt {either} the later? Grade the later again with --latest, or "
+                f"`gpikit choose {student} ATTEMPT`"
+            )
+            if standing.person:
+                return question
+            return f"{question}. If one is another student's, `gpikit assign ATTEMPT NAME --new`"
+        case Kind.RIVAL_CHOICES:
+            return (
+                f"should attempt {either} count? Each was chosen: `gpikit choose {student} ATTEMPT`"
+            )
+        case Kind.CHOSEN_AND_DROPPED:
+            return (
+                f"attempt {number} was both chosen and dropped: `gpikit choose {student} ATTEMPT`, "
+                "or `gpikit undo` one of those steps"
+            )
+        case Kind.LATER_HAS_NO_SCORE:
+            return f"attempt {number} has no score ({verdict.cause})"
+        case Kind.LATER_IS_NO_WORK:
+            why = verdict.cause or verdict.status
+            return f"keeps its earlier marks, as attempt {number} does not count ({why})"
+    other: Attempt = flag.details["other"]
+    score = shown(other.verdict.score(standing.homework.autograded))
+    return f"attempt {number} counts, not {other.number} (checks: {score})"
+
+
+def _either(choices: Iterable[object]) -> str:
+    return " or ".join(map(str, choices))
+
+
+def _few(details: Mapping[str, Any]) -> str:
+    questions = details["questions"]
+    return (
+        ", ".join(questions) if len(questions) <= MOST_QUESTIONS else f"{len(questions)} questions"
+    )

@@ -1,0 +1,90 @@
+"""What a marker looks at for an answer, apart from its text. A mark rests on this too."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from gpikit_assignments.coursekit.written import Cell
+from gpikit_assignments.spec import Question
+
+from ..common.names import digest_of_bytes, name_of
+from ..course.homework import Homework
+from .notebook import Work
+from .upload import File
+from .written import lost_headings, written_answers
+
+ON_PAPER = re.compile(r"\.(pdf|html|docx?|odt|tex|png|jpe?g|heic|gif|svg|webp)$", re.IGNORECASE)
+ADDRESS = re.compile(r"0x[0-9a-fA-F]+")  # of an object in memory, which differs in each run
+POINTER = 200  # characters. A shorter answer may only say where the real one is.
+
+
+def picture_digests(
+    work: Work, homework: Homework, files: Sequence[File], problem: str
+) -> dict[str, str]:
+    """Return, by written question, a digest of its pictures and outputs, if it has any.
+
+    `files` are all that were handed in, and `problem` is the code of the student's problem.
+    """
+    answers = written_answers(work, homework)
+    headless = lost_headings(work, homework)
+    shown_anywhere = _text_of(work.cells)
+    digests = {}
+    for question in homework.of_kind("written"):
+        cells = answers.get(question.id, [])
+        parts = [*_outputs(cells), *_files_for(_text_of(cells), shown_anywhere, work, files)]
+        if question.id in headless:
+            parts.append(work.digest)  # the marker has to look through the whole notebook
+        if _is_about_own_problem(question, homework):
+            parts.append(problem)
+        if parts:
+            digests[question.id] = name_of(parts)
+    return digests
+
+
+def _text_of(cells: Sequence[Cell]) -> str:
+    return unquote("\n".join(cell["source"] for cell in cells))
+
+
+def _files_for(answer: str, notebook: str, work: Work, files: Sequence[File]) -> list[str]:
+    """Return the digests of the files that an answer names, or that it may stand for."""
+    digests = []
+    for path, data in work.files.items():
+        if ON_PAPER.search(path) and posixpath.basename(path) in answer:
+            digests.append(digest_of_bytes(data))
+    if not digests and (len(answer) < POINTER or "pdf" in answer.lower()):
+        for file in files:
+            if ON_PAPER.search(file.path) and not _is_shown(file, notebook):
+                digests.append(file.digest)
+    return sorted(digests)
+
+
+def _is_shown(file: File, notebook: str) -> bool:
+    """Return whether this is a picture that belongs to some other place in the notebook."""
+    is_document = file.path.lower().endswith((".pdf", ".html", ".doc", ".docx", ".odt", ".tex"))
+    return not is_document and posixpath.basename(file.path) in notebook
+
+
+def _outputs(cells: Sequence[Cell]) -> Iterator[str]:
+    """Yield what the cells' saved outputs show. Running a cell again alone changes none of it."""
+    for cell in cells:
+        outputs = cell.get("outputs")
+        for output in outputs if isinstance(outputs, list) else []:
+            if not isinstance(output, dict):
+                continue
+            data = output.get("data")
+            shown = data if isinstance(data, dict) else {"text": output.get("text", "")}
+            for kind, value in sorted(shown.items()):
+                if not kind.startswith("application/"):
+                    yield _squeezed(value)
+
+
+def _squeezed(value: Any) -> str:
+    """Editors save one output as a text or as a list of lines, and break base64 differently."""
+    text = "".join(map(str, value)) if isinstance(value, list) else str(value)
+    return "".join(ADDRESS.sub("", text).split())
+
+
+def _is_about_own_problem(question: Question, homework: Homework) -> bool:
+    return "my_" in question.prompt or any(id in homework.experiments for id in question.needs)

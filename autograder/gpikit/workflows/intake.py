@@ -1,0 +1,78 @@
+"""The facts that `gpikit grade` finds in what it is given: a roster, attempts, and their order."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..common.errors import KitError
+from ..course.homework import Homework
+from ..ledger.attempts import Attempt
+from ..ledger.facts import Order, Roster, named, roster_of
+from ..ledger.grades import Grades
+from ..ledger.ordering import later_than
+from ..lms import moodle
+from ..lms.roster import read_roster
+from ..submissions.candidates import Fetch, candidates
+from ..submissions.upload import Upload
+
+
+def roster_in(path: Path, grades: Grades) -> Roster:
+    """Return the roster in this file, as a correction of those that the ledger holds."""
+    origin = str(path).encode(errors="replace").decode()
+    roster = roster_of(tuple(read_roster(path)), origin, tuple(r.id for r in grades.rosters))
+    return next((held for held in grades.rosters if held.id == roster.id), roster)
+
+
+def not_submissions(homework: Homework, out: Path, roster: Path | None) -> set[Path]:
+    """Return the paths that are no student's work, though they may lie among it."""
+    paths = [out, homework.release.parent, *homework.folder.glob("grades*")]
+    paths += [path.parent for path in homework.folder.glob("*/questions")]
+    if roster:
+        paths.append(roster)
+    return {path.resolve() for path in paths}
+
+
+def require_this_assignment(
+    uploads: Sequence[Upload], where: str, homework: Homework, fetch: Fetch
+) -> None:
+    """Raise KitError if these uploads hold no work at all, or only another assignment's."""
+    if all(upload.stray for upload in uploads):
+        raise KitError(f"There is no notebook, script or zip of a student in {where}.")
+    others: set[str] = set()
+    for upload in uploads:
+        found = candidates(upload, fetch, homework)
+        if found.works:
+            return
+        others |= found.assignments
+    if others:
+        other = min(others)
+        raise KitError(f"{where} holds the assignment {other}. Grade it with --assignment {other}.")
+
+
+def refuse_foreign_worksheets(grades: Grades) -> None:
+    """Raise KitError if a Moodle worksheet and the download are of different assignments."""
+    senders = [sender for attempt in grades.attempts.values() for sender in attempt.senders]
+    for roster in grades.rosters:
+        if moodle.is_another_assignments(roster.people, senders):
+            raise KitError(
+                f"{roster.origin} and the download number the same students differently, so "
+                "one is another assignment's. If it came earlier, `gpikit undo` its step."
+            )
+
+
+def orders_for_latest(uploads: Sequence[Upload], grades: Grades) -> Iterator[Order]:
+    """Yield the facts which say that these came after all else that their students handed in."""
+    ids = {upload.id for upload in uploads}
+    said = grades.log.decisions(Order)
+    for standing in grades.everyone:
+        named_now = [attempt for attempt in standing.attempts if attempt.id in ids]
+        others = [attempt for attempt in standing.attempts if attempt.id not in ids]
+        after = later_than(standing.attempts) if named_now and others else {}
+        for later in named_now:
+            for earlier in others:
+                if later not in after[earlier] or earlier in after[later]:
+                    yield _order(earlier, later, said)
+
+
+def _order(earlier: Attempt, later: Attempt, said: Sequence[Order]) -> Order:
+    contrary = [o.id for o in said if (o.earlier, o.later) == (later.id, earlier.id)]
+    return named(Order(earlier=earlier.id, later=later.id, replaces=tuple(contrary)))

@@ -1,0 +1,100 @@
+"""Carrying a build's keys between the release folder and the ledger.
+
+The ledger keeps each build that it has graded with, so a copy that is merged brings its keys along.
+"""
+
+import io
+import zipfile
+from pathlib import Path
+
+from .. import __version__
+from ..common.errors import KitError
+from ..common.files import zipped
+from ..course.builds import Build, builds_in, edition_files, edition_name, keep_edition
+from ..course.built import homework_of, unbuilt_edits
+from ..course.homework import Homework
+from ..course.keys import for_this_kit
+from ..ledger.database import Ledger
+from ..ledger.facts import Keys
+from ..ledger.keying import Keying
+from ..ledger.log import Log
+from ..release.inherited import first_build
+
+
+def homework_for(build: Build, homework: Homework, ledger: Ledger) -> Homework:
+    """Return the homework of this build, unpacking its files from the ledger if need be."""
+    if homework.build and homework.build.id == build.id:
+        return homework
+    for keys in ledger.log.ever(Keys):
+        for edition, digest in keys.archives.items():
+            if edition in build.editions and edition_files(homework.release, edition) is None:
+                _unpack(ledger, digest, edition, homework.release)
+    return homework_of(homework.folder, homework.name, build)
+
+
+def _unpack(ledger: Ledger, digest: str, edition: str, release: Path) -> None:
+    with zipfile.ZipFile(io.BytesIO(ledger.fetch(digest))) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    leaves_its_folder = any(name.startswith("/") or ".." in name.split("/") for name in files)
+    if leaves_its_folder or edition_name(files) != edition:
+        raise KitError(f"The keys in {ledger.path} are damaged. Restore it from a backup.")
+    keep_edition(release, files)
+
+
+def build_to_grade_with(keying: Keying, homework: Homework, ledger: Ledger) -> Build:
+    """Return the build whose keys all results are to have, made for this version of the judge."""
+    build = keying.build
+    if keying.assumed_keys is not None:
+        # Nothing has a key yet, so no build is in force that could be preferred to the newest.
+        released = builds_in(homework.release)
+        build = released[-1] if released else first_build(homework)
+    assert build
+    if build.kit != __version__:
+        build = for_this_kit(homework_for(build, homework, ledger), build)
+    return build
+
+
+def keys_fact(build: Build, homework: Homework, ledger: Ledger) -> Keys:
+    """Return the fact that this build is graded with, and store its files in the ledger."""
+    archives = {}
+    for edition in build.editions:
+        files = edition_files(homework.release, edition)
+        if files is None:
+            raise KitError(
+                f"{homework.release} lacks the keys {edition}, which its last build needs. "
+                f"Restore them from a backup, or run `gpikit build {homework.name}`."
+            )
+        archives[edition] = ledger.keep(zipped(files))
+    return Keys(id=build.id, build=build, archives=archives)
+
+
+def notes_on_keys(homework: Homework, released: list[Build], log: Log) -> list[str]:
+    """Return how the keys that count differ from what the instructor may think that they are."""
+    build, name = homework.build, homework.name
+    if not build or not released:
+        return []
+    notes = []
+    newest = released[-1]
+    if edits := unbuilt_edits(homework.folder, name, newest):
+        notes.append(
+            f"Edits that are not built, and so do not count: {', '.join(edits)}. "
+            f"To use them, run `gpikit build {name}` and then `gpikit grade`."
+        )
+    if newest.edition == build.edition:
+        return notes
+    is_known = any(keys.id == newest.id for keys in log.ever(Keys))
+    undos = [
+        step for step in log.in_force if is_known and log.step_with(newest.id).id in step.undoes
+    ]
+    if undos:
+        notes.append(
+            "Grading with the last build was undone, so the keys before it count. Correct the "
+            "questions and build again, or restore it with "
+            f"`gpikit undo {log.numbers[undos[0].id]}`."
+        )
+    else:
+        notes.append(
+            "The keys that count were built in another copy of this course. Before you build here, "
+            f"take its questions from release/{name}/staff/keys/{build.edition}/."
+        )
+    return notes

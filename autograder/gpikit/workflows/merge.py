@@ -1,0 +1,43 @@
+"""`gpikit merge`: the facts of other copies of the ledger are added to this one's."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..common.errors import KitError
+from ..course.homework import Homework
+from ..ledger.database import Ledger
+from ..ledger.grades_folder import ledger_at, opened, other_copy
+from .summary import Summary
+from .update import Update
+
+LAST_MERGED = "last merged"  # the topic of a ledger's note
+
+
+def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Summary]:
+    """Return how many steps were new. The other ledgers are not changed."""
+    with contextlib.ExitStack() as stack:
+        files = [ledger_at(path) for path in paths]
+        ledger = stack.enter_context(opened(out, homework, create=True))
+        others = [stack.enter_context(other_copy(file, homework)) for file in files]
+        update = Update(homework, out, ledger)
+        if ledger.format:
+            update.take_in_sheets()
+        before = set(ledger.log.numbers)
+        with ledger.transaction():
+            if not ledger.format:
+                ledger.create(homework.name, homework.secret)
+            for file, other in zip(files, others, strict=True):
+                if other.course != ledger.course:
+                    raise KitError(f"{file} is another course's: it was made with another secret.")
+                if file.resolve() != ledger.path.resolve():
+                    ledger.absorb(other)
+            count = len(set(ledger.log.numbers) - before)
+            if count:
+                ledger.add_note(LAST_MERGED, ledger.log.steps[-1].id)
+        return count, update.finish()
+
+
+def was_just_merged(ledger: Ledger) -> bool:
+    """Return whether no step has been made here since a merge brought some."""
+    return bool(ledger.log.steps) and ledger.note(LAST_MERGED) == ledger.log.steps[-1].id

@@ -1,0 +1,84 @@
+"""What a command on a grades folder has to tell the person who ran it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from gpikit_assignments.spec import Question
+
+from ..common.pages import shown
+from ..course.homework import Homework
+from ..course.lateness import LateRule
+from ..ledger.grades import Grades
+from ..ledger.standing import Standing
+
+
+@dataclass
+class Summary:
+    statuses: Counter[str] = field(default_factory=Counter)  # of what this run graded
+    up_to_date: int = 0  # attempts that needed no grading
+    failures: list[str] = field(default_factory=list)  # attempts that the grader could not grade
+    merged: dict[str, int] = field(default_factory=dict)  # new marks, by sheet
+    outdated: list[str] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)  # rows for questions that are not set
+    without_files: int = 0  # students who could not be graded again
+    changes: list[str] = field(default_factory=list)
+    attention: Mapping[str, list[str]] = field(default_factory=dict)
+    not_graded: list[str] = field(default_factory=list)
+    open_doors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    to_mark: int = 0
+
+
+class Terms(NamedTuple):
+    """The settings that turn results into totals.
+
+    A ledger notes those that its last command used, to tell whose marks a change of them moves.
+    """
+
+    questions: tuple[Question, ...]
+    late: LateRule | None
+
+
+_TERMS = TypeAdapter(Terms)
+
+
+def terms_of(homework: Homework) -> str:
+    """Return the homework's terms, as they are noted."""
+    questions = tuple(replace(q, prompt="", stub="", file="") for q in homework.questions)
+    return _TERMS.dump_json(Terms(questions, homework.late)).decode()
+
+
+def on_terms(homework: Homework, noted: str) -> Homework:
+    """Return the homework as it was when these terms were noted."""
+    if not noted or noted == terms_of(homework):
+        return homework
+    terms = _TERMS.validate_json(noted)
+    return replace(homework, questions=terms.questions, late=terms.late)
+
+
+def changes_between(before: Grades, after: Grades) -> list[str]:
+    """Return a line for each student whose marks differ."""
+    by_id = {standing.id: standing for standing in before.standings}
+    by_attempt = {
+        standing.attempt.id: standing for standing in before.standings if standing.attempt
+    }
+    lines = []
+    for standing in after.standings:
+        old = by_id.get(standing.id)
+        if old is None and standing.attempt:
+            old = by_attempt.get(standing.attempt.id)  # a roster has given them another id
+        if old and (line := _change(old, standing)):
+            lines.append(line)
+    return lines
+
+
+def _change(old: Standing, new: Standing) -> str:
+    moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
+    if not moved and old.total == new.total:
+        return ""
+    detail = f" ({', '.join(moved)})" if moved and old.total is not None else ""
+    return f"{new.id}: {shown(old.total) or 'no score'} -> {shown(new.total) or 'no score'}{detail}"
