@@ -217,7 +217,7 @@ class WholeTerm(RuleBasedStateMachine):
     @rule(student=students)
     def mark_in_the_sheet(self, student):
         self.take_a_sheet(student)
-        _, text, id, _, picture, seen = self.sheets.pop()
+        _, _, id, _, picture, seen = self.sheets.pop()
         given = Given(student, picture, next(self.serial) / 100, seen)
         self.site.marks.add(given)
         self.term.mark(id, "patience", given.mark)
