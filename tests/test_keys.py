@@ -96,10 +96,33 @@ def test_copies_that_were_corrected_differently_wait(term):
         term.set_factor(factor)
         term.build()
         term.run("grade", "--jobs", 1)
-    assert "built with different questions: `gpikit undo`" in term.run("merge", other)
+    assert "builds with different questions" in term.run("merge", other)
     assert exported(term) == {}
-    term.run("undo", 3)
+    term.run("grade", "--these-keys", "--jobs", 1)
     assert exported(term) == {"ann": "13", "bob": "20"}
+
+
+def test_a_release_that_was_made_afresh_can_be_made_to_count(term):
+    shutil.rmtree("release")
+    term.set_factor(3)
+    term.build()
+    assert "--these-keys" in term.run("grade", "--jobs", 1)
+    term.run("grade", "--these-keys", "--jobs", 1)
+    assert exported(term) == {"ann": "13", "bob": "20"}
+    term.set_factor(2)
+    term.build()
+    term.run("grade", "--jobs", 1)
+    assert exported(term) == {"ann": "10", "bob": "20"}
+
+
+def test_an_override_waits_when_the_result_that_it_overrode_changes(term):
+    term.run("marks", term.put("appeal.csv", "student,question,mark\nann,times,1\nbob,times,1"))
+    term.set_factor(3)
+    term.build()
+    term.run("grade", "--jobs", 1)
+    assert exported(term) == {"bob": "21"}
+    term.mark("ann", "times", "erase")
+    assert exported(term)["ann"] == "13"
 
 
 def test_a_new_kit_leaves_results_standing_until_anything_is_graded(term):
@@ -173,6 +196,12 @@ def test_students_of_a_handout_with_a_wrong_key_keep_the_better_result(corrected
     assert "expected a wrong result" in str(results)
 
 
+def test_a_handout_that_this_folder_never_built_waits(corrected):
+    first, second = corrected
+    with Judge(first, confined=True) as judge:
+        assert "not built in this" in grade(judge, solved(second)).questions["times"].obstacle
+
+
 def test_an_instructor_can_count_the_new_key_alone(corrected, tmp_path):
     folder = shutil.copytree(corrected[1].folder, tmp_path / "course")
     with (folder / "course.toml").open("a") as settings:
@@ -190,7 +219,9 @@ def test_grading_only_what_changed_gives_what_grading_all_does(corrected, factor
     data = solved(first, times=answer(factor), **others)
     upload = Upload((), "", files=(File("hw.ipynb", "", len(data), 0),))
     with Judge(first, confined=True) as judge:
-        earlier = Earlier(judge.grade_upload(upload, lambda _: data, [])[0], ["times"])
+        earlier = Earlier(
+            judge.grade_upload(upload, lambda _: data, [])[0], ["times"], first.build.keys
+        )
     with Judge(second, confined=True) as judge:
         whole = judge.grade_upload(upload, lambda _: data, [])[0]
         with mock.patch.object(Trial, "run", autospec=True, side_effect=Trial.run) as run:

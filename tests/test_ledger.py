@@ -299,6 +299,7 @@ def adjust(term, *rows, sheet="more.csv"):
         ("-5,Late", "-5,A day late", "more.csv"),
         ("-5,Late", "-5,A day late", "renamed.csv"),
         ("-5,Late", "-3,A day late", "more.csv"),
+        ("-5,Late", "-3,Late (1 day)", "renamed.csv"),
         ("-5,", "-3,", "more.csv"),
         ("-5,Late", "2,", "other.csv"),
     ],
@@ -383,3 +384,36 @@ def test_a_change_of_points_lists_whose_marks_it_moves(term):
     new_course(term.folder, more=SETTINGS.replace("= 92", "= 46"))
     assert "101: 10 -> 5 (check_transitions)" in term.run("marks")
     assert "changed" not in term.run("marks")
+
+
+def test_a_typed_row_stays_with_the_work_that_it_was_first_about(term):
+    rows = "student,question,mark,comment\n101,patience,1,{}\n104,patience,2,"
+    term.run("marks", term.put("all.csv", rows.format("")))
+    term.run("assign", 1, 104)
+    term.run("assign", 2, 101)
+    assert "Passed over" in term.run("marks", "all.csv")
+    assert term.totals() == {"101": 22, "104": 11}
+    for _ in range(2):
+        term.run("undo")
+    term.grade("ann_101_9100_hw.ipynb", nb(10, "Another answer."))
+    term.run("marks", term.put("all.csv", rows.format("Reworded.")))
+    assert "patience waits" in term.flags("101")
+
+
+def test_a_change_back_to_the_mark_that_the_sheet_came_with_is_not_lost(term):
+    term.mark(*ANN, 1)
+    copy = term.sheet.read_text()
+    for mark in (3, 1, 1):
+        term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": mark}}, copy)))
+    assert "the marks conflict" in term.flags("101")
+    term.mark(*ANN, 1)
+    term.run("marks", "al.csv")
+    assert exported(term)["101"] == "11"
+
+
+def test_what_was_written_for_uploading_goes_when_a_mark_changes(term):
+    exported(term)
+    term.run("feedback")
+    assert "removed" not in term.run("marks")
+    assert "Run `gpikit gradebook` again" in term.mark(*ANN, 3)
+    assert {"gradebook.csv", "feedback.zip"}.isdisjoint(snapshot(term.folder / "grades"))

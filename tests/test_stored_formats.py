@@ -131,9 +131,46 @@ def test_marks_on_unreadable_work_outlast_grading_the_same_download_again(stored
     path.write_text(json.dumps(record | {"status": "unreadable", "questions": {}}))
     lines = (f"101,{question.id},2" for question in stored.questions)
     (out / "marks.csv").write_text("\n".join(["student,question,mark", *lines]))
-    assert "kept no files" in gpikit(stored.folder, "grade", "--out", out).stdout
+    assert "files were not kept" in gpikit(stored.folder, "grade", "--out", out).stdout
     write_tree(stored.folder, {f"class/sampleann_101_{record['attempt']}_hw.pdf": b"%PDF"})
     write_tree(stored.folder, {"class/new_999_9999_hw.ipynb": solved(stored)})
     assert gpikit(stored.folder, "grade", "class", "--out", out).returncode == 0
     row = rows(out / "grades.csv")["101"]
     assert (row["total"], "waits" in row["flags"]) == ("32", False)
+
+
+@pytest.fixture
+def marked(tmp_path):
+    """Another term under 0.2.0: namesakes, two markers, adjustments, a late fix, a TA's copy."""
+    zipfile.ZipFile(Path(__file__).parent / "format_2_marked.zip").extractall(tmp_path)
+    return tmp_path
+
+
+def totals(folder):
+    return {id: row["total"] for id, row in rows(folder / "grades/grades.csv").items()}
+
+
+def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
+    before = marks_in(marked / "grades")
+    sheet = (marked / "grades/marks.csv").rename(marked / "old.csv")
+    assert gpikit(marked, "marks").stderr == ""
+    assert marks_in(marked / "grades") == before
+    page = (marked / "grades/written.html").read_text()
+    assert '"comment": "Bo says. Al says.", "items": [2]' in page
+    said = gpikit(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv").stdout
+    assert said.count(".csv: 0.") == 4
+    assert [line.split(":")[0] for line in said.splitlines() if "waits" in line] == ["  bob"]
+
+
+def test_a_term_in_format_2_goes_on_from_another_path(marked):
+    before = totals(marked)
+    gpikit(marked, "marks", "held.csv")
+    (marked / "class").rename(marked / "moved")
+    assert "Marks that changed" not in gpikit(marked, "grade", "moved").stdout
+    assert totals(marked) == before | {"li": "10", "dee": "11"}
+    assert "later?" not in (marked / "grades/grades.csv").read_text()
+
+
+@pytest.mark.parametrize("command", [("merge", "ta"), ("marks", "ta/marks.csv")])
+def test_a_tas_copy_in_format_2_brings_its_marks(marked, command):
+    assert "patience waits: the marks conflict" in gpikit(marked, *command).stdout

@@ -25,6 +25,9 @@ def grade(
     latest: Annotated[
         bool, Option("--latest", help="This came after all else that its students handed in.")
     ] = False,
+    these_keys: Annotated[
+        bool, Option("--these-keys", help="This folder's build counts, and no other copy's.")
+    ] = False,
     unconfined: Unconfined = False,
 ) -> None:
     """Grade submissions into grades/. Nothing that was graded or marked before is lost."""
@@ -42,6 +45,7 @@ def grade(
         confined=not unconfined,
         progress=progress,
         latest=latest,
+        these_keys=these_keys,
     )
     summary = grade_class(homework, out, request)
     summarise(summary, out)

@@ -25,11 +25,12 @@ def gradebook(
 ) -> None:
     """Write the totals in a file that your gradebook imports."""
     from ..reports.gradebook import Wishes
-    from ..workflows.fill_gradebook import FILE, write_gradebook
+    from ..workflows.fill_gradebook import write_gradebook
+    from ..workflows.update import GRADEBOOK
 
     homework, out = homework_and_grades(assignment, out)
     filled, summary = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
-    print(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / FILE}.')
+    print(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / GRADEBOOK}.')
     print_list("Marks that changed", summary.changes, None)
     untouched = filled.untouched.items()
     print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)

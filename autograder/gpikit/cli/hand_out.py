@@ -23,8 +23,8 @@ def feedback(
     ] = False,
 ) -> None:
     """Write grades/feedback.zip, for the system that the download came from."""
-    from ..workflows.hand_out import BY_HAND, FEEDBACK, write_feedback
-    from ..workflows.update import updating
+    from ..workflows.hand_out import write_feedback
+    from ..workflows.update import BY_HAND, FEEDBACK, updating
 
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:

@@ -30,15 +30,13 @@ def summarise(summary: "Summary", out: Path) -> None:
         summary.outdated,
     )
     print_list("Not counted, as this course does not set the question", summary.unset)
-    if count := summary.without_files:
-        print(f"Not graded again, as gpikit 0.1 kept no files: {count}. Grade their download.")
     print_list("Needs attention", _grouped(summary.attention))
     print_list("Not graded (`gpikit assign`, or `gpikit drop --attempt`)", summary.not_graded)
     print_list("Marks that changed", summary.changes, None)
     print_list("Note", summary.notes)
     print_list("The grader failed on these", summary.failures)
     if summary.to_mark:
-        print(f"{summary.to_mark} answers to mark: open {out / 'written.html'}")
+        print(f"Answers to mark: {summary.to_mark}. Open {out / 'written.html'}")
     print(f"The report is {out / 'report.html'}")
 
 

@@ -29,7 +29,7 @@ class WrongKey:
 
     edition: str
     stamp: str
-    questions: tuple[str, ...]
+    questions: dict[str, str]  # each with the key that it had then
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Build:
     keys: dict[str, str]  # by question: a name for all that decides its result
     stamp: str = ""  # printed in the handout, where that has public checks of the instructor's
     follows: tuple[str, ...] = ()  # all earlier builds of this release folder
+    earlier_stamps: tuple[str, ...] = ()  # of their handouts
     wrong_keys: tuple[WrongKey, ...] = ()
     variants: dict[str, str] = field(default_factory=dict)  # a problem's code, by any student id
     inherited: bool = False  # it was made by a gpikit that froze nothing, and frozen afterwards

@@ -48,9 +48,13 @@ def freeze(store: Store, files: Mapping[str, bytes], inherited: bool = False) ->
         wrong_keys=wrong_keys,
         variants=store.codes_by_id(),
     )
-    if earlier and build == replace(earlier[-1], id="", follows=(), inherited=False):
+    if earlier and build == replace(
+        earlier[-1], id="", follows=(), earlier_stamps=(), inherited=False
+    ):
         return earlier[-1]
-    build = _named(replace(build, follows=tuple(b.id for b in earlier), inherited=inherited))
+    follows = tuple(sorted({id for other in earlier for id in (other.id, *other.follows)}))
+    stamps = tuple(sorted({other.stamp for other in earlier}))
+    build = _named(replace(build, follows=follows, earlier_stamps=stamps, inherited=inherited))
     record_build(homework.release, build)
     return build
 
@@ -59,6 +63,18 @@ def for_this_kit(homework: Homework, build: Build) -> Build:
     """Return the build that follows one of another gpikit, with the same questions."""
     keys = _keys(Store(homework), build.wrong_keys)
     return _named(replace(build, kit=__version__, keys=keys, follows=(*build.follows, build.id)))
+
+
+def after_all(build: Build, others: Sequence[Build]) -> Build:
+    """Return the build as one that takes the place of these others too."""
+    follows = {build.id, *build.follows, *(other.id for other in others)}
+    return _named(replace(build, follows=tuple(sorted(follows))))
+
+
+def unknown_stamp(build: Build, text: str) -> str:
+    """Return this notebook's stamp if its handout was not built here, and otherwise nothing."""
+    stamps = STAMP.findall(text)
+    return stamps[0] if stamps and stamps[0] not in (build.stamp, *build.earlier_stamps) else ""
 
 
 def wrong_keys_for(build: Build, text: str) -> list[WrongKey]:
@@ -96,14 +112,14 @@ def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey,
         files = edition_files(homework.release, build.edition)
         if stamp == homework.stamp or files is None:
             continue
-        questions = []
+        questions = {}
         for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
             is_set = check.question in homework.functions
             is_exempt = check.question in homework.new_key_only
             if is_set and not is_exempt and _model_fails(homework, check):
-                questions.append(check.question)
+                questions[check.question] = build.keys[check.question]
         if questions:
-            found.append(WrongKey(build.edition, stamp, tuple(dict.fromkeys(questions))))
+            found.append(WrongKey(build.edition, stamp, questions))
     return tuple(found)
 
 
@@ -126,7 +142,7 @@ def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
             continue
         parts: list[object] = [__version__, question.id, homework.secret, homework.limits]
         parts += [keys.get(used, used) for used in question.uses]
-        parts += [asdict(wrong) for wrong in wrong_keys if question.id in wrong.questions]
+        parts += [(w.stamp, w.edition) for w in wrong_keys if question.id in w.questions]
         if question.kind == "experiment":
             parts.append(store.shared.code)
         if question.file:

@@ -106,13 +106,13 @@ def _text(homework: Homework) -> str:
         unplaced = [id for id in questions if id not in placed]
         text = template.render(values, unplaced=unplaced, uses_draws="supplied_draws(" in draft)
     _require_places(homework, path, placed, text)
-    if preamble := assignment.file("preamble.md"):
-        extra = _verbatim(text_of(preamble))
-        text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{extra}\n", text, count=1)
     if homework.stamp:
         # By this line the judge knows which public checks a student was working against.
         stamp = f"Handout `{homework.stamp}`"
         text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{stamp}\n", text, count=1)
+    if preamble := assignment.file("preamble.md"):
+        extra = _verbatim(text_of(preamble))
+        text = re.sub(r"(?m)^# .*", lambda title: f"{title[0]}\n\n{extra}\n", text, count=1)
     return re.sub(r"(?s)<!--.*?-->", "", text)  # a note that no preview shows is the staff's
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from gpikit_assignments.coursekit.outcome import Ending
 
 from ..common.errors import GraderError, KitError
 from ..course.homework import Homework
+from ..course.keys import unknown_stamp
 from ..course.lesson import Lesson
 from ..course.problems import Store, Variant
 from ..sandbox.fork_server import ForkServer
@@ -52,6 +53,13 @@ class Earlier(NamedTuple):
 
     verdict: Verdict
     stale: Collection[str]
+    keys: Mapping[str, str]  # that the verdict was made with
+
+    @property
+    def passed(self) -> dict[str, QuestionResult]:
+        """The results that had full marks without the help of a wrong key, by their keys."""
+        results = self.verdict.questions.items()
+        return {self.keys[id]: r for id, r in results if r.is_perfect and not r.notes}
 
 
 class Judge:
@@ -140,7 +148,7 @@ class Judge:
         if not tried and all(trial.unwritten(id) for id in everything):
             verdict.status = Status.NOT_ATTEMPTED
         else:
-            self._note_earlier_handout(work, verdict, trial)
+            self._note_another_handout(work, verdict, trial)
         return verdict
 
     def _amended(self, work: Work, names: Sequence[str], earlier: Earlier) -> Verdict | None:
@@ -160,22 +168,28 @@ class Judge:
         ids = [question.id for question in stale]
         kept = {id: result for id, result in old.questions.items() if id not in ids}
         rest_is_perfect = all(result.is_perfect for result in kept.values())
-        new, trial = self._examine(work, names, ids, repair=rest_is_perfect)
+        new, trial = self._examine(work, names, ids, rest_is_perfect, earlier.passed)
         if trial.saw_a_stop or any(trial.unwritten(id) for id in ids):
             return None
         results = {q.id: (kept | new.questions)[q.id] for q in homework.autograded}
         if rest_is_perfect:
-            self._note_earlier_handout(work, new, trial)
+            self._note_another_handout(work, new, trial)
             return replace(new, questions=results)
         is_perfect = all(result.is_perfect for result in new.questions.values())
         was_perfect = all(old.questions[id].is_perfect for id in ids)
         paid_for_others = any(result.charged_to in ids for result in kept.values())
         if not is_perfect or paid_for_others or (old.flags and not was_perfect):
             return None
+        self._note_another_handout(work, new, trial)
         return replace(old, questions=results, answered=new.answered, digests=new.digests)
 
     def _examine(
-        self, work: Work, names: Sequence[str], questions: Collection[str], repair: bool
+        self,
+        work: Work,
+        names: Sequence[str],
+        questions: Collection[str],
+        repair: bool,
+        passed: Mapping[str, QuestionResult] = {},
     ) -> tuple[Verdict, Trial]:
         """Run the notebook, and return the verdict on these questions with its evidence."""
         homework, verdict = self.homework, self._read(work)
@@ -190,7 +204,9 @@ class Judge:
             verdict.questions = question_results(trial, variant)
             wrong = [o for id in homework.experiments for o in trial.failures(id)]
             changed = changed_problem(variant, trial.own.read) if wrong else []
-            others = list(self.wrong_keys.results(trial, variant, verdict.questions, repair))
+            others = list(
+                self.wrong_keys.results(trial, variant, verdict.questions, repair, passed)
+            )
             if repair:
                 # No search can improve on full marks under an earlier key.
                 settled = {id for id, result in others if result.is_perfect}
@@ -233,7 +249,13 @@ class Judge:
             if result.mark(question) > verdict.questions[id].mark(question):
                 verdict.questions[id] = result
 
-    def _note_earlier_handout(self, work: Work, verdict: Verdict, trial: Trial) -> None:
+    def _note_another_handout(self, work: Work, verdict: Verdict, trial: Trial) -> None:
+        build = self.homework.build
+        if build and (stamp := unknown_stamp(build, work.text)):
+            # Its public checks may be newer than these keys, or may have been wrong.
+            for id, result in verdict.questions.items():
+                if self.homework.question(id).file:
+                    result.obstacle = f"its handout, {stamp}, was not built in this course folder"
         later = not_handed_out(work, self.homework)
         if later:
             verdict.flags.append(f"has an earlier handout, without {', '.join(later)}")

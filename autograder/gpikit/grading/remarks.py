@@ -55,6 +55,8 @@ def _helped(trial: Trial, function: str) -> list[str]:
     """The questions whose code calls this function, if it has failed a public check."""
     if not any(o.fault for c in trial.checks[function] for o in trial.shown.get(c, ())):
         return []
+    if not any(function in question.uses for question in trial.homework.of_kind("function")):
+        return []
     definitions = Definitions(trial.notebook.work)
     return [
         question.id

@@ -4,7 +4,7 @@ They may have bent right code until `grader.check` passed it, and that was not t
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..course.built import homework_of_edition
@@ -31,29 +31,42 @@ class WrongKeys:
         self.earlier: dict[str, Homework] = {}  # by edition
 
     def results(
-        self, trial: Trial, variant: Variant, results: dict[str, QuestionResult], repair: bool
+        self,
+        trial: Trial,
+        variant: Variant,
+        results: dict[str, QuestionResult],
+        repair: bool,
+        passed: Mapping[str, QuestionResult],
     ) -> Iterator[tuple[str, QuestionResult]]:
-        """Yield the earlier keys' result on each corrected question that has lost marks."""
+        """Yield the earlier keys' result on each corrected question that has lost marks.
+
+        `passed` has the results of an earlier grading that had full marks, by their keys.
+        """
         if not self.homework.build or not self.homework.build.wrong_keys:
             return
         failing = [id for id, result in results.items() if not result.is_perfect]
-        text = "\n".join(cell["source"] for cell in trial.notebook.work.cells)
-        for wrong in wrong_keys_for(self.homework.build, text):
+        for wrong in wrong_keys_for(self.homework.build, trial.notebook.work.text):
             wanted = [id for id in wrong.questions if id in failing and not trial.unwritten(id)]
-            if not wanted:
+            known = {id: passed.get(wrong.questions[id]) for id in wanted}
+            if all(known.values()):
+                yield from ((id, _noted(result)) for id, result in known.items() if result)
                 continue
             # The others that fail are tried too, so that stand-ins can take their place.
             tried = {*wrong.questions, *failing}
             found = _tried(self._earlier(wrong.edition), trial.notebook, variant, tried, repair)
             for id in wanted:
                 if id in found:
-                    yield id, replace(found[id], notes=[NOTE, *found[id].notes])
+                    yield id, _noted(found[id])
 
     def _earlier(self, edition: str) -> Homework:
         if edition not in self.earlier:
             homework = self.homework
             self.earlier[edition] = homework_of_edition(homework.folder, homework.name, edition)
         return self.earlier[edition]
+
+
+def _noted(result: QuestionResult) -> QuestionResult:
+    return replace(result, notes=list(dict.fromkeys([NOTE, *result.notes])))
 
 
 def _tried(

@@ -3,6 +3,7 @@
 Each has an identity, its `on`, which it keeps when its amount or its comment is corrected.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +11,11 @@ from dataclasses import replace
 from .facts import ADJUSTMENT, Mark
 from .flags import Kind, flag
 from .marks import Entry, entry_of
+
+
+def gist(comment: str) -> str:
+    """Return a comment's words, without their case or what stands between them."""
+    return " ".join(re.findall(r"\w+", comment.casefold()))
 
 
 def adjustments_of(marks: Sequence[Mark]) -> dict[str, Entry]:
@@ -40,7 +46,9 @@ def _may_be_one(ours: Sequence[Mark], theirs: Sequence[Mark]) -> bool:
         return False  # one sheet had a row for each
     for one, other in pairs:
         same_sheet = one.sheet == other.sheet and one.by == other.by
-        if same_sheet or one.mark == other.mark or not one.comment or not other.comment:
+        words, other_words = set(gist(one.comment).split()), set(gist(other.comment).split())
+        may_be_reworded = not words or not other_words or not words.isdisjoint(other_words)
+        if same_sheet or one.mark == other.mark or may_be_reworded:
             return True
     return False
 

@@ -122,8 +122,8 @@ def _compare_exports(attempts: Iterable[Attempt]) -> None:
         left = {s: None for attempt in same for s in attempt.senders if s.ids not in in_any}
         for attempt in same:
             attempt.former_senders = list(left)
-            attempt.senders = [sender for sender in attempt.senders if sender not in left]
-            attempt.senders = attempt.senders or newest[0].senders
+            if attempt not in newest:
+                attempt.senders = list({s: None for each in newest for s in each.senders})
             attempt.disputed_senders = [s for s in attempt.senders if s.ids not in in_all]
 
 

@@ -69,8 +69,11 @@ def _on_groups(standing: Standing, grades: Grades) -> Iterator[Flag]:
 
 
 def _on_marks(standing: Standing) -> Iterator[Flag]:
+    asked = []
     for entry in (*standing.entries.values(), *standing.adjustments.values()):
-        if entry.waits:
+        # Two adjustments that may be one raise one question.
+        if entry.waits and set(entry.waits.details["marks"]) not in asked:
+            asked.append(set(entry.waits.details["marks"]))
             yield entry.waits
 
 

@@ -41,6 +41,7 @@ class Mark:
     out_of: float
     items: tuple[int, ...] = ()  # of the rubric, from 1
     erases: bool = False
+    overrides: float | None = None  # the per cent that the checks gave, if it takes their place
     seen: tuple[str, ...] = ()  # the marks that the marker had before them, and so replaces
     corrects: tuple[str, ...] = ()  # the same marker's earlier marks, which it replaces too
     beside: tuple[str, ...] = ()  # the student's other adjustments that stood in the same sheet
@@ -50,6 +51,7 @@ class Mark:
     sheet: str = ""  # the first that held it
     login: str = ""  # of whoever merged that sheet
     entered: str = ""  # when they did
+    rank: int = 0  # of marks that stand side by side, those with a rank are shown in its order
 
     @property
     def who(self) -> str:

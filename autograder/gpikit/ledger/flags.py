@@ -36,6 +36,7 @@ class Kind(Enum):
     RIVAL_MARKS = auto()
     ANSWER_CHANGED = auto()
     POINTS_CHANGED = auto()
+    RESULT_CHANGED = auto()
     WORK_NOT_HELD = auto()
     SECOND_OR_CORRECTION = auto()
     # Lateness
@@ -45,7 +46,7 @@ class Kind(Enum):
 
 # The kinds that keep a total out of the gradebook, each with the command that settles it.
 SETTLED_BY = {
-    Kind.RIVAL_BUILDS: "undo",
+    Kind.RIVAL_BUILDS: "grade",
     Kind.UNMERGED_COPY: "merge",
     Kind.OWNER_IN_DOUBT: "assign",
     Kind.RIVAL_GROUPS: "undo",
@@ -60,6 +61,7 @@ SETTLED_BY = {
     Kind.RIVAL_MARKS: "marks",
     Kind.ANSWER_CHANGED: "marks",
     Kind.POINTS_CHANGED: "marks",
+    Kind.RESULT_CHANGED: "marks",
     Kind.WORK_NOT_HELD: "merge",
     Kind.SECOND_OR_CORRECTION: "marks",
     Kind.LATENESS_UNSURE: "grade",

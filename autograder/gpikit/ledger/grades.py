@@ -94,13 +94,17 @@ class Grades:
         return list(dict.fromkeys(found))
 
     def called(self, name: str) -> list[Standing]:
-        """Return who has this id now; or else whom it is another id, or the name, of."""
+        """Return who has this id or name now, or else who has the work that once went by it."""
+        return self.now_called(name) or self.formerly_called(name)
+
+    def now_called(self, name: str) -> list[Standing]:
+        """Return who is shown under this id, or else whom it is another id, or the name, of."""
         alike = self._by_plain_id.get(plain(name), [])
         exact = [standing for standing in alike if standing.id == name.removeprefix("'")]
         if alike:
             return exact or alike
         students = self.register.find(Person.labelled(name)).students
-        return [self.by_student[student] for student in students] or self.formerly_called(name)
+        return [self.by_student[student] for student in students]
 
     def the(self, name: str) -> Standing:
         """Return the one student of this id or name, or raise KitError."""

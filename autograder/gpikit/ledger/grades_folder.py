@@ -138,6 +138,8 @@ def ledger_at(path: Path) -> Path:
             return candidate
     if not path.exists():
         raise KitError(f"{path} does not exist.")
+    if format_1.records_in(path) or format_1.records_in(path / "grades"):
+        raise KitError(f"{path} has no ledger yet. Run `gpikit marks` in that copy first.")
     advice = " For a sheet of marks, use `gpikit marks`." if path.suffix == ".csv" else ""
     raise KitError(f"{path} is not a ledger, nor a folder with one.{advice}")
 

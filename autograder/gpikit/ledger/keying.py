@@ -38,8 +38,7 @@ def keying_of(log: Log, released: Sequence[Build]) -> Keying:
     assumed_keys = None if held else (inherited or newest)[-1].keys
     conflict = None
     if len({build.edition for build in newest}) > 1:
-        steps = [log.numbers.get(log.step_with(b.id).id) for b in newest if b.id in known]
-        conflict = flag(Kind.RIVAL_BUILDS, steps=[number for number in steps if number])
+        conflict = flag(Kind.RIVAL_BUILDS)
     return Keying(newest[-1], variants, assumed_keys, conflict)
 
 

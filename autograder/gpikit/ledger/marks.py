@@ -90,7 +90,7 @@ def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
     """Return the mark to show until the new answer has one, or else a comment to keep."""
     heads = heads_of(marks)
     with_points = [mark for mark in heads if mark.mark is not None]
-    return with_points[:1] or [mark for mark in heads if mark.comment][:1]
+    return with_points[-1:] or [mark for mark in heads if mark.comment][-1:]
 
 
 def _comment_of(heads: Sequence[Mark]) -> str:
@@ -104,4 +104,5 @@ def _comment_of(heads: Sequence[Mark]) -> str:
 
 def _by_content(mark: Mark) -> tuple[object, ...]:
     """Return a place in an order that is the same however the marks arrived."""
-    return mark.mark is None, mark.mark or 0, not mark.items, mark.comment, mark.id
+    content = mark.mark is None, mark.mark or 0, not mark.items, mark.comment, mark.id
+    return not mark.rank, mark.rank, content

@@ -101,12 +101,24 @@ class Standing:
             elif not marked or marked.in_force or self.is_current(mark):
                 marks.append(mark)
         entry = entry_of(marks, self.is_current, points)
+        if not entry.waits and self._overrides_another_result(entry, question):
+            waits = flag(Kind.RESULT_CHANGED, question=question, marks=list(entry.heads))
+            entry = replace(entry, waits=waits)
         for mark in on_unknown_work:
             is_answered = any(comes_after(other, mark) for other in self.given[question])
             if not is_answered:
                 waits = flag(Kind.WORK_NOT_HELD, question=question, marks=[mark])
                 return replace(entry, waits=waits, heads=[*entry.heads, mark])
         return entry
+
+    def _overrides_another_result(self, entry: Entry, question: str) -> bool:
+        """Return whether the checks have changed their verdict since a person overrode them."""
+        result = self.verdict.questions.get(question)
+        overridden = {mark.overrides for mark in entry.heads if mark.mark is not None}
+        if not result or not overridden or None in overridden:
+            return False
+        is_moot = entry.mark == result.mark(self.homework.question(question))
+        return result.score(100) not in overridden and not is_moot
 
     @cached_property
     def adjustments(self) -> dict[str, Entry]:

@@ -45,6 +45,8 @@ def why_it_waits(flag: Flag) -> str:
             return f"the work has changed since it got {first}"
         case Kind.POINTS_CHANGED:
             return f"it got {first} when it was out of {shown(marks[0].out_of)}"
+        case Kind.RESULT_CHANGED:
+            return f"it got {first} in place of a result that a new grading has changed"
         case Kind.WORK_NOT_HELD:
             return (
                 f"{first} was given on work that this ledger does not hold. Grade that work, or "
@@ -67,8 +69,8 @@ def in_words(flag: Flag, standing: Standing) -> str:
     match flag.kind:
         case Kind.RIVAL_BUILDS:
             return (
-                "copies of this course were built with different questions: `gpikit undo` the "
-                f"build that should not count (step {_either(details['steps'])})"
+                "the ledger holds builds with different questions, and neither was made from the "
+                "other: run `gpikit grade --these-keys` in the folder whose build should count"
             )
         case Kind.UNMERGED_COPY:
             path = shlex.quote(str(details["path"]))

@@ -43,6 +43,11 @@ class Work:
         return "\n".join(source for _, source in self.code_cells)
 
     @property
+    def text(self) -> str:
+        """What all of its cells say."""
+        return "\n".join(cell["source"] for cell in self.cells)
+
+    @property
     def digest(self) -> str:
         return digest_of(cell["source"] for cell in self.cells)
 

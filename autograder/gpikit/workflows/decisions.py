@@ -12,7 +12,7 @@ from ..course.homework import Homework
 from ..ledger.attempts import Attempt
 from ..ledger.database import Ledger
 from ..ledger.facts import Choice, Drop, Ownership, named
-from ..ledger.grades import Grades
+from ..ledger.grades import Grades, plain
 from ..ledger.grades_folder import opened
 from ..ledger.log import Step
 from ..lms.people import Person
@@ -41,7 +41,10 @@ def assign(update: Update, number: int, students: Sequence[str], new: bool) -> N
     """Say whose an attempt is. With `new`, these are students whom nothing has named yet."""
     grades = update.grades
     attempt = grades.numbered(number)
-    owners = _new_owners(grades, attempt, students) if new else _owners(grades, attempt, students)
+    if new:
+        owners = _new_owners(grades, attempt, students)
+    else:
+        owners = tuple(_owner(grades, attempt, name) for name in students)
     earlier = [each for each in grades.log.decisions(Ownership) if each.attempt == attempt.id]
     if [each.owners for each in earlier] != [owners]:
         replaces = tuple(each.id for each in earlier)
@@ -51,21 +54,26 @@ def assign(update: Update, number: int, students: Sequence[str], new: bool) -> N
 
 def _new_owners(grades: Grades, attempt: Attempt, names: Sequence[str]) -> tuple[Person, ...]:
     for name in names:
-        if any(attempt not in standing.attempts for standing in grades.called(name)):
+        if any(attempt not in standing.attempts for standing in grades.now_called(name)):
             raise KitError(f"There is a student {name} already.")
     return tuple(Person.labelled(name) for name in names)
 
 
-def _owners(grades: Grades, attempt: Attempt, names: Sequence[str]) -> tuple[Person, ...]:
-    for name in names:
-        if not grades.called(name):
-            raise KitError(f'There is no student "{name}". To add one, pass --new.')
-    students = [grades.the(name).student for name in names]
+def _owner(grades: Grades, attempt: Attempt, name: str) -> Person:
+    if not grades.now_called(name):
+        # Someone whose only attempt has been assigned away is still a student.
+        for other in grades.attempts.values():
+            for sender in other.upload.senders if other.is_assigned else ():
+                if plain(sender.id) == plain(name):
+                    return sender
+    if not grades.called(name):
+        raise KitError(f'There is no student "{name}". To add one, pass --new.')
+    student = grades.the(name).student
     # Work whose owner is in doubt has a row of its own, which is nobody.
-    if attempt.suspects and any(student in attempt.owners for student in students):
-        suspects = ", ".join(grades.by_student[student].id for student in attempt.suspects)
+    if attempt.suspects and student in attempt.owners:
+        suspects = ", ".join(grades.by_student[suspect].id for suspect in attempt.suspects)
         raise KitError(f"Name its owner by their own id ({suspects}?), or add them with --new.")
-    return tuple(student.person for student in students)
+    return student.person
 
 
 def drop_student(update: Update, student: str) -> None:

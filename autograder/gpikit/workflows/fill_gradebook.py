@@ -10,18 +10,19 @@ from ..ledger.grades import Grades
 from ..reports.gradebook import Filled, Wishes, fill_gradebook
 from . import intake
 from .summary import Summary
-from .update import updating
-
-FILE = "gradebook.csv"
+from .update import GRADEBOOK, updating
 
 
 def write_gradebook(
     homework: Homework, out: Path, export: Path, wishes: Wishes
 ) -> tuple[Filled, Summary]:
     """Write a copy of the export with the totals in it."""
-    if export.resolve() == (out / FILE).resolve():
-        raise KitError(f"{out / FILE} is where the filled copy goes. Move your export elsewhere.")
+    if export.resolve() == (out / GRADEBOOK).resolve():
+        raise KitError(
+            f"{out / GRADEBOOK} is where the filled copy goes. Move your export elsewhere."
+        )
     with updating(homework, out) as update:
+        update.exporting = "gradebook"
         # The export is evidence too: it may show that a file's name fits two students, or a group.
         roster = intake.roster_in(export, update.grades)
         is_held = roster in update.grades.rosters
@@ -35,8 +36,9 @@ def write_gradebook(
         if wishes.column:
             facts += _column_choice(informed, filled)
         if facts:
-            update.record(f"gradebook {export}", facts)
-    write_whole(out / FILE, filled.data)
+            # A column alone changes no total, so it is no step that `undo` should take back.
+            update.record(f"gradebook {export}" if roster in facts else "", facts)
+    write_whole(out / GRADEBOOK, filled.data)
     return filled, update.summary
 
 

@@ -53,6 +53,7 @@ class Request:
     confined: bool = True
     progress: Callable[[Iterator[Done], int], Iterator[Done]] = lambda done, _: done
     latest: bool = False  # what the paths hold came after all else that its students handed in
+    these_keys: bool = False  # this folder's last build counts, whatever the ledger holds
 
 
 def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
@@ -66,7 +67,7 @@ def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
         with ledger.transaction():
             if not ledger.format:
                 ledger.create(homework.name, homework.secret)
-            _take_in_keys(update)
+            _take_in_keys(update, request.these_keys)
             named = _take_in(update, request)
             attempts = _in_need_of_grading(update.grades, named, request, update.summary)
             judge = Judge(update.grades.homework, request.confined, [out, *request.paths])
@@ -79,10 +80,10 @@ def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
         return update.finish()
 
 
-def _take_in_keys(update: Update) -> None:
+def _take_in_keys(update: Update, these_keys: bool) -> None:
     """Make sure that the ledger holds the build that is about to be graded with."""
     ledger, grades = update.ledger, update.grades
-    build = build_to_grade_with(grades.keying, grades.homework, ledger)
+    build = build_to_grade_with(grades.keying, grades.homework, ledger, these_keys)
     update.released = builds_in(grades.homework.release)
     if any(keys.id == build.id for keys in ledger.log.facts(Keys)):
         return
@@ -130,9 +131,6 @@ def _in_need_of_grading(
 ) -> list[Attempt]:
     """Return the attempts to run, and note in the summary what becomes of the others."""
     store, found = Store(grades.homework), []
-    summary.without_files = sum(
-        bool(s.stale) and not _has_files(s.attempt) for s in grades.standings
-    )
     for attempt in grades.attempts.values():
         is_asked_for = attempt.id in named or not request.paths
         is_due = _is_due(attempt) or (is_asked_for and _may_go_better(attempt, request))
@@ -147,10 +145,6 @@ def _in_need_of_grading(
         elif attempt.owners:
             summary.up_to_date += 1
     return found
-
-
-def _has_files(attempt: Attempt | None) -> bool:
-    return attempt is not None and attempt.upload.has_files
 
 
 def _is_due(attempt: Attempt) -> bool:
@@ -187,7 +181,7 @@ def _job(attempt: Attempt, confined: bool) -> Job:
     earlier = None
     if result and result.keys and attempt.stale and result.variants == attempt.variants:
         if verdict.confined == confined:
-            earlier = Earlier(verdict, attempt.stale)
+            earlier = Earlier(verdict, attempt.stale, result.keys)
     return Job(attempt.upload, names_of(attempt), earlier)
 
 

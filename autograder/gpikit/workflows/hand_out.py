@@ -11,14 +11,13 @@ from ..common.files import folder_name, write_whole
 from ..reports.marking_page import marking_page
 from ..reports.publish import readings_of
 from ..reports.returns import Returns, returns
-from .update import Update
-
-FEEDBACK, BY_HAND = "feedback.zip", "feedback-by-hand"
+from .update import BY_HAND, FEEDBACK, Update
 
 
 def write_feedback(update: Update, public: bool) -> Returns:
     """Write the zip to upload, and the files of those whom it cannot reach."""
     out, found = update.out, returns(update.grades, update.ledger.fetch, public)
+    update.exporting = "feedback"
     draft = out / f".{FEEDBACK}.part"
     try:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:

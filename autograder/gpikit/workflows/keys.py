@@ -10,14 +10,21 @@ from pathlib import Path
 from .. import __version__
 from ..common.errors import KitError
 from ..common.files import zipped
-from ..course.builds import Build, builds_in, edition_files, edition_name, keep_edition
+from ..course.builds import (
+    Build,
+    builds_in,
+    edition_files,
+    edition_name,
+    keep_edition,
+    record_build,
+)
 from ..course.built import homework_of, unbuilt_edits
 from ..course.homework import Homework
-from ..course.keys import for_this_kit
+from ..course.keys import after_all, for_this_kit
 from ..ledger.database import Ledger
 from ..ledger.facts import Keys
+from ..ledger.grades import Grades
 from ..ledger.keying import Keying
-from ..ledger.log import Log
 from ..release.inherited import first_build
 
 
@@ -41,13 +48,22 @@ def _unpack(ledger: Ledger, digest: str, edition: str, release: Path) -> None:
     keep_edition(release, files)
 
 
-def build_to_grade_with(keying: Keying, homework: Homework, ledger: Ledger) -> Build:
-    """Return the build whose keys all results are to have, made for this version of the judge."""
+def build_to_grade_with(
+    keying: Keying, homework: Homework, ledger: Ledger, these_keys: bool
+) -> Build:
+    """Return the build whose keys all results are to have, made for this version of the judge.
+
+    With `these_keys`, this folder's last build takes the place of all that the ledger holds.
+    """
     build = keying.build
-    if keying.assumed_keys is not None:
-        # Nothing has a key yet, so no build is in force that could be preferred to the newest.
+    if keying.assumed_keys is not None or these_keys:
         released = builds_in(homework.release)
-        build = released[-1] if released else first_build(homework)
+        newest = released[-1] if released else first_build(homework)
+        if keying.assumed_keys is not None:
+            build = newest  # nothing has a key yet, so no other build is in force
+        elif keying.conflict or (build and build.edition != newest.edition):
+            build = after_all(newest, [keys.build for keys in ledger.log.ever(Keys)])
+            record_build(homework.release, build)  # so that later builds here follow it
     assert build
     if build.kit != __version__:
         build = for_this_kit(homework_for(build, homework, ledger), build)
@@ -68,8 +84,9 @@ def keys_fact(build: Build, homework: Homework, ledger: Ledger) -> Keys:
     return Keys(id=build.id, build=build, archives=archives)
 
 
-def notes_on_keys(homework: Homework, released: list[Build], log: Log) -> list[str]:
+def notes_on_keys(grades: Grades, released: list[Build]) -> list[str]:
     """Return how the keys that count differ from what the instructor may think that they are."""
+    homework, log = grades.homework, grades.log
     build, name = homework.build, homework.name
     if not build or not released:
         return []
@@ -80,7 +97,7 @@ def notes_on_keys(homework: Homework, released: list[Build], log: Log) -> list[s
             f"Edits that are not built, and so do not count: {', '.join(edits)}. "
             f"To use them, run `gpikit build {name}` and then `gpikit grade`."
         )
-    if newest.edition == build.edition:
+    if newest.edition == build.edition or grades.keying.conflict:
         return notes
     is_known = any(keys.id == newest.id for keys in log.ever(Keys))
     undos = [

@@ -8,6 +8,7 @@ from ..common.errors import KitError
 from ..course.homework import Homework
 from ..ledger.database import Ledger
 from ..ledger.grades_folder import ledger_at, opened, other_copy
+from ..ledger.sheets.lines import FILE
 from .summary import Summary
 from .update import Update
 
@@ -23,7 +24,7 @@ def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Su
         update = Update(homework, out, ledger)
         if ledger.format:
             update.take_in_sheets()
-        before = set(ledger.log.numbers)
+        before = {step.id for step in ledger.log.steps}
         with ledger.transaction():
             if not ledger.format:
                 ledger.create(homework.name, homework.secret)
@@ -32,10 +33,11 @@ def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Su
                     raise KitError(f"{file} is another course's: it was made with another secret.")
                 if file.resolve() != ledger.path.resolve():
                     ledger.absorb(other)
-            count = len(set(ledger.log.numbers) - before)
-            if count:
+            new = [step for step in ledger.log.steps if step.id not in before]
+            if new:
                 ledger.add_note(LAST_MERGED, ledger.log.steps[-1].id)
-        return count, update.finish()
+        update.other_sheets += [file.with_name(FILE) for file in files]
+        return len(new), update.finish()
 
 
 def was_just_merged(ledger: Ledger) -> bool:

@@ -12,6 +12,7 @@ from gpikit_assignments.spec import Question
 from ..common.pages import shown
 from ..course.homework import Homework
 from ..course.lateness import LateRule
+from ..ledger.facts import ADJUSTMENT
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 
@@ -24,7 +25,6 @@ class Summary:
     merged: dict[str, int] = field(default_factory=dict)  # new marks, by sheet
     outdated: list[str] = field(default_factory=list)
     unset: list[str] = field(default_factory=list)  # rows for questions that are not set
-    without_files: int = 0  # students who could not be graded again
     changes: list[str] = field(default_factory=list)
     attention: Mapping[str, list[str]] = field(default_factory=dict)
     not_graded: list[str] = field(default_factory=list)
@@ -48,7 +48,9 @@ _TERMS = TypeAdapter(Terms)
 
 def terms_of(homework: Homework) -> str:
     """Return the homework's terms, as they are noted."""
-    questions = tuple(replace(q, prompt="", stub="", file="") for q in homework.questions)
+    questions = tuple(
+        replace(q, minutes=0, prompt="", stub="", file="") for q in homework.questions
+    )
     return _TERMS.dump_json(Terms(questions, homework.late)).decode()
 
 
@@ -78,7 +80,21 @@ def changes_between(before: Grades, after: Grades) -> list[str]:
 
 def _change(old: Standing, new: Standing) -> str:
     moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
-    if not moved and old.total == new.total:
+    if sorted(points for points, _ in old.extras) != sorted(points for points, _ in new.extras):
+        moved.append(ADJUSTMENT)
+    if old.total == new.total and (not moved or new.total is None):
         return ""
     detail = f" ({', '.join(moved)})" if moved and old.total is not None else ""
     return f"{new.id}: {shown(old.total) or 'no score'} -> {shown(new.total) or 'no score'}{detail}"
+
+
+def statements_of(grades: Grades) -> list[str]:
+    """Return all that the gradebook and the feedback say of each student, to compare it."""
+    statements = []
+    for standing in grades.standings:
+        comments = [(entry.comment, list(entry.items)) for entry in standing.entries.values()]
+        attempt = standing.attempt.id if standing.attempt else ""
+        parts = attempt, standing.marks, standing.extras, comments, bool(standing.holds)
+        if standing.attempt or standing.total is not None:
+            statements.append(repr(parts))
+    return sorted(statements)

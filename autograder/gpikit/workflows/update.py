@@ -1,6 +1,7 @@
 """What every command on a grades folder does, in this order: take in facts, replay them, write."""
 
 import contextlib
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -23,9 +24,11 @@ from ..reports.marks_sheet import marks_sheet
 from ..reports.publish import publish
 from ..reports.wording import attention_in, not_graded
 from .keys import homework_for, notes_on_keys
-from .summary import Summary, changes_between, on_terms, terms_of
+from .summary import Summary, changes_between, on_terms, statements_of, terms_of
 
 TERMS = "terms"  # the topic of a ledger's note
+GRADEBOOK, FEEDBACK, BY_HAND = "gradebook.csv", "feedback.zip", "feedback-by-hand"
+EXPORTS = {"gradebook": [GRADEBOOK], "feedback": [FEEDBACK, BY_HAND]}  # by their command
 
 
 class Update:
@@ -34,6 +37,9 @@ class Update:
     def __init__(self, homework: Homework, out: Path, ledger: Ledger) -> None:
         self.out, self.ledger, self.summary = out, ledger, Summary()
         self.released = builds_in(homework.release)
+        self.exporting = ""  # the command whose export is being written anew
+        # Sheets that may hold marks which nobody has merged. A synced drive sets sheets aside too.
+        self.other_sheets = sorted(out.glob("marks?*.csv"))
         self._homework = homework  # the last that was loaded. `grades` has the one that counts.
         self._grades: Grades | None = None
         self._sheet_path = out / FILE
@@ -137,8 +143,23 @@ class Update:
             self.ledger.add_note(TERMS, terms_of(grades.homework))
         self._write_sheet(grades)
         publish(grades, self.ledger.fetch, self.ledger.course, self.out)
+        if statements_of(self._before) != statements_of(grades):
+            self._remove_outdated_exports()
         self._sum_up(grades)
         return self.summary
+
+    def _remove_outdated_exports(self) -> None:
+        """Remove what was written for uploading, so that nobody uploads an earlier mark."""
+        for command, names in EXPORTS.items():
+            paths = [self.out / name for name in names if (self.out / name).exists()]
+            if paths and command != self.exporting:
+                for path in paths:
+                    if path.is_dir():
+                        shutil.rmtree(path)
+                    else:
+                        path.unlink()
+                note = f"{paths[0]} was out of date, and is removed. Run `gpikit {command}` again."
+                self.summary.notes.append(note)
 
     def _write_sheet(self, grades: Grades) -> None:
         data = marks_sheet(grades, self.ledger.course, self._sheet)
@@ -149,10 +170,11 @@ class Update:
 
     def _sum_up(self, grades: Grades) -> None:
         summary = self.summary
+        summary.outdated = list(dict.fromkeys(summary.outdated))
         summary.changes = changes_between(self._before, grades)
         summary.attention, summary.not_graded = attention_in(grades), not_graded(grades)
-        summary.notes += notes_on_keys(grades.homework, self.released, grades.log)
-        summary.notes += self._on_sheets_beside(grades)
+        summary.notes += notes_on_keys(grades, self.released)
+        summary.notes += self._on_other_sheets(grades)
         by_work = {s.attempt: s for s in grades.standings if s.verdict.scored}
         summary.to_mark = sum(len(standing.unmarked) for standing in by_work.values())
         unknown = {m.student for m in grades.unowned_marks if m.attempt not in grades.all_attempts}
@@ -162,9 +184,8 @@ class Update:
                 "once you grade that work, or `gpikit merge` the ledger that has it."
             )
 
-    def _on_sheets_beside(self, grades: Grades) -> Iterator[str]:
-        """A synced drive sets a sheet aside too, if two people have saved it."""
-        for path in sorted(self.out.glob("marks?*.csv")):
+    def _on_other_sheets(self, grades: Grades) -> Iterator[str]:
+        for path in self.other_sheets:
             with contextlib.suppress(KitError):
                 sheet = self._read(path, FILE)
                 if SheetReader(grades, self.ledger.course).news_in(sheet).marks:

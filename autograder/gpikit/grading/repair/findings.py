@@ -35,7 +35,8 @@ class Findings:
 
     def look_into(self, trial: Trial, helpers: int = 0) -> None:
         failing = [id for id in self.graded if any(trial.failures(id))]
-        if not (failing := [id for id in failing if not trial.unwritten(id)]):
+        failing = [id for id in failing if not trial.unwritten(id)]
+        if self.settled.issuperset(failing):
             return
         definitions = Definitions(trial.notebook.work)
         units = {id: definitions.needed_by(id, self.graded) for id in self.graded}

@@ -126,6 +126,10 @@ class _Conversion:
         self.places = self._namesakes(bodies)
         self.uploads = {key: self._upload(body) for key, body in bodies.items()}
         self.marks: dict[int, Mark] = {}  # by row
+        self.verdicts = defaultdict(list)
+        for _, _, _, key, text in rows.verdicts:
+            self.verdicts[key].append(_VERDICT.validate_json(text))
+        self.called: dict[str, str] = {}  # by key, the id that each attempt was shown under so far
         self.decided: dict[object, list[str]] = defaultdict(list)  # ids, by what they decide
 
     def _namesakes(self, bodies: dict[str, Body]) -> dict[tuple[str, str], str]:
@@ -179,12 +183,14 @@ class _Conversion:
             at = _in_order(latest, number)
             facts = []
             for row, kind, body in rows_of[number]:
-                if kind != "Names":
+                if kind == "Names":
+                    self.called |= {key: id for id, key in body["pairs"]}
+                else:
                     facts.append(self._fact(row, kind, body, who, at))
             # Steps that add the same facts were told apart, and may have been undone apart.
-            ids[number] = name_of(at, who, command)
+            ids[number] = name_of(at, who, command, step_id(facts), undoes and ids[undoes])
             if facts or undoes:
-                command = "" if command == FROM_FORMAT_1 else command
+                command = {FROM_FORMAT_1: ""}.get(command, "undo" if undoes else command)
                 undone = (ids[undoes],) if undoes else ()
                 yield Step(ids[number], at, who, kit, command, undone, facts=tuple(facts))
 
@@ -249,9 +255,19 @@ class _Conversion:
             sheet=body["sheet"],
             login=who,
             entered=at,
+            rank=row,
+            student=self.called.get(body["attempt"], ""),
+            overrides=self._checks_gave(body["attempt"], question),
             **said,
         )
         return self.marks[row]
+
+    def _checks_gave(self, key: str, question: str) -> float | None:
+        """Return the per cent that the checks gave at the end, which is what stood overridden."""
+        for verdict in reversed(self.verdicts[key]):
+            if question in verdict.questions:
+                return verdict.questions[question].score(100)
+        return None
 
     def former_names(self) -> Iterator[FormerNames]:
         attempts = {key: upload.id for key, upload in self.uploads.items()}

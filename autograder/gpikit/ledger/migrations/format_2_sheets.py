@@ -55,6 +55,8 @@ class _Upgrade:
         named = self.grades.called(line.name)
         owners = self.grades.owners_of(attempt)
         own = [standing for standing in named if standing in owners] or owners or named
+        if line.question == ADJUSTMENT:
+            own = [standing for standing in named if on in standing.adjustments] or own
         shown = self._marks_shown(own[0], line.question, int(newest)) if own else []
         if looks not in _possible_looks(shown, on):
             # It was written by a copy of the ledger with other marks, so what it shows is news.

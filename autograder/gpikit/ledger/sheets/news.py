@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ...common.names import name_of
+from ..adjustments import gist
 from ..database import login, now
 from ..facts import ADJUSTMENT, NO_WORK, Mark
 from ..grades import Grades, plain
@@ -40,6 +41,9 @@ class SheetReader:
         self.in_force = {mark.id for mark in grades.log.facts(Mark)}
         self.undone = {mark.id for mark in grades.log.ever(Mark)} - self.in_force
         self.added: dict[tuple[object, str], list[Mark]] = defaultdict(list)
+        self.by_row: dict[tuple[str, str], list[Mark]] = defaultdict(list)
+        for mark in distinct(grades.log.facts(Mark)):
+            self.by_row[plain(mark.student), mark.question].append(mark)
 
     def news_in(self, sheet: Sheet) -> News:
         """Return a sheet's news. Raises KitError for a row that cannot be taken as it is."""
@@ -93,12 +97,26 @@ class SheetReader:
                 withheld.append((standing, mark))
             else:
                 self._add(standing, mark, news)
-        if standing and line.text and not line.is_edited and sheet.name == FILE:
-            # Its mark may have been changed, and then changed back, in a sheet that was left open.
-            for head in heads_of(standing.given[line.question]):
-                is_this_rows_edit = head.sheet == FILE and head.seen == work.seen
-                if is_this_rows_edit and head.on == work.on and head.mark != line.mark:
-                    news.outdated.append(line)
+        if line.text and not line.is_edited:
+            if line.question != ADJUSTMENT and line.question not in self.points:
+                news.unset.append(line)
+            elif standing:
+                self._take_change_back(line, work, standing, sheet, news)
+
+    def _take_change_back(
+        self, line: Line, work: WorkCell, standing: Standing, sheet: Sheet, news: News
+    ) -> None:
+        """Notice a row that this sheet had edited, and that is as the kit wrote it again."""
+        for head in heads_of(self._given(standing, work.attempt, line.question)):
+            was_this_row = (head.sheet, head.seen, head.on) == (sheet.name, work.seen, work.on)
+            if not was_this_row or head.mark in (None, line.mark):
+                continue
+            if sheet.name.rpartition("/")[2] == FILE:
+                news.outdated.append(line)  # anyone's older copy has this name
+                continue
+            mark = self._statement(line, standing, sheet).as_rival_of(head)
+            if mark.id not in self.in_force | self.undone:
+                self._add(standing, replace(mark, login=login(), entered=now()), news)
 
     def _is_set(self, line: Line, sheet: Sheet, news: News) -> bool:
         """Return whether the row's question counts in this course, and check its mark."""
@@ -148,9 +166,15 @@ class SheetReader:
     def _statement(self, line: Line, standing: Standing | None, sheet: Sheet) -> Statement:
         attempt = standing.attempt.id if standing and standing.attempt else ""
         attempt = line.work.attempt if line.work else attempt
+        first = None if line.work else self._same_row_before(line, standing, sheet)
+        if first:
+            attempt = first.attempt
+            standing = next(iter(self.grades.owners_of(attempt)), None)
         given = self._given(standing, attempt, line.question)
         if line.work:
             on = line.work.on
+        elif first:
+            on = first.on
         elif line.question == ADJUSTMENT:
             on = self._adjustment_meant(line, standing, given, sheet)
         else:
@@ -158,11 +182,33 @@ class SheetReader:
         points = self.points.get(line.question, 0)
         return Statement(line, sheet.name, standing, attempt, on, points, given)
 
+    def _same_row_before(self, line: Line, standing: Standing | None, sheet: Sheet) -> Mark | None:
+        """Return the mark that this typed row gave when it was merged before, on other work.
+
+        The student may have resubmitted since, or the work may have turned out to be another's. The
+        row is still about the work that its marker saw, even if its comment has been edited.
+        """
+        earlier = []
+        for mark in self.by_row[plain(line.name), line.question]:
+            same_row = mark.comment == line.comment or (mark.sheet, mark.by) == (
+                sheet.name,
+                line.by,
+            )
+            if mark.attempt and line.text and mark.mark == line.mark and same_row:
+                earlier.append(mark)
+        for mark in earlier:
+            if standing and standing.own_attempt(mark.attempt):
+                if line.question == ADJUSTMENT or standing.is_current(mark):
+                    return None
+        return earlier[0] if earlier else None
+
     def _adjustment_meant(
         self, line: Line, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
     ) -> str:
         """Return the identity of an adjustment that was typed in. Its comment gives it one."""
-        same = [mark for mark in given if mark.comment == line.comment and not mark.erases]
+        same = [
+            mark for mark in given if gist(mark.comment) == gist(line.comment) and not mark.erases
+        ]
         if not line.comment and not line.erases:
             same = [mark for mark in same if mark.mark == line.mark]
         shown = self._adjustment_rows(sheet, standing)
@@ -182,7 +228,7 @@ class SheetReader:
             return earlier[0].on
         # With the rows around it, since it is none of those, whatever they once said.
         taken = sorted(mark.on for mark in same)
-        return name_of(ADJUSTMENT, line.comment or line.mark, taken)
+        return name_of(ADJUSTMENT, gist(line.comment) or line.mark, taken)
 
     def _adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, Line]:
         """Return the rows that the kit wrote for this student's adjustments, by their identity."""
@@ -221,11 +267,13 @@ class SheetReader:
         assert mark
         repeats = statement.repeats() or [held for held in given if held.id == mark.id]
         if repeats:
-            if not set(beside) <= set(repeats[0].beside):
+            known = {other.on for other in given if statement.on in other.beside}
+            if not known.union(repeats[0].beside).issuperset(beside):
                 self._add(standing, replace(repeats[0], beside=beside), news)
             mark = statement.going_back(repeats)
             is_replaced = set(heads_of(given)).isdisjoint(repeats)
-            if is_replaced and not mark and not line.at:
+            has_moved = not line.work and standing not in self.grades.called(line.name)
+            if (is_replaced or has_moved) and not mark and not line.at:
                 news.outdated.append(line)
         if not mark:
             return

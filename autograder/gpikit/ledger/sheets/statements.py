@@ -82,6 +82,7 @@ class Statement:
             out_of=self.points,
             items=tuple(before.items) if keeps_ticks else line.items,
             erases=line.erases,
+            overrides=self._judges_share(),
             seen=self.seen,
             corrects=self._corrected(heads),
             by=line.by,
@@ -102,9 +103,18 @@ class Statement:
         for head in heads:
             corrected_it = any(mark.id in head.corrects for mark in repeats)
             if corrected_it and head.sheet == self.sheet and head.mark != self.line.mark:
-                mark = self.mark()
-                return replace(mark, id=name_of(mark.id, head.id), corrects=())
+                return self.as_rival_of(head)
         return None
+
+    def as_rival_of(self, head: Mark) -> Mark:
+        """Return the row's mark as a new one that does not replace `head`, and so conflicts."""
+        mark = self.mark()
+        return replace(mark, id=name_of(mark.id, head.id), corrects=())
+
+    def _judges_share(self) -> float | None:
+        marked = self.standing.own_attempt(self.attempt) if self.standing else None
+        result = marked.verdict.questions.get(self.line.question) if marked else None
+        return result.score(100) if result else None
 
     def _corrected(self, heads: Sequence[Mark]) -> tuple[str, ...]:
         """Return what the row replaces without having shown it, with all that that replaced."""
@@ -133,7 +143,7 @@ def _says_as_much(mark: Mark, line: Line) -> bool:
     return same_points and (not line.comment or comment == mark.comment)
 
 
-def _is_the_same(one: Mark, other: Mark) -> bool:
-    same_marker = (one.by.casefold(), one.at) == (other.by.casefold(), other.at)
-    same_points = (one.mark, one.erases) == (other.mark, other.erases)
-    return same_marker and same_points and one.comment == other.comment
+def _is_the_same(held: Mark, stated: Mark) -> bool:
+    same_marker = (held.by.casefold(), held.at) == (stated.by.casefold(), stated.at)
+    same_points = not stated.decides or (held.mark, held.erases) == (stated.mark, stated.erases)
+    return same_marker and same_points and held.comment == stated.comment

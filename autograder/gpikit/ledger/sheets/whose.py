@@ -2,6 +2,7 @@
 
 import re
 
+from ..facts import ADJUSTMENT
 from ..grades import Grades, plain
 from ..standing import Standing
 from .lines import FILE, Line, Sheet
@@ -26,6 +27,9 @@ def _by_work_cell(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
     named = grades.called(line.name)
     owners = grades.owners_of(line.work.attempt)
     agreeing = [standing for standing in named if standing in owners]
+    if line.question == ADJUSTMENT:
+        # An adjustment is a person's own, even if they have left the group since.
+        agreeing += [s for s in named if line.work.on in s.adjustments and s not in agreeing]
     if agreeing:
         return agreeing
     is_as_written = line.work.student == checksum(plain(line.name))
