@@ -106,11 +106,12 @@ def snapshot(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-def on_gradescope(course, root, files, email="x@example.org", wrapper=()):
+def on_gradescope(course, root, files, email="x@example.org", wrapper=(), **more):
     zipfile.ZipFile(course.release / "staff/autograder.zip").extractall(root / "source")
     shutil.copy(root / "source/run_autograder", root)
     (root / "run_autograder").chmod(0o755)
-    metadata = json.dumps({"users": [{"email": email, "id": 1, "name": "Sample"}]}) if email else ""
+    users = [{"email": email, "id": 1, "name": "Sample"}]
+    metadata = json.dumps({"users": users, **more}) if email else ""
     write_tree(root, {"submission_metadata.json": metadata.encode()})
     write_tree(root / "submission", files)
     path = f"{Path(ZIP_ENV, 'bin') if ZIP_ENV else Path(sys.executable).parent}:{os.defpath}"

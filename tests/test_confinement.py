@@ -4,6 +4,8 @@ import json
 import os
 import re
 import socket
+import sys
+from unittest import mock
 
 import psutil
 import pytest
@@ -12,6 +14,7 @@ from gpikit.common.errors import KitError
 from gpikit.grading.judge import Judge
 from gpikit.reports.results import results
 from gpikit.sandbox import selftest
+from gpikit.sandbox.child import server as child_server
 from gpikit.sandbox.child.confine import carved
 from gpikit.sandbox.fork_server import ForkServer
 from gpikit.sandbox.messages import Parse, Run
@@ -190,3 +193,24 @@ def policy_iteration(P, r, *rest):
         for number in secrets
         if f" {number}," in json.dumps(outcome) or f" {number}]" in json.dumps(outcome)
     ]
+
+
+def test_no_submitted_file_can_be_imported_until_the_guards_are_up(tmp_path, monkeypatch):
+    """On macOS the guards themselves are imported in the worker."""
+    seen = []
+
+    class Service:
+        def __init__(self, *_):
+            pass
+
+        def serve(self, confine):
+            confine()
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(child_server, "Service", Service)
+    server = mock.Mock(children={}, vacant=[])
+    server.setup.import_path = ["/libraries"]
+    server.confinement.apply = lambda _: seen.extend(sys.path)
+    server._confine = lambda scratch: child_server.Server._confine(server, scratch)
+    child_server.Server._be_child(server, [], mock.Mock(path=str(tmp_path)))
+    assert (seen, sys.path) == (["/libraries"], [str(tmp_path), "/libraries"])

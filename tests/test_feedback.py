@@ -1,7 +1,6 @@
 """What goes back to students, what lateness costs, and what the report tells the staff."""
 
 import io
-import json
 import zipfile
 
 import nbformat
@@ -10,8 +9,9 @@ import pytest
 from gpikit.common.errors import KitError
 from gpikit.submissions.notebook import read_work
 from gpikit.submissions.written import written_answers
-from helpers import edited, gpikit, lesson, mistake, new_course, solved, zip_of
-from term import SETTINGS, nb
+from helpers import edited, gpikit, lesson, mistake, solved, zip_of
+from moodle_site import Participant, Site, at
+from term import nb
 from test_systems import moodle, worksheet
 
 
@@ -47,19 +47,35 @@ def test_canvas_gets_back_the_type_that_each_student_sent(term):
     ]
 
 
-def test_moodle_gets_a_folder_for_each_member_of_a_group(term):
-    term.grade("class", {"Red_17_assignsubmission_file/hw.ipynb": nb(1)})
-    with pytest.raises(KitError, match="student or a group"):
-        term.run("feedback")
-    term.gradebook(worksheet((17, "Ann", "Blue"), (18, "Bob B_", "Red"), (19, "Cy", "Red")))
-    term.run("marks", term.put("more.csv", "student,question,mark,comment\n18,adjustment,2,Extra"))
-    term.run("feedback")
-    bob, cy = (
-        returned(term.folder).pop(f"{who}_assignsubmission_file_/feedback.html")
-        for who in ("Bob B_18", "Cy_19")
+def test_moodle_gets_one_file_for_a_group_under_the_groups_own_number(term):
+    groups = {"Ann": "Blue", "Bob": "Red", "Cy": "Red"}
+    people = [Participant(f"{n} Sample", at("10-05 12:00"), group=g) for n, g in groups.items()]
+    people[0].score = 71
+    site = Site(at("10-05 23:59"), *people, groups={"Red": 1, "Blue": 2})
+    term.grade("class.zip", site.download(), roster=site.worksheet())
+    term.run(
+        "marks",
+        term.put("more.csv", "student,question,mark,comment\nBob Sample,adjustment,2,Extra"),
     )
-    assert len(returned(term.folder)) == 2
-    assert (b"+2: Extra" in bob, b"Extra" in cy, b"Bob" in cy) == (True, False, False)
+    said = term.run("feedback")
+    files = returned(term.folder)
+    red, blue = (
+        files.pop(f"{g}_assignsubmission_file_/feedback.html") for g in ("Red_1", "Blue_2")
+    )
+    assert (files, b"scores 71" in blue, b"scores 71" in red) == ({}, True, False)
+    # What concerns one member alone is not for the group to read.
+    assert (b"Extra" in red, "Bob Sample" in said, "Cy Sample" in said) == (False, True, False)
+
+
+def test_one_members_emailed_work_is_not_returned_to_their_canvas_group(term):
+    roster = (
+        "canvas_user_id,name,login_id,group_name\n101,Ann Sample,ann,Red\n102,Bob Sample,bob,Red"
+    )
+    term.grade("class", {"red_101_9001_hw.ipynb": nb(10)}, roster=roster)
+    term.grade("ann.ipynb", nb(77), "--latest")
+    assert "Ann Sample" in term.run("feedback")
+    (file,) = returned(term.folder).values()
+    assert (b"scores 10" in file, b"scores 77" in file) == (True, False)
 
 
 def test_feedback_holds_no_flag_and_a_dry_run_no_hidden_result(course):
@@ -110,49 +126,6 @@ def test_answers_are_found_under_a_code_heading_and_in_a_script(homework):
         assert len(answers) == 4
 
 
-LATE = """[policy-iteration.late]
-due = 2026-10-05T23:59:00{}
-percent_a_day = 10
-most_percent = 25
-extensions = {{ "Dee Sample" = 2026-10-09T23:59:00 }}
-"""
-
-
-def test_the_late_rule_with_an_extension(term):
-    new_course(term.folder, more=SETTINGS + LATE.format(""))
-    times = {
-        "Ann": "5, 2026 1159 PM",
-        "Bob": "6, 2026 1201 AM",
-        "Cy": "9, 2026 900 AM",
-        "Dee": "9, 2026 900 AM",
-    }
-    files = {
-        f"{n}-8 - {name} Sample - Oct {time}/hw.ipynb": nb(50)
-        for n, (name, time) in enumerate(times.items())
-    }
-    term.grade("class", files)
-    assert term.totals() == {"0": 50, "1": 40, "2": 25, "3": 50}
-    assert "-10: late by 1 day" in (term.folder / "grades/students/1/feedback.html").read_text()
-    assert json.loads((term.folder / "grades/students/1/results.json").read_text())["score"] == 40
-
-
-def test_lateness_is_left_to_canvas_and_is_never_guessed(term):
-    new_course(term.folder, more=SETTINGS + LATE.format(""))
-    index = "submission_1:\n  :submitters:\n  - :name: Dee Sample\n    :sid: 7\n"
-    index += "  :created_at: 2026-10-10 02:00:00.0 Z"
-    term.grade("class", {"ann_LATE_101_9001_hw.ipynb": nb(50), **moodle(Bob_Roy_2=50)})
-    term.grade("export.zip", {"submission_metadata.yml": index, "submission_1/hw.ipynb": nb(50)})
-    assert term.totals() == {"101": 50, "2": 50, "7": 50}
-    assert "worksheet" in term.flags("2")
-    assert "give `due` a zone" in term.flags("7")
-    new_course(term.folder, more=SETTINGS + LATE.format("-04:00"))
-    term.gradebook(
-        worksheet((2, "Bob Roy")).replace("Yes,-", 'Yes,"Tuesday, 6 October 2026, 9:14 PM"')
-    )
-    assert term.totals() == {"101": 50, "2": 40, "7": 50}
-    assert "zone" not in term.flags("7")
-
-
 def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
     odd = "# my cat says this bit needs the other axis somehow"
     same = (
@@ -179,23 +152,6 @@ def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
     assert [f"students/{id}/" in alike for id in files] == [True] * 4 + [False] * 3
     assert "not attempted" in report.partition("Needs attention")[2].partition("<h2>")[0]
     assert (term.table()["ann"]["name"], term.totals()["ann"]) == ("Ann Sample", 1)
-
-
-def dated(day):
-    return worksheet((2, "Bob Roy")).replace("Yes,-", f'Yes,"Monday, {day} October 2026, 9:14 PM"')
-
-
-@pytest.mark.parametrize("worksheet_first", [True, False])
-def test_each_moodle_attempt_keeps_its_own_time(term, worksheet_first):
-    new_course(term.folder, more=SETTINGS + LATE.format("").partition("extensions")[0])
-    term.grade("one", moodle(Bob_Roy_2=50), roster=dated(6))
-    if worksheet_first:
-        term.run("grade", "--roster", term.put("new.csv", dated(7)))
-        assert "shows a later upload" in term.flags("2")
-    term.grade("two", moodle(Bob_Roy_2=70), roster=dated(7))
-    assert (term.totals(), "worksheet" in term.flags("2")) == ({"2": 50}, False)
-    term.run("choose", 2, 1)
-    assert term.totals() == {"2": 40}
 
 
 def test_another_assignments_worksheet_is_refused(term):

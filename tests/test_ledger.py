@@ -101,7 +101,7 @@ def test_an_older_copy_cannot_undo_a_newer_mark(term, typed):
         term.put(f"{mark}.csv", sheet if typed else term.edited({ANN: {"mark": mark}}))
         shutil.copy(f"{mark}.csv", term.sheet)
         term.run("marks")
-    assert "newer mark has replaced" in term.run("marks", "1.csv")
+    assert "Passed over" in term.run("marks", "1.csv")
     assert exported(term)["101"] == "12"
 
 

@@ -130,6 +130,20 @@ def test_an_unreadable_upload_says_what_to_upload(course, root):
     assert "Upload your notebook (the .ipynb file)" in results["output"]
 
 
+@pytest.mark.parametrize(("email", "cost"), [("x@example.org", 40), ("dee@example.org", 10)])
+def test_the_late_rule_holds_inside_gradescope(homework, tmp_path, root, email, cost):
+    late = """[policy-iteration.late]
+    due = 2026-10-05T23:59:00
+    zone = "America/New_York"
+    percent_a_day = 10
+    extensions = { "dee@example.org" = 2026-10-08T23:59:00 }"""
+    course = new_course(shutil.copytree(homework.folder, tmp_path / "course"), more=late)
+    build(course)
+    files, time = {"hw.ipynb": solved(course)}, "2026-10-09T09:00:00.000000-07:00"
+    results = on_gradescope(course, root, files, email, created_at=time)
+    assert (results["score"], "late by" in results["output"]) == (FULL - cost, True)
+
+
 def test_variants_on_gradescope(homework, tmp_path, root):
     course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
     persons = [Person.plain(id, f"{id}@example.org") for id in ("ann", "bob")]

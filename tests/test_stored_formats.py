@@ -71,9 +71,9 @@ def test_a_term_in_format_1_opens_whole(stored, mishap):
 
 
 def test_after_the_migration_files_find_their_students_and_undo_no_late_work(stored):
-    files = {"class/sampleann_101_8000_hw.ipynb": "Older.", "class/cat.ipynb": "Older or newer?"}
+    files = {"class/sampleann_101_8000_hw.ipynb": "Older.", "cat.ipynb": "Older or newer?"}
     write_tree(stored.folder, {name: solved(stored, patience=text) for name, text in files.items()})
-    said = gpikit(stored.folder, "grade", "class", "--out", "term").stdout
+    said = gpikit(stored.folder, "grade", "class", "cat.ipynb", "--out", "term").stdout
     table = rows(stored.folder / "term/grades.csv")
     assert list(table) == ["101", "102", "103", "104", "105", "4001"]
     assert (table["101"]["total"], "waits" in table["101"]["flags"]) == ("93", False)

@@ -244,3 +244,55 @@ def test_brightspace(term):
     )
     assert filled(term, export, by=0, at=2) == {"#7": "1", "#8": "2"}
     assert term.gradebook(export)[1][1] == ["#7", "#ann", "1", "#"]
+
+
+@pytest.mark.parametrize(("total", "half"), [('"1,150"', "84.5"), ('"1.150,25"', "84,5")])
+def test_a_separator_of_thousands_is_not_taken_for_the_decimal_mark(term, total, half):
+    term.grade("class", {"sampleann_101_9001_hw.ipynb": nb(84)})
+    term.mark("101", "patience", 0.5)
+    export = (
+        "Student,ID,SIS Login ID,Policy iteration (77),Essay (78)\n"
+        f"    Points Possible,,,100,{total}\nAnn Sample,101,ann,,{total}"
+    )
+    assert filled(term, export, at=3) == {"101": half}
+
+
+def test_moodle_needs_no_column_and_is_given_no_grade_that_it_would_skip(term):
+    term.grade("class", moodle(Ann_Sample_1=92, Bob_Sample_2=50))
+    term.run("marks", term.put("more.csv", "student,question,mark\n1,adjustment,20"))
+    export = worksheet((1, "Ann Sample"), (2, "Bob Sample"))
+    assert filled(term, export, "--column", "Homework 3") == {"Bob Sample": "50"}
+    said = term.gradebook(export)[0]
+    assert ("over the maximum" in said, "Allow updating records" in said) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("download", "export", "place"),
+    [
+        (
+            "sampleann_101_9001_hw.ipynb",
+            "Étudiant,ID,SIS User ID,SIS Login ID,Section,Devoir (7)\n"
+            "    Points possibles,,,,,100\nAnn Sample,101,s1,ann,A,",
+            -1,
+        ),
+        (
+            "HW_ann_attempt_2026-10-05-21-14-00_hw.ipynb",
+            "Nachname,Vorname,Anmeldename,Devoir [Gesamtpunkte: 100 Punkte] |7\nSample,Ann,ann,",
+            -1,
+        ),
+        (
+            "5-8 - Ann Sample - 5 oct. 2026 2114/hw.ipynb",
+            "Code,Nom,Prénom,Devoir <Numérique PointsMax:100>,Fin de ligne\n#s1,Sample,Ann,,#",
+            -2,
+        ),
+    ],
+)
+def test_exports_from_a_site_in_another_language(term, download, export, place):
+    term.grade("class", {download: nb(40)})
+    term.zero_the_rest()
+    assert term.gradebook(export, "--column", "Devoir")[1][-1][place] == "40"
+
+
+def test_a_roster_that_was_pasted_with_its_fence_gains_no_student(term):
+    term.grade("class", {"ann.ipynb": nb(1)}, roster="```csv\nid\nann\nbob\n```\n")
+    assert term.totals() == {"ann": 1, "bob": None}

@@ -10,6 +10,7 @@ import typer
 
 from .. import __version__
 from ..common.errors import GraderError, KitError
+from ..common.files import harmless
 from . import build, demo, grade, gradebook, hand_out, ledger, marks, variants, verify
 
 app = typer.Typer(
@@ -33,6 +34,7 @@ for command in (
     ledger.history,
     ledger.choose,
     ledger.assign,
+    ledger.date,
     ledger.drop,
     ledger.undo,
     ledger.merge,
@@ -62,16 +64,15 @@ def main() -> None:
     if os.name != "posix":
         sys.exit("gpikit's commands need Linux or macOS. On Windows, use WSL.")
     # The matrices are tiny: threads would only fight over the cores.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(OPENBLAS_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     gc.set_threshold(100_000)  # a class is many small objects, and few of them become garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="gpikit")
     except (KitError, GraderError) as error:
-        sys.exit(f"gpikit: {error}")
+        sys.exit(harmless(f"gpikit: {error}"))
     except OSError as error:
-        sys.exit(
-            f"gpikit: {error.strerror or error}: {error.filename or 'nothing earlier was lost'}"
-        )
+        where = error.filename or "nothing earlier was lost"
+        sys.exit(harmless(f"gpikit: {error.strerror or error}: {where}"))
     finally:
         gc.freeze()  # or Python would search them all once more as it ends

@@ -19,7 +19,7 @@ def grade(
     jobs: Jobs = None,
     roster: Roster = None,
     layout: Annotated[
-        Literal["one", "folders", "sections", "files"] | None,
+        Literal["one", "folders", "sections", "files", "download"] | None,
         Option(help="How to read a folder that can be read in two ways."),
     ] = None,
     latest: Annotated[

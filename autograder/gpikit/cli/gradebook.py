@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
 from .options import Assignment, Grades, homework_and_grades
-from .output import print_list
+from .output import print_list, say
 
 
 def gradebook(
@@ -30,8 +30,8 @@ def gradebook(
 
     homework, out = homework_and_grades(assignment, out)
     filled, summary = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
-    print(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / GRADEBOOK}.')
+    say(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / GRADEBOOK}.')
     print_list("Marks that changed", summary.changes, None)
     untouched = filled.untouched.items()
     print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)
-    print_list("Note", summary.notes)
+    print_list("Note", [*filled.notes, *summary.notes])

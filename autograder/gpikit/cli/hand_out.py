@@ -35,10 +35,8 @@ def feedback(
         print("They show hidden cases, so return them after the last deadline.")
     if found.unfinished:
         print(f"Totals that are not final, and say so: {found.unfinished}.")
-    if found.unsure_of_groups:
-        print("If this is a group assignment, first run `gpikit grade --roster WORKSHEET`.")
     print_list(
-        f"{found.system} cannot reach these, so send them from {out / BY_HAND}", found.by_hand
+        f"{found.system} cannot reach these alone, so send them from {out / BY_HAND}", found.by_hand
     )
     print_list("Withheld until you say whose the work is", found.withheld)
     print_list("Withheld until `gpikit grade` has brought their results up to date", found.stale)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
 from .options import Assignment, Grades, homework_and_grades, updating
-from .output import summarise
+from .output import print_list, say, summarise
 
 Student = Annotated[str, Argument(help="An id, an email address or a full name.")]
 Attempt = Annotated[int, Argument(help="Its number, as `gpikit history STUDENT` shows it.")]
@@ -28,9 +28,9 @@ def history(
     with opened(out, homework) as ledger:
         if student:
             grades = Update(homework, out, ledger).grades
-            print("\n".join(of_student(grades, grades.the(student))))
+            say("\n".join(of_student(grades, grades.the(student))))
         else:
-            print("\n".join(steps(ledger.log)))
+            say("\n".join(steps(ledger.log)))
 
 
 def choose(
@@ -58,6 +58,26 @@ def assign(
 
     with updating(assignment, out) as update:
         decisions.assign(update, attempt, students, new)
+
+
+def date(
+    student: Annotated[str, Argument(help="A student, or `all` for each whose lateness waits.")],
+    when: Annotated[
+        str, Argument(help='A time such as "2027-01-31 23:15", or `on-time`, or `as-stated`.')
+    ],
+    attempt: Annotated[
+        int | None, Option(metavar="N", help="This attempt of theirs, not the one that counts.")
+    ] = None,
+    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    out: Grades = None,
+) -> None:
+    """Say when work was handed in, where the system does not say so for sure."""
+    from ..workflows import dating
+
+    with updating(assignment, out) as update:
+        dated, left = dating.date(update, student, when, attempt)
+        print(f"Attempts dated: {dated}.")
+        print_list("No time is stated for these, so give one, or `on-time`", left)
 
 
 def drop(
@@ -92,7 +112,7 @@ def undo(
 
     homework, out = homework_and_grades(assignment, out)
     number, undone, summary = decisions.undo(homework, out, step)
-    print(f"Step {number} is undone: {undone.command}")
+    say(f"Step {number} is undone: {undone.command}")
     summarise(summary, out)
 
 

@@ -6,12 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from ..common.files import harmless
+
 if TYPE_CHECKING:
     from ..workflows.summary import Summary
 
 T = TypeVar("T")
 MOST_LINES = 25
 MOST_ALIKE = 8  # students who are named for one and the same flag
+
+
+def say(text: str) -> None:
+    """Print text that may hold what a student or a file has written."""
+    print(harmless(text))
 
 
 def summarise(summary: "Summary", out: Path) -> None:
@@ -24,9 +31,9 @@ def summarise(summary: "Summary", out: Path) -> None:
     if summary.open_doors:
         print(f"On this system student code could still {', '.join(summary.open_doors)}.")
     for sheet, count in summary.merged.items():
-        print(f"New marks and comments from {sheet}: {count}.")
+        say(f"New marks and comments from {sheet}: {count}.")
     print_list(
-        "Passed over, as a newer mark has replaced them (to go back, edit a fresh marks.csv)",
+        "Passed over, as since replaced, undone or moved (to give one again, use marks.csv)",
         summary.outdated,
     )
     print_list("Not counted, as this course does not set the question", summary.unset)
@@ -55,7 +62,9 @@ def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:
 def print_list(title: str, items: Iterable[str], most: int | None = MOST_LINES) -> None:
     if lines := list(items):
         more = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
-        print("\n  ".join([f"{title}:", *lines[:most], *more]))
+        # A line break in a name must not begin what looks like a line of the kit's own.
+        shown = [line.replace("\n", " ") for line in lines[:most]]
+        say("\n  ".join([f"{title}:", *shown, *more]))
 
 
 def progress(results: Iterator[T], count: int) -> Iterator[T]:

@@ -16,6 +16,7 @@ from typing import IO
 from .errors import KitError
 
 MB = 2**20
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 Files = Mapping[str, bytes]  # by path, with forward slashes
 
 
@@ -61,6 +62,11 @@ def tidy(name: str) -> str:
     if name.isascii() and name.isprintable():
         return name
     return "".join(c if c.isprintable() else "_" for c in unicodedata.normalize("NFC", name))
+
+
+def harmless(text: str) -> str:
+    """Return text that cannot steer a terminal. Its line breaks stay."""
+    return CONTROLS.sub("?", text)
 
 
 def write_if_changed(path: Path, data: bytes) -> None:

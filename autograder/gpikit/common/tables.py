@@ -42,8 +42,15 @@ class Table:
     def body(self) -> Iterator[tuple[int, Row]]:
         """Rows that hold something, with their numbers as a spreadsheet shows them."""
         for number, row in enumerate(self.rows[self.header_at + 1 :], start=self.header_at + 2):
-            if any(cell.strip() for cell in row) and row != self.header:
+            if _is_fence(row) and any(map(_is_fence, self.rows[: self.header_at])):
+                return  # what follows the block is prose
+            if _holds_data(row) and row != self.header:
                 yield number, row
+
+    @property
+    def sample(self) -> list[Row]:
+        """The first few rows of its body."""
+        return _sample_under(self.rows, self.header_at)
 
     def complaint(self, number: int, problem: str) -> KitError:
         return KitError(f"{self.path}, row {number}: {problem}")
@@ -52,6 +59,23 @@ class Table:
         """Other rows, with this file's own separator, line ends and byte-order mark."""
         text = csv_text(rows, self.separator, "\r\n" if "\r\n" in self.text else "\n")
         return (BOM + text if self.text.startswith(BOM) else text).encode(errors="replace")
+
+
+def _is_fence(row: Row) -> bool:
+    """Return whether this is the ``` before or after a table that was pasted from Markdown."""
+    return bool(re.fullmatch(r"\s*(```+|~~~+)\s*\w*\s*", "".join(row)))
+
+
+def _holds_data(row: Row) -> bool:
+    """Return whether this is neither blank, nor a fence, nor the rule under a Markdown header."""
+    filled = [text.strip() for text in row if text.strip()]
+    is_rule = all(re.fullmatch(r":?-{2,}:?", text) for text in filled)
+    return not is_rule and not _is_fence(row)
+
+
+def _sample_under(rows: list[Row], at: int) -> list[Row]:
+    """Return the first few rows with data that would follow a header here."""
+    return [row for _, row in Table(Path(), rows[: at + 20], at, "", "").body()][:8]
 
 
 def cell(row: Row, column: int | None) -> str:
@@ -88,7 +112,7 @@ def read_table(path: Path, is_header: Callable[[Row, list[Row]], bool], wanted: 
                 )
             continue
         at = next(
-            (i for i, row in enumerate(rows[:50]) if is_header(row, rows[i + 1 : i + 9])), None
+            (i for i, row in enumerate(rows[:50]) if is_header(row, _sample_under(rows, i))), None
         )
         if at is not None:
             readings.append(Table(path, rows, at, separator, text))

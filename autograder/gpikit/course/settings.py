@@ -1,9 +1,11 @@
 """course.toml: writing the first one, and reading it strictly."""
 
+import contextlib
 import difflib
 import secrets
 import tomllib
 import warnings
+import zoneinfo
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -33,8 +35,9 @@ from .picking import PICKED, picked
 FORMAT = 2  # it differs from 1 in the questions and points that it sets by default
 COURSE_FILE = "course.toml"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
-LATE = "{ due = 2027-01-31T23:59:00-05:00, percent_a_day = 10 }"
-MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00-05:00"
+LATE = '{ due = 2027-01-31T23:59:00, zone = "America/New_York", percent_a_day = 10 }'
+ZONE = 'the name of a time zone, such as "Europe/Berlin"'
+MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00"
 
 
 def create_course(folder: Path) -> bool:
@@ -170,7 +173,23 @@ def _deductions(assignment: Assignment, own: dict[str, Any]) -> dict[str, float]
 def _late_rule(name: str, late: dict[str, Any]) -> LateRule | None:
     if not late["due"] and (late["percent_a_day"] or late["extensions"]):
         raise KitError(f"{COURSE_FILE}: {name}.late has a rule, but no `due` date.")
+    if late["zone"]:
+        late["zone"] = _zone_named(late["zone"], f"{name}.late.zone")
     return LateRule(**late) if late["due"] else None
+
+
+def _zone_named(text: str, setting: str) -> str:
+    """Return the zone's name as the database spells it, whatever the case of its letters."""
+    with contextlib.suppress(KeyError, ValueError, OSError):
+        return zoneinfo.ZoneInfo(text).key
+    names = {name.casefold(): name for name in zoneinfo.available_timezones()}
+    wanted = text.strip().replace(" ", "_").casefold()
+    if wanted in names:
+        return names[wanted]
+    near = sorted(name for name in names if name.endswith(f"/{wanted}"))
+    near += difflib.get_close_matches(wanted, names, 1)
+    advice = f' Did you mean "{names[near[0]]}"?' if near else ""
+    raise KitError(f"{COURSE_FILE}: {setting} must be {ZONE}, not {text!r}.{advice}")
 
 
 Setting = tuple[Any, Any]  # a type, and a Field whose description completes "must be"
@@ -201,6 +220,7 @@ def _settings_of(assignment: Assignment, edition: Edition) -> dict[str, Setting]
         "late": _table(
             {
                 "due": (datetime | None, Field(None, description=MOMENT)),
+                "zone": (str, Field("", description=ZONE)),
                 "percent_a_day": _number(0, 0),
                 "most_percent": _number(100, 0),
                 "grace_minutes": _number(0, 0),

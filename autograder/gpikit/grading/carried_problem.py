@@ -13,6 +13,7 @@ from gpikit_assignments.coursekit.outcome import Outcome
 from gpikit_assignments.coursekit.problems import look_up
 
 from ..common.errors import GraderError
+from ..common.files import tidy
 from ..course.class_table import SPARE
 from ..course.problems import SHARED, Filed, Store, Variant, fingerprint, numbers_of
 
@@ -29,7 +30,7 @@ def _whose(variant: Variant | Filed) -> str:
 
 def _not_stored(code: str) -> GraderError:
     return GraderError(
-        f"the notebook carries the problem {code[:20]}, which this course has not stored. "
+        f"the notebook carries the problem {tidy(code[:20])}, which this course has not stored. "
         "Grade in the folder that made the handouts, or upload its newest autograder.zip"
     )
 
@@ -110,8 +111,9 @@ def identify(
         return Identified(own[0] if own else store.shared, flags, by_owner=answered)
     if typed and carried.student.startswith(SPARE):
         is_theirs = typed.casefold() in map(str.casefold, names)
-        flag = f'has a spare problem, as "{typed[:60]}" was not on the roster'
-        return Identified(replace(carried, student=typed[:60]), [] if is_theirs else [flag])
+        typed = tidy(typed[:60])
+        flag = f'has a spare problem, as "{typed}" was not on the roster'
+        return Identified(replace(carried, student=typed), [] if is_theirs else [flag])
     # Numbered variants belong to nobody in particular. The report finds those that come in twice.
     if own and answered and carried.student not in {variant.student for variant in own}:
         return Identified(carried, [f"carries {_whose(carried)}"])

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .facts import ADJUSTMENT, Mark
+from .facts import ADJUSTMENT, OWN_SHEET, Mark
 from .flags import Kind, flag
 from .marks import Entry, entry_of
 
@@ -28,10 +28,13 @@ def adjustments_of(marks: Sequence[Mark]) -> dict[str, Entry]:
     settled = dict(entries)
     for on in giving_points:
         twins: list[Mark] = []
-        for other in giving_points:
-            if other != on and _may_be_one(versions[on], versions[other]):
-                if not _was_confirmed(entries[on], versions[other]):
-                    twins += entries[other].heads
+        for other in entries:
+            if other == on or _was_confirmed(entries[on], versions[other]):
+                continue
+            if other in giving_points and _may_be_one(versions[on], versions[other]):
+                twins += entries[other].heads
+            elif other not in giving_points:
+                twins += _rewordings(entries[on], versions[other])
         if twins and not entries[on].waits:
             marks = [*entries[on].heads, *twins]
             waits = flag(Kind.SECOND_OR_CORRECTION, question=ADJUSTMENT, marks=marks)
@@ -51,6 +54,18 @@ def _may_be_one(ours: Sequence[Mark], theirs: Sequence[Mark]) -> bool:
         if same_sheet or one.mark == other.mark or may_be_reworded:
             return True
     return False
+
+
+def _rewordings(entry: Entry, erased: Sequence[Mark]) -> list[Mark]:
+    """Return the rows of an erased adjustment that this one may be, with its comment reworded."""
+    found = []
+    for head in entry.heads:
+        for mark in erased:
+            is_same_row = head.typed and (head.sheet, head.mark) == (mark.sheet, mark.mark)
+            # In the kit's own sheet, a row that was merged is not there to be reworded.
+            if is_same_row and head.sheet != OWN_SHEET and mark.on not in head.beside:
+                found.append(mark)
+    return found
 
 
 def _was_confirmed(entry: Entry, other: Sequence[Mark]) -> bool:

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from ..grading.verdict import Status, Verdict
 from ..lms.people import Person
 from ..submissions.identity import Student
 from ..submissions.upload import Upload
-from .facts import Choice, Drop, Order, Ownership
+from .facts import Choice, Dating, Drop, Order, Ownership
 from .log import Log, Result
 
 UNGRADED = Verdict(Status.GRADER_ERROR, "it has not been graded yet: run `gpikit grade`")
@@ -26,6 +27,11 @@ class Attempt:
     is_new_students: bool = False  # its owners are not the namesakes who are known
     choices: list[str] = field(default_factory=list)
     follows: set[str] = field(default_factory=set)  # attempts that are said to be earlier
+    datings: list[Dating] = field(default_factory=list)
+    # When it came
+    order_is_believed: bool = True  # see `weigh_containers`
+    time_is_believed: bool = True
+    window: tuple[datetime, datetime] | None = None  # the earliest and the latest that it can be
     # Whose it is
     owners: list[Student] = field(default_factory=list)
     doubt: str = ""
@@ -54,6 +60,11 @@ class Attempt:
     def came_alone(self) -> bool:
         """Whether it was ever named by itself, and not as part of a class."""
         return any(upload.alone for upload in self.sightings)
+
+    @property
+    def sent_at(self) -> str:
+        """The last time that its system gives it, on the system's own clock."""
+        return max(upload.time if upload.time_is_the_systems else "" for upload in self.sightings)
 
     def is_same_upload(self, other: "Attempt") -> bool:
         """Return whether a system's own number shows that these are one upload."""
@@ -91,6 +102,9 @@ def attempts_in(log: Log) -> dict[str, Attempt]:
     for choice in log.decisions(Choice, replacers=log.facts(Drop)):
         if choice.attempt in attempts:
             attempts[choice.attempt].choices.append(choice.id)
+    for dating in log.decisions(Dating):
+        if dating.attempt in attempts:
+            attempts[dating.attempt].datings.append(dating)
     _compare_exports(attempt for attempt in attempts.values() if attempt.in_force)
     _apply_ownerships(attempts, log.decisions(Ownership))
     return attempts

@@ -122,10 +122,10 @@ def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
 
 
 def _on_lateness(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
-    if standing.lateness.hold:
-        yield flag(Kind.LATENESS_UNSURE, text=standing.lateness.hold)
-    if standing.lateness.flag or all(upload.late for upload in attempt.sightings):
-        yield flag(Kind.LATE, text=standing.lateness.flag or "late")
+    if standing.lateness.waits:
+        yield standing.lateness.waits
+    if standing.lateness.days or all(upload.late for upload in attempt.sightings):
+        yield flag(Kind.LATE, days=standing.lateness.days)
 
 
 def _on_variants(standing: Standing, carriers: Sequence[Standing]) -> Iterator[Flag]:

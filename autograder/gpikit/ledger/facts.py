@@ -13,6 +13,7 @@ from ..lms.people import Person
 from ..submissions.upload import Upload
 
 ADJUSTMENT = "adjustment"
+OWN_SHEET = "marks.csv"  # the sheet that the kit keeps in a grades folder
 NO_WORK = "nothing"  # what a mark is on, if its student has handed nothing in
 
 
@@ -45,6 +46,7 @@ class Mark:
     seen: tuple[str, ...] = ()  # the marks that the marker had before them, and so replaces
     corrects: tuple[str, ...] = ()  # the same marker's earlier marks, which it replaces too
     beside: tuple[str, ...] = ()  # the student's other adjustments that stood in the same sheet
+    typed: bool = False  # a person added its row, which therefore did not say which work it is on
     by: str = ""  # the marker, if the sheet names one
     at: str = ""  # when it was given, if the sheet says
     student: str = ""  # as the sheet called them
@@ -79,6 +81,17 @@ class Order:
     id: str = ""
     earlier: str
     later: str
+    replaces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dating:
+    """A person says when this attempt was handed in, or else how many days late it counts as."""
+
+    id: str = ""
+    attempt: str
+    time: str = ""  # in ISO 8601, with an offset
+    days: int = 0
     replaces: tuple[str, ...] = ()
 
 
@@ -132,7 +145,7 @@ class FormerNames:
     students: tuple[tuple[str, str], ...] = ()  # an id, and an attempt that was shown under it
 
 
-Decision = Choice | Order | Ownership | Drop | ColumnChoice
+Decision = Choice | Order | Dating | Ownership | Drop | ColumnChoice
 Fact = Upload | Roster | Mark | Decision | Keys | FormerNames
 D = TypeVar("D", bound=Decision)
 
@@ -150,6 +163,8 @@ def named(decision: D) -> D:
             parts += [attempt]
         case Order(earlier=earlier, later=later):
             parts += [earlier, later]
+        case Dating(attempt=attempt, time=time, days=days):
+            parts += [attempt, time, days]
         case Ownership(attempt=attempt, owners=owners, new=new):
             parts += [attempt, [person_name(owner) for owner in owners], new]
         case Drop(attempts=attempts, person=person):
@@ -161,7 +176,7 @@ def named(decision: D) -> D:
 
 def roster_of(people: tuple[Person, ...], origin: str, follows: tuple[str, ...] = ()) -> Roster:
     """Return a roster with its id, which depends on its rows alone."""
-    rows = [[person_name(row), row.groups, row.unnamed_as, row.handed_in] for row in people]
+    rows = [[person_name(p), p.groups, p.unnamed_as, p.handed_in, p.status, p.due] for p in people]
     return Roster(id=name_of("Roster", rows), people=people, origin=origin, follows=follows)
 
 
@@ -173,7 +188,9 @@ def evidence_in(fact: Fact) -> str:
     """
     if isinstance(fact, Upload):
         senders = [person_name(sender) for sender in fact.senders]
-        return name_of(fact.id, senders, fact.time, fact.late, fact.names, fact.alone)
+        container = fact.container and (fact.container.id, fact.container.could_be_sent)
+        time = fact.time, fact.time_is_the_systems
+        return name_of(fact.id, senders, time, fact.late, fact.names, fact.alone, container)
     if isinstance(fact, Mark):
         return name_of(fact.id, sorted(fact.beside))
     return fact.id

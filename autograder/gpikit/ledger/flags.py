@@ -41,7 +41,15 @@ class Kind(Enum):
     SECOND_OR_CORRECTION = auto()
     # Lateness
     LATE = auto()
-    LATENESS_UNSURE = auto()
+    NO_TIME = auto()
+    NO_ZONE = auto()
+    NO_ROW = auto()
+    TIME_IN_DOUBT = auto()
+    VERDICT_DIFFERS = auto()
+    LATER_UPLOAD = auto()
+    DRAFT = auto()
+    RIVAL_DATES = auto()
+    UNKNOWN_EXTENSION = auto()
 
 
 # The kinds that keep a total out of the gradebook, each with the command that settles it.
@@ -64,7 +72,15 @@ SETTLED_BY = {
     Kind.RESULT_CHANGED: "marks",
     Kind.WORK_NOT_HELD: "merge",
     Kind.SECOND_OR_CORRECTION: "marks",
-    Kind.LATENESS_UNSURE: "grade",
+    Kind.NO_TIME: "date",
+    Kind.NO_ZONE: "date",
+    Kind.NO_ROW: "date",
+    Kind.TIME_IN_DOUBT: "date",
+    Kind.VERDICT_DIFFERS: "date",
+    Kind.LATER_UPLOAD: "date",
+    Kind.DRAFT: "date",
+    Kind.RIVAL_DATES: "date",
+    Kind.UNKNOWN_EXTENSION: "grade",
 }
 
 

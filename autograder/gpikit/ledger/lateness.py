@@ -1,57 +1,176 @@
-"""Applying the course's late rule, where a download says when the work came."""
+"""When each attempt came, and what the course's late rule makes of that.
 
-import math
-from collections.abc import Mapping, Sequence
-from datetime import datetime
-from typing import NamedTuple
+A time belongs to one attempt, by evidence. Where the evidence is short, the total waits.
+"""
 
-from ..course.lateness import LateRule
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ..course.lateness import HOUR, WIDEST, Days, LateRule
 from ..lms import canvas, moodle
-from ..lms.dates import moment_in
 from .attempts import Attempt
-
-NO_TIME = "when was it handed in? Pass a new grading worksheet as --roster"
-
-
-class Lateness(NamedTuple):
-    days: int = 0
-    flag: str = ""
-    hold: str = ""
+from .flags import Flag, Kind, flag
+from .worksheets import MINUTE, STEP, Row, moment
 
 
-def lateness(
-    rule: LateRule,
-    due: datetime,
-    attempt: Attempt,
-    attempts: Sequence[Attempt],
-    stated: Sequence[tuple[int, str]],
-    steps: Mapping[str, int],
-) -> Lateness:
-    """`stated` holds the times in Moodle's worksheets, each with the step that recorded it.
-    `steps` says the same of attempts."""
-    if any(other.upload.system == canvas.SYSTEM.name for other in attempts):
-        return Lateness()  # Canvas applies its own policy to the mark that is imported
-    times = [attempt.upload.time]
-    if attempt.upload.system == moodle.SYSTEM.name:
-        own = [other for other in attempts if other.upload.system == moodle.SYSTEM.name]
-        times = _in_worksheets(own.index(attempt), [steps[other.id] for other in own], stated)
-        times = times[:1] if attempt.choices else times
-        if not times and not attempt.choices:
-            return Lateness(hold=NO_TIME)
-    if not times or not all(times):
-        return Lateness(flag="the late rule is not applied, as no time is known")
-    days, *others = {rule.days_late(datetime.fromisoformat(time), due) for time in times}
-    if others:
-        return Lateness(hold="a worksheet shows a later upload: grade it, or choose this attempt")
-    if days is None:
-        return Lateness(hold="its time is in UTC: give `due` a zone, such as -05:00")
-    return Lateness(days, f"late by {days} {'day' if days == 1 else 'days'}" if days else "")
+@dataclass(frozen=True)
+class Lateness:
+    days: int = 0  # that the total is charged for
+    waits: Flag | None = None
+    stated: int | None = None  # while it waits, the days by the system's time taken as it stands
 
 
-def _in_worksheets(index: int, steps: list[int], stated: Sequence[tuple[int, str]]) -> list[str]:
-    """The times that this attempt may have. A worksheet gives only that of the last upload."""
-    times = sorted({moment_in(worded) for _, worded in stated})
-    if len(times) >= len(steps):
-        return times[index : index + 1 + len(times) - len(steps)]
-    until = [*steps, math.inf][index + 1]
-    return sorted(moment_in(worded) for step, worded in stated if steps[index] <= step < until)[-1:]
+@dataclass(frozen=True)
+class Case:
+    """An attempt that counts, with all that bears on its time."""
+
+    attempt: Attempt
+    others: Sequence[Attempt]  # of the same students
+    rows: Sequence[Row]  # of Moodle's worksheets, for any of its owners
+    extension: datetime | None  # the longest that course.toml gives any of them
+
+    @property
+    def same_work(self) -> list[Attempt]:
+        """Work that was on time does not become late by being handed in again."""
+        return [other for other in self.others if other.has_same_work(self.attempt)]
+
+
+def lateness(case: Case, rule: LateRule | None) -> Lateness:
+    """Return the lateness of an attempt that counts. Some questions arise without a rule too."""
+    if case.attempt.datings:
+        return _as_dated(case, rule)
+    if case.attempt.upload.system == moodle.SYSTEM.name:
+        return _in_moodle(case, rule)
+    # Canvas applies its own policy to the mark that is imported.
+    if rule is None or any(other.upload.system == canvas.SYSTEM.name for other in case.others):
+        return Lateness()
+    timed = [attempt for attempt in case.same_work if attempt.upload.time]
+    if not timed:
+        return _unsure(Kind.NO_TIME, case) if rule.percent(1) else Lateness()
+    due = case.extension or rule.due
+    believed = [attempt for attempt in timed if attempt.time_is_believed]
+    times = [datetime.fromisoformat(attempt.upload.time) for attempt in believed or timed]
+    days = min(rule.days_late(time, due) for time in times)
+    if not believed:
+        return _unsure(Kind.TIME_IN_DOUBT, case, stated=days.likeliest)
+    return _settled(days, case)
+
+
+def _unsure(kind: Kind, case: Case, days: int = 0, stated: int | None = None) -> Lateness:
+    return Lateness(days, flag(kind, attempt=case.attempt, stated=stated), stated)
+
+
+def _settled(days: Days, case: Case) -> Lateness:
+    if days.is_sure:
+        return Lateness(days.likeliest)
+    return _unsure(Kind.NO_ZONE, case, days.likeliest, days.likeliest)
+
+
+def _as_dated(case: Case, rule: LateRule | None) -> Lateness:
+    said = {(dating.time, dating.days) for dating in case.attempt.datings}
+    if len(said) > 1:
+        return _unsure(Kind.RIVAL_DATES, case)
+    time, days = said.pop()
+    if rule is None or not time:
+        return Lateness(days if rule else 0)
+    return _settled(rule.days_late(datetime.fromisoformat(time), case.extension or rule.due), case)
+
+
+def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
+    attempt, same_work = case.attempt, set(case.same_work)
+    own = [row for row in case.rows if not same_work.isdisjoint(row.attempts)]
+    submitted = [row for row in own if not row.verdict.is_draft]
+    changes = [row for row in case.rows if not row.verdict.is_reopened]
+    last = max(changes, key=lambda row: row.site_time, default=None)
+    stated = _days_by(last, case, rule).likeliest if last and rule else 0
+    days = Days(0)
+    if rule and own:
+        # The members of a group may have different extensions, and the longest counts.
+        days = min((_days_by(row, case, rule) for row in submitted or own), key=_kindest)
+    if last and not attempt.choices:
+        if last.verdict.is_draft and not submitted:
+            return _unsure(Kind.DRAFT, case, days.likeliest, stated)
+        if not last.attempts and _is_after(last, own, attempt):
+            return _unsure(Kind.LATER_UPLOAD, case, days.likeliest, stated)
+    if rule is None or not rule.percent(1):
+        return Lateness(days.likeliest)
+    if not own:
+        may_be_its_row = last is not None and not last.attempts
+        return _unsure(Kind.NO_ROW, case, stated=stated if may_be_its_row else None)
+    if not days.is_sure and all(
+        row.verdict.is_submitted and not row.verdict.is_late for row in own
+    ):
+        return _unsure(Kind.VERDICT_DIFFERS, case, stated=days.likeliest)
+    return _settled(days, case)
+
+
+def _kindest(days: Days) -> tuple[int, bool]:
+    return days.likeliest, not days.is_sure
+
+
+def _is_after(row: Row, own: Sequence[Row], attempt: Attempt) -> bool:
+    """Return whether a row that is about no attempt shows a change after this one."""
+    if row.ahead is None:
+        return False if not own else row.time - max(other.time for other in own) > WIDEST
+    files = [upload for upload in attempt.sightings if upload.time]
+    times = [datetime.fromisoformat(upload.time) for upload in files if upload.time_is_the_systems]
+    times += [other.site_time for other in own]
+    return bool(times) and row.site_time > max(times) + MINUTE
+
+
+def _days_by(row: Row, case: Case, rule: LateRule) -> Days:
+    """Return the lateness by one row: by Moodle's verdict and dates, and failing that by `zone`."""
+    verdict = row.verdict
+    own_due = verdict.extension or moment(row.person.due)
+    if row.person.status and row.has_a_due_date and not verdict.is_late:
+        if verdict.is_submitted or not own_due or row.time <= own_due:
+            return Days(0)
+    if not own_due and not verdict.late_by:
+        return _days_by_the_zone(row, case, rule)
+    due = own_due or rule.due
+    if (
+        not verdict.extension
+        and abs(due.replace(tzinfo=None) - rule.due.replace(tzinfo=None)) <= WIDEST
+    ):
+        due = rule.due  # the same moment, which the worksheet shows on its own clock
+    readings = []
+    for elapsed in _elapsed(row, own_due, rule):
+        days = rule.days_after(due, elapsed)
+        if own_due and not days.is_sure:
+            days = Days(rule.days_on_one_clock(row.time - own_due))
+        if case.extension:
+            days = min(days, rule.days_late(rule.after(due, elapsed), case.extension), key=_kindest)
+        readings.append(days)
+    agreed = rule.agreed([days.likeliest for days in readings])
+    return Days(agreed.likeliest, agreed.is_sure and all(days.is_sure for days in readings))
+
+
+def _days_by_the_zone(row: Row, case: Case, rule: LateRule) -> Days:
+    days, verdict = rule.days_late(row.time, case.extension or rule.due), row.verdict
+    if verdict.is_late:
+        is_explained = days.likeliest > 0 or case.extension is not None
+        return Days(days.likeliest, days.is_sure and is_explained)
+    if verdict.is_submitted:
+        # Either the worksheet's clock is further east, or Moodle was given no due date.
+        return Days(days.likeliest, is_sure=not days.likeliest)
+    return days
+
+
+def _elapsed(row: Row, own_due: datetime | None, rule: LateRule) -> Iterator[timedelta]:
+    """Yield how long after its due date the work may have come. Moodle rounds that down."""
+    on_the_clock = row.time - (own_due or rule.in_zone(rule.due).replace(tzinfo=None))
+    if not row.verdict.late_by:
+        yield on_the_clock
+        return
+    least, most = row.verdict.late_by
+    least = least // MINUTE * MINUTE
+    # The two times are on one clock, though that may have been put forward or back between them.
+    for shift in (0 * HOUR, HOUR, -HOUR):
+        if least <= on_the_clock + shift <= most:
+            yield on_the_clock + shift
+            return
+    # They are on different clocks, which agree in their minutes up to a quarter of an hour.
+    first = least + (on_the_clock - least) % STEP
+    fitting = [first + n * STEP for n in range(4) if first + n * STEP <= most]
+    yield from fitting if fitting and most - least < HOUR else (least, most)

@@ -1,10 +1,13 @@
 """Which of one student's attempts counts. The order in which they were graded plays no part."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ..course.homework import Homework
+from ..course.lateness import HOUR, LateRule
 from ..grading.verdict import Status
+from ..lms import moodle
 from .attempts import Attempt
 
 # From the least to the most like real work.
@@ -29,7 +32,15 @@ def counting(attempts: Sequence[Attempt], homework: Homework) -> Counting:
         """This decides between equal work, and what is shown while a question is open."""
         upload = attempt.upload
         score = attempt.verdict.score(homework.autograded)
-        return upload.has_files, attempt.came_alone, score, bool(upload.system), attempt.id
+        is_believed = attempt.order_is_believed and not attempt.doubt
+        return (
+            upload.has_files,
+            is_believed,
+            attempt.came_alone,
+            score,
+            bool(upload.system),
+            attempt.id,
+        )
 
     first = max(claimants, key=likelihood) if len(claimants) > 1 else claimants[0]
     equal = [attempt for attempt in claimants if attempt.has_same_work(first)]
@@ -75,11 +86,53 @@ def later_than(attempts: Sequence[Attempt]) -> dict[Attempt, set[Attempt]]:
 
 
 def precedes(one: Attempt, other: Attempt) -> bool:
-    """Return whether the system, or failing that a person, says that `one` came first."""
+    """Return whether `one` came first: by their system, else by a person, else by their times."""
+    by_system = _system_order(one, other)
+    if by_system is not None:
+        return by_system
+    if one.id in other.follows or other.id in one.follows:
+        return one.id in other.follows
+    return one.window is not None and other.window is not None and one.window[1] < other.window[0]
+
+
+def _system_order(one: Attempt, other: Attempt) -> bool | None:
+    """Return whether their system says that `one` came first, or None if it does not say."""
     ours, theirs = one.upload, other.upload
-    if ours.system == theirs.system and ours.order and theirs.order and ours.order != theirs.order:
-        return ours.order < theirs.order
-    return one.id in other.follows
+    if ours.system != theirs.system:
+        return None
+    if ours.order and theirs.order and ours.order != theirs.order:
+        is_first = ours.order < theirs.order
+    elif one.sent_at and other.sent_at and one.sent_at != other.sent_at and not ours.order:
+        is_first = one.sent_at < other.sent_at
+    else:
+        return None
+    earlier, later = (one, other) if is_first else (other, one)
+    # Deleting a file leaves the others with their old times.
+    may_be_what_is_left = not ours.order and _digests(earlier) < _digests(later)
+    return is_first if later.order_is_believed and not may_be_what_is_left else None
+
+
+def _digests(attempt: Attempt) -> set[str]:
+    return {file.digest for file in attempt.upload.files}
+
+
+def set_window(attempt: Attempt, rule: LateRule | None) -> None:
+    """Note between which moments the attempt came, if a person or its system has dated it."""
+    said = {dating.time for dating in attempt.datings if dating.time}
+    text = attempt.sent_at if attempt.order_is_believed else ""
+    if len(said) == 1:
+        text = said.pop()
+    if not text:
+        return
+    time = datetime.fromisoformat(text)
+    # Moodle's files are dated on the site's clock, which need not be the course's.
+    if rule and attempt.upload.system != moodle.SYSTEM.name:
+        time = rule.in_zone(time)
+    if time.tzinfo:
+        attempt.window = time.astimezone(UTC), time.astimezone(UTC)
+    else:
+        time = time.replace(tzinfo=UTC)
+        attempt.window = time - 14 * HOUR, time + 12 * HOUR
 
 
 def _with_files(attempt: Attempt, attempts: Sequence[Attempt]) -> Attempt:

@@ -53,7 +53,8 @@ class Owners:
                 doubt = "its name does not show where the username begins"
         if students and not self._has_the_handouts_name(sender) and not attempt.is_new_students:
             if not doubt:
-                if len(students) == 1 and not is_label(sender) and not self._is_group(sender):
+                is_a_group = len(students) > 1 or self.register.group(sender).students
+                if not is_a_group and not is_label(sender):
                     self.register.learn(students[0], sender)
                 return students
             attempt.doubt, attempt.suspects = doubt, students
@@ -69,9 +70,6 @@ class Owners:
 
     def _has_the_handouts_name(self, sender: Person) -> bool:
         return is_label(sender) and sender.id.casefold() == self.handout
-
-    def _is_group(self, sender: Person) -> bool:
-        return squeezed(sender.name) in self.register.groups
 
     def _labelled(self, attempt: Attempt, sender: Person) -> Student:
         """Return the student whom this label stands for.

@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
 
 from ..course.homework import Homework
 from ..course.lateness import LateRule
+from ..grading.verdict import Status
 from ..submissions.identity import Register, Student
-from ..submissions.upload import Upload
-from .attempts import Attempt, attempts_in
+from .attempts import attempts_in
 from .attention import add_flags
+from .containers import weigh_containers
 from .facts import Drop, Mark, Roster
-from .flags import Flag
+from .flags import Flag, Kind, flag
 from .grades import Grades
 from .keying import Keying
-from .lateness import lateness
+from .lateness import Case, lateness
 from .log import Log
 from .marks import distinct
+from .ordering import set_window
 from .owners import Owners
 from .results import attach_result, level_identical_work, note_variants
 from .standing import Standing
+from .worksheets import rows_by_student
 
 
 def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag] = ()) -> Grades:
@@ -29,7 +34,9 @@ def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag]
     attempts = attempts_in(log)
     in_force = [attempt for attempt in attempts.values() if attempt.in_force]
     owners = Owners(register, in_force, homework.name)
+    weigh_containers(in_force, register)
     for attempt in attempts.values():
+        set_window(attempt, homework.late)
         if not attempt.in_force:
             attempt.owners = [s for sender in attempt.senders for s in owners.of_person(sender)]
         attach_result(attempt, log, keying, homework)
@@ -42,8 +49,7 @@ def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag]
         for standing in grades.concerned(drop.person) if drop.person else []:
             standing.dropped = True
     _deal_out_marks(grades)
-    if homework.late:
-        _apply_late_rule(grades, homework.late)
+    _date_attempts(grades)
     add_flags(grades, [*for_all, *filter(None, [keying.conflict])])
     return grades
 
@@ -113,29 +119,34 @@ def _whose(mark: Mark, grades: Grades) -> list[Standing]:
     return named if len(named) == 1 else []
 
 
-def _apply_late_rule(grades: Grades, rule: LateRule) -> None:
-    dues = {}
+def _date_attempts(grades: Grades) -> None:
+    rule = grades.homework.late
+    every_attempt = list(grades.all_attempts.values())
+    rows = rows_by_student(grades.rosters, grades.register, every_attempt, grades.log)
+    extensions = _extensions(grades, rule) if rule else {}
+    for standing in grades.standings:
+        attempt = standing.attempt
+        if not attempt or attempt.verdict.status is Status.NOT_ATTEMPTED:
+            continue
+        # Unreadable work that has been marked by hand is no less late for that.
+        if not attempt.verdict.scored and standing.unmarked:
+            continue
+        dues = [due for owner in attempt.owners for due in extensions.get(owner, [])]
+        own_rows = [row for owner in attempt.owners for row in rows.get(owner, [])]
+        case = Case(attempt, standing.attempts, own_rows, rule.longest(dues) if rule else None)
+        standing.lateness = lateness(case, rule)
+        if standing.lateness.days and grades.unknown_extensions and not standing.lateness.waits:
+            waits = flag(Kind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])
+            standing.lateness = replace(standing.lateness, waits=waits)
+
+
+def _extensions(grades: Grades, rule: LateRule) -> dict[Student, list[datetime]]:
+    extensions = defaultdict(list)
     for name, due in rule.extensions.items():
-        if len(found := grades.called(name)) != 1:
+        found = grades.called(name)
+        # A group's name fits all of its members, who share their work.
+        if len({standing.attempt or standing for standing in found}) != 1:
             grades.unknown_extensions.append(name)
         for standing in found:
-            dues[standing.attempt or standing] = due  # a group shares its extension
-    steps: dict[str, int] = {}
-    seen = defaultdict(list)
-    for number, step in enumerate(grades.log.in_force):
-        for fact in step.facts:
-            if isinstance(fact, Upload):
-                steps.setdefault(fact.id, number)
-            for row in fact.people if isinstance(fact, Roster) else ():
-                seen[row].append(number)
-    for standing in grades.standings:
-        attempt: Attempt | None = standing.attempt
-        if attempt and attempt.is_work:
-            rows = (row for row in standing.student.rows if row.handed_in)
-            stated = sorted((step, row.handed_in) for row in rows for step in seen[row])
-            due = dues.get(attempt, rule.due)
-            standing.lateness = lateness(rule, due, attempt, standing.attempts, stated, steps)
-            if standing.lateness.days and grades.unknown_extensions:
-                name = grades.unknown_extensions[0]
-                hold = f"is the extension for {name} theirs? No one student has that id"
-                standing.lateness = standing.lateness._replace(hold=hold)
+            extensions[standing.student].append(due)
+    return extensions

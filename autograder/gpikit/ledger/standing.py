@@ -100,6 +100,7 @@ class Standing:
             # A mark on a dropped attempt stays only where the answer is still the same.
             elif not marked or marked.in_force or self.is_current(mark):
                 marks.append(mark)
+        marks = [mark for mark in marks if not self._may_be_on_another_answer(mark, marks)]
         entry = entry_of(marks, self.is_current, points)
         if not entry.waits and self._overrides_another_result(entry, question):
             waits = flag(Kind.RESULT_CHANGED, question=question, marks=list(entry.heads))
@@ -110,6 +111,22 @@ class Standing:
                 waits = flag(Kind.WORK_NOT_HELD, question=question, marks=[mark])
                 return replace(entry, waits=waits, heads=[*entry.heads, mark])
         return entry
+
+    def _may_be_on_another_answer(self, mark: Mark, others: list[Mark]) -> bool:
+        """Return whether another copy of the ledger took the same typed row for an earlier answer.
+
+        Its marker saw only one of the two, and nothing says which.
+        """
+        if not mark.typed or mark.mark is None or not self.is_current(mark):
+            return False
+        for other in others:
+            is_same_sheet = (other.sheet, other.by) == (mark.sheet, mark.by)
+            is_same_row = other.mark == mark.mark and (
+                is_same_sheet or other.comment == mark.comment
+            )
+            if other.typed and is_same_row and not self.is_current(other):
+                return True
+        return False
 
     def _overrides_another_result(self, entry: Entry, question: str) -> bool:
         """Return whether the checks have changed their verdict since a person overrode them."""
@@ -172,6 +189,12 @@ class Standing:
         return round(sum(mark or 0 for mark in self.marks.values()), 2)
 
     @property
+    def penalty(self) -> list[tuple[float, str]]:
+        """What lateness costs, and why, if it costs anything."""
+        rule = self.homework.late
+        return rule.penalty(self.lateness.days, self.earned, self.homework.points) if rule else []
+
+    @property
     def extras(self) -> list[tuple[float, str]]:
         """What is added to the questions' marks, and why."""
         extras = []
@@ -179,11 +202,7 @@ class Standing:
             is_undecided = entry.waits and entry.mark is None
             if (entry.mark or entry.comment) and not is_undecided:
                 extras.append((entry.mark or 0, entry.comment))
-        percent = self.homework.late.percent(self.lateness.days) if self.homework.late else 0
-        if percent:
-            cost = min(self.earned, round(percent * self.homework.points / 100, 2))
-            extras.append((-cost, f"{self.lateness.flag}, which costs {percent:g}% of the points"))
-        return extras
+        return extras + self.penalty
 
     @cached_property
     def total(self) -> float | None:

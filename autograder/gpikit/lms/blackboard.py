@@ -5,46 +5,69 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from typing import NamedTuple
 
 from ..common.errors import UnreadableError
-from ..common.tables import Row, Table, number_in
+from ..common.tables import Row, Table
 from .dates import moment_in
 from .people import Id, Kind, Person
-from .system import Column, Gradebook, Read, Sent, System, id_columns, name_columns, people_in
+from .system import Column, Gradebook, Listing, Sent, System, id_columns, name_columns, people_in
 
 FILE = re.compile(r"(?P<who>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<filename>.+)|\.txt)")
-NAME = re.compile(r"(?m)^Name: (.*) \((\S+)\)\s*$")
-COLUMN = re.compile(r"(.*?) \[Total Pts: (?:up to )?([\d.,]+)[^\]]*\] \|\d+")
+NAME = re.compile(r"\A[^:\n]*: (.*) \((\S+)\)[ \t]*(?:\n|\Z)")  # the first line of a receipt
+FILES = re.compile(r"(?m)Original filename: (.*?)\s*\n\s*Filename: (.*?)\s*$")
+# CST, IST and BST each stand for several zones, so those need the course's own.
+ZONES = {
+    **{"UTC": "+00:00", "GMT": "+00:00", "CET": "+01:00", "CEST": "+02:00"},
+    **{"EST": "-05:00", "EDT": "-04:00", "CDT": "-05:00", "MST": "-07:00", "MDT": "-06:00"},
+    **{"PST": "-08:00", "PDT": "-07:00", "AEST": "+10:00", "AEDT": "+11:00"},
+}
+# "Homework 3 [Total Pts: up to 100 Score] |123456", where the words in the bracket are translated
+COLUMN = re.compile(r"(.*) \[[^\]\d]*(\d(?:[\d.,]*\d)?)[^\]]*\] ?\|\d+")
 IDS = {"username": Kind.LOGIN, "student id": Kind.NUMBER}
 
 
-def download(names: Sequence[str], read: Read) -> dict[str, Sent | None]:
-    matches = {name: match for name in names if (match := FILE.fullmatch(name))}
-    receipts = {
-        (m["who"], m["stamp"]): _text(read, n) for n, m in matches.items() if not m["filename"]
-    }
-    stated = {who: m.groups() for (who, _), text in receipts.items() if (m := NAME.search(text))}
+class _Receipt(NamedTuple):
+    head: str = ""
+    files: str = ""
+
+
+def download(listing: Listing) -> dict[str, Sent | None]:
+    """Return what the names and the receipts in a download of Blackboard's say."""
+    matches = {name: match for name in listing.names if (match := FILE.fullmatch(name))}
+    receipts, stated = {}, {}
+    for name, match in matches.items():
+        if not match["filename"]:
+            receipt = receipts[match["who"], match["stamp"]] = _receipt(listing, name)
+            if named := NAME.search(receipt.head):
+                stated[match["who"]] = named.groups()
     title = _title({match["who"] for match in matches.values()}, stated)
     found: dict[str, Sent | None] = {}
+    unexplained = set(listing.names) - matches.keys()
     for name, match in matches.items():
-        receipt = receipts.get((match["who"], match["stamp"]), "")
-        submitted = re.search(r"(?m)^Date Submitted: (.*)", receipt)
-        stamped = "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-"))
+        receipt = receipts.get((match["who"], match["stamp"]), _Receipt())
         found[name] = sent = Sent(
-            (_sender(match["who"], title, stated),),
-            match["stamp"],
-            int(match["stamp"].replace("-", "")),
-            (submitted and moment_in(submitted[1])) or stamped,
+            senders=(_sender(match["who"], title, stated),),
+            written=match.end("stamp"),
+            attempt=match["stamp"],
+            order=int(match["stamp"].replace("-", "")),
+            time=_submitted(receipt.head) or "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-")),
             filename=match["filename"] or "receipt.txt",
         )
         # A mangled name is tied to its student by the receipt alone.
-        pairs = re.findall(
-            r"Original filename: (.*?)\s*\n\s*Filename: (.*?)\s*$", receipt, re.MULTILINE
-        )
-        for original, stored in pairs:
-            if stored in names and stored not in matches and "/" not in original:
-                found[stored] = replace(sent, filename=original)
+        for original, stored in FILES.findall(receipt.files):
+            if stored in unexplained and "/" not in original:
+                found[stored] = replace(sent, filename=original, written=len(stored))
     return found
+
+
+def _submitted(head: str) -> str:
+    """Return the time on a receipt, with its offset if it names a zone that has only one."""
+    for line in head.splitlines()[1:]:
+        label, _, text = line.partition(": ")
+        if label != "Assignment" and (moment := moment_in(text)):
+            return moment + ZONES.get(text.split()[-1], "")
+    return ""
 
 
 def _title(whos: set[str], stated: Mapping[str, Sequence[str]]) -> str:
@@ -65,13 +88,15 @@ def _sender(who: str, title: str, stated: Mapping[str, Sequence[str]]) -> Person
     return Person(tuple(Id(Kind.LABEL, ending) for ending in endings))
 
 
-def _text(read: Read, name: str) -> str:
-    """Less the student's own words, which could imitate any line."""
+def _receipt(listing: Listing, name: str) -> _Receipt:
+    """Return a receipt less the student's own words, which could imitate any line."""
     with contextlib.suppress(UnreadableError):
-        text = read(name)[:100_000].decode(errors="replace")
-        head, _, rest = text.partition("\nSubmission Field:")
-        return head + rest[rest.rfind("\nFiles:") :]
-    return ""
+        text = listing.read(name).decode(errors="replace").replace("\r\n", "\n")
+        head = text.partition("\nSubmission Field:")[0].partition("\n\n")[0]
+        return _Receipt(
+            head, text.rpartition("\nFiles:")[2][:100_000] if "\nFiles:" in text else ""
+        )
+    return _Receipt()
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
@@ -79,13 +104,17 @@ def is_header(row: Row, below: list[Row]) -> bool:
 
 
 def people(table: Table) -> dict[int, Person]:
-    ids = id_columns(table, IDS) or {2: Kind.LOGIN}  # the titles may be translated
-    return people_in(table, table.body(), ids, name_columns(table) or [1, 0])
+    ids = id_columns(table, IDS)
+    if Kind.LOGIN not in ids.values():  # the titles are translated, but their order is fixed
+        has_a_number = len(table.header) > 3 and not COLUMN.fullmatch(table.header[3].strip())
+        ids = {2: Kind.LOGIN, 3: Kind.NUMBER} if has_a_number else {2: Kind.LOGIN}
+    names = name_columns(table) if table.column("last name") is not None else [1, 0]
+    return people_in(table, table.body(), ids, names)
 
 
 def gradebook(table: Table) -> Gradebook:
     titles = {at: COLUMN.fullmatch(title.strip()) for at, title in enumerate(table.header)}
-    columns = [Column(at, m[1], number_in(m[2])) for at, m in titles.items() if m]
+    columns = [Column(at, m[1], m[2]) for at, m in titles.items() if m]
     return Gradebook(columns, list(range(columns[0].at)))
 
 

@@ -1,15 +1,14 @@
 """Brightspace: the download of an assignment, and the export of grades."""
 
 import re
-from collections.abc import Sequence
 
-from ..common.tables import Row, Table, number_in
+from ..common.tables import Row, Table, cell
 from .dates import moment_in
 from .people import Id, Kind, Person
 from .system import (
     Column,
     Gradebook,
-    Read,
+    Listing,
     Sent,
     System,
     has_titles,
@@ -24,39 +23,71 @@ FILE = re.compile(
     r"(?: - (?P<filename>.+))?"
 )
 COLUMN = re.compile(r"(.*) Points Grade(?: <.*?(?:MaxPoints:([\d.,]*\d).*)?>)?")
+TRANSLATED_COLUMN = re.compile(r"(.*) <[^:>]*: ?([\d.,]*\d).*>")  # the maximum comes first
 IDS = {"orgdefinedid": Kind.NUMBER, "username": Kind.LOGIN, "email": Kind.EMAIL}
 END = "End-of-Line Indicator"
 
 
-def download(names: Sequence[str], read: Read) -> dict[str, Sent | None]:
+def download(listing: Listing) -> dict[str, Sent | None]:
+    """Return what the names in a download of Brightspace's say."""
     found: dict[str, Sent | None] = {}
-    for name in names:
+    for name in listing.names:
         if match := FILE.fullmatch(name):
             # Uploads whose times cannot be read are one attempt, of which the best file counts.
             time = moment_in(match["time"])
-            sender = Person((Id(Kind.BRIGHTSPACE, match["id"]),), match["name"])
-            order = int(re.sub(r"\D", "", time) or 0)
-            found[name] = Sent((sender,), time, order, time, filename=match["filename"] or "")
-    return found | {"index.html": None} if found else {}
+            found[name] = Sent(
+                senders=(Person((Id(Kind.BRIGHTSPACE, match["id"]),), match["name"]),),
+                written=match.end("time"),
+                attempt=time,
+                order=int(re.sub(r"\D", "", time) or 0),
+                time=time,
+                filename=match["filename"] or "",
+            )
+    if found:
+        found["index.html"] = None
+    return found
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
-    return has_titles(row, END) or has_titles(row, "orgdefinedid")
+    """Return whether this is the header of an export. In any language, its rows end in "#"."""
+    end_in_a_hash = len(row) > 2 and all(each[len(row) - 1 :] == ["#"] for each in below)
+    is_translated = bool(below) and end_in_a_hash and row[-1].strip() not in ("", "#")
+    return has_titles(row, END) or has_titles(row, "orgdefinedid") or is_translated
+
+
+def _hashed(table: Table) -> list[int]:
+    """Return the columns of ids, which an export writes with a "#" before them."""
+    rows = [row for _, row in table.body()]
+    columns = range(len(table.header) - 1)
+    return [at for at in columns if rows and all(cell(row, at).startswith("#") for row in rows)]
 
 
 def people(table: Table) -> dict[int, Person]:
-    return people_in(
-        table, table.body(), id_columns(table, IDS) or {0: Kind.NUMBER}, name_columns(table)
-    )
+    """Return the students of an export, by row number."""
+    ids, names = id_columns(table, IDS), name_columns(table)
+    hashed = _hashed(table) or [0]
+    if not any(at in ids for at in hashed):  # the titles are translated
+        kinds = [Kind.NUMBER, Kind.LOGIN] if len(hashed) > 1 else [Kind.PLAIN]
+        ids = dict(zip(hashed, kinds, strict=False)) | ids
+    if not names and not has_titles(table.header, END):
+        # The last name and the first follow the ids.
+        following = range(hashed[-1] + 1, min(hashed[-1] + 3, len(table.header) - 1))
+        names = [at for at in following if "<" not in table.header[at] and at not in ids][::-1]
+    return people_in(table, table.body(), ids, names)
 
 
 def gradebook(table: Table) -> Gradebook:
-    titles = {at: COLUMN.fullmatch(title.strip()) for at, title in enumerate(table.header)}
-    kept = (table.column(title) for title in ("orgdefinedid", "username", END))
-    return Gradebook(
-        [Column(at, m[1], number_in(m[2] or "")) for at, m in titles.items() if m],
-        [column for column in kept if column is not None],
-    )
+    """Return where an export takes its marks. Its names and addresses must be left out."""
+    columns = []
+    for at, title in enumerate(table.header):
+        match = COLUMN.fullmatch(title.strip()) or TRANSLATED_COLUMN.fullmatch(title.strip())
+        if match:
+            columns.append(Column(at, match[1], match[2] or ""))
+    titled = [table.column(title) for title in ("orgdefinedid", "username", END)]
+    kept = [column for column in titled if column is not None]
+    if not has_titles(table.header, END) and _hashed(table):
+        kept += [*_hashed(table), len(table.header) - 1]
+    return Gradebook(columns, kept)
 
 
 def feedback_name(downloaded: str) -> str:

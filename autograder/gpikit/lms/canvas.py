@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
-from ..common.tables import Row, Table, cell, key, number_in
+from ..common.tables import Row, Table, cell, key
 from .people import Id, Kind, Person
 from .system import (
     Column,
     Gradebook,
-    Read,
+    Listing,
     Sent,
     System,
     has_titles,
@@ -18,11 +17,17 @@ from .system import (
     people_in,
 )
 
-# An attachment's id has three digits or more, which tells it from a day in a file's name.
-FILE = re.compile(
-    r"(?:(?P<early>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)|(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
-    r"_(?:(?P<attachment>\d{3,30})_|(?=(?:text|link)\.html$))(?P<filename>.+)"
+# The name has word characters alone. Ruby's include the marks that combine with a letter, and the
+# joiners, which have become "_" here. An attachment's id has three digits or more, which tells it
+# from a day in a file's name.
+WHO = (
+    r"(?P<early>LATE_)?anon_(?P<anon>[A-Za-z0-9]+)"
+    r"|(?P<name>(?:\w|[^\x00-\x7f])*?{})(?P<late>_LATE|_late)?_(?P<id>\d+)"
 )
+WHAT = r"_(?:(?P<attachment>\d{3,30})_|(?=(?:text|link)\.html$))(?P<filename>.+)"
+FILE = re.compile(f"(?:{WHO.format('')}){WHAT}")
+GROUP_FILE = re.compile("(?:" + WHO.format(r"_\d+") + ")" + WHAT)  # its name ends in a number
+BLACKBOARDS_ZIP = re.compile(r"gradebook_.*\d{4}(-\d\d){5}")
 DATE = re.compile(r"20[2-9]\d[01]\d[0-3]\d")
 IDS = {
     "id": Kind.CANVAS,
@@ -40,20 +45,49 @@ IDENTITY = (
 ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
 
 
-def download(names: Sequence[str], read: Read) -> dict[str, Sent]:
-    matches = {name: match for name in names if (match := FILE.fullmatch(name))}
-    attachments = [match["attachment"] for match in matches.values() if match["attachment"]]
-    # math_301_2026_ann and hw_3_20260114_bob only look like Canvas's, whose ids never repeat.
-    repeated = {number for number, count in Counter(attachments).items() if count > 1}
-    if attachments and all(map(DATE.fullmatch, attachments)):
+def download(listing: Listing) -> dict[str, Sent]:
+    """Return what the names in a download of Canvas's say."""
+    names = [name for name in listing.names if not BLACKBOARDS_ZIP.match(name)]
+    plain = {name: match for name in names if (match := FILE.fullmatch(name))}
+    repeats = Counter(match["attachment"] for match in plain.values() if match["attachment"])
+    if repeats and all(map(DATE.fullmatch, repeats)):
         return {}
-    return {name: _sent(m) for name, m in matches.items() if m["attachment"] not in repeated}
+    found = {}
+    for name, match in plain.items():
+        is_repeated = repeats[match["attachment"]] > 1
+        as_group = _as_a_groups(match)
+        if as_group and (is_repeated or _is_likelier(as_group, match, listing)):
+            found[name] = _sent(as_group)
+        # math_301_2026_ann and math_301_2026_bob only look like Canvas's, whose ids never repeat.
+        elif not is_repeated:
+            found[name] = _sent(match)
+    return found
+
+
+def _as_a_groups(match: re.Match[str]) -> re.Match[str] | None:
+    """Return the reading in which the first number ends a group's name, as in team_1_101_9001_hw.
+
+    Canvas leaves no number between two "_" in a name, so there is no third reading. In neither is
+    the user's id a part that the student chose.
+    """
+    other = GROUP_FILE.fullmatch(match.string)
+    is_one_further = other and other["name"] == f"{match['name']}_{match['id']}"
+    return other if is_one_further else None
+
+
+def _is_likelier(as_group: re.Match[str], plain: re.Match[str], listing: Listing) -> bool:
+    if listing.is_known(Person((Id(Kind.CANVAS, as_group["id"]),))):
+        return True
+    if listing.is_known(Person((Id(Kind.CANVAS, plain["id"]),))):
+        return False
+    return len(plain["id"]) < 3  # teams are counted from 1, and Canvas's users are many
 
 
 def _sent(match: re.Match[str]) -> Sent:
     id = Id(Kind.CANVAS, match["id"]) if match["id"] else Id(Kind.ANONYMOUS, match["anon"])
     return Sent(
-        (Person((id,), match["name"] or ""),),
+        senders=(Person((id,), match["name"] or ""),),
+        written=match.start("filename"),
         order=int(match["attachment"] or 0),
         late=bool(match["late"] or match["early"]),
         # Canvas adds -1, -2 to a name that a student has used before, in any assignment.
@@ -67,44 +101,49 @@ def is_header(row: Row, below: list[Row]) -> bool:
     return (ours and has_titles(row, "id")) or has_titles(row, "canvas user id")
 
 
-def _is_head(table: Table, row: Row) -> bool:
-    """The rows of posting policies and of points, which have no id."""
-    return not cell(row, table.column("id", "canvas user id")) and (
-        "pointspossible" in map(key, row)
-        or all(key(text).startswith(("manualposting", "muted")) for text in row if text.strip())
-    )
+def _heads(table: Table) -> dict[int, Row]:
+    """Return the rows of posting policies and of points. They come first, and have no id."""
+    ids = id_columns(table, IDS)
+    heads: dict[int, Row] = {}
+    for number, row in table.body():
+        if len(heads) == 2 or any(cell(row, column) for column in ids):
+            break
+        heads[number] = row
+    return heads if table.column("id") is not None else {}
 
 
 def people(table: Table) -> dict[int, Person]:
-    rows = [(number, row) for number, row in table.body() if not _is_head(table, row)]
+    """Return the students of an export, by row number."""
+    heads = _heads(table)
+    rows = [(number, row) for number, row in table.body() if number not in heads]
     found = people_in(table, rows, id_columns(table, IDS), name_columns(table))
     return {n: p for n, p in found.items() if key(p.name) not in ("studenttest", "teststudent")}
 
 
 def gradebook(table: Table) -> Gradebook:
     """Canvas takes every cell of an import for a change, so ours has no other assignment's."""
-    heads = {number: row for number, row in table.body() if _is_head(table, row)}
-    points = next((row for row in heads.values() if "pointspossible" in map(key, row)), [])
+    heads = _heads(table)
+    # Whatever its label says, the row of points is the one that has a label.
+    points = next((row for row in heads.values() if cell(row, 0) or cell(row, 1)), [])
     titles = {at: ASSIGNMENT.fullmatch(title.strip()) for at, title in enumerate(table.header)}
     return Gradebook(
-        [
-            Column(at, match[1], number_in(cell(points, at)))
-            for at, match in titles.items()
-            if match
-        ],
+        [Column(at, match[1], cell(points, at)) for at, match in titles.items() if match],
         [column for title in IDENTITY if (column := table.column(title)) is not None],
         list(heads),
     )
 
 
-def feedback_name(downloaded: str) -> str:
-    """Nothing, for a text entry: only an uploaded file can be answered."""
-    if not (match := FILE.fullmatch(downloaded)) or not match["attachment"]:
-        return ""
-    # Canvas takes the first two pieces that are numbers for the ids.
-    name = re.sub(r"[\d_]", "", match["name"] or "")
-    who = f"anon_{match['anon']}" if match["anon"] else f"{name or 'student'}_{match['id']}"
-    return f"{who}_{match['attachment']}_feedback.{downloaded.rpartition('.')[2].lower()}"
+def feedback_name(downloaded: str, sender: Id) -> str:
+    """Return the name that answers this file. Only an uploaded file can be answered, not a text."""
+    plain = FILE.fullmatch(downloaded)
+    readings = [plain, _as_a_groups(plain)] if plain else []
+    for match in readings:
+        if match and match["attachment"] and sender.value in (match["id"], match["anon"]):
+            # Canvas takes the first two pieces that are numbers for the ids.
+            name = re.sub(r"[\d_]", "", match["name"] or "") or "student"
+            who = f"anon_{match['anon']}" if match["anon"] else f"{name}_{match['id']}"
+            return f"{who}_{match['attachment']}_feedback.{downloaded.rpartition('.')[2].lower()}"
+    return ""
 
 
 SYSTEM = System("Canvas", download, is_header, people, gradebook)

@@ -33,7 +33,9 @@ class Person:
     groups: tuple[str, ...] = ()
     place: str = ""  # what tells apart two people who are known by the same label
     unnamed_as: str = ""  # what blind marking calls them
-    handed_in: str = ""  # as a worksheet words it
+    handed_in: str = ""  # as a worksheet words it, as are the next two
+    status: str = ""
+    due: str = ""
 
     @classmethod
     def plain(cls, id: str, *others: str, name: str = "") -> "Person":
@@ -54,15 +56,19 @@ class Person:
         return [id.value for id in self.ids[1:]]
 
 
-def _words(name: str) -> list[str]:
-    bare = (
-        c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c)
-    )
-    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", "".join(bare)))
+def words_in(name: str) -> list[str]:
+    """Return the words of a name, in lower case and without accents."""
+    kept = []
+    for character in unicodedata.normalize("NFKD", name.casefold()):
+        # In many scripts a vowel is a mark, and is part of its word.
+        is_mark = unicodedata.category(character).startswith("M")
+        if not unicodedata.combining(character) and character not in "'\u2019\u200c\u200d":
+            kept.append(character if character.isalnum() or is_mark else " ")
+    return "".join(kept).split()
 
 
 def squeezed(name: str) -> str:
-    return "".join(_words(name))
+    return "".join(words_in(name))
 
 
 def letters(name: str) -> str:
@@ -78,7 +84,7 @@ def names_agree(one: str, other: str) -> bool:
 
     def made_of(part: str, whole: str) -> bool:
         rest = squeezed(part)
-        for word in sorted(_words(whole), key=len, reverse=True):
+        for word in sorted(words_in(whole), key=len, reverse=True):
             rest = rest.replace(word, " ", 1)
         return not rest.strip()
 

@@ -65,8 +65,7 @@ def read_class_table(path: Path) -> tuple[Table, System]:
         return any(system.is_header(row, below) for system in SYSTEMS)
 
     table = read_table(path, is_header, "an id or an email column")
-    below = table.rows[table.header_at + 1 :][:8]
-    return table, next(system for system in SYSTEMS if system.is_header(table.header, below))
+    return table, next(system for system in SYSTEMS if system.is_header(table.header, table.sample))
 
 
 def read_roster(path: Path) -> list[Person]:

@@ -13,7 +13,14 @@ MAX_ID = 100
 NAMES = ("name", "full name", "student", "student name")
 NAME_PARTS = ("first name", "given name", "last name", "surname", "family name")
 GROUPS = ("group", "groups", "group name", "team")
-Read = Callable[[str], bytes]  # a file of the download, by its name
+
+
+class Listing(NamedTuple):
+    """The names in one folder, which may be a download."""
+
+    names: Sequence[str]
+    read: Callable[[str], bytes]  # a file, by its name
+    is_known: Callable[[Person], bool] = lambda person: False  # from a roster, or an attempt
 
 
 @dataclass(frozen=True)
@@ -21,12 +28,14 @@ class Sent:
     """What the name of one file or folder in a download says."""
 
     senders: tuple[Person, ...]
+    written: int  # how many characters of the name the system wrote. The student chose the rest.
     attempt: str = ""  # tells apart one student's attempts, where a download has several
     order: int = 0  # later is larger; 0 where the system does not say
     time: str = ""  # in ISO 8601, with a zone if it is known
     late: bool = False
     filename: str = ""  # as the student named it, if it is not a folder
     team: str = ""  # where each member gets a copy of the team's files
+    is_dated_by_the_zip: bool = False  # its time is that of its entry in the download
 
 
 class Column(NamedTuple):
@@ -34,7 +43,7 @@ class Column(NamedTuple):
 
     at: int
     title: str  # without ids and points
-    out_of: float | None = None
+    out_of: str = ""  # as it is written
     scale: Sequence[str] = ()  # words in place of numbers, from the lowest
 
 
@@ -46,13 +55,15 @@ class Gradebook:
     head_rows: list[int] = field(default_factory=list)  # to keep under the header, by number
     closed: dict[int, str] = field(default_factory=dict)  # why a row takes no mark, by number
     is_ours: bool = False  # its one column is surely this homework's
+    skips_excess: bool = False  # it passes over a mark above the maximum, and does not say so
+    advice: str = ""  # on importing the file
 
 
 @dataclass(frozen=True)
 class System:
     name: str
     # By name in one folder of a download. None is a file of the system's own.
-    download: Callable[[Sequence[str], Read], Mapping[str, Sent | None]] = lambda names, read: {}
+    download: Callable[[Listing], Mapping[str, Sent | None]] = lambda listing: {}
     is_header: Callable[[Row, list[Row]], bool] = lambda row, below: False
     people: Callable[[Table], dict[int, Person]] = lambda table: {}  # by row number
     gradebook: Callable[[Table], Gradebook] = lambda table: Gradebook([])

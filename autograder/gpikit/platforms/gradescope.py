@@ -3,13 +3,15 @@
 import json
 import pickle
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ..common.errors import KitError
-from ..common.files import write_whole
+from ..common.files import harmless, write_whole
 from ..course.built import built_homework
 from ..course.homework import Homework
+from ..course.lateness import late_by
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
@@ -65,12 +67,16 @@ def run(root: Path) -> None:
         verdict = grade_upload(homework, root / "submission", names, private=list(root.iterdir()))
     except KitError as error:
         verdict = Verdict(Status.GRADER_ERROR, cause=str(error).partition("\n")[0])
+    penalty = _penalty(homework, verdict, metadata, names)
+    # The reason is shown at once. Its cost could give away what the hidden checks came to.
+    verdict.remarks += [f"This submission is {why}." for _, why in penalty]
     # Only the staff see what is printed.
     for line in filter(None, [verdict.cause, *verdict.flags]):
-        print("For the staff:", line)
+        print("For the staff:", harmless(line))
     # Without a score Gradescope shows an error of its own in place of ours.
     unreadable = {"score": 0} if verdict.status == Status.UNREADABLE else {}
-    text = json.dumps(results(homework, verdict) | unreadable, indent=1)
+    added = sum(points for points, _ in penalty)
+    text = json.dumps(results(homework, verdict, added=added) | unreadable, indent=1)
     write_whole(root / "results" / "results.json", text.encode())
     if not metadata:  # `otter grade`, which reads only this file
         from .otter_results import otter_results
@@ -78,6 +84,39 @@ def run(root: Path) -> None:
         write_whole(
             root / "results" / "results.pkl", pickle.dumps(otter_results(homework, verdict))
         )
+
+
+def _penalty(
+    homework: Homework, verdict: Verdict, metadata: dict[str, Any], names: list[str]
+) -> list[tuple[float, str]]:
+    """Return what the late rule takes off. Where it cannot be applied, the verdict is flagged."""
+    rule = homework.late
+    if rule is None or verdict.status is not Status.GRADED:
+        return []
+    handed_in = _moment(metadata.get("created_at"))
+    if handed_in is None:
+        verdict.flags.append("the late rule is not applied, as no time is given")
+        return []
+    # Gradescope's own due date counts, with any extension that it or course.toml gives a member.
+    about = [metadata, *(metadata.get("users") or [])]
+    stated = [_moment((each.get("assignment") or {}).get("due_date")) for each in about]
+    dues = [due for due in stated if due] or [rule.due]
+    known_as = {name.casefold() for name in names}
+    dues += [due for name, due in rule.extensions.items() if name.casefold() in known_as]
+    days = rule.days_late(handed_in, rule.longest(dues) or rule.due)
+    if not days.is_sure:
+        verdict.flags.append("the late rule is not applied, as it needs a `zone`")
+        return []
+    if days.likeliest:
+        verdict.flags.append(late_by(days.likeliest))
+    return rule.penalty(days.likeliest, verdict.score(homework.autograded), homework.points)
+
+
+def _moment(text: object) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(text))
+    except ValueError:
+        return None
 
 
 def _metadata(root: Path) -> dict[str, Any]:

@@ -49,13 +49,17 @@ class Feedback:
 
     @property
     def adjustments(self) -> list[tuple[float, str]]:
-        return self.standing.extras if self.personal and not self.public else []
+        if self.public:
+            return []
+        return self.standing.extras if self.personal else self.standing.penalty
 
     @property
     def total(self) -> float | None:
         if self.public or self.standing.total is None:
             return None
-        return self.standing.total if self.personal else self.standing.earned
+        if self.personal:
+            return self.standing.total
+        return round(self.standing.earned + sum(points for points, _ in self.adjustments), 2)
 
     @property
     def no_score(self) -> str:

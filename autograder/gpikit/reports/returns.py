@@ -1,26 +1,25 @@
 """Feedback in the form in which each system takes it back."""
 
 import contextlib
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from ..common.errors import KitError, UnreadableError
+from ..common.errors import UnreadableError
 from ..common.files import folder_name, zipped
 from ..course.lesson import Cell, notebook_bytes
 from ..ledger.grades import Grades
-from ..ledger.ordering import latest
 from ..ledger.standing import Standing
 from ..lms import brightspace, canvas, moodle
-from ..lms.people import Kind
 from ..submissions.candidates import Fetch
 from ..submissions.notebook import is_notebook, is_script, read_work
 from ..submissions.written import FEEDBACK, heading_of
+from .addresses import Address, addresses
 from .answers import stored_reading
 from .feedback import Feedback
 
+TAKE_FEEDBACK = (canvas.SYSTEM.name, moodle.SYSTEM.name, brightspace.SYSTEM.name)
 Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may be large
 
 
@@ -32,78 +31,82 @@ class Returns:
     withheld: list[str] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)  # their results do not have today's keys
     unfinished: int = 0
-    unsure_of_groups: bool = False
 
 
 def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
+    """Return each student's feedback, under the name by which it will reach them alone."""
     standings = [s for s in grades.standings if s.attempts or s.total is not None]
     systems = Counter(a.upload.system for s in standings for a in s.attempts if a.upload.system)
-    found = Returns(max(systems, key=systems.__getitem__, default=""))
-    if found.system == moodle.SYSTEM.name and not any(
-        s.student.person.unnamed_as or s.student.rows for s in standings
-    ):
-        _require_people(standings)
-        found.unsure_of_groups = True
+    found = Returns(max(sorted(systems), key=systems.__getitem__, default=""))
+    waiting = []
     for standing in standings:
         if any(attempt.doubt for attempt in standing.attempts):
             found.withheld.append(standing.id)
-            continue
-        if standing.stale:
+        elif standing.stale:
             found.stale.append(standing.id)
-            continue
-        found.unfinished += not public and not standing.is_final
-        make = partial(_feedback, fetch, standing, public)
-        if addressed := dict(_addressed(fetch, standing, found.system, make)):
-            found.zipped |= addressed
         else:
-            reachable = found.system in (canvas.SYSTEM.name, moodle.SYSTEM.name)
-            name = folder_name(f"{standing.name} ({standing.id})" if standing.name else standing.id)
-            (found.by_hand if reachable else found.zipped)[f"{name}.html"] = partial(_page, make)
+            waiting.append(standing)
+            found.unfinished += not public and not standing.is_final
+    reached = _address_all(addresses(grades, found.system), set(waiting), found, fetch, public)
+    files = found.by_hand if found.system in TAKE_FEEDBACK else found.zipped
+    for standing in waiting:
+        if standing not in reached:
+            make = partial(_feedback, fetch, standing, public)
+            files[_free_name(standing, files)] = partial(_page, make)
     return found
 
 
-def _require_people(standings: list[Standing]) -> None:
-    """A group's number may be some participant's, who would get the group's feedback."""
-    names = [standing.name for standing in standings if standing.name]
-    if names and not any(re.fullmatch(r"\D+ \D+", name) for name in names):
-        raise KitError(
-            f"Is {names[0]} a student or a group? Moodle's grading worksheet says which: "
-            "run `gpikit grade --roster WORKSHEET` first."
-        )
+def _address_all(
+    all_addresses: list[Address], waiting: set[Standing], found: Returns, fetch: Fetch, public: bool
+) -> set[Standing]:
+    """Add a file for each address that can take one, and return whom those tell everything."""
+    reached = set()
+    counts = Counter(address.name.casefold() for address in all_addresses)
+    for address in all_addresses:
+        # All who read it must own the work that it is about.
+        fitting = [s for s in address.readers if s in waiting and _may_all_read(address, s)]
+        if not fitting or counts[address.name.casefold()] > 1:
+            continue
+        first, is_personal = fitting[0], len(address.readers) == 1
+        make = partial(_feedback, fetch, first, public, is_personal)
+        if found.system == canvas.SYSTEM.name:
+            found.zipped[address.name] = partial(_of_the_same_type, fetch, make, address.name)
+        else:
+            found.zipped[address.name] = partial(_page, make)
+        for standing in fitting:
+            has_more_to_hear = standing.extras != first.penalty and not is_personal and not public
+            if standing.attempt is first.attempt and not has_more_to_hear:
+                reached.add(standing)
+    return reached
+
+
+def _may_all_read(address: Address, standing: Standing) -> bool:
+    """Return whether this student's feedback may go to everyone who reads this address."""
+    attempt = standing.attempt
+    if attempt is None:
+        return len(address.readers) == 1 and not address.may_have_more_readers
+    if address.may_have_more_readers and (not attempt.upload.system or attempt.is_assigned):
+        return False
+    return all(reader.student in attempt.owners for reader in address.readers)
+
+
+def _free_name(standing: Standing, files: Files) -> str:
+    """Return a name that no other file has, even where the case of letters does not count."""
+    stem = folder_name(f"{standing.name} ({standing.id})" if standing.name else standing.id)
+    taken = {name.casefold() for name in files}
+    name, number = f"{stem}.html", 1
+    while name.casefold() in taken:
+        number += 1
+        name = f"{stem}-{number}.html"
+    return name
 
 
 def _feedback(fetch: Fetch, standing: Standing, public: bool, personal: bool = True) -> Feedback:
     return Feedback(standing, stored_reading(fetch, standing.verdict.answers), public, personal)
 
 
-def _page(make: Callable[..., Feedback]) -> bytes:
+def _page(make: Callable[[], Feedback]) -> bytes:
     return make().page()
-
-
-def _addressed(
-    fetch: Fetch, standing: Standing, system: str, make: Callable[..., Feedback]
-) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    if system == moodle.SYSTEM.name:
-        for id in [id for id in standing.student.ids if id.kind is Kind.MOODLE][:1]:
-            yield moodle.feedback_name(standing.name, id.value), partial(_page, make)
-    # A file goes back to the upload that the system holds now, whichever attempt counts.
-    own = [
-        a
-        for a in standing.attempts
-        if a.upload.system == system and a.upload.names and not a.is_assigned
-    ]
-    if not own:
-        return
-    newest = standing.attempt if standing.attempt in latest(own) else latest(own)[0]
-    assert newest
-    names = sorted(newest.upload.names, key=lambda name: (not is_notebook(name), name))
-    if system == brightspace.SYSTEM.name:
-        yield brightspace.feedback_name(names[0]), partial(_page, make)
-    elif system == canvas.SYSTEM.name:
-        alone = len(newest.owners) == 1
-        kinds = [name for name in names if re.search(r"(?i)\.(ipynb|zip|py|html)$", name)]
-        for name in [name for name in map(canvas.feedback_name, kinds) if name][:1]:
-            yield name, partial(_of_the_same_type, fetch, partial(make, alone), name)
 
 
 def _of_the_same_type(fetch: Fetch, make: Callable[[], Feedback], name: str) -> bytes:

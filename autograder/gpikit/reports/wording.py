@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..common.pages import shown
+from ..course.lateness import late_by
 from ..ledger.attempts import Attempt
 from ..ledger.facts import Mark
 from ..ledger.flags import Flag, Kind
@@ -12,6 +13,22 @@ from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 
 MOST_QUESTIONS = 4  # that one flag names
+ON_TIME = {
+    Kind.NO_TIME: "nothing says when it was handed in",
+    Kind.NO_ZONE: "its lateness depends on a time zone: set `zone` in the late rule",
+    Kind.NO_ROW: (
+        "no grading worksheet is known to be about this upload: grade the zip as Moodle wrote it, "
+        "with a new worksheet as --roster"
+    ),
+    Kind.TIME_IN_DOUBT: (
+        "its time is from a zip that a student could have made: if the system made it, grade it "
+        "again with --layout download"
+    ),
+    Kind.VERDICT_DIFFERS: "Moodle does not call it late, but by course.toml it may be",
+    Kind.LATER_UPLOAD: "a worksheet shows a later change than this upload: grade a new download",
+    Kind.DRAFT: "it is a draft that was never submitted",
+    Kind.RIVAL_DATES: "copies of the ledger date it differently",
+}
 
 
 def attention_in(grades: Grades) -> dict[str, list[str]]:
@@ -64,6 +81,8 @@ def in_words(flag: Flag, standing: Standing) -> str:
     details = flag.details
     if "marks" in details:
         return f"{details['question']} waits: {why_it_waits(flag)}"
+    if flag.command == "date":
+        return _on_time(flag)
     if "attempt" in details or "attempts" in details:
         return _on_attempts(flag, standing)
     match flag.kind:
@@ -92,6 +111,13 @@ def in_words(flag: Flag, standing: Standing) -> str:
             return f"{questions} could not be run here ({details['why']}): look, and enter a mark"
         case Kind.LEFT_THE_GROUP:
             return f"{details['student']} is no longer in its group"
+        case Kind.LATE:
+            return late_by(details["days"]) if details["days"] else "late"
+        case Kind.UNKNOWN_EXTENSION:
+            return (
+                f"is the extension for {details['name']} theirs? No one student has that id: "
+                "correct it, or pass a roster that has it to `gpikit grade`"
+            )
         case Kind.HANDOUTS_NAME:
             return "still has the handout's name: whose is it?"
         case Kind.NAMESAKE:
@@ -103,6 +129,14 @@ def in_words(flag: Flag, standing: Standing) -> str:
         case Kind.SAME_VARIANT:
             return f"has the same variant as {', '.join(details['students'])}"
     return str(details["text"])
+
+
+def _on_time(flag: Flag) -> str:
+    """Return a question of when work came. It names no attempt, as a class often shares it."""
+    question, stated = ON_TIME[flag.kind], flag.details["stated"]
+    if stated is None:
+        return f"{question}. `gpikit date` settles it"
+    return f"{question}. `gpikit date STUDENT as-stated` counts it as {late_by(stated)}"
 
 
 def _on_attempts(flag: Flag, standing: Standing) -> str:

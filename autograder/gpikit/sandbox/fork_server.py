@@ -17,6 +17,8 @@ from .readable import hidden_paths, kit_folders, library_roots, python_folders
 
 ENVIRONMENT = {
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # On macOS NumPy computes with Accelerate, whose threads do not survive a fork.
+    "VECLIB_MAXIMUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MB of the memory limit
     "MPLBACKEND": "agg",
     "PATH": os.defpath,

@@ -30,8 +30,12 @@ OTHER = {
     "use Unix sockets": "socket.socket(socket.AF_UNIX).close()",
     "start processes": "os.wait() if os.fork() else os._exit(0)",
 }
-# Honest code must work too: a library that is not yet loaded, and the scratch folder.
-HONEST = "import os, socket, fractions, numpy.polynomial; open('a', 'w').close(); os.remove('a')"
+# Honest code must work too: a library that is not yet loaded, the scratch folder, and a solve that
+# is large enough for threads. That hangs or crashes if any were started before the fork.
+HONEST = (
+    "import os, socket, fractions, numpy.polynomial; open('a', 'w').close(); os.remove('a'); "
+    "numpy.linalg.solve(numpy.eye(256) + 1, numpy.ones((256, 256)))"
+)
 WAY_ON = (
     "Grade in a container, as docs/confinement.md shows, on Linux with Landlock, or on Gradescope. "
     "With --unconfined, student code runs with all of your rights."

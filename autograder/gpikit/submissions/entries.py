@@ -7,6 +7,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ class Entry(NamedTuple):
     size: int = 0
     time: float = 0
     refusal: str = ""
+    # For each zip around it: the time that the zip gives its member, and how many parts lie within.
+    dates: tuple[tuple[str, int], ...] = ()
 
     @property
     def name(self) -> str:
@@ -41,6 +44,18 @@ class Entry(NamedTuple):
     @property
     def shown(self) -> str:
         return "/".join(self.parts)
+
+    def time_in_enclosing_zip(self) -> str:
+        """Return the time from the innermost zip that holds all of its parts, if any zip does.
+
+        A zip that is one of its parts is a student's own, and its times are theirs to choose.
+        """
+        around = [time for time, parts in self.dates if parts >= len(self.parts)]
+        return around[-1] if around else ""
+
+    def time_on_disk(self) -> str:
+        """Return when the file, or the outermost zip around it, was last changed."""
+        return datetime.fromtimestamp(int(self.path.lstat().st_mtime)).isoformat()
 
     def read(self, most: int = MAX_FILE) -> bytes:
         if self.refusal:
@@ -174,6 +189,20 @@ def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
         refusal = "is compressed in an unusual way"
     kept = [tidy(part) for part in parts[-20:] if part != ".."] or ["_"]
     when = time.mktime((*info.date_time, 0, 0, 0))
+    dates = [(date, parts + len(kept)) for date, parts in outer.dates]
     return Entry(
-        (*outer.parts, *kept), outer.path, (*outer.chain, index), info.file_size, when, refusal
+        parts=(*outer.parts, *kept),
+        path=outer.path,
+        chain=(*outer.chain, index),
+        size=info.file_size,
+        time=when,
+        refusal=refusal,
+        dates=(*dates, (_date_of(info), len(kept))),
     )
+
+
+def _date_of(info: zipfile.ZipInfo) -> str:
+    try:
+        return datetime(*info.date_time).isoformat()
+    except ValueError:
+        return ""

@@ -1,5 +1,6 @@
 """Who is who. It is worked out afresh each time, from all rosters and attempts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -42,6 +43,9 @@ class Student:
         return f"{self.name} ({self.person.id})" if self.name else self.person.id
 
 
+Groups = dict[str, list[Student]]  # the members, by the group's name
+
+
 class Match(NamedTuple):
     students: Sequence[Student] = ()  # several for a group
     doubt: str = ""  # why it is only that these may be meant
@@ -49,6 +53,11 @@ class Match(NamedTuple):
 
 def _folded(id: Id) -> Id:
     return Id(id.kind, id.value.casefold())
+
+
+def _as_a_folder(group: str) -> str:
+    """Return what is left of a group's name in the name of a folder that Moodle makes."""
+    return " ".join(re.sub(r"""[&<>"`|':\\/]""", "", group).replace("_", " ").split())
 
 
 def _rank(row: Person, pinned: Collection[Person]) -> int:
@@ -68,7 +77,7 @@ class Register:
         self.by_person: dict[Person, Student] = {}
         self.by_value: dict[str, dict[Student, None]] = defaultdict(dict)
         self.by_letters: dict[str, dict[Student, None]] = defaultdict(dict)
-        self.groups: dict[str, list[Student]] = {}
+        self.groups: dict[str, Groups] = {}  # by the letters of their names
         self.shared_names: set[str] = set()  # that several senders have, and so are no evidence
         self.fitting: set[Kind] = set()  # most senders' ids of these kinds are known
         # Ids of a known kind go first, so that a plain id finds all whom it could mean.
@@ -84,7 +93,9 @@ class Register:
             if row.groups and student not in grouped:
                 grouped.add(student)
                 for group in row.groups:
-                    self.groups.setdefault(squeezed(group), []).append(student)
+                    self.groups.setdefault(squeezed(group), {}).setdefault(group, []).append(
+                        student
+                    )
 
     def _enrol(self, number: int, roster: Sequence[Person]) -> None:
         self.expect(roster)
@@ -132,17 +143,34 @@ class Register:
     def find(self, person: Person) -> Match:
         if person in self.by_person:
             return Match([self.by_person[person]])
-        # In a group's upload the name is the group's, and the number a group's or one member's.
-        if members := self.groups.get(squeezed(person.name)):
-            own = [id for id in map(_folded, person.ids) if id.kind is not Kind.MOODLE]
-            if all(
-                any(id in s.ids or (s.listed and not s.contradicts(person)) for s in members)
-                for id in own
-            ):
-                return Match(members)
+        if (group := self.group(person)).students:
+            return group
         if person.ids and person.ids[0].kind is Kind.LABEL:
             return self._labelled(person)
         return self._individual(person)
+
+    def group(self, sender: Person) -> Match:
+        """Return the members, if this sender is a group.
+
+        In a group's upload the name is the group's, with some signs dropped. The number is the
+        group's in Moodle, and one member's elsewhere.
+        """
+        alike = self.groups.get(squeezed(sender.name), {})
+        ids = [id for id in map(_folded, sender.ids) if id.kind is not Kind.MOODLE]
+        sure, possible = {}, {}
+        for name, members in alike.items():
+            if ids:
+                is_sure = any(ids[0] in member.ids for member in members)
+            else:
+                is_sure = _as_a_folder(name) == _as_a_folder(sender.name)
+            may_be = not ids or any(not member.contradicts(sender) for member in members)
+            if is_sure:
+                sure[name] = members
+            elif may_be and squeezed(name):  # a name without letters is like any other such
+                possible[name] = members
+        groups = sure or possible
+        doubt = f"its group could be {' or '.join(groups)}" if len(groups) > 1 else ""
+        return Match([member for members in groups.values() for member in members], doubt)
 
     def _labelled(self, person: Person) -> Match:
         """A file's name may be an id of any kind, or a full name."""
@@ -153,8 +181,8 @@ class Register:
         if found := list(dict.fromkeys(student for each in alike for student in each)):
             doubt = f"{labels[0]} could be {' or '.join(map(str, found))}"
             return Match(found, doubt if found[1:] else "")
-        groups = (self.groups.get(squeezed(label)) for label in labels)
-        return Match(next(filter(None, groups), ()))
+        groups = (self.group(Person((), label)) for label in labels)
+        return next((group for group in groups if group.students), Match())
 
     def _named(self, name: str) -> list[Student]:
         alike = self.by_letters.get(letters(name), ())

@@ -24,12 +24,23 @@ class File(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Container:
+    """The zip or folder that an attempt was found in, under a name that reads like a system's."""
+
+    id: str  # from all the attempts in it
+    label: str
+    could_be_sent: bool  # by a student. A folder that an instructor names is their own doing.
+
+
+@dataclass(frozen=True)
 class Upload:
     senders: tuple[Person, ...]
     origin: str  # where it was first seen, for people to read
     system: str = ""
     order: int = 0  # among one student's attempts in that system; 0 where it does not say
-    time: str = ""
+    time: str = ""  # in ISO 8601, with an offset if the system gives one
+    time_is_the_systems: bool = True  # not so for the time of a file on a disk
+    container: Container | None = None  # unless an instructor has said what it is
     late: bool = False
     names: tuple[str, ...] = ()  # in the download, which is how feedback finds its way back
     alone: bool = False  # it was named on the command line

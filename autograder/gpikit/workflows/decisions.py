@@ -70,7 +70,7 @@ def _owner(grades: Grades, attempt: Attempt, name: str) -> Person:
         raise KitError(f'There is no student "{name}". To add one, pass --new.')
     student = grades.the(name).student
     # Work whose owner is in doubt has a row of its own, which is nobody.
-    if attempt.suspects and student in attempt.owners:
+    if attempt.suspects and student in attempt.owners and student not in attempt.suspects:
         suspects = ", ".join(grades.by_student[suspect].id for suspect in attempt.suspects)
         raise KitError(f"Name its owner by their own id ({suspects}?), or add them with --new.")
     return student.person

@@ -59,7 +59,8 @@ class Request:
 def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
     """Take in what is named, bring every attempt to today's keys, and write the grades."""
     with contextlib.ExitStack() as stack:
-        ledger = stack.enter_context(opened(out, homework, create=bool(request.paths)))
+        has_news = bool(request.paths or request.roster)
+        ledger = stack.enter_context(opened(out, homework, create=has_news))
         update = Update(homework, out, ledger)
         if ledger.format:
             update.take_in_sheets()  # a bad row is reported before the work, and not after it

@@ -7,8 +7,8 @@ from pathlib import Path
 from ..common.errors import KitError
 from ..course.homework import Homework
 from ..ledger.database import Ledger
+from ..ledger.facts import OWN_SHEET
 from ..ledger.grades_folder import ledger_at, opened, other_copy
-from ..ledger.sheets.lines import FILE
 from .summary import Summary
 from .update import Update
 
@@ -36,7 +36,7 @@ def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Su
             new = [step for step in ledger.log.steps if step.id not in before]
             if new:
                 ledger.add_note(LAST_MERGED, ledger.log.steps[-1].id)
-        update.other_sheets += [file.with_name(FILE) for file in files]
+        update.other_sheets += [file.with_name(OWN_SHEET) for file in files]
         return len(new), update.finish()
 
 

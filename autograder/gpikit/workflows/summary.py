@@ -65,9 +65,9 @@ def on_terms(homework: Homework, noted: str) -> Homework:
 def changes_between(before: Grades, after: Grades) -> list[str]:
     """Return a line for each student whose marks differ."""
     by_id = {standing.id: standing for standing in before.standings}
-    by_attempt = {
-        standing.attempt.id: standing for standing in before.standings if standing.attempt
-    }
+    still_there = {standing.id for standing in after.standings}
+    renamed = [s for s in before.standings if s.id not in still_there]
+    by_attempt = {standing.attempt.id: standing for standing in renamed if standing.attempt}
     lines = []
     for standing in after.standings:
         old = by_id.get(standing.id)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.files import write_whole
+from ..common.names import name_of
 from ..course.builds import builds_in
 from ..course.homework import Homework
 from ..ledger.database import Ledger
-from ..ledger.facts import Fact, Mark, evidence_in
+from ..ledger.facts import OWN_SHEET, Fact, Mark, evidence_in
 from ..ledger.flags import Flag, Kind, flag
 from ..ledger.grades import Grades
 from ..ledger.grades_folder import copies_beside, opened, other_copy
@@ -18,7 +19,7 @@ from ..ledger.keying import keying_of
 from ..ledger.log import Log
 from ..ledger.migrations.format_2_sheets import upgraded
 from ..ledger.replay import replay
-from ..ledger.sheets.lines import FILE, Sheet, read_sheet
+from ..ledger.sheets.lines import Sheet, read_sheet
 from ..ledger.sheets.news import SheetReader
 from ..reports.marks_sheet import marks_sheet
 from ..reports.publish import publish
@@ -27,6 +28,7 @@ from .keys import homework_for, notes_on_keys
 from .summary import Summary, changes_between, on_terms, statements_of, terms_of
 
 TERMS = "terms"  # the topic of a ledger's note
+STATEMENTS = ".statements"  # a digest of what the folder's files say of the class
 GRADEBOOK, FEEDBACK, BY_HAND = "gradebook.csv", "feedback.zip", "feedback-by-hand"
 EXPORTS = {"gradebook": [GRADEBOOK], "feedback": [FEEDBACK, BY_HAND]}  # by their command
 
@@ -42,7 +44,7 @@ class Update:
         self.other_sheets = sorted(out.glob("marks?*.csv"))
         self._homework = homework  # the last that was loaded. `grades` has the one that counts.
         self._grades: Grades | None = None
-        self._sheet_path = out / FILE
+        self._sheet_path = out / OWN_SHEET
         self._sheet: Sheet | None = None  # the folder's own, as it was taken in
         self._sheet_bytes: bytes | None = None
         self._logs_beside = dict(self._read_copies_beside())
@@ -103,13 +105,13 @@ class Update:
         own: list[Mark] = []
         if is_changed:
             exists = own_bytes is not None or is_broken_link
-            self._sheet = self._read(self._sheet_path, FILE) if exists else None
+            self._sheet = self._read(self._sheet_path, OWN_SHEET) if exists else None
             own = self._news(reader, self._sheet) if self._sheet else []
         sheets = [self._read(path, self._name_of(path)) for path in others]
         theirs = [mark for sheet in sheets for mark in self._news(reader, sheet)]
         with self.ledger.transaction():
             if own:
-                self.ledger.record(f"marks {FILE}", own)
+                self.ledger.record(f"marks {OWN_SHEET}", own)
             if theirs:
                 self.ledger.record(" ".join(["marks", *(sheet.name for sheet in sheets)]), theirs)
         self._sheet_bytes = own_bytes
@@ -121,7 +123,7 @@ class Update:
         """Return a name for a sheet that stays the same if the course folder is moved."""
         course, whole = self._homework.folder, path.resolve()
         name = str(whole.relative_to(course) if whole.is_relative_to(course) else whole)
-        return f"./{name}" if name == FILE else name.encode(errors="replace").decode()
+        return f"./{name}" if name == OWN_SHEET else name.encode(errors="replace").decode()
 
     def _news(self, reader: SheetReader, sheet: Sheet) -> list[Mark]:
         news, summary = reader.news_in(sheet), self.summary
@@ -131,7 +133,7 @@ class Update:
             )
         for line in news.unset:
             summary.unset.append(f"{sheet.name}, row {line.number} ({line.question})")
-        if news.marks or sheet.name != FILE:
+        if news.marks or sheet.name != OWN_SHEET:
             summary.merged[sheet.name] = summary.merged.get(sheet.name, 0) + len(news.marks)
         return news.marks
 
@@ -143,10 +145,21 @@ class Update:
             self.ledger.add_note(TERMS, terms_of(grades.homework))
         self._write_sheet(grades)
         publish(grades, self.ledger.fetch, self.ledger.course, self.out)
-        if statements_of(self._before) != statements_of(grades):
+        if self._have_statements_changed(grades):
             self._remove_outdated_exports()
+        write_whole(self.out / STATEMENTS, name_of(statements_of(grades)).encode())
         self._sum_up(grades)
         return self.summary
+
+    def _have_statements_changed(self, grades: Grades) -> bool:
+        """Return whether the class stands otherwise than when this folder was last written.
+
+        A new build or a restored ledger can have changed that before this command began.
+        """
+        path = self.out / STATEMENTS
+        if not path.exists():
+            return statements_of(self._before) != statements_of(grades)
+        return path.read_bytes() != name_of(statements_of(grades)).encode()
 
     def _remove_outdated_exports(self) -> None:
         """Remove what was written for uploading, so that nobody uploads an earlier mark."""
@@ -177,8 +190,11 @@ class Update:
         summary.notes += self._on_other_sheets(grades)
         by_work = {s.attempt: s for s in grades.standings if s.verdict.scored}
         summary.to_mark = sum(len(standing.unmarked) for standing in by_work.values())
-        unknown = {m.student for m in grades.unowned_marks if m.attempt not in grades.all_attempts}
-        if names := ", ".join(sorted(unknown - {""})):
+        unknown = set()
+        for mark in grades.unowned_marks:
+            if mark.student and mark.attempt and mark.attempt not in grades.all_attempts:
+                unknown.add(mark.student)
+        if names := ", ".join(sorted(unknown)):
             summary.notes.append(
                 f"Marks are kept for work that this ledger does not hold: {names}. They count "
                 "once you grade that work, or `gpikit merge` the ledger that has it."
@@ -187,7 +203,7 @@ class Update:
     def _on_other_sheets(self, grades: Grades) -> Iterator[str]:
         for path in self.other_sheets:
             with contextlib.suppress(KitError):
-                sheet = self._read(path, FILE)
+                sheet = self._read(path, OWN_SHEET)
                 if SheetReader(grades, self.ledger.course).news_in(sheet).marks:
                     yield f"{path} has marks that are not merged. Pass it to `gpikit marks`."
 

@@ -20,9 +20,9 @@ from ...course.homework import Homework
 from ...grading.verdict import Status, Verdict
 from ...lms.people import Id, Kind, Person
 from ..database import Ledger, login, verdict_json
-from ..facts import NO_WORK
+from ..facts import NO_WORK, OWN_SHEET
 from ..grades import plain
-from ..sheets.lines import FILE, read_sheet
+from ..sheets.lines import read_sheet
 from .format_2 import FROM_FORMAT_1, WITHOUT_FILES, Body, Rows, convert, key_of
 
 KIT = "0.1.0"
@@ -179,7 +179,7 @@ def _marks_given(
 ) -> Iterator[_Given]:
     """The sheet was the only truth. If it is gone, the records still hold what it last said."""
     points = {question.id: question.points for question in homework.questions}
-    sheets = [path for path in (folder / FILE, folder / STAGED / FILE) if path.exists()]
+    sheets = [path for path in (folder / OWN_SHEET, folder / STAGED / OWN_SHEET) if path.exists()]
     if not sheets:
         for record in records:
             for question, (mark, comment) in _noted(record).items():
@@ -215,7 +215,7 @@ def _mark(given: _Given, key: str) -> Body:
         "comment": given.comment,
         "out_of": given.out_of,
         "by": "",
-        "sheet": FILE,
+        "sheet": OWN_SHEET,
         "items": [],
         "at": "",
         "erases": False,

@@ -18,6 +18,7 @@ from ...common.errors import UnreadableError
 from ...common.names import digest_of_bytes, name_of
 from ...course.homework import Homework
 from ...grading.verdict import Verdict
+from ...lms import moodle
 from ...lms.people import Person
 from ...submissions.candidates import beside
 from ...submissions.notebook import read_work
@@ -167,6 +168,10 @@ class _Conversion:
             origin=upload.origin.removeprefix(WITHOUT_FILES),
             has_files=not upload.origin.startswith(WITHOUT_FILES),
         )
+        if upload.system == moodle.SYSTEM.name and upload.has_files and upload.files:
+            # This came from the zip or from the disk, and format 2 did not note which.
+            time = datetime.fromtimestamp(max(file.time for file in upload.files)).isoformat()
+            upload = replace(upload, time=time, time_is_the_systems=False)
         return upload.named()
 
     def _attempt(self, key: str) -> str:

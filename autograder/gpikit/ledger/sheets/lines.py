@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...common.errors import KitError
 from ...common.tables import Row, Table, cell, key, number_in, read_table
+from ..facts import OWN_SHEET
 from .work_cell import WorkCell, checksum, looks_of, read_work_cell
 
-FILE = "marks.csv"
 ERASE = "erase"
 MAX_COMMENT = 20_000
 TITLES = ("student", "question", "mark", "comment", "out_of", "marker", "rubric", "at", "work")
@@ -61,7 +61,7 @@ class Sheet:
         return self.table.complaint(line.number, problem)
 
 
-def read_sheet(path: Path, name: str = FILE) -> Sheet:
+def read_sheet(path: Path, name: str = OWN_SHEET) -> Sheet:
     """Return a sheet's rows. Raises KitError for one that is malformed."""
     if path.is_symlink() and not path.exists():
         raise KitError(f"{path} is a link to {path.readlink()}, which is not there.")

@@ -7,15 +7,16 @@ the copy, unless it carries a mark that this ledger has never had.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ...common.names import name_of
 from ..adjustments import gist
 from ..database import login, now
-from ..facts import ADJUSTMENT, NO_WORK, Mark
+from ..facts import ADJUSTMENT, NO_WORK, OWN_SHEET, Mark
 from ..grades import Grades, plain
 from ..marks import distinct, heads_of
 from ..standing import Standing
-from .lines import FILE, Line, Sheet
+from .lines import Line, Sheet
 from .statements import Statement
 from .whose import students_of
 from .work_cell import WorkCell, checksum
@@ -28,8 +29,16 @@ class News:
     """What one sheet has to say."""
 
     marks: list[Mark] = field(default_factory=list)
-    outdated: list[Line] = field(default_factory=list)  # a newer mark has replaced them
+    outdated: list[Line] = field(default_factory=list)  # since replaced, undone or moved
     unset: list[Line] = field(default_factory=list)  # their question is not set
+
+
+class _Undone(NamedTuple):
+    """A mark that a row states or carries, and that was undone."""
+
+    line: Line
+    standing: Standing | None
+    mark: Mark
 
 
 class SheetReader:
@@ -42,12 +51,14 @@ class SheetReader:
         self.undone = {mark.id for mark in grades.log.ever(Mark)} - self.in_force
         self.added: dict[tuple[object, str], list[Mark]] = defaultdict(list)
         self.by_row: dict[tuple[str, str], list[Mark]] = defaultdict(list)
-        for mark in distinct(grades.log.facts(Mark)):
-            self.by_row[plain(mark.student), mark.question].append(mark)
+        for mark in distinct(grades.log.ever(Mark)):
+            # Undoing a mark does not change which work its marker saw.
+            if mark.id in self.in_force or mark.question != ADJUSTMENT:
+                self.by_row[plain(mark.student), mark.question].append(mark)
 
     def news_in(self, sheet: Sheet) -> News:
         """Return a sheet's news. Raises KitError for a row that cannot be taken as it is."""
-        news, withheld = News(), list[tuple[Standing | None, Mark]]()
+        news, withheld = News(), list[_Undone]()
         for line in sheet.lines:
             if line.work:
                 self._take_carried(line, line.work, sheet, news, withheld)
@@ -56,12 +67,24 @@ class SheetReader:
         beside = self._adjustments_in(sheet, statements)
         for statement in statements:
             self._take(statement, beside[statement.standing], news, withheld)
-        # A later sheet repeats an earlier one's rows, and must not bring back what was undone.
-        # The very sheet that was undone does, since there is no other reason to merge it again.
-        if not news.marks and sheet.name != FILE:
-            for standing, mark in withheld:
-                self._add(standing, mark, news)
+        if sheet.name != OWN_SHEET:
+            self._restore(withheld, sheet, news)
         return news
+
+    def _restore(self, withheld: Sequence[_Undone], sheet: Sheet, news: News) -> None:
+        """Bring back undone marks if this is the very sheet that was undone.
+
+        There is no other reason to merge it again. A later sheet only repeats its rows.
+        """
+        its_own: set[str] = set()
+        for step in self.grades.log.steps:
+            if not news.marks and f" {sheet.name} " in f"{step.command} ":
+                its_own.update(fact.id for fact in step.facts)
+        for line, standing, mark in withheld:
+            if mark.id in its_own:
+                self._add(standing, mark, news)
+            elif line.text:
+                news.outdated.append(line)
 
     def _add(self, standing: Standing | None, mark: Mark, news: News) -> None:
         news.marks.append(mark)
@@ -80,7 +103,7 @@ class SheetReader:
         work: WorkCell,
         sheet: Sheet,
         news: News,
-        withheld: list[tuple[Standing | None, Mark]],
+        withheld: list[_Undone],
     ) -> None:
         if work.course != checksum(self.course):
             problem = "its work cell is from another course or assignment. Is this the right sheet?"
@@ -94,7 +117,7 @@ class SheetReader:
             if mark.id in self.in_force:
                 continue
             if mark.id in self.undone:
-                withheld.append((standing, mark))
+                withheld.append(_Undone(line, standing, mark))
             else:
                 self._add(standing, mark, news)
         if line.text and not line.is_edited:
@@ -111,7 +134,7 @@ class SheetReader:
             was_this_row = (head.sheet, head.seen, head.on) == (sheet.name, work.seen, work.on)
             if not was_this_row or head.mark in (None, line.mark):
                 continue
-            if sheet.name.rpartition("/")[2] == FILE:
+            if sheet.name.rpartition("/")[2] == OWN_SHEET:
                 news.outdated.append(line)  # anyone's older copy has this name
                 continue
             mark = self._statement(line, standing, sheet).as_rival_of(head)
@@ -124,7 +147,7 @@ class SheetReader:
             in_bank = [question.id for question in self.grades.homework.assignment.questions]
             if line.question not in in_bank and not line.work:
                 raise sheet.complaint(line, f'there is no question "{line.question}".')
-            if not line.work and sheet.name != FILE:
+            if not line.work and sheet.name != OWN_SHEET:
                 raise sheet.complaint(line, f"this course does not set {line.question}.")
             news.unset.append(line)
             return False
@@ -200,7 +223,25 @@ class SheetReader:
             if standing and standing.own_attempt(mark.attempt):
                 if line.question == ADJUSTMENT or standing.is_current(mark):
                     return None
+        if not earlier and standing and line.question != ADJUSTMENT and sheet.name != OWN_SHEET:
+            self._require_the_same_work(line, standing, sheet)
         return earlier[0] if earlier else None
+
+    def _require_the_same_work(self, line: Line, standing: Standing, sheet: Sheet) -> None:
+        """Refuse a corrected number if the row's name has come to stand for other people's work."""
+        attempts = []
+        for mark in self.by_row[plain(line.name), line.question]:
+            if mark.typed and mark.attempt and mark.sheet == sheet.name:
+                attempts.append(mark.attempt)
+        if not line.text or any(standing.own_attempt(attempt) for attempt in attempts):
+            return
+        owners = [owner.id for attempt in attempts for owner in self.grades.owners_of(attempt)]
+        if owners:
+            problem = (
+                f"it was on work that is now {owners[0]}'s, so it is not clear which work the new "
+                f"mark is for. Delete the row, and give the mark in {OWN_SHEET}."
+            )
+            raise sheet.complaint(line, problem)
 
     def _adjustment_meant(
         self, line: Line, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
@@ -210,7 +251,7 @@ class SheetReader:
             mark for mark in given if gist(mark.comment) == gist(line.comment) and not mark.erases
         ]
         if not line.comment and not line.erases:
-            same = [mark for mark in same if mark.mark == line.mark]
+            same = [mark for mark in same if mark.mark == line.mark and _may_be_by(mark, line)]
         shown = self._adjustment_rows(sheet, standing)
         standing_now = [mark for mark in heads_of(given) if mark in same]
         for mark in standing_now:
@@ -221,14 +262,14 @@ class SheetReader:
                 )
                 raise sheet.complaint(line, problem)
         if line.erases and len({mark.on for mark in standing_now}) != 1:
-            problem = f"it is not clear which adjustment to erase. Use its row in {FILE}."
+            problem = f"it is not clear which adjustment to erase. Use its row in {OWN_SHEET}."
             raise sheet.complaint(line, problem)
         earlier = standing_now or [mark for mark in same if mark.on not in shown]
         if earlier:
             return earlier[0].on
         # With the rows around it, since it is none of those, whatever they once said.
         taken = sorted(mark.on for mark in same)
-        return name_of(ADJUSTMENT, gist(line.comment) or line.mark, taken)
+        return name_of(ADJUSTMENT, gist(line.comment) or [line.mark, line.by.casefold()], taken)
 
     def _adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, Line]:
         """Return the rows that the kit wrote for this student's adjustments, by their identity."""
@@ -255,7 +296,7 @@ class SheetReader:
         statement: Statement,
         adjustments: set[str],
         news: News,
-        withheld: list[tuple[Standing | None, Mark]],
+        withheld: list[_Undone],
     ) -> None:
         line, standing = statement.line, statement.standing
         given = self._given(standing, statement.attempt, line.question)
@@ -279,7 +320,7 @@ class SheetReader:
             return
         mark = replace(mark, beside=beside, login=login(), entered=now())
         if mark.id in self.undone and line.at:
-            withheld.append((standing, mark))
+            withheld.append(_Undone(line, standing, mark))
         else:
             self._add(standing, mark, news)
 
@@ -291,6 +332,11 @@ def _whose(standing: Standing | None, attempt: str, question: str) -> tuple[obje
     if question == ADJUSTMENT:
         return standing, question
     return standing.attempt or standing, question
+
+
+def _may_be_by(mark: Mark, line: Line) -> bool:
+    """Return whether the row's marker may be the one who gave this mark."""
+    return not mark.by or not line.by or mark.by.casefold() == line.by.casefold()
 
 
 def _require_one_meaning(first: Line, second: Line, sheet: Sheet) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...common.names import name_of
-from ..facts import ADJUSTMENT, Mark, person_name
+from ..facts import ADJUSTMENT, OWN_SHEET, Mark, person_name
 from ..marks import comes_after, entry_of, heads_of
 from ..standing import Standing
-from .lines import ERASE, FILE, Line
+from .lines import ERASE, Line
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class Statement:
             person = None
         whose = person_name(person) or self.attempt
         says = [line.mark, line.erases, line.comment, line.items, line.by.casefold(), line.at]
+        out_of, overrides = self._basis(heads)
         return Mark(
             id=name_of("Mark", whose, line.question, self.on, says, self.points, self.seen),
             attempt="" if person else self.attempt,
@@ -79,12 +80,13 @@ class Statement:
             on=self.on,
             mark=line.mark,
             comment=comment,
-            out_of=self.points,
+            out_of=out_of,
             items=tuple(before.items) if keeps_ticks else line.items,
             erases=line.erases,
-            overrides=self._judges_share(),
+            overrides=overrides,
             seen=self.seen,
             corrects=self._corrected(heads),
+            typed=not line.work,
             by=line.by,
             at=line.at,
             student=line.name,
@@ -111,6 +113,17 @@ class Statement:
         mark = self.mark()
         return replace(mark, id=name_of(mark.id, head.id), corrects=())
 
+    def _basis(self, heads: Sequence[Mark]) -> tuple[float, float | None]:
+        """Return what the mark is out of, and the checks' share that it overrides.
+
+        A typed row whose number stands already shows no sign that its marker has looked again.
+        """
+        line = self.line
+        for head in heads:
+            if not line.work and line.mark is not None and head.mark == line.mark:
+                return line.out_of or head.out_of, head.overrides
+        return self.points, self._judges_share()
+
     def _judges_share(self) -> float | None:
         marked = self.standing.own_attempt(self.attempt) if self.standing else None
         result = marked.verdict.questions.get(self.line.question) if marked else None
@@ -133,7 +146,7 @@ class Statement:
         if self.line.by or earlier.by:
             return self.line.by.casefold() == earlier.by.casefold()
         # Anyone's copy of the kit's sheet has this name. A row that was added is no copy.
-        is_anyones = self.sheet.rpartition("/")[2] == FILE and self.line.work
+        is_anyones = self.sheet.rpartition("/")[2] == OWN_SHEET and self.line.work
         return earlier.sheet == self.sheet and not is_anyones
 
 

@@ -2,10 +2,10 @@
 
 import re
 
-from ..facts import ADJUSTMENT
+from ..facts import ADJUSTMENT, OWN_SHEET
 from ..grades import Grades, plain
 from ..standing import Standing
-from .lines import FILE, Line, Sheet
+from .lines import Line, Sheet
 from .work_cell import checksum
 
 ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
@@ -54,6 +54,6 @@ def _by_name(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
         candidates = named + [s for s in formerly if not all(a.is_assigned for a in s.attempts)]
     if len({standing.attempt or standing for standing in candidates}) > 1:
         either = " or ".join(str(standing.student) for standing in candidates)
-        problem = f'"{line.name}" could be {either}. Use their row in {FILE}, or their email.'
+        problem = f'"{line.name}" could be {either}. Use their row in {OWN_SHEET}, or their email.'
         raise sheet.complaint(line, problem)
     return named

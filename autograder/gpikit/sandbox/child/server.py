@@ -54,8 +54,13 @@ class Server:
         self.control.close()
         for other in (*self.children.values(), *self.vacant):
             other.close_rules()
-        sys.path[:] = [scratch.path, *self.setup.import_path]
-        Service(fds, scratch.path).serve(lambda: self.confinement.apply(scratch))
+        sys.path[:] = self.setup.import_path
+        Service(fds, scratch.path).serve(lambda: self._confine(scratch))
+
+    def _confine(self, scratch: Scratch) -> None:
+        """Put up the guards, and only then let the submitted files be imported."""
+        self.confinement.apply(scratch)
+        sys.path.insert(0, scratch.path)
 
     def end(self, pid: int) -> int:
         os.kill(pid, signal.SIGKILL)

@@ -1,0 +1,140 @@
+"""The attempts in a system's download.
+
+Each name in a download begins with a part that the system wrote, and ends with one that the student
+chose. A download has one system, which is decided once, for all of its names. The student's part
+is never parsed, and nor is anything in their folder or their zip.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..common.names import name_of
+from ..lms.people import Person
+from ..lms.roster import SYSTEMS
+from ..lms.system import Listing, Sent
+from .entries import MAX_FILE, Entry
+from .tree import Node
+from .upload import Container, Keep, Upload
+
+MAX_INDEX = 4 * MAX_FILE
+IsKnown = Callable[[Person], bool]
+
+
+class Download(NamedTuple):
+    system: str
+    sent: Mapping[str, Sent | None]  # by name. None is a file of the system's own.
+
+    @property
+    def senders(self) -> set[tuple[Person, ...]]:
+        return {sent.senders for sent in self.sent.values() if sent}
+
+
+def likeliest_download(nodes: Sequence[Node], is_known: IsKnown) -> Download | None:
+    """Return the reading of these names by the one system that explains them best, if any does.
+
+    That is the one which explains the most. A student's own part can make one name look like
+    another system's too, but then that reading takes more of the name for the system's part.
+    """
+    by_name = {node.name: node for node in nodes}
+    listing = Listing(
+        list(by_name), lambda name: by_name[name].entries[0].read(MAX_INDEX), is_known
+    )
+    readings = [Download(system.name, system.download(listing)) for system in SYSTEMS]
+
+    def merit(download: Download) -> tuple[int, int]:
+        explained = [sent for name, sent in download.sent.items() if sent and name in by_name]
+        return len(explained), -sum(sent.written for sent in explained)
+
+    best = max(readings, key=merit)
+    return best if best.senders else None
+
+
+def download_in(folder: Node, is_known: IsKnown) -> Download | None:
+    """Return the download that this folder is, if a system has named most of the work in it.
+
+    In a folder of files that students have named themselves, a few may look like a system's.
+    """
+    download = likeliest_download(folder.children, is_known)
+    if download is None:
+        return None
+    named = [child for child in folder.children if download.sent.get(child.name)]
+    others = [child for child in folder.children if child.name not in download.sent and child.code]
+    # A student's own folder may have a picture named like run_3_1000_a.png beside the notebook.
+    with_code = [child for child in named if child.code]
+    return download if len(with_code) > len(others) or not others else None
+
+
+def attempts_in(download: Download, nodes: Sequence[Node], keep: Keep) -> list[Upload]:
+    """Return the download's attempts. One attempt can be several of its files."""
+    by_name = {node.name: node for node in nodes}
+    attempts = defaultdict(list)
+    for name, sent in download.sent.items():
+        if sent:
+            attempts[sent.senders, sent.attempt].append((name, sent))
+    uploads: dict[object, Upload] = {}
+    for parts in attempts.values():
+        upload = _attempt(download.system, parts, by_name, keep)
+        team = parts[0][1].team
+        # Each member's copy of a team's files is one attempt, to be graded and marked once.
+        same = (team, *(file.digest for file in upload.files)) if team else upload.named().id
+        if copy := uploads.get(same):
+            upload = replace(
+                copy, senders=copy.senders + upload.senders, names=copy.names + upload.names
+            )
+        uploads[same] = upload
+    return [upload.named() for upload in uploads.values()]
+
+
+def from_one_container(uploads: Sequence[Upload], label: str, could_be_sent: bool) -> list[Upload]:
+    """Return the uploads, each saying which zip or folder they came in together."""
+    id = name_of(sorted(upload.id for upload in uploads))
+    container = Container(id, label, could_be_sent)
+    return [replace(upload, container=container) for upload in uploads]
+
+
+def _attempt(
+    system: str, parts: Sequence[tuple[str, Sent]], by_name: Mapping[str, Node], keep: Keep
+) -> Upload:
+    name, last = max(parts, key=lambda part: part[1].order)
+    upload = Upload(
+        senders=last.senders,
+        origin=by_name[name].path if name in by_name else name,
+        system=system,
+        order=last.order,
+        time=last.time,
+        late=any(sent.late for _, sent in parts),
+        names=tuple(name for name, _ in parts),
+    )
+    entries, dated = [], []
+    for name, sent in parts:
+        if name in by_name:
+            entries += _as_sent(by_name[name], sent)
+            dated += by_name[name].entries if sent.is_dated_by_the_zip else []
+    if dated:
+        upload = _with_the_time_of(dated, upload)
+    return upload.holding(entries, keep)
+
+
+def _with_the_time_of(entries: Sequence[Entry], upload: Upload) -> Upload:
+    """Return the upload with the time of its last file.
+
+    In the download's own zip the system wrote that time. On a disk it may be that of a copying.
+    """
+    times = [entry.time_in_enclosing_zip() for entry in entries]
+    if all(times):
+        return replace(upload, time=max(times))
+    return replace(
+        upload, time=max(entry.time_on_disk() for entry in entries), time_is_the_systems=False
+    )
+
+
+def _as_sent(node: Node, sent: Sent) -> list[Entry]:
+    """Return the node's files, under the names that the student gave them."""
+    if not sent.filename:
+        return node.inside
+    return [
+        entry._replace(parts=(sent.filename, *entry.parts[1:]), time=sent.order or entry.time)
+        for entry in node.entries
+    ]
