@@ -1,12 +1,14 @@
 """A penalty rests on a time that the system wrote, for that very attempt. Otherwise it waits."""
 
+import io
 import json
 import re
+import zipfile
 
 import pytest
 
 from gpikit.common.errors import KitError
-from helpers import new_course
+from helpers import new_course, zip_of
 from moodle_site import Participant, Site, at
 from term import SETTINGS, nb
 
@@ -181,3 +183,106 @@ def test_two_copies_that_date_one_attempt_differently_wait(term):
     term.run("date", "ann", "2026-10-07 10:00")
     term.run("merge", other.with_name("course"))
     assert exported(term, "id,name,Policy iteration\nann,Ann Sample,", at=2) == {}
+
+
+def zipped_again(download):
+    archive = zipfile.ZipFile(io.BytesIO(download))
+    return zip_of({name: archive.read(name) for name in archive.namelist()})
+
+
+def test_an_old_download_that_was_zipped_again_displaces_nothing(term, site):
+    rule(term)
+    old = site.download()
+    term.grade("one.zip", old, roster=site.worksheet())
+    site.people[1] = Participant("Ann Sample", at("10-08 11:00"), score=90)
+    term.grade("two.zip", site.download(), roster=site.worksheet())
+    term.grade("again.zip", zipped_again(old))
+    assert exported(term, site.worksheet())["Ann"] == 60
+
+
+def test_a_late_change_that_the_download_does_not_show_waits(term, site):
+    rule(term)
+    term.grade("one.zip", site.download())
+    site.people[1].time = at("10-06 00:16")
+    assert "Ann" not in exported(term, site.worksheet())
+
+
+def test_a_deadline_that_moves_in_moodle_lifts_a_penalty_and_asks_before_it_adds_one(term):
+    rule(term)
+    times = {"Ann": "10-06 01:00", "Bob": "10-04 10:00", "Cy": "10-07 10:00"}
+    site = Site(at("10-05 23:59"), *(Participant(f"{n} S", at(t)) for n, t in times.items()))
+    term.grade("class.zip", site.download(), roster=site.worksheet())
+    site.due = at("10-07 23:59")
+    assert exported(term, site.worksheet()) == {"Ann": 50, "Bob": 50, "Cy": 50}
+    site.due = at("10-06 23:59")
+    assert exported(term, site.worksheet()) == {"Ann": 50, "Bob": 50}
+    term.run("date", "all", "as-stated")
+    assert exported(term, site.worksheet())["Cy"] == 40
+
+
+@pytest.mark.parametrize(("due", "extension", "mark"), [("09", "07", 50), ("03", "04", 40)])
+def test_an_extension_is_a_date_even_if_moodle_has_another_due_date(
+    term, site, due, extension, mark
+):
+    more = f'{ZONE}extensions = {{ "Bob Sample" = 2026-10-{extension}T23:59:00 }}'
+    rule(term, more, due=f"2026-10-{due}T23:59:00")
+    site.people[4].override = None
+    term.grade("class.zip", site.download())
+    assert exported(term, site.worksheet())["Bob"] == mark
+
+
+def test_accepting_a_draft_says_nothing_of_its_later_submission(term, site):
+    rule(term)
+    term.grade("one.zip", site.download(), roster=site.worksheet())
+    term.run("date", "all", "as-stated")
+    site.people[5] = Participant("Eve Sample", at("10-08 11:00"))
+    term.grade("two.zip", site.download())
+    assert exported(term, site.worksheet())["Eve"] == 20
+
+
+def test_as_stated_goes_back_to_the_systems_time(term):
+    rule(term)
+    term.grade("class", brightspace(Ann="6, 2026 900 AM", Bob="1, 2026 900 AM"))
+    term.run("date", 1, "2026-10-20 10:00")
+    term.run("date", 1, "as-stated")
+    assert term.totals()["1"] == 40
+
+
+def test_the_advice_of_the_gradebook_can_be_followed(term, site):
+    rule(term)
+    term.grade("class.zip", zipped_again(site.download()))
+    assert exported(term, site.worksheet()) == {}
+    term.run("date", "all", "as-stated")
+    assert exported(term, site.worksheet()) == RIGHT | {"Eve": 50}
+
+
+@pytest.mark.parametrize(
+    ("course", "zone", "mark"),
+    [
+        ("America/New_York", "BST", None),
+        ("Europe/London", "BST", 40),
+        ("America/New_York", "GMT+02:00", 50),
+    ],
+)
+def test_the_zone_on_a_blackboard_receipt_is_never_dropped(term, course, zone, mark):
+    rule(term, f'zone = "{course}"')
+    start = "HW_ann_attempt_2026-10-06-03-00-00"
+    receipt = f"Name: Ann Sample (ann)\nDate Submitted: Tuesday, October 6, 2026 3:00:00 AM {zone}"
+    term.grade("class", {f"{start}_hw.ipynb": nb(50), f"{start}.txt": receipt.encode()})
+    assert exported(term, "id,name,Policy iteration\nann,Ann Sample,", at=2).get("Ann") == mark
+
+
+def test_a_gradescope_student_can_go_back_to_an_earlier_submission(term):
+    for number, score in ((25, 40), (15, 60)):
+        index = f"submission_{number}:\n  :submitters:\n  - :name: S\n    :sid: 1\n"
+        index += f"  :created_at: 2026-10-{number} 03:00:00.0 Z"
+        files = {"submission_metadata.yml": index, f"submission_{number}/hw.ipynb": nb(score)}
+        term.grade(f"{number}.zip", files, "--latest")
+    assert term.totals() == {"1": 60}
+
+
+def test_a_canvas_name_in_an_emailed_zip_does_not_escape_the_rule(term):
+    rule(term)
+    term.grade("class", {"ann_101_9001_hw.ipynb": nb(50), "bob_102_9002_hw.ipynb": nb(50)})
+    term.grade("hw.zip", {"dee_104_9999_hw.ipynb": nb(50)})
+    assert "a student could have made" in term.flags("104")

@@ -1,5 +1,7 @@
 """A row that a person adds does not say which work it is on. It still stays with that work."""
 
+import os
+
 import pytest
 
 from gpikit.common.errors import KitError
@@ -90,3 +92,21 @@ def test_exports_go_when_a_restored_ledger_says_otherwise(term):
     ledger.write_bytes(older)
     assert "out of date" in term.run("marks")
     assert not (term.folder / "grades/feedback.zip").exists()
+
+
+@pytest.mark.parametrize("roster", ["id\nann\nbob", None])
+def test_an_adjustment_stays_with_its_student_when_work_changes_hands(term, roster):
+    term.grade("class", {"ann.ipynb": nb(10), "bob.ipynb": nb(20)}, roster=roster)
+    typed(term, "ann,adjustment,-5,Late")
+    term.run("assign", 1, "bob")
+    term.run("assign", 2, "ann")
+    assert term.totals() == {"ann": 15, "bob": 10}
+
+
+def test_a_markers_older_file_does_not_correct_their_newer_one(term):
+    term.grade("ann.ipynb", nb(10))
+    for name, mark, saved in (("old.csv", 1, 1e9), ("new.csv", 3, 2e9)):
+        term.put(name, term.edited({("ann", "patience"): {"mark": mark, "marker": "Al"}}))
+        os.utime(name, (saved, saved))
+    term.run("marks", "new.csv", "old.csv")
+    assert "conflict" in term.flags("ann")

@@ -51,6 +51,7 @@ class Mark:
     at: str = ""  # when it was given, if the sheet says
     student: str = ""  # as the sheet called them
     sheet: str = ""  # the first that held it
+    saved: float = 0  # when that sheet's file was last written, in seconds
     login: str = ""  # of whoever merged that sheet
     entered: str = ""  # when they did
     rank: int = 0  # of marks that stand side by side, those with a rank are shown in its order
@@ -92,6 +93,7 @@ class Dating:
     attempt: str
     time: str = ""  # in ISO 8601, with an offset
     days: int = 0
+    of_a_draft: bool = False  # it says nothing of when the work was submitted afterwards
     replaces: tuple[str, ...] = ()
 
 
@@ -163,8 +165,8 @@ def named(decision: D) -> D:
             parts += [attempt]
         case Order(earlier=earlier, later=later):
             parts += [earlier, later]
-        case Dating(attempt=attempt, time=time, days=days):
-            parts += [attempt, time, days]
+        case Dating(attempt=attempt, time=time, days=days, of_a_draft=of_a_draft):
+            parts += [attempt, time, days, of_a_draft]
         case Ownership(attempt=attempt, owners=owners, new=new):
             parts += [attempt, [person_name(owner) for owner in owners], new]
         case Drop(attempts=attempts, person=person):
@@ -189,7 +191,7 @@ def evidence_in(fact: Fact) -> str:
     if isinstance(fact, Upload):
         senders = [person_name(sender) for sender in fact.senders]
         container = fact.container and (fact.container.id, fact.container.could_be_sent)
-        time = fact.time, fact.time_is_the_systems
+        time = fact.time, fact.zone, fact.time_is_the_systems
         return name_of(fact.id, senders, time, fact.late, fact.names, fact.alone, container)
     if isinstance(fact, Mark):
         return name_of(fact.id, sorted(fact.beside))

@@ -49,6 +49,8 @@ class Kind(Enum):
     LATER_UPLOAD = auto()
     DRAFT = auto()
     RIVAL_DATES = auto()
+    OTHER_ZONE = auto()
+    RIVAL_VERDICTS = auto()
     UNKNOWN_EXTENSION = auto()
 
 
@@ -80,6 +82,8 @@ SETTLED_BY = {
     Kind.LATER_UPLOAD: "date",
     Kind.DRAFT: "date",
     Kind.RIVAL_DATES: "date",
+    Kind.OTHER_ZONE: "date",
+    Kind.RIVAL_VERDICTS: "date",
     Kind.UNKNOWN_EXTENSION: "grade",
 }
 

@@ -85,11 +85,12 @@ class Grades:
                 found[plain(id)].append(attempt_id)
         return found
 
-    def formerly_called(self, name: str) -> list[Standing]:
+    def formerly_called(self, name: str, unless_assigned: bool = False) -> list[Standing]:
         """Return the owners of the attempts that may once have been shown under this id."""
         found = []
         for attempt_id in self._attempts_by_former_id.get(plain(name), []):
-            if attempt_id in self.attempts:
+            attempt = self.attempts.get(attempt_id)
+            if attempt and not (unless_assigned and attempt.is_assigned):
                 found += self.owners_of(attempt_id)
         return list(dict.fromkeys(found))
 

@@ -4,12 +4,13 @@ A time belongs to one attempt, by evidence. Where the evidence is short, the tot
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from ..course.lateness import HOUR, WIDEST, Days, LateRule
 from ..lms import canvas, moodle
 from .attempts import Attempt
+from .facts import Dating
 from .flags import Flag, Kind, flag
 from .worksheets import MINUTE, STEP, Row, moment
 
@@ -18,7 +19,8 @@ from .worksheets import MINUTE, STEP, Row, moment
 class Lateness:
     days: int = 0  # that the total is charged for
     waits: Flag | None = None
-    stated: int | None = None  # while it waits, the days by the system's time taken as it stands
+    stated: int | None = None  # the days by the system's time, taken as it stands
+    is_a_draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,25 @@ class Case:
 
 def lateness(case: Case, rule: LateRule | None) -> Lateness:
     """Return the lateness of an attempt that counts. Some questions arise without a rule too."""
-    if case.attempt.datings:
-        return _as_dated(case, rule)
+    by_system = _by_its_system(case, rule)
+    if not by_system.waits:
+        by_system = replace(by_system, stated=by_system.days)
+    datings = [d for d in case.attempt.datings if by_system.is_a_draft or not d.of_a_draft]
+    if not datings:
+        return by_system
+    dated = _as_dated(datings, case, rule)
+    return replace(dated, stated=by_system.stated, is_a_draft=by_system.is_a_draft)
+
+
+def _by_its_system(case: Case, rule: LateRule | None) -> Lateness:
     if case.attempt.upload.system == moodle.SYSTEM.name:
         return _in_moodle(case, rule)
     # Canvas applies its own policy to the mark that is imported.
-    if rule is None or any(other.upload.system == canvas.SYSTEM.name for other in case.others):
+    in_canvas = [other for other in case.others if other.upload.system == canvas.SYSTEM.name]
+    if rule is None or any(other.time_is_believed for other in in_canvas):
         return Lateness()
+    if in_canvas and rule.percent(1):
+        return _unsure(Kind.TIME_IN_DOUBT, case)
     timed = [attempt for attempt in case.same_work if attempt.upload.time]
     if not timed:
         return _unsure(Kind.NO_TIME, case) if rule.percent(1) else Lateness()
@@ -54,6 +68,10 @@ def lateness(case: Case, rule: LateRule | None) -> Lateness:
     days = min(rule.days_late(time, due) for time in times)
     if not believed:
         return _unsure(Kind.TIME_IN_DOUBT, case, stated=days.likeliest)
+    for time, attempt in zip(times, believed, strict=True):
+        if rule.zone and attempt.upload.zone not in ("", rule.in_zone(time).tzname()):
+            if not replace(rule, zone="").days_late(time, due).is_sure:
+                return _unsure(Kind.OTHER_ZONE, case, stated=days.likeliest)
     return _settled(days, case)
 
 
@@ -67,8 +85,8 @@ def _settled(days: Days, case: Case) -> Lateness:
     return _unsure(Kind.NO_ZONE, case, days.likeliest, days.likeliest)
 
 
-def _as_dated(case: Case, rule: LateRule | None) -> Lateness:
-    said = {(dating.time, dating.days) for dating in case.attempt.datings}
+def _as_dated(datings: Sequence[Dating], case: Case, rule: LateRule | None) -> Lateness:
+    said = {(dating.time, dating.days) for dating in datings}
     if len(said) > 1:
         return _unsure(Kind.RIVAL_DATES, case)
     time, days = said.pop()
@@ -90,7 +108,7 @@ def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
         days = min((_days_by(row, case, rule) for row in submitted or own), key=_kindest)
     if last and not attempt.choices:
         if last.verdict.is_draft and not submitted:
-            return _unsure(Kind.DRAFT, case, days.likeliest, stated)
+            return replace(_unsure(Kind.DRAFT, case, days.likeliest, stated), is_a_draft=True)
         if not last.attempts and _is_after(last, own, attempt):
             return _unsure(Kind.LATER_UPLOAD, case, days.likeliest, stated)
     if rule is None or not rule.percent(1):
@@ -98,11 +116,28 @@ def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
     if not own:
         may_be_its_row = last is not None and not last.attempts
         return _unsure(Kind.NO_ROW, case, stated=stated if may_be_its_row else None)
+    newest = _newest(submitted or own)
+    by_newest = min((_days_by(row, case, rule) for row in newest), key=_kindest)
+    if by_newest.is_sure and rule.percent(by_newest.likeliest) > rule.percent(days.likeliest):
+        # An extension was taken back, or this is an old worksheet from before it was given.
+        return _unsure(Kind.RIVAL_VERDICTS, case, days.likeliest, by_newest.likeliest)
     if not days.is_sure and all(
         row.verdict.is_submitted and not row.verdict.is_late for row in own
     ):
         return _unsure(Kind.VERDICT_DIFFERS, case, stated=days.likeliest)
     return _settled(days, case)
+
+
+def _newest(rows: Sequence[Row]) -> Sequence[Row]:
+    """Return the rows that no worksheet which came later has another of, for the same upload."""
+    newest = []
+    for row in rows:
+        later = [other for other in rows if row.worksheet in other.follows]
+        if not any(abs(other.site_time - row.site_time) <= STEP for other in later):
+            newest.append(row)
+    first = min(row.site_time for row in rows)
+    # The same work, handed in again, is as early as it first was.
+    return [row for row in newest if row.site_time <= first + STEP] or rows
 
 
 def _kindest(days: Days) -> tuple[int, bool]:
@@ -140,7 +175,10 @@ def _days_by(row: Row, case: Case, rule: LateRule) -> Days:
         if own_due and not days.is_sure:
             days = Days(rule.days_on_one_clock(row.time - own_due))
         if case.extension:
-            days = min(days, rule.days_late(rule.after(due, elapsed), case.extension), key=_kindest)
+            handed_in = rule.after(due, elapsed)
+            if abs(handed_in.replace(tzinfo=None) - row.time) > WIDEST:
+                handed_in = row.time  # Moodle has another due date than course.toml
+            days = min(days, rule.days_late(handed_in, case.extension), key=_kindest)
         readings.append(days)
     agreed = rule.agreed([days.likeliest for days in readings])
     return Days(agreed.likeliest, agreed.is_sure and all(days.is_sure for days in readings))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..course.homework import Homework
 from ..course.lateness import HOUR, LateRule
 from ..grading.verdict import Status
-from ..lms import moodle
+from ..lms import gradescope, moodle
 from .attempts import Attempt
 
 # From the least to the most like real work.
@@ -88,9 +88,11 @@ def later_than(attempts: Sequence[Attempt]) -> dict[Attempt, set[Attempt]]:
 def precedes(one: Attempt, other: Attempt) -> bool:
     """Return whether `one` came first: by their system, else by a person, else by their times."""
     by_system = _system_order(one, other)
-    if by_system is not None:
+    is_said = one.id in other.follows or other.id in one.follows
+    # On Gradescope a student can make an earlier submission the active one again.
+    if by_system is not None and not (is_said and one.upload.system == gradescope.SYSTEM.name):
         return by_system
-    if one.id in other.follows or other.id in one.follows:
+    if is_said:
         return one.id in other.follows
     return one.window is not None and other.window is not None and one.window[1] < other.window[0]
 

@@ -12,7 +12,7 @@ from ..submissions.identity import Register, Student
 from .attempts import attempts_in
 from .attention import add_flags
 from .containers import weigh_containers
-from .facts import Drop, Mark, Roster
+from .facts import ADJUSTMENT, Drop, Mark, Roster
 from .flags import Flag, Kind, flag
 from .grades import Grades
 from .keying import Keying
@@ -112,6 +112,12 @@ def _deal_out_marks(grades: Grades) -> None:
 def _whose(mark: Mark, grades: Grades) -> list[Standing]:
     if mark.person:
         return grades.concerned(mark.person)
+    attempt = grades.attempts.get(mark.attempt)
+    if mark.question == ADJUSTMENT and attempt and attempt.is_assigned:
+        # It stays with the student whom it was given to, if they still have work of their own.
+        named = grades.now_called(mark.student)
+        if len(named) == 1 and named[0].attempts and mark.student != grades.homework.name:
+            return named
     if mark.attempt in grades.all_attempts:
         return grades.owners_of(mark.attempt)
     # It came in a sheet from a copy that has more attempts, so only its row says whose it is.
@@ -133,7 +139,8 @@ def _date_attempts(grades: Grades) -> None:
             continue
         dues = [due for owner in attempt.owners for due in extensions.get(owner, [])]
         own_rows = [row for owner in attempt.owners for row in rows.get(owner, [])]
-        case = Case(attempt, standing.attempts, own_rows, rule.longest(dues) if rule else None)
+        extension = rule.longest([*dues, rule.due]) if rule and dues else None
+        case = Case(attempt, standing.attempts, own_rows, extension)
         standing.lateness = lateness(case, rule)
         if standing.lateness.days and grades.unknown_extensions and not standing.lateness.waits:
             waits = flag(Kind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])

@@ -34,7 +34,8 @@ class Row:
     person: Person
     worksheet: str  # its id
     time: datetime
-    has_a_due_date: bool  # the worksheet shows that Moodle was given one
+    follows: Sequence[str]  # the worksheets that the ledger held when this one came
+    has_a_due_date: bool  # a worksheet shows that Moodle was given one
     ahead: timedelta | None = None  # of the site's clock, if that is known
     attempts: list[Attempt] = field(default_factory=list)  # that it is about
 
@@ -66,8 +67,9 @@ def rows_by_student(
 ) -> dict[Student, list[Row]]:
     """Return each student's rows, each with the attempts that it is known to be about."""
     rows: dict[Student, list[Row]] = defaultdict(list)
+    has_a_due_date = any(map(_shows_a_due_date, rosters))
     for roster in rosters:
-        for row in _rows_in(roster):
+        for row in _rows_in(roster, has_a_due_date):
             rows[register.by_person[row.person]].append(row)
     if not rows:
         return {}
@@ -75,17 +77,22 @@ def rows_by_student(
     pairs = [(row, file) for file in files for owner in file.attempt.owners for row in rows[owner]]
     _find_offsets(pairs)
     _link_by_time(pairs, files)
-    _link_by_command(pairs, files, log)
+    _link_by_command(pairs, log)
     return dict(rows)
 
 
-def _rows_in(roster: Roster) -> Iterator[Row]:
-    verdicts = [verdict_in(person.status) for person in roster.people]
-    has_a_due_date = any(person.due for person in roster.people)
-    has_a_due_date |= any(verdict.is_late or verdict.extension for verdict in verdicts)
+def _shows_a_due_date(roster: Roster) -> bool:
+    for person in roster.people:
+        verdict = verdict_in(person.status)
+        if person.due or verdict.is_late or verdict.extension:
+            return True
+    return False
+
+
+def _rows_in(roster: Roster, has_a_due_date: bool) -> Iterator[Row]:
     for person in roster.people:
         if time := moment(person.handed_in):
-            yield Row(person, roster.id, time, has_a_due_date)
+            yield Row(person, roster.id, time, roster.follows, has_a_due_date)
 
 
 def _files_of(attempt: Attempt) -> Iterator[_File]:
@@ -135,9 +142,12 @@ def _link_by_time(pairs: Sequence[tuple[Row, _File]], files: Sequence[_File]) ->
         if row.attempts or row.verdict.is_reopened or (row.worksheet, file.attempt) in linked:
             continue
         is_an_hour_off = abs(_offset(row, file) - ahead) == HOUR
-        if (
-            is_an_hour_off and ahead and row.time.month in CLOCKS_CHANGE_IN
-        ) or file.time < row.site_time <= made_after.get(file.upload.container, file.time):
+        clocks_changed = is_an_hour_off and ahead and row.time.month in CLOCKS_CHANGE_IN
+        # The download was made after this change and has no newer file, so Submit was pressed.
+        # If that made the work late, a person should look.
+        made = made_after.get(file.upload.container, file.time)
+        was_submitted = file.time < row.site_time <= made and not row.verdict.is_late
+        if clocks_changed or was_submitted:
             row.attempts.append(file.attempt)
 
 
@@ -150,18 +160,13 @@ def _last_times(files: Sequence[_File]) -> dict[Container | None, datetime]:
     return last
 
 
-def _link_by_command(pairs: Sequence[tuple[Row, _File]], files: Sequence[_File], log: Log) -> None:
+def _link_by_command(pairs: Sequence[tuple[Row, _File]], log: Log) -> None:
     """Where the files have lost their times, link a worksheet to the download it came with."""
-    times = defaultdict(list)
-    for _, upload, time in files:
-        times[upload.container].append(time)
     together = set()
     for step in log.in_force:
         worksheets = [fact.id for fact in step.facts if isinstance(fact, Roster)]
         together |= {(id, fact.id) for id in worksheets for fact in step.facts}
     for row, file in pairs:
-        own = times[file.upload.container]
-        were_zipped_again = len(own) > 1 and max(own) - min(own) <= 2 * MINUTE
-        has_lost_its_time = were_zipped_again or not file.upload.time_is_the_systems
+        has_lost_its_time = not file.upload.time_is_the_systems
         if has_lost_its_time and row.ahead is None and (row.worksheet, file.attempt.id) in together:
             row.attempts.append(file.attempt)

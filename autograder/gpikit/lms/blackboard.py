@@ -16,7 +16,8 @@ from .system import Column, Gradebook, Listing, Sent, System, id_columns, name_c
 FILE = re.compile(r"(?P<who>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<filename>.+)|\.txt)")
 NAME = re.compile(r"\A[^:\n]*: (.*) \((\S+)\)[ \t]*(?:\n|\Z)")  # the first line of a receipt
 FILES = re.compile(r"(?m)Original filename: (.*?)\s*\n\s*Filename: (.*?)\s*$")
-# CST, IST and BST each stand for several zones, so those need the course's own.
+ZONE = re.compile(r" (?P<letters>(?!AM|PM)[A-Z]{3,5})(?P<offset>[+-][01]\d:[0-5]\d)?\s*$")
+# CST, IST and BST each stand for several zones, so those are known only if they are the course's.
 ZONES = {
     **{"UTC": "+00:00", "GMT": "+00:00", "CET": "+01:00", "CEST": "+02:00"},
     **{"EST": "-05:00", "EDT": "-04:00", "CDT": "-05:00", "MST": "-07:00", "MDT": "-06:00"},
@@ -46,12 +47,14 @@ def download(listing: Listing) -> dict[str, Sent | None]:
     unexplained = set(listing.names) - matches.keys()
     for name, match in matches.items():
         receipt = receipts.get((match["who"], match["stamp"]), _Receipt())
+        time, zone = _submitted(receipt.head)
         found[name] = sent = Sent(
             senders=(_sender(match["who"], title, stated),),
             written=match.end("stamp"),
             attempt=match["stamp"],
             order=int(match["stamp"].replace("-", "")),
-            time=_submitted(receipt.head) or "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-")),
+            zone=zone,
+            time=time or "{}-{}-{}T{}:{}:{}".format(*match["stamp"].split("-")),
             filename=match["filename"] or "receipt.txt",
         )
         # A mangled name is tied to its student by the receipt alone.
@@ -61,13 +64,19 @@ def download(listing: Listing) -> dict[str, Sent | None]:
     return found
 
 
-def _submitted(head: str) -> str:
-    """Return the time on a receipt, with its offset if it names a zone that has only one."""
+def _submitted(head: str) -> tuple[str, str]:
+    """Return the time on a receipt with its offset, or else the time and its zone's letters."""
     for line in head.splitlines()[1:]:
         label, _, text = line.partition(": ")
-        if label != "Assignment" and (moment := moment_in(text)):
-            return moment + ZONES.get(text.split()[-1], "")
-    return ""
+        zone = ZONE.search(text)
+        moment = moment_in(text[: zone.start()] if zone else text)
+        if label == "Assignment" or not moment:
+            continue
+        if not zone:
+            return moment, ""
+        offset = zone["offset"] or ZONES.get(zone["letters"], "")
+        return moment + offset, "" if offset else zone["letters"]
+    return "", ""
 
 
 def _title(whos: set[str], stated: Mapping[str, Sequence[str]]) -> str:

@@ -32,6 +32,7 @@ class Sent:
     attempt: str = ""  # tells apart one student's attempts, where a download has several
     order: int = 0  # later is larger; 0 where the system does not say
     time: str = ""  # in ISO 8601, with a zone if it is known
+    zone: str = ""  # such as BST, where that does not settle the offset
     late: bool = False
     filename: str = ""  # as the student named it, if it is not a folder
     team: str = ""  # where each member gets a copy of the team's files

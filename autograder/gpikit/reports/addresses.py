@@ -31,7 +31,9 @@ def addresses(grades: Grades, system: str) -> list[Address]:
     found = []
     for own in uploads.values():
         # A file goes back to the upload that the system holds now, whichever attempt counts.
-        newest = max(latest([attempt for _, attempt in own]), key=lambda attempt: attempt.id)
+        theirs = [attempt for sender, attempt in own if not _was_moved(sender, attempt, grades)]
+        held = latest(theirs or [attempt for _, attempt in own])
+        newest = max(held, key=lambda attempt: attempt.id)
         sender = next(sender for sender, attempt in own if attempt is newest)
         readers, name = grades.concerned(sender), _file_name(system, sender, newest)
         if readers and name:
@@ -39,6 +41,12 @@ def addresses(grades: Grades, system: str) -> list[Address]:
     if system == moodle.SYSTEM.name:
         found += _participants(grades, found)
     return found
+
+
+def _was_moved(sender: Person, attempt: Attempt, grades: Grades) -> bool:
+    """Return whether a person has said that this attempt is not its seeming sender's."""
+    students = {standing.student for standing in grades.concerned(sender)}
+    return attempt.is_assigned and students.isdisjoint(attempt.owners)
 
 
 def _who(sender: Person, system: str, grades: Grades) -> object:

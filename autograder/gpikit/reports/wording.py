@@ -25,8 +25,13 @@ ON_TIME = {
         "again with --layout download"
     ),
     Kind.VERDICT_DIFFERS: "Moodle does not call it late, but by course.toml it may be",
-    Kind.LATER_UPLOAD: "a worksheet shows a later change than this upload: grade a new download",
+    Kind.LATER_UPLOAD: (
+        "a worksheet shows a later change than this upload: if that is a new file, grade a new "
+        "download"
+    ),
     Kind.DRAFT: "it is a draft that was never submitted",
+    Kind.OTHER_ZONE: "its receipt names a zone that is not the course's, and could be several",
+    Kind.RIVAL_VERDICTS: "the worksheet that came last calls it later than an earlier one did",
     Kind.RIVAL_DATES: "copies of the ledger date it differently",
 }
 

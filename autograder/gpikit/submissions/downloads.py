@@ -8,6 +8,7 @@ is never parsed, and nor is anything in their folder or their zip.
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..common.names import name_of
@@ -84,7 +85,17 @@ def attempts_in(download: Download, nodes: Sequence[Node], keep: Keep) -> list[U
                 copy, senders=copy.senders + upload.senders, names=copy.names + upload.names
             )
         uploads[same] = upload
-    return [upload.named() for upload in uploads.values()]
+    found = [upload.named() for upload in uploads.values()]
+    is_dated_by_the_zip = any(sent and sent.is_dated_by_the_zip for sent in download.sent.values())
+    if is_dated_by_the_zip and _were_zipped_again(found):
+        return [replace(upload, time_is_the_systems=False) for upload in found]
+    return found
+
+
+def _were_zipped_again(uploads: Sequence[Upload]) -> bool:
+    """Return whether these times are all that of one unpacking, and so not those of uploads."""
+    times = [datetime.fromisoformat(upload.time) for upload in uploads if upload.time]
+    return len(times) > 1 and max(times) - min(times) <= timedelta(minutes=2)
 
 
 def from_one_container(uploads: Sequence[Upload], label: str, could_be_sent: bool) -> list[Upload]:
@@ -104,6 +115,7 @@ def _attempt(
         system=system,
         order=last.order,
         time=last.time,
+        zone=last.zone,
         late=any(sent.late for _, sent in parts),
         names=tuple(name for name, _ in parts),
     )

@@ -39,7 +39,8 @@ class Upload:
     system: str = ""
     order: int = 0  # among one student's attempts in that system; 0 where it does not say
     time: str = ""  # in ISO 8601, with an offset if the system gives one
-    time_is_the_systems: bool = True  # not so for the time of a file on a disk
+    zone: str = ""  # as the system abbreviates it, where that does not settle the offset
+    time_is_the_systems: bool = True  # not so for the time of a file that was copied
     container: Container | None = None  # unless an instructor has said what it is
     late: bool = False
     names: tuple[str, ...] = ()  # in the download, which is how feedback finds its way back

@@ -24,12 +24,19 @@ def date(update: Update, student: str, when: str, number: int | None) -> tuple[i
         attempt = _attempt(grades, standing, number)
         days: int | None = 0
         if word == AS_STATED:
-            days = standing.lateness.stated if _waits(standing) else standing.lateness.days
+            days = standing.lateness.stated
         if days is None:
             left.append(standing.id)
-        elif {(dating.time, dating.days) for dating in attempt.datings} != {(time, days)}:
-            replaces = tuple(dating.id for dating in attempt.datings)
-            datings[attempt] = Dating(attempt=attempt.id, time=time, days=days, replaces=replaces)
+            continue
+        is_a_draft = word == AS_STATED and standing.lateness.is_a_draft
+        if {(d.time, d.days, d.of_a_draft) for d in attempt.datings} != {(time, days, is_a_draft)}:
+            datings[attempt] = Dating(
+                attempt=attempt.id,
+                time=time,
+                days=days,
+                of_a_draft=is_a_draft,
+                replaces=tuple(dating.id for dating in attempt.datings),
+            )
     if datings:
         update.record(f"date {student} {when}", [named(dating) for dating in datings.values()])
     return len(datings), left

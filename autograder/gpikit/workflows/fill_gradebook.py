@@ -49,7 +49,8 @@ def _outcomes(grades: Grades) -> list[str]:
         if standing.attempts:
             attempts = sorted(attempt.id for attempt in standing.attempts)
             holds = sorted(flag.kind.name for flag in standing.holds)
-            outcomes.append(repr((attempts, standing.total, holds)))
+            stated = standing.lateness.stated if standing.lateness.waits else None
+            outcomes.append(repr((attempts, standing.total, holds, stated)))
     return sorted(outcomes)
 
 

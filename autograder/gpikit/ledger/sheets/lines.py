@@ -55,6 +55,7 @@ class Sheet:
     name: str  # for people, and to recognise its marker where it names none
     table: Table
     lines: list[Line]
+    saved: float  # when its file was last written, in seconds
 
     def complaint(self, line: Line, problem: str) -> KitError:
         """Return the error for a row that cannot be taken as it is."""
@@ -72,7 +73,7 @@ def read_sheet(path: Path, name: str = OWN_SHEET) -> Sheet:
         cells = {title: cell(row, column) for title, column in columns.items()}
         _require_sound(table, number, row, cells)
         lines.append(_line(number, cells))
-    return Sheet(name, table, lines)
+    return Sheet(name, table, lines, path.stat().st_mtime)
 
 
 def _is_header(row: Row, _: list[Row]) -> bool:

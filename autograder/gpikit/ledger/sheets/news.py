@@ -203,7 +203,7 @@ class SheetReader:
         else:
             on = standing.answer_to(line.question) if standing else NO_WORK
         points = self.points.get(line.question, 0)
-        return Statement(line, sheet.name, standing, attempt, on, points, given)
+        return Statement(line, sheet.name, sheet.saved, standing, attempt, on, points, given)
 
     def _same_row_before(self, line: Line, standing: Standing | None, sheet: Sheet) -> Mark | None:
         """Return the mark that this typed row gave when it was merged before, on other work.

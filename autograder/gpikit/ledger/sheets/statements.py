@@ -16,6 +16,7 @@ class Statement:
 
     line: Line
     sheet: str
+    saved: float
     standing: Standing | None  # None if it is on work that no student here has
     attempt: str
     on: str
@@ -91,6 +92,7 @@ class Statement:
             at=line.at,
             student=line.name,
             sheet=self.sheet,
+            saved=self.saved,
         )
 
     def going_back(self, repeats: Sequence[Mark]) -> Mark | None:
@@ -144,7 +146,9 @@ class Statement:
     def _is_same_hand(self, earlier: Mark) -> bool:
         """Return whether the row corrects its own marker's earlier mark, and so is no conflict."""
         if self.line.by or earlier.by:
-            return self.line.by.casefold() == earlier.by.casefold()
+            # A file that is older than the one which was merged before it corrects nothing.
+            is_no_older = earlier.sheet == self.sheet or self.saved >= earlier.saved
+            return self.line.by.casefold() == earlier.by.casefold() and is_no_older
         # Anyone's copy of the kit's sheet has this name. A row that was added is no copy.
         is_anyones = self.sheet.rpartition("/")[2] == OWN_SHEET and self.line.work
         return earlier.sheet == self.sheet and not is_anyones

@@ -48,10 +48,11 @@ def _by_name(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
     if not named:
         raise sheet.complaint(line, f'there is no student "{line.name}".')
     candidates = named
-    formerly = grades.formerly_called(line.name)
-    if set(formerly).isdisjoint(named):
+    formerly = grades.formerly_called(line.name, unless_assigned=True)
+    is_the_kits_own = line.work and line.work.student == checksum(plain(line.name))
+    if set(formerly).isdisjoint(named) and not is_the_kits_own:
         # A sheet that is older than the roster can mean someone else by the same id.
-        candidates = named + [s for s in formerly if not all(a.is_assigned for a in s.attempts)]
+        candidates = named + formerly
     if len({standing.attempt or standing for standing in candidates}) > 1:
         either = " or ".join(str(standing.student) for standing in candidates)
         problem = f'"{line.name}" could be {either}. Use their row in {OWN_SHEET}, or their email.'
