@@ -5,12 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import types
 import zipfile
 from pathlib import Path
 
 from gpikit.common.files import write_tree
-from gpikit.course.known_mistakes import first_form
+from gpikit.course.known_mistakes import first_form, model
 from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.loading import built_in
 from gpikit.course.problems import Store
 from gpikit.course.settings import load_homework
 from gpikit.submissions.notebook import read_work
@@ -20,6 +22,11 @@ FULL = 84  # without the written questions
 _SHARED = {}
 # An environment made from the zip's environment.yml alone. Without one, this Python stands in.
 ZIP_ENV = os.environ.get("GPIKIT_ZIP_ENV")
+
+
+def model_answers(name):
+    """The model functions of a built-in assignment, as attributes."""
+    return types.SimpleNamespace(**model(built_in(name).answers).namespace)
 
 
 def new_course(folder, secret=SECRET, more="", name="policy-iteration", format=1):

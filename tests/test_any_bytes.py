@@ -80,14 +80,16 @@ def test_the_reply_decoder_and_all_that_follows_it(homework, data):
 @pytest.mark.parametrize(
     "data",
     [
-        reply({"f": [10**9, 0]}),
-        reply({"f": [10**9]}),
-        reply({"f": [1] * 20}, bytes(8)),
+        reply({"array": ["f", 10**9, 0]}),
+        reply({"array": ["f", 10**9]}),
+        reply({"array": ["f", *[1] * 20]}, bytes(8)),
         reply([0] * 300_000),
+        reply({"dict": [[n * (2**61 - 1), 0] for n in range(50_000)]}),
+        reply({"dict": [[[], 0]]}),
         reply(json.loads("[" * 50 + "]" * 50)),
         wire.HEAD.pack(100_000, 0) + b"[" * 100_000,
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_oversized_replies_are_refused(data):
     with pytest.raises(wire.WireError):

@@ -75,7 +75,7 @@ def test_every_right_style_earns_full_marks_in_the_real_judge(either):
 
 def test_each_hidden_check_has_a_public_sibling(either):
     kinds = {
-        h: [(c.question, c.family) for c in either.function_checks if c.hidden == h]
+        h: [(c.question, c.title) for c in either.function_checks if c.hidden == h]
         for h in (False, True)
     }
     assert kinds[True] == kinds[False]

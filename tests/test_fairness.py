@@ -129,7 +129,7 @@ def test_a_typed_number_that_follows_from_a_named_mistake_is_accepted(judge, hom
     wrong = mistake(homework, "modified-sweep-count")
     problem = Store(homework).shared.problem
     modified = Program(homework.answers, *wrong.values()).namespace["modified_policy_iteration"]
-    P, r = np.array(problem.P), np.array(problem.r)
+    P, r = problem.numbers["P"], problem.numbers["r"]
     theirs = [len(modified(P, r, 0.9, np.zeros(3, int), m, 1e-3)[2]) for m in (1, 2, 5, 10)]
     typed = f"rounds_by_m = {theirs}"
     assert lost(grade(judge, solved(homework, sweeps=typed, **wrong))) == list(wrong)

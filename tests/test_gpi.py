@@ -12,8 +12,9 @@ from gpikit.release.variants import issue_variants
 from gpikit_assignments.gpi.figures import LEARNERS, simulate
 from gpikit_reference import generalized, solvers
 from gpikit_reference.mdps import study, two_states
-from gpikit_solutions import gpi
-from helpers import grade, lesson, lost, mistake, new_course, solved
+from helpers import grade, lesson, lost, mistake, model_answers, new_course, solved
+
+gpi = model_answers("gpi")
 
 
 def test_the_two_state_trace():

@@ -5,7 +5,7 @@ import pytest
 from gpikit.common.errors import KitError
 from gpikit.release import build as building
 from gpikit.release.leaks import LeakSearch
-from gpikit_assignments.coursekit.cases import to_json
+from gpikit_assignments.coursekit.codec import encoded
 from helpers import SECRET, gpikit, grade, lost, snapshot, solved
 
 
@@ -27,7 +27,7 @@ def test_each_kind_of_leak_is_found(homework):
     leaks = {
         "the secret": ("a.txt", f"# {SECRET}".encode()),
         "the answer to": ("a.ipynb", solved(homework)),
-        "a hidden case": ("a.json", json.dumps(hidden, default=to_json, indent=2).encode()),
+        "a hidden case": ("a.json", json.dumps(encoded(hidden), indent=2).encode()),
     }
     for what, (name, data) in leaks.items():
         with pytest.raises(KitError, match=what):

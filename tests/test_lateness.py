@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -286,3 +287,33 @@ def test_a_canvas_name_in_an_emailed_zip_does_not_escape_the_rule(term):
     term.grade("class", {"ann_101_9001_hw.ipynb": nb(50), "bob_102_9002_hw.ipynb": nb(50)})
     term.grade("hw.zip", {"dee_104_9999_hw.ipynb": nb(50)})
     assert "a student could have made" in term.flags("104")
+
+
+def test_a_date_holds_for_the_same_work_however_it_comes_again(term, site):
+    rule(term)
+    term.grade("2.ipynb", nb(50), roster=site.worksheet())
+    term.run("date", 2, "on-time")
+    term.grade("class.zip", site.download())
+    assert exported(term, site.worksheet())["Bob"] == 50
+
+
+def test_work_that_was_removed_from_moodle_waits(term, site):
+    term.grade("class.zip", site.download(), roster=site.worksheet())
+    site.people[1].time = None
+    assert "Ann" not in exported(term, site.worksheet())
+
+
+def test_a_student_who_changes_group_and_changes_back(term):
+    rule(term)
+    red = Participant("Ann S", at("10-05 10:00"), score=80, group="Red")
+    blue = Participant("Bob S", at("10-06 02:00"), score=60, group="Blue")
+    cy = replace(blue, name="Cy S")
+    site = Site(at("10-05 23:59"), red, blue, cy, groups={"Red": 1, "Blue": 2})
+    first = site.worksheet()
+    term.grade("class.zip", site.download(), roster=first)
+    site.people[3] = replace(red, name="Cy S")
+    assert exported(term, site.worksheet()) == {"Ann": 80, "Bob": 50, "Cy": 80}
+    with pytest.raises(KitError, match="--latest"):
+        exported(term, first)
+    term.run("grade", "--roster", "export.csv", "--latest")
+    assert exported(term, first) == {"Ann": 80, "Bob": 50, "Cy": 50}

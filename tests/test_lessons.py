@@ -5,6 +5,7 @@ import pytest
 
 from gpikit.course.known_mistakes import model
 from gpikit.course.loading import built_in, built_in_names
+from gpikit.course.spec import Defaults
 from gpikit_reference import grids
 from helpers import lesson, new_course
 
@@ -15,7 +16,7 @@ def test_stubs_have_the_model_answers_signatures(name, tmp_path):
     cells = {cell["id"]: cell["source"] for cell in lesson(homework).filled({})}
     for function in homework.assignment.functions:
         stub, model = (
-            ast.parse(s).body[0]
+            ast.parse(s).body[-1]
             for s in (cells[f"answer-{function}"], homework.answers.code(function))
         )
         assert ast.unparse(stub.body[-1]) == "raise NotImplementedError"
@@ -26,7 +27,7 @@ def test_stubs_have_the_model_answers_signatures(name, tmp_path):
 @pytest.mark.parametrize("format", [1, 2])
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_track_is_worth_100_points(name, format, tmp_path):
-    for track in built_in(name).editions[format].tracks:
+    for track in built_in(name).defaults.get(format, Defaults()).tracks:
         more = f'[{name}]\ntrack = "{track}"'
         assert new_course(tmp_path, more=more, name=name, format=format).points == 100
 

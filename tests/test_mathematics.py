@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from gpikit.questions import Draws
 from gpikit_reference import solvers
-from gpikit_reference.draws import Draws
 from gpikit_reference.mdps import MDP, chain, random_mdp, study
-from gpikit_solutions import policy_iteration as model
+from helpers import model_answers
+
+model = model_answers("policy-iteration")
 
 CCC = np.zeros(3, int)
 SOLVERS = {

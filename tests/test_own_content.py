@@ -4,14 +4,11 @@ import json
 import re
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.common.files import write_tree
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.problems import Store, draw_variant
+from gpikit.course.problems import draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release import starters
@@ -20,25 +17,13 @@ from gpikit.release.leaks import LeakSearch
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.mutants import mutants_of
 from helpers import gpikit, grade, lost, mistake, new_course, on_gradescope, rows
+from manual import EXAMPLES, cells_of, course_with, solved
 
-MANUAL = (Path(__file__).parent.parent / "docs/extending.md").read_text()
-(WRITTEN,) = re.findall(r"(?s)```markdown\n(.*?)```", MANUAL)
-FUNCTION, INVENTORY, LAKE = re.findall(r"(?s)```python\n(.*?)```", MANUAL)
+WRITTEN, FUNCTION = EXAMPLES["questions/why_look.md"], EXAMPLES["questions/bellman_residual.py"]
+INVENTORY = EXAMPLES["inventory/problem.py"]
+LAKE = EXAMPLES["cliff/problem.py"].replace("CliffWalking", "FrozenLake")
 RESIDUAL = "questions/bellman_residual.py"
 EXPERIMENTS = ["starts", "shift", "ties", "sweeps", "residuals", "noise", "backups", "fault"]
-
-
-def course_with(folder, files, more="", name="policy-iteration"):
-    write_tree(folder / name, {path: text.encode() for path, text in files.items()})
-    return new_course(folder, more=more, name=name, format=2)
-
-
-def cells_of(homework):
-    return Lesson(homework, Store(homework).shared)
-
-
-def solved(homework, **replaced):
-    return notebook_bytes(cells_of(homework).solved(replaced))
 
 
 @pytest.fixture(scope="module")
@@ -116,14 +101,14 @@ def test_mutants_show_what_weak_cases_miss(own, tmp_path):
         (RESIDUAL, "def cases(rng):", "def cases(rng)", "line 14: SyntaxError"),
         (RESIDUAL, "rng.dirichlet", "rng.dirichet", "line 16: AttributeError"),
         (RESIDUAL, "gamma, np.zeros(S)", "gamma", "line 14: in case 9, TypeError: missing"),
-        (RESIDUAL, "return float(", "return str(", "line 8: in case 1, the model answer returns"),
+        (RESIDUAL, "return float(", "return slice(", "line 8: in case 1, the model answer returns"),
         (RESIDUAL, "- V).max())", "- V[:2]).max())", "line 11: in case 3, ValueError: operands"),
         (RESIDUAL, "def bellman_residual", "def residual", "named bellman_residual"),
         ("questions/why.md", "points: 4", "point: 4", 'line 3: unknown key "point". Use points'),
         ("questions/why.md", "- 50%: a", "- 40%: a", "line 11: .* add up to 90%"),
         ("questions/why.md", "## Answer", "## Solution", "`## Answer` and `## Rubric`"),
         ("questions/starts.md", "", "", "the id starts is taken"),
-        ("problem.py", "0.95", "1.0", "line 5: gamma is 1"),
+        ("problem.py", "0.95", "1.0", "line 5: gamma is 1, .*textbook"),
         ("problem.py", "sold] += chance", "sold] = chance", r"P\[0, 0\] is no distribution"),
         ("problem.py", '"r": r,', '"r": r.T,', r"shape \(states, actions\)"),
         ("problem.py", "min(wanted, held)", "min(wantd, held)", "line 14: NameError"),
@@ -182,7 +167,7 @@ def test_right_styles_earn_every_experiment_on_an_instructors_mdp(tmp_path, sour
     with Judge(homework, confined=True) as judge:
         for style in styles[: 1 if source is LARGE else None]:
             assert lost(grade(judge, solved(homework, **homework.answers.styles[style]))) == []
-    ann, bob = (draw_variant(homework, id).problem.P for id in ("ann", "bob"))
+    ann, bob = (draw_variant(homework, id).problem.numbers["P"].tolist() for id in ("ann", "bob"))
     assert (ann == bob) == (source is LAKE)
 
 
@@ -203,7 +188,7 @@ def test_a_copied_lesson_is_used_and_its_age_is_noticed(tmp_path):
     assert list(starters.outdated_copies(homework)) == []
     homework = course_with(tmp_path, {"lesson.md": re.sub(r"lesson \w+\.", "lesson 0.", text)})
     assert "has changed since" in next(starters.outdated_copies(homework))
-    headless = text.replace('<< parts.heading("q_from_v") >>', "")
+    headless = text.replace('<< parts.prompt("starts") >>', "")
     with pytest.raises(KitError, match="lacks the heading"):
         cells_of(course_with(tmp_path, {"lesson.md": headless}))
     broken = course_with(tmp_path, {"lesson.md": text + "\n<< parts.question('nonsense') >>"})

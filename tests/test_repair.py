@@ -125,8 +125,12 @@ def test_an_endless_loop_is_shown_at_the_loop(hasty):
 
 def test_nothing_of_the_search_is_visible_before_release(judge, homework):
     tests = results(homework, graded(judge, {"r + gamma *": "r - gamma *"})[2])["tests"]
+    line = homework.answers.script().partition("r + gamma *")[0].count("\n") + 1
     (told,) = [test for test in tests if "places" in test["extra_data"]]
-    assert (told["visibility"], told["extra_data"]["places"]) == ("after_published", [{"line": 27}])
+    assert (told["visibility"], told["extra_data"]["places"]) == (
+        "after_published",
+        [{"line": line}],
+    )
     assert (told["score"], "One change" in told["output"]) == (3, True)
     assert "r + gamma" not in json.dumps(tests)
 

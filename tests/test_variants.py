@@ -13,6 +13,7 @@ from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release import variants
 from gpikit_reference import solvers
+from gpikit_solutions.story import mdp_of
 from helpers import blank, edited, gpikit, grade, lost, new_course, snapshot, solved
 
 
@@ -35,7 +36,7 @@ def test_variants_are_certified(homework, states, actions, count):
     sized = dataclasses.replace(homework, size={"states": states, "actions": actions})
     drawn = [draw_variant(sized, str(number)) for number in range(count)]
     assert len({variant.code for variant in drawn}) == count
-    for mdp in (variant.problem.mdp for variant in drawn):
+    for mdp in (mdp_of(variant.problem.numbers) for variant in drawn):
         run = solvers.optimum(mdp)
         assert mdp.P.shape == (actions, states, states)
         assert np.allclose(20 * mdp.P, (20 * mdp.P).round())

@@ -1,1 +1,1 @@
-"""The assignments: a folder for each, and `coursekit`, the part that ships to students."""
+"""What students may see: a lesson and figures for each assignment, and `coursekit`."""

@@ -5,7 +5,8 @@ import itertools
 
 import numpy as np
 
-from .draws import Draws, redraw, require
+from gpikit.questions import Draws, redraw, require
+
 from .mdps import MDP
 from .solvers import Run, action_gaps, optimum, values
 

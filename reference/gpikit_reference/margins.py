@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .draws import Draws, require
+from gpikit.questions import Draws, require
+
 from .mdps import MDP
 from .solvers import TIE, Run, each_action_values, shortfalls
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .draws import Draws
+from gpikit.questions import Draws
 
 
 class MDP(NamedTuple):

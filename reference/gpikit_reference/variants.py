@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .draws import Draws, require
+from gpikit.questions import Draws, require
+
 from .mdps import MDP
 from .solvers import action_gaps, optimum
 

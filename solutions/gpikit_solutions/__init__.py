@@ -1,1 +1,1 @@
-"""Model answers, known mistakes and correct styles. For staff only."""
+"""The questions and problems of the built-in assignments, in the form that instructors use."""

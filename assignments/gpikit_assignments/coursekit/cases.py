@@ -1,11 +1,11 @@
 """A check is data: calls to make, and what must come back.
 
-An expected outcome is an array (whole numbers must be equal, others close), a dict (a tuple whose
-parts have names), or one of the classes below.
+What is expected is plain data, in which any part may be one of the classes below. In an array,
+whole numbers and booleans must be equal, and other numbers close.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,10 @@ class Acceptance:
     worked: bool = False
 
 
+class Parts(dict[str, Any]):
+    """A tuple whose parts have names, by which the feedback calls them."""
+
+
 @dataclass(frozen=True)
 class Rounds:
     """A list with one tuple a round, stored by column."""
@@ -35,8 +39,9 @@ class Rounds:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def at(self, index: int) -> dict[str, np.ndarray]:
-        return {name: column[index] for name, column in self.columns.items()}
+    def at(self, index: int) -> Parts:
+        """Return the tuple of one round."""
+        return Parts({name: column[index] for name, column in self.columns.items()})
 
 
 @dataclass(frozen=True)
@@ -47,16 +52,28 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Property:
-    """A value of this form in which `objection` finds nothing. For hidden checks only."""
+class Kind:
+    """Any value of one kind, or one of some choices. It reveals no answer."""
 
-    form: Any
-    objection: Callable[..., str | None]
+    noun: str  # "a string", "a dict" or "a list"
+    choices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A value to which `objection(value, expected)` has nothing to say."""
+
+    objection: str | Callable[[Any, Any], str | None]  # or the source that defines it
+    expected: Any
+    form: Any = Acceptance()  # that the value must have before it is asked
 
 
 def _size(value: Any) -> int:
-    parts = list(value.values()) if isinstance(value, dict) else value
-    return sum(map(_size, parts)) if isinstance(parts, list | tuple) else int(np.size(value))
+    if isinstance(value, dict):
+        return _size(list(value.values()))
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return int(np.size(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +83,18 @@ class Case:
     arguments: dict[str, Any] | None  # None for a variable
     expected: Any
     tolerance: float = 1e-6
-    letters: str = ""  # to print action indices with
+    letters: str = ""  # to print indices with
+    call: str = ""  # the source that defines `call`, if the function is not called plainly
 
     @cached_property
     def size(self) -> int:
-        return sum(map(_size, (self.arguments or {}).values()))
+        """How many numbers its arguments hold."""
+        return _size(self.arguments or {})
+
+    @property
+    def values(self) -> list[Any] | None:
+        """The arguments in their order, or None for a variable."""
+        return None if self.arguments is None else list(self.arguments.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +102,7 @@ class Check:
     """The unit of credit: it is earned when all of its cases pass."""
 
     question: str
-    family: str
-    topic: str
+    title: str
     hidden: bool
     cases: Sequence[Case]
 
@@ -88,37 +111,6 @@ class Check:
         return sum(case.size for case in self.cases)
 
     @property
-    def title(self) -> str:
-        return f"{self.family}: {self.topic}"
-
-
-_STORED = {cls.__name__: cls for cls in (Refusal, Acceptance, Rounds, Shape, Case, Check)}
-
-
-def _tagged(value: Any) -> Any:
-    """JSON has no tuples, and its objects are taken for the classes above."""
-    if isinstance(value, dict):
-        return {"type": "dict", "items": [[_tagged(k), _tagged(v)] for k, v in value.items()]}
-    if isinstance(value, tuple):
-        return {"type": "tuple", "items": list(map(_tagged, value))}
-    return list(map(_tagged, value)) if isinstance(value, list) else value
-
-
-def to_json(value: Any) -> Any:
-    """The `default` hook of json.dumps."""
-    if is_dataclass(value):
-        parts = {field.name: _tagged(getattr(value, field.name)) for field in fields(value)}
-        return {"type": type(value).__name__, **parts}
-    return {"type": value.dtype.name, "array": value.tolist(), "shape": value.shape}
-
-
-def from_json(stored: dict[str, Any]) -> Any:
-    """The `object_hook` of json.loads."""
-    if not isinstance(kind := stored.get("type"), str):
-        return stored
-    del stored["type"]
-    if "array" in stored:
-        return np.array(stored["array"], dtype=kind).reshape(stored["shape"])
-    if kind in ("dict", "tuple"):
-        return (dict if kind == "dict" else tuple)(stored["items"])
-    return _STORED[kind](**stored)
+    def is_of_a_variable(self) -> bool:
+        """Whether it reads a variable, and calls nothing."""
+        return self.cases[0].arguments is None

@@ -1,12 +1,18 @@
 """The one comparison of an outcome with a case. It looks at type, then shape, then value."""
 
+import copy
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Case, Property, Refusal, Rounds, Shape
-from .outcome import Outcome
+from .cases import Acceptance, Case, Judged, Kind, Parts, Refusal, Rounds, Shape
+from .outcome import Foreign, Outcome, defined_by, printable
+
+ROUNDING = 1e-9  # by which a float may miss the whole number that it stands for
+KINDS: dict[str, Any] = {"a string": str, "a dict": dict, "a list": list | tuple | np.ndarray}
+UNCHECKABLE = "It does not have the form that is asked for."
 
 
 class Flaw(Enum):
@@ -14,7 +20,8 @@ class Flaw(Enum):
     CHANGED = auto()  # an argument
     TYPE = auto()
     SHAPE = auto()
-    VALUE = auto()
+    VALUE = auto()  # of an array
+    UNEQUAL = auto()  # a string, None or a huge integer
     ROUNDS = auto()
     PROPERTY = auto()
     FORGOTTEN = auto()  # the value was too large to keep
@@ -30,6 +37,7 @@ class Fault(NamedTuple):
 
 
 def find_fault(case: Case, outcome: Outcome) -> Fault | None:
+    """Return what is wrong with this outcome, if anything is."""
     fault = None
     if isinstance(case.expected, Refusal):
         if not outcome.refused:
@@ -37,93 +45,186 @@ def find_fault(case: Case, outcome: Outcome) -> Fault | None:
     elif not outcome.returned:
         fault = Fault(Flaw.ENDING)
     elif isinstance(case.expected, Acceptance):
-        lazy = case.expected.worked and is_plain(outcome.value, case)
-        fault = Fault(Flaw.PROPERTY, expected="No answer is worked out for it.") if lazy else None
+        if case.expected.worked and is_plain(outcome.value, case):
+            fault = Fault(Flaw.PROPERTY, expected="No answer is worked out for it.")
     else:
         part = case.name if case.arguments is None else "the result"
         fault = difference(case.expected, outcome.value, case.tolerance, part)
-    return fault or (Fault(Flaw.CHANGED) if outcome.changed >= 0 else None)
+    if fault is None and outcome.changed >= 0:
+        return Fault(Flaw.CHANGED)
+    return fault
 
 
 def is_argument(value: Any, case: Case) -> bool:
-    given = (case.arguments or {}).values()
-    return any(np.array_equal(value, each) for each in given if not isinstance(each, str))
+    """Return whether these numbers are one of the case's arguments."""
+    numbers = as_numbers(value)
+    for argument in case.values or []:
+        given = as_numbers(argument)
+        if numbers is not None and given is not None and np.array_equal(numbers, given):
+            return True
+    return False
 
 
 def is_plain(value: Any, case: Case) -> bool:
-    """Made only of arguments, and of arrays that hold one number throughout."""
-    if isinstance(value, list) and not all(map(np.isscalar, value)):
-        return all(is_plain(part, case) for part in value)
-    if (numbers := as_numbers(value)) is None or not numbers.size:
+    """Return whether it is made only of arguments, and of arrays of one number throughout."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        if not all(map(np.isscalar, value)):
+            return all(is_plain(part, case) for part in value)
+        if any(isinstance(part, str) for part in value):
+            return len(set(value)) < 2
+    numbers = as_numbers(value)
+    if numbers is None or not numbers.size:
         return True
     return bool((numbers == numbers.flat[0]).all()) or is_argument(numbers, case)
 
 
 def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault | None:
+    """Return how a value differs from what is expected. `part` is what to call it."""
+    if isinstance(expected, np.ndarray | Shape):
+        return _numbers_difference(expected, actual, tolerance, part)
     if isinstance(expected, Acceptance):
         return None
-    if isinstance(expected, Property):
-        if fault := difference(expected.form, actual, tolerance, part):
-            return fault
-        objection = expected.objection(*map(as_numbers, actual))
-        return Fault(Flaw.PROPERTY, part, objection) if objection else None
-    if isinstance(expected, dict):
+    if isinstance(expected, Parts):
         return _parts_difference(expected, actual, tolerance, part)
     if isinstance(expected, Rounds):
         return _rounds_difference(expected, actual, tolerance, part)
+    if isinstance(expected, Judged):
+        return difference(expected.form, actual, tolerance, part) or _objected(expected, actual)
+    if isinstance(expected, Kind):
+        return None if _is_of_kind(actual, expected) else Fault(Flaw.TYPE, part, expected, actual)
+    if isinstance(expected, dict):
+        return _entries_difference(expected, actual, tolerance, part)
+    if isinstance(expected, list | tuple):
+        return _items_difference(expected, actual, tolerance, part)
+    if isinstance(actual, np.ndarray) and not actual.ndim:
+        actual = actual.item()
+    if not isinstance(actual, int | float if isinstance(expected, int) else type(expected)):
+        return Fault(Flaw.TYPE, part, expected, actual)
+    return None if actual == expected else Fault(Flaw.UNEQUAL, part, expected, actual)
+
+
+def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
+    """Return whether two arrays of one shape count as the same."""
+    if np.count_nonzero(expected == actual) == expected.size:
+        return True
+    if expected.dtype.kind != "f":
+        if actual.dtype.kind != "f":
+            return False
+        tolerance = ROUNDING
+    return bool(np.count_nonzero(errors_in(expected, actual) <= tolerance) == expected.size)
+
+
+def errors_in(expected: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Return how far each entry is off. An infinity that is expected is not off at all."""
+    errors = np.zeros(expected.shape)
+    np.subtract(expected, actual, out=errors, where=expected != actual, dtype=float)
+    return np.abs(errors)
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    """Return the value as an array of integers or of floats, if it is one."""
+    try:
+        array = value if isinstance(value, np.ndarray) else np.array(value)
+        if array.dtype.kind in "if":
+            return array
+        if array.dtype.kind == "b":
+            return array.astype(np.int64)
+        if array.dtype.kind in "uO" and all(
+            isinstance(n, int | float) for n in array.ravel().tolist()
+        ):
+            return array.astype(float)  # it has an integer of over 63 bits
+    except (ValueError, OverflowError):  # it is ragged, or too large even for a float
+        pass
+    return None
+
+
+def as_list(value: Any) -> list[Any] | None:
+    """Return the items of a list, a tuple or an array."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, tuple) or (isinstance(value, np.ndarray) and value.ndim):
+        return list(value)
+    return None
+
+
+def _numbers_difference(
+    expected: np.ndarray | Shape, actual: Any, tolerance: float, part: str
+) -> Fault | None:
     numbers = as_numbers(actual)
     if numbers is None:
         return Fault(Flaw.TYPE, part, expected, actual)
     if isinstance(expected, Shape):
-        if numbers.ndim != len(expected.shape) or any(
-            want not in (-1, have) for want, have in zip(expected.shape, numbers.shape, strict=True)
-        ):
+        lengths = zip(expected.shape, numbers.shape, strict=False)
+        if numbers.ndim != len(expected.shape) or any(n not in (-1, m) for n, m in lengths):
             return Fault(Flaw.SHAPE, part, expected, numbers)
         return None if np.isfinite(numbers).all() else Fault(Flaw.TYPE, part, expected, numbers)
     if numbers.shape != expected.shape:
         return Fault(Flaw.SHAPE, part, expected, numbers)
-    return (
-        None if agree(expected, numbers, tolerance) else Fault(Flaw.VALUE, part, expected, numbers)
-    )
-
-
-def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
-    close = (
-        expected == actual if expected.dtype.kind == "i" else abs(expected - actual) <= tolerance
-    )
-    return bool(np.count_nonzero(close) == expected.size)
-
-
-def as_numbers(value: Any) -> np.ndarray | None:
-    if isinstance(value, np.ndarray):
-        return value
-    try:
-        array = np.array(value)
-    except ValueError:  # ragged
+    if agree(expected, numbers, tolerance):
         return None
-    return array if array.dtype.kind in "if" else None
+    return Fault(Flaw.VALUE, part, expected, numbers)
 
 
-def as_list(value: Any) -> list[Any] | None:
-    if isinstance(value, np.ndarray) and value.ndim:
-        return list(value)
-    return value if isinstance(value, list) else None
+def _is_of_kind(value: Any, kind: Kind) -> bool:
+    if not isinstance(value, KINDS[kind.noun]):
+        return False
+    return not kind.choices or value in kind.choices
 
 
-def _parts_difference(
-    expected: dict[str, Any], actual: Any, tolerance: float, part: str
-) -> Fault | None:
+def _objected(judged: Judged, actual: Any) -> Fault | None:
+    objection = judged.objection
+    if isinstance(objection, str):
+        objection = defined_by(objection, "objection")
+    if isinstance(actual, Foreign):
+        return Fault(Flaw.PROPERTY, expected=f"It is {actual.description}, which is no plain data.")
+    try:
+        sentence = objection(copy.deepcopy(actual), copy.deepcopy(judged.expected))
+    except Exception:
+        # It was written for results of the right form, and a student's can be anything.
+        sentence = UNCHECKABLE
+    return None if sentence is None else Fault(Flaw.PROPERTY, expected=printable(str(sentence)))
+
+
+def _parts_difference(expected: Parts, actual: Any, tolerance: float, part: str) -> Fault | None:
     parts = as_list(actual)
     if parts is None or len(parts) != len(expected):
         return Fault(Flaw.TYPE, part, expected, actual)
-    faults = [
-        fault
-        for (name, want), have in zip(expected.items(), parts, strict=True)
-        if (fault := difference(want, have, tolerance, name))
-    ]
+    faults = []
+    for (name, want), have in zip(expected.items(), parts, strict=True):
+        if fault := difference(want, have, tolerance, name):
+            faults.append(fault)
     # The first round that differs explains a wrong final answer better than that answer does.
     order = {Flaw.TYPE: 0, Flaw.SHAPE: 1, Flaw.ROUNDS: 2}
     return min(faults, key=lambda fault: order.get(fault.kind, 3), default=None)
+
+
+def _items_difference(
+    expected: Sequence[Any], actual: Any, tolerance: float, part: str
+) -> Fault | None:
+    items = as_list(actual)
+    if items is None or len(items) != len(expected):
+        return Fault(Flaw.TYPE, part, expected, actual)
+    for index, (want, have) in enumerate(zip(expected, items, strict=True)):
+        if fault := difference(want, have, tolerance, f"{part}[{index}]"):
+            return fault
+    return None
+
+
+def _entries_difference(
+    expected: dict[Any, Any], actual: Any, tolerance: float, part: str
+) -> Fault | None:
+    if not isinstance(actual, dict):
+        return Fault(Flaw.TYPE, part, expected, actual)
+    for key in [*expected, *actual]:
+        if key not in actual or key not in expected:
+            what = "is missing from" if key in expected else "does not belong in"
+            return Fault(Flaw.PROPERTY, expected=printable(f"The key {key!r:.60} {what} {part}."))
+    for key, want in expected.items():
+        if fault := difference(want, actual[key], tolerance, f"{part}[{key!r}]"):
+            return fault
+    return None
 
 
 def _rounds_difference(expected: Rounds, actual: Any, tolerance: float, part: str) -> Fault | None:
@@ -142,7 +243,7 @@ def _rounds_difference(expected: Rounds, actual: Any, tolerance: float, part: st
 
 
 def _same_columns(expected: Rounds, rounds: list[Any], tolerance: float) -> bool:
-    """All rounds at once, which is many times quicker than one by one."""
+    """Compare all rounds at once, which is many times quicker than one by one."""
     width = len(expected.columns)
     if len(rounds) != len(expected) or any(len(as_list(r) or ()) != width for r in rounds):
         return False

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Case, Refusal, Rounds, Shape
-from .compare import Fault, Flaw, as_list, as_numbers
-from .outcome import Ending, Foreign, Outcome
+from .cases import Case, Kind, Parts, Refusal, Rounds, Shape
+from .compare import Fault, Flaw, as_list, as_numbers, errors_in
+from .outcome import Ending, Foreign, Outcome, printable
 
 SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
 SHOWN_NUMBERS = 24
@@ -53,7 +53,10 @@ def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
         case Flaw.ENDING:
             return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
         case Flaw.TYPE:
-            sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
+            yours = _kind_of(fault.actual) + " (is a `return` missing?)" * (fault.actual is None)
+            if isinstance(fault.expected, Kind) and isinstance(fault.actual, str):
+                yours = printable(repr(fault.actual))
+            sides = _beside(_kind_of(fault.expected), yours)
             return [f"The type of {fault.part} is wrong.", *sides]
         case Flaw.SHAPE:
             shape = tuple(fault.expected.shape)
@@ -62,6 +65,9 @@ def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
             return [f"The shape of {fault.part} is {'transposed' if turned else 'wrong'}.", *sides]
         case Flaw.VALUE:
             return _values(fault, case.letters)
+        case Flaw.UNEQUAL:
+            sides = _beside(printable(repr(fault.expected)), printable(repr(fault.actual)))
+            return [f"{_capitalised(fault.part)} differs.", *sides]
         case Flaw.ROUNDS:
             return _rounds(fault, case.letters)
         case Flaw.PROPERTY:
@@ -76,17 +82,23 @@ def _beside(expected: str, yours: str) -> list[str]:
 def _kind_of(value: Any) -> str:
     if isinstance(value, Foreign):
         return value.description
-    if isinstance(value, dict):
+    if isinstance(value, Kind):
+        return f"one of {', '.join(map(repr, value.choices))}" if value.choices else value.noun
+    if isinstance(value, Parts):
         return f"a tuple ({', '.join(value)})"
+    if isinstance(value, dict):
+        return "a dict"
     if isinstance(value, Rounds):
         return f"a list of ({', '.join(value.columns)}) tuples"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         numbers = as_numbers(value) is not None
         return f"a sequence of length {len(value)}" + ("" if numbers else ", not all numbers")
     if value is None:
-        return "None (is a `return` missing?)"
+        return "None"
     if isinstance(value, str):
         return "a string"
+    if isinstance(value, int):
+        return "one number"
     if not isinstance(value, Shape) and not np.isfinite(value).all():
         return "numbers that are not all finite"
     shape = tuple(value.shape) if isinstance(value, Shape) else np.shape(value)
@@ -95,22 +107,27 @@ def _kind_of(value: Any) -> str:
 
 def _show(numbers: np.ndarray, letters: str = "") -> str:
     if numbers.ndim == 0:
-        return f"{numbers.item():.10g}"
+        return f"{numbers.item():.10g}" if numbers.dtype.kind == "f" else str(numbers.item())
     if letters and numbers.ndim == 1 and np.isin(numbers, range(len(letters))).all():
         return " ".join(letters[int(index)] for index in numbers[:SHOWN_NUMBERS])
     most = max(1, SHOWN_NUMBERS * len(numbers) // max(1, numbers.size))
     return "[" + ", ".join([*map(_show, numbers[:most]), *["..."] * (len(numbers) > most)]) + "]"
 
 
+def _capitalised(part: str) -> str:
+    """Return a part's name as a sentence begins with it. A variable's name stays as it is."""
+    return part[0].upper() + part[1:] if " " in part.partition("[")[0] else part
+
+
 def _values(fault: Fault, letters: str) -> list[str]:
     expected, actual = fault.expected, fault.actual
-    whole = expected.dtype.kind == "i"
+    whole = expected.dtype.kind != "f"
     letters = letters if whole else ""
-    errors = abs(expected - actual)
+    if expected.dtype.kind == "b" and np.isin(actual, (0, 1)).all():
+        actual = actual.astype(bool)
+    errors = errors_in(expected, actual)
     worst = np.unravel_index(errors.argmax(), errors.shape)
-    summary = (
-        f"{fault.part[0].upper() + fault.part[1:] if ' ' in fault.part else fault.part} differs"
-    )
+    summary = f"{_capitalised(fault.part)} differs"
     if expected.size > 1:
         summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
     if not whole:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Case, Check, Refusal, Rounds
-from .compare import Fault, Flaw, as_list, as_numbers, find_fault, is_argument, is_plain
+from .cases import Acceptance, Case, Check, Parts, Refusal, Rounds
+from .compare import Fault, Flaw, as_list, as_numbers, errors_in, find_fault, is_argument, is_plain
 from .describe import describe
 from .outcome import Ending, Outcome
 
@@ -75,9 +75,12 @@ def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
     if (numbers := as_numbers(value)) is not None:
         pieces.append(numbers.ravel())
         return str(numbers.shape)
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{''.join(_flatten(part, pieces) for part in value)}]"
-    return type(value).__name__
+    if isinstance(value, dict):
+        keys = sorted(value, key=repr)
+        return f"{keys!a}{_flatten([value[key] for key in keys], pieces)}"
+    return ascii(value) if isinstance(value, str) else type(value).__name__
 
 
 def is_trivial(seen: Sequence[Observation]) -> bool:
@@ -144,7 +147,7 @@ def _only_close(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     return all(
         o.fault is not None
         and o.fault.kind is Flaw.VALUE
-        and abs(o.fault.expected - o.fault.actual).max() <= 1e-2 * abs(o.fault.expected).max()
+        and errors_in(o.fault.expected, o.fault.actual).max() <= 1e-2 * abs(o.fault.expected).max()
         for o in failed
     )
 
@@ -164,7 +167,7 @@ def _remembers(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
 
     def mended(o: Observation) -> bool:
         expected, parts = o.case.expected, as_list(o.outcome.value) or []
-        if not isinstance(expected, dict) or len(parts) != len(expected):
+        if not isinstance(expected, Parts) or len(parts) != len(expected):
             return False
         cut = [
             (as_list(part) or [])[-len(want) :] if isinstance(want, Rounds) else part

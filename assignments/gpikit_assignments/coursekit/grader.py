@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from . import local
-from .handout import HANDOUT, code_of, helper_files, linked_files, notebooks, on_colab
+from .handout import (
+    HANDOUT,
+    altered_files,
+    code_of,
+    given_files,
+    helper_files,
+    linked_files,
+    notebooks,
+    on_colab,
+)
 
 EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
 JUST_SAVED, PATIENCE = 10, 60  # seconds
@@ -87,7 +96,9 @@ class Grader:
         saved, since = code_of(notebook), notebook.stat().st_mtime
         checks = (check for data in local.public_data().values() for check in data["checks"])
         for name in dict.fromkeys(check.cases[0].name for check in checks):
-            defining = [code for code in self.ran if re.search(rf"(?m)^(def )?{name} ?[(=]", code)]
+            defining = [
+                code for code in self.ran if re.search(rf"(?m)^(def |class )?{name} ?[(=:]", code)
+            ]
             if defining and defining[-1] not in saved and self.ran[defining[-1]] > since:
                 raise NotPackedError(
                     f"{notebook.name} lacks your latest {name}. Save it, and run this cell again."
@@ -100,7 +111,8 @@ def _last_saved() -> float:
 
 def _packed(notebook: Path) -> str:
     linked = dict(linked_files(notebook))
-    names = dict.fromkeys([*helper_files(), *filter(linked.get, linked)])
+    own = [name for name, found in linked.items() if found and name not in given_files()]
+    names = dict.fromkeys([*helper_files(), *own])
     files = {notebook.name: notebook.read_bytes()} | {n: (HANDOUT / n).read_bytes() for n in names}
     receipt = _from_a_clean_start(files)
     saved = time.strftime("%H:%M:%S on %d %b", time.localtime(notebook.stat().st_mtime))
@@ -115,6 +127,8 @@ def _packed(notebook: Path) -> str:
         receipt.stdout.rstrip() or "NOTE   The notebook ended Python, so nothing was checked."
     )
     lines += [f"NOTE   {n} is linked, but is not in this folder." for n in linked if not linked[n]]
+    for altered in altered_files():
+        lines.append(f"NOTE   {altered} has changed. The grader uses the one that was handed out.")
     return "\n".join([*lines, "", f"Hand in {name}. After any change, save and run this again."])
 
 
@@ -122,7 +136,8 @@ def _from_a_clean_start(files: dict[str, bytes]) -> subprocess.CompletedProcess[
     """With nothing but what is packed. The notebook is the first file."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         shutil.copytree(Path(__file__).parent, Path(folder, "coursekit"))
-        for name, data in files.items():
+        given = {n: (HANDOUT / n).read_bytes() for n in given_files() if (HANDOUT / n).is_file()}
+        for name, data in (given | files).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(data)
         command = [sys.executable, "-X", "utf8", "-m", "coursekit.receipt", next(iter(files))]

@@ -1,6 +1,7 @@
 """Finding the student's own files in the handout folder."""
 
 import contextlib
+import hashlib
 import re
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from .cells import read_cells
+from .local import handout_data
 
 HANDOUT = Path(__file__).resolve().parent.parent
 LINK = re.compile(r"""\]\(<([^>]+)>|\]\(([^)\s]+)|src=["']([^"']+)""")
@@ -41,7 +43,23 @@ def saved_notebook() -> str:
 
 def helper_files() -> list[str]:
     """Modules that the student put beside the notebook, which must be handed in with it."""
-    return sorted(path.name for path in HANDOUT.glob("*.py") if path.name != "test_notebook.py")
+    ours = {"test_notebook.py", *given_files()}
+    return sorted(path.name for path in HANDOUT.glob("*.py") if path.name not in ours)
+
+
+def given_files() -> dict[str, str]:
+    """Return the digest of each file that was handed out beside the notebook, by its name."""
+    return dict(handout_data()["given"])
+
+
+def altered_files() -> list[str]:
+    """Return the given files that are no longer as they were handed out."""
+    altered = []
+    for name, digest in given_files().items():
+        path = HANDOUT / name
+        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
+            altered.append(name)
+    return altered
 
 
 def linked_files(notebook: Path) -> Iterator[tuple[str, bool]]:

@@ -12,8 +12,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from .cases import Case, Check, from_json
+from .cases import Case, Check
 from .cells import Interpreter, inert_modules, read_cells
+from .codec import decoded, encoded
 from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
 from .outcome import GLANCE, Outcome, TimeUp, failure, observe
 from .patience import quiet, time_limit
@@ -27,7 +28,7 @@ FORM_ONLY = "The answer has the right form. Whether it is right is not shown her
 @functools.cache
 def handout_data() -> dict[str, Any]:
     text = Path(__file__).with_name("checks.json").read_text("utf-8")
-    data: dict[str, Any] = json.loads(text, object_hook=from_json)
+    data: dict[str, Any] = decoded(json.loads(text))
     return data
 
 
@@ -40,11 +41,10 @@ def _observe(check: Check, namespace: Namespace, seconds: float) -> list[Observa
     seen, made = list[Observation](), dict[str, Case]()
     for case in check.cases:
         # Stored repeats of one call are separate objects; diagnosis needs them to be one.
-        case = made.setdefault(case.label, case)
-        arguments = None if case.arguments is None else list(case.arguments.values())
+        case = made.setdefault(repr([case.label, encoded(case.arguments)]), case)
         try:
             with time_limit(seconds):
-                outcome = observe(namespace, case.name, arguments)
+                outcome = observe(namespace, case.name, case.values, case.call)
         except TimeUp as error:
             outcome = failure(error)
         seen.append(Observation(case, outcome))
@@ -79,9 +79,10 @@ def reached_from(name: str, namespace: Namespace) -> list[str]:
 
     names = [name]
     for each in names:
-        function = namespace.get(each)
-        if code := getattr(getattr(function, "__wrapped__", function), "__code__", None):
-            names += [other for other in dict.fromkeys(mentioned(code)) if other not in names]
+        found = namespace.get(each)
+        for function in vars(found).values() if isinstance(found, type) else [found]:
+            if code := getattr(getattr(function, "__wrapped__", function), "__code__", None):
+                names += [other for other in dict.fromkeys(mentioned(code)) if other not in names]
     return names
 
 
@@ -99,7 +100,7 @@ class Result:
     @property
     def summary(self) -> str:
         if self.passed_all:
-            form = public_data()[self.question]["checks"][0].cases[0].arguments is None
+            form = public_data()[self.question]["checks"][0].is_of_a_variable
             return FORM_ONLY if form else "All test cases passed."
         passed = sum(not text for text in self.failures.values())
         return f"{passed} of {len(self.failures)} public checks pass."

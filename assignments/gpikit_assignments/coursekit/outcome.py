@@ -1,12 +1,13 @@
 """The one door to a student's code: make a call, and reduce what happens to plain data."""
 
 import dis
+import functools
 import linecache
 import numbers
 import os
 import traceback
 import types
-from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from copy import deepcopy
 from dataclasses import dataclass
 from decimal import Decimal
@@ -17,13 +18,15 @@ import numpy as np
 
 MAX_DEPTH = 8
 MAX_ITEMS = 200_000
-MAX_TEXT = 300
+MAX_TEXT = 300  # characters of a message
+MAX_BITS = 13_000  # of an integer. Python does not print a much longer one.
 GLANCE = 0.1  # of a time limit: enough for plain code, and cheap for code that never ends
-ARRAY_ITEMS = 6  # entries of an array that count as one item
+ARRAY_ITEMS = 6  # entries of an array, or characters of a string, that count as one item
 CELL_PREFIX = "<cell "
 STARTS_PROCESSES = ("multiprocessing", "concurrent.futures.process", "subprocess")
 Frames = list[tuple[types.FrameType, int]]
-_FLOAT, _INT = np.dtype(np.float64), np.dtype(np.int64)
+# What an array of each kind becomes.
+DTYPES = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
 
 
 @dataclass(frozen=True)
@@ -85,45 +88,59 @@ OUT_OF_MEMORY = Outcome(Ending.STOPPED, error="MemoryError", message="ran out of
 
 
 def plain(value: Any) -> Any:
-    """A copy made of None, numbers, short strings, lists and numeric arrays."""
+    """Return a copy made of plain data alone. Lists, tuples and dicts keep their types."""
     if value is None:
         return None
-    room = MAX_ITEMS
+    try:
+        return _Copier().copy(value, 0)
+    except OverflowError:
+        return Foreign("a value that is far too large or too deeply nested")
 
-    def copy(item: Any, depth: int) -> Any:
-        nonlocal room
+
+class _Copier:
+    def __init__(self) -> None:
+        self.room = MAX_ITEMS
+
+    def copy(self, item: Any, depth: int) -> Any:
         kind = type(item)
-        room -= 1
-        if room < 0 or depth > MAX_DEPTH:
-            raise OverflowError
-        if kind is np.ndarray and item.dtype.kind in "biuf":
-            room -= item.size // ARRAY_ITEMS
-            if room < 0 or item.ndim > MAX_DEPTH:
-                raise OverflowError
-            return item.astype(_FLOAT if item.dtype.kind == "f" else _INT)
+        self._take(1, depth)
+        if kind is np.ndarray and item.dtype.kind in DTYPES:
+            self._take(item.size // ARRAY_ITEMS, item.ndim)
+            return item.astype(DTYPES[item.dtype.kind])
         if kind is tuple or kind is list:
-            return [copy(part, depth + 1) for part in item]
-        if item is None or kind is float:
+            return kind([self.copy(part, depth + 1) for part in item])
+        if item is None or kind is float or kind is bool:
             return item
-        if isinstance(item, numbers.Integral | np.bool_):
-            return int(item) if abs(int(item)) < 2**63 else float(item)
+        if isinstance(item, np.bool_):
+            return bool(item)
+        if isinstance(item, numbers.Integral):
+            self._take(0 if int(item).bit_length() < MAX_BITS else MAX_ITEMS, depth)
+            return int(item)
         if isinstance(item, numbers.Real | Decimal):
             return float(item)
         if isinstance(item, str):
-            return printable(item)
-        if kind is np.ndarray:
-            return copy(item.tolist(), depth + 1)
-        if hasattr(kind, "__array__") and not isinstance(item, np.generic):
-            return copy(np.asarray(item), depth + 1)
+            self._take(len(item) // ARRAY_ITEMS, depth)
+            return item if kind is str else str.__str__(item)
+        return self._converted(item, depth + 1)
+
+    def _converted(self, item: Any, depth: int) -> Any:
+        """Return the nearest plain data to a library's container."""
+        if type(item) is np.ndarray:
+            return self.copy(item.tolist(), depth)
+        if hasattr(type(item), "__array__") and not isinstance(item, np.generic):
+            return self.copy(np.asarray(item), depth)
+        if isinstance(item, Mapping):
+            return {self.copy(key, depth): self.copy(part, depth) for key, part in item.items()}
         if isinstance(item, Sequence | ValuesView):
-            return [copy(part, depth + 1) for part in item]
-        noun = "an iterator" if isinstance(item, Iterator) else f"a {kind.__name__} object"
+            parts = [self.copy(part, depth) for part in item]
+            return tuple(parts) if isinstance(item, tuple) else parts
+        noun = "an iterator" if isinstance(item, Iterator) else f"a {type(item).__name__} object"
         return Foreign(printable(noun))
 
-    try:
-        return copy(value, 0)
-    except OverflowError:
-        return Foreign("a value that is far too large or too deeply nested")
+    def _take(self, items: int, depth: int) -> None:
+        self.room -= items
+        if self.room < 0 or depth > MAX_DEPTH:
+            raise OverflowError
 
 
 def printable(text: str) -> str:
@@ -151,21 +168,43 @@ def _copied(argument: Any) -> Any:
     return argument if type(argument) in (int, float) else deepcopy(argument)
 
 
-def observe(namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | None) -> Outcome:
-    """Call a function with copies of the arguments or, without arguments, read a variable."""
+def defined_by(source: str, name: str) -> Callable[..., Any]:
+    """Return a function of the staff's that comes as source, such as `call`."""
+    # The files beside the notebook, which it may import, are those of the current folder.
+    return _defined_in(os.getcwd(), source, name)
+
+
+@functools.lru_cache(maxsize=256)
+def _defined_in(folder: str, source: str, name: str) -> Callable[..., Any]:
+    namespace: dict[str, Any] = {"__name__": __name__, "np": np}
+    exec(compile(source, f"<{name}>", "exec", dont_inherit=True), namespace)
+    function: Callable[..., Any] = namespace[name]
+    return function
+
+
+def observe(
+    namespace: Mapping[str, Any], name: str, arguments: Sequence[Any] | None, call: str = ""
+) -> Outcome:
+    """Call a function with copies of the arguments or, without arguments, read a variable.
+
+    `call` is the source of a function that tries it in its own way. That may change the copies.
+    """
     found = namespace.get(name, ...)
     if found is ...:
         return Outcome(Ending.MISSING, message="is still `...`" if name in namespace else "")
     given = [_copied(argument) for argument in arguments or ()]
     try:
-        value = found if arguments is None else found(*given)
+        if call:
+            value = defined_by(call, "call")(found, *given)
+        else:
+            value = found if arguments is None else found(*given)
         outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         outcome = failure(error)
     for position, (before, after) in enumerate(zip(arguments or (), given, strict=True)):
-        if before is not after and not is_same(before, after):
+        if not call and before is not after and not is_same(before, after):
             return outcome._replace(changed=position)
     return outcome
 

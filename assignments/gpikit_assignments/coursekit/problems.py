@@ -1,5 +1,6 @@
 """Finding a student's own problem among those in the handout, which names nobody."""
 
+import copy
 import hashlib
 import json
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from .codec import decoded
 
 PROBLEMS = Path(__file__).with_name("problem_files")
 NO_ID = (
@@ -34,17 +37,20 @@ def look_up(table: Mapping[str, Any], student: object) -> tuple[str, str]:
     return table["spares"][int(key, 16) % len(table["spares"])], UNKNOWN.format(student)
 
 
-def is_array(value: Any) -> bool:
-    return isinstance(value, list) and np.asarray(value).dtype.kind in "biuf"
-
-
 def frozen(variables: Mapping[str, Any]) -> dict[str, Any]:
-    """So that one experiment cannot spoil the problem for the next."""
-    values = {name: np.array(v) if is_array(v) else v for name, v in variables.items()}
+    """Return the variables with their arrays read-only, so that no experiment spoils the next."""
+    values = copy.deepcopy(dict(variables))
     for value in values.values():
         if isinstance(value, np.ndarray):
             value.setflags(write=False)
     return values
+
+
+def large_array(path: Path) -> np.ndarray:
+    """Return an array that was stored in a file of its own, with each distinct row once."""
+    with np.load(path) as stored:
+        array: np.ndarray = stored["rows"][stored["which"]]
+    return array
 
 
 def stored_problem(student: object, key: str) -> tuple[dict[str, Any], str, str]:
@@ -59,7 +65,10 @@ def stored_problem(student: object, key: str) -> tuple[dict[str, Any], str, str]
     if "students" in stored:
         code, warning = look_up(stored, student)
         stored = read(code)
-    return frozen(stored["variables"]), stored["story"], warning
+    variables = decoded(stored["variables"])
+    for name, digest in stored["large"].items():
+        variables[name] = large_array(PROBLEMS / f"{digest}.npz")
+    return frozen(variables), stored["story"], warning
 
 
 def own_problem(student: object, key: str) -> dict[str, Any]:

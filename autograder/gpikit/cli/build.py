@@ -55,7 +55,7 @@ def new(name: Annotated[str, Argument(help="Such as homework-2.")]) -> None:
 def lesson(
     assignment: Named = DEFAULT_ASSIGNMENT,
     question: Annotated[
-        str | None, Option(metavar="ID", help="Copy this written question, and not the lesson.")
+        str | None, Option(metavar="ID", help="Copy this question, and not the lesson.")
     ] = None,
 ) -> None:
     """Copy the kit's lesson into the course folder, where you can edit it."""

@@ -34,8 +34,8 @@ def grade(
     from ..submissions.layout import Layout
     from ..workflows.grade_class import Request, grade_class
 
-    if latest and not paths:
-        raise KitError("--latest needs the download or the file that is the latest.")
+    if latest and not paths and not roster:
+        raise KitError("--latest needs the download, the file or the roster that is the latest.")
     homework, out = homework_and_grades(assignment, out)
     request = Request(
         paths=paths or [],

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..common.errors import KitError
 from ..common.files import MB, Files, write_tree, write_whole
 from ..common.names import digest_of_bytes, name_of
+from .files.given import GIVEN
 from .releases import damaged, read_stored
 
 FORMAT = 1
@@ -145,6 +146,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
     """Yield the files that can matter, which leaves out what editors and Python put there."""
     for path in sorted(folder.rglob("*")):
         is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        is_litter = path.suffix in (".pyc", ".zip") or path.name.endswith("~")
+        is_an_archive = path.suffix == ".zip" and GIVEN not in path.relative_to(folder).parts
+        is_litter = is_an_archive or path.suffix == ".pyc" or path.name.endswith("~")
         if path.is_file() and not is_hidden and not is_litter:
             yield path

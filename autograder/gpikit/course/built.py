@@ -1,18 +1,17 @@
 """Loading an assignment as it was built, and noticing edits that have not been built."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpikit_assignments.coursekit.cases import Check, from_json
-from gpikit_assignments.spec import Assignment, Size, Tier
-from gpikit_reference.draws import Draws
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.codec import decoded
 
 from ..common.errors import KitError
 from ..common.files import Files
+from .assignment import Assignment
 from .builds import (
     CHECKS_FILE,
     SETTINGS_FILE,
@@ -25,6 +24,7 @@ from .builds import (
 from .homework import Homework
 from .loading import load_assignment, question_ids
 from .settings import COURSE_FILE, homework_from, load_homework, read_settings
+from .spec import Size
 
 # The settings that decide what a notebook earns, and so take effect only with a build. The others,
 # such as points and the late rule, are applied to results afterwards.
@@ -32,16 +32,6 @@ FROZEN_FOR_ALL = ("format", "secret", "limits")
 FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only")
 SIZES = ("states", "actions")
 Settings = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class FrozenChecks:
-    """Stands in for the instructor's recipes, and gives the checks that the build stored."""
-
-    by_tier: Mapping[str, list[Check]]
-
-    def __call__(self, draws: Draws, tier: Tier) -> list[Check]:
-        return self.by_tier[tier.name]
 
 
 def built_homework(folder: Path, name: str) -> Homework:
@@ -66,7 +56,7 @@ def homework_of_edition(
     files = _require_edition(folder, name, edition)
     home = edition_folder(folder / "release" / name, edition)
     assignment = load_assignment(home, name)
-    assignment = replace(assignment, own_recipes=[FrozenChecks(stored_checks(files[CHECKS_FILE]))])
+    assignment = replace(assignment, frozen=stored_checks(files[CHECKS_FILE]))
     settings = _overlaid(present, _stored_settings(files), name)
     _forget_unbuilt_questions(settings[name], assignment, question_ids(folder, name))
     return homework_from(folder, assignment, settings, size)
@@ -99,7 +89,7 @@ def unbuilt_edits(folder: Path, name: str, build: Build) -> list[str]:
 
 def stored_checks(data: bytes) -> dict[str, list[Check]]:
     """Return the checks in an edition's file, by the name of their tier."""
-    return dict(json.loads(data, object_hook=from_json))
+    return dict(decoded(json.loads(data)))
 
 
 def _require_edition(folder: Path, name: str, edition: str) -> Files:

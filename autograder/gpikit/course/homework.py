@@ -7,29 +7,33 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from gpikit_assignments.coursekit.cases import Check, to_json
-from gpikit_assignments.spec import Assignment, Problem, Question, Size, Tier
-from gpikit_reference.draws import Draws
-from gpikit_solutions.catalogue import Answers
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.codec import encoded
 
 from ..common.names import name_of
+from ..questions.draws import Draws, UnfitError
+from ..questions.examples import Tier
 from ..sandbox.limits import Limits
+from .answers import Answers
+from .assignment import Assignment
 from .builds import Build
+from .files.running import complaint
 from .lateness import LateRule
 from .loading import assignment_names, question_ids
+from .problem import Problem
 from .releases import Release, releases_in
+from .spec import Question, Size
 
 
 @lru_cache(maxsize=8)
 def _public_checks(assignment: Assignment) -> list[Check]:
-    draws = Draws(assignment.name, "public")
-    return [check for recipe in assignment.recipes for check in recipe(draws, Tier.PUBLIC)]
+    return assignment.function_checks(Draws(assignment.name, "public"), Tier.PUBLIC)
 
 
 def digest_of_checks(checks: Iterable[Check]) -> str:
     """Return a name for these checks that does not depend on a machine's last digits."""
-    text = json.dumps(list(checks), default=to_json)
-    return name_of(json.loads(text, parse_float=_rounded))
+    text = json.dumps(encoded(list(checks)))
+    return name_of(json.loads(text, parse_float=_rounded, parse_constant=str))
 
 
 def _rounded(number: str) -> str:
@@ -102,11 +106,13 @@ class Homework:
     @cached_property
     def instructors_checks(self) -> dict[str, list[Check]]:
         """The checks on the instructor's own functions, by the name of their tier."""
-        by_tier: dict[str, list[Check]] = {}
+        own, by_tier = self.assignment.own_functions, {}
         for tier in Tier:
-            draws = self._draws(tier)
-            checks = [c for recipe in self.assignment.own_recipes for c in recipe(draws, tier)]
-            by_tier[tier.name] = [check for check in checks if check.question in self.functions]
+            if self.assignment.frozen is not None:
+                checks = self.assignment.frozen[tier.name]
+            else:
+                checks = self._checks(tier) if own else []
+            by_tier[tier.name] = [c for c in checks if c.question in own.keys() & self.functions]
         return by_tier
 
     @cached_property
@@ -125,23 +131,40 @@ class Homework:
         """Each public check on a function, with the same check on secret numbers."""
         return self._paired(Tier.ECHO)
 
-    def _draws(self, tier: Tier) -> Draws:
+    @cached_property
+    def _drawn(self) -> dict[Tier, list[Check]]:
+        return {}
+
+    def _checks(self, tier: Tier) -> list[Check]:
         if tier is Tier.PUBLIC:
-            return Draws(self.name, "public")
-        if tier is Tier.ECHO:
-            return Draws(self.secret, self.name, "echo")
-        return Draws(self.secret, self.name)
+            return _public_checks(self.assignment)
+        if tier not in self._drawn:
+            seeds = (self.secret, self.name, *(["echo"] if tier is Tier.ECHO else []))
+            self._drawn[tier] = self.assignment.function_checks(Draws(*seeds), tier)
+        return self._drawn[tier]
 
     def _paired(self, tier: Tier) -> dict[Check, Check]:
-        draws, own = self._draws(tier), self.instructors_checks
-        secret = [check for recipe in self.assignment.recipes for check in recipe(draws, tier)]
-        public = [*_public_checks(self.assignment), *own[Tier.PUBLIC.name]]
-        pairs = zip(public, [*secret, *own[tier.name]], strict=True)
+        pairs = zip(self._checks(Tier.PUBLIC), self._checks(tier), strict=True)
         return {public: hidden for public, hidden in pairs if public.question in self.functions}
 
     @property
     def function_checks(self) -> list[Check]:
+        """The public checks on the functions that are set, and then the hidden ones."""
         return [*self.siblings, *self.siblings.values()]
 
-    def experiment_checks(self, problem: Problem) -> list[Check]:
-        return self.assignment.lab.checks(problem, self.experiments)
+    def experiment_checks(self, problem: Problem, ids: Iterable[str] | None = None) -> list[Check]:
+        """Return the checks on these experiments, or else on all that are set."""
+        checks = []
+        for id in self.experiments if ids is None else ids:
+            file = self.assignment.experiments[id]
+            try:
+                checks += file.checks(problem)
+            except UnfitError as error:
+                why = f"it cannot be marked on the problem {problem.code}, as {error}"
+                raise complaint(file.path, None, why) from None
+        return checks
+
+    def worked(self, question: str, problem: Problem) -> str:
+        """Return what a written question's model answer comes to on this problem, in Markdown."""
+        worked = self.assignment.worked.get(question)
+        return worked(problem) if worked else ""

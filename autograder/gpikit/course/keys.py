@@ -1,15 +1,16 @@
 """Freezing the keys: naming all that decides each question's result, and storing it."""
 
+import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
-from gpikit_assignments.coursekit.cases import Check, to_json
-from gpikit_assignments.spec import Question
+from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.codec import encoded
 
 from .. import __version__
-from ..common.names import name_of
+from ..common.names import digest_of_bytes, name_of
 from .builds import (
     CHECKS_FILE,
     FORMAT,
@@ -25,6 +26,7 @@ from .built import frozen_settings, stored_checks
 from .homework import Homework, digest_of_checks
 from .known_mistakes import model
 from .problems import Store
+from .spec import Question
 
 STAMP = re.compile(r"Handout `([0-9a-f]{8})`")
 
@@ -100,7 +102,7 @@ def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]
     return {
         **files,
         SETTINGS_FILE: json.dumps(about, indent=1, sort_keys=True).encode(),
-        CHECKS_FILE: json.dumps(checks, default=to_json).encode(),
+        CHECKS_FILE: json.dumps(encoded(checks)).encode(),
     }
 
 
@@ -135,12 +137,15 @@ def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
     """Return each question's key. A question comes after those that it uses."""
     homework = store.homework
     keys: dict[str, str] = {}
+    given = {name: digest_of_bytes(data) for name, data in homework.assignment.given.files.items()}
     for question in homework.questions:
         if question.kind == "written":
+            own = homework.assignment.worked.get(question.id)
+            worked = [ast.dump(own.tree)] if own else []
             # Its prompt decides which lines of a notebook are the answer.
-            keys[question.id] = name_of(__version__, question.id, question.prompt)
+            keys[question.id] = name_of(__version__, question.id, question.prompt, *worked)
             continue
-        parts: list[object] = [__version__, question.id, homework.secret, homework.limits]
+        parts: list[object] = [__version__, question.id, homework.secret, homework.limits, given]
         parts += [keys.get(used, used) for used in question.uses]
         parts += [(w.stamp, w.edition) for w in wrong_keys if question.id in w.questions]
         if question.kind == "experiment":
@@ -153,6 +158,8 @@ def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
 
 def _instructors_part(homework: Homework, question: Question) -> list[object]:
     """Return what the kit's version and the secret do not settle of an instructor's question."""
+    if question.kind == "experiment":
+        return [ast.dump(node) for node in homework.assignment.experiments[question.id].code]
     checks = []
     for tier in homework.instructors_checks.values():
         checks += [check for check in tier if check.question == question.id]

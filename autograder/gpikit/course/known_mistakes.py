@@ -4,6 +4,7 @@ import ast
 import functools
 import inspect
 import warnings
+from collections.abc import Mapping
 from types import CodeType
 from typing import Any
 
@@ -12,7 +13,9 @@ import numpy as np
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
-from gpikit_solutions.catalogue import FUEL, Answers, Edit, Mistake
+
+from ..questions.mistakes import FUEL, Edit, Mistake
+from .answers import Answers
 
 
 @functools.cache
@@ -29,10 +32,11 @@ class Program:
     """The model answers, with one function perhaps replaced."""
 
     def __init__(self, answers: Answers, source: str = "") -> None:
-        self.fuel = FUEL
-        self.namespace: dict[str, Any] = {"_burn": self._burn}
-        for part in (answers.script(), source):
-            exec(_fuelled(part), self.namespace)
+        self.fuel, self.given = FUEL, answers.given
+        self.namespace: dict[str, Any] = {"_burn": self._burn, "__name__": __name__}
+        with self.given.at_hand():
+            for part in (answers.script(), source):
+                exec(_fuelled(part), self.namespace)
 
     def _burn(self) -> None:
         self.fuel -= 1
@@ -41,9 +45,12 @@ class Program:
 
     def observe(self, case: Case, fuel: int = FUEL) -> Observation:
         self.fuel = fuel
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            arguments = list((case.arguments or {}).values())
-            return Observation(case, observe(self.namespace, case.name, arguments))
+        with (
+            warnings.catch_warnings(action="ignore"),
+            np.errstate(all="ignore"),
+            self.given.at_hand(),
+        ):
+            return Observation(case, observe(self.namespace, case.name, case.values, case.call))
 
     def fuel_for(self, case: Case) -> int:
         self.observe(case, 200 * FUEL)
@@ -103,8 +110,9 @@ def _ample_fuel(answers: Answers, case: Case) -> int:
 
 
 @functools.cache
-def parameters(answers: Answers, function: str) -> list[str]:
-    return list(inspect.signature(model(answers).namespace[function]).parameters)
+def parameters(answers: Answers, function: str) -> Mapping[str, inspect.Parameter]:
+    """Return the parameters of a model function, or of a model class."""
+    return inspect.signature(model(answers).namespace[function]).parameters
 
 
 def cost(answers: Answers, case: Case) -> tuple[int, int]:

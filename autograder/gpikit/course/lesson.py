@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.problems import is_array
 from gpikit_assignments.coursekit.written import PLACEHOLDER
-from gpikit_assignments.spec import Question
 
+from .files.running import blaming, complaint, text_of
 from .homework import Homework
+from .literals import literal
 from .loading import KIT, built_in_names
-from .own_files import blaming, slip, text_of
 from .problems import Variant
 from .releases import QUESTION
+from .spec import Question
 
 Cell = dict[str, Any]
 FENCE = re.compile(
@@ -28,6 +28,7 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 PROBLEM = "\0problem\0"
+VARIABLES = re.compile("\0variables (\\w+)\0")  # stands for the stub of an experiment
 FENCE_MARK = "\0fence\0"  # stands for ``` in text that is only Markdown
 MOST_INLINE = 8000  # characters; a larger problem is loaded from the handout's folder
 
@@ -67,9 +68,8 @@ def _text(homework: Homework) -> str:
     source = text_of(path) if path.exists() else ""
     source = source if re.search(r"(?m)^# ", source) else f"<< '# ' ~ name ~ '\\n\\n' >>{source}"
     mentioned = any("my_" in question.prompt for question in homework.questions)
-    has_problem = bool(
-        homework.experiments or assignment.own_problem or (homework.size and mentioned)
-    )
+    needs_the_kits = assignment.kits_problem and (homework.experiments or mentioned)
+    has_problem = bool(assignment.own_problem or needs_the_kits)
     values = {
         "name": homework.name,
         "questions": _Questions(questions),
@@ -86,6 +86,7 @@ def _text(homework: Homework) -> str:
         "placeholder": PLACEHOLDER,
         "verbatim": _verbatim,
         "problem": PROBLEM,
+        "stub_of": lambda id: questions[id].stub or f"\0variables {id}\0",
     }
     # Jinja's own braces would collide with LaTeX's.
     delimiters = ("<%", "%>", "<<", ">>", "<#", "#>")
@@ -121,13 +122,16 @@ def _require_places(homework: Homework, path: Path, placed: list[str], text: str
     for id in placed:
         if id not in ids or placed.count(id) > 1:
             why = "comes twice" if id in ids else "is for a question that is not set"
-            raise slip(path, None, f"the cell answer={id} {why}")
+            raise complaint(path, None, f"the cell answer={id} {why}")
     for question in homework.questions:
-        if question.id not in placed and not question.prompt:
+        is_the_kits = question.kind != "written" and not question.is_added
+        if question.id not in placed and is_the_kits:
             advice = "Put it back, or leave the question out in course.toml"
-            raise slip(path, None, f"it has no cell ```python answer={question.id}. {advice}")
+            raise complaint(path, None, f"it has no place for {question.id}. {advice}")
         if question.id not in headed:
-            raise slip(path, None, f'it lacks the heading << parts.heading("{question.id}") >>')
+            raise complaint(
+                path, None, f'it lacks the heading << parts.heading("{question.id}") >>'
+            )
 
 
 class Lesson:
@@ -135,7 +139,8 @@ class Lesson:
         """With the key of a class's `table`, the student picks their problem by their id."""
         self.homework, self.variant, self.table = homework, variant, table
         self.has_problem = PROBLEM in (text := _text(homework))
-        used, problem = set(re.findall(r"my_\w+", text)), variant.problem
+        solutions = [homework.answers.code(id) for id in homework.experiments]
+        used, problem = set(re.findall(r"my_\w+", "\n".join([text, *solutions]))), variant.problem
         used |= {*problem.telling, *([] if problem.telling else problem.variables)}
         own = {name: value for name, value in problem.variables.items() if name in used}
         self.variables = {"VARIANT": variant.code, **own} if self.has_problem else {}
@@ -143,7 +148,9 @@ class Lesson:
     @functools.cached_property
     def inline(self) -> str:
         """The code that sets the problem's numbers, unless they must be loaded."""
-        code = "" if self.table else "\n".join(_assignments(self.variables))
+        if self.table or self.variant.problem.large:
+            return ""
+        code = "\n".join(_assignments(self.variables))
         return code if len(code) <= MOST_INLINE else ""
 
     @functools.cached_property
@@ -160,7 +167,11 @@ class Lesson:
             if self.table:
                 ask = "**Type your email address or student id between the quotes**, and keep it."
                 part = f'{ask}\n\n```python\nSTUDENT = ""\n```\n\n{part}'
-        return _text(self.homework).replace(PROBLEM, part)
+        return VARIABLES.sub(self._blank_variables, _text(self.homework)).replace(PROBLEM, part)
+
+    def _blank_variables(self, stub: re.Match[str]) -> str:
+        names = self.homework.assignment.experiments[stub[1]].variables(self.variant.problem)
+        return "\n".join(f"{name} = ..." for name in names)
 
     def filled(self, answers: Mapping[str, str]) -> list[Cell]:
         """The cells, with these answers in place of their stubs."""
@@ -184,10 +195,12 @@ class Lesson:
 
     def solved(self, replaced: Mapping[str, str] = {}) -> list[Cell]:
         """With the model answers, except for those that are replaced."""
-        homework = self.homework
-        model = {q.id: homework.answers.code(q.id) for q in homework.autograded}
+        homework, problem = self.homework, self.variant.problem
+        model = {id: homework.answers.code(id) for id in homework.functions}
+        for id in homework.experiments:
+            model[id] = homework.assignment.experiments[id].solved(problem)
         for question in homework.of_kind("written"):
-            worked = homework.assignment.lab.worked(self.variant.problem, question.id)
+            worked = homework.worked(question.id, problem)
             model[question.id] = f"{homework.answers.written[question.id].answer}\n\n{worked}"
         return self.filled({**model, **replaced})
 
@@ -201,18 +214,8 @@ def notebook_bytes(cells: list[Cell]) -> bytes:
 def _assignments(variables: Mapping[str, Any]) -> Iterator[str]:
     arrays = []
     for name, value in variables.items():
-        text = (
-            json.dumps(value, ensure_ascii=False)
-            if np.asarray(value).dtype.kind in "Uif"
-            else repr(value)
-        )
-        if np.ndim(value) == 3:
-            matrices = (json.dumps(matrix) for matrix in value)
-            rows = (m if len(m) < 90 else m.replace("], ", "],\n     ") for m in matrices)
-            text = "[\n" + "".join(f"    {row},\n" for row in rows) + "]"
-        numeric = is_array(value)
-        yield f"{name} = np.array({text})" if numeric else f"{name} = {text}"
-        if numeric:
+        yield f"{name} = {literal(value)}"
+        if isinstance(value, np.ndarray):
             arrays.append(name)
     if arrays:
         yield f"for given in [{', '.join(arrays)}]:"

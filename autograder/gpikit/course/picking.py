@@ -4,19 +4,22 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gpikit_assignments.spec import Assignment, Edition, Question
-
 from ..common.errors import KitError
+from .assignment import Assignment
+from .spec import Defaults, Question
 
 PICKED = {"functions": "function", "experiments": "experiment", "written": "written"}
 
 
-def picked(assignment: Assignment, edition: Edition, own: Mapping[str, Any]) -> list[Question]:
+def picked(assignment: Assignment, defaults: Defaults, own: Mapping[str, Any]) -> list[Question]:
     """`own` is the assignment's table of course.toml."""
-    functions = [id for id in assignment.functions if id not in edition.without]
-    usual = [*functions, *edition.tracks[own["track"]].split()]
+    functions = [id for id in assignment.functions if id not in defaults.without]
+    track = defaults.tracks[own["track"]]
+    if track is None:
+        track = [question.id for question in assignment.questions if question.kind != "function"]
+    usual = [*functions, *track]
     wanted = {kind: usual if own[key] is None else own[key] for key, kind in PICKED.items()}
-    questions = [q for q in assignment.questions if q.file or q.id in wanted[q.kind]]
+    questions = [q for q in assignment.questions if q.is_added or q.id in wanted[q.kind]]
     _require_whole(assignment, questions)
     return questions
 

@@ -1,29 +1,30 @@
 """The problems that experiments are set on: drawing one, and the store of those handed out."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
-from pydantic import TypeAdapter
 
-from gpikit_assignments.spec import Problem
-from gpikit_reference.draws import Draws, UnfitError, redraw, require
+from gpikit_assignments.coursekit.problems import large_array
 
-from ..common.errors import KitError
 from ..common.files import folder_name, write_if_changed, write_whole
+from ..questions.draws import Draws
+from .drawing import draw_problem, problem_of
 from .homework import Homework
-from .known_mistakes import forms, model
-from .own_problem import own_problem
+from .problem import Problem, numbers_in
 from .releases import damaged, read_stored
 
-FORMAT = 2  # it may have `about` and `grid`. A problem with neither is written as format 1.
+FORMAT = 3
+# A problem is written in the oldest format that has all of its keys.
+KEYS_SINCE = {2: {"about", "grid"}, 3: {"typed", "large"}}
 SHARED = ""  # the owner of the problem in the ordinary handout
-ATTEMPTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Variant:
 
     def to_bytes(self) -> bytes:
         stored = self.problem.stored
-        version = FORMAT if {"about", "grid"} & stored.keys() else 1
+        version = max([1, *(n for n, keys in KEYS_SINCE.items() if keys & stored.keys())])
         head = {"format": version, "student": self.student, "issue": self.issue, "code": self.code}
         parts = (head | stored | {"telltales": self.telltales}).items()
         lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in parts]
@@ -52,50 +53,38 @@ class Filed(NamedTuple):
     path: Path
 
 
-_reader: Any = cache(TypeAdapter)
-
-
 def draw_variant(homework: Homework, student: str, issue: int = 1) -> Variant:
-    draws = Draws(
-        homework.secret, homework.name, "problem", student, issue, *homework.size.values()
-    )
-    draw = own_problem if homework.assignment.own_problem else _kits_problem
-    problem = homework.assignment.lab.completed(draw(homework, draws), homework.experiments)
-    code = hashlib.sha256(json.dumps(problem.stored).encode()).hexdigest()[:12]
-    return Variant(student, issue, code, problem, dict(_telltales(homework, problem)))
-
-
-def _kits_problem(homework: Homework, draws: Draws) -> Problem:
-    lab, size = homework.assignment.lab, homework.size
-    common = [form for form in forms(homework.answers) if form.mistake.common]
-
-    def certified() -> Problem:
-        problem: Problem = lab.draw(draws, size)
-        if case := lab.probe(problem):
-            fuel = 5 * model(homework.answers).fuel_for(case)
-            exposed = (form.program.observe(case, fuel).fault for form in common)
-            require(all(exposed), "a common mistake gives the right answer")
-        return problem
-
-    try:
-        return redraw(certified, ATTEMPTS)
-    except UnfitError:
-        wanted = " and ".join(f"{count} {dimension}" for dimension, count in size.items())
-        raise KitError(
-            f"No problem with {wanted} met the conditions in {ATTEMPTS:,} draws. "
-            "Choose other numbers."
-        ) from None
+    """Return this student's problem, which depends on the secret and on nothing else."""
+    seeds = homework.secret, homework.name, "problem", student, issue, *homework.size.values()
+    problem = draw_problem(homework, Draws(*seeds))
+    return Variant(student, issue, problem.code, problem, dict(_telltales(homework, problem)))
 
 
 def _telltales(homework: Homework, problem: Problem) -> Iterator[tuple[str, Any]]:
-    lab = homework.assignment.lab
-    certified = [id for id in lab.telling if id in homework.experiments or not problem.about]
-    for check in lab.checks(problem, certified):
+    certified = []
+    for question in homework.assignment.questions:
+        file = homework.assignment.experiments.get(question.id)
+        # The kit's own problems suit all of the kit's experiments, whether those are set or not.
+        is_suited = question.id in homework.experiments or not problem.about
+        if file and file.is_telling and is_suited:
+            certified.append(question.id)
+    for check in homework.experiment_checks(problem, certified):
         for case in check.cases:
             value = case.expected
-            if isinstance(value, np.ndarray) and (abs(value - value.round(2)) > 1e-6).sum() > 1:
-                # The nudge keeps a value that ends in 5 from rounding by the machine's luck.
-                yield case.name, (value + 3e-9).round(4).tolist()
+            if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+                if np.isfinite(value).all() and (abs(value - value.round(2)) > 1e-6).sum() > 1:
+                    # The nudge keeps a value that ends in 5 from rounding by the machine's luck.
+                    yield case.name, (value + 3e-9).round(4).tolist()
+
+
+@functools.lru_cache(maxsize=4)
+def _large_array(path: Path) -> np.ndarray:
+    try:
+        array = large_array(path)
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        raise damaged(path) from None
+    array.setflags(write=False)
+    return array
 
 
 def fingerprint(arrays: Iterable[Any]) -> bytes:
@@ -117,14 +106,29 @@ class Store:
         return self.staff / "variants" / f"{folder_name(student)}.json"
 
     def read(self, path: Path) -> Variant:
-        stored, lab = read_stored(path, FORMAT), self.homework.assignment.lab
+        """Return the variant in one of the store's files."""
+        stored, homework = read_stored(path, FORMAT), self.homework
+
+        def array(digest: str) -> np.ndarray:
+            return _large_array(self.staff / "arrays" / f"{digest}.npz")
+
         try:
-            problem = _reader(lab.problem_type).validate_python(stored)
-            problem = lab.completed(problem, self.homework.experiments)
-            student, issue, code = stored["student"], stored["issue"], stored["code"]
-            return Variant(student, issue, code, problem, stored["telltales"])
-        except (KeyError, ValueError):
+            numbers = numbers_in(stored, homework.assignment.flat_variants, array)
+            head = stored["student"], stored["issue"], stored["code"]
+            telltales, about = stored["telltales"], stored.get("about", "")
+        except (KeyError, ValueError, TypeError, AttributeError):
             raise damaged(path) from None
+        kits = homework.assignment.kits_problem
+        if kits and not numbers.keys() >= set(kits.namespace.get("KEYS", ())):
+            raise damaged(path)
+        return Variant(*head, problem_of(homework, numbers, about), telltales)
+
+    def write(self, path: Path, variant: Variant) -> None:
+        """Store a variant. Its large arrays go first, and are shared with all that have them."""
+        for name, packed in variant.problem.large_files().items():
+            if not (self.staff / "arrays" / name).exists():
+                write_whole(self.staff / "arrays" / name, packed())
+        write_if_changed(path, variant.to_bytes())
 
     def current(self, student: str) -> Variant | None:
         paths = map(self.path_of, (student, self.aliases.get(student.casefold(), student)))
@@ -142,12 +146,13 @@ class Store:
         return codes
 
     def files(self) -> list[Path]:
-        patterns = ("variants/*.json", "problems/*.json", "aliases.json", "tables/*", "releases/*")
+        patterns = ["variants/*.json", "problems/*.json", "arrays/*.npz", "aliases.json"]
+        patterns += ["tables/*", "releases/*"]
         return [path for pattern in patterns for path in sorted(self.staff.glob(pattern))]
 
     def keep(self, variant: Variant) -> None:
         """File a shared or a replaced problem, since notebooks that carry it may yet come in."""
-        write_if_changed(self.staff / "problems" / f"{variant.code}.json", variant.to_bytes())
+        self.write(self.staff / "problems" / f"{variant.code}.json", variant)
 
     @cached_property
     def aliases(self) -> dict[str, str]:

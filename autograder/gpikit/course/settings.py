@@ -22,15 +22,15 @@ from pydantic import (
     create_model,
 )
 
-from gpikit_assignments.spec import DEDUCTIONS, Assignment, Edition, Question, Size
-
 from ..common.errors import KitError
 from ..common.files import write_whole
 from ..sandbox.limits import EXPLAINED, Limits
+from .assignment import Assignment
 from .homework import Homework
 from .lateness import LateRule
 from .loading import assignment_names, built_in, built_in_names, load_assignment
 from .picking import PICKED, picked
+from .spec import DEDUCTIONS, Defaults, Question, Size
 
 FORMAT = 2  # it differs from 1 in the questions and points that it sets by default
 COURSE_FILE = "course.toml"
@@ -77,7 +77,7 @@ def _first_text(secret: str) -> str:
     ]
     for assignment in map(built_in, built_in_names()):
         lines += ["", f"[{assignment.name}]"]
-        tracks = assignment.editions[FORMAT].tracks
+        tracks = assignment.defaults.get(FORMAT, Defaults()).tracks
         lines += [f"# The track picks experiments and written questions: {', '.join(tracks)}."]
         lines += [
             'track = "default"',
@@ -86,8 +86,9 @@ def _first_text(secret: str) -> str:
         for key, kind in PICKED.items():
             ids = [f'"{q.id}"' for q in assignment.questions if q.kind == kind]
             lines.append(f"# {key} = [{', '.join(ids[:2])}]")
-        lines.append("# The size of each student's own problem.")
-        lines += [f"{key} = {d.usual}" for key, d in assignment.lab.problem_type.dimensions.items()]
+        if assignment.dimensions:
+            lines.append("# The size of each student's own problem.")
+        lines += [f"{key} = {d.usual}" for key, d in assignment.dimensions.items()]
         lines += ["# What lateness costs, where the download gives a time.", f"# late = {LATE}"]
         lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
         lines += [
@@ -132,14 +133,14 @@ def homework_from(
 ) -> Homework:
     """Return the assignment as these settings set it."""
     name = assignment.name
-    edition = assignment.editions.get(2 if stored.get("format") == 2 else 1, Edition())
-    schema = _schema(folder, assignment, edition, stored)
+    defaults = assignment.defaults.get(2 if stored.get("format") == 2 else 1, Defaults())
+    schema = _schema(folder, assignment, defaults, stored)
     try:
         settings = schema.model_validate(stored).model_dump()
     except ValidationError as error:
         raise KitError(f"{COURSE_FILE}: {_complaint(schema, error.errors()[0])}") from None
     own = settings[name]
-    questions, deductions = picked(assignment, edition, own), _deductions(assignment, own)
+    questions, deductions = picked(assignment, defaults, own), _deductions(assignment, own)
 
     def as_set(question: Question) -> Question:
         uses = tuple(id for id in question.uses if id in {q.id for q in questions})
@@ -153,7 +154,7 @@ def homework_from(
         limits=Limits(**settings["limits"]),
         hidden_visibility=settings["gradescope"]["hidden_checks"],
         questions=tuple(map(as_set, questions)),
-        size=size or {key: own[key] for key in assignment.lab.problem_type.dimensions},
+        size=size or {key: own[key] for key in assignment.dimensions},
         late=_late_rule(name, own["late"]),
         reload=partial(load_homework, folder.resolve(), name),
         settings=stored,
@@ -196,7 +197,7 @@ Setting = tuple[Any, Any]  # a type, and a Field whose description completes "mu
 
 
 def _schema(
-    folder: Path, assignment: Assignment, edition: Edition, stored: dict[str, Any]
+    folder: Path, assignment: Assignment, defaults: Defaults, stored: dict[str, Any]
 ) -> type[BaseModel]:
     """Another assignment's table is read when that is used, as its files may have to be run."""
     others = (name for name in assignment_names(folder) if name in stored)
@@ -210,12 +211,12 @@ def _schema(
         "limits": _table(limits),
         "gradescope": _table({"hidden_checks": _one_of(VISIBILITIES[0], VISIBILITIES)}),
         **{name: (dict[str, Any], Field({}, description="a table")) for name in others},
-        assignment.name: _table(_settings_of(assignment, edition)),
+        assignment.name: _table(_settings_of(assignment, defaults)),
     }
     return _model(settings)
 
 
-def _settings_of(assignment: Assignment, edition: Edition) -> dict[str, Setting]:
+def _settings_of(assignment: Assignment, defaults: Defaults) -> dict[str, Setting]:
     settings = {
         "late": _table(
             {
@@ -227,13 +228,13 @@ def _settings_of(assignment: Assignment, edition: Edition) -> dict[str, Setting]
                 "extensions": (dict[str, datetime], Field({}, description=f"a table of {MOMENT}")),
             }
         ),
-        "track": _one_of("default", tuple(edition.tracks)),
-        "points": _table({q.id: _number(edition.points_of(q), 0) for q in assignment.questions}),
+        "track": _one_of("default", tuple(defaults.tracks)),
+        "points": _table({q.id: _number(defaults.points_of(q), 0) for q in assignment.questions}),
     }
     shares = dict[str, Annotated[float, Field(gt=0, le=1)]]
     settings["deductions"] = shares, Field({}, description="a share above 0, and at most 1")
-    for key, (usual, allowed) in assignment.lab.problem_type.dimensions.items():
-        settings[key] = _one_of(usual, tuple(allowed))
+    for key, (usual, least, most) in assignment.dimensions.items():
+        settings[key] = _one_of(usual, tuple(range(least, most + 1)))
     for key, kind in {**PICKED, "new_key_only": "function"}.items():
         ids = tuple(q.id for q in assignment.questions if q.kind == kind)
         wanted = f"a list of some of {', '.join(map(repr, ids))}"

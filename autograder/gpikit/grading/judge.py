@@ -197,8 +197,12 @@ class Judge:
         supplied = to_supply(self.store, names, work.all_code)
         problem = as_supplied(supplied) if supplied else {}
         functions, staffs = homework.functions, homework.answers.script()
-        trial = Trial(homework, Notebook(self.server, work, variables, functions, staffs, problem))
-        with contextlib.closing(trial), np.errstate(all="ignore"):
+        given = homework.assignment.given
+        altered = [name for name, data in given.files.items() if work.files.get(name, data) != data]
+        own = replace(work, files={n: d for n, d in work.files.items() if n not in given.files})
+        notebook = Notebook(self.server, own, variables, functions, staffs, problem, given)
+        trial = Trial(homework, notebook)
+        with contextlib.closing(trial), np.errstate(all="ignore"), given.at_hand():
             variant = self._problem(trial.own, verdict, names)
             trial.run(self._checks(variant, questions))
             verdict.questions = question_results(trial, variant)
@@ -214,6 +218,8 @@ class Judge:
         self._keep_the_better(verdict, others)
         verdict.flags += borrowed_answers(self.store, variant, wrong)
         verdict.remarks = remarks.on_notebook(trial) + changed
+        for name in altered:
+            verdict.remarks.append(f"Your {name} differs from the one handed out, which was used.")
         later = not_handed_out(work, homework)
         if headless := [id for id in lost_headings(work, homework) if id not in later]:
             verdict.flags.append(

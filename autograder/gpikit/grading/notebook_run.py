@@ -12,6 +12,7 @@ from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import GLANCE, TIMED_OUT, Ending, Foreign, Outcome
 
+from ..course.files.given import Given
 from ..sandbox import messages
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.limits import stopped
@@ -62,15 +63,20 @@ class Notebook:
     functions: Sequence[str] = ()  # that are graded
     staff_source: str = ""
     problem: Mapping[str, Any] = field(default_factory=dict)  # if the notebook loads it
+    given: Given = field(default_factory=Given)
     stopped: set[Step] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
 
     @functools.cached_property
+    def files(self) -> dict[str, bytes]:
+        """What lies beside it. Of a file that was handed out, the staff's copy counts."""
+        return self.given.files | {**self.work.files, **self.given.files}
+
+    @functools.cached_property
     def preload(self) -> list[str]:
-        modules = (
-            data.decode("latin-1") for name, data in self.work.files.items() if name.endswith(".py")
-        )
+        files = self.files.items()
+        modules = [data.decode("latin-1") for name, data in files if name.endswith(".py")]
         code = "\n".join([PYPLOT.sub("", self.work.all_code), *modules])
         return [name for name, sign in HEAVY.items() if sign.search(code)]
 
@@ -86,7 +92,7 @@ class Notebook:
 
 @functools.lru_cache(maxsize=1024)
 def _calls(check: Check) -> bytes:
-    return messages.encode(Call(c.name, list((c.arguments or {}).values())) for c in check.cases)
+    return messages.encode(Call(c.name, c.values, c.call) for c in check.cases)
 
 
 class NotebookRun:
@@ -103,7 +109,7 @@ class NotebookRun:
 
     def observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
         """What the cases did, with so many seconds for each and in all; and the seconds used."""
-        if check.cases[0].arguments is None:
+        if check.is_of_a_variable:
             return [Observation(case, self.read(case.name)) for case in check.cases], 0
         # Code that has seen a hidden case could spell it out in verdicts that the student reads.
         if self.saw_hidden and not check.hidden:
@@ -136,7 +142,7 @@ class NotebookRun:
         if not (worker := self._loaded()):
             return GIVEN_UP
         new = () if self.definitions is self.defined else self.definitions
-        request = Probe(new, case.name, list((case.arguments or {}).values()), fuel)
+        request = Probe(new, case.name, case.values or [], case.call, fuel)
         outcome = worker.ask(request, self.limits.call_seconds)
         self.defined = self.definitions
         return outcome
@@ -172,12 +178,14 @@ class NotebookRun:
         notebook = self.notebook
         server = notebook.server.for_libraries() if notebook.preload else notebook.server
         if not self.loans:
-            return Worker(server, notebook.work.files, notebook.preload)
+            return Worker(server, notebook.files, notebook.preload)
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            self.worker = Worker(server, notebook.work.files, notebook.preload, ours)
-            self.worker.lender = Worker(notebook.server, peer=theirs)
-        lent = Lend(notebook.staff_source, [loan.name for loan in self.loans])
+            self.worker = Worker(server, notebook.files, notebook.preload, ours)
+            self.worker.lender = Worker(notebook.server, notebook.given.files, peer=theirs)
+        lent = Lend(
+            notebook.staff_source, [loan.name for loan in self.loans], notebook.given.modules
+        )
         self.worker.lender.ask(lent, self.limits.call_seconds)
         for loan in self.loans:
             self.worker.ask(loan, self.limits.call_seconds)

@@ -8,15 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gpikit_assignments.coursekit.cases import Acceptance, Check
+from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Outcome
-from gpikit_assignments.spec import Question
 
 from ..course.homework import Homework
-from ..course.known_mistakes import parameters
-from ..sandbox import wire
+from ..course.spec import Question
 from ..sandbox.messages import Borrow
+from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Step
 
 StandIns = frozenset[str]
@@ -118,7 +117,7 @@ class Trial:
         glance = GLANCE * self.limits.call_seconds
         hurried |= budget.seconds <= 0
         each = glance if hurried else self.limits.call_seconds
-        run = self.run_with(way, for_variable=check.cases[0].arguments is None)
+        run = self.run_with(way, for_variable=check.is_of_a_variable)
         seen, seconds = run.observe(check, each, max(budget.seconds, glance))
         budget.seconds -= seconds
         budget.saw_stop |= seen[-1].outcome.stopped
@@ -138,17 +137,8 @@ class Trial:
         return self.runs[key]
 
     def _loan(self, name: str) -> Borrow:
-        public = (
-            o
-            for check in self.checks.get(name, ())
-            if not check.hidden
-            for o in self.evidence(check)
-        )
-        returned = [o for o in public if o.outcome.returned]
-        usual = [o.outcome.value for o in returned if isinstance(o.case.expected, Acceptance)]
-        container = returned[0].outcome.container if returned else ""
-        names = parameters(self.homework.answers, name)
-        return Borrow(name, names, container, wire.encode(next(iter(usual), None)))
+        public = [check for check in self.checks.get(name, ()) if not check.hidden]
+        return loan_of(self.homework, name, [o for check in public for o in self.evidence(check)])
 
     def close(self) -> None:
         for run in self.runs.values():

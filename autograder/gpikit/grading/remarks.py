@@ -3,8 +3,8 @@
 import re
 
 from gpikit_assignments.coursekit.outcome import Ending
-from gpikit_assignments.spec import Question
 
+from ..course.spec import Question
 from .policy import Trial
 from .repair.definitions import Definitions
 from .verdict import Verdict
@@ -67,7 +67,9 @@ def _helped(trial: Trial, function: str) -> list[str]:
 
 
 def _why_undefined(trial: Trial, name: str) -> str:
-    definition = re.compile(rf"^[ \t]{{0,8}}(def {name}\(|{name} ?=(?! \.\.\.))", re.MULTILINE)
+    definition = re.compile(
+        rf"^[ \t]{{0,8}}(def {name}\(|class {name}\b|{name} ?=(?! \.\.\.))", re.MULTILINE
+    )
     for number, cell in reversed(list(enumerate(trial.notebook.work.cells, start=1))):
         if not definition.search(cell["source"]):
             continue

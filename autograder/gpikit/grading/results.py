@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpikit_assignments.answers import FORM
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_fault
 from gpikit_assignments.coursekit.diagnose import (
@@ -13,11 +12,11 @@ from gpikit_assignments.coursekit.diagnose import (
     is_trivial,
     smallest_failure,
 )
-from gpikit_assignments.spec import Question
 
 from ..course.known_mistakes import MistakeForm, forms_of
 from ..course.lesson import Lesson
 from ..course.problems import Variant
+from ..course.spec import Question
 from ..submissions.notebook import Work
 from . import remarks
 from .carried_problem import as_supplied
@@ -67,18 +66,23 @@ def _result(
 ) -> QuestionResult:
     checks, obstacles = [], []
     for check in trial.checks[question.id]:
-        weight = 0 if check.family == FORM else HIDDEN_WEIGHT if check.hidden else PUBLIC_WEIGHT
         passed = check in trial.earned or check in excuses
         seen = trial.shown.get(check, trial.evidence(check))
         text = excuses.get(check, "") if passed else smallest_failure(check, seen)
         doubted = check in trial.unconfirmed
-        checks.append(CheckResult(check.title, check.hidden, weight, passed, text, doubted))
+        checks.append(CheckResult(check.title, check.hidden, _weight(check), passed, text, doubted))
         if not passed:
             obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
     id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
     obstacle = next(filter(None, obstacles), "")
     faults = [fault] if (fault := _bounded(trial, question.id, form)) else []
     return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle, faults)
+
+
+def _weight(check: Check) -> int:
+    if check.hidden:
+        return HIDDEN_WEIGHT
+    return 0 if check.is_of_a_variable else PUBLIC_WEIGHT  # a right form alone earns nothing
 
 
 def _changed_again(trial: Trial) -> dict[Check, str]:
@@ -105,7 +109,8 @@ def _followed_through(
         return {}
     cells = Lesson(trial.homework, variant).solved({name: f.source for name, f in made.items()})
     server, variables = trial.notebook.server, trial.notebook.variables
-    run = NotebookRun(Notebook(server, Work(cells), variables, problem=as_supplied(variant)))
+    problem, files = as_supplied(variant), trial.notebook.given
+    run = NotebookRun(Notebook(server, Work(cells), variables, problem=problem, given=files))
     excuses = {}
     try:
         for check, given in wrong.items():

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from gpikit_assignments.spec import Question
-
 from ..course.known_mistakes import MistakeForm
+from ..course.spec import Question
 
 
 class Status(StrEnum):

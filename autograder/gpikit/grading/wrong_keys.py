@@ -76,11 +76,12 @@ def _tried(
         notebook,
         functions=homework.functions,
         staff_source=homework.answers.script(),
+        given=homework.assignment.given,
         stopped=set(notebook.stopped),
         seconds=0,
         bytes_read=0,
     )
-    with contextlib.closing(Trial(homework, again)) as trial:
+    with contextlib.closing(Trial(homework, again)) as trial, again.given.at_hand():
         trial.run([check for check in homework.function_checks if check.question in questions])
         results = question_results(trial, variant)
         if repair:

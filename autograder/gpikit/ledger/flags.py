@@ -50,6 +50,7 @@ class Kind(Enum):
     DRAFT = auto()
     RIVAL_DATES = auto()
     OTHER_ZONE = auto()
+    REMOVED = auto()
     RIVAL_VERDICTS = auto()
     UNKNOWN_EXTENSION = auto()
 
@@ -83,6 +84,7 @@ SETTLED_BY = {
     Kind.DRAFT: "date",
     Kind.RIVAL_DATES: "date",
     Kind.OTHER_ZONE: "date",
+    Kind.REMOVED: "date",
     Kind.RIVAL_VERDICTS: "date",
     Kind.UNKNOWN_EXTENSION: "grade",
 }

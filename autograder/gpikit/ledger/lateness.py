@@ -31,11 +31,12 @@ class Case:
     others: Sequence[Attempt]  # of the same students
     rows: Sequence[Row]  # of Moodle's worksheets, for any of its owners
     extension: datetime | None  # the longest that course.toml gives any of them
+    was_removed: bool  # the last worksheet no longer shows what an earlier one did
 
     @property
     def same_work(self) -> list[Attempt]:
         """Work that was on time does not become late by being handed in again."""
-        return [other for other in self.others if other.has_same_work(self.attempt)]
+        return [o for o in self.others if o is self.attempt or o.has_same_work(self.attempt)]
 
 
 def lateness(case: Case, rule: LateRule | None) -> Lateness:
@@ -43,7 +44,8 @@ def lateness(case: Case, rule: LateRule | None) -> Lateness:
     by_system = _by_its_system(case, rule)
     if not by_system.waits:
         by_system = replace(by_system, stated=by_system.days)
-    datings = [d for d in case.attempt.datings if by_system.is_a_draft or not d.of_a_draft]
+    said = [dating for attempt in case.same_work for dating in attempt.datings]
+    datings = [dating for dating in said if by_system.is_a_draft or not dating.of_a_draft]
     if not datings:
         return by_system
     dated = _as_dated(datings, case, rule)
@@ -106,6 +108,8 @@ def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
     if rule and own:
         # The members of a group may have different extensions, and the longest counts.
         days = min((_days_by(row, case, rule) for row in submitted or own), key=_kindest)
+    if case.was_removed and not attempt.choices:
+        return _unsure(Kind.REMOVED, case, days.likeliest, days.likeliest)
     if last and not attempt.choices:
         if last.verdict.is_draft and not submitted:
             return replace(_unsure(Kind.DRAFT, case, days.likeliest, stated), is_a_draft=True)

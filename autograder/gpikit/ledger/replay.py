@@ -23,7 +23,7 @@ from .ordering import set_window
 from .owners import Owners
 from .results import attach_result, level_identical_work, note_variants
 from .standing import Standing
-from .worksheets import rows_by_student
+from .worksheets import last_rows, rows_by_student
 
 
 def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag] = ()) -> Grades:
@@ -129,6 +129,7 @@ def _date_attempts(grades: Grades) -> None:
     rule = grades.homework.late
     every_attempt = list(grades.all_attempts.values())
     rows = rows_by_student(grades.rosters, grades.register, every_attempt, grades.log)
+    last = last_rows(grades.rosters, grades.register)
     extensions = _extensions(grades, rule) if rule else {}
     for standing in grades.standings:
         attempt = standing.attempt
@@ -140,7 +141,9 @@ def _date_attempts(grades: Grades) -> None:
         dues = [due for owner in attempt.owners for due in extensions.get(owner, [])]
         own_rows = [row for owner in attempt.owners for row in rows.get(owner, [])]
         extension = rule.longest([*dues, rule.due]) if rule and dues else None
-        case = Case(attempt, standing.attempts, own_rows, extension)
+        was_shown = any(attempt in row.attempts for row in own_rows)
+        is_shown = any(last[owner].handed_in for owner in attempt.owners if owner in last)
+        case = Case(attempt, standing.attempts, own_rows, extension, was_shown and not is_shown)
         standing.lateness = lateness(case, rule)
         if standing.lateness.days and grades.unknown_extensions and not standing.lateness.waits:
             waits = flag(Kind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])

@@ -68,9 +68,13 @@ def rows_by_student(
     """Return each student's rows, each with the attempts that it is known to be about."""
     rows: dict[Student, list[Row]] = defaultdict(list)
     has_a_due_date = any(map(_shows_a_due_date, rosters))
+    last = last_rows(rosters, register)
     for roster in rosters:
         for row in _rows_in(roster, has_a_due_date):
-            rows[register.by_person[row.person]].append(row)
+            student = register.by_person[row.person]
+            # A row from before a change of group is about the other group's work.
+            if student not in last or row.person.groups == last[student].groups:
+                rows[student].append(row)
     if not rows:
         return {}
     files = [file for attempt in attempts for file in _files_of(attempt)]
@@ -79,6 +83,16 @@ def rows_by_student(
     _link_by_time(pairs, files)
     _link_by_command(pairs, log)
     return dict(rows)
+
+
+def last_rows(rosters: Sequence[Roster], register: Register) -> dict[Student, Person]:
+    """Return each student's row in the last worksheet that has them."""
+    last = {}
+    for roster in rosters:
+        for person in roster.people:
+            if person.status:
+                last[register.by_person[person]] = person
+    return last
 
 
 def _shows_a_due_date(roster: Roster) -> bool:

@@ -9,19 +9,26 @@ from ..common.errors import KitError
 from ..common.files import locked, write_whole, zipped
 from ..course.builds import Build, instructors_files
 from ..course.class_table import current_table
+from ..course.drawing import objections, refuse_unfair
 from ..course.homework import Homework
 from ..course.keys import freeze
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.loading import unused_files
-from ..course.own_problem import objections, refuse_unfair
 from ..course.problems import SHARED, Store, Variant, draw_variant
 from ..course.releases import record
 from ..grading.judge import Judge
 from ..submissions.notebook import read_work
 from .bundle import write_bundle
+from .completeness import (
+    require_hidden_keys,
+    require_linked_files,
+    require_no_missing_file,
+    require_own_variables,
+)
 from .handout import in_a_folder, own_files, support_files, write_handout
 from .inherited import inherit_last_build
 from .leaks import LeakSearch
+from .libraries import require_libraries
 from .outputs import with_outputs
 from .starters import outdated_copies
 from .variants import stale_handouts
@@ -35,12 +42,16 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
         shared, staff = draw_variant(homework, SHARED), homework.release / "staff"
         store = _store(homework, shared)
         _require_fair_variants(homework, store)
+        require_hidden_keys(homework)
+        require_own_variables(homework, shared.problem)
         lesson = Lesson(homework, shared)
         if lesson.has_problem and (table := current_table(store)):
             # Read again, as it may now hold spare problems.
             store, lesson = _store(homework, shared), Lesson(homework, shared, table)
         files = support_files(lesson) | own_files(lesson, store)
         blank, solution = lesson.filled({}), notebook_bytes(lesson.solved())
+        require_libraries(homework, lesson)
+        require_linked_files(homework, blank, files)
         say("Grading the model answer and the blank, and running the solution")
         # Only the staff's own code runs here, so building needs no confinement.
         with ThreadPoolExecutor(1) as pool, Judge(homework, confined=False) as judge:
@@ -51,6 +62,7 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
             LeakSearch(homework).refuse_leaks(files)
         try:
             solution, errors = running.result()
+            require_no_missing_file(homework, errors)
             notes = [f"In the solution's {error}" for error in errors]
         except (RuntimeError, OSError) as error:
             notes = [f"The solution has no outputs, as Jupyter could not run it: {error}"]
@@ -95,10 +107,16 @@ def _store(homework: Homework, shared: Variant) -> Store:
 
 def _require_fair_variants(homework: Homework, store: Store) -> None:
     """An instructor's own problems were certified only for the experiments that were set then."""
-    for path in store.variant_files() if homework.assignment.own_problem else ():
-        if (variant := store.read(path)).problem.about:
-            unfair = objections(homework, variant.problem)
-            refuse_unfair(homework, unfair, f"the variant of {variant.student}")
+    own = [question.id for question in homework.of_kind("experiment") if question.is_added]
+    quoting = [q for q in homework.questions if q.file and q.id in homework.assignment.worked]
+    has_own_parts = own or quoting or homework.assignment.own_problem
+    for path in store.variant_files() if has_own_parts else ():
+        variant = store.read(path)
+        ids = homework.experiments if variant.problem.about else own
+        unfair = objections(homework, variant.problem, ids)
+        refuse_unfair(homework, unfair, f"the variant of {variant.student}")
+        for question in quoting:
+            homework.worked(question.id, variant.problem)
 
 
 def _outdated_problems(homework: Homework, store: Store) -> Iterator[str]:
@@ -107,7 +125,7 @@ def _outdated_problems(homework: Homework, store: Store) -> Iterator[str]:
     for old in map(store.read, dict.fromkeys(paths[:1] + paths[-1:])):
         if old.problem.about or homework.assignment.own_problem:
             new = draw_variant(homework, old.student, old.issue)
-            if new.problem.stored != old.problem.stored:
+            if new.problem.code != old.problem.code:
                 yield (
                     "problem.py has changed, but students with a variant KEEP THEIR OLD PROBLEM. "
                     f"To replace it, run `gpikit variants {homework.name} --roster FILE --replace`."
@@ -134,6 +152,7 @@ def _prove(judge: Judge, what: str, notebook: bytes, passes: bool) -> None:
                 hint = "Is its result the same on every call?" if file else ""
                 if re.search("ran out of", check.text + "".join(verdict.remarks)):
                     hint = "Are the limits in course.toml too tight?"
+                require_no_missing_file(judge.homework, verdict.remarks)
                 raise KitError(
                     f"{file + ': the' if file else 'The'} {what} "
                     f"{'passes' if check.passed else 'fails'} a check of {id} ({check.title}), "

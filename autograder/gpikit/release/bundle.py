@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..common.files import write_whole, zipped
 from ..course.builds import edition_folder, read_build, record_paths
+from ..course.files.given import GIVEN
 from ..course.homework import Homework
 from ..course.problems import Store
 from ..course.settings import COURSE_FILE
@@ -24,6 +25,10 @@ def _frozen_files(homework: Homework) -> list[Path]:
     return paths
 
 
+def _is_given(path: Path) -> bool:
+    return path.parent.name == GIVEN
+
+
 def write_bundle(homework: Homework) -> None:
     """Write staff/autograder.zip, with the keys of the newest build."""
     scripts = (Path(__file__).parent / "bundle_files").glob("*.in")
@@ -38,7 +43,7 @@ def write_bundle(homework: Homework) -> None:
     files["tests/README.txt"] = b"Otter needs this folder. The checks are made by gpikit's judge.\n"
     for package in kit_folders():
         for path in package.rglob("*"):
-            if path.suffix in (".py", ".md"):
+            if path.is_file() and (path.suffix in (".py", ".md", ".toml") or _is_given(path)):
                 files[f"{BUNDLE}/{path.relative_to(package.parent).as_posix()}"] = path.read_bytes()
     for path in (homework.folder / COURSE_FILE, *Store(homework).files(), *_frozen_files(homework)):
         files[f"{BUNDLE}/course/{path.relative_to(homework.folder).as_posix()}"] = path.read_bytes()

@@ -1,5 +1,7 @@
 """Everything that a student gets."""
 
+import hashlib
+import itertools
 import json
 import re
 import shutil
@@ -9,20 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from gpikit_assignments import coursekit
-from gpikit_assignments.coursekit.cases import Case, Check, to_json
+from gpikit_assignments.coursekit.cases import Case, Check
+from gpikit_assignments.coursekit.codec import encoded
 from gpikit_assignments.coursekit.local import FORM_ONLY
 from gpikit_assignments.coursekit.problems import PROBLEMS
 from gpikit_assignments.coursekit.written import Cell, sections
 
-from ..common.files import Files, write_tree, write_whole
+from ..common.errors import KitError
+from ..common.files import MB, Files, write_tree, write_whole
 from ..course.homework import Homework
 from ..course.known_mistakes import forms_of
 from ..course.lesson import Lesson, notebook_bytes
-from ..course.problems import Store
+from ..course.problems import Store, Variant
 from ..submissions.written import heading_of
 
 TEMPLATES = Path(__file__).parent / "handout_files"
 CACHES = {"__pycache__", ".pytest_cache", ".DS_Store"}
+MOST_BYTES = 200 * MB  # of the problems in one handout
 PROBLEM_FILES = f"coursekit/{PROBLEMS.name}/"
 
 
@@ -30,7 +35,8 @@ def support_files(lesson: Lesson) -> dict[str, bytes]:
     """They are the same for all problems of one size."""
     homework, problem, blank = lesson.homework, lesson.variant.problem, lesson.filled({})
     library = Path(coursekit.__file__).parent.glob("*.py")
-    files = {f"coursekit/{path.name}": path.read_bytes() for path in library}
+    files = dict(homework.assignment.given.files)
+    files |= {f"coursekit/{path.name}": path.read_bytes() for path in library}
     if figures := homework.assignment.file("figures.py"):
         files["coursekit/figures.py"] = figures.read_bytes().replace(
             b"from ..coursekit.", b"from ."
@@ -61,11 +67,28 @@ def own_files(lesson: Lesson, store: Store) -> dict[str, bytes]:
     for key, table in store.tables.items() if lesson.table else ():
         files[f"{PROBLEM_FILES}{key}.json"] = json.dumps(table).encode()
         codes |= {table["shared"], *table["spares"], *table["students"].values()}
-    for variant in [*variants, *filter(None, map(store.by_code, sorted(codes)))]:
-        variables = {"VARIANT": variant.code, **variant.problem.variables}
-        stored = {"variables": variables, "story": variant.problem.story}
-        files[f"{PROBLEM_FILES}{variant.code}.json"] = json.dumps(stored).encode()
+    for variant in itertools.chain(variants, filter(None, map(store.by_code, sorted(codes)))):
+        _add_problem(files, variant, store)
+        if sum(map(len, files.values())) > MOST_BYTES:
+            raise KitError(
+                f"The class's problems come to over {MOST_BYTES // MB} MB, which "
+                f"is too much to hand "
+                "out. Let problem.py return a few numbers, and a module in given/ build the model."
+            )
     return files
+
+
+def _add_problem(files: dict[str, bytes], variant: Variant, store: Store) -> None:
+    problem = variant.problem
+    large = {f"my_{key}": digest for key, digest in problem.large.items()}
+    small = {name: value for name, value in problem.variables.items() if name not in large}
+    variables = encoded({"VARIANT": variant.code, **small})
+    stored = {"variables": variables, "large": large, "story": problem.story}
+    files[f"{PROBLEM_FILES}{variant.code}.json"] = json.dumps(stored).encode()
+    for name, packed in problem.large_files().items():
+        if PROBLEM_FILES + name not in files:
+            path = store.staff / "arrays" / name
+            files[PROBLEM_FILES + name] = path.read_bytes() if path.exists() else packed()
 
 
 def in_a_folder(homework: Homework, files: Files) -> Files:
@@ -92,8 +115,14 @@ def _public_data(homework: Homework, public: Sequence[Check], blank: list[Cell])
     written = {question.id: list[str]() for question in homework.of_kind("written")}
     for id, cell in sections(blank, heading_of(homework)):
         written.get(id, []).extend(line.strip() for line in cell["source"].splitlines())
-    data = {"questions": questions, "written": written, "limits": homework.limits._asdict()}
-    return json.dumps(data, default=to_json, separators=(",", ":")).encode()
+    data: dict[str, Any] = {
+        "questions": questions,
+        "written": written,
+        "limits": homework.limits._asdict(),
+    }
+    given = homework.assignment.given.files
+    data["given"] = {name: hashlib.sha256(own).hexdigest() for name, own in given.items()}
+    return json.dumps(encoded(data), separators=(",", ":")).encode()
 
 
 def _suspects(homework: Homework, question: str, cases: list[Case]) -> dict[str, Any]:
@@ -102,7 +131,7 @@ def _suspects(homework: Homework, question: str, cases: list[Case]) -> dict[str,
     suspects = []
     for form in forms_of(homework.answers, question):
         made = [form.sketch(case) for case in cases if form.mistake.sign in ("outputs", "verdicts")]
-        keys = [(s.kind, tuple(float(f"{n:.11g}") for n in s.numbers)) for s in made]
+        keys = [(str(s.kind), tuple(float(f"{n:.11g}") for n in s.numbers)) for s in made]
         indices = [sketches.setdefault(key, len(sketches)) for key in keys]
         suspects.append([*form.suspect[:3], indices])
     return {"suspects": suspects, "sketches": list(sketches)}

@@ -5,7 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from gpikit_assignments.coursekit.cases import Case, to_json
+from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.codec import encoded
 
 from ..common.errors import KitError
 from ..common.files import Files
@@ -34,10 +35,10 @@ def _answer_lines(homework: Homework) -> Iterator[tuple[str, str]]:
             # A formula on a line of its own may well be the lesson's too.
             text = re.sub(r"(?ms)^\$\$.*?\$\$", "", "\n".join(answers.written[question.id]))
         elif question.stub:  # whose signature may be laid out otherwise
-            public = rf"(?ms)^def {question.id}\(.*?:$|^(import|from) [^\n]*"
+            public = rf"(?ms)^(def {question.id}|    def \w+)\(.*?:$|^(import|from) [^\n]*"
             text = re.sub(public, "", answers.code(question.id))
         else:
-            text = re.sub(r"(?s)\Adef .*?:\n", "", answers.code(question.id))
+            text = answers.code(question.id)
         given = _squeezed(question.stub)
         for line in text.splitlines():
             is_long = len(needle := _squeezed(line)) >= TELLING
@@ -46,7 +47,7 @@ def _answer_lines(homework: Homework) -> Iterator[tuple[str, str]]:
 
 
 def _arguments(case: Case) -> str:
-    return _squeezed(json.dumps(to_json(case)["arguments"], default=to_json))
+    return _squeezed(json.dumps(encoded(case.arguments)))
 
 
 class LeakSearch:
@@ -69,6 +70,11 @@ class LeakSearch:
             if name.endswith(".ipynb"):
                 text += "".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
             text = _squeezed(text)
-            for what, needle in [*self.secret, *self.answers, *self.hidden * ('"items"' in text)]:
+            holds_cases = '{"dict":' in text
+            for what, needle in [
+                *self.secret,
+                *self.answers,
+                *(self.hidden if holds_cases else []),
+            ]:
                 if needle in text:
                     raise KitError(f"The handout's {name} holds {what}. Nothing was written.")

@@ -16,7 +16,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 def with_outputs(solution: bytes, handout: Files, earlier: Path) -> tuple[bytes, list[str]]:
     """And the errors that its cells raise. The `earlier` one serves if nothing has changed."""
-    parts = (data for name, data in sorted(handout.items()) if name.startswith("coursekit/"))
+    parts = [name.encode() + data for name, data in sorted(handout.items())]
     digest = hashlib.sha256(b"".join([solution, *parts])).hexdigest()[:16]
     if earlier.is_file() and digest.encode() in (data := earlier.read_bytes()):
         return data, []

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..common.errors import KitError
 from ..common.files import write_tree
 from ..course.homework import Homework
-from ..course.loading import NAME, assignment_names, built_in, built_in_names
+from ..course.loading import NAME, assignment_names, built_in, built_in_names, question_files
 
 TEMPLATES = Path(__file__).parent / "starter_files"
 STAMP = re.compile(r"<# Copied from the kit's lesson (\w+)\.")
@@ -35,17 +35,23 @@ def _digest(lesson: Path) -> str:
 
 
 def copy_text(course: Path, name: str, question: str | None) -> Path:
-    """The lesson, or one written question."""
+    """Copy the kit's lesson, or one of its questions, into the course folder."""
     if name not in built_in_names():
         raise KitError(f"Only these have texts to copy: {', '.join(built_in_names())}.")
-    assignment, file = built_in(name), f"questions/{question}.md" if question else "lesson.md"
-    if question and question not in assignment.answers.written:
-        raise KitError(f"Choose a question from: {', '.join(assignment.answers.written)}.")
+    public, private = built_in(name).folders
+    original = public / "lesson.md"
+    if question:
+        paths = {path.stem: path for path in question_files(private)}
+        if question not in paths:
+            raise KitError(f"Choose a question from: {', '.join(paths)}.")
+        original = paths[question]
+    file = f"questions/{original.name}" if question else "lesson.md"
     if (copy := course / name / file).exists():
         raise KitError(f"{copy} is there already. To copy it again, move it away first.")
-    text = (original := assignment.folders[0] / file).read_text("utf-8")
+    text = original.read_text("utf-8")
     if question:
-        text = re.sub(r"(?m)^(points|order): .*\n", "", text)
+        # Its points are set in course.toml, and it keeps its place.
+        text = re.sub(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n", "", text)
     else:
         text = f"<# Copied from the kit's lesson {_digest(original)}. Keep this line. #>\n{text}"
     write_tree(course / name, {file: text.encode()})

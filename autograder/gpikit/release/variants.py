@@ -65,7 +65,7 @@ class Issuer:
             store.keep(old)
         if variant is not old:
             # The problem is stored before its handout exists, so that no handout can be ungradable.
-            write_whole(path, variant.to_bytes())
+            store.write(path, variant)
         if person.name or variant is not old or wish == "keep":  # or the sheet would lose its name
             self._write_sheets(variant, person.name)
         archive = zipped(in_a_folder(self.homework, own), support_zip)
@@ -84,8 +84,12 @@ class Issuer:
         return self.supports[size]
 
     def _write_sheets(self, variant: Variant, owner: str) -> None:
-        assignment = self.homework.assignment
-        for kind, text in assignment.lab.sheets(variant.problem).items():
+        assignment, problem = self.homework.assignment, variant.problem
+        file = assignment.kits_problem or assignment.own_problem
+        if file is None or not file.has("sheets"):
+            return
+        about = [problem.about] if file.has("adopt") else []
+        for kind, text in file.ask("sheets", problem.numbers, *about).items():
             html = page(
                 "sheet",
                 title=f"{assignment.title}: {kind}",

@@ -14,11 +14,10 @@ from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
-from gpikit_assignments.spec import Problem
-
 from ..common.files import MB
 from ..common.markup import cleaned, data_uri, formulas, note, rendered
 from ..course.homework import Homework
+from ..course.problem import Problem
 from ..submissions.candidates import Fetch
 from ..submissions.notebook import Work, is_script
 from ..submissions.written import written_answers
@@ -80,7 +79,7 @@ def reading_of(
         reading.answers[question] = Answer(
             hidden + "".join(_Showing(work, MAX_TEXT).all(cells)), source
         )
-        if worked := problem and homework.assignment.lab.worked(problem, question):
+        if worked := problem and homework.worked(question, problem):
             reading.answers[question].model = rendered(worked)
     reading.notebook = list(_Showing(work, MAX_NOTEBOOK, pictures=0).all(work.cells))
     for number, source in work.code_cells:

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gpikit_assignments.spec import Question
-
 from ..common.markup import rendered
 from ..common.pages import MATHJAX, filled, page
 from ..course.rubric import rubric_items
+from ..course.spec import Question
 from ..grading.verdict import CheckResult, Place
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in

@@ -5,14 +5,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gpikit_assignments.spec import Question
-
 from ..common.files import folder_name
 from ..common.markup import rendered
 from ..common.pages import MATHJAX, page
 from ..common.tables import as_text
 from ..course.homework import Homework
 from ..course.rubric import rubric_items
+from ..course.spec import Question
 from ..ledger.facts import FormerNames
 from ..ledger.grades import Grades
 from ..ledger.sheets.work_cell import work_cell

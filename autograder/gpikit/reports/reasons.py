@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpikit_assignments.spec import Question
-
 from ..common.pages import shown
+from ..course.spec import Question
 from ..grading.verdict import QuestionResult
 
 KINDS = {

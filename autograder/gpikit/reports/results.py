@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gpikit_assignments.spec import Question
-
 from ..course.homework import Homework
+from ..course.spec import Question
 from ..grading.verdict import CheckResult, QuestionResult, Status, Verdict
 from .reasons import reasons
 

@@ -32,6 +32,7 @@ ON_TIME = {
     Kind.DRAFT: "it is a draft that was never submitted",
     Kind.OTHER_ZONE: "its receipt names a zone that is not the course's, and could be several",
     Kind.RIVAL_VERDICTS: "the worksheet that came last calls it later than an earlier one did",
+    Kind.REMOVED: "the last worksheet shows no submission: if it was removed, `gpikit drop` it",
     Kind.RIVAL_DATES: "copies of the ledger date it differently",
 }
 

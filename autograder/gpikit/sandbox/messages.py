@@ -56,6 +56,7 @@ class Unshadow(NamedTuple):
 class Call(NamedTuple):
     name: str
     arguments: list[Any] | None  # None reads a variable
+    call: str = ""  # see `Case`
 
 
 # One of the student's own definitions, perhaps edited: its module, and its source.
@@ -68,6 +69,7 @@ class Probe(NamedTuple):
     definitions: Sequence[Define]
     name: str
     arguments: list[Any]
+    call: str
     fuel: int  # 0 for no limit
 
 
@@ -76,8 +78,13 @@ class Borrow(NamedTuple):
 
     name: str
     parameters: list[str]
+    takes_any_number: bool  # of arguments
+    arrays: list[int]  # the places of the parameters that are arrays
     container: str
     usual: bytes  # as `wire` encodes it, since a worker cannot unpickle the kit's classes
+    members: dict[str, str] | None  # of a class, each with its kind
+    constants: dict[str, Any]  # of a class
+    given: Sequence[str]  # the modules that were handed out
 
 
 class Lend(NamedTuple):
@@ -85,6 +92,7 @@ class Lend(NamedTuple):
 
     source: str
     functions: list[str]
+    given: Sequence[str]
 
 
 Request = Begin | Supply | Parse | Run | Unshadow | Call | Probe | Borrow | Lend
@@ -103,6 +111,6 @@ def decode(data: bytes) -> list[Request]:
 
 def ends_series(request: Request, outcome: Outcome) -> bool:
     """Whether the worker drops the rest of the series after this reply."""
-    return (
-        outcome.ends_series if isinstance(request, Call) and request.arguments else outcome.stopped
-    )
+    if isinstance(request, Call) and request.arguments is not None:
+        return outcome.ends_series
+    return outcome.stopped

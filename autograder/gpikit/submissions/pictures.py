@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from gpikit_assignments.coursekit.written import Cell
-from gpikit_assignments.spec import Question
 
 from ..common.names import digest_of_bytes, name_of
 from ..course.homework import Homework
+from ..course.spec import Question
 from .notebook import Work
 from .upload import File
 from .written import lost_headings, written_answers
@@ -87,4 +87,6 @@ def _squeezed(value: Any) -> str:
 
 
 def _is_about_own_problem(question: Question, homework: Homework) -> bool:
-    return "my_" in question.prompt or any(id in homework.experiments for id in question.needs)
+    if "my_" in question.prompt or question.id in homework.assignment.worked:
+        return True
+    return any(id in homework.experiments for id in question.needs)

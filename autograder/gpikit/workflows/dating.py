@@ -29,13 +29,15 @@ def date(update: Update, student: str, when: str, number: int | None) -> tuple[i
             left.append(standing.id)
             continue
         is_a_draft = word == AS_STATED and standing.lateness.is_a_draft
-        if {(d.time, d.days, d.of_a_draft) for d in attempt.datings} != {(time, days, is_a_draft)}:
+        same_work = [a for a in standing.attempts if a is attempt or a.has_same_work(attempt)]
+        said = [dating for each in same_work for dating in each.datings]
+        if {(d.time, d.days, d.of_a_draft) for d in said} != {(time, days, is_a_draft)}:
             datings[attempt] = Dating(
                 attempt=attempt.id,
                 time=time,
                 days=days,
                 of_a_draft=is_a_draft,
-                replaces=tuple(dating.id for dating in attempt.datings),
+                replaces=tuple(dating.id for dating in said),
             )
     if datings:
         update.record(f"date {student} {when}", [named(dating) for dating in datings.values()])

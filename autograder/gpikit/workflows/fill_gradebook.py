@@ -28,6 +28,14 @@ def write_gradebook(
         is_held = roster in update.grades.rosters
         informed = update.grades if is_held else update.supposing([roster])
         intake.refuse_foreign_worksheets(informed)
+        if intake.is_contradicted(roster, informed):
+            # The export that is being filled in is the likeliest to be the newest.
+            if _totals(update.supposing([intake.as_the_latest(roster, informed)])) != _totals(
+                informed
+            ):
+                raise KitError(
+                    intake.on_a_contradicted_roster(export) + " Otherwise export it anew."
+                )
         filled = fill_gradebook(export, informed, wishes)
         facts: list[Fact] = []
         # If it changes a total, every other page must agree with the gradebook.
@@ -52,6 +60,11 @@ def _outcomes(grades: Grades) -> list[str]:
             stated = standing.lateness.stated if standing.lateness.waits else None
             outcomes.append(repr((attempts, standing.total, holds, stated)))
     return sorted(outcomes)
+
+
+def _totals(grades: Grades) -> dict[str, tuple[float | None, bool]]:
+    """Return each student's total, and whether it waits."""
+    return {standing.id: (standing.total, bool(standing.holds)) for standing in grades.standings}
 
 
 def _column_choice(grades: Grades, filled: Filled) -> list[ColumnChoice]:

@@ -100,7 +100,12 @@ def _take_in(update: Update, request: Request) -> set[str]:
     facts: list[Fact] = []
     uploads: list[Upload] = []
     if request.roster:
-        facts.append(intake.roster_in(request.roster, grades))
+        roster = intake.roster_in(request.roster, grades)
+        if intake.is_contradicted(roster, grades) and request.latest:
+            roster = intake.as_the_latest(roster, grades)
+        elif intake.is_contradicted(roster, grades):
+            update.summary.notes.append(intake.on_a_contradicted_roster(request.roster))
+        facts.append(roster)
     if request.paths:
         is_new_roster = bool(facts) and facts[0] not in grades.rosters
         known = update.supposing(facts).owners if is_new_roster else grades.owners

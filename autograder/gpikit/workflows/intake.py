@@ -1,15 +1,20 @@
 """The facts that `gpikit grade` finds in what it is given: a roster, attempts, and their order."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..common.errors import KitError
+from ..common.names import name_of
 from ..course.homework import Homework
 from ..ledger.attempts import Attempt
 from ..ledger.facts import Order, Roster, named, roster_of
 from ..ledger.grades import Grades
 from ..ledger.ordering import later_than
 from ..lms import moodle
+from ..lms.moodle_status import verdict_in
+from ..lms.people import Person
 from ..lms.roster import read_roster
 from ..submissions.candidates import Fetch, candidates
 from ..submissions.upload import Upload
@@ -20,6 +25,39 @@ def roster_in(path: Path, grades: Grades) -> Roster:
     origin = str(path).encode(errors="replace").decode()
     roster = roster_of(tuple(read_roster(path)), origin, tuple(r.id for r in grades.rosters))
     return next((held for held in grades.rosters if held.id == roster.id), roster)
+
+
+def is_contradicted(roster: Roster, grades: Grades) -> bool:
+    """Return whether the ledger holds this roster, and a later one that says otherwise.
+
+    It may be an old file that is passed again, or a new one after a change was taken back.
+    """
+    if roster not in grades.rosters or grades.rosters[-1].people == roster.people:
+        return False
+    said = {person.ids: _about(person) for person in roster.people}
+    for later in grades.rosters:
+        if roster.id in later.follows:
+            if any(said.get(p.ids, _about(p)) != _about(p) for p in later.people):
+                return True
+    return False
+
+
+def _about(person: Person) -> object:
+    return person.groups, person.handed_in, verdict_in(person.status), person.due
+
+
+def as_the_latest(roster: Roster, grades: Grades) -> Roster:
+    """Return a roster that the ledger holds as a new one, which follows all others."""
+    follows = tuple(held.id for held in grades.rosters)
+    return replace(roster, id=name_of(roster.id, sorted(follows)), follows=follows)
+
+
+def on_a_contradicted_roster(path: Path) -> str:
+    """Return what to tell of such a roster."""
+    return (
+        f"{path} says the same as an earlier roster, and a later one differs and is believed. If "
+        f"this one is the newest, run `gpikit grade --roster {shlex.quote(str(path))} --latest`."
+    )
 
 
 def not_submissions(homework: Homework, out: Path, roster: Path | None) -> set[Path]:

@@ -5,17 +5,17 @@ import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Acceptance, Case
-from gpikit_assignments.coursekit.compare import as_numbers
-from gpikit_assignments.spec import Question
+from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged
 
+from ..course.files.expecting import held_against
+from ..course.files.python_file import Definition
+from ..course.files.running import time_limit
 from ..course.homework import Homework
 from ..course.known_mistakes import Program, model
-from ..course.own_files import time_limit
+from ..course.spec import Question
 from ..grading.repair.edits import Editor
 from ..grading.repair.expressions import Rank
 
@@ -39,7 +39,7 @@ class Mutants:
 def _mutants(source: str) -> dict[str, str]:
     """Each one's source, by a description of its change."""
     found, lines = {}, source.split("\n")
-    for tree in (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)):
+    for tree in (node for node in ast.parse(source).body if isinstance(node, Definition)):
         for edit in Editor(source, tree).edits():
             (start, end, new), *_ = edit.splices
             old = source.encode()[start:end].decode()
@@ -59,24 +59,21 @@ def _mutants(source: str) -> dict[str, str]:
 
 
 def _other_cases(homework: Homework, cases: list[Case]) -> Iterator[Case]:
-    """With one array's signs or scale changed, wherever the model answer still returns."""
+    """Yield cases with one array's signs or scale changed, where the model answer still returns."""
     for case in cases:
         for name, value in (case.arguments or {}).items():
-            for factor in (
-                (-1, 50, 0) if isinstance(value, np.ndarray) and value.dtype.kind == "f" else ()
-            ):
+            is_scalable = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+            # An objection may accept other results than the model answer's.
+            if not is_scalable or isinstance(case.expected, Judged):
+                continue
+            for factor in (-1, 50, 0):
                 arguments = {**(case.arguments or {}), name: factor * value}
                 other = replace(case, arguments=arguments, expected=Acceptance())
                 outcome = model(homework.answers).observe(other).outcome
-                if outcome.returned and (expected := _as_expected(outcome.value)) is not None:
-                    yield replace(other, expected=expected, tolerance=1e-4)
-
-
-def _as_expected(value: Any) -> Any:
-    if (numbers := as_numbers(value)) is not None:
-        return numbers.astype(float) if np.isfinite(numbers).all() else None
-    parts = [_as_expected(part) for part in value] if isinstance(value, list) else [None]
-    return None if any(p is None for p in parts) else {str(n): p for n, p in enumerate(parts)}
+                with contextlib.suppress(ValueError):
+                    if outcome.returned and outcome.value is not None:
+                        expected, tolerance = held_against(outcome.value), case.tolerance
+                        yield replace(other, expected=expected, tolerance=100 * tolerance)
 
 
 def mutants_of(homework: Homework, question: Question) -> Mutants:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from gpikit_assignments.spec import Question
-
 from ..common.pages import shown
 from ..course.homework import Homework
 from ..course.lateness import LateRule
+from ..course.spec import Question
 from ..ledger.facts import ADJUSTMENT
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing

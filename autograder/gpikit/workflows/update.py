@@ -117,7 +117,8 @@ class Update:
         self._sheet_bytes = own_bytes
 
     def _read(self, path: Path, name: str) -> Sheet:
-        return upgraded(read_sheet(path, name), self.grades, self.ledger.course)
+        ids = [question.id for question in self.grades.homework.assignment.questions]
+        return upgraded(read_sheet(path, name, ids), self.grades, self.ledger.course)
 
     def _name_of(self, path: Path) -> str:
         """Return a name for a sheet that stays the same if the course folder is moved."""

@@ -62,13 +62,18 @@ class Examiner:
         questions = self.judge.grade(script_work(specimen.source), repair=False).questions
         failed = {
             id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
-            for id, file in ((q.id, q.file) for q in self.judge.homework.of_kind("function"))
-            # An instructor's answer need not suit a style that they did not write.
-            if not questions[id].passed and (specimen.question or not file)
+            for id in self.judge.homework.functions
+            if not questions[id].passed and (specimen.question or self._must_suit(id, specimen.id))
         }
         return Finding(
             specimen, failed, questions[specimen.question].mistake if specimen.question else ""
         )
+
+    def _must_suit(self, id: str, style: str) -> bool:
+        """An instructor's answer need not suit a style that they did not write."""
+        homework = self.judge.homework
+        in_style = [q for q in homework.questions if q.id in homework.answers.styles[style]]
+        return not homework.question(id).is_added or any(q.is_added for q in in_style)
 
 
 def verify(

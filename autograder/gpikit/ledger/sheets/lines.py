@@ -1,7 +1,8 @@
 """Reading a sheet of marks, as it was typed."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...common.errors import KitError
@@ -62,8 +63,12 @@ class Sheet:
         return self.table.complaint(line.number, problem)
 
 
-def read_sheet(path: Path, name: str = OWN_SHEET) -> Sheet:
-    """Return a sheet's rows. Raises KitError for one that is malformed."""
+def read_sheet(path: Path, name: str = OWN_SHEET, questions: Iterable[str] = ()) -> Sheet:
+    """Return a sheet's rows, with the ids of `questions` spelt as there.
+
+    Raises KitError for a row that is malformed.
+    """
+    ids = {id.lower(): id for id in questions}
     if path.is_symlink() and not path.exists():
         raise KitError(f"{path} is a link to {path.readlink()}, which is not there.")
     table = read_table(path, _is_header, "the columns student, question and mark")
@@ -72,7 +77,8 @@ def read_sheet(path: Path, name: str = OWN_SHEET) -> Sheet:
     for number, row in table.body():
         cells = {title: cell(row, column) for title, column in columns.items()}
         _require_sound(table, number, row, cells)
-        lines.append(_line(number, cells))
+        line = _line(number, cells)
+        lines.append(replace(line, question=ids.get(line.question, line.question)))
     return Sheet(name, table, lines, path.stat().st_mtime)
 
 

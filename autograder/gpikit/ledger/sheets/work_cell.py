@@ -62,7 +62,7 @@ def work_cell(course: str, standing: Standing, question: str, entry: Entry, on: 
         on=on,
         course=checksum(course),
         student=checksum(plain(standing.id)),
-        question=checksum(question),
+        question=checksum(question.lower()),
         looks=looks_of(entry.offered, entry.comment),
         seen=tuple(sorted(mark.id for mark in known)),
         carried=tuple(entry.heads),

@@ -25,14 +25,16 @@ from gpikit_assignments.coursekit.outcome import (
 )
 from gpikit_assignments.coursekit.problems import frozen
 
-from ...common.files import MB
 from .. import messages, wire
 from ..limits import Limits, excess
+from ..members import members_of
 from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
+from .line import Line
 from .newer_syntax import backported
 from .obstacles import Obstacles
+from .peer import Peer
 from .probe import counted, define
-from .stand_in import Line, StandIn
+from .stand_in import StandIn
 from .surroundings import make_quiet_and_repeatable
 
 STOP = signal.SIGUSR1
@@ -46,7 +48,8 @@ class _AnyVersion(Interpreter):
 class Service:
     def __init__(self, fds: list[int], scratch: str) -> None:
         """The first descriptor leads to the judge, and a second one to another worker."""
-        self.judge, self.peer, self.scratch = Line(fds[0]), Line(fds[-1]), scratch
+        self.judge, self.other, self.scratch = Line(fds[0]), Line(fds[-1]), scratch
+        self.peer: Peer | None = None  # the lender, once anything is borrowed
         (begin,) = messages.decode(self.judge.receive())
         assert isinstance(begin, messages.Begin)
         self.limits = Limits(*begin.limits)
@@ -66,16 +69,19 @@ class Service:
             make_quiet_and_repeatable()
             confine()
         except Exception as error:
-            self.judge.reply(failure(error))
+            self._reply(failure(error))
             return
         for name in [name for name in sys.modules if name.startswith("gpikit")]:
             del sys.modules[name]
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
-        self.judge.reply(DONE)
+        self._reply(DONE)
         with inert_modules(lambda *_: frozen(self.problem)):
             while True:
                 self._answer_all(messages.decode(self.judge.receive()))
+
+    def _reply(self, outcome: Outcome) -> None:
+        self.judge.send(wire.encode_outcome(outcome))
 
     def _answer_all(self, series: list[Request]) -> None:
         for request in series:
@@ -84,7 +90,7 @@ class Service:
             # The calls of one series are one check's, so any of them can take the blame.
             if type(request) is Run or request is series[-1] or outcome.ends_series:
                 outcome = excess(self.limits, self.scratch, threading.active_count()) or outcome
-            self.judge.reply(outcome)
+            self._reply(outcome)
             if messages.ends_series(request, outcome):
                 return
 
@@ -100,18 +106,18 @@ class Service:
 
     def _stop(self, *_: object) -> None:
         # Once only, so that the report of where it was stopped is not itself cut short.
-        if self.stoppable and not self.peer.busy:
+        if self.stoppable and not (self.peer and self.peer.depth):
             self.stoppable = False
             raise TimeUp
 
     def _answer(self, request: Request) -> Outcome:
         match request:
-            case Call(name, arguments):
-                return self.obstacles.traced(name, observe(self.namespace, name, arguments))
-            case Probe(definitions, name, arguments, fuel):
+            case Call(name, arguments, call):
+                return self.obstacles.traced(name, observe(self.namespace, name, arguments, call))
+            case Probe(definitions, name, arguments, call, fuel):
                 for module, source in definitions:
                     define(module, source, self.namespace)
-                return counted(lambda: observe(self.namespace, name, arguments), fuel)
+                return counted(lambda: observe(self.namespace, name, arguments, call), fuel)
             case Supply(variables):
                 self.problem = variables
             case Parse(cell, source):
@@ -123,10 +129,11 @@ class Service:
                     if not callable(self.namespace.get(name, callable)):
                         self.namespace[name] = self.defined[name]
             case Borrow():
+                self.peer = self.peer or Peer(self.other, request.given)
                 self.stand_ins.append(StandIn(self.peer, request))
                 self.stand_ins[-1].install(self.namespace)
-            case Lend(source, functions):
-                self._lend(source, functions)
+            case Lend():
+                self._lend(request)
         return DONE
 
     def _parse(self, cell: int, source: str) -> Outcome:
@@ -142,15 +149,19 @@ class Service:
         self.obstacles.note(statement, outcome)
         for stand_in in self.stand_ins:
             stand_in.install(self.namespace)
-        if isinstance(statement, ast.FunctionDef):
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             self.defined[statement.name] = self.namespace.get(statement.name)
         return outcome
 
-    def _lend(self, source: str, functions: list[str]) -> NoReturn:
-        self.judge.reply(DONE)
-        namespace: dict[str, Any] = {}
-        exec(compile(source, "<staff>", "exec"), namespace)
-        lent = {name: namespace[name] for name in functions}
-        while True:
-            name, *arguments = wire.decode(self.peer.receive(self.limits.reply_mb * MB))
-            self.peer.reply(observe(lent, name, arguments))
+    def _lend(self, request: Lend) -> NoReturn:
+        self._reply(DONE)
+        exec(compile(request.source, "<staff>", "exec", dont_inherit=True), self.namespace)
+        lent, classes = {}, {}
+        for name in request.functions:
+            lent[name] = self.namespace[name]
+            if isinstance(lent[name], type):
+                classes[name] = lent[name]
+                lent |= {f"{name}.{m.name}": m.function for m in members_of(lent[name])}
+        peer = Peer(self.other, request.given, lent)
+        peer.packer.lent.update(classes)
+        peer.serve()

@@ -1,0 +1,62 @@
+"""All that students must not see of one assignment."""
+
+import functools
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..questions.mistakes import Edit, Mistake
+from .files.given import Given
+
+
+class Written(NamedTuple):
+    answer: str
+    rubric: str
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each is by question."""
+
+    functions: Mapping[str, str] = field(default_factory=dict)  # the source of each
+    solutions: Mapping[str, str] = field(default_factory=dict)  # of experiments, if they have one
+    written: Mapping[str, Written] = field(default_factory=dict)
+    mistakes: Sequence[Mistake] = ()
+    edits_by_style: Mapping[str, Mapping[str, Edit | str]] = field(default_factory=dict)
+    given: Given = field(default_factory=Given)  # the files that this code may need
+
+    def code(self, question: str) -> str:
+        """Return the model answer to a function or an experiment."""
+        return self.functions.get(question) or self.solutions.get(question, "")
+
+    @functools.cached_property
+    def styles(self) -> dict[str, dict[str, str]]:
+        """By style, the source of each function that it writes in its own way."""
+        styles = {}
+        for name, edits in self.edits_by_style.items():
+            styles[name] = {id: self.edited(id, edit) for id, edit in edits.items()}
+        return styles
+
+    def edited(self, question: str, edit: Edit | str) -> str:
+        """Return a model function after an edit."""
+        return edited(self.functions[question], edit)
+
+    def script(self, replaced: Mapping[str, str] | None = None) -> str:
+        """Return the model functions as one script, with some of them replaced."""
+        sources = {**self.functions, **(replaced or {})}
+        return "\n\n\n".join(["import numpy as np", *sources.values()])
+
+
+def edited(source: str, edit: Edit | str) -> str:
+    """Return the source after an edit. A string is a whole new source."""
+    if isinstance(edit, str):
+        return textwrap.dedent(edit).strip()
+    for old, new in edit.items():
+        if source.count(old) != 1:
+            raise ValueError(f"{old!r} is in the model answer {source.count(old)} times, not once")
+        before, after = source.split(old)
+        line = before.rpartition("\n")[2]
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        source = before + new.replace("\n", "\n" + indent) + after
+    return source

@@ -1,0 +1,68 @@
+"""What an assignment is made of, once its files have been read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gpikit_assignments.coursekit.cases import Check
+
+from ..questions.draws import Draws
+from ..questions.examples import Tier
+from .answers import Answers
+from .files.experiment_file import ExperimentFile
+from .files.function_checks import checks_of
+from .files.function_file import FunctionFile
+from .files.given import Given
+from .files.problem_file import ProblemFile
+from .files.written_file import Worked
+from .spec import Defaults, Dimension, Question
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    name: str
+    title: str = ""
+    folders: tuple[Path, ...] = ()  # that it was read from. A later one's file counts.
+    questions: tuple[Question, ...] = ()
+    answers: Answers = field(default_factory=Answers)
+    kits_functions: Mapping[str, FunctionFile] = field(default_factory=dict)
+    own_functions: Mapping[str, FunctionFile] = field(default_factory=dict)
+    experiments: Mapping[str, ExperimentFile] = field(default_factory=dict)
+    worked: Mapping[str, Worked] = field(default_factory=dict)  # by written question
+    kits_problem: ProblemFile | None = None
+    own_problem: ProblemFile | None = None
+    # The checks on the instructor's functions as a build stored them, by the name of their tier.
+    frozen: Mapping[str, list[Check]] | None = None
+    # The rest is from assignment.toml, which docs/development.md describes.
+    defaults: Mapping[int, Defaults] = field(default_factory=dict)  # by course.toml's format
+    dimensions: Mapping[str, Dimension] = field(default_factory=dict)
+    shared_draws: Sequence[str] = ()
+    flat_variants: bool = False
+
+    @property
+    def functions(self) -> list[str]:
+        return [question.id for question in self.questions if question.kind == "function"]
+
+    @property
+    def given(self) -> Given:
+        return self.answers.given
+
+    def file(self, name: str) -> Path | None:
+        """Return the file of this name that counts, if any folder has one."""
+        for folder in reversed(self.folders):
+            if (folder / name).is_file():
+                return folder / name
+        return None
+
+    def function_checks(self, source: Draws, tier: Tier) -> list[Check]:
+        """Return one tier's checks on every function, whether a course sets it or not."""
+        checks, frozen = [], self.frozen
+        for id in dict.fromkeys([*self.shared_draws, *self.kits_functions, *self.own_functions]):
+            draws = source if id in self.shared_draws else Draws(source.seed, id, "draws")
+            if id in self.own_functions and frozen is None:
+                checks += checks_of(self.own_functions[id], draws.copy(), source.seed, tier)
+            if id in self.kits_functions:
+                # Even one that is replaced is drawn, so that the later ones keep their cases.
+                kits = checks_of(self.kits_functions[id], draws, source.seed, tier)
+                checks += [] if id in self.own_functions else kits
+        return checks + (frozen[tier.name] if frozen else [])

@@ -1,0 +1,123 @@
+"""Drawing a problem on which every experiment that is set can be marked fairly."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.outcome import is_same
+
+from ..common.errors import KitError
+from ..questions.draws import Draws, UnfitError, redraw, require
+from .files.expecting import held_against
+from .files.problem_file import ProblemFile
+from .files.running import blaming, complaint
+from .homework import Homework
+from .known_mistakes import forms, model, parameters
+from .problem import Problem
+
+ATTEMPTS = 20_000  # for the kit's problems, whose conditions are strict and quick to test
+OWN_ATTEMPTS = 20  # for an instructor's problem on which an experiment is unfair
+
+
+def draw_problem(homework: Homework, draws: Draws) -> Problem:
+    """Return a new problem, from the instructor's problem.py or else from the kit's."""
+    assignment = homework.assignment
+    if assignment.own_problem:
+        return _own_problem(homework, assignment.own_problem, draws)
+    if assignment.kits_problem:
+        return _kits_problem(homework, assignment.kits_problem, draws)
+    return Problem({})
+
+
+def problem_of(homework: Homework, numbers: dict[str, Any], about: str = "") -> Problem:
+    """Return the problem with these numbers, and with any part that only some experiments need."""
+    assignment = homework.assignment
+    kits = assignment.kits_problem
+    if kits and kits.has("completed"):
+        numbers = kits.ask("completed", numbers, homework.experiments)
+    return Problem(numbers, about, kits, assignment.flat_variants)
+
+
+def _kits_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem:
+    offered = {"draws": draws, **homework.size}
+    added = [question.id for question in homework.of_kind("experiment") if question.is_added]
+
+    def certified() -> Problem:
+        numbers = file.draw(offered)
+        if file.has("probe"):
+            _require_exposure(homework, *file.ask("probe", numbers))
+        problem = problem_of(homework, numbers)
+        unfair = objections(homework, problem, added)
+        require(not unfair, "; ".join(f"{id}: {why}" for id, why in unfair.items()))
+        return problem
+
+    try:
+        return redraw(certified, ATTEMPTS)
+    except UnfitError as error:
+        wanted = " and ".join(f"{count} {dimension}" for dimension, count in homework.size.items())
+        raise KitError(
+            f"No problem with {wanted or 'these settings'} can be set, as {error}. "
+            "Choose other numbers."
+        ) from None
+
+
+def _require_exposure(homework: Homework, function: str, example: Any, tolerance: float) -> None:
+    """Raise UnfitError unless each common mistake gets this call wrong."""
+    answers = homework.answers
+    arguments = dict(zip(parameters(answers, function), example.arguments, strict=False))
+    case = Case(example.label, function, arguments, held_against(example.expected), tolerance)
+    fuel = 5 * model(answers).fuel_for(case)
+    for form in forms(answers):
+        if form.mistake.common:
+            require(form.program.observe(case, fuel).fault, "a common mistake goes unnoticed")
+
+
+def _own_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem:
+    kits, rng = homework.assignment.kits_problem, draws.generator()
+    # The kit's part of an adopted problem goes on from `draws`, so the file has its own stream.
+    offered = {"rng": rng, "draws": Draws(draws.seed, "own")}
+    earlier: dict[str, Any] = {}
+    for attempt in range(OWN_ATTEMPTS):
+        try:
+            drawn = numbers = redraw(lambda: file.draw(offered))
+        except UnfitError as error:
+            raise complaint(file.path, file.line, str(error)) from None
+        about = file.story(numbers)
+        if kits and kits.has("adopt"):
+            with blaming(file.path, file.line):
+                numbers, remark = kits.namespace["adopt"](numbers, draws)
+            about = f"{about}\n\n{remark}".strip()
+        problem = problem_of(homework, numbers, about)
+        unfair = objections(homework, problem, homework.experiments)
+        # Whether a fixed problem is fair can still depend on the supplied random numbers.
+        if not unfair or (attempt >= 2 and is_same(drawn, earlier)):
+            break
+        earlier = drawn
+    refuse_unfair(homework, unfair, "this problem")
+    return problem
+
+
+def objections(homework: Homework, problem: Problem, experiments: Iterable[str]) -> dict[str, str]:
+    """Return why each of these experiments cannot be marked fairly on the problem, if it cannot."""
+    found = {}
+    for id in experiments:
+        try:
+            homework.assignment.experiments[id].certify(problem)
+        except UnfitError as error:
+            found[id] = str(error)
+    return found
+
+
+def refuse_unfair(homework: Homework, unfair: Mapping[str, str], what: str) -> None:
+    """Raise KitError if there are such objections."""
+    if not unfair:
+        return
+    reasons = "".join(f"\n  {id}: {why}" for id, why in unfair.items())
+    advice = "Change the problem"
+    if not any(homework.question(id).is_added for id in unfair):
+        rest = json.dumps([id for id in homework.experiments if id not in unfair])
+        advice += f", or set experiments = {rest} under [{homework.name}] in course.toml"
+    own = homework.assignment.own_problem
+    path = own.path if own else homework.release
+    raise complaint(path, None, f"these cannot be marked fairly on {what}:{reasons}\n{advice}")

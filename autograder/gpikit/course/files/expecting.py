@@ -1,0 +1,113 @@
+"""From the staff's own values to plain data, and to what a result is held against."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Acceptance, Judged, Parts, Rounds, Shape
+from gpikit_assignments.coursekit.codec import SCALARS
+from gpikit_assignments.coursekit.outcome import DTYPES
+
+PLAIN = "numbers, strings, None and numeric arrays, or lists, tuples and dicts of them"
+MOST_NUMBERS = 200_000  # in one array of a result
+Path = tuple[object, ...]  # to a part of a result
+
+
+class NotPlainError(ValueError):
+    """Its argument is the name of a type."""
+
+
+def as_plain(value: Any) -> Any:
+    """Return a copy in plain data, or raise NotPlainError."""
+    if type(value) in SCALARS:
+        return value
+    if isinstance(value, np.generic):
+        return as_plain(value.item())
+    if isinstance(value, np.ndarray):
+        return np.array(value) if value.dtype.kind in DTYPES else as_plain(value.tolist())
+    if isinstance(value, list | tuple | range):
+        return (tuple if isinstance(value, tuple) else list)(map(as_plain, value))
+    if isinstance(value, Mapping):
+        return {as_plain(key): as_plain(part) for key, part in value.items()}
+    if hasattr(value, "__array__"):
+        return as_plain(np.asarray(value))
+    raise NotPlainError(type(value).__name__)
+
+
+def held_against(value: Any) -> Any:
+    """Return the staff's value in the form that results are compared with."""
+    if isinstance(value, Acceptance | Rounds | Shape) or value is None:
+        return value
+    if isinstance(value, Parts):
+        return Parts({name: held_against(part) for name, part in value.items()})
+    if isinstance(value, Mapping):
+        return {as_plain(key): held_against(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        names = getattr(value, "_fields", [f"part {n + 1}" for n in range(len(value))])
+        return Parts(zip(names, map(held_against, value), strict=True))
+    if isinstance(value, list) and not _is_one_array(value):
+        return [held_against(part) for part in value]
+    value = as_plain(value)
+    if isinstance(value, list) and not _is_one_array(value):
+        return held_against(value)
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 2**63):
+        return value
+    numbers = np.asarray(value)
+    if np.isnan(numbers).any() or numbers.size > MOST_NUMBERS:
+        raise ValueError(f"a result holds NaN, or over {MOST_NUMBERS:,} numbers")
+    return numbers.astype(DTYPES[numbers.dtype.kind])
+
+
+def _is_one_array(items: list[Any]) -> bool:
+    """Return whether a list can be compared as an array. A count beside a mean cannot."""
+    if any(isinstance(item, tuple) and len(set(map(type, item))) > 1 for item in items):
+        return False
+    try:
+        return np.asarray(items).dtype.kind in "bif"
+    except ValueError:  # it is ragged
+        return False
+
+
+def arrays_in(expected: Any, path: Path = ()) -> Iterator[tuple[Path, np.ndarray]]:
+    """Yield each array in what is expected, with a path that is the same from case to case."""
+    if isinstance(expected, np.ndarray):
+        yield path, expected
+    for step, _, part in _inside(expected):
+        yield from arrays_in(part, (*path, step))
+
+
+def with_floats(expected: Any, paths: set[Path], path: Path = ()) -> Any:
+    """Return what is expected with floats at these paths.
+
+    A model answer that gives floats may give an integer by accident, as in `return 0`.
+    """
+    if isinstance(expected, np.ndarray):
+        return expected.astype(float) if path in paths else expected
+    parts = {key: with_floats(part, paths, (*path, step)) for step, key, part in _inside(expected)}
+    if isinstance(expected, dict):
+        return type(expected)(parts)
+    return list(parts.values()) if isinstance(expected, list) else expected
+
+
+def _inside(expected: Any) -> Iterator[tuple[object, Any, Any]]:
+    """Yield each part with the step of a path that leads to it, and with its key or index."""
+    if isinstance(expected, Judged):
+        return
+    if isinstance(expected, dict):
+        for key, part in expected.items():
+            yield key if isinstance(key, str) else None, key, part
+    elif isinstance(expected, list):
+        for index, part in enumerate(expected):
+            yield None, index, part
+
+
+def ignoring(expected: Any, names: tuple[str, ...]) -> Any:
+    """Return what is expected if these parts of the result may have any value."""
+    if not isinstance(expected, Parts) or not expected.keys() >= set(names):
+        raise ValueError(f"the result has no named parts {', '.join(names)} to ignore")
+    parts = Parts(expected)
+    for name in names:
+        is_a_number = isinstance(parts[name], np.ndarray) and not parts[name].ndim
+        parts[name] = Shape(()) if is_a_number else Acceptance()
+    return parts

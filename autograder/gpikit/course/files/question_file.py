@@ -1,0 +1,93 @@
+"""What every questions/ID.py has: its text, its title and its points."""
+
+import ast
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..spec import Question
+from .given import Given
+from .python_file import PythonFile
+from .running import complaint, number, run
+
+SETTINGS = ("TITLE", "POINTS", "MINUTES", "ORDER", "NEEDS", "USES", "TOLERANCE")
+
+
+class QuestionFile:
+    def __init__(self, source: PythonFile, given: Given, is_the_kits: bool) -> None:
+        self.source, self.given, self.is_the_kits = source, given, is_the_kits
+        self.path, self.id = source.path, source.id
+        self.namespace: dict[str, Any] = {}
+
+    def load(self, graded: Mapping[str, Any]) -> None:
+        """Run the file. `graded` are the model answers that it may call."""
+        self.namespace = run(self.path, graded, self.given, self.source.tree)
+        # It may have imported the kit's version of a function that the course has replaced.
+        for name, model in graded.items():
+            if name not in self.source.definitions and not self.is_the_kits:
+                self.namespace[name] = model
+
+    def number(self, name: str, usual: float) -> float:
+        """Return a setting that is a number of points or the like."""
+        value = self.namespace.get(name, usual)
+        return number(self.path, self.source.line_of(name), name, value)
+
+    @property
+    def order(self) -> float:
+        return self.number("ORDER", 0) if "ORDER" in self.namespace else float("inf")
+
+    @property
+    def tolerance(self) -> float | None:
+        """How far a result may be off, if the file says."""
+        value = self.namespace.get("TOLERANCE")
+        if value is not None and not (isinstance(value, int | float) and 0 <= value < 1e100):
+            why = f"TOLERANCE must be a number from 0, such as 1e-3, not {value!r}"
+            raise complaint(self.path, self.source.line_of("TOLERANCE"), why)
+        return value
+
+    def question(self, usual: Question, replaces_the_kits: bool) -> Question:
+        """Return the question that the file states. What it leaves out is as in `usual`."""
+        if replaces_the_kits and "POINTS" in self.namespace:
+            why = f"{self.id} is the kit's question, so its points are set in course.toml"
+            raise complaint(self.path, self.source.line_of("POINTS"), why)
+        for name in () if replaces_the_kits else ("TITLE", "POINTS"):
+            if name not in self.namespace:
+                raise complaint(self.path, 1, f"it does not set {name}")
+        self._refuse_misspelt_settings()
+        return replace(
+            usual,
+            title=" ".join(str(self.namespace.get("TITLE", usual.title)).split()),
+            points=self.number("POINTS", usual.points),
+            minutes=round(self.number("MINUTES", usual.minutes)),
+            uses=self._ids("USES", usual.uses),
+            needs=self._ids("NEEDS", usual.needs),
+            prompt=self._prompt(),
+        )
+
+    def _ids(self, name: str, usual: tuple[str, ...]) -> tuple[str, ...]:
+        ids = self.namespace.get(name, usual)
+        if not isinstance(ids, list | tuple) or not all(isinstance(id, str) for id in ids):
+            why = f"{name} must be a list of the ids of questions, not {ids!r}"
+            raise complaint(self.path, self.source.line_of(name), why)
+        return tuple(ids)
+
+    def _prompt(self) -> str:
+        prompt = ast.get_docstring(self.source.tree)
+        if not prompt:
+            raise complaint(self.path, 1, "it must begin with the question's text, as a docstring")
+        raw = ast.get_docstring(self.source.tree, clean=False) or ""
+        if stray := re.search("[\a\b\f\r\v]|\t[a-z]", raw):
+            why = f'a backslash in its text became {stray[0]!r}. Begin with r"""'
+            raise complaint(self.path, 1, why)
+        return prompt
+
+    def _refuse_misspelt_settings(self) -> None:
+        """A tolerance that is misspelt would cost right code its marks, in silence."""
+        for name in self.namespace:
+            near = difflib.get_close_matches(name.upper(), ["TOLERANCE"], cutoff=0.85)
+            if near and name not in SETTINGS and self.source.line_of(name):
+                if not re.search(rf"(?s)\b{name}\b.*\b{name}\b", self.source.text):
+                    why = f"nothing reads {name}. Did you mean {near[0]}?"
+                    raise complaint(self.path, self.source.line_of(name), why)

@@ -1,0 +1,49 @@
+"""A question, and what a course sets by default."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Size = Mapping[str, int]  # of a problem, by the name of a dimension
+
+# The most that a fault of each kind costs, as a share of its question.
+DEDUCTIONS = {"slip": 0.25, "rule": 0.5, "misunderstanding": 0.75, "unnamed": 0.5}
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    kind: Literal["function", "experiment", "written"]  # a class is graded as a function
+    title: str
+    points: float
+    minutes: int  # the authors' estimate
+    uses: tuple[str, ...] = ()  # functions that the staff's versions may stand in for
+    needs: tuple[str, ...] = ()  # questions that it builds on, beyond those that its answer calls
+    prompt: str = field(default="", repr=False)
+    stub: str = field(default="", repr=False)  # of a function
+    file: str = ""  # if that is the instructor's
+    is_added: bool = False  # the kit has no question of its id, so it is set by its being there
+    # By kind, and by the id of any mistake that has a share of its own.
+    deductions: Mapping[str, float] = field(default_factory=DEDUCTIONS.copy, hash=False)
+
+
+class Dimension(NamedTuple):
+    usual: int
+    least: int
+    most: int
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a course of one format sets, unless its course.toml says otherwise."""
+
+    # The experiments and written questions of each track. A track of None has them all.
+    tracks: Mapping[str, Sequence[str] | None] = field(default_factory=lambda: {"default": None})
+    points: Mapping[str, float] = field(default_factory=dict)
+    other_points: float | None = None  # for the kit's other questions, if not their own
+    without: Collection[str] = ()  # functions
+
+    def points_of(self, question: Question) -> float:
+        """Return what the question is worth."""
+        usual = self.points.get(question.id, self.other_points)
+        return question.points if question.is_added or usual is None else usual

@@ -1,0 +1,121 @@
+"""The conversation between a student's process and the one that has the staff's functions.
+
+Either side may ask the other to do something, and while it waits it answers requests in its turn.
+That is how a staff's function can call back a student's policy, or step their environment.
+"""
+
+import builtins
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NoReturn
+
+from gpikit_assignments.coursekit.codec import SCALARS
+from gpikit_assignments.coursekit.outcome import failure, is_same
+
+from .. import wire
+from .line import Line
+from .packing import Packer
+
+ASK, RETURN, RAISE = "ask", "return", "raise"
+# What a student's code may do with an object of the staff's. Looking into one would show answers.
+WITH_THE_STAFFS: dict[str, Callable[..., Any]] = {
+    "call": lambda function, given, named: function(*given, **named),
+    "iter": iter,
+    "next": next,
+    "bool": bool,
+}
+WITH_A_STUDENTS: dict[str, Callable[..., Any]] = WITH_THE_STAFFS | {
+    "getattr": getattr,
+    "setattr": setattr,
+    "getitem": operator.getitem,
+    "setitem": operator.setitem,
+    "contains": operator.contains,
+    "len": len,
+}
+
+
+class Peer:
+    def __init__(
+        self, line: Line, given: Collection[str], lent: Mapping[str, Any] | None = None
+    ) -> None:
+        """The side that has the staff's functions names them in `lent`."""
+        self.line, self.packer, self.lent = line, Packer(given, self.ask), lent or {}
+        self.operations = WITH_A_STUDENTS if lent is None else WITH_THE_STAFFS
+        self.depth = 0  # of open exchanges. To cut one short would leave the line out of step.
+
+    def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
+        """Have the other side do something with a lent function, or with the object of a handle.
+
+        What it changes in the arguments is changed here too.
+        """
+        self.depth += 1
+        try:
+            packed = [self.packer.pack(argument) for argument in arguments]
+            self.line.send(wire.encode([ASK, target, operation, packed]))
+            kind, *reply = self._next_reply()
+        finally:
+            self.depth -= 1
+        if kind == RAISE:
+            raise _error(target, *reply)
+        result, position, changed = reply
+        places = _places(operation, arguments)
+        for place, state in changed.items():
+            self.packer.unpack(state, places[place])
+        return self.packer.unpack(result) if position is None else places[position]
+
+    def serve(self) -> NoReturn:
+        """Answer requests until the process is killed."""
+        while True:
+            self._next_reply()
+
+    def _next_reply(self) -> Sequence[Any]:
+        while True:
+            message: Sequence[Any] = wire.decode(self.line.receive())
+            if message[0] != ASK:
+                return message
+            self.line.send(wire.encode(self._answer(*message[1:])))
+
+    def _answer(self, target: str | int, operation: str, packed: list[Any]) -> list[Any]:
+        try:
+            arguments = [self.packer.unpack(argument) for argument in packed]
+            subject = self.lent[target] if isinstance(target, str) else self.packer.mine[target]
+            if operation not in self.operations:
+                raise AttributeError("the staff's objects cannot be looked into")
+            result = self.operations[operation](subject, *arguments)
+            return [RETURN, *self._after(result, operation, packed, arguments)]
+        except Exception as error:
+            outcome = failure(error)
+            return [RAISE, "ValueError" if outcome.refused else outcome.error, outcome.message]
+
+    def _after(
+        self, result: Any, operation: str, packed: list[Any], arguments: list[Any]
+    ) -> tuple[Any, int | None, dict[int, Any]]:
+        """Return the result or else which argument it is, and the arguments that have changed."""
+        changed, position = {}, None
+        pairs = zip(_places(operation, packed), _places(operation, arguments), strict=True)
+        for place, (before, argument) in enumerate(pairs):
+            if type(argument) in SCALARS or id(argument) in self.packer.handles:
+                continue
+            after = self.packer.pack(argument)
+            if not is_same(before, after):
+                changed[place] = after
+            if argument is result:
+                position = place
+        return self.packer.pack(result) if position is None else None, position, changed
+
+
+def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:
+    """Return the arguments of a call in one list. No other operation changes what it is given."""
+    return [*arguments[0], *arguments[1].values()] if operation == "call" else []
+
+
+def _error(target: str | int, name: str, message: str) -> Exception:
+    kind = getattr(builtins, name, None)
+    if not isinstance(kind, type) or not issubclass(kind, Exception):
+        kind = RuntimeError
+    if isinstance(target, int):
+        return kind(message)
+    # What goes wrong in the staff's function is no obstacle to running the student's code.
+    if issubclass(kind, ImportError | OSError | EOFError | NotImplementedError):
+        kind = RuntimeError
+    return kind(f"the staff's {target} says: {message}")

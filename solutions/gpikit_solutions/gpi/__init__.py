@@ -1,0 +1,1 @@
+"""Generalized policy iteration, from dynamic programming to learning."""

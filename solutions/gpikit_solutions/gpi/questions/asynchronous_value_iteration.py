@@ -1,0 +1,111 @@
+r"""
+The finest grain that a model allows is one **backup**, $V(s) \leftarrow \max_a Q(s, a)$: improve
+one state, and evaluate it for one step. Backups in any order lead to $V^*$, so long as no state is
+given up.
+
+**The rule.** Starting from `V`, back up each state in `order`, one after another. Each backup sees
+the results of those before it. `order` holds integers, and may skip states and repeat them. Return
+the new vector, and leave `V` as it was.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import Draws, Example, Tier, misunderstanding, rule, slip
+from gpikit_reference import generalized
+from gpikit_reference.mdps import MDP, random_mdp
+from gpikit_solutions.gpi import examples as shared
+from gpikit_solutions.gpi.mistakes import copy_mistakes, gamma_fixed, lookahead_mistakes
+
+TITLE = "One state at a time"
+POINTS = 6
+MINUTES = 15
+ORDER = 4
+USES: list[str] = []
+TOLERANCE = 1e-6
+
+
+def asynchronous_value_iteration(
+    P: np.ndarray, r: np.ndarray, gamma: float, V: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """The values, of shape (S,), after one backup for each entry of order."""
+    V = np.array(V, dtype=float)
+    for s in order:
+        V[s] = (r[s] + gamma * P[:, s] @ V).max()
+    return V
+
+
+def expected(
+    P: np.ndarray, r: np.ndarray, gamma: float, V: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    return generalized.back_up(MDP(P, r, gamma), V, order)
+
+
+def cases_in_turn(draws: Draws, tier: Tier) -> Iterator[Example]:
+    """correctness: each state in turn"""
+    for label, mdp in (shared.two_state_mdp(draws, tier), *shared.other_mdps(draws)):
+        yield Example(*mdp, draws.decimals(-9, 9, mdp.S), np.arange(mdp.S), label=label)
+
+
+def cases_orders(draws: Draws) -> Iterator[Example]:
+    """correctness: any order"""
+    mdp, V = random_mdp(draws, 4, 2, 0.8), draws.decimals(-9, 9, 4)
+    yield Example(*mdp, V, np.array([2]), label="one backup")
+    yield Example(*mdp, V, np.array([3, 2, 1, 0]), label="backwards")
+    yield Example(*mdp, V, np.array([1, 3, 1, 1, 0, 3]), label="repeats and gaps")
+
+
+def cases_integers(draws: Draws) -> Iterator[Example]:
+    """correctness: integer values"""
+    mdp = random_mdp(draws, 3, 2, 0.7)
+    yield Example(*mdp, draws.integers(-9, 9, 3), np.arange(3), label="integer V")
+
+
+# Pieces of the model answer, which the edits below replace.
+COPY = "V = np.array(V, dtype=float)"
+
+MISTAKES = [
+    *gamma_fixed("async", COPY),
+    *lookahead_mistakes("async", COPY),
+    slip(
+        "async-floor",
+        "Where every Q is negative your values stay too high. What does your best-so-far start at?",
+        *({".max()": f".max(initial={floor})"} for floor in (0, -1)),
+    ),
+    slip(
+        "async-no-discount",
+        "Your backups count the future at full worth. Where is gamma?",
+        {"gamma * P": "P"},
+    ),
+    misunderstanding(
+        "async-not-a-maximum",
+        "Your backups do not take the best action's value. Which number should V(s) become?",
+        *({".max()": f".{other}()"} for other in ("mean", "sum", "min", "argmax")),
+    ),
+    *copy_mistakes("async", {COPY: "V = np.asarray(V, dtype=float)"}, {COPY: "V = V.copy()"}),
+    rule(
+        "async-synchronous",
+        "Your backups all read the V that you were given. What should a later backup see?",
+        {COPY: "V, old = np.array(V, dtype=float), V", "@ V": "@ old"},
+    ),
+    rule(
+        "async-order-ignored",
+        "You do not follow `order` as it is given. "
+        "May it skip states, repeat them, or go backwards?",
+        *(
+            {"in order": f"in {states}"}
+            for states in (
+                "range(len(V))",
+                "sorted(order)",
+                "sorted(set(order))",
+                "dict.fromkeys(order)",
+            )
+        ),
+    ),
+    rule(
+        "async-starts-at-zero",
+        "Your backups start from zero. Where is the V that you were given?",
+        {COPY: "V = np.zeros(len(V))"},
+    ),
+]

@@ -1,0 +1,107 @@
+r"""
+A learner finds out only about actions that it takes. So with chance $\varepsilon$ it draws
+uniformly from *all* $A$ actions, the greedy one included. Otherwise it takes the greedy action.
+
+**The rule.** Return the chance of each action in each state, of shape `(S, A)`, for
+$0 \le \varepsilon \le 1$. Each state has one greedy action, by the tie rule above.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from gpikit.questions import Draws, Example, before, misunderstanding, rule, slip
+from gpikit_reference import learning
+from gpikit_reference.margins import require_clear_ties
+from gpikit_solutions.gpi import examples as shared
+from gpikit_solutions.gpi.questions.greedy_policy import greedy_policy
+
+TITLE = "Explore a little"
+POINTS = 5
+MINUTES = 15
+ORDER = 7
+USES = ["greedy_policy"]
+TOLERANCE = 1e-6
+
+
+def epsilon_greedy(Q: np.ndarray, epsilon: float) -> np.ndarray:
+    """Chances pi, of shape (S, A)."""
+    S, A = Q.shape
+    pi = np.full((S, A), epsilon / A)
+    best = np.asarray(greedy_policy(Q), dtype=int)
+    pi[np.arange(S), best] += 1 - epsilon
+    return pi
+
+
+def expected(Q: np.ndarray, epsilon: float) -> np.ndarray:
+    require_clear_ties(Q)
+    return learning.exploring(Q, epsilon)
+
+
+def example(draws: Draws, label: str, Q: np.ndarray) -> Example:
+    extremes: dict[tuple[int, ...], float] = {(1, 3): 1.0, (2, 5): 0.0}
+    epsilon = extremes.get(Q.shape, draws.integer(5, 45) / 100)
+    return Example(Q, epsilon, label=f"{label}, epsilon = {epsilon}")
+
+
+def cases_sizes(draws: Draws) -> Iterator[Example]:
+    """correctness: sizes, signs and dtypes"""
+    return shared.tables_of_all_sizes(draws, partial(example, draws))
+
+
+def cases_ties(draws: Draws) -> Iterator[Example]:
+    """tie-breaking: ties and small gaps, on repeated calls"""
+    return shared.tables_with_ties(draws, partial(example, draws))
+
+
+# Pieces of the model answer, which the edits below replace.
+SHARE, REST = "epsilon / A", "+= 1 - epsilon"
+
+MISTAKES = [
+    misunderstanding(
+        "epsilon-wrong-share",
+        "You spread epsilon over the other actions alone. "
+        "Can a random draw pick the greedy action too?",
+        {SHARE: "epsilon / max(1, A - 1)", REST: "= 1 - epsilon"},
+        {SHARE: "epsilon / max(1, A - 1)", REST: "= 1 - epsilon if A > 1 else 1"},
+        {SHARE: "epsilon / (A - 1)", REST: "= 1 - epsilon"},
+    ),
+    slip(
+        "epsilon-not-a-distribution",
+        "Your rows do not sum to 1. "
+        "Add up each action's chance from exploring and from exploiting.",
+        {REST: "= 1 - epsilon"},
+        {SHARE: "float(epsilon)"},
+        {SHARE: "float(epsilon)", REST: "= 1 - epsilon"},
+        {SHARE: "epsilon / S"},
+    ),
+    slip(
+        "epsilon-reversed",
+        "You explore with chance 1 - epsilon. Which policy does epsilon = 0 give?",
+        before("S, A = Q.shape", "epsilon = 1 - epsilon"),
+    ),
+    rule(
+        "epsilon-plain-argmax",
+        "A lead as small as rounding error wins here. Is your tie rule used?",
+        {"greedy_policy(Q)": "Q.argmax(axis=1)"},
+    ),
+    rule(
+        "epsilon-shares-ties",
+        "You share the greedy part among tied actions. To which one does the rule give it?",
+        *(
+            {
+                f"pi[np.arange(S), best] {REST}": f"tied = Q >= Q.max(axis=1)[:, "
+                f"None] - {tol}\npi += (1 - epsilon) * tied / tied.sum(axis=1)[:, None]"
+            }
+            for tol in (0, 1e-9)
+        ),
+    ),
+]
+
+STYLES = {
+    "a mixture of two policies": """
+        def epsilon_greedy(Q, eps):
+            return (1 - eps) * np.eye(Q.shape[1])[greedy_policy(Q)] + eps / Q.shape[1]
+    """,
+}

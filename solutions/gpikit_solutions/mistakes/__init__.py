@@ -1,1 +1,0 @@
-"""For each assignment, a module whose MISTAKES are departures from the model answer."""

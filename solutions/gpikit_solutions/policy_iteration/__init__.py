@@ -1,0 +1,1 @@
+"""Exact and modified policy iteration."""

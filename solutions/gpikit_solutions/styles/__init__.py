@@ -1,1 +1,0 @@
-"""For each assignment, a module whose STYLES are other right ways to write it."""

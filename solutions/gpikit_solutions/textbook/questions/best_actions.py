@@ -1,0 +1,144 @@
+r"""
+A plain `argmax` picks one of the best actions by the luck of rounding. It says more to find them
+all.
+
+**The rule.** With $Q(s, a) = r(s, a) + \sum_t P(t \mid s, a) \, V(t)$, return booleans of shape
+`(S, A)` that mark each legal action whose $Q$ is within `tol` of the best *legal* one in its state.
+The tolerance is absolute. A state with no legal action has none marked. `V` is any vector, and no
+gap that is checked lies near `tol`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import (
+    Draws,
+    Example,
+    before,
+    misunderstanding,
+    require,
+    rule,
+    slip,
+)
+from gpikit_reference import episodes
+from gpikit_reference.episodes import Episodic
+
+TITLE = "Every best action"
+POINTS = 8
+MINUTES = 10
+ORDER = 5
+USES: list[str] = []
+
+
+def best_actions(
+    P: np.ndarray, r: np.ndarray, legal: np.ndarray, V: np.ndarray, tol: float
+) -> np.ndarray:
+    """Booleans, of shape (S, A): the legal actions that are within tol of the best."""
+    Q = np.where(legal, r + (P @ V).T, -np.inf)
+    best = Q.max(axis=1, keepdims=True)
+    marked: np.ndarray = legal & (Q >= best - tol)
+    return marked
+
+
+def expected(
+    P: np.ndarray, r: np.ndarray, legal: np.ndarray, V: np.ndarray, tol: float
+) -> np.ndarray:
+    gaps = episodes.shortfalls(Episodic(P, r, legal, np.zeros(len(V), bool)), V)
+    episodes.require_clear_gaps(gaps, tol)
+    return gaps < tol
+
+
+def example(label: str, task: Episodic, V: np.ndarray, tol: float) -> Example:
+    return Example(task.P, task.r, task.legal, V, tol, label=f"{label}, tol = {tol:g}")
+
+
+def cases_gamblers(draws: Draws) -> Iterator[Example]:
+    """tie-breaking: every stake that ties"""
+    for goal in (8, 4 * draws.integer(3, 5)):
+        task = episodes.gambler(goal, draws.integer(30, 45) / 100)
+        yield example(f"a goal of {goal}, with V*", task, episodes.optimum(task), 1e-7)
+
+
+def cases_tempting(draws: Draws) -> Iterator[Example]:
+    """legal actions: the others pay more"""
+    for S, A, low, high in ((3, 2, 1, 3), (4, 4, -3, 3), (6, 3, -9, -7), (12, 3, 1, 2)):
+        task = episodes.random_episodic(draws, S, A, 1, low, high)
+        require(not task.legal.all(), "every action is legal")
+        V = draws.decimals(-20, 0 if high < 0 else 20, S)
+        yield example(f"S = {S}, A = {A}", task, V, 1e-7)
+
+
+def cases_tolerances(draws: Draws) -> Iterator[Example]:
+    """tie-breaking: the tolerance is the one given, and is absolute"""
+    for level, tol in ((1, 0.01), (1, 1e-10), (50_000, 1e-5)):
+        gaps = np.array([0, tol / 20, 20 * tol, 100])[draws.uniforms(3, 4).argsort(axis=1)]
+        task = Episodic(draws.distributions(4, 4, 3, 3), level - gaps, gaps >= 0, np.zeros(3, bool))
+        yield example(f"rewards near {level}", task, np.zeros(3), tol)
+
+
+MASK, NEAR = "np.where(legal, r + (P @ V).T, -np.inf)", "legal & (Q >= best - tol)"
+
+MISTAKES = [
+    rule(
+        "best-illegal-marked",
+        "You mark actions that are not legal. Where is `legal` used?",
+        {MASK: "r + (P @ V).T", NEAR: "Q >= best - tol"},
+    ),
+    slip(
+        "best-illegal-sets-the-bar",
+        "An action that is not legal can be the best that the others are held against. "
+        "When is it set aside?",
+        {MASK: "r + (P @ V).T"},
+    ),
+    slip(
+        "best-illegal-is-zero",
+        "An action that is not legal is worth 0 in your code. What if all legal ones are worse?",
+        {"-np.inf": "0"},
+    ),
+    slip(
+        "best-no-legal-action",
+        "In a state with no legal action you mark them all. Is -inf within tol of -inf?",
+        {NEAR: "Q >= best - tol"},
+    ),
+    misunderstanding(
+        "best-only-one",
+        "You mark one action in each state. What if several tie?",
+        {NEAR: "legal & (np.arange(len(P)) == Q.argmax(axis=1)[:, None])"},
+        sign="verdicts",
+    ),
+    rule(
+        "best-tolerance-fixed",
+        "Your tolerance is the same whatever you are given. Where is `tol` used?",
+        *(before("best = ", f"tol = {tol}") for tol in (1e-9, 1e-6)),
+    ),
+    rule(
+        "best-relative",
+        "Your tolerance grows with the size of Q. The rule's is absolute: look at any `rtol`.",
+        {NEAR: "legal & np.isclose(Q, best, atol=tol)"},
+    ),
+    misunderstanding(
+        "best-rewards-only",
+        "You compare the immediate rewards. What is V for?",
+        {"r + (P @ V).T": "r"},
+    ),
+    slip(
+        "best-of-all-states",
+        "You compare each action with the best of any state. Along which axis is the maximum?",
+        {"Q.max(axis=1, keepdims=True)": "Q.max()"},
+    ),
+]
+
+STYLES = {
+    "pure Python with lists": """
+        def best_actions(P, r, legal, V, tol):
+            marked = []
+            for s, allowed in enumerate(legal):
+                Q = {a: r[s][a] + np.dot(P[a][s], V) for a, ok in enumerate(allowed) if ok}
+                marked.append([a in Q and max(Q.values()) - Q[a] <= tol for a in range(len(P))])
+            return marked
+    """,
+    "isclose without rtol": {NEAR: "legal & np.isclose(Q, best, rtol=0, atol=tol)"},
+    "zeros and ones for booleans": {"return marked": "return marked.astype(float)"},
+    "einsum": {"(P @ V).T": "np.einsum('ast,t->sa', P, V)"},
+}

@@ -1,0 +1,185 @@
+r"""
+For a policy that ends, the values are the one solution of
+
+$$V(s) = \sum_a \pi(a \mid s) \Big[ r(s, a) + \sum_{t} P(t \mid s, a) \, V(t) \Big]$$
+
+in the states that are not terminal, with $V = 0$ in those that are. Written for all states at once,
+as it is with a discount, the system is singular. So solve it for the other states alone, or sweep.
+
+**The rule.** Return $V^\pi$, of shape `(S,)`, within `1e-6`. If you sweep, going on until no value
+changes by `1e-9` is close enough. If the episode cannot end from some state, raise `ValueError`
+yourself: a solver does not always notice.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import (
+    Draws,
+    Example,
+    Tier,
+    before,
+    misunderstanding,
+    rule,
+    slip,
+)
+from gpikit_reference import episodes
+from gpikit_reference.episodes import Episodic
+from gpikit_solutions.textbook.questions.can_end import can_end
+
+TITLE = "Values without a discount"
+POINTS = 10
+MINUTES = 15
+ORDER = 2
+TOLERANCE = 1e-6
+FUEL = 3000
+
+
+def episodic_values(
+    P: np.ndarray, r: np.ndarray, terminal: np.ndarray, pi: np.ndarray
+) -> np.ndarray:
+    """V, of shape (S,), under the chances pi."""
+    if not np.all(can_end(P, terminal, pi)):
+        raise ValueError("this policy can go on for ever")
+    P_pi = np.einsum("sa,ast->st", pi, P)
+    r_pi = (pi * r).sum(axis=1)
+    going = ~terminal
+    V = np.zeros(len(r))
+    V[going] = np.linalg.solve(np.eye(going.sum()) - P_pi[going][:, going], r_pi[going])
+    return V
+
+
+def expected(P: np.ndarray, r: np.ndarray, terminal: np.ndarray, pi: np.ndarray) -> np.ndarray:
+    task = Episodic(P, r, pi >= 0, terminal)
+    if not episodes.reaches_an_end(task, pi).all():
+        raise ValueError("the policy does not end")
+    return episodes.values(task, pi)
+
+
+def example(label: str, task: Episodic, pi: np.ndarray) -> Example:
+    return Example(task.P, task.r, task.terminal, pi, label=label)
+
+
+def cases_grids(draws: Draws, tier: Tier) -> Iterator[Example]:
+    """correctness: walks in a grid"""
+    exits = [0, 15] if tier is Tier.PUBLIC else [draws.integer(1, 6), draws.integer(9, 14)]
+    grid = episodes.gridworld(4, 4, exits)
+    yield example(f"the uniform policy, with exits {exits}", grid, grid.uniform_policy)
+    grid = episodes.gridworld(2, 3, [draws.integer(1, 4)])
+    pi = 0.15 + 0.4 * draws.distributions(4, 6, 4)
+    yield example("a leaning walk in a 2 by 3 grid", grid, pi)
+
+
+def cases_sizes(draws: Draws) -> Iterator[Example]:
+    """correctness: other sizes, signs and dtypes"""
+    for S, A, ends, low, high in (
+        (2, 1, 1, 1, 9),
+        (3, 3, 1, -9, 9),
+        (5, 2, 2, -9, -1),
+        (7, 3, 3, 1, 9),
+    ):
+        task = episodes.random_episodic(draws, S, A, ends, low, high)
+        yield example(f"S = {S}, A = {A}", task, draws.distributions(10, S, A))
+    task = episodes.random_episodic(draws, 4, 2, 1, 0, 1)._replace(r=draws.integers(1, 9, 4, 2))
+    yield example("integer r and pi", task, np.eye(2, dtype=int)[draws.integers(0, 1, 4)])
+
+
+def cases_refusals(draws: Draws) -> Iterator[Example]:
+    """endless policies: only those are refused"""
+    grid = episodes.gridworld(2, 3, [0])
+    grid = grid._replace(r=-draws.decimals(1, 3, 6, 4))
+    yield example("a policy that ends", grid, np.eye(4)[[0, 3, 3, 0, 0, 0]])
+    yield example("always up", grid, np.eye(4)[[0] * 6])
+    yield example("two cells that lead to each other", grid, np.eye(4)[[0, 3, 2, 0, 3, 0]])
+    # Rounding keeps this system from being singular, and its sweeps settle at once.
+    P = np.zeros((1, 4, 4))
+    P[0, :, 1:] = [0.1, 0.2, 0.7], [0.1, 0.2, 0.7], [0.7, 0.2, 0.1], [0.3, 0.6, 0.1]
+    loop = Episodic(P, np.zeros((4, 1)), np.ones((4, 1), bool), np.arange(4) == 0)
+    yield example("a loop that pays nothing", loop, np.ones((4, 1)))
+
+
+REFUSES = "not np.all(can_end(P, terminal, pi))"
+FLOW, MIXED = "P_pi[going][:, going]", 'P_pi = np.einsum("sa,ast->st", pi, P)'
+SOLVE = f"V[going] = np.linalg.solve(np.eye(going.sum()) - {FLOW}, r_pi[going])"
+SWEEPS = (
+    "while True:\n    V, old = going * (r_pi + P_pi @ V), V\n    if abs(V - old).max() < {}: break"
+)
+
+MISTAKES = [
+    rule(
+        "episodic-no-refusal",
+        "A policy that never ends is not refused by your own code. Which function could tell you?",
+        {REFUSES: "False"},
+    ),
+    slip(
+        "episodic-refuses-rarely",
+        "You refuse a policy only if it can end from no state at all. How many must it end from?",
+        {REFUSES: "not np.any(can_end(P, terminal, pi)[~terminal])"},
+    ),
+    misunderstanding(
+        "episodic-discounted",
+        "Your values are those of a discount below 1. What makes the sum finite here?",
+        *({FLOW: f"{gamma} * {FLOW}"} for gamma in (0.9, 0.99, 0.999, 0.9999)),
+    ),
+    rule(
+        "episodic-terminal-pays",
+        "Your terminal states earn their reward once. Is an action taken there?",
+        {SOLVE: "V = np.linalg.solve(np.eye(len(r)) - going[:, None] * P_pi, r_pi)"},
+    ),
+    rule(
+        "episodic-corners",
+        "Your code is right only if the first and the last state are the terminal ones. "
+        "What says which they are?",
+        {"~terminal": "~np.isin(np.arange(len(r)), (0, len(r) - 1))"},
+    ),
+    slip(
+        "episodic-transposed",
+        "Your chain runs backwards. Which index of P is the state that you leave?",
+        {FLOW: f"{FLOW}.T"},
+    ),
+    misunderstanding(
+        "episodic-uniform",
+        "You average over the actions with equal weights. Whose chances should count?",
+        before(MIXED, "pi = np.full(r.shape, 1 / r.shape[1])"),
+    ),
+    rule(
+        "episodic-counts-steps",
+        "Your values take every reward to be -1. Where is r used?",
+        {"(pi * r).sum(axis=1)": "-np.ones(len(r))"},
+    ),
+    slip(
+        "episodic-without-terminals",
+        "Your vector leaves the terminal states out. Which shape is asked for?",
+        {"return V": "return V[going]"},
+    ),
+    slip(
+        "episodic-integer-dtype",
+        "Your values lose their fractions when r holds integers. Which dtype does your V inherit?",
+        {"np.zeros(len(r))": "np.zeros_like(r_pi)"},
+    ),
+    rule(
+        "episodic-stops-early",
+        "Your values are close, but not within 1e-6. How small must the last change be?",
+        *({SOLVE: SWEEPS.format(change)} for change in (1e-4, 1e-6)),
+        sign="close",
+    ),
+]
+
+STYLES = {
+    "evaluation by sweeps": {SOLVE: SWEEPS.format(1e-9)},
+    "sweeps in place": {
+        SOLVE: "change = 1\nwhile change >= 1e-9:\n    old = V.copy()\n"
+        "    for s in np.flatnonzero(going): V[s] = r_pi[s] + P_pi[s] @ V\n"
+        "    change = abs(V - old).max()"
+    },
+    "terminal rows set to zero": {
+        SOLVE: "V = np.linalg.solve(np.eye(len(r)) - going[:, None] * P_pi, going * r_pi)"
+    },
+    "least squares": {
+        "np.linalg.solve(": "np.linalg.lstsq(",
+        "r_pi[going])": "r_pi[going], None)[0]",
+    },
+    "the inverse": {SOLVE: f"V[going] = np.linalg.inv(np.eye(going.sum()) - {FLOW}) @ r_pi[going]"},
+    "pure Python with lists": {"return V": "return V.tolist()"},
+}

@@ -1,0 +1,139 @@
+r"""
+The states are the capitals $0, 1, \dots, \text{goal}$, and action $a$ is a stake of $a$, from 0 to
+`goal // 2`. With capital $s$, the legal stakes run from 1 to $\min(s, \text{goal} - s)$. A stake of
+0 is never legal: it would tie with the best one, and never end. Reaching the goal pays 1, and
+nothing else pays anything. So a value is a chance of winning.
+
+**The rule.** Return `(P, r, legal)`, where `heads` is the chance of heads and `r` is the *expected*
+reward. Put zeros in `P` and `r` wherever an action is not legal. The goal is at least 2, and may be
+odd.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import (
+    Draws,
+    Example,
+    Parts,
+    before,
+    misunderstanding,
+    rule,
+    slip,
+)
+from gpikit_reference import episodes
+
+TITLE = "Build the gambler's model"
+POINTS = 10
+MINUTES = 15
+ORDER = 3
+USES: list[str] = []
+
+
+def gambler(goal: int, heads: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(P, r, legal), with goal + 1 states and goal // 2 + 1 actions."""
+    S, A = goal + 1, goal // 2 + 1
+    P, r, legal = np.zeros((A, S, S)), np.zeros((S, A)), np.zeros((S, A), dtype=bool)
+    for capital in range(1, goal):
+        for stake in range(1, min(capital, goal - capital) + 1):
+            legal[capital, stake] = True
+            P[stake, capital, capital + stake] += heads
+            P[stake, capital, capital - stake] += 1 - heads
+            if capital + stake == goal:
+                r[capital, stake] = heads
+    return P, r, legal
+
+
+def expected(goal: int, heads: float) -> Parts:
+    task = episodes.gambler(goal, heads)
+    return Parts(P=task.P, r=task.r, legal=task.legal)
+
+
+def example(goal: int, heads: float) -> Example:
+    return Example(goal, heads, label=f"a goal of {goal}, with heads at {heads}")
+
+
+def cases_even(draws: Draws) -> Iterator[Example]:
+    """correctness: even goals"""
+    for goal in (2, 4, 2 * draws.integer(4, 8)):
+        yield example(goal, draws.integer(21, 39) / 100)
+
+
+def cases_odd(draws: Draws) -> Iterator[Example]:
+    """correctness: odd goals"""
+    for goal in (3, 2 * draws.integer(3, 7) + 1):
+        yield example(goal, draws.integer(55, 79) / 100)
+
+
+def cases_legal(draws: Draws) -> Iterator[Example]:
+    """legal actions: which stakes are allowed"""
+    for goal in (draws.integer(5, 9), draws.integer(10, 14)):
+        yield example(goal, 0.4).ignoring("P", "r")
+
+
+STAKES = "range(1, min(capital, goal - capital) + 1)"
+PAYS, WINS = "r[capital, stake] = heads", "capital + stake] += heads"
+
+MISTAKES = [
+    rule(
+        "gambler-stake-zero",
+        "A stake of 0 is legal in your model. Would a gambler who keeps to it ever finish?",
+        {STAKES: "range(min(capital, goal - capital) + 1)"},
+    ),
+    slip(
+        "gambler-largest-stake",
+        "The largest stake is missing. Does `range` include its end?",
+        {STAKES: "range(1, min(capital, goal - capital))"},
+    ),
+    rule(
+        "gambler-overshoots",
+        "You allow stakes that could win more than the goal needs. What are the two bounds?",
+        {STAKES: "range(1, min(capital, A - 1) + 1)", WINS: "min(goal, capital + stake)] += heads"},
+        {
+            STAKES: "range(1, min(capital, A - 1) + 1)",
+            WINS: "min(goal, capital + stake)] += heads",
+            "== goal": ">= goal",
+        },
+    ),
+    misunderstanding(
+        "gambler-sure-reward",
+        "A stake that can reach the goal pays 1 in your model. Is the goal reached for certain?",
+        {PAYS: "r[capital, stake] = 1"},
+    ),
+    misunderstanding(
+        "gambler-no-reward",
+        "Nothing ever pays in your model, and a terminal state is worth 0. Which step earns the 1?",
+        {PAYS: "pass"},
+        {PAYS: "r[goal] = 1"},
+    ),
+    slip(
+        "gambler-coin-turned",
+        "Your gambler wins with the chance of tails. Which way does heads move the capital?",
+        {WINS: "capital + stake] += 1 - heads", "- stake] += 1 - heads": "- stake] += heads"},
+    ),
+    slip(
+        "gambler-coin-fixed",
+        "Your coin shows heads with chance 0.4 whatever you are given. Where is `heads` used?",
+        before("S, A = ", "heads = 0.4"),
+    ),
+    rule(
+        "gambler-terminal-rows",
+        "Your terminal states have moves in P. Which actions are legal there?",
+        before("return P", "P[:, [0, goal], [0, goal]] = 1"),
+        before("return P", "P[0, [0, goal], [0, goal]] = 1"),
+    ),
+    slip(
+        "gambler-axes",
+        "Your P begins with the state. Which axis comes first?",
+        {"return P,": "return P.transpose(1, 0, 2),"},
+    ),
+]
+
+STYLES = {
+    "pure Python with lists": {
+        "return P, r, legal": "return [P.tolist(), r.tolist(), legal.tolist()]"
+    },
+    "zeros and ones for booleans": {"dtype=bool": "dtype=int"},
+    "the reward read off P": {"return P, r, legal": "return P, P[:, :, goal].T, legal"},
+}

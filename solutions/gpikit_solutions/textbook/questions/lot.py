@@ -1,0 +1,164 @@
+r"""
+A lot has room for `room` cars. Its day goes like this:
+
+1. The number of requests is Poisson with mean `requests`. Each is met while there are cars, and
+   earns `price`. The others are lost.
+2. Then a number of cars come back, which is Poisson with mean `returns`. They cannot be rented
+   today.
+3. Cars that the lot has no room for leave the problem.
+
+A Poisson count is $k$ with chance $e^{-\lambda} \lambda^k / k!$, and has no upper limit. Keep its
+tail: *at least* as many requests as there are cars all empty the lot.
+
+**The rule.** Return `(T, income)`. `T[m, n]` is the chance that a day which begins with `m` cars
+ends with `n`, and `income[m]` is what such a day earns on average. Both counts run from 0 to
+`room`, which is between 1 and 20. The means are positive, and at most 12.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import (
+    Draws,
+    Example,
+    before,
+    misunderstanding,
+    require,
+    rule,
+    slip,
+)
+from gpikit_reference import rentals
+
+TITLE = "One lot's day"
+POINTS = 12
+MINUTES = 20
+ORDER = 6
+USES: list[str] = []
+TOLERANCE = 1e-6
+
+
+def capped_poisson(mean: float, most: int) -> np.ndarray:
+    below = [math.exp(-mean) * mean**k / math.factorial(k) for k in range(most)]
+    return np.array([*below, 1 - sum(below)])
+
+
+def lot(room: int, requests: float, returns: float, price: float) -> tuple[np.ndarray, np.ndarray]:
+    """(T, income), of shapes (room + 1, room + 1) and (room + 1,)."""
+    T, income = np.zeros((room + 1, room + 1)), np.zeros(room + 1)
+    for cars in range(room + 1):
+        for rented, chance in enumerate(capped_poisson(requests, cars)):
+            income[cars] += chance * rented * price
+            left = cars - rented
+            T[cars, left:] += chance * capped_poisson(returns, room - left)
+    return T, income
+
+
+def expected(room: int, requests: float, returns: float, price: float) -> rentals.Lot:
+    return rentals.lot(room, requests, returns, price)
+
+
+def example(draws: Draws, room: int, least: int, most: int) -> Example:
+    """Return a lot whose two means differ, and lie between these."""
+    requests, returns = (draws.integer(10 * least + 1, 10 * most) / 10 for _ in range(2))
+    require(abs(requests - returns) > 0.25, "the means are alike")
+    price = draws.integer(11, 19)
+    return Example(room, requests, returns, price, label=f"room for {room}")
+
+
+def cases_small(draws: Draws) -> Iterator[Example]:
+    """correctness: small lots, where the tails matter most"""
+    for room in (1, 2, 4):
+        yield example(draws, room, 0, 3)
+
+
+def cases_large(draws: Draws) -> Iterator[Example]:
+    """correctness: large lots, and large means"""
+    yield example(draws, 20, 1, 4)
+    yield example(draws, 12, 9, 12)
+
+
+def cases_income(draws: Draws) -> Iterator[Example]:
+    """correctness: the income alone"""
+    for room in (3, 7):
+        yield example(draws, room, 1, 5).ignoring("T")
+
+
+TAIL, EARNS = "[*below, 1 - sum(below)]", "chance * rented * price"
+LAST = "math.exp(-mean) * mean**most / math.factorial(most)"
+BACK = "capped_poisson(returns, room - left)"
+EXACTLY = "capped_poisson({}, {} + 1)[:-1]"
+
+MISTAKES = [
+    rule(
+        "lot-tails-dropped",
+        "Chance leaks out of your model. What happens on a day with more events than you count?",
+        {TAIL: f"[*below, {LAST}]"},
+        {BACK: EXACTLY.format("returns", "room - left")},
+        {"capped_poisson(requests, cars)": EXACTLY.format("requests", "cars")},
+    ),
+    rule(
+        "lot-tails-rescaled",
+        "You spread each tail's chance over all smaller counts. Which outcome does it belong to?",
+        {f"np.array({TAIL})": f"np.array([*below, {LAST}]) / (sum(below) + {LAST})"},
+    ),
+    slip(
+        "lot-means-swapped",
+        "Your requests have the mean of the returns. In which order are they given?",
+        before("T, income = ", "requests, returns = returns, requests"),
+    ),
+    misunderstanding(
+        "lot-mean-income",
+        "Your income is that of a day with the mean number of requests. "
+        "Is the mean of a minimum the minimum of the means?",
+        {"return T, income": "return T, price * np.minimum(np.arange(room + 1), requests)"},
+    ),
+    misunderstanding(
+        "lot-unmet-requests-pay",
+        "Every request earns the price in your model. Can a car that is not there be rented?",
+        {"return T, income": "return T, np.full(room + 1, price * requests)"},
+    ),
+    slip(
+        "lot-price",
+        "Your income does not follow the price that you are given. What does one rental earn?",
+        {EARNS: "chance * rented"},
+        {EARNS: "chance * rented * 10"},
+    ),
+    misunderstanding(
+        "lot-fixed-returns",
+        "The same number of cars comes back every day in your model. Is that number random?",
+        {f"left:] += chance * {BACK}": "min(room, left + round(returns))] += chance"},
+    ),
+    slip(
+        "lot-overwrites",
+        "Several ways lead to one number of cars, and you keep only the last. Is it `=` or `+=`?",
+        {"left:] +=": "left:] ="},
+    ),
+    slip(
+        "lot-transposed",
+        "The columns of your T sum to 1, not its rows. Which index is the morning?",
+        {"return T, income": "return T.T, income"},
+    ),
+]
+
+STYLES = {
+    "SciPy's Poisson": {
+        f"return np.array({TAIL})": "from scipy.special import pdtrc\n"
+        "return np.array([*below, pdtrc(most - 1, mean) if most else 1])"
+    },
+    "long sums in place of tails": """
+        def lot(room, requests, returns, price):
+            def chances(mean):
+                return np.exp(-mean) * np.cumprod([1, *(mean / np.arange(1, 60))])
+
+            T, income = np.zeros((room + 1, room + 1)), np.zeros(room + 1)
+            for cars in range(room + 1):
+                for asked, p in enumerate(chances(requests)):
+                    income[cars] += p * price * min(asked, cars)
+                    evening = np.minimum(max(cars - asked, 0) + np.arange(60), room)
+                    np.add.at(T[cars], evening, p * chances(returns))
+            return T, income
+    """,
+    "pure Python with lists": {"return T, income": "return [T.tolist(), income.tolist()]"},
+}

@@ -1,0 +1,165 @@
+r"""
+Value iteration works without a discount too. A sweep sets
+
+$$V(s) \leftarrow \max_{\text{legal } a} \Big[ r(s, a) + \sum_{t} P(t \mid s, a) \, V(t) \Big]$$
+
+in each state that is not terminal.
+
+**The rule.** Return $V^*$, of shape `(S,)`, within `1e-6`. In every check, starting from zero and
+sweeping until no value changes by `1e-9` is close enough. That can take several hundred sweeps. A
+terminal state may have legal actions, or none. Later you will need it for a gambler with a goal of
+100, so let NumPy do the sum over next states.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpikit.questions import (
+    Draws,
+    Example,
+    misunderstanding,
+    require,
+    rule,
+    slip,
+)
+from gpikit_reference import episodes
+from gpikit_reference.episodes import Episodic
+
+TITLE = "The best that can be done"
+POINTS = 10
+MINUTES = 15
+ORDER = 4
+TOLERANCE = 1e-6
+FUEL = 1000
+
+
+def optimal_values(
+    P: np.ndarray, r: np.ndarray, legal: np.ndarray, terminal: np.ndarray
+) -> np.ndarray:
+    """V*, of shape (S,)."""
+    V = np.zeros(len(r))
+    while True:
+        Q = np.where(legal, r + (P @ V).T, -np.inf)
+        new = np.where(terminal, 0, Q.max(axis=1))
+        change = np.abs(new - V).max()
+        V = new
+        if change < 1e-9:
+            return V
+
+
+def expected(P: np.ndarray, r: np.ndarray, legal: np.ndarray, terminal: np.ndarray) -> np.ndarray:
+    return episodes.optimum(Episodic(P, r, legal, terminal))
+
+
+def cases_gamblers(draws: Draws) -> Iterator[Example]:
+    """correctness: gamblers"""
+    for goal, heads in (
+        (4, draws.integer(21, 45)),
+        (11, draws.integer(21, 45)),
+        (16, draws.integer(52, 56)),
+    ):
+        task = episodes.gambler(goal, heads / 100)
+        yield Example(*task, label=f"a goal of {goal}, with heads at {heads / 100}")
+
+
+def cases_tempting(draws: Draws) -> Iterator[Example]:
+    """legal actions: the others pay more"""
+    for S, A, low, high in ((3, 2, 1, 9), (3, 3, -9, 9), (5, 3, -9, -1), (6, 4, 1, 9)):
+        task = episodes.random_episodic(draws, S, A, 1, low, high)
+        require(not task.legal[~task.terminal].all(), "every action is legal")
+        yield Example(*task, label=f"S = {S}, A = {A}, rewards from {low} to {high}")
+
+
+def cases_terminal(draws: Draws) -> Iterator[Example]:
+    """terminal states: anywhere, and whatever their rows hold"""
+    exits = [draws.integer(1, 4), draws.integer(7, 10)]
+    yield Example(*episodes.gridworld(3, 4, exits), label=f"a 3 by 4 grid with exits {exits}")
+    task = episodes.random_episodic(draws, 6, 2, 3, -9, 9)
+    yield Example(*task, label="three terminal states")
+    task = episodes.random_episodic(draws, 4, 2, 1, 0, 1)._replace(r=draws.integers(1, 9, 4, 2))
+    yield Example(*task, label="integer r")
+
+
+MASK, ENDS = "np.where(legal, r + (P @ V).T, -np.inf)", "np.where(terminal, 0, Q.max(axis=1))"
+
+MISTAKES = [
+    rule(
+        "optimal-illegal-actions",
+        "Actions that are not legal take part in your maximum. Where is `legal` used?",
+        {MASK: "r + (P @ V).T"},
+    ),
+    slip(
+        "optimal-illegal-is-zero",
+        "An action that is not legal is worth 0 in your code. What if all legal ones are worse?",
+        {"-np.inf": "0"},
+    ),
+    slip(
+        "optimal-floor",
+        "No value of yours falls below 0. What does your best-so-far start at?",
+        {"Q.max(axis=1)": "Q.max(axis=1, initial=0)"},
+    ),
+    rule(
+        "optimal-terminal-pays",
+        "Your terminal states earn their best reward once. Is an action taken there?",
+        {ENDS: "np.where(terminal, (legal * r).max(axis=1), Q.max(axis=1))"},
+    ),
+    misunderstanding(
+        "optimal-discounted",
+        "Your values are those of a discount below 1. What makes the sum finite here?",
+        *({"(P @ V).T": f"{gamma} * (P @ V).T"} for gamma in (0.9, 0.99, 0.999)),
+    ),
+    misunderstanding(
+        "optimal-averages",
+        "Your sweeps average over the legal actions. Which one should a backup use?",
+        {"Q.max(axis=1)": "np.where(legal, Q, 0).sum(axis=1) / np.maximum(legal.sum(axis=1), 1)"},
+    ),
+    slip(
+        "optimal-no-absolute",
+        "You stop at once when values are falling. What sign can a change have?",
+        {"np.abs(new - V)": "(new - V)"},
+    ),
+    rule(
+        "optimal-stops-early",
+        "Your values are close, but not within 1e-6. How small must the last change be?",
+        *({"1e-9": change} for change in ("1e-4", "1e-6")),
+        sign="close",
+    ),
+    rule(
+        "optimal-capped",
+        "Your run is cut off after a fixed number of sweeps. What should end the loop?",
+        *(
+            {"while True:": f"for sweep in range({cap}):", "change < 1e-9": f"sweep == {cap - 1}"}
+            for cap in (20, 50)
+        ),
+    ),
+    slip(
+        "optimal-one-sweep",
+        "You always stop after one sweep. Is V compared with itself, or the `return` too early?",
+        {"change < 1e-9": "True"},
+    ),
+    slip(
+        "optimal-integer-dtype",
+        "Your values lose their fractions when r holds integers. Which dtype does your V inherit?",
+        {ENDS: f"{ENDS}.astype(r.dtype)"},
+    ),
+]
+
+STYLES = {
+    "sweeps in place": """
+        def optimal_values(P, r, legal, terminal):
+            V, change = np.zeros(len(r)), 1
+            while change >= 1e-9:
+                change = 0
+                for s in np.flatnonzero(~terminal):
+                    best = max(r[s, a] + P[a, s] @ V for a in np.flatnonzero(legal[s]))
+                    change, V[s] = max(change, abs(best - V[s])), best
+            return V
+    """,
+    "a large penalty for -inf": {"-np.inf": "-1e18"},
+    "enough fixed sweeps": {
+        "while True:": "for sweep in range(2000):",
+        "change < 1e-9": "sweep == 1999",
+    },
+    "masked arrays": {MASK: "np.ma.array(r + (P @ V).T, mask=~legal).filled(-np.inf)"},
+}

@@ -1,0 +1,27 @@
+"""The example files of docs/extending.md, by the names that it gives them."""
+
+import re
+from pathlib import Path
+
+from gpikit.common.files import write_tree
+from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.problems import Store
+from helpers import new_course
+
+TEXT = (Path(__file__).parent.parent / "docs/extending.md").read_text()
+EXAMPLES = {
+    name: text for name, _, text in re.findall(r"(?ms)`([\w/.]+)`:\n\n(`{3,4})\w+\n(.*?)^\2$", TEXT)
+}
+
+
+def course_with(folder, files, more="", name="policy-iteration"):
+    write_tree(folder / name, {path: text.encode() for path, text in files.items()})
+    return new_course(folder, more=more, name=name, format=2)
+
+
+def cells_of(homework):
+    return Lesson(homework, Store(homework).shared)
+
+
+def solved(homework, **replaced):
+    return notebook_bytes(cells_of(homework).solved(replaced))
