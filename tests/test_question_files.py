@@ -323,3 +323,11 @@ def test_the_car_rental_with_its_illegal_moves(tmp_path):
     with Judge(homework, confined=True) as judge:
         verdict = grade(judge, solved(homework, **mistake(homework, "q-no-discount")))
     assert lost(verdict) == ["q_from_v"]
+
+
+def test_a_files_own_constants_are_not_taken_for_settings(tmp_path):
+    source = (
+        PLAIN.replace("2.5 * x", "len(ORDER) * x + TOLERANCE") + "ORDER, TOLERANCE = 'ab', 1e-12"
+    )
+    homework = course_with(tmp_path, {"questions/f.py": source}, name="hw")
+    assert homework.function_checks[0].cases[0].tolerance == 1e-6

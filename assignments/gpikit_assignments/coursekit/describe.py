@@ -56,12 +56,14 @@ def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
             yours = _kind_of(fault.actual) + " (is a `return` missing?)" * (fault.actual is None)
             if isinstance(fault.expected, Kind) and isinstance(fault.actual, str):
                 yours = printable(repr(fault.actual))
-            sides = _beside(_kind_of(fault.expected), yours)
+            is_an_array = isinstance(fault.expected, np.ndarray)
+            wanted = _kind_of(Shape(fault.expected.shape) if is_an_array else fault.expected)
+            sides = _beside(wanted, yours)
             return [f"The type of {fault.part} is wrong.", *sides]
         case Flaw.SHAPE:
             shape = tuple(fault.expected.shape)
             turned = len(shape) > 1 and shape == fault.actual.shape[::-1]
-            sides = _beside(_kind_of(fault.expected), _kind_of(fault.actual))
+            sides = _beside(_kind_of(Shape(shape)), _kind_of(Shape(fault.actual.shape)))
             return [f"The shape of {fault.part} is {'transposed' if turned else 'wrong'}.", *sides]
         case Flaw.VALUE:
             return _values(fault, case.letters)
@@ -130,10 +132,12 @@ def _values(fault: Fault, letters: str) -> list[str]:
     summary = f"{_capitalised(fault.part)} differs"
     if expected.size > 1:
         summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
-    if not whole:
-        summary += (
-            f", by {errors[worst]:.3g}" if np.isfinite(errors[worst]) else ": it is not finite"
-        )
+    if not np.isfinite(expected[worst]):
+        summary += f": it should be {expected[worst]}"
+    elif not np.isfinite(errors[worst]):
+        summary += ": it is not finite"
+    elif not whole:
+        summary += f", by {errors[worst]:.3g}"
     return [summary + ".", *_beside(_show(expected, letters), _show(actual, letters))]
 
 

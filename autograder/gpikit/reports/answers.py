@@ -88,7 +88,7 @@ def reading_of(
         ):
             reading.code.append(Listing(0 if work.is_script else number, source[:MAX_NOTEBOOK]))
     for name, data in work.files.items():
-        if is_script(name):
+        if is_script(name) and name not in homework.assignment.given.paths:
             reading.code.append(Listing(0, data[:MAX_NOTEBOOK].decode(errors="replace"), name))
     texts = {question: answer.source for question, answer in reading.answers.items()}
     reading.phrases = telling_phrases([listing.source for listing in reading.code], texts, handout)

@@ -59,10 +59,11 @@ class CaseMaker:
         with blaming(self.path, file.model.lineno, doing):
             expected = self._expected(example, tuple(arguments.values()))
         tolerance = file.tolerance
-        if tolerance is None:
+        # A model answer that reads TOLERANCE may mean its own threshold, which can be far tighter.
+        if tolerance is None or "TOLERANCE" in file.helpers:
             finite = [abs(part[np.isfinite(part)] + 0.0) for _, part in arrays_in(expected)]
             largest = max((float(part.max(initial=0)) for part in finite), default=0)
-            tolerance = max(TOLERANCE, RELATIVE_TOLERANCE * largest)
+            tolerance = max(TOLERANCE, RELATIVE_TOLERANCE * largest, tolerance or 0)
         label = example.label or f"case {number}"
         return Case(label, file.id, arguments, expected, tolerance, example.letters, self.call)
 

@@ -117,7 +117,7 @@ class FunctionFile(QuestionFile):
         for name, definition in self.source.definitions.items():
             if (match := MISTAKE.fullmatch(name)) and name != self.id and name not in self.helpers:
                 yield self._written_out(definition, cast(Kind, match[1]), match[2])
-        fuel, listed = int(self.number("FUEL", FUEL)), self.namespace.get("MISTAKES", [])
+        fuel, listed = int(self.number("FUEL", FUEL)), self.setting("MISTAKES", [])
         with blaming(self.path, self.source.line_of("MISTAKES")):
             mistakes = list(listed)
             if not all(isinstance(mistake, Mistake) and mistake.forms for mistake in mistakes):
@@ -129,7 +129,7 @@ class FunctionFile(QuestionFile):
     def styles(self) -> Mapping[str, Edit | str]:
         """Return other right ways to write it, by their names."""
         with blaming(self.path, self.source.line_of("STYLES")):
-            styles = dict(self.namespace.get("STYLES", {}))
+            styles = dict(self.setting("STYLES", {}))
             self._require_fit(list(styles.values()))
         return styles
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..spec import Question
 from .given import Given
-from .python_file import PythonFile
+from .python_file import PythonFile, read_by
 from .running import complaint, number, run
 
 SETTINGS = ("TITLE", "POINTS", "MINUTES", "ORDER", "NEEDS", "USES", "TOLERANCE")
@@ -29,14 +29,21 @@ class QuestionFile:
             if name not in self.source.definitions and not self.is_the_kits:
                 self.namespace[name] = model
 
+    def setting(self, name: str, usual: Any) -> Any:
+        """Return a setting. A constant that the file's own functions read is none."""
+        if name not in self.namespace or name in ("TITLE", "POINTS", "MINUTES"):
+            return self.namespace.get(name, usual)
+        is_read = any(name in read_by(each) for each in self.source.definitions.values())
+        return usual if is_read else self.namespace[name]
+
     def number(self, name: str, usual: float) -> float:
         """Return a setting that is a number of points or the like."""
-        value = self.namespace.get(name, usual)
+        value = self.setting(name, usual)
         return number(self.path, self.source.line_of(name), name, value)
 
     @property
     def order(self) -> float:
-        return self.number("ORDER", 0) if "ORDER" in self.namespace else float("inf")
+        return self.number("ORDER", 0) if self.setting("ORDER", None) is not None else float("inf")
 
     @property
     def tolerance(self) -> float | None:
@@ -67,7 +74,7 @@ class QuestionFile:
         )
 
     def _ids(self, name: str, usual: tuple[str, ...]) -> tuple[str, ...]:
-        ids = self.namespace.get(name, usual)
+        ids = self.setting(name, usual)
         if not isinstance(ids, list | tuple) or not all(isinstance(id, str) for id in ids):
             why = f"{name} must be a list of the ids of questions, not {ids!r}"
             raise complaint(self.path, self.source.line_of(name), why)

@@ -4,8 +4,9 @@ all.
 
 **The rule.** With $Q(s, a) = r(s, a) + \sum_t P(t \mid s, a) \, V(t)$, return booleans of shape
 `(S, A)` that mark each legal action whose $Q$ is within `tol` of the best *legal* one in its state.
-The tolerance is absolute. A state with no legal action has none marked. `V` is any vector, and no
-gap that is checked lies near `tol`.
+The tolerance is absolute. A state with no legal action has none marked. Terminal states play no
+part here. `V` is any vector, $Q$ can be as low as $-31{,}000$, and no gap that is checked lies near
+`tol`.
 """
 
 from collections.abc import Iterator
@@ -62,7 +63,13 @@ def cases_gamblers(draws: Draws) -> Iterator[Example]:
 
 def cases_tempting(draws: Draws) -> Iterator[Example]:
     """legal actions: the others pay more"""
-    for S, A, low, high in ((3, 2, 1, 3), (4, 4, -3, 3), (6, 3, -9, -7), (12, 3, 1, 2)):
+    for S, A, low, high in (
+        (3, 2, 1, 3),
+        (4, 4, -3, 3),
+        (6, 3, -9, -7),
+        (12, 3, 1, 2),
+        (4, 2, -30_000, -20_000),
+    ):
         task = episodes.random_episodic(draws, S, A, 1, low, high)
         require(not task.legal.all(), "every action is legal")
         V = draws.decimals(-20, 0 if high < 0 else 20, S)
@@ -95,6 +102,12 @@ MISTAKES = [
         "best-illegal-is-zero",
         "An action that is not legal is worth 0 in your code. What if all legal ones are worse?",
         {"-np.inf": "0"},
+    ),
+    slip(
+        "best-small-penalty",
+        "An action that is not legal sets the bar where all legal ones are very poor. "
+        "Is its value low enough?",
+        {"-np.inf": "-999"},
     ),
     slip(
         "best-no-legal-action",

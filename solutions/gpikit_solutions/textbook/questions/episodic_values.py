@@ -109,7 +109,8 @@ SWEEPS = (
 MISTAKES = [
     rule(
         "episodic-no-refusal",
-        "A policy that never ends is not refused by your own code. Which function could tell you?",
+        "An endless policy gets no ValueError from your code. "
+        "Is one raised if any state cannot end?",
         {REFUSES: "False"},
     ),
     slip(
@@ -160,7 +161,7 @@ MISTAKES = [
     ),
     rule(
         "episodic-stops-early",
-        "Your values are close, but not within 1e-6. How small must the last change be?",
+        "Your values are close, but not within 1e-6. Do you round them, or stop too soon?",
         *({SOLVE: SWEEPS.format(change)} for change in (1e-4, 1e-6)),
         sign="close",
     ),

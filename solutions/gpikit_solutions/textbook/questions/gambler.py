@@ -96,7 +96,7 @@ MISTAKES = [
             "== goal": ">= goal",
         },
     ),
-    misunderstanding(
+    rule(
         "gambler-sure-reward",
         "A stake that can reach the goal pays 1 in your model. Is the goal reached for certain?",
         {PAYS: "r[capital, stake] = 1"},

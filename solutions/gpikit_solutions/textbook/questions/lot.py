@@ -12,7 +12,8 @@ tail: *at least* as many requests as there are cars all empty the lot.
 
 **The rule.** Return `(T, income)`. `T[m, n]` is the chance that a day which begins with `m` cars
 ends with `n`, and `income[m]` is what such a day earns on average. Both counts run from 0 to
-`room`, which is between 1 and 20. The means are positive, and at most 12.
+`room`, which is between 1 and 20. The means are positive, at most 12, and may be
+integers.
 """
 
 import math
@@ -77,6 +78,7 @@ def cases_large(draws: Draws) -> Iterator[Example]:
     """correctness: large lots, and large means"""
     yield example(draws, 20, 1, 4)
     yield example(draws, 12, 9, 12)
+    yield Example(20, 12, draws.integer(2, 5), 10, label="room for 20, and means that are integers")
 
 
 def cases_income(draws: Draws) -> Iterator[Example]:
@@ -90,7 +92,32 @@ LAST = "math.exp(-mean) * mean**most / math.factorial(most)"
 BACK = "capped_poisson(returns, room - left)"
 EXACTLY = "capped_poisson({}, {} + 1)[:-1]"
 
+SUMS = """
+    def lot(room, requests, returns, price):
+        def chances(mean):
+            return np.exp(-mean) * np.cumprod([1, *(mean / np.arange(1, {0}))])
+
+        T, income = np.zeros((room + 1, room + 1)), np.zeros(room + 1)
+        for cars in range(room + 1):
+            for asked, p in enumerate(chances(requests)):
+                income[cars] += p * price * min(asked, cars)
+                evening = np.minimum(max(cars - asked, 0) + np.arange({0}), room)
+                np.add.at(T[cars], evening, p * chances(returns))
+        return T, income
+"""
+
 MISTAKES = [
+    rule(
+        "lot-sums-cut-short",
+        "Your sums stop at a fixed number of events, so with large means your rows sum to less "
+        "than 1. Where does the rest of the chance belong?",
+        *(SUMS.format(terms) for terms in (11, 20, 21, 25, 30)),
+    ),
+    slip(
+        "lot-integer-overflow",
+        "Your chances go wrong when a mean is an integer. How large is 12**20, and an int64?",
+        {"mean**k": "mean ** np.int64(k)"},
+    ),
     rule(
         "lot-tails-dropped",
         "Chance leaks out of your model. What happens on a day with more events than you count?",
@@ -147,18 +174,6 @@ STYLES = {
         f"return np.array({TAIL})": "from scipy.special import pdtrc\n"
         "return np.array([*below, pdtrc(most - 1, mean) if most else 1])"
     },
-    "long sums in place of tails": """
-        def lot(room, requests, returns, price):
-            def chances(mean):
-                return np.exp(-mean) * np.cumprod([1, *(mean / np.arange(1, 60))])
-
-            T, income = np.zeros((room + 1, room + 1)), np.zeros(room + 1)
-            for cars in range(room + 1):
-                for asked, p in enumerate(chances(requests)):
-                    income[cars] += p * price * min(asked, cars)
-                    evening = np.minimum(max(cars - asked, 0) + np.arange(60), room)
-                    np.add.at(T[cars], evening, p * chances(returns))
-            return T, income
-    """,
+    "long sums in place of tails": SUMS.format(60),
     "pure Python with lists": {"return T, income": "return [T.tolist(), income.tolist()]"},
 }

@@ -9,6 +9,7 @@ in each state that is not terminal.
 sweeping until no value changes by `1e-9` is close enough. That can take several hundred sweeps. A
 terminal state may have legal actions, or none. Later you will need it for a gambler with a goal of
 100, so let NumPy do the sum over next states.
+Values can be as low as $-200{,}000$.
 """
 
 from collections.abc import Iterator
@@ -65,7 +66,13 @@ def cases_gamblers(draws: Draws) -> Iterator[Example]:
 
 def cases_tempting(draws: Draws) -> Iterator[Example]:
     """legal actions: the others pay more"""
-    for S, A, low, high in ((3, 2, 1, 9), (3, 3, -9, 9), (5, 3, -9, -1), (6, 4, 1, 9)):
+    for S, A, low, high in (
+        (3, 2, 1, 9),
+        (3, 3, -9, 9),
+        (5, 3, -9, -1),
+        (6, 4, 1, 9),
+        (4, 2, -30_000, -20_000),
+    ):
         task = episodes.random_episodic(draws, S, A, 1, low, high)
         require(not task.legal[~task.terminal].all(), "every action is legal")
         yield Example(*task, label=f"S = {S}, A = {A}, rewards from {low} to {high}")
@@ -95,6 +102,18 @@ MISTAKES = [
         {"-np.inf": "0"},
     ),
     slip(
+        "optimal-small-penalty",
+        "An action that is not legal wins where all legal ones are very poor. "
+        "Is its value low enough?",
+        *({"-np.inf": penalty} for penalty in ("-999", "-1000", "-9999", "-10_000")),
+    ),
+    rule(
+        "optimal-terminal-by-legal",
+        "You take a state for terminal only if it has no legal action. What says which are?",
+        {"np.where(terminal, 0,": "np.where(~legal.any(axis=1), 0,"},
+        sign="verdicts",
+    ),
+    slip(
         "optimal-floor",
         "No value of yours falls below 0. What does your best-so-far start at?",
         {"Q.max(axis=1)": "Q.max(axis=1, initial=0)"},
@@ -121,7 +140,7 @@ MISTAKES = [
     ),
     rule(
         "optimal-stops-early",
-        "Your values are close, but not within 1e-6. How small must the last change be?",
+        "Your values are close, but not within 1e-6. Do you round them, or stop too soon?",
         *({"1e-9": change} for change in ("1e-4", "1e-6")),
         sign="close",
     ),

@@ -1,7 +1,8 @@
 r"""
 Your gambler has the goal `my_goal`, and a coin that shows heads with chance `my_heads`. With a
 capital of `my_capital`, set `chance_to_win` to $V^*$, and `best_stakes` to the list of all stakes
-that are within `1e-5` of the best, from the smallest up. Is the boldest stake among them?
+that are within `1e-5` of the best, from the smallest up. The terminal states are the capitals 0 and
+`my_goal`. Is the boldest stake among the best?
 """
 
 from typing import Any
