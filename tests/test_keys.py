@@ -193,7 +193,7 @@ def test_students_of_a_handout_with_a_wrong_key_keep_the_better_result(corrected
     assert marks[1][0] < marks[1][1] == 3
     results = on_gradescope(second, tmp_path, {"hw.ipynb": solved(first, times=answer(2))})
     assert results["score"] == second.points
-    assert "expected a wrong result" in str(results)
+    assert "has since been corrected" in str(results)
 
 
 def test_a_handout_that_this_folder_never_built_waits(corrected):

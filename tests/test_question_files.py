@@ -71,6 +71,42 @@ def chosen(q):
 def cases(rng):
     yield rng.normal(size=3)
 """,
+    "questions/greedy.py": HEAD
+    + """
+def greedy(table):
+    return lambda: max(table, key=table.get)
+def call(function, values):
+    return function(dict(enumerate(values)))()
+def cases(rng):
+    for size in (3, 4, 5):
+        yield rng.normal(size=size)
+""",
+    "questions/doubled.py": HEAD
+    + """
+import pandas as pd
+def doubled(log):
+    return log.r * 2
+def call(function, r):
+    return function(pd.DataFrame({"r": r}))
+def cases(rng):
+    yield rng.normal(size=3)
+""",
+    "questions/play.py": HEAD
+    + """
+import pandas as pd
+class Rows(dict):
+    def __missing__(self, key):
+        return self.setdefault(key, 1.0)
+def play(values):
+    table, rows = dict(enumerate(values)), Rows(a=2.0)
+    policy = greedy(table)
+    for _ in range(3):
+        table[policy()] -= 1
+        nudge(rows, "a", table[0], 0.5)
+    return table, dict(rows), doubled(pd.DataFrame({"r": values})).cumsum().tolist()
+def cases(rng):
+    yield rng.uniform(0, 1, 4)
+""",
     "given/prices.csv": "1.5,2.5\n",
     "given/map.png": "no real picture",
     "preamble.md": "![The map](map.png)",
@@ -128,6 +164,8 @@ def test_other_right_answers_lose_nothing(judge, id, old, new):
         ("nudge", "table[key] = ", "table = ", "differs"),
         ("Average", "/ self.count", "/ 2", "differs"),
         ("chooser", "2 *", "3 *", "differs"),
+        ("greedy", "max(", "min(", "differs"),
+        ("doubled", "* 2", "* 3", "differs"),
     ],
 )
 def test_a_fault_costs_its_own_question_alone(judge, id, old, new, said):
@@ -139,6 +177,14 @@ def test_the_faulty_line_of_a_class_is_found(judge):
     wrong = changed(judge, "Average", "number - self.value", "number + self.value")
     (place,) = grade(judge, solved(judge.homework, **wrong)).questions["Average"].places
     assert "number + self.value" in wrong["Average"].splitlines()[place.line - 1]
+
+
+def test_a_caller_may_use_what_the_student_added_to_a_faulty_class(judge):
+    wrong = changed(
+        judge, "Average", "/ self.count", "/ 2\n\n    def size(self):\n        return 1"
+    )
+    caller = changed(judge, "learn", "average.add(total)", "average.add(total * average.size())")
+    assert lost(grade(judge, solved(judge.homework, **wrong, **caller))) == ["Average"]
 
 
 def test_a_stand_in_shows_nothing_of_the_staffs_code(judge):
@@ -232,6 +278,7 @@ PLAIN = HEAD + "def f(x):\n    return 2.5 * x\ndef cases(rng):\n    yield rng.no
         ({"questions/f.py": PLAIN + "import mdp", "mdp.py": ""}, "line 8.*Move mdp.py"),
         ({"questions/f.py": PLAIN + "import gymnasium"}, "line 8.*gymnasium to hw/requirements"),
         ({"given/env.py": "import gymnasium"}, "env.py, line 1: it imports gymnasium"),
+        ({"questions/f.py": PLAIN.replace("2.5 * x", "3**20_000")}, "f.py.*too long"),
         ({"given/random.py": ""}, "its own random.py"),
         (
             {"questions/f.py": HEAD + "def f():\n    return 7.5\ndef cases(rng):\n    yield ()"},
@@ -242,7 +289,7 @@ PLAIN = HEAD + "def f(x):\n    return 2.5 * x\ndef cases(rng):\n    yield rng.no
         ({"questions/f.py": PLAIN.replace("rng.normal()", "object()")}, "build it in .*call"),
         ({"questions/g.py": HEAD + "def answers(p):\n    return {'f': 1}"}, "f has a f too"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_build_that_would_not_work_fails_with_its_cause(tmp_path, files, said):
     with pytest.raises(KitError, match=said):
@@ -331,3 +378,17 @@ def test_a_files_own_constants_are_not_taken_for_settings(tmp_path):
     )
     homework = course_with(tmp_path, {"questions/f.py": source}, name="hw")
     assert homework.function_checks[0].cases[0].tolerance == 1e-6
+
+
+def test_a_number_that_was_right_for_its_handout_outlasts_a_change_of_a_given_file(tmp_path):
+    question = HEAD + "from sizes import N\ndef answers(problem):\n    return {'half': N / 2}"
+    first = course_with(
+        tmp_path, {"questions/g.py": question, "given/sizes.py": "N = 9"}, name="hw"
+    )
+    build(first)
+    early = solved(first)
+    build(course_with(tmp_path, {"given/sizes.py": "N = 15"}, name="hw"))
+    homework = built_homework(tmp_path, "hw")
+    with Judge(homework, confined=True) as judge:
+        assert lost(grade(judge, early)) == []
+        assert lost(grade(judge, solved(homework, g="half = 4.5"))) == ["g"]

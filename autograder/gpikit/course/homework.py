@@ -10,7 +10,7 @@ from typing import Any
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.codec import encoded
 
-from ..common.names import name_of
+from ..common.names import digest_of_bytes, name_of
 from ..questions.draws import Draws, UnfitError
 from ..questions.examples import Tier
 from ..sandbox.limits import Limits
@@ -19,7 +19,7 @@ from .assignment import Assignment
 from .builds import Build
 from .files.running import complaint
 from .lateness import LateRule
-from .loading import assignment_names, question_ids
+from .loading import KIT, assignment_names, question_ids
 from .problem import Problem
 from .releases import Release, releases_in
 from .spec import Question, Size
@@ -117,9 +117,17 @@ class Homework:
 
     @cached_property
     def stamp(self) -> str:
-        """What tells this handout's public checks from those of a corrected one."""
+        """What tells this handout's public checks and given files from a corrected one's."""
         public = self.instructors_checks[Tier.PUBLIC.name]
-        return digest_of_checks(public)[:8] if public else ""
+        given = {name: digest_of_bytes(data) for name, data in self.own_given_files.items()}
+        return name_of(digest_of_checks(public), given)[:8] if public or given else ""
+
+    @property
+    def own_given_files(self) -> dict[str, bytes]:
+        """The files beside the notebook that are the instructor's, and not the kit's."""
+        given = self.assignment.given
+        own = [name for name, path in given.paths.items() if not path.is_relative_to(KIT)]
+        return {name: given.files[name] for name in own}
 
     @cached_property
     def siblings(self) -> dict[Check, Check]:

@@ -23,6 +23,7 @@ from .builds import (
     record_build,
 )
 from .built import frozen_settings, stored_checks
+from .files.given import GIVEN
 from .homework import Homework, digest_of_checks
 from .known_mistakes import model
 from .problems import Store
@@ -107,7 +108,7 @@ def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]
 
 
 def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey, ...]:
-    """Return the earlier handouts with a public case that today's model answer fails."""
+    """Return the earlier handouts whose public cases, or given files, lead to other results."""
     last_with_stamp = {build.stamp: build for build in earlier}
     found = []
     for stamp, build in last_with_stamp.items():
@@ -120,9 +121,19 @@ def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey,
             is_exempt = check.question in homework.new_key_only
             if is_set and not is_exempt and _model_fails(homework, check):
                 questions[check.question] = build.keys[check.question]
+        if _given_files_in(files, homework.name) != homework.own_given_files:
+            # A number that a student typed was computed with the files that they had.
+            for id in homework.experiments:
+                if id in build.keys and id not in homework.new_key_only:
+                    questions[id] = build.keys[id]
         if questions:
             found.append(WrongKey(build.edition, stamp, questions))
     return tuple(found)
+
+
+def _given_files_in(edition: Mapping[str, bytes], assignment: str) -> dict[str, bytes]:
+    folder = f"{assignment}/{GIVEN}/"
+    return {name.removeprefix(folder): d for name, d in edition.items() if name.startswith(folder)}
 
 
 def _model_fails(homework: Homework, check: Check) -> bool:

@@ -235,8 +235,9 @@ def _settings_of(assignment: Assignment, defaults: Defaults) -> dict[str, Settin
     settings["deductions"] = shares, Field({}, description="a share above 0, and at most 1")
     for key, (usual, least, most) in assignment.dimensions.items():
         settings[key] = _one_of(usual, tuple(range(least, most + 1)))
-    for key, kind in {**PICKED, "new_key_only": "function"}.items():
-        ids = tuple(q.id for q in assignment.questions if q.kind == kind)
+    lists = {key: [kind] for key, kind in PICKED.items()}
+    for key, kinds in {**lists, "new_key_only": ["function", "experiment"]}.items():
+        ids = tuple(q.id for q in assignment.questions if q.kind in kinds)
         wanted = f"a list of some of {', '.join(map(repr, ids))}"
         item: Any = _one_of(None, ids or (None,))[0]
         settings[key] = list[item] | None, Field(None, description=wanted)

@@ -182,7 +182,7 @@ class NotebookRun:
         ours, theirs = socket.socketpair()
         with ours, theirs:
             self.worker = Worker(server, notebook.files, notebook.preload, ours)
-            self.worker.lender = Worker(notebook.server, notebook.given.files, peer=theirs)
+            self.worker.lender = Worker(server, notebook.given.files, notebook.preload, theirs)
         lent = Lend(
             notebook.staff_source, [loan.name for loan in self.loans], notebook.given.modules
         )

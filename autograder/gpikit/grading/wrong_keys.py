@@ -18,8 +18,8 @@ from .results import question_results
 from .verdict import QuestionResult
 
 NOTE = (
-    "The public checks in your handout expected a wrong result here. This mark is by those "
-    "checks, since they give you more than the corrected ones do."
+    "Your handout led to a result here that has since been corrected. This mark is by that "
+    "handout, since it gives you more than the corrected one does."
 )
 
 
@@ -72,8 +72,11 @@ def _noted(result: QuestionResult) -> QuestionResult:
 def _tried(
     homework: Homework, notebook: Notebook, variant: Variant, questions: set[str], repair: bool
 ) -> dict[str, QuestionResult]:
+    experiments = [id for id in homework.experiments if id in questions]
+    of_variables = homework.experiment_checks(variant.problem, experiments)
     again = replace(
         notebook,
+        variables=[*notebook.variables, *(check.cases[0].name for check in of_variables)],
         functions=homework.functions,
         staff_source=homework.answers.script(),
         given=homework.assignment.given,
@@ -82,7 +85,10 @@ def _tried(
         bytes_read=0,
     )
     with contextlib.closing(Trial(homework, again)) as trial, again.given.at_hand():
-        trial.run([check for check in homework.function_checks if check.question in questions])
+        trial.run(
+            [check for check in homework.function_checks if check.question in questions]
+            + of_variables
+        )
         results = question_results(trial, variant)
         if repair:
             Findings(trial, results).look_into(trial)

@@ -92,8 +92,8 @@ def _on_wrong_keys(build: Build) -> list[str]:
     if not questions:
         return []
     return [
-        f"An earlier handout's public checks of {', '.join(questions)} expect what the model "
-        "answer no longer gives. Students who have that handout keep the better of the two "
+        f"An earlier handout's public checks or given files lead to other results in "
+        f"{', '.join(questions)}. Students who have that handout keep the better of the two "
         f"results. To count the new key alone, set new_key_only = {json.dumps(questions)} in "
         "course.toml, and build again."
     ]

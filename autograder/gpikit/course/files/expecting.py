@@ -7,7 +7,7 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Acceptance, Judged, Parts, Rounds, Shape
 from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import DTYPES
+from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS
 
 PLAIN = "numbers, strings, None and numeric arrays, or lists, tuples and dicts of them"
 MOST_NUMBERS = 200_000  # in one array of a result
@@ -20,6 +20,8 @@ class NotPlainError(ValueError):
 
 def as_plain(value: Any) -> Any:
     """Return a copy in plain data, or raise NotPlainError."""
+    if type(value) is int and value.bit_length() >= MAX_BITS:
+        raise ValueError(f"an integer has {MAX_BITS:,} bits or more, which is too long to compare")
     if type(value) in SCALARS:
         return value
     if isinstance(value, np.generic):

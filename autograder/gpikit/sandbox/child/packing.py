@@ -8,7 +8,7 @@ it is, and the other side gets a `Remote` for it. Nothing is ever unpickled.
 import collections
 import functools
 import importlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import DTYPES
 
 # A tuple that begins with one of these stands for something that is not plain data.
-OBJECT, NAMED, STANDARD, KEPT, MINE, YOURS = (f"\0{tag}" for tag in range(6))
+OBJECT, NAMED, STANDARD, TABLE, PANDAS, KEPT, MINE, YOURS, ARGUMENT = (f"\0{n}" for n in range(9))
 COLLECTIONS = (set, frozenset, collections.deque, collections.Counter, collections.OrderedDict)
 STANDARD_TYPES = {kind.__name__: kind for kind in (*COLLECTIONS, collections.defaultdict)}
 LARGE = 10_000  # entries. A read-only array of so many is sent only once.
@@ -64,6 +64,22 @@ class Remote:
         return self._use("next")
 
 
+class Table(dict[Any, Any]):
+    """A copy of a dict of the other side's own class. That side says what a missing key gives."""
+
+    look_up: Callable[[Any], tuple[Any, bool]]
+
+    def __missing__(self, key: Any) -> Any:
+        value, is_stored = self.look_up(key)
+        if is_stored:
+            self[key] = value
+        return value
+
+
+def _looked_up(table: dict[Any, Any], key: Any) -> tuple[Any, bool]:
+    return table[key], key in table
+
+
 class Packer:
     """One side's memory of what has crossed."""
 
@@ -75,6 +91,9 @@ class Packer:
         self.remotes: dict[int, Remote] = {}
         self.handles: dict[int, int] = {}  # of the remotes and the kept arrays, by their own ids
         self.kept: dict[int, np.ndarray] = {}
+        self.look_ups: dict[int, Any] = {}  # by the id of a table
+        # While a reply is packed or unpacked, the arguments of its call. It may refer to them.
+        self.arguments: Sequence[Any] = ()
 
     def pack(self, value: Any, around: tuple[int, ...] = ()) -> Any:
         """Return plain data that stands for the value. `around` are the ids of what holds it."""
@@ -83,6 +102,9 @@ class Packer:
             return value
         if id(value) in self.handles:
             return YOURS, self.handles[id(value)]
+        for place, argument in enumerate(self.arguments):
+            if argument is value and around and id(value) not in around:
+                return ARGUMENT, place
         if kind is np.ndarray and value.dtype.kind in DTYPES:
             return self._pack_array(value)
         if isinstance(value, np.generic):
@@ -119,9 +141,20 @@ class Packer:
             return list(value)
         if place := self._place_of(kind):
             return OBJECT, *place, self.pack(vars(value), around)
+        if isinstance(value, dict):
+            return TABLE, self.pack(dict(value), around), self.pack(self._look_up_in(value))
+        if isinstance(value, list):
+            return self.pack(list(value), around)
+        if kind.__module__.startswith("pandas") and kind.__name__ in ("DataFrame", "Series"):
+            return PANDAS, self.pack(_parts_of_a_frame(value), around)
         if hasattr(kind, "__array__") and np.asarray(value).dtype.kind in DTYPES:
             return np.asarray(value)
         return None
+
+    def _look_up_in(self, table: dict[Any, Any]) -> Any:
+        if isinstance(table, Table):
+            return table.look_up
+        return self.look_ups.setdefault(id(table), functools.partial(_looked_up, table))
 
     def _place_of(self, kind: type) -> tuple[str, str] | None:
         """Return where the other side finds this class, if all of an object's state is in sight."""
@@ -146,7 +179,7 @@ class Packer:
             return self._unpack_other(packed[0], packed[1:], old)
         olds = old if isinstance(old, list | tuple) and len(old) == len(packed) else None
         parts = [self.unpack(part, olds[n] if olds else None) for n, part in enumerate(packed)]
-        if kind is list and type(old) is list:
+        if kind is list and isinstance(old, list):
             old[:] = parts
             return old
         return kind(parts)
@@ -165,6 +198,15 @@ class Packer:
     def _unpack_other(self, tag: str, content: tuple[Any, ...], old: Any) -> Any:
         if tag == YOURS:
             return self.mine[content[0]]
+        if tag == ARGUMENT:
+            return self.arguments[content[0]]
+        if tag == PANDAS:
+            return _frame(**self.unpack(content[0]))
+        if tag == TABLE:
+            if not isinstance(old, dict):
+                old = Table()
+                old.look_up = self.unpack(content[1])
+            return self._unpack_dict(content[0], old)
         if tag == MINE:
             return self._remote(*content)
         if tag == KEPT:
@@ -216,6 +258,22 @@ class Packer:
         if not isinstance(kind, type) or kind.__module__ != module:
             raise TypeError(f"{module}.{name} is not a class that was handed out")
         return kind
+
+
+def _parts_of_a_frame(frame: Any) -> dict[str, Any]:
+    """Return a DataFrame or a Series of pandas's as the arguments of `_frame`."""
+    labels = {"index": frame.index.tolist(), "levels": list(frame.index.names)}
+    if frame.ndim == 1:
+        return {"data": frame.tolist(), "name": frame.name, **labels}
+    return {"data": frame.to_dict("list"), "name": None, **labels}
+
+
+def _frame(data: Any, name: Any, index: list[Any], levels: list[Any]) -> Any:
+    pandas = importlib.import_module("pandas")
+    labels = pandas.Index(index).set_names(levels)
+    if isinstance(data, dict):
+        return pandas.DataFrame(data, labels)
+    return pandas.Series(data, labels, name=name)
 
 
 @functools.cache

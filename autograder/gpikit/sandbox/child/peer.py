@@ -5,8 +5,10 @@ That is how a staff's function can call back a student's policy, or step their e
 """
 
 import builtins
+import contextlib
+import itertools
 import operator
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from gpikit_assignments.coursekit.codec import SCALARS
@@ -41,6 +43,9 @@ class Peer:
         """The side that has the staff's functions names them in `lent`."""
         self.line, self.packer, self.lent = line, Packer(given, self.ask), lent or {}
         self.operations = WITH_A_STUDENTS if lent is None else WITH_THE_STAFFS
+        # By the handle of an object that a call returned, the arguments that it may hold on to.
+        self.captured_here: dict[Any, list[Any]] = {}
+        self.captured_there: dict[Any, list[Any]] = {}
         self.depth = 0  # of open exchanges. To cut one short would leave the line out of step.
 
     def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
@@ -48,20 +53,23 @@ class Peer:
 
         What it changes in the arguments is changed here too.
         """
+        captured = self.captured_there.get(target, [])
         self.depth += 1
         try:
             packed = [self.packer.pack(argument) for argument in arguments]
-            self.line.send(wire.encode([ASK, target, operation, packed]))
+            states = [self.packer.pack(argument) for argument in captured]
+            self.line.send(wire.encode([ASK, target, operation, packed, states]))
             kind, *reply = self._next_reply()
         finally:
             self.depth -= 1
         if kind == RAISE:
             raise _error(target, *reply)
-        result, position, changed = reply
-        places = _places(operation, arguments)
-        for place, state in changed.items():
-            self.packer.unpack(state, places[place])
-        return self.packer.unpack(result) if position is None else places[position]
+        places = [*_places(operation, arguments), *captured]
+        with self._in_a_reply(places, self.packer.remotes, self.captured_there):
+            packed_result, changed = reply
+            for place, state in changed.items():
+                self.packer.unpack(state, places[place])
+            return self.packer.unpack(packed_result)[0]
 
     def serve(self) -> NoReturn:
         """Answer requests until the process is killed."""
@@ -75,33 +83,52 @@ class Peer:
                 return message
             self.line.send(wire.encode(self._answer(*message[1:])))
 
-    def _answer(self, target: str | int, operation: str, packed: list[Any]) -> list[Any]:
+    def _answer(
+        self, target: str | int, operation: str, packed: list[Any], states: list[Any]
+    ) -> list[Any]:
         try:
             arguments = [self.packer.unpack(argument) for argument in packed]
+            captured = self.captured_here.get(target, [])
+            for state, argument in zip(states, captured, strict=True):
+                self.packer.unpack(state, argument)
             subject = self.lent[target] if isinstance(target, str) else self.packer.mine[target]
             if operation not in self.operations:
                 raise AttributeError("the staff's objects cannot be looked into")
             result = self.operations[operation](subject, *arguments)
-            return [RETURN, *self._after(result, operation, packed, arguments)]
+            places = [*_places(operation, arguments), *captured]
+            with self._in_a_reply(places, self.packer.mine, self.captured_here):
+                changed = self._changes(places, [*_places(operation, packed), *states])
+                return [RETURN, self.packer.pack([result]), changed]
         except Exception as error:
             outcome = failure(error)
             return [RAISE, "ValueError" if outcome.refused else outcome.error, outcome.message]
 
-    def _after(
-        self, result: Any, operation: str, packed: list[Any], arguments: list[Any]
-    ) -> tuple[Any, int | None, dict[int, Any]]:
-        """Return the result or else which argument it is, and the arguments that have changed."""
-        changed, position = {}, None
-        pairs = zip(_places(operation, packed), _places(operation, arguments), strict=True)
-        for place, (before, argument) in enumerate(pairs):
-            if type(argument) in SCALARS or id(argument) in self.packer.handles:
-                continue
-            after = self.packer.pack(argument)
-            if not is_same(before, after):
-                changed[place] = after
-            if argument is result:
-                position = place
-        return self.packer.pack(result) if position is None else None, position, changed
+    def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
+        """Return the new state of each argument that has changed, by its place."""
+        changed = {}
+        for place, (argument, before) in enumerate(zip(arguments, befores, strict=True)):
+            if type(argument) not in SCALARS and id(argument) not in self.packer.handles:
+                after = self.packer.pack(argument)
+                if not is_same(before, after):
+                    changed[place] = after
+        return changed
+
+    @contextlib.contextmanager
+    def _in_a_reply(
+        self, arguments: list[Any], objects: dict[int, Any], captured: dict[Any, list[Any]]
+    ) -> Iterator[None]:
+        """Let a reply refer to its call's arguments, and note them for each new object in it.
+
+        Such an object, a policy that closes over a table for example, must see later changes.
+        """
+        known = len(objects)
+        self.packer.arguments = arguments
+        try:
+            yield
+        finally:
+            self.packer.arguments = ()
+        for handle in itertools.islice(reversed(objects), len(objects) - known):
+            captured[handle] = arguments
 
 
 def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:

@@ -38,6 +38,11 @@ class StandIn:
         if own is self.replacement:
             return
         namespace[self.name], self.own = self.replacement, own
+        if isinstance(own, type) and self.replacement is not self:
+            # The student's callers may use members that the student has added.
+            for name, member in vars(own).items():
+                if not name.startswith("__") and not hasattr(self.replacement, name):
+                    setattr(self.replacement, name, member)
         with contextlib.suppress(TypeError, ValueError):
             self.own_parameters = list(inspect.signature(own).parameters)  # type: ignore[arg-type]
         # Functions that came from the student's helper file look for it there.
