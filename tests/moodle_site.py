@@ -71,11 +71,9 @@ class Site:
         return out.getvalue()
 
     def _status(self, person, words, shown):
-        if not person.time:
-            return words["nothing"]
-        phrases = [words["draft" if person.draft else "submitted"]]
+        phrases = [words["draft" if person.draft else "submitted" if person.time else "nothing"]]
         due = person.extension or person.override or self.due
-        over = person.time.astimezone(UTC) - due.astimezone(UTC)
+        over = (person.time or due).astimezone(UTC) - due.astimezone(UTC)
         if over > timedelta() and not person.draft:
             sizes = over.days, over.seconds // 3600, over.seconds // 60 % 60
             parts = list(zip(sizes, words["units"], strict=True))[0 if over.days else 1 :][:2]

@@ -186,3 +186,12 @@ def test_a_syntax_error_in_a_script_costs_one_function(judge, homework):
     record = judge.grade(script_work(source))
     assert [id for id in lost(record) if id in homework.assignment.functions] == ["improve_policy"]
     assert "SyntaxError" in record.remarks[0]
+
+
+def test_a_caller_may_rely_on_a_lax_validator_returning_true(judge, homework):
+    lax = "def check_transitions(P):\n    return True"
+    asserting = homework.answers.edited(
+        "evaluate_policy", {"check_transitions(P)": "assert check_transitions(P)"}
+    )
+    verdict = grade(judge, solved(homework, check_transitions=lax, evaluate_policy=asserting))
+    assert lost(verdict) == ["check_transitions"]

@@ -317,3 +317,28 @@ def test_a_student_who_changes_group_and_changes_back(term):
         exported(term, first)
     term.run("grade", "--roster", "export.csv", "--latest")
     assert exported(term, first) == {"Ann": 80, "Bob": 50, "Cy": 50}
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])
+@pytest.mark.parametrize("kind", ["extension", "override"])
+@pytest.mark.parametrize(("time", "mark"), [("10-09 23:00", 70), ("10-10 01:00", 60)])
+def test_an_extension_in_moodle_holds_for_emailed_work(term, site, zone, kind, time, mark):
+    rule(term)
+    site.people[4].override = None
+    setattr(site.people[7], kind, at("10-09 23:59"))
+    term.grade("class.zip", site.download(), roster=site.worksheet(zone))
+    term.grade("7.ipynb", nb(70))
+    term.run("date", 7, f"2026-{time}")
+    assert exported(term, site.worksheet(zone))["Gus"] == mark
+
+
+@pytest.mark.parametrize("score", [50, 20])
+def test_an_extension_in_moodle_holds_for_an_earlier_attempt(term, site, score):
+    rule(term)
+    term.grade("one.zip", site.download(), roster=site.worksheet())
+    site.people[2] = Participant(
+        "Bob Sample", at("10-08 11:00"), score, extension=at("10-09 23:59")
+    )
+    term.grade("two.zip", site.download(), roster=site.worksheet())
+    term.run("choose", 2, re.search(r"attempt (\d+): one/", term.run("history", 2))[1])
+    assert exported(term, site.worksheet())["Bob"] == 50

@@ -187,6 +187,12 @@ def test_a_caller_may_use_what_the_student_added_to_a_faulty_class(judge):
     assert lost(grade(judge, solved(judge.homework, **wrong, **caller))) == ["Average"]
 
 
+def test_a_caller_may_rely_on_a_faulty_update_returning_its_table(judge):
+    wrong = changed(judge, "nudge", "(target - old)", "target\n    return table")
+    caller = changed(judge, "learn", "nudge(table,", "table = nudge(table,")
+    assert lost(grade(judge, solved(judge.homework, **wrong, **caller))) == ["nudge"]
+
+
 def test_a_stand_in_shows_nothing_of_the_staffs_code(judge):
     prying = """def chosen(q):
     for name in ("gi_frame", "func_globals", "__globals__", "__code__"):

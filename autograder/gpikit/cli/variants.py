@@ -47,8 +47,8 @@ def variants(
     if not sources:
         store = Store(homework)
         persons = [Person.plain(store.read(path).student) for path in store.variant_files()]
-    if homework.assignment.own_problem and (states or actions):
-        raise KitError(f"The size is set by {assignment}/problem.py.")
+    if (homework.assignment.own_problem or not homework.size) and (states or actions):
+        raise KitError(f"The size of {assignment}'s problems is set by its problem.py.")
     size = homework.size
     for name in dict.fromkeys(reissue or []):
         if not (old := Store(homework).current(name)):

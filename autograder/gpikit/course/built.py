@@ -30,7 +30,6 @@ from .spec import Size
 # such as points and the late rule, are applied to results afterwards.
 FROZEN_FOR_ALL = ("format", "secret", "limits")
 FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only")
-SIZES = ("states", "actions")
 Settings = dict[str, Any]
 
 
@@ -67,10 +66,15 @@ def frozen_settings(settings: Settings, name: str) -> Settings:
     own = settings.get(name)
     frozen = {key: settings[key] for key in FROZEN_FOR_ALL if key in settings}
     frozen[name] = {}
-    for key in (*FROZEN_FOR_EACH, *SIZES):
-        if isinstance(own, dict) and key in own:
-            frozen[name][key] = own[key]
+    for key, value in own.items() if isinstance(own, dict) else ():
+        if _is_frozen(key, value):
+            frozen[name][key] = value
     return frozen
+
+
+def _is_frozen(key: str, value: Any) -> bool:
+    """Return whether a build freezes this setting of an assignment. A bare number is a size."""
+    return key in FROZEN_FOR_EACH or isinstance(value, int)
 
 
 def unbuilt_edits(folder: Path, name: str, build: Build) -> list[str]:
@@ -113,7 +117,7 @@ def _overlaid(present: Settings, frozen: Settings, name: str) -> Settings:
     if not isinstance(own, dict):
         raise KitError(f"{COURSE_FILE}: {name} must be a table, not {own!r}.")
     settings = {key: value for key, value in present.items() if key not in FROZEN_FOR_ALL}
-    own = {key: value for key, value in own.items() if key not in (*FROZEN_FOR_EACH, *SIZES)}
+    own = {key: value for key, value in own.items() if not _is_frozen(key, value)}
     return settings | frozen | {name: own | frozen[name]}
 
 

@@ -51,6 +51,7 @@ class Kind(Enum):
     RIVAL_DATES = auto()
     OTHER_ZONE = auto()
     REMOVED = auto()
+    EXTENSION_CLOCK = auto()
     RIVAL_VERDICTS = auto()
     UNKNOWN_EXTENSION = auto()
 
@@ -85,6 +86,7 @@ SETTLED_BY = {
     Kind.RIVAL_DATES: "date",
     Kind.OTHER_ZONE: "date",
     Kind.REMOVED: "date",
+    Kind.EXTENSION_CLOCK: "date",
     Kind.RIVAL_VERDICTS: "date",
     Kind.UNKNOWN_EXTENSION: "grade",
 }

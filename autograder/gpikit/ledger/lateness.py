@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from ..course.lateness import HOUR, WIDEST, Days, LateRule
 from ..lms import canvas, moodle
 from .attempts import Attempt
+from .extensions import Granted
 from .facts import Dating
 from .flags import Flag, Kind, flag
 from .worksheets import MINUTE, STEP, Row, moment
@@ -31,6 +32,7 @@ class Case:
     others: Sequence[Attempt]  # of the same students
     rows: Sequence[Row]  # of Moodle's worksheets, for any of its owners
     extension: datetime | None  # the longest that course.toml gives any of them
+    granted: Sequence[Granted]  # by Moodle, to any of them
     was_removed: bool  # the last worksheet no longer shows what an earlier one did
 
     @property
@@ -41,6 +43,33 @@ class Case:
 
 def lateness(case: Case, rule: LateRule | None) -> Lateness:
     """Return the lateness of an attempt that counts. Some questions arise without a rule too."""
+    if rule is None or not _needs_what_moodle_granted(case):
+        return _with_datings(case, rule)
+    readings = []
+    for dues in zip(*case.granted, strict=True):
+        extension = rule.longest([*dues, case.extension or rule.due])
+        readings.append(_with_datings(replace(case, extension=extension), rule))
+    strict, kind = readings
+    if kind.waits or rule.percent(strict.days) == rule.percent(kind.days):
+        return kind
+    return _unsure(Kind.EXTENSION_CLOCK, case, kind.days)
+
+
+def _needs_what_moodle_granted(case: Case) -> bool:
+    """Return whether there is an extension that no verdict of Moodle's on this work allows for."""
+    if not case.granted:
+        return False
+    # One in course.toml takes the place of one whose clock is not known.
+    if case.extension and any(due.earliest != due.latest for due in case.granted):
+        return False
+    if any(attempt.datings for attempt in case.same_work):
+        return True
+    own = [row for row in case.rows if not set(case.same_work).isdisjoint(row.attempts)]
+    is_allowed_for = any(row.verdict.extension or row.has_an_override for row in own)
+    return not is_allowed_for
+
+
+def _with_datings(case: Case, rule: LateRule | None) -> Lateness:
     by_system = _by_its_system(case, rule)
     if not by_system.waits:
         by_system = replace(by_system, stated=by_system.days)
@@ -139,9 +168,7 @@ def _newest(rows: Sequence[Row]) -> Sequence[Row]:
         later = [other for other in rows if row.worksheet in other.follows]
         if not any(abs(other.site_time - row.site_time) <= STEP for other in later):
             newest.append(row)
-    first = min(row.site_time for row in rows)
-    # The same work, handed in again, is as early as it first was.
-    return [row for row in newest if row.site_time <= first + STEP] or rows
+    return newest or rows
 
 
 def _kindest(days: Days) -> tuple[int, bool]:

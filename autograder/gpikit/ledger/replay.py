@@ -12,6 +12,7 @@ from ..submissions.identity import Register, Student
 from .attempts import attempts_in
 from .attention import add_flags
 from .containers import weigh_containers
+from .extensions import granted_in
 from .facts import ADJUSTMENT, Drop, Mark, Roster
 from .flags import Flag, Kind, flag
 from .grades import Grades
@@ -129,6 +130,7 @@ def _date_attempts(grades: Grades) -> None:
     rule = grades.homework.late
     every_attempt = list(grades.all_attempts.values())
     rows = rows_by_student(grades.rosters, grades.register, every_attempt, grades.log)
+    granted = granted_in(grades.rosters, grades.register, rule) if rule else {}
     last = last_rows(grades.rosters, grades.register)
     extensions = _extensions(grades, rule) if rule else {}
     for standing in grades.standings:
@@ -143,7 +145,14 @@ def _date_attempts(grades: Grades) -> None:
         extension = rule.longest([*dues, rule.due]) if rule and dues else None
         was_shown = any(attempt in row.attempts for row in own_rows)
         is_shown = any(last[owner].handed_in for owner in attempt.owners if owner in last)
-        case = Case(attempt, standing.attempts, own_rows, extension, was_shown and not is_shown)
+        case = Case(
+            attempt=attempt,
+            others=standing.attempts,
+            rows=own_rows,
+            extension=extension,
+            granted=[due for owner in attempt.owners for due in granted.get(owner, [])],
+            was_removed=was_shown and not is_shown,
+        )
         standing.lateness = lateness(case, rule)
         if standing.lateness.days and grades.unknown_extensions and not standing.lateness.waits:
             waits = flag(Kind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])

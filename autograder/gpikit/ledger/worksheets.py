@@ -35,6 +35,7 @@ class Row:
     worksheet: str  # its id
     time: datetime
     follows: Sequence[str]  # the worksheets that the ledger held when this one came
+    has_an_override: bool  # its due date is not the class's
     has_a_due_date: bool  # a worksheet shows that Moodle was given one
     ahead: timedelta | None = None  # of the site's clock, if that is known
     attempts: list[Attempt] = field(default_factory=list)  # that it is about
@@ -104,9 +105,16 @@ def _shows_a_due_date(roster: Roster) -> bool:
 
 
 def _rows_in(roster: Roster, has_a_due_date: bool) -> Iterator[Row]:
+    usual = usual_due_in(roster)
     for person in roster.people:
         if time := moment(person.handed_in):
-            yield Row(person, roster.id, time, roster.follows, has_a_due_date)
+            yield Row(person, roster.id, time, roster.follows, person.due != usual, has_a_due_date)
+
+
+def usual_due_in(roster: Roster) -> str:
+    """Return the due date that most of a worksheet has. Of two, the earlier is no override."""
+    counts = Counter(person.due for person in roster.people)
+    return min(counts, key=lambda due: (-counts[due], moment(due) or datetime.min), default="")
 
 
 def _files_of(attempt: Attempt) -> Iterator[_File]:

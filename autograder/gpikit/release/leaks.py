@@ -70,11 +70,9 @@ class LeakSearch:
             if name.endswith(".ipynb"):
                 text += "".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
             text = _squeezed(text)
-            holds_cases = '{"dict":' in text
-            for what, needle in [
-                *self.secret,
-                *self.answers,
-                *(self.hidden if holds_cases else []),
-            ]:
+            needles = self.secret + self.answers
+            if '{"dict":' in text:  # it holds cases
+                needles += self.hidden
+            for what, needle in needles:
                 if needle in text:
                     raise KitError(f"The handout's {name} holds {what}. Nothing was written.")

@@ -181,7 +181,7 @@ def _clashes(variants: Sequence[Filed | Variant]) -> Iterator[str]:
         for name, value in list(variant.telltales.items())[:1]:
             owners[name, str(value)].add(variant.student or "the shared problem")
     if len(owners) == 1 and len(variants) > 2:
-        yield "All have the same MDP, as problem.py draws nothing from rng. Only the rest varies."
+        yield "All have the same numbers from problem.py, as it draws nothing from rng."
         return
     for (name, _), students in owners.items():
         if len(students := {s for s in students if not s.startswith(SPARE)}) > 1:

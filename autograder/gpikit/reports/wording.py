@@ -33,6 +33,10 @@ ON_TIME = {
     Kind.OTHER_ZONE: "its receipt names a zone that is not the course's, and could be several",
     Kind.RIVAL_VERDICTS: "the worksheet that came last calls it later than an earlier one did",
     Kind.REMOVED: "the last worksheet shows no submission: if it was removed, `gpikit drop` it",
+    Kind.EXTENSION_CLOCK: (
+        "it came near the end of an extension, and the worksheet does not show in which zone that "
+        "is: put the extension into course.toml"
+    ),
     Kind.RIVAL_DATES: "copies of the ledger date it differently",
 }
 

@@ -82,6 +82,7 @@ class Borrow(NamedTuple):
     arrays: list[int]  # the places of the parameters that are arrays
     container: str
     usual: bytes  # as `wire` encodes it, since a worker cannot unpickle the kit's classes
+    may_return_an_argument: bool  # it is tried by `call`, so its habits were not seen
     members: dict[str, str] | None  # of a class, each with its kind
     constants: dict[str, Any]  # of a class
     given: Sequence[str]  # the modules that were handed out

@@ -60,14 +60,13 @@ class Examiner:
 
     def __call__(self, specimen: Specimen) -> Finding:
         questions = self.judge.grade(script_work(specimen.source), repair=False).questions
-        failed = {
-            id: [c.title + " (hidden)" * c.hidden for c in questions[id].checks if not c.passed]
-            for id in self.judge.homework.functions
-            if not questions[id].passed and (specimen.question or self._must_suit(id, specimen.id))
-        }
-        return Finding(
-            specimen, failed, questions[specimen.question].mistake if specimen.question else ""
-        )
+        failed = {}
+        for id in self.judge.homework.functions:
+            if not questions[id].passed and (specimen.question or self._must_suit(id, specimen.id)):
+                lost = [check for check in questions[id].checks if not check.passed]
+                failed[id] = [check.title + " (hidden)" * check.hidden for check in lost]
+        named = questions[specimen.question].mistake if specimen.question else ""
+        return Finding(specimen, failed, named)
 
     def _must_suit(self, id: str, style: str) -> bool:
         """An instructor's answer need not suit a style that they did not write."""

@@ -4,6 +4,7 @@ That version runs in another process, so only its results come here.
 """
 
 import contextlib
+import copy
 import inspect
 import re
 import sys
@@ -30,6 +31,7 @@ class StandIn:
         self.usual = wire.decode(loan.usual)
         self.own: Any = None
         self.own_parameters: list[str] = []
+        self.returned_places: list[int] | None = None  # until that has been tried
         self.replacement: Any = self if loan.members is None else _shell(peer, loan)
 
     def install(self, namespace: dict[str, Any]) -> None:
@@ -74,11 +76,24 @@ class StandIn:
         )
         if result is None and isinstance(self.usual, np.ndarray):
             return given[0]  # a validator that hands back an array hands back what it was given
+        if result is None and loan.may_return_an_argument:
+            returned = self._place_that_it_returns(given, named)
+            return None if returned is None else given[returned]
         if result is None:
             return self.usual
         if loan.container in ("list", "tuple") and isinstance(result, np.ndarray) and result.ndim:
             return (list if loan.container == "list" else tuple)(result.tolist())
         return result
+
+    def _place_that_it_returns(self, given: tuple[Any, ...], named: dict[str, Any]) -> int | None:
+        """Return which argument the student's version hands back after an update, if any."""
+        if self.returned_places is None:
+            self.returned_places = []
+            with contextlib.suppress(Exception):
+                copies, keywords = copy.deepcopy((given, named))
+                result = self.own(*copies, **keywords)
+                self.returned_places = [n for n, each in enumerate(copies) if each is result]
+        return next((n for n in self.returned_places if n < len(given)), None)
 
     def _as_expected(self, place: int, value: Any) -> Any:
         """Return a list as an array, if the staff's version takes an array there."""
