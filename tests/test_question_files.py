@@ -193,6 +193,14 @@ def test_a_caller_may_rely_on_a_faulty_update_returning_its_table(judge):
     assert lost(grade(judge, solved(judge.homework, **wrong, **caller))) == ["nudge"]
 
 
+def test_a_caller_that_needs_the_students_own_attributes_waits_for_a_person(judge):
+    wrong = {"Average": changed(judge, "Average", "/ self.count", "/ 2")["Average"]}
+    wrong["Average"] = wrong["Average"].replace("self.value", "self.so_far")
+    caller = changed(judge, "learn", "average.mean()", "average.so_far")
+    verdict = grade(judge, solved(judge.homework, **wrong, **caller))
+    assert "so_far" in verdict.questions["learn"].obstacle
+
+
 def test_a_stand_in_shows_nothing_of_the_staffs_code(judge):
     prying = """def chosen(q):
     for name in ("gi_frame", "func_globals", "__globals__", "__code__"):

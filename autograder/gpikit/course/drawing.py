@@ -94,7 +94,7 @@ def _own_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem
         if not unfair or (attempt >= 2 and is_same(drawn, earlier)):
             break
         earlier = drawn
-    refuse_unfair(homework, unfair, "this problem")
+    refuse_unfair(homework, unfair)
     return problem
 
 
@@ -109,15 +109,21 @@ def objections(homework: Homework, problem: Problem, experiments: Iterable[str])
     return found
 
 
-def refuse_unfair(homework: Homework, unfair: Mapping[str, str], what: str) -> None:
-    """Raise KitError if there are such objections."""
+def refuse_unfair(homework: Homework, unfair: Mapping[str, str], student: str = "") -> None:
+    """Raise KitError if there are such objections, to a student's variant or to a new problem."""
     if not unfair:
         return
     reasons = "".join(f"\n  {id}: {why}" for id, why in unfair.items())
     advice = "Change the problem"
-    if not any(homework.question(id).is_added for id in unfair):
+    if any(homework.question(id).is_added for id in unfair):
+        advice = "Ask for less with `require`"
+        advice += (
+            f", or run `gpikit variants {homework.name} --reissue {student}`" if student else ""
+        )
+    else:
         rest = json.dumps([id for id in homework.experiments if id not in unfair])
         advice += f", or set experiments = {rest} under [{homework.name}] in course.toml"
     own = homework.assignment.own_problem
+    what = f"the variant of {student}" if student else "this problem"
     path = own.path if own else homework.release
     raise complaint(path, None, f"these cannot be marked fairly on {what}:{reasons}\n{advice}")

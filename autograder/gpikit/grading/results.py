@@ -1,5 +1,6 @@
 """From what a trial saw to each question's verdicts, with the mistake named where it is known."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,7 @@ from .policy import Trial
 from .verdict import CheckResult, Fault, QuestionResult
 
 PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
+NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>\w+)'")
 
 
 def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
@@ -74,9 +76,19 @@ def _result(
         if not passed:
             obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
     id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
-    obstacle = next(filter(None, obstacles), "")
+    obstacle = next(filter(None, obstacles), "") or _attribute_not_lent(trial, question)
     faults = [fault] if (fault := _bounded(trial, question.id, form)) else []
     return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle, faults)
+
+
+def _attribute_not_lent(trial: Trial, question: Question) -> str:
+    """Return why a person must look, if the code needs what only the student's own class has."""
+    for observation in trial.failures(question.id):
+        lacking = NO_ATTRIBUTE.search(observation.outcome.message)
+        if lacking and lacking["class"] in trial.faulty(question):
+            if f"self.{lacking['name']}" in trial.notebook.work.all_code:
+                return f"it uses {lacking['name']}, which the staff's {lacking['class']} lacks"
+    return ""
 
 
 def _weight(check: Check) -> int:

@@ -114,7 +114,7 @@ def _require_fair_variants(homework: Homework, store: Store) -> None:
         variant = store.read(path)
         ids = homework.experiments if variant.problem.about else own
         unfair = objections(homework, variant.problem, ids)
-        refuse_unfair(homework, unfair, f"the variant of {variant.student}")
+        refuse_unfair(homework, unfair, variant.student)
         for question in quoting:
             homework.worked(question.id, variant.problem)
 
