@@ -9,28 +9,28 @@ from gpikit.common.files import zipped
 from gpikit.course.homework import Homework
 from gpikit.course.problems import Store
 from gpikit.submissions.notebook import read_work
-from gpikit_assignments.coursekit.cases import Property, to_json
+from gpikit_assignments.coursekit.cases import Judged
 from gpikit_assignments.coursekit.cells import Interpreter, inert_modules
+from gpikit_assignments.coursekit.codec import encoded
 from gpikit_assignments.coursekit.patience import quiet
 
 # Otter runs this in the student's kernel, which is how it is meant to be used.
 RUNNER = """
 import functools, json
 from pathlib import Path
-from coursekit.cases import from_json
+from coursekit.codec import decoded
 from coursekit.compare import find_fault
 from coursekit.outcome import observe
 from coursekit.patience import time_limit
 
 @functools.cache
 def load(name):
-    return json.loads((Path(__file__).parent / "keys" / name).read_text(), object_hook=from_json)
+    return decoded(json.loads((Path(__file__).parent / "keys" / name).read_text()))
 
 def run(env, question):
     for check in load("functions") + (load(env["VARIANT"]) if "VARIANT" in env else []):
         for case in check.cases if check.question == question else ():
-            arguments = None if case.arguments is None else list(case.arguments.values())
-            assert not find_fault(case, observe(env, case.name, arguments))
+            assert not find_fault(case, observe(env, case.name, case.values))
 
 def run_briefly(env, question):
     with time_limit(6):  # Otter has no limit of its own
@@ -55,10 +55,8 @@ def shared_files(homework: Homework, students: list[str]) -> dict[str, bytes]:
     keys = {"functions": homework.function_checks}
     for variant in filter(None, map(store.current, students)):
         checks = homework.experiment_checks(variant.problem)
-        keys[variant.code] = [c for c in checks if not isinstance(c.cases[0].expected, Property)]
-    files |= {
-        f"keys/{name}": json.dumps(key, default=to_json).encode() for name, key in keys.items()
-    }
+        keys[variant.code] = [c for c in checks if not isinstance(c.cases[0].expected, Judged)]
+    files |= {f"keys/{name}": json.dumps(encoded(key)).encode() for name, key in keys.items()}
     return {**files, "runner.py": RUNNER.encode()}
 
 
