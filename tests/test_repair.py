@@ -63,7 +63,7 @@ def test_a_fault_in_a_private_helper_is_charged_once_and_another_still_costs(gpi
         "sweeps + 1": "sweeps + 2",
     }
     shares, lines, verdict = graded(gpi, edits, LOOK)
-    assert shares == {"advantages": 0.5, "value_iteration": 0.5}
+    assert shares == {"advantages": 0.5, "value_iteration": 0.75}
     assert lines == [LOOK.split("\n")[4].strip(), "V, sweeps = new, sweeps + 2"]
     assert verdict.questions["generalized_policy_iteration"].charged_to == "advantages"
 

@@ -4,18 +4,18 @@ import ast
 import functools
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Case
-from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect
+from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, is_trivial
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
 
 from ..questions.mistakes import FUEL, Edit, Mistake
-from .answers import Answers
+from .answers import Answers, edited
 
 
 @functools.cache
@@ -63,6 +63,7 @@ class MistakeForm:
     def __init__(self, answers: Answers, mistake: Mistake, edit: Edit | str) -> None:
         self.answers, self.mistake, self.edit = answers, mistake, edit
         self.sketches: dict[Case, Sketch] = {}
+        self.traits: dict[tuple[Case, ...], tuple[bool, bool]] = {}
         self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)
 
     @property
@@ -74,12 +75,43 @@ class MistakeForm:
         return Program(self.answers, self.source)
 
     def observe(self, case: Case) -> Observation:
-        return self.program.observe(case, max(self.mistake.fuel, _ample_fuel(self.answers, case)))
+        return self.program.observe(case, self._fuel(case))
+
+    def _fuel(self, case: Case) -> int:
+        return max(self.mistake.fuel, _ample_fuel(self.answers, case))
 
     def sketch(self, case: Case) -> Sketch:
         if case not in self.sketches:
             self.sketches[case] = self.observe(case).sketch
         return self.sketches[case]
+
+    def then(self, other: "MistakeForm") -> "MistakeForm | None":
+        """Return both mistakes as one form, unless they need the same piece of the model answer."""
+        try:
+            source = edited(self.source, other.edit)
+            _fuelled(source)
+        except (ValueError, SyntaxError):
+            return None
+        return MistakeForm(self.answers, self.mistake, source)
+
+    def is_like_a_stub(self, cases: Sequence[Case]) -> bool:
+        """Return whether a function that does nothing could give its results."""
+        return self._traits(tuple(cases))[0]
+
+    def stops_after_one_turn(self, cases: Sequence[Case]) -> bool:
+        """Return whether it has a `while` loop that never comes round again."""
+        return self._traits(tuple(cases))[1]
+
+    def _traits(self, cases: tuple[Case, ...]) -> tuple[bool, bool]:
+        if cases not in self.traits:
+            seen, most_turns = [], 0
+            for case in cases:
+                seen.append(self.program.observe(case, self._fuel(case)))
+                most_turns = max(most_turns, self._fuel(case) - self.program.fuel)
+                if most_turns > 1 and not is_trivial(seen):
+                    break
+            self.traits[cases] = is_trivial(seen), most_turns == 1
+        return self.traits[cases]
 
 
 @functools.cache

@@ -132,7 +132,7 @@ class Judge:
         """The most that a file could earn, once a person has looked at it."""
         open_to_people = {
             *verdict.answered,
-            *(id for id, q in verdict.questions.items() if q.obstacle),
+            *(id for id, q in verdict.questions.items() if q.needs_a_person),
         }
         questions = self.homework.questions
         most = sum(q.points for q in questions if q.id in open_to_people)
@@ -215,7 +215,8 @@ class Judge:
                 # No search can improve on full marks under an earlier key.
                 settled = {id for id, result in others if result.is_perfect}
                 Findings(trial, verdict.questions, settled).look_into(trial)
-        self._keep_the_better(verdict, others)
+            self._keep_the_better(verdict, others)
+            staff_flags = remarks.for_staff(trial, verdict)
         verdict.flags += borrowed_answers(self.store, variant, wrong)
         verdict.remarks = remarks.on_notebook(trial) + changed
         for name in altered:
@@ -225,7 +226,7 @@ class Judge:
             verdict.flags.append(
                 f"has lost the heading of {', '.join(headless)}: look in the notebook"
             )
-        verdict.flags += remarks.for_staff(trial, verdict)
+        verdict.flags += staff_flags
         return verdict, trial
 
     def _read(self, work: Work) -> Verdict:

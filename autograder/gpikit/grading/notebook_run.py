@@ -147,6 +147,14 @@ class NotebookRun:
         self.defined = self.definitions
         return outcome
 
+    def functions_entered(self, case: Case, fuel: int) -> set[str]:
+        """Return the names of the student's functions and classes that a call runs."""
+        if not (worker := self._loaded()):
+            return set()
+        request = Probe((), case.name, case.values or [], case.call, fuel, lists_functions=True)
+        names = worker.ask(request, self.limits.call_seconds).value
+        return set(map(str, names)) if isinstance(names, list) else set()
+
     def read(self, variable: str) -> Outcome:
         if variable not in self.values:
             self._loaded()

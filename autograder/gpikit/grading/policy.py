@@ -105,7 +105,7 @@ class Trial:
 
     def _deserves_more(self, check: Check, way: StandIns) -> bool:
         """A function that has not once come back is not waited for again."""
-        seen = (o for each in self.checks[check.question] for o in self.evidence(each))
+        seen = self.seen(check.question)
         left = self.budgets[check.question, True].seconds
         return (
             left > 0
@@ -158,6 +158,10 @@ class Trial:
         tries = self.tries.get(check)
         return tries[self.earned.get(check, max(tries, key=len))].seen if tries else []
 
+    def seen(self, question: str) -> list[Observation]:
+        """Return the evidence on all checks of a question."""
+        return [o for check in self.checks[question] for o in self.evidence(check)]
+
     def lost(self) -> dict[Check, list[Observation]]:
         """The evidence on each check that is not earned."""
         checks = (check for own in self.checks.values() for check in own)
@@ -169,5 +173,4 @@ class Trial:
         return bool(self.notebook.stopped) or any(b.saw_stop for b in self.budgets.values())
 
     def unwritten(self, question: str) -> bool:
-        seen = (o for check in self.checks[question] for o in self.evidence(check))
-        return all(o.outcome.is_unwritten for o in seen)
+        return all(o.outcome.is_unwritten for o in self.seen(question))

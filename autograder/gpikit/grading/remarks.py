@@ -2,12 +2,13 @@
 
 import re
 
+from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending
 
 from ..course.spec import Question
 from .policy import Trial
 from .repair.definitions import Definitions
-from .verdict import Verdict
+from .verdict import QuestionResult, Verdict
 
 MOST_REMARKS = 8
 
@@ -93,7 +94,7 @@ def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
     failures = [o for id in verdict.questions for o in trial.failures(id)]
     outcomes = [o.outcome for o in failures]
     missing = [o for o in outcomes if o.kind is Ending.MISSING]
-    flags = sorted({f"lost marks: {o.message}" for o in outcomes if o.stopped})[:2]
+    flags = _stops(trial, verdict)
     names = {o.case.name for o in failures if o.outcome.kind is Ending.MISSING}
     attempted = (rf"\b{name}\b[\w ,)\]]{{0,200}}(=(?!=| *\.\.\.)|\()" for name in names)
     code = trial.notebook.work.all_code
@@ -101,9 +102,40 @@ def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
         flags.append("an answer is missing, perhaps because a statement was stopped")
     if len(missing) == len(outcomes) and not any(o.message for o in missing) and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")
-    replayed = {c.question for c in trial.unconfirmed if not verdict.questions[c.question].mistake}
+    doubted = sorted({check.question for check in trial.unconfirmed})
+    replayed = [id for id in doubted if _may_be_a_replay(trial, id, verdict.questions[id])]
     if replayed:
-        flags.append(
-            f"passes checks of {', '.join(sorted(replayed))} with the published numbers only"
-        )
+        flags.append(f"passes checks of {', '.join(replayed)} with the published numbers only")
     return flags
+
+
+def _stops(trial: Trial, verdict: Verdict) -> list[str]:
+    """Return the limits that cost marks, where no fault is known to be the cause."""
+    flags = set()
+    for id, result in verdict.questions.items():
+        if result.faults:
+            continue
+        for check, outcome in zip(trial.checks[id], result.checks, strict=True):
+            first = next((o for o in trial.evidence(check) if o.fault), None)
+            is_lost = not outcome.counts and not outcome.carried
+            if is_lost and first and first.outcome.stopped:
+                flags.add(f"lost marks: {first.outcome.message}")
+    return sorted(flags)[:2]
+
+
+def _may_be_a_replay(trial: Trial, function: str, result: QuestionResult) -> bool:
+    """Return whether the code shows no sign of working its results out.
+
+    A cache with too short a key also passes the first cases that it meets, and fails later ones.
+    """
+    if result.mistake or result.faults or result.evidence:
+        return False
+    # A cache starts empty, so it is right on whichever case comes first.
+    failures = [o for o in trial.failures(function) if o.outcome.returned]
+    run = trial.run_with(trial.faulty(trial.homework.question(function)))
+    for observation in failures[:2]:
+        run.close()
+        run.definitions = ()
+        if not Observation(observation.case, run.probe(observation.case, 0)).fault:
+            return False
+    return True

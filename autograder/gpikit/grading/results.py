@@ -9,21 +9,22 @@ from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_fault
 from gpikit_assignments.coursekit.diagnose import (
     Observation,
-    diagnose,
-    is_trivial,
     smallest_failure,
 )
 
-from ..course.known_mistakes import MistakeForm, forms_of
+from ..common.names import name_of
+from ..course.known_mistakes import MistakeForm
 from ..course.lesson import Lesson
 from ..course.problems import Variant
 from ..course.spec import Question
 from ..submissions.notebook import Work
 from . import remarks
 from .carried_problem import as_supplied
+from .credit.evidence import evidence_for
+from .credit.naming import named_faults, recognised
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .verdict import CheckResult, Fault, QuestionResult
+from .verdict import CheckResult, QuestionResult
 
 PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
 NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>\w+)'")
@@ -36,31 +37,6 @@ def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult
     made = {name: form for name in functions if (form := recognised(trial, name))}
     excuses = _changed_again(trial) | _followed_through(trial, variant, made)
     return {q.id: _result(trial, q, made.get(q.id), excuses) for q in questions}
-
-
-def recognised(trial: Trial, function: str) -> MistakeForm | None:
-    checks = trial.checks[function]
-    if all(check in trial.earned for check in checks):
-        return None
-    own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
-    found = diagnose([o for check in checks for o in trial.evidence(check)], own)
-    return own[found] if found else None
-
-
-def named_fault(trial: Trial, function: str) -> Fault | None:
-    return _bounded(trial, function, recognised(trial, function))
-
-
-def _bounded(trial: Trial, function: str, form: MistakeForm | None) -> Fault | None:
-    """A name bounds the deduction only if it accounts for all that is wrong with a real attempt."""
-    if not form or is_trivial([o for c in trial.checks[function] for o in trial.evidence(c)]):
-        return None
-    changed = [o.fault.kind is Flaw.CHANGED for o in trial.failures(function) if o.fault]
-    return (
-        None
-        if form.mistake.sign == "changed" and 2 * sum(changed) < len(changed)
-        else Fault.of(form)
-    )
 
 
 def _result(
@@ -77,8 +53,22 @@ def _result(
             obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
     id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
     obstacle = next(filter(None, obstacles), "") or _attribute_not_lent(trial, question)
-    faults = [fault] if (fault := _bounded(trial, question.id, form)) else []
-    return QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle, faults)
+    result = QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle)
+    if question.kind == "function" and not result.passed and not trial.unwritten(question.id):
+        result.faults = named_faults(trial, question.id)
+        result.evidence = evidence_for(trial, question.id)
+        result.behaviour = _behaviour(trial, question.id)
+    return result
+
+
+def _behaviour(trial: Trial, function: str) -> str:
+    """Return a name that two functions share if they give the same results."""
+    results = []
+    for observation in trial.seen(function):
+        sketch, outcome = observation.sketch, observation.outcome
+        numbers = [f"{number:.6g}" for number in sketch.numbers]
+        results.append([sketch.kind, numbers, outcome.error, outcome.message])
+    return name_of(results)
 
 
 def _attribute_not_lent(trial: Trial, question: Question) -> str:

@@ -52,16 +52,33 @@ class Fault:
     kind: str
     mistake: str = ""
     hint: str = ""
+    size: float = 0  # the share of the results that is wrong, where only a part is right
 
     @classmethod
     def of(cls, form: MistakeForm) -> Self:
         return cls(form.mistake.kind, form.mistake.id, form.mistake.hint)
 
     def share(self, question: Question) -> float:
-        return question.deductions.get(self.mistake) or question.deductions[self.kind]
+        """Return the share of the question that it costs."""
+        setting = SETTING_OF.get(self.kind, self.kind)
+        return question.deductions.get(self.mistake) or max(question.deductions[setting], self.size)
 
 
+# The kinds that have no setting of their own in course.toml, each with the one that it follows.
+SETTING_OF = {
+    "format": "slip",
+    "changed": "slip",
+    "partly": "slip",
+    "unfinished": "misunderstanding",
+}
 UNNAMED = Fault("unnamed")
+CHANGED = Fault("changed", hint="An argument is different after the call.")
+
+
+def left_by(faults: Iterable[Fault], question: Question) -> float:
+    """Return the points that these faults leave. Each takes its share of what is left before it."""
+    left = question.points * math.prod(1 - fault.share(question) for fault in faults)
+    return round(min(left, question.points - 0.01), 2)
 
 
 @dataclass
@@ -76,6 +93,9 @@ class QuestionResult:
     places: list[Place] = field(default_factory=list)
     is_mended: bool = False  # changes at those places pass every check
     charged_to: str = ""  # the question that pays for the carried checks
+    evidence: list[Fault] = field(default_factory=list)  # what leaves the part that is right
+    shared_helper: str = ""  # it may fail only through this, which `charged_to` pays for
+    behaviour: str = ""  # a name for its wrong results. A function that is not written has none.
 
     @property
     def passed(self) -> bool:
@@ -104,17 +124,36 @@ class QuestionResult:
         shares = zip(self.checks, self.shares(points), strict=True)
         return round(sum(share for check, share in shares if check.counts), 2)
 
+    def by_checks(self, points: float) -> float:
+        """Return what the checks give, with those that fail through another question's fault."""
+        shares = zip(self.checks, self.shares(points), strict=True)
+        return round(sum(share for check, share in shares if check.counts or check.carried), 2)
+
+    def deductions(self, question: Question) -> list[Fault]:
+        """Return the named faults or those that the evidence shows, whichever leave more."""
+        # The instructor has said what this very mistake costs.
+        is_priced = any(fault.mistake in question.deductions for fault in self.faults)
+        accounts = [self.faults] if is_priced else [self.faults, self.evidence]
+        accounts = [faults for faults in accounts if faults]
+        return max(accounts, key=lambda faults: left_by(faults, question), default=[])
+
     def mark(self, question: Question) -> float:
-        """What the checks give or what the deductions leave, whichever is more."""
+        """Return what the checks give or what the deductions leave, whichever is more."""
         if self.is_perfect:
             return float(question.points)
-        shares = zip(self.checks, self.shares(question.points), strict=True)
-        earned = round(sum(share for check, share in shares if check.counts or check.carried), 2)
-        if not self.faults:
-            return earned
-        # A second fault takes its share of what the first has left.
-        left = question.points * math.prod(1 - fault.share(question) for fault in self.faults)
-        return max(earned, round(min(left, question.points - 0.01), 2))
+        earned, deductions = self.by_checks(question.points), self.deductions(question)
+        return max(earned, left_by(deductions, question)) if deductions else earned
+
+    @property
+    def needs_a_person(self) -> bool:
+        """Whether its mark cannot stand until somebody has looked."""
+        return bool(self.obstacle or self.shared_helper)
+
+    def is_unexplained(self, question: Question) -> bool:
+        """Return whether it was written, and lost over half for no reason that the kit can give."""
+        is_diagnosed = any(fault.kind != "unfinished" for fault in self.faults)
+        lost_over_half = self.mark(question) < question.points / 2
+        return bool(self.behaviour) and lost_over_half and not is_diagnosed
 
 
 @dataclass

@@ -112,13 +112,24 @@ def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
     if stale:
         kind = Kind.STALE if attempt.upload.has_files else Kind.STALE_WITHOUT_FILES
         yield flag(kind, questions=stale)
-    for why in dict.fromkeys(standing.blocked.values()):
-        questions = [id for id, cause in standing.blocked.items() if cause == why]
-        yield flag(Kind.COULD_NOT_RUN, questions=questions, why=why)
+    yield from _on_blocked(standing)
     for text in verdict.flags:
         yield flag(Kind.FROM_THE_JUDGE, text=text)
     if not verdict.confined:
         yield flag(Kind.UNCONFINED)
+
+
+def _on_blocked(standing: Standing) -> Iterator[Flag]:
+    by_obstacle, by_helper = defaultdict(list), defaultdict(list)
+    for question, result in standing.blocked.items():
+        if result.obstacle:
+            by_obstacle[result.obstacle].append(question)
+        else:
+            by_helper[result.shared_helper, result.charged_to].append(question)
+    for why, questions in by_obstacle.items():
+        yield flag(Kind.COULD_NOT_RUN, questions=questions, why=why)
+    for (helper, charged), questions in by_helper.items():
+        yield flag(Kind.SHARED_HELPER, questions=questions, helper=helper, charged=charged)
 
 
 def _on_lateness(standing: Standing, attempt: Attempt) -> Iterator[Flag]:

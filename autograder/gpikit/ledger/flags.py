@@ -29,6 +29,7 @@ class Kind(Enum):
     STALE = auto()
     STALE_WITHOUT_FILES = auto()
     COULD_NOT_RUN = auto()
+    SHARED_HELPER = auto()
     UNCONFINED = auto()
     SAME_VARIANT = auto()
     FROM_THE_JUDGE = auto()
@@ -70,6 +71,7 @@ SETTLED_BY = {
     Kind.STALE: "grade",
     Kind.STALE_WITHOUT_FILES: "grade",
     Kind.COULD_NOT_RUN: "marks",
+    Kind.SHARED_HELPER: "marks",
     Kind.RIVAL_MARKS: "marks",
     Kind.ANSWER_CHANGED: "marks",
     Kind.POINTS_CHANGED: "marks",

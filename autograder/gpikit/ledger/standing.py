@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..course.homework import Homework
-from ..grading.verdict import Status, Verdict
+from ..grading.verdict import QuestionResult, Status, Verdict
 from ..lms.people import Person
 from ..submissions.identity import Student
 from .adjustments import adjustments_of
@@ -174,13 +174,13 @@ class Standing:
         return [question for question in stale if self.entries[question].mark is None]
 
     @cached_property
-    def blocked(self) -> dict[str, str]:
-        """Why each question could not be run here, unless a person has looked at it."""
+    def blocked(self) -> dict[str, QuestionResult]:
+        """The results that cannot stand until a person has given their question a mark."""
         blocked = {}
         for question, result in self.verdict.questions.items():
             is_open = question in self.entries and self.entries[question].mark is None
-            if result.obstacle and is_open:
-                blocked[question] = result.obstacle
+            if result.needs_a_person and is_open:
+                blocked[question] = result
         return blocked
 
     @property

@@ -16,6 +16,7 @@ from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
 from ..reports.results import results
+from ..reports.wording import why_it_is_blocked
 from ..submissions.entries import listing
 from ..submissions.upload import Upload
 
@@ -46,8 +47,9 @@ def grade_upload(
         # Nobody can mend such a machine on the day, and no classmate's work lies on it.
         doors = judge.prepare(strict=False)
         verdict = judge.grade_upload(whole, files.__getitem__, names)[0]
-    blocked = {id: result.obstacle for id, result in verdict.questions.items() if result.obstacle}
-    verdict.flags += [f"{id} could not be run here ({why})" for id, why in blocked.items()]
+    for id, result in verdict.questions.items():
+        if result.needs_a_person:
+            verdict.flags.append(f"{id} {why_it_is_blocked(result)}")
     if doors:
         verdict.flags.append(f"on this machine student code could {', '.join(doors)}")
     return verdict

@@ -14,7 +14,7 @@ from ..ledger.sheets.lines import Line, Sheet
 from ..ledger.sheets.whose import students_of
 from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
-from .wording import why_it_waits
+from .wording import why_it_is_blocked, why_it_waits
 
 HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note"]
 Place = tuple[object, str, str]  # whose, the question, and which adjustment
@@ -101,7 +101,7 @@ def _note(standing: Standing, question: str, entry: Entry) -> str:
     if entry.waits:
         return as_text(why_it_waits(entry.waits))
     if question in standing.blocked:
-        return f"could not be run here ({standing.blocked[question]})"
+        return why_it_is_blocked(standing.blocked[question])
     markers = ", ".join(dict.fromkeys(mark.who for mark in entry.heads))
     is_erased = question == ADJUSTMENT and any(mark.erases for mark in entry.heads)
     return markers and f"{'erased ' if is_erased else ''}by {markers}"

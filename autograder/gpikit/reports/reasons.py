@@ -1,7 +1,6 @@
 """How a mark came about, and where the fault lies. This is for after the deadline."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ..common.pages import shown
 from ..course.spec import Question
@@ -12,31 +11,57 @@ KINDS = {
     "rule": "a missed rule",
     "misunderstanding": "a misunderstanding",
     "unnamed": "a fault that one small change mends",
+    "changed": "a changed argument",
+    "format": "a wrong format",
+    "unfinished": "a method that stops after its first step",
+    "partly": "what is not right",
 }
 
 
 def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
-    """A repair shows that a change is enough, not that the line is wrong. It is never shown."""
-    hints = [fault.hint for fault in result.faults if fault.hint not in ("", result.hint)]
+    """Yield the sentences that explain a mark.
+
+    A repair shows that a change is enough, not that the line is wrong. The change is never shown.
+    """
     where = " and ".join(map(str, result.places))
     if result.is_mended:
         count = "One change" if len(result.faults) < 2 else "Two changes"
         yield f"{count} in {where} would be enough to pass every check."
     elif where:
         yield f"A change in {where} passes more checks, but not all."
-    yield from (f"There is a further mistake. {hint}" for hint in hints)
-    if result.charged_to:
+    yield from _findings(result, question)
+    if result.shared_helper:
+        yield (
+            f"The calls that fail here run your helper {result.shared_helper}, as do those of "
+            f"{result.charged_to}. A fault in it costs you once, so the staff look at this mark."
+        )
+    elif result.charged_to:
         carried = sum(check.carried for check in result.checks)
         yield (
             f"{carried} checks fail here only through the fault in your own helper that is charged "
             f"to {result.charged_to}. They count as passed."
         )
-    checks, mark = replace(result, faults=[]).mark(question), result.mark(question)
-    if result.faults:
-        costs = ", and of the rest ".join(
-            f"{KINDS[fault.kind]} costs at most {100 * fault.share(question):g}%"
-            for fault in result.faults
-        )
-        end = f"so the mark is {shown(mark)}" if mark > checks else "which would leave no more"
-        given = f"{shown(checks)} of {shown(question.points)}"
-        yield f"The checks give {given}. By the rubric {costs}, {end}."
+
+
+def _findings(result: QuestionResult, question: Question) -> list[str]:
+    """Return what is known of the faults, beyond the hint that the result has already."""
+    faults = [*result.faults, *result.deductions(question)]
+    formats = [fault for fault in result.evidence if fault.kind == "format"]
+    if formats:
+        faults = [*formats, *(fault for fault in faults if fault.kind != "format")]
+    return list(dict.fromkeys(f.hint for f in faults if f.hint not in ("", result.hint)))
+
+
+def arithmetic(result: QuestionResult, question: Question) -> str:
+    """Return how deductions lead to the grader's mark, if they leave more than the checks give."""
+    checks, mark = result.by_checks(question.points), result.mark(question)
+    if mark <= checks or result.is_perfect:
+        return ""
+    costs: list[str] = []
+    for fault in result.deductions(question):
+        rest = " of the rest" if costs else ""
+        costs.append(f"{100 * fault.share(question):.3g}%{rest} for {KINDS[fault.kind]}")
+    return (
+        f"The checks alone would give {shown(checks)} of {shown(question.points)}. Instead, the "
+        f"grader takes off {', and '.join(costs)}, which leaves {shown(mark)}."
+    )

@@ -6,7 +6,7 @@ from typing import Any
 from ..course.homework import Homework
 from ..course.spec import Question
 from ..grading.verdict import CheckResult, QuestionResult, Status, Verdict
-from .reasons import reasons
+from .reasons import arithmetic, reasons
 
 Test = dict[str, Any]
 UPLOAD = "Upload your notebook (the .ipynb file), or the zip that its last cell makes."
@@ -56,7 +56,7 @@ def _checked(question: Question, result: QuestionResult, hidden: str) -> Iterato
         if check.unconfirmed:
             title = f"{check.title}, with other numbers (hidden)"
             yield _test(question.id, title, -share, 0, hidden) | _said(False, UNCONFIRMED)
-    if why := "\n".join(reasons(result, question)):
+    if why := "\n".join([*reasons(result, question), arithmetic(result, question)]).strip():
         ids = [fault.mistake for fault in result.faults if fault.mistake]
         found: dict[str, Any] = {"mistake": ids[0]} if ids else {}
         if result.places:

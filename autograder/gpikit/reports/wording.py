@@ -6,6 +6,7 @@ from typing import Any
 
 from ..common.pages import shown
 from ..course.lateness import late_by
+from ..grading.verdict import QuestionResult
 from ..ledger.attempts import Attempt
 from ..ledger.facts import Mark
 from ..ledger.flags import Flag, Kind
@@ -86,6 +87,16 @@ def why_it_waits(flag: Flag) -> str:
     )
 
 
+def why_it_is_blocked(result: QuestionResult) -> str:
+    """Return why a person must look at a result, for a place that shows the question already."""
+    if result.obstacle:
+        return f"could not be run here ({result.obstacle})"
+    return (
+        f"may fail only through the helper {result.shared_helper}, which {result.charged_to} "
+        "pays for"
+    )
+
+
 def in_words(flag: Flag, standing: Standing) -> str:
     """Return one of this student's flags as a phrase, with the way to settle it."""
     details = flag.details
@@ -119,6 +130,11 @@ def in_words(flag: Flag, standing: Standing) -> str:
         case Kind.COULD_NOT_RUN:
             questions = ", ".join(details["questions"])
             return f"{questions} could not be run here ({details['why']}): look, and enter a mark"
+        case Kind.SHARED_HELPER:
+            return (
+                f"{', '.join(details['questions'])} may fail only through the helper "
+                f"{details['helper']}, which {details['charged']} pays for: look, and enter a mark"
+            )
         case Kind.LEFT_THE_GROUP:
             return f"{details['student']} is no longer in its group"
         case Kind.LATE:

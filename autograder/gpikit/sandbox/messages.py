@@ -71,6 +71,7 @@ class Probe(NamedTuple):
     arguments: list[Any]
     call: str
     fuel: int  # 0 for no limit
+    lists_functions: bool = False  # the reply's value is then the names of those that it entered
 
 
 class Borrow(NamedTuple):

@@ -1,20 +1,22 @@
 """What the repairs show: where each fault lies, and that it is charged only once."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gpikit_assignments.coursekit.cases import Check
 
 from ...course.known_mistakes import cost, forms_of
 from ...submissions.notebook import Work
+from ..credit.evidence import evidence_for
+from ..credit.naming import named_faults, recognised
 from ..notebook_run import Notebook
 from ..policy import Trial
-from ..results import named_fault, recognised
 from ..verdict import UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
 from .edits import parameters_of
-from .search import Cure, Search
+from .search import Change, Cure, Search
+from .shared_helpers import as_call_of, helpers_run
 
 MOST_DEFINITIONS = 12
 MOST_HELPERS = 3  # faulty private helpers, for each of which the notebook is graded once more
@@ -32,6 +34,7 @@ class Findings:
         self.graded = self.homework.functions
         self.searched: set[tuple[str, ...]] = set()
         self.settled = set(settled)
+        self.cleared = set(settled)  # no helper of the student's is at fault in these
 
     def look_into(self, trial: Trial, helpers: int = 0) -> None:
         failing = [id for id in self.graded if any(trial.failures(id))]
@@ -61,6 +64,45 @@ class Findings:
                 trial.close()
                 self._carry(trial.notebook, id, cure, helpers + 1)
                 return
+            bypasses = any(_may_bypass_a_helper(c, unit, self.graded) for c in cure.changes)
+            if not shared and not bypasses:
+                self.cleared.add(id)
+        self._charge_helpers_once(trial, failing, helpers)
+
+    def _charge_helpers_once(self, trial: Trial, failing: list[str], helpers: int) -> None:
+        """Let the first question pay for a helper that no edit mends, and the others wait."""
+        in_doubt = [id for id in failing if id not in self.cleared]
+        shared = helpers_run(trial, in_doubt)
+        for helper, users in sorted(shared.items(), key=lambda item: -len(item[1])):
+            first, *others = users
+            # It may do the job of the first question, whose staff version can then stand in.
+            source = as_call_of(Definitions(trial.notebook.work)[helper], first, trial)
+            can_borrow = any(first in self.homework.question(id).uses for id in others)
+            if source and can_borrow and helpers < MOST_HELPERS:
+                self._lend_in_place_of(trial, helper, source, first, others)
+            for id in others:
+                result = self.results[id]
+                is_shown_right = all(check.counts or check.carried for check in result.checks)
+                if not is_shown_right and not result.shared_helper:
+                    result.shared_helper, result.charged_to = helper, first
+
+    def _lend_in_place_of(
+        self, trial: Trial, helper: str, source: str, charged: str, others: list[str]
+    ) -> None:
+        """Carry those of the `others` that pass every check with this version of the helper."""
+        trial.close()
+        work = trial.notebook.work
+        work = with_definition(work, Definitions(work)[helper], source)
+        notebook = replace(trial.notebook, work=work, stopped=set(), bytes_read=0)
+        with contextlib.closing(Trial(self.homework, notebook)) as again:
+            again.run([check for check in self.checks if check.question in self.graded])
+            for id in others:
+                if all(check in again.earned for check in again.checks[id]):
+                    result = self.results[id]
+                    result.charged_to, result.faults, result.evidence = charged, [], []
+                    result.places, result.is_mended = [], False
+                    for check in result.checks:
+                        check.carried = not check.counts
 
     def _search(
         self, trial: Trial, id: str, unit: list[Definition], definitions: Definitions
@@ -73,8 +115,7 @@ class Findings:
             [form.suspect for form in forms_of(answers, id)],
             {n: parameters_of(definitions[n].tree) for n in question.uses if n in definitions},
         )
-        seen = [o for check in trial.checks[id] for o in trial.evidence(check)]
-        return search.cure(unit, seen, two=not self.results[id].faults)
+        return search.cure(unit, trial.seen(id), two=not self.results[id].faults)
 
     def _record(self, trial: Trial, id: str, cure: Cure) -> None:
         result, work = self.results[id], trial.notebook.work
@@ -89,9 +130,12 @@ class Findings:
             result.faults = [UNNAMED, Fault.of(next(f for f in forms if f.suspect is cure.between))]
         elif len(cure.changes) > 1:
             result.faults = [UNNAMED, UNNAMED]
-        elif not result.faults:
-            form = recognised(trial, id)  # the cure shows that even a trivial result was an attempt
-            result.faults = [Fault.of(form) if form else UNNAMED]
+        else:
+            # One change is enough, so there is one fault, and the rest of the method is there.
+            form = recognised(trial, id)
+            is_one_name = len(result.faults) == 1 and result.faults[0].mistake
+            if not is_one_name:
+                result.faults = [Fault.of(form) if form else UNNAMED]
 
     def _carry(self, notebook: Notebook, charged: str, cure: Cure, helpers: int) -> None:
         """Grade the other questions again, with this fault mended."""
@@ -108,8 +152,20 @@ class Findings:
                 for check, verdict in zip(mended.checks[id], result.checks, strict=True):
                     if not verdict.counts and check in mended.earned.keys() - mended.unconfirmed:
                         verdict.carried, result.charged_to = True, result.charged_to or charged
-                if id in self.graded and (fault := named_fault(mended, id)):
-                    result.faults = [fault]
-                elif result.charged_to:
-                    result.faults = []
+                if id not in self.graded:
+                    continue
+                faults = named_faults(mended, id)
+                if faults or result.charged_to:
+                    result.faults = faults
+                is_right = not any(mended.failures(id))
+                result.evidence = [] if is_right else evidence_for(mended, id) or result.evidence
             self.look_into(mended, helpers)
+
+
+def _may_bypass_a_helper(change: Change, unit: list[Definition], graded: Sequence[str]) -> bool:
+    """Return whether an edit of a caller may only make up for a fault in its helper."""
+    before = change.definition.source
+    calls_a_stand_in = any(change.source.count(name) > before.count(name) for name in graded)
+    lines = before.split("\n")[change.line - 1 : change.line]
+    helpers = [definition.name for definition in unit if definition != change.definition]
+    return calls_a_stand_in or any(f"{name}(" in line for name in helpers for line in lines)

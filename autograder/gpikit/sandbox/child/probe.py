@@ -31,12 +31,14 @@ def define(module: str, source: str, notebook: dict[str, Any]) -> None:
             notebook[name] = home[name]
 
 
-def counted(call: Callable[[], Outcome], fuel: int) -> Outcome:
+def counted(call: Callable[[], Outcome], fuel: int, entered: set[str]) -> Outcome:
+    """Make the call, and add the student's functions and classes that it runs to `entered`."""
     steps, own = 1, (CELL_PREFIX, os.getcwd() + os.sep)
 
     def on_call(frame: FrameType, *_: object) -> Any:
         nonlocal steps
         if frame.f_code.co_filename.startswith(own):
+            entered.add(frame.f_code.co_qualname.partition(".")[0])
             return on_line
         steps += LIBRARY_CALL
         return None

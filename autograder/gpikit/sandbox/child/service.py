@@ -5,6 +5,7 @@ Student code can rewrite all of this. That gains nothing, as the judge trusts no
 """
 
 import ast
+import functools
 import os
 import signal
 import sys
@@ -114,10 +115,13 @@ class Service:
         match request:
             case Call(name, arguments, call):
                 return self.obstacles.traced(name, observe(self.namespace, name, arguments, call))
-            case Probe(definitions, name, arguments, call, fuel):
+            case Probe(definitions, name, arguments, call, fuel, lists_functions):
                 for module, source in definitions:
                     define(module, source, self.namespace)
-                return counted(lambda: observe(self.namespace, name, arguments, call), fuel)
+                entered: set[str] = set()
+                made = functools.partial(observe, self.namespace, name, arguments, call)
+                outcome = counted(made, fuel, entered)
+                return Outcome(Ending.RETURNED, sorted(entered)) if lists_functions else outcome
             case Supply(variables):
                 self.problem = variables
             case Parse(cell, source):

@@ -202,8 +202,8 @@ MISTAKES = [
     ),
     rule(
         "evaluate-fixed-sweeps",
-        "Your values are what a fixed number of sweeps leaves. "
-        "Is that number enough for every gamma?",
+        "Your run stops after the same number of sweeps every time. If you chose that number, is "
+        "it enough for every gamma? If not, is V compared with itself, in place of a copy?",
         *(
             form
             for n in (1, 10, 20, 50, 100, 200, 300, 500, 1000)

@@ -75,6 +75,17 @@ def cases_chance(draws: Draws) -> Iterator[Example]:
         yield Example(P[:, order][:, :, order], order == 2, pi[order], label=label)
 
 
+def unlikely_path(draws: Draws, length: int) -> Example:
+    """Return a path from which each step nearly always falls into a trap."""
+    *path, trap = draws.uniforms(length + 1).argsort()
+    P = np.zeros((1, length + 1, length + 1))
+    P[0, :, trap] = 1
+    P[0, path[:-1], trap], P[0, path[:-1], path[1:]] = 0.999, 0.001
+    terminal = np.arange(length + 1) == path[-1]
+    label = f"a path of {length - 1} steps, each of chance 0.001"
+    return mixed(P, terminal, np.ones((length + 1, 1)), label)
+
+
 def cases_paths(draws: Draws, tier: Tier) -> Iterator[Example]:
     """correctness: long paths, and several ends"""
     for length in (4, 41 if tier is Tier.HIDDEN else 13):
@@ -84,6 +95,7 @@ def cases_paths(draws: Draws, tier: Tier) -> Iterator[Example]:
         P[0, path[:-1], path[1:]] = P[0, path[-1], trapped[0]] = P[0, trapped, trapped[::-1]] = 1
         terminal = np.arange(length + 2) == path[-1]
         yield mixed(P, terminal, np.ones((length + 2, 1)), f"a path of {length - 1} steps")
+    yield unlikely_path(draws, 41 if tier is Tier.HIDDEN else 13)
     for exits, action, way in (([0, 4], 3, "left"), ([1, 5], 1, "right")):
         grid = episodes.gridworld(3, 2 + (action == 3) * 2, exits)
         pi = np.eye(4)[[action] * len(grid.r)]

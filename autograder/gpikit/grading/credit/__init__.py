@@ -1,0 +1,1 @@
+"""Credit for what is right in a function that fails its checks."""

@@ -1,0 +1,154 @@
+"""What a function's results show to be right, whatever its faults are.
+
+Only hidden cases count, so that a table of the public ones shows nothing. docs/marking.md gives
+these figures in words.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Judged, Rounds
+from gpikit_assignments.coursekit.compare import is_argument, is_plain
+from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
+
+from ..policy import Trial
+from ..verdict import CHANGED, Fault
+from .closeness import Closeness
+from .parts import Part, asking_for, expected_parts, find_parts, wrong_format
+
+NOT_RUN = Outcome(Ending.STOPPED)
+FEWEST_CASES = 3  # that can show a part to be right, unless it holds real numbers
+COUNT_WEIGHT = 0.5  # of a part that is one whole number, beside a part that is an array
+
+
+class Standard(NamedTuple):
+    """A part that comes this close, in this share of the cases, earns this share of its points."""
+
+    closeness: Closeness
+    cases: float
+    credit: float
+    words: str
+
+
+ALWAYS_RIGHT = Standard(Closeness.RIGHT, 1, 1, "right")
+# Real numbers are not right by chance. Whole numbers often are, so more is asked of them.
+FOR_REAL_NUMBERS = [
+    ALWAYS_RIGHT,
+    Standard(Closeness.RIGHT, 0.6, 0.7, "right in most cases"),
+    Standard(Closeness.NEAR, 0.6, 0.7, "right or very near in most cases"),
+    Standard(Closeness.RIGHT, 0.3, 0.55, "right in some cases"),
+    Standard(Closeness.PARTLY, 0.5, 0.5, "partly or roughly right in most cases"),
+]
+FOR_OTHER_VALUES = [ALWAYS_RIGHT, Standard(Closeness.RIGHT, 0.6, 0.65, "right in most cases")]
+NOT_MET = Standard(Closeness.WRONG, 0, 0, "not right")
+
+
+def evidence_for(trial: Trial, function: str) -> list[Fault]:
+    """Return the deductions that leave what the results show. With none, they show nothing."""
+    by_check = _hidden_observations(trial, function)
+    seen = [observation for each in by_check for observation in each]
+    parts = [part for part in find_parts(seen) if asking_for(part.name, seen)]
+    met = {part: _standard_met(part, by_check) for part in parts}
+    shown = [part for part in parts if met[part].credit]
+    if not shown:
+        return []
+    weights = {part: _weight(part, seen) for part in parts}
+    credit = sum(weights[part] * met[part].credit for part in parts) / sum(weights.values())
+
+    faults = []
+    if phrases := wrong_format(shown, seen):
+        lead = "Right method, wrong format" if credit == 1 else "The format is wrong"
+        faults.append(Fault("format", hint=f"{lead}: {', and '.join(phrases)}."))
+    if any(observation.outcome.changed >= 0 for observation in trial.failures(function)):
+        faults.append(CHANGED)
+    if credit < 1 or not faults or _fails_without_a_value(trial, function):
+        findings = "; ".join(f"{part.name} is {met[part].words}" for part in parts)
+        hint = f"Where a value is asked for, {findings}."
+        faults.append(Fault("partly", hint=hint, size=round(1 - credit, 4)))
+    return faults
+
+
+def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]:
+    """Return what each hidden check saw. A case that was not run counts as one without a result."""
+    by_check = []
+    for check in trial.checks[function]:
+        if check.hidden:
+            seen = trial.evidence(check)
+            were_run = {observation.case for observation in seen}
+            others = [Observation(case, NOT_RUN) for case in check.cases if case not in were_run]
+            by_check.append([*seen, *others])
+    return by_check
+
+
+def _fails_without_a_value(trial: Trial, function: str) -> bool:
+    """Return whether it also lets through what it should refuse, or refuses what it should take."""
+    for observation in trial.failures(function):
+        if not expected_parts(observation) and observation.outcome.changed < 0:
+            return True
+    return False
+
+
+def _standard_met(part: Part, by_check: Sequence[Sequence[Observation]]) -> Standard:
+    """Return the highest standard that this part meets. Each check counts equally."""
+    weights: dict[Observation, float] = {}
+    for seen in by_check:
+        telling = [o for o in asking_for(part.name, seen) if _is_telling(part, o)]
+        weights |= {observation: 1 / len(telling) for observation in telling}
+    expected = [expected_parts(observation)[part.name] for observation in weights]
+    is_real = any(map(_has_real_numbers, expected))
+    if not weights or (len(weights) < FEWEST_CASES and not is_real):
+        return NOT_MET
+    by_chance = _share_of_the_commonest(expected)
+    found = {observation: part.closeness_in(observation) for observation in weights}
+    for standard in FOR_REAL_NUMBERS if is_real else FOR_OTHER_VALUES:
+        missed = sum(weights[o] for o, close in found.items() if close < standard.closeness)
+        room = (1 - standard.cases) * (1 - by_chance) * sum(weights.values())
+        if by_chance < 1 and round(missed - room, 9) <= 0:
+            return standard
+    return NOT_MET
+
+
+def _is_telling(part: Part, seen: Observation) -> bool:
+    """Return whether a stub would get this part of this case wrong."""
+    expected = expected_parts(seen)[part.name]
+    if not isinstance(expected, np.ndarray):
+        return True
+    if expected.size == 1:
+        return not is_argument(expected, seen.case)
+    return not is_plain(expected, seen.case)
+
+
+def _has_real_numbers(expected: Any) -> bool:
+    if isinstance(expected, Rounds):
+        return any(map(_has_real_numbers, expected.columns.values()))
+    if isinstance(expected, Judged):
+        return False  # an objection may accept many values
+    if isinstance(expected, dict):
+        expected = list(expected.values())
+    if isinstance(expected, list | tuple):
+        return any(map(_has_real_numbers, expected))
+    if not isinstance(expected, np.ndarray) or expected.dtype.kind != "f":
+        return False
+    return not np.array_equal(expected, expected.round())
+
+
+def _share_of_the_commonest(expected: Sequence[Any]) -> float:
+    """Return the share of the cases that one constant would get right, if that is more than one."""
+    counts = Counter[object]()
+    for value in expected:
+        if isinstance(value, np.ndarray):
+            counts[value.shape, value.tobytes()] += 1
+        elif isinstance(value, str | int | None):
+            counts[value] += 1
+    most = max(counts.values(), default=0)
+    return most / len(expected) if most > 1 else 0
+
+
+def _weight(part: Part, seen: Sequence[Observation]) -> float:
+    expected = expected_parts(asking_for(part.name, seen)[0])[part.name]
+    is_a_count = isinstance(expected, np.ndarray) and not expected.ndim
+    return COUNT_WEIGHT if is_a_count and expected.dtype.kind != "f" else 1
