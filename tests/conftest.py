@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
+from browsers import found
 from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
@@ -44,3 +46,12 @@ def term(tmp_path):
     """A course whose judge runs no code. See `term.Term`."""
     with Term(tmp_path / "course") as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = found("chromium", "chromium-browser")
+    with sync_playwright() as playwright:
+        running = playwright.chromium.launch(executable_path=chromium)
+        yield running
+        running.close()

@@ -59,7 +59,7 @@ def test_the_notebook_reader(homework, data, name):
     else:
         assert isinstance(work.all_code, str)
         work.cells.insert(0, {"cell_type": "markdown", "source": "## (`patience`)"})
-        assert json.loads(reading_of(work, homework, ""))["answers"].keys() <= {"patience"}
+        assert json.loads(reading_of(work, homework, "").reading)["answers"].keys() <= {"patience"}
 
 
 @seeded

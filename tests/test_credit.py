@@ -212,3 +212,21 @@ def test_a_change_that_is_reset_for_each_state_is_caught(gpi):
     last_only = {"np.abs(new - V).max()": "np.abs(new - V)[-1]"}
     source = gpi.homework.answers.edited("value_iteration", last_only)
     assert outcome(gpi, "value_iteration", source)[0] < 1
+
+
+def test_a_validator_that_two_functions_share_is_charged_once(judge, homework):
+    validate = """def validate(P):
+    if P.ndim != 3 or P.shape[1] != P.shape[2] or not np.isfinite(P).all() or P.min() < 0:
+        raise ValueError
+    for block in P:
+        if abs(block.sum() - len(block)) > 1e-6:
+            raise ValueError"""
+    replaced = {
+        "check_transitions": "def check_transitions(P):\n    validate(P)",
+        "evaluate_policy": homework.answers.code("evaluate_policy").replace(
+            "check_transitions(", "validate("
+        ),
+    }
+    results = verdict_on(judge, replaced, validate, repair=True).questions
+    lost = [q.id for q in homework.autograded if results[q.id].mark(q) < q.points]
+    assert [id for id in lost if id in homework.functions] == ["check_transitions"]

@@ -131,7 +131,9 @@ def test_the_rule_with_an_extension_and_a_cap(term):
         "class", brightspace(Ann="5, 2026 1159 PM", Bob="6, 2026 1201 AM", Cy=late, Dee=late)
     )
     assert term.totals() == {"1": 50, "2": 40, "3": 15, "4": 50}
-    assert "-10: late by 1 day" in (term.folder / "grades/students/2/feedback.html").read_text()
+    assert (
+        "Lateness: late by 1 day" in (term.folder / "grades/students/2/feedback.html").read_text()
+    )
     assert json.loads((term.folder / "grades/students/2/results.json").read_text())["score"] == 40
 
 

@@ -34,7 +34,7 @@ def test_an_old_download_never_undoes_late_work(term):
     term.run("choose", "bob", 2)
     assert term.totals()["104"] == 20
     history = term.run("history", 104)
-    assert "attempt 2: class/bob_104_9004_hw.ipynb (graded, checks 20, chosen)" in history
+    assert "attempt 2: class/bob_104_9004_hw.ipynb (graded, the grader gives 20, chosen)" in history
     assert "by gpikit 0." in history
     term.run("undo")
     assert term.totals()["104"] == 30
@@ -181,7 +181,7 @@ def test_peoples_own_columns_order_and_separator_are_kept(term):
     )
     term.run("marks")
     lines = term.sheet.read_text().splitlines()
-    assert lines[:2] == ["Week 3", "Question;Student;Mark;Mine;out_of;comment;work;note"]
+    assert lines[:2] == ["Week 3", "Question;Student;Mark;Mine;out_of;comment;work;note;assignment"]
     assert lines[2].startswith("patience;104;3,5;x;4;;w")
     assert len(lines) == 7
 

@@ -2,8 +2,6 @@
 
 import base64
 import io
-import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -11,8 +9,9 @@ import time
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browsers import keys, opened, saved
 from gpikit.common.files import write_tree
 from gpikit.course.lesson import notebook_bytes
 from gpikit.workflows.grade_class import Request, grade_class
@@ -40,28 +39,6 @@ def picture(width, kind="png"):
 
 def encoded(*arguments):
     return base64.b64encode(picture(*arguments)).decode()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        running = playwright.chromium.launch(executable_path=chromium)
-        yield running
-        running.close()
-
-
-def opened(browser, path, **options):
-    """In a browser of its own. It may ask for nothing but files, and its scripts may not fail."""
-    page = browser.new_context(**options).new_page()
-    page.faults = []
-    page.on("pageerror", lambda error: page.faults.append(error))
-    page.on("request", lambda r: r.url.startswith(("file", "blob")) or page.faults.append(r.url))
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.goto(path.as_uri())
-    return page
 
 
 @pytest.fixture(scope="module")
@@ -188,20 +165,6 @@ def test_an_answer_reads_as_it_does_in_jupyterlab(browser, grades, tmp_path):
             assert "[error]" not in ours.evaluate(SHAPE)[0]
         finally:
             server.terminate()
-
-
-def saved(page, marker, folder):
-    page.get_by_label("Your name").fill(marker)
-    with page.expect_download() as download:
-        page.keyboard.press("Control+s")
-    page.keyboard.press("Escape")
-    download.value.save_as(path := folder / f"{len(list(folder.glob('*.csv')))}.csv")
-    return path
-
-
-def keys(page, *pressed):
-    for key in pressed:
-        page.keyboard.press(key)
 
 
 def test_two_markers_from_first_key_to_merged_totals(browser, term):

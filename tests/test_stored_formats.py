@@ -156,7 +156,7 @@ def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
     assert gpikit(marked, "marks").stderr == ""
     assert marks_in(marked / "grades") == before
     page = (marked / "grades/written.html").read_text()
-    assert '"comment": "Bo says. Al says.", "items": [2]' in page
+    assert '"comment": "Bo says. Al says.", "ticks": ["i' in page
     said = gpikit(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv").stdout
     assert said.count(".csv: 0.") == 4
     assert [line.split(":")[0] for line in said.splitlines() if "waits" in line] == ["  bob"]

@@ -11,6 +11,7 @@ from .outcome import Ending, Foreign, Outcome, printable
 
 SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
 SHOWN_NUMBERS = 24
+SHOWN_ENTRIES = 6
 SHOWN_ROUNDS = 5
 
 
@@ -138,7 +139,22 @@ def _values(fault: Fault, letters: str) -> list[str]:
         summary += ": it is not finite"
     elif not whole:
         summary += f", by {errors[worst]:.3g}"
+    if expected.size > SHOWN_NUMBERS:
+        return [summary + ".", *_entries(expected, actual, errors)]
     return [summary + ".", *_beside(_show(expected, letters), _show(actual, letters))]
+
+
+def _entries(expected: np.ndarray, actual: np.ndarray, errors: np.ndarray) -> list[str]:
+    """Return the entries that differ most, for an array that is too large to show."""
+    sizes = np.nan_to_num(errors, nan=np.inf, posinf=np.inf).ravel()
+    # What is far below the largest error may be no more than rounding.
+    differing = np.flatnonzero(sizes > 1e-9 * max(1, sizes[np.isfinite(sizes)].max(initial=0)))
+    lines = [f"Entries that differ: {len(differing)} of {expected.size}."]
+    for flat in differing[np.argsort(-sizes[differing], kind="stable")][:SHOWN_ENTRIES]:
+        index = np.unravel_index(flat, expected.shape)
+        wanted, yours = (_show(np.asarray(side[index])) for side in (expected, actual))
+        lines.append(f"at index {', '.join(map(str, index))}: expected {wanted}, yours {yours}")
+    return lines
 
 
 def _rounds(fault: Fault, letters: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 PLACEHOLDER = "*Write your answer here.*"
 TELLING = 12  # characters
+WHOLE = re.compile(r"`, [\d.]+ points?\)|^ *## Handing in *$")  # a heading as the lesson has it
 Cell = dict[str, Any]
 
 
@@ -17,29 +18,77 @@ def heading_pattern(ids: Iterable[str]) -> re.Pattern[str]:
 
 
 def sections(cells: Iterable[Cell], heading: re.Pattern[str]) -> Iterator[tuple[str, Cell]]:
-    """Each cell, or piece of one, with the question that it stands under."""
+    """Yield each cell, or piece of one, with the question that it stands under.
+
+    A piece says which `number` its cell has, and whether it `follows_heading` within that cell.
+    """
+    cells = list(cells)
+    headings = _headings(cells, heading)
     current = ""
-    for cell in cells:
+    for number, (cell, own) in enumerate(zip(cells, headings, strict=True), start=1):
         # Some students type into the question's own cell, or merge cells.
+        source, start = cell["source"], 0
+        for match in [*own, None]:
+            piece = source[start : match.start() if match else None]
+            yield current, {**cell, "source": piece, "number": number, "follows_heading": start > 0}
+            if match:
+                current, start = match[1] or "", match.end()
+
+
+def _headings(cells: list[Cell], heading: re.Pattern[str]) -> list[list[re.Match[str]]]:
+    """Return each cell's headings of the lesson.
+
+    One that only cites a question is the student's own, if that question's whole heading is there.
+    """
+    found = []
+    for cell in cells:
         is_text = cell.get("cell_type") != "code"
-        pieces = heading.split(cell["source"]) if is_text else [cell["source"]]
-        for id, piece in zip([current, *pieces[1::2]], pieces[::2], strict=True):
-            current = id or ""
-            yield current, {**cell, "source": piece}
+        found.append(list(heading.finditer(cell["source"])) if is_text else [])
+    whole = {match[1] for own in found for match in own if WHOLE.search(match[0])}
+    return [[m for m in own if m[1] not in whole or WHOLE.search(m[0])] for own in found]
 
 
 def answers_in(
     cells: Iterable[Cell], heading: re.Pattern[str], given: Mapping[str, Collection[str]]
 ) -> dict[str, list[Cell]]:
-    """By question, all but the lines that were `given`. Blank answers are left out."""
+    """Return, by question, all but the prompt that was `given`. Blank answers are left out.
+
+    A cell's `source` keeps what it quotes from the prompt, and its `own_words` do not.
+    """
     answers: dict[str, list[Cell]] = {}
     for id, cell in sections(cells, heading):
-        if id in given:
-            lines = cell["source"].splitlines()
-            text = "\n".join(_own_lines(lines, given[id])).replace(PLACEHOLDER, "").strip()
-            if text:
-                answers.setdefault(id, []).append({**cell, "source": text})
+        if id not in given:
+            continue
+        lines = cell["source"].splitlines()
+        own_words = _joined(_own_lines(lines, given[id]))
+        if not own_words:
+            continue
+        if cell["follows_heading"]:
+            lines = _without_the_prompt(lines, given[id])
+        answers.setdefault(id, []).append(
+            {**cell, "source": _joined(lines), "own_words": own_words}
+        )
     return answers
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(lines).replace(PLACEHOLDER, "").strip()
+
+
+def _without_the_prompt(lines: list[str], given: Collection[str]) -> list[str]:
+    """Return what was typed into the question's own cell.
+
+    The prompt ends with the last of its lines that is new there. Any that come later are quoted.
+    """
+    end, seen = 0, set()
+    for number, line in enumerate(map(str.strip, lines), start=1):
+        if line in given and line not in seen and len(line) >= TELLING:
+            end = number
+        seen.add(line)
+    # Its last lines may be short, as where it ends in a formula.
+    while 0 < end < len(lines) and lines[end].strip() and lines[end].strip() in given:
+        end += 1
+    return [*_own_lines(lines[:end], given), *lines[end:]]
 
 
 def _own_lines(lines: list[str], given: Collection[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
 from .options import Assignment, Grades, homework_and_grades
-from .output import print_list, say
+from .output import print_list, print_unexamined, say
 
 
 def gradebook(
@@ -35,3 +35,4 @@ def gradebook(
     untouched = filled.untouched.items()
     print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)
     print_list("Note", [*filled.notes, *summary.notes])
+    print_unexamined(summary.unexamined, out)

@@ -46,7 +46,7 @@ def feedback(
 def share(
     question: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="Only this written question. It may be repeated."),
+        Option(metavar="ID", help="Only this question. It may be repeated."),
     ] = None,
     parts: Annotated[int, Option(min=1, max=100, metavar="N", help="Divide the students.")] = 1,
     assignment: Assignment = DEFAULT_ASSIGNMENT,
@@ -62,6 +62,8 @@ def share(
     print_list(
         "Send each to its marker, and merge their sheets with `gpikit marks`", map(str, paths), None
     )
+    if any(path.suffix == ".zip" for path in paths):
+        print("A marker unpacks a zip, and opens the page in it.")
 
 
 def code(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> None:

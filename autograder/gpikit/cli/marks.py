@@ -15,5 +15,10 @@ def marks(
     out: Grades = None,
 ) -> None:
     """Merge grades/marks.csv and any other sheets of marks, without grading again."""
+    from ..ledger.sheets.lines import read_sheet
+
+    if assignment == DEFAULT_ASSIGNMENT:
+        stated = {name for path in sheets or [] for name in read_sheet(path).assignments}
+        assignment = stated.pop() if len(stated) == 1 else assignment
     with updating(assignment, out, sheets or []):
         pass

@@ -44,7 +44,17 @@ def summarise(summary: "Summary", out: Path) -> None:
     print_list("The grader failed on these", summary.failures)
     if summary.to_mark:
         print(f"Answers to mark: {summary.to_mark}. Open {out / 'written.html'}")
+    print_unexamined(summary.unexamined, out)
     print(f"The report is {out / 'report.html'}")
+
+
+def print_unexamined(count: int, out: Path) -> None:
+    """Print how many functions the marking page offers that nobody has looked at."""
+    if count:
+        print(
+            f"Functions that lost over half with no diagnosis, and that nobody looked at: {count}. "
+            f"Their marks stand unless you change them in {out / 'written.html'}"
+        )
 
 
 def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:

@@ -37,6 +37,14 @@ ATTRIBUTES = {
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan"},
 }
+HIDES_ITS_TEXT = ("script", "style", "iframe")  # to the end, if it is never closed
+VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'<>]+)"""
+ATTRIBUTE = rf"\s+(?:[\w:-]+\s*=\s*{VALUE}|(?:open|controls|hidden|scoped|allowfullscreen)\b)"
+TAG = re.compile(
+    r"(?P<whole><svg\b(?:(?!<svg\b).)*?</svg>|<!--(?:(?!<!--).)*?-->)"
+    rf"|</?(?P<name>[A-Za-z][A-Za-z0-9]*)(?:{ATTRIBUTE})*+\s*/?>|<",
+    re.DOTALL,
+)
 STYLES = {"background-color", "color", "font-style", "font-weight", "text-align", "width"}
 
 
@@ -88,10 +96,28 @@ def rendered(text: str, pictures: Pictures = no_pictures) -> str:
         return HOLE.format(len(held) - 1)
 
     text = text.replace(HOLE[0], "").replace("\r\n", "\n")
-    parsed = _parser().render(SPECIAL.sub(hold, text))
+    parsed = _with_false_tags_as_text(_parser().render(SPECIAL.sub(hold, text)))
     return cleaned(
         re.sub(HOLE.format(r"(\d+)"), lambda m: "".join(held[int(m[1]) :][:1]), parsed), pictures
     )
+
+
+def _with_false_tags_as_text(markup: str) -> str:
+    """Return the HTML with each `<` escaped that begins no real tag.
+
+    In "if Q<max and Q>0", Markdown finds a tag `max`, and a browser would drop its words.
+    """
+
+    def kept(match: re.Match[str]) -> str:
+        name = (match["name"] or "").lower()
+        if name in HIDES_ITS_TEXT:
+            is_real = f"</{name}" in lowered
+        else:
+            is_real = name in TAGS or bool(match["whole"] or UNSHOWN.match(f"<{name}"))
+        return match[0] if is_real else "&lt;" + match[0][1:]
+
+    lowered = markup.lower()
+    return TAG.sub(kept, markup)
 
 
 def cleaned(markup: str, pictures: Pictures = no_pictures) -> str:

@@ -23,6 +23,7 @@ from .builds import (
 )
 from .homework import Homework
 from .loading import load_assignment, question_ids
+from .remarking import remarked_files, with_todays_marking, works_alike
 from .settings import COURSE_FILE, homework_from, load_homework, read_settings
 from .spec import Size
 
@@ -56,6 +57,7 @@ def homework_of_edition(
     home = edition_folder(folder / "release" / name, edition)
     assignment = load_assignment(home, name)
     assignment = replace(assignment, frozen=stored_checks(files[CHECKS_FILE]))
+    assignment = with_todays_marking(folder, assignment)
     settings = _overlaid(present, _stored_settings(files), name)
     _forget_unbuilt_questions(settings[name], assignment, question_ids(folder, name))
     return homework_from(folder, assignment, settings, size)
@@ -77,8 +79,11 @@ def _is_frozen(key: str, value: Any) -> bool:
     return key in FROZEN_FOR_EACH or isinstance(value, int)
 
 
-def unbuilt_edits(folder: Path, name: str, build: Build) -> list[str]:
-    """Return the files that differ from those that the build froze."""
+def unbuilt_edits(homework: Homework, build: Build) -> list[str]:
+    """Return the files with edits that count only after another build."""
+    folder, name, assignment = homework.folder, homework.name, homework.assignment
+    remarked = remarked_files(folder, assignment).items()
+    counting = [path for path, file in remarked if works_alike(file, assignment)]
     frozen = dict(_require_edition(folder, name, build.edition))
     edited = []
     if frozen_settings(read_settings(folder), name) != _stored_settings(frozen):
@@ -86,7 +91,7 @@ def unbuilt_edits(folder: Path, name: str, build: Build) -> list[str]:
     del frozen[SETTINGS_FILE], frozen[CHECKS_FILE]
     present = instructors_files(folder, name)
     for path in sorted(present.keys() | frozen.keys()):
-        if present.get(path) != frozen.get(path):
+        if present.get(path) != frozen.get(path) and folder / path not in counting:
             edited.append(path)
     return edited
 

@@ -30,6 +30,7 @@ from .homework import Homework
 from .lateness import LateRule
 from .loading import assignment_names, built_in, built_in_names, load_assignment
 from .picking import PICKED, picked
+from .rubric import rubric_items
 from .spec import DEDUCTIONS, Defaults, Question, Size
 
 FORMAT = 2  # it differs from 1 in the questions and points that it sets by default
@@ -145,7 +146,9 @@ def homework_from(
     def as_set(question: Question) -> Question:
         uses = tuple(id for id in question.uses if id in {q.id for q in questions})
         points = own["points"][question.id]
-        return replace(question, points=points, uses=uses, deductions=deductions)
+        written = assignment.answers.written.get(question.id)
+        rubric = rubric_items(written.rubric) if written else ()
+        return replace(question, points=points, uses=uses, deductions=deductions, rubric=rubric)
 
     return Homework(
         folder=folder.resolve(),

@@ -4,10 +4,22 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from .rubric import Item
+
 Size = Mapping[str, int]  # of a problem, by the name of a dimension
 
 # The most that a fault of each kind costs, as a share of its question.
 DEDUCTIONS = {"slip": 0.25, "rule": 0.5, "misunderstanding": 0.75, "unnamed": 0.5}
+KINDS = {
+    "slip": "a slip",
+    "rule": "a missed rule",
+    "misunderstanding": "a misunderstanding",
+    "unnamed": "a fault that one small change mends",
+    "changed": "a changed argument",
+    "format": "a wrong format",
+    "unfinished": "a method that stops after its first step",
+    "partly": "what is not right",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,7 @@ class Question:
     is_added: bool = False  # the kit has no question of its id, so it is set by its being there
     # By kind, and by the id of any mistake that has a share of its own.
     deductions: Mapping[str, float] = field(default_factory=DEDUCTIONS.copy, hash=False)
+    rubric: tuple[Item, ...] = ()  # of a written question that a course sets
 
 
 class Dimension(NamedTuple):

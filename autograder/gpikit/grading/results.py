@@ -24,9 +24,11 @@ from .credit.evidence import evidence_for
 from .credit.naming import named_faults, recognised
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .verdict import CheckResult, QuestionResult
+from .repair.definitions import Definitions
+from .verdict import CheckResult, Excerpt, Place, QuestionResult
 
 PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
+MOST_EXCERPTS = 12
 NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>\w+)'")
 
 
@@ -58,7 +60,21 @@ def _result(
         result.faults = named_faults(trial, question.id)
         result.evidence = evidence_for(trial, question.id)
         result.behaviour = _behaviour(trial, question.id)
+        result.code = _code_of(trial, question.id)
+        failures = trial.failures(question.id)
+        smallest = min(failures, key=lambda seen: seen.case.size, default=None)
+        result.smallest_failure = smallest.text if smallest else ""
     return result
+
+
+def _code_of(trial: Trial, function: str) -> list[Excerpt]:
+    work, excerpts = trial.notebook.work, []
+    for definition in Definitions(work).needed_by(function, trial.homework.functions):
+        place = Place(
+            0 if work.is_script else definition.cell, definition.first_line, definition.file
+        )
+        excerpts.append(Excerpt(place, definition.source.encode(errors="replace").decode()))
+    return excerpts[:MOST_EXCERPTS]
 
 
 def _behaviour(trial: Trial, function: str) -> str:

@@ -46,6 +46,14 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """One definition of the student's. Its place is that of its first line."""
+
+    place: Place
+    source: str
+
+
+@dataclass(frozen=True)
 class Fault:
     """A fault that is understood well enough to bound what it costs."""
 
@@ -96,6 +104,8 @@ class QuestionResult:
     evidence: list[Fault] = field(default_factory=list)  # what leaves the part that is right
     shared_helper: str = ""  # it may fail only through this, which `charged_to` pays for
     behaviour: str = ""  # a name for its wrong results. A function that is not written has none.
+    code: list[Excerpt] = field(default_factory=list)  # the function and its helpers, if it fails
+    smallest_failure: str = ""  # of all its checks
 
     @property
     def passed(self) -> bool:

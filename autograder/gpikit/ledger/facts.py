@@ -9,6 +9,8 @@ from typing import TypeVar
 
 from ..common.names import name_of
 from ..course.builds import Build
+from ..course.rubric import Item
+from ..grading.verdict import Place
 from ..lms.people import Person
 from ..submissions.upload import Upload
 
@@ -28,6 +30,15 @@ class Roster:
     pins_ids: bool = False  # its students are shown under its ids, whatever other rosters have
 
 
+@dataclass(frozen=True)
+class Ticks:
+    """What a marker made of each item of a rubric, by its id. See `schemes`."""
+
+    ticked: tuple[str, ...]
+    unticked: tuple[str, ...]
+    offset: float = 0  # points that the marker added to the ticks' own
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mark:
     """A person's mark or comment on one answer, or an adjustment of one student's total."""
@@ -40,7 +51,9 @@ class Mark:
     mark: float | None
     comment: str
     out_of: float
-    items: tuple[int, ...] = ()  # of the rubric, from 1
+    ticks: Ticks | None = None  # with these, `mark` is only what they were worth at the time
+    added: tuple[Item, ...] = ()  # items of markers' own that it ticks, or changes
+    line: Place | None = None  # of the student's code, at which the marker pointed
     erases: bool = False
     overrides: float | None = None  # the per cent that the checks gave, if it takes their place
     seen: tuple[str, ...] = ()  # the marks that the marker had before them, and so replaces

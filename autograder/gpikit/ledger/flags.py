@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from ..grading.verdict import Status
+
 
 class Kind(Enum):
     # The class as a whole
@@ -37,6 +39,7 @@ class Kind(Enum):
     RIVAL_MARKS = auto()
     ANSWER_CHANGED = auto()
     POINTS_CHANGED = auto()
+    RUBRIC_CHANGED = auto()
     RESULT_CHANGED = auto()
     WORK_NOT_HELD = auto()
     SECOND_OR_CORRECTION = auto()
@@ -75,6 +78,7 @@ SETTLED_BY = {
     Kind.RIVAL_MARKS: "marks",
     Kind.ANSWER_CHANGED: "marks",
     Kind.POINTS_CHANGED: "marks",
+    Kind.RUBRIC_CHANGED: "marks",
     Kind.RESULT_CHANGED: "marks",
     Kind.WORK_NOT_HELD: "merge",
     Kind.SECOND_OR_CORRECTION: "marks",
@@ -92,6 +96,20 @@ SETTLED_BY = {
     Kind.RIVAL_VERDICTS: "date",
     Kind.UNKNOWN_EXTENSION: "grade",
 }
+# The other kinds, each with the command for a person who does not agree with what was done.
+CHANGED_BY = {
+    Kind.NO_SCORE: "marks",
+    Kind.OTHER_WORK: "choose",
+    Kind.LATER_IS_NO_WORK: "choose",
+    Kind.LEFT_THE_GROUP: "assign",
+    Kind.HANDOUTS_NAME: "assign",
+    Kind.NAMESAKE: "assign",
+    Kind.NOT_ON_ROSTER: "assign",
+    Kind.UNCONFINED: "grade",
+    Kind.SAME_VARIANT: "marks",
+    Kind.FROM_THE_JUDGE: "marks",
+    Kind.LATE: "date",
+}
 
 
 @dataclass(frozen=True)
@@ -106,8 +124,12 @@ class Flag:
 
     @property
     def command(self) -> str:
-        """The command of gpikit that settles it, if it holds the total."""
-        return SETTLED_BY.get(self.kind, "")
+        """The command of gpikit that settles it."""
+        if self.details.get("status") == Status.MISSING:
+            return "drop"
+        if self.details.get("status") == Status.GRADER_ERROR:
+            return "grade"
+        return SETTLED_BY.get(self.kind) or CHANGED_BY[self.kind]
 
 
 def flag(kind: Kind, **details: Any) -> Flag:

@@ -1,6 +1,7 @@
 """The whole class, as the facts and the settings make it, and ways to look things up in it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from .facts import FormerNames, Mark, Roster
 from .keying import Keying
 from .log import Log
 from .owners import Owners
+from .schemes import Scheme
 from .standing import Standing
 
 
@@ -33,6 +35,7 @@ class Grades:
     owners: Owners
     all_attempts: dict[str, Attempt]  # with those that were dropped or undone
     by_student: dict[Student, Standing]
+    schemes: Mapping[str, Scheme]
     unowned_marks: list[Mark] = field(default_factory=list)  # no student of this ledger has them
     unknown_extensions: list[str] = field(default_factory=list)
 
@@ -51,6 +54,12 @@ class Grades:
     def standings(self) -> list[Standing]:
         """The students whose results are shown."""
         return [standing for standing in self.everyone if not standing.dropped]
+
+    @property
+    def unexamined(self) -> int:
+        """How many functions lost over half with no diagnosis, and were not looked at."""
+        by_work = {standing.attempt: standing for standing in self.standings}
+        return sum(len(standing.unexamined) for standing in by_work.values())
 
     @property
     def strays(self) -> list[Attempt]:

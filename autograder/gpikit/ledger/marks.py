@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from .facts import Mark
+from ..grading.verdict import Place
+from .facts import Mark, Ticks
 from .flags import Flag, Kind, flag
+from .schemes import Scheme
 
 
 @dataclass(frozen=True)
@@ -13,9 +15,15 @@ class Entry:
 
     mark: float | None = None
     comment: str = ""
-    items: Sequence[int] = ()
+    ticks: Ticks | None = None  # on today's rubric
     waits: Flag | None = None  # why a person must look again
     heads: Sequence[Mark] = ()  # the marks that it rests on
+
+    @property
+    def line(self) -> Place | None:
+        """The line of code at which a marker pointed."""
+        latest_first = sorted(self.heads, key=lambda mark: mark.at, reverse=True)
+        return next((mark.line for mark in latest_first if mark.line), None)
 
     @property
     def offered(self) -> float | None:
@@ -58,7 +66,7 @@ def heads_of(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def entry_of(
-    marks: Sequence[Mark], is_current: Callable[[Mark], bool], points: float | None = None
+    marks: Sequence[Mark], is_current: Callable[[Mark], bool], scheme: Scheme | None = None
 ) -> Entry:
     """Return what stands of the marks on one question.
 
@@ -76,14 +84,17 @@ def entry_of(
     if not deciding:
         return Entry(comment=comment, heads=heads)
     first = deciding[0]
+    points = [scheme.points_of(mark) if scheme else mark.mark for mark in deciding]
     waits = None
     if first in earlier:
         waits = flag(Kind.ANSWER_CHANGED, question=first.question, marks=[first])
-    elif len({mark.mark for mark in deciding}) > 1:
+    elif len(set(points)) > 1:
         waits = flag(Kind.RIVAL_MARKS, question=first.question, marks=deciding)
-    elif first.mark is not None and points is not None and first.out_of != points:
-        waits = flag(Kind.POINTS_CHANGED, question=first.question, marks=[first])
-    return Entry(first.mark, comment, first.items, waits, heads)
+    ticks = None
+    if scheme and first.mark is not None:
+        ticks = scheme.today(first.ticks) if first.ticks and not waits else None
+        waits = waits or scheme.why_it_waits(first)
+    return Entry(points[0], comment, ticks, waits, heads)
 
 
 def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
@@ -104,5 +115,5 @@ def _comment_of(heads: Sequence[Mark]) -> str:
 
 def _by_content(mark: Mark) -> tuple[object, ...]:
     """Return a place in an order that is the same however the marks arrived."""
-    content = mark.mark is None, mark.mark or 0, not mark.items, mark.comment, mark.id
+    content = mark.mark is None, mark.mark or 0, not mark.ticks, mark.comment, mark.id
     return not mark.rank, mark.rank, content

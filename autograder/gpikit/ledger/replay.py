@@ -1,7 +1,7 @@
 """From the facts and the settings to the grades. It reads no file, and adds nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -23,6 +23,7 @@ from .marks import distinct
 from .ordering import set_window
 from .owners import Owners
 from .results import attach_result, level_identical_work, note_variants
+from .schemes import Scheme, schemes_of
 from .standing import Standing
 from .worksheets import last_rows, rows_by_student
 
@@ -43,8 +44,9 @@ def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag]
         attach_result(attempt, log, keying, homework)
         note_variants(attempt, log, keying, homework)
     level_identical_work(in_force, homework)
-    standings = _standings(register.students, homework)
-    grades = Grades(homework, log, keying, rosters, register, owners, attempts, standings)
+    schemes = schemes_of(homework, log.facts(Mark))
+    standings = _standings(register.students, homework, schemes)
+    grades = Grades(homework, log, keying, rosters, register, owners, attempts, standings, schemes)
     _deal_out_attempts(grades)
     for drop in log.facts(Drop):
         for standing in grades.concerned(drop.person) if drop.person else []:
@@ -63,14 +65,16 @@ def _rosters(log: Log) -> list[Roster]:
     return list(rosters.values())
 
 
-def _standings(students: Sequence[Student], homework: Homework) -> dict[Student, Standing]:
+def _standings(
+    students: Sequence[Student], homework: Homework, schemes: Mapping[str, Scheme]
+) -> dict[Student, Standing]:
     """Return a standing for each, under an id that nobody else has. Rosters get the first pick."""
     taken: set[str] = set()
     standings = {}
     for student in students:
         id = _free_id(student, taken)
         taken.add(id.casefold())
-        standings[student] = Standing(id, student, homework)
+        standings[student] = Standing(id, student, homework, schemes)
     return standings
 
 

@@ -1,6 +1,7 @@
 """One student's statement: what counts, each mark, and the total. Every page shows this."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from .lateness import Lateness
 from .marks import Entry, comes_after, entry_of
 from .ordering import Counting, counting
 from .owners import is_label
+from .schemes import Scheme
 
 
 def _by_question() -> dict[str, list[Mark]]:
@@ -27,6 +29,7 @@ class Standing:
     id: str
     student: Student
     homework: Homework
+    schemes: Mapping[str, Scheme]
     attempts: list[Attempt] = field(default_factory=list)
     withdrawn: list[Attempt] = field(default_factory=list)  # dropped, or undone
     doubtful: list[Attempt] = field(default_factory=list)  # others' attempts that may be theirs
@@ -89,9 +92,9 @@ class Standing:
     @cached_property
     def entries(self) -> dict[str, Entry]:
         """What people have made of each question."""
-        return {q.id: self._entry(q.id, q.points) for q in self.homework.questions}
+        return {q.id: self._entry(q.id) for q in self.homework.questions}
 
-    def _entry(self, question: str, points: float) -> Entry:
+    def _entry(self, question: str) -> Entry:
         marks, on_unknown_work = [], []
         for mark in self.given[question]:
             marked = self.own_attempt(mark.attempt)
@@ -101,7 +104,7 @@ class Standing:
             elif not marked or marked.in_force or self.is_current(mark):
                 marks.append(mark)
         marks = [mark for mark in marks if not self._may_be_on_another_answer(mark, marks)]
-        entry = entry_of(marks, self.is_current, points)
+        entry = entry_of(marks, self.is_current, self.schemes[question])
         if not entry.waits and self._overrides_another_result(entry, question):
             waits = flag(Kind.RESULT_CHANGED, question=question, marks=list(entry.heads))
             entry = replace(entry, waits=waits)
@@ -184,6 +187,17 @@ class Standing:
         return blocked
 
     @property
+    def unexamined(self) -> list[str]:
+        """The functions that lost over half with no diagnosis, and that nobody has looked at."""
+        found = []
+        for question in self.homework.autograded:
+            result = self.verdict.questions.get(question.id)
+            is_open = not self.entries[question.id].heads and question.id not in self.blocked
+            if result and is_open and result.is_unexplained(question):
+                found.append(question.id)
+        return found
+
+    @property
     def earned(self) -> float:
         """The sum of the questions' marks so far."""
         return round(sum(mark or 0 for mark in self.marks.values()), 2)
@@ -195,14 +209,19 @@ class Standing:
         return rule.penalty(self.lateness.days, self.earned, self.homework.points) if rule else []
 
     @property
-    def extras(self) -> list[tuple[float, str]]:
-        """What is added to the questions' marks, and why."""
-        extras = []
+    def adjusted(self) -> list[tuple[float, str]]:
+        """What people have added to the total, and why."""
+        adjusted = []
         for entry in self.adjustments.values():
             is_undecided = entry.waits and entry.mark is None
             if (entry.mark or entry.comment) and not is_undecided:
-                extras.append((entry.mark or 0, entry.comment))
-        return extras + self.penalty
+                adjusted.append((entry.mark or 0, entry.comment))
+        return adjusted
+
+    @property
+    def extras(self) -> list[tuple[float, str]]:
+        """What is added to the questions' marks, and why."""
+        return self.adjusted + self.penalty
 
     @cached_property
     def total(self) -> float | None:

@@ -2,28 +2,24 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping
 
 from ..common.pages import page
 from ..ledger.grades import Grades
 from .history import attempt_line, mark_lines
 from .similarity import Likeness
-from .wording import not_graded
+from .statement import statement_of
+from .wording import in_words, not_graded
 
 BINS = 10
 
 
-def class_report(
-    grades: Grades, attention: Mapping[str, list[str]], alike: list[Likeness]
-) -> bytes:
+def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
+    """Return the page."""
     homework = grades.homework
-    scored = [standing for standing in grades.standings if standing.verdict.scored]
-    waiting = sum(len(standing.unmarked) for standing in {s.attempt: s for s in scored}.values())
-    # Until all are marked, written answers would only blur the picture.
-    counted = homework.autograded if waiting else homework.questions
-    out_of = sum(question.points for question in counted)
-    sums = [sum(standing.marks[q.id] or 0 for q in counted) for standing in scored]
-    places = [min(BINS - 1, int(BINS * points / (out_of or 1) + 1e-9)) for points in sums]
+    scored = [standing for standing in grades.standings if standing.total is not None]
+    waiting = sum(len(s.unmarked) for s in {s.attempt: s for s in scored}.values())
+    totals = [standing.total or 0 for standing in scored]
+    places = [min(BINS - 1, int(BINS * total / (homework.points or 1) + 1e-9)) for total in totals]
     by_question = []
     for question in homework.questions:
         given = [mark for s in scored if (mark := s.marks[question.id]) is not None]
@@ -44,12 +40,13 @@ def class_report(
         unknown_extensions=grades.unknown_extensions,
         homework=homework,
         standings=grades.standings,
-        attention=attention,
+        in_words=in_words,
+        statement_of=statement_of,
+        unexamined=grades.unexamined,
         not_graded=not_graded(grades),
         scored=len(scored),
         waiting=waiting,
-        out_of=out_of,
-        median=statistics.median(sums) if sums else None,
+        median=statistics.median(totals) if totals else None,
         bins=[places.count(place) for place in range(BINS)],
         by_question=by_question,
         mistakes=sorted(made.items(), key=lambda item: (-len(item[1]), item[0])),

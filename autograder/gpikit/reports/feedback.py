@@ -1,36 +1,78 @@
 """One student's feedback. It holds no flag for the staff, and nothing of a classmate's."""
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from ..common.markup import rendered
-from ..common.pages import MATHJAX, filled, page
-from ..course.rubric import rubric_items
+from ..common.pages import MATHJAX, filled, page, shown
 from ..course.spec import Question
-from ..grading.verdict import CheckResult, Place
+from ..grading.verdict import CheckResult, Place, QuestionResult
+from ..ledger.marks import Entry
+from ..ledger.schemes import Scheme
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
 from .answers import Answer, Listing, Reading
-from .reasons import reasons
+from .pictures import Addressing, with_addresses
+from .reasons import arithmetic, reasons
 from .results import why_no_score
+from .statement import Statement, statement_of
+
+MATHS = re.compile(r"\$|\\(begin|[(\[])")
+
+
+class Tick(NamedTuple):
+    """One line of what a marker made of an answer."""
+
+    is_gain: bool
+    points: str
+    text: str
+    is_plain: bool = False  # a marker typed it, so it is no Markdown
 
 
 @dataclass
 class Section:
+    """The feedback on one question."""
+
     question: Question
     mark: float | None = None
-    checks_gave: float | None = None  # where a person has overridden them
+    graders_mark: float | None = None  # where a person has set another in its place
     comment: str = ""
+    pointed_at: str = ""  # the line that a marker clicked
     hint: str = ""
     reasons: Sequence[str] = ()
+    places: Sequence[Place] = ()
     lines: Sequence[str] = ()  # at which a change is enough
     notes: Sequence[str] = ()
     checks: Sequence[tuple[CheckResult, float]] = ()  # each with its points
+    accepted: Sequence[CheckResult] = ()
     code: Sequence[Listing] = ()
     answer: Answer | None = None
-    rubric: Sequence[tuple[bool, float, str]] = ()  # whether it was met, its points and its text
+    lacks_an_answer: bool = False
+    ticks: Sequence[Tick] = ()
+
+    @property
+    def lost(self) -> float:
+        return 0 if self.mark is None else round(self.question.points - self.mark, 2)
+
+    @property
+    def failed(self) -> list[tuple[CheckResult, float]]:
+        """The checks that fail through a fault of this question's, each with its points."""
+        excused = {id(check) for check in self.accepted}
+        return [pair for pair in self.checks if pair[0].text and id(pair[0]) not in excused]
+
+    @property
+    def where(self) -> str:
+        """Where to look for what was lost."""
+        if self.places:
+            return " and ".join(map(str, self.places))
+        if self.lacks_an_answer:
+            return "no answer was found"
+        if self.code and self.code[-1].cell:
+            return f"cell {self.code[-1].cell}"
+        return ""
 
 
 @dataclass
@@ -42,23 +84,19 @@ class Feedback:
     sections: list[Section] = field(init=False)
 
     def __post_init__(self) -> None:
-        homework, self.unshown = self.standing.homework, list(self.reading.code)
-        shown = self.standing.total is not None or self.standing.verdict.scored
-        self.sections = [self._section(question) for question in homework.questions if shown]
+        self.listings = [replace(listing) for listing in self.reading.code]  # lines get marked
+        self.unshown = list(self.listings)
+        has_marks = self.standing.total is not None or self.standing.verdict.scored
+        questions = self.standing.homework.questions if has_marks else ()
+        self.sections = [self._section(question) for question in questions]
+
+    @cached_property
+    def statement(self) -> Statement | None:
+        return None if self.public else statement_of(self.standing, self.personal)
 
     @property
-    def adjustments(self) -> list[tuple[float, str]]:
-        if self.public:
-            return []
-        return self.standing.extras if self.personal else self.standing.penalty
-
-    @property
-    def total(self) -> float | None:
-        if self.public or self.standing.total is None:
-            return None
-        if self.personal:
-            return self.standing.total
-        return round(self.standing.earned + sum(points for points, _ in self.adjustments), 2)
+    def losses(self) -> list[Section]:
+        return [section for section in self.sections if section.lost]
 
     @property
     def no_score(self) -> str:
@@ -68,71 +106,124 @@ class Feedback:
         standing, section = self.standing, Section(question)
         entry, result = standing.entries[question.id], standing.verdict.questions.get(question.id)
         section.answer = self.reading.answers.get(question.id)
+        if question.kind == "written" and not section.answer:
+            section.lacks_an_answer = not self._was_found_elsewhere(entry)
         if result:
-            pairs = zip(result.checks, result.shares(question.points), strict=True)
-            section.checks = [pair for pair in pairs if not (self.public and pair[0].hidden)]
-            section.notes, section.code = result.notes, list(self._code_of(question, result.checks))
+            self._add_checks(section, result)
         if self.public:
             return section
         section.mark, section.comment = standing.marks[question.id], entry.comment
+        section.ticks = list(_ticks(entry, standing.schemes[question.id]))
         if result:
-            section.hint = "" if result.charged_to else result.hint
-            section.reasons = list(reasons(result, question))
-            self._mark_lines(section, result.places)
-            section.checks_gave = None if entry.mark is None else result.mark(question)
-        elif entry.items or entry.mark in (0, question.points):
-            items = (
-                rubric_items(standing.homework.answers.written[question.id].rubric)
-                if question.kind == "written"
-                else []
-            )
-            section.rubric = [
-                (
-                    number in entry.items or entry.mark == question.points,
-                    percent * question.points / 100,
-                    text,
-                )
-                for number, (percent, text) in enumerate(items, start=1)
-            ]
+            self._add_findings(section, result, entry)
         return section
 
-    def _mark_lines(self, section: Section, places: Sequence[Place]) -> None:
-        for place, listing in itertools.product(places, self.reading.code):
+    def _was_found_elsewhere(self, entry: Entry) -> bool:
+        """Return whether a person has marked an answer that the kit did not find, as in a PDF."""
+        if not self.standing.verdict.scored:
+            return True
+        return not self.public and bool(entry.mark or entry.comment)
+
+    def _add_checks(self, section: Section, result: QuestionResult) -> None:
+        pairs = zip(result.checks, result.shares(section.question.points), strict=True)
+        section.checks = [pair for pair in pairs if not (self.public and pair[0].hidden)]
+        accepted = []
+        for check, _ in section.checks:
+            if check.passed if self.public else check.counts or check.carried:
+                accepted.append(check)
+        section.accepted, section.notes = accepted, result.notes
+        section.code = list(self._code_of(section.question, result.checks))
+
+    def _add_findings(self, section: Section, result: QuestionResult, entry: Entry) -> None:
+        question = section.question
+        section.hint = "" if result.charged_to else result.hint
+        section.reasons = list(reasons(result, question))
+        if entry.mark is not None:
+            section.graders_mark = result.mark(question)
+        elif sums := arithmetic(result, question):
+            section.reasons = [*section.reasons, sums]
+        section.places = [entry.line] if entry.line else result.places
+        section.lines = [self._mark_line(section, place) for place in result.places]
+        if entry.line:
+            section.pointed_at = f"The staff point at {self._mark_line(section, entry.line)}"
+
+    def _mark_line(self, section: Section, place: Place) -> str:
+        """Mark a line in its listing, and return its place and its text."""
+        for listing in self.listings:
             if (place.cell, place.file) == (listing.cell, listing.file):
-                lines = re.split(r"\r\n?|\n", listing.source)[place.line - 1 : place.line]
-                section.lines = [*section.lines, *(f"{place}: {line.strip()}" for line in lines)]
                 listing.marked += (place.line,)
                 if listing in self.unshown:
                     self.unshown.remove(listing)
                     section.code = [*section.code, listing]
+                lines = re.split(r"\r\n?|\n", listing.source)[place.line - 1 : place.line]
+                return f"{place}: {''.join(lines).strip()}"
+        return str(place)
 
     def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[Listing]:
-        """The cells that define its function or its variables. Each is shown once."""
-        names = (
-            [question.id] if question.kind == "function" else [c.title.split()[-1] for c in checks]
-        )
+        """Yield the cells that define its function or its variables. Each is shown once."""
+        names = [question.id]
+        if question.kind != "function":
+            names = [check.title.split()[-1] for check in checks]
         for listing in list(self.unshown):
             if listing.cell and defined_in(listing.source, [re.escape(name) for name in names]):
                 self.unshown.remove(listing)
                 yield listing
 
-    def page(self, mathjax: str = "") -> bytes:
-        """With `mathjax`, a path, the page is not whole without that file."""
-        texts = [
-            s.comment + str(s.rubric) + (s.answer.html if s.answer else "") for s in self.sections
-        ]
-        has_maths = any(re.search(r"\$|\\(begin|[(\[])", text) for text in texts)
-        scripts = [MATHJAX] if has_maths and not mathjax else []
+    def page(self, addressing: Addressing, mathjax: str = "") -> bytes:
+        """Return the page. With `mathjax`, a path, it is not whole without that file."""
+        texts = [tick.text for section in self.sections for tick in section.ticks]
+        for section in self.sections:
+            texts += [section.comment, section.answer.html if section.answer else ""]
+        has_maths = any(MATHS.search(text) for text in texts)
         return page(
-            "feedback", scripts, mathjax if has_maths else "", feedback=self, rendered=rendered
+            "feedback",
+            [MATHJAX] if has_maths and not mathjax else [],
+            mathjax if has_maths else "",
+            feedback=self,
+            rendered=rendered_once,
+            with_pictures=lambda html: with_addresses(html, addressing),
         )
 
     def markdown(self, section: Section | None = None) -> str:
-        """One question's, or else what comes before them all."""
-        text = filled("feedback.md", feedback=self, section=section, fenced=_fenced)
+        """Return one question's feedback, or else what comes before them all."""
+        helpers = {"fenced": _fenced, "as_typed": _as_typed, "in_a_cell": _in_a_cell}
+        text = filled("feedback.md", feedback=self, section=section, **helpers)
         return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+rendered_once = lru_cache(maxsize=1024)(rendered)  # a whole class has the same rubric
+
+
+def _ticks(entry: Entry, scheme: Scheme) -> Iterator[Tick]:
+    """Yield lines that add up to a person's mark. A bare number has none, unless it says all."""
+    ticks = entry.ticks
+    if ticks is None and entry.mark in (0, scheme.points) and not scheme.is_for_code:
+        ticks = scheme.ticks_for([item.id for item in scheme.items if entry.mark], entry.mark)
+    if ticks is None or entry.mark is None or entry.waits:
+        return
+    so_far = 0.0
+    for item in (*scheme.items, *scheme.added):
+        points = round(scheme.points * item.percent / 100, 2)
+        if item.id in ticks.ticked:
+            so_far += points
+            sign = "✓ " if points >= 0 else ""
+            yield Tick(points >= 0, sign + shown(points), item.text, item in scheme.added)
+        elif item in scheme.items and not scheme.is_for_code:
+            yield Tick(False, f"✗ 0 of {shown(points)}", item.text)
+    if rest := round(entry.mark - so_far, 2):
+        why = "The marker's own adjustment" if ticks.offset else "To keep within the points"
+        yield Tick(rest > 0, f"{rest:+g}", why if abs(rest) > 0.025 else "Rounding", True)
 
 
 def _fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     return f"{fence}text\n{text}\n{fence}"
+
+
+def _as_typed(text: str) -> str:
+    """Return a person's words in a form that Markdown does not take for HTML."""
+    return text.replace("<", "< ")
+
+
+def _in_a_cell(text: str) -> str:
+    return _as_typed(" ".join(text.split())).replace("|", "\\|")

@@ -11,6 +11,7 @@ from ..ledger.log import Log, Result, Step
 from ..ledger.marks import heads_of
 from ..ledger.standing import Standing
 from ..submissions.upload import Upload
+from .statement import statement_of
 from .wording import in_words, mark_in_words
 
 NOUNS = {Upload: "attempts", Mark: "marks", Roster: "rosters"}
@@ -46,7 +47,7 @@ def attempt_line(attempt: Attempt, standing: Standing) -> str:
     verdict, upload = attempt.verdict, attempt.upload
     parts: list[str] = [verdict.status]
     if verdict.scored:
-        parts.append(f"checks {shown(verdict.score(standing.homework.autograded))}")
+        parts.append(f"the grader gives {shown(verdict.score(standing.homework.autograded))}")
     parts += [verdict.cause, when(upload.time), "late" if upload.late else ""]
     if attempt is standing.attempt:
         parts.append("chosen" if attempt.choices else "counts")
@@ -72,6 +73,9 @@ def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
     """Yield the lines of one student's history."""
     total = "dropped" if standing.dropped else f"total {shown(standing.total) or 'none'}"
     yield f"{' '.join(filter(None, [standing.id, standing.name]))}: {total}"
+    statement = statement_of(standing)
+    for part in statement.lines if statement else []:
+        yield f"  {part.amount:>7}  {part.words}"
     for attempt in sorted(standing.attempts + standing.withdrawn, key=lambda own: own.number):
         yield f"  {attempt_line(attempt, standing)}"
         for result in grades.log.results.get(attempt.id, []):

@@ -16,7 +16,7 @@ from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
 from .wording import why_it_is_blocked, why_it_waits
 
-HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note"]
+HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note", "assignment"]
 Place = tuple[object, str, str]  # whose, the question, and which adjustment
 
 
@@ -94,6 +94,7 @@ def _cells(
         as_text(entry.comment),
         str(work_cell(course, standing, question, entry, on)),
         _note(standing, question, entry),
+        standing.homework.name,
     ]
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from ..common.files import folder_name, write_if_changed
+from ..common.files import folder_name, write_if_changed, write_whole
 from ..common.pages import MATHJAX, script
 from ..grading.verdict import Status
 from ..ledger.grades import Grades
@@ -15,11 +15,13 @@ from .answers import Reading, stored_reading
 from .class_report import class_report
 from .feedback import Feedback
 from .marking_page import HANDED_IN, handed_in_name, marking_page
+from .pictures import embedding, fit_in_a_page, linking, pictures_in, write_pictures
 from .results import results
 from .similarity import likenesses
 from .wording import attention_in
 
 RESULTS, FEEDBACK = "results.json", "feedback.html"
+WHICH_FILE = ".handed-in"  # holds the digest of the file beside it
 
 
 def readings_of(grades: Grades, fetch: Fetch) -> dict[Standing, Reading]:
@@ -37,13 +39,17 @@ def publish(grades: Grades, fetch: Fetch, course: str, folder: Path) -> None:
     readings, attention = readings_of(grades, fetch), attention_in(grades)
     write_if_changed(folder / MATHJAX, script(MATHJAX).encode())
     _remove_former_students(grades, folder)
+    pictures: dict[str, int] = {}
     for standing in grades.standings:
         reading = readings.get(standing) or stored_reading(fetch, standing.verdict.answers)
+        pictures |= pictures_in(answer.html for answer in reading.answers.values())
         _write_student(standing, reading, fetch, folder / "students" / folder_name(standing.id))
-    written = grades.homework.of_kind("written")
-    write_if_changed(folder / "written.html", marking_page(grades, course, readings, written))
+    write_pictures(pictures, fetch, folder)
+    addressing = embedding(fetch) if fit_in_a_page(pictures) else linking()
+    page = marking_page(grades, course, readings, grades.homework.questions, addressing)
+    write_if_changed(folder / "written.html", page)
     alike = likenesses({standing: reading.phrases for standing, reading in readings.items()})
-    write_if_changed(folder / "report.html", class_report(grades, attention, alike))
+    write_if_changed(folder / "report.html", class_report(grades, alike))
     write_if_changed(folder / grades_table.FILE, grades_table.grades_table(grades, attention))
 
 
@@ -59,15 +65,27 @@ def _write_student(standing: Standing, reading: Reading, fetch: Fetch, home: Pat
     verdict = standing.verdict
     added = 0 if standing.total is None else round(standing.total - standing.earned, 2)
     outcome = results(standing.homework, verdict, standing.marks, added)
-    files = {
-        RESULTS: json.dumps(outcome).encode(),
-        FEEDBACK: Feedback(standing, reading).page(f"../../{MATHJAX}"),
-    }
-    for file in standing.attempt.upload.files if standing.attempt else ():
-        if file.path == verdict.source:
-            files[handed_in_name(standing)] = fetch(file.digest)
-    for name, data in files.items():
-        write_if_changed(home / name, data)
+    write_if_changed(home / RESULTS, json.dumps(outcome).encode())
+    page = Feedback(standing, reading).page(linking("../../"), f"../../{MATHJAX}")
+    write_if_changed(home / FEEDBACK, page)
+    _write_handed_in(standing, fetch, home)
+
+
+def _write_handed_in(standing: Standing, fetch: Fetch, home: Path) -> None:
+    """Write the file that was graded. It may be large, so one that is there is not read again."""
+    files = standing.attempt.upload.files if standing.attempt else ()
+    digest = next((file.digest for file in files if file.path == standing.verdict.source), "")
+    path, record = home / handed_in_name(standing), home / WHICH_FILE
     for name in HANDED_IN:
-        if name not in files:
+        if name != path.name or not digest:
             (home / name).unlink(missing_ok=True)  # it may be someone else's by now
+    if not digest:
+        record.unlink(missing_ok=True)
+    elif not path.is_file() or not record.is_file() or not _is_as_written(path, record, digest):
+        write_whole(path, fetch(digest))
+        write_whole(record, digest.encode())
+
+
+def _is_as_written(path: Path, record: Path, digest: str) -> bool:
+    is_untouched = path.stat().st_mtime_ns <= record.stat().st_mtime_ns
+    return is_untouched and record.read_bytes() == digest.encode()

@@ -3,19 +3,8 @@
 from collections.abc import Iterator
 
 from ..common.pages import shown
-from ..course.spec import Question
+from ..course.spec import KINDS, Question
 from ..grading.verdict import QuestionResult
-
-KINDS = {
-    "slip": "a slip",
-    "rule": "a missed rule",
-    "misunderstanding": "a misunderstanding",
-    "unnamed": "a fault that one small change mends",
-    "changed": "a changed argument",
-    "format": "a wrong format",
-    "unfinished": "a method that stops after its first step",
-    "partly": "what is not right",
-}
 
 
 def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
@@ -33,7 +22,7 @@ def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
     if result.shared_helper:
         yield (
             f"The calls that fail here run your helper {result.shared_helper}, as do those of "
-            f"{result.charged_to}. A fault in it costs you once, so the staff look at this mark."
+            f"{result.charged_to}. A fault in it costs you once, so a person marks this question."
         )
     elif result.charged_to:
         carried = sum(check.carried for check in result.checks)

@@ -8,16 +8,16 @@ from functools import partial
 
 from ..common.errors import UnreadableError
 from ..common.files import folder_name, zipped
-from ..course.lesson import Cell, notebook_bytes
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 from ..lms import brightspace, canvas, moodle
 from ..submissions.candidates import Fetch
-from ..submissions.notebook import is_notebook, is_script, read_work
-from ..submissions.written import FEEDBACK, heading_of
+from ..submissions.notebook import Work, is_notebook, is_script, read_work
 from .addresses import Address, addresses
+from .annotated import annotated_notebook, annotated_script
 from .answers import stored_reading
 from .feedback import Feedback
+from .pictures import embedding
 
 TAKE_FEEDBACK = (canvas.SYSTEM.name, moodle.SYSTEM.name, brightspace.SYSTEM.name)
 Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may be large
@@ -52,7 +52,7 @@ def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
     for standing in waiting:
         if standing not in reached:
             make = partial(_feedback, fetch, standing, public)
-            files[_free_name(standing, files)] = partial(_page, make)
+            files[_free_name(standing, files)] = partial(_page, fetch, make)
     return found
 
 
@@ -72,7 +72,7 @@ def _address_all(
         if found.system == canvas.SYSTEM.name:
             found.zipped[address.name] = partial(_of_the_same_type, fetch, make, address.name)
         else:
-            found.zipped[address.name] = partial(_page, make)
+            found.zipped[address.name] = partial(_page, fetch, make)
         for standing in fitting:
             has_more_to_hear = standing.extras != first.penalty and not is_personal and not public
             if standing.attempt is first.attempt and not has_more_to_hear:
@@ -105,58 +105,24 @@ def _feedback(fetch: Fetch, standing: Standing, public: bool, personal: bool = T
     return Feedback(standing, stored_reading(fetch, standing.verdict.answers), public, personal)
 
 
-def _page(make: Callable[[], Feedback]) -> bytes:
-    return make().page()
+def _page(fetch: Fetch, make: Callable[[], Feedback]) -> bytes:
+    return make().page(embedding(fetch))
 
 
 def _of_the_same_type(fetch: Fetch, make: Callable[[], Feedback], name: str) -> bytes:
     """Canvas shows the file under the name of the student's own."""
     feedback = make()
     if is_notebook(name):
-        return _notebook(fetch, feedback)
+        return annotated_notebook(_graded_work(fetch, feedback.standing), feedback)
     if is_script(name):
-        text = "\n\n".join(map(feedback.markdown, [None, *feedback.sections]))
-        code = [listing.source for listing in feedback.reading.code if not listing.file]
-        return "\n".join(
-            [*(f"# {line}".rstrip() for line in text.splitlines()), "", *code]
-        ).encode()
-    return zipped({"feedback.html": feedback.page()}) if name.endswith(".zip") else feedback.page()
+        return annotated_script(_graded_work(fetch, feedback.standing), feedback)
+    page = feedback.page(embedding(fetch))
+    return zipped({"feedback.html": page}) if name.endswith(".zip") else page
 
 
-def _notebook(fetch: Fetch, feedback: Feedback) -> bytes:
-    """The student's own, with the feedback on each question at the end of its section."""
-    standing, cells = feedback.standing, list[Cell]()
+def _graded_work(fetch: Fetch, standing: Standing) -> Work:
     for file in standing.attempt.upload.files if standing.attempt else ():
         if file.path == standing.verdict.source:
             with contextlib.suppress(UnreadableError):
-                cells = read_work(file.path, fetch(file.digest)).cells
-
-    def note(text: str) -> Cell:
-        return {"cell_type": "markdown", "source": f"{FEEDBACK}\n{text}"}
-
-    waiting = {
-        section.question.id: note(feedback.markdown(section)) for section in feedback.sections
-    }
-    heading, merged, current = heading_of(standing.homework), list[Cell](), ""
-    for cell in cells:
-        if cell.get("cell_type") == "markdown" and (match := heading.match(cell["source"])):
-            merged += [waiting.pop(current)] if current in waiting else []
-            current = match[1]
-        if not cell["source"].startswith(FEEDBACK):
-            merged.append(cell)
-    merged += [waiting.pop(current)] if current in waiting else []
-    # Questions without a heading go last, so that cell numbers in the feedback stay near the truth.
-    whole = [note(feedback.markdown()), *merged, *waiting.values()]
-    return notebook_bytes([_valid(cell, number) for number, cell in enumerate(whole)])
-
-
-def _valid(cell: Cell, number: int) -> Cell:
-    """In the current format, whichever it came in."""
-    kind = cell.get("cell_type") if cell.get("cell_type") in ("code", "raw") else "markdown"
-    valid = {"cell_type": kind, "id": f"cell-{number}", "metadata": {}, "source": cell["source"]}
-    if kind == "code":
-        outputs = cell.get("outputs") if "execution_count" in cell else None
-        valid |= {"execution_count": None, "outputs": outputs if isinstance(outputs, list) else []}
-    elif isinstance(cell.get("attachments"), dict):
-        valid["attachments"] = cell["attachments"]
-    return valid
+                return read_work(file.path, fetch(file.digest))
+    return Work([])

@@ -73,6 +73,8 @@ def why_it_waits(flag: Flag) -> str:
             return f"the work has changed since it got {first}"
         case Kind.POINTS_CHANGED:
             return f"it got {first} when it was out of {shown(marks[0].out_of)}"
+        case Kind.RUBRIC_CHANGED:
+            return f"the rubric has changed since it got {first}{_on_items(flag)}"
         case Kind.RESULT_CHANGED:
             return f"it got {first} in place of a result that a new grading has changed"
         case Kind.WORK_NOT_HELD:
@@ -85,6 +87,17 @@ def why_it_waits(flag: Flag) -> str:
         f"are {own} and {' and '.join(others)} two adjustments, or does one correct the other? In "
         "marks.csv, enter the amount of each that counts, and `erase` for any other"
     )
+
+
+def _on_items(flag: Flag) -> str:
+    new, gone = flag.details["new"], flag.details["gone"]
+    if not new:
+        return ", and an item that was ticked is gone"
+    words = f', and has an item that its marker did not see: "{new[0].text[:60]}"'
+    if gone:
+        ids = _either(f"{{#{id}}}" for id in gone)
+        words += f". If that only rewords an item, end it with that item's id, {ids}"
+    return words
 
 
 def why_it_is_blocked(result: QuestionResult) -> str:
@@ -102,7 +115,7 @@ def in_words(flag: Flag, standing: Standing) -> str:
     details = flag.details
     if "marks" in details:
         return f"{details['question']} waits: {why_it_waits(flag)}"
-    if flag.command == "date":
+    if flag.kind in ON_TIME:
         return _on_time(flag)
     if "attempt" in details or "attempts" in details:
         return _on_attempts(flag, standing)

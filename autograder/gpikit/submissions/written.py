@@ -86,6 +86,15 @@ def written_answers(work: Work, homework: Homework) -> dict[str, list[Cell]]:
     return answers_in(_cells(work, heading), heading, given_lines(homework))
 
 
+def last_cells(work: Work, homework: Homework) -> dict[str, int]:
+    """Return the number of the last cell under each question's heading."""
+    ends = {}
+    for id, piece in sections(work.cells, heading_of(homework)):
+        if piece["source"].strip() or piece["follows_heading"]:
+            ends[id] = piece["number"]
+    return ends
+
+
 def answer_digest(cells: list[Cell]) -> str:
     """Of what was written and pasted. Running a cell again does not change an answer."""
-    return digest_of(f"{cell['source']}{cell.get('attachments') or ''}" for cell in cells)
+    return digest_of(f"{cell['own_words']}{cell.get('attachments') or ''}" for cell in cells)

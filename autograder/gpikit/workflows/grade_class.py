@@ -21,7 +21,7 @@ from ..ledger.facts import Fact, Keys
 from ..ledger.grades import Grades
 from ..ledger.grades_folder import opened
 from ..ledger.results import names_of
-from ..reports.answers import reading_of
+from ..reports.answers import Stored, reading_of
 from ..submissions.layout import Layout, Reader
 from ..submissions.upload import Upload
 from . import intake
@@ -41,7 +41,7 @@ class Job(NamedTuple):
 class Done(NamedTuple):
     attempt: str
     verdict: Verdict
-    answers: bytes  # nothing, if they are stored already
+    answers: Stored = Stored()  # nothing, if they are stored already
 
 
 @dataclass
@@ -176,7 +176,7 @@ def _failure(attempt: Attempt, grades: Grades, cause: str) -> str:
 def _mark_a_troubled_regrade(update: Update) -> None:
     """Make a regrade that went wrong a step, so that `undo` does not take back the one before."""
     homework = update.grades.homework
-    edits = update.released and unbuilt_edits(homework.folder, homework.name, update.released[-1])
+    edits = update.released and unbuilt_edits(homework, update.released[-1])
     if edits or update.summary.failures or update.summary.statuses:
         with update.ledger.transaction():
             update.ledger.add_step(update.ledger.new_step("grade"))
@@ -218,8 +218,10 @@ def _store(results: Sequence[Done], grades: Grades, ledger: Ledger) -> None:
     assert grades.keying.build
     with ledger.transaction():
         for id, verdict, answers in results:
-            if answers:
-                verdict.answers = ledger.keep(answers)
+            if answers.reading:
+                verdict.answers = ledger.keep(answers.reading)
+            for picture in answers.pictures:
+                ledger.keep(picture)
             ledger.add_result(id, verdict, grades.keying.build.keys, grades.attempts[id].variants)
 
 
@@ -235,10 +237,10 @@ class _Grader:
         judge, fetch = self.judge, self.ledgers[os.getpid()].fetch
         verdict, work = judge.grade_upload(job.upload, fetch, job.names, job.earlier)
         if not work:
-            return Done(job.upload.id, verdict, b"")
+            return Done(job.upload.id, verdict)
         if job.earlier and self._reads_the_same(verdict, job.earlier):
             verdict.answers = job.earlier.verdict.answers
-            return Done(job.upload.id, verdict, b"")
+            return Done(job.upload.id, verdict)
         variant = judge.store.by_code(verdict.problem)
         problem = variant.problem if variant else None
         return Done(

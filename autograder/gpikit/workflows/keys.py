@@ -92,7 +92,7 @@ def notes_on_keys(grades: Grades, released: list[Build]) -> list[str]:
         return []
     notes = []
     newest = released[-1]
-    if edits := unbuilt_edits(homework.folder, name, newest):
+    if edits := unbuilt_edits(homework, newest):
         notes.append(
             f"Edits that are not built, and so do not count: {', '.join(edits)}. "
             f"To use them, run `gpikit build {name}` and then `gpikit grade`."

@@ -30,6 +30,7 @@ class Summary:
     open_doors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     to_mark: int = 0
+    unexamined: int = 0  # functions that a person may want to look at
 
 
 class Terms(NamedTuple):
@@ -89,9 +90,9 @@ def _change(old: Standing, new: Standing) -> str:
 
 def statements_of(grades: Grades) -> list[str]:
     """Return all that the gradebook and the feedback say of each student, to compare it."""
-    statements = []
+    statements = [repr(scheme) for scheme in grades.schemes.values() if scheme.added]
     for standing in grades.standings:
-        comments = [(entry.comment, list(entry.items)) for entry in standing.entries.values()]
+        comments = [(entry.comment, entry.ticks, entry.line) for entry in standing.entries.values()]
         attempt = standing.attempt.id if standing.attempt else ""
         parts = attempt, standing.marks, standing.extras, comments, bool(standing.holds)
         if standing.attempt or standing.total is not None:

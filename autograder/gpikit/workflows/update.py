@@ -191,6 +191,7 @@ class Update:
         summary.notes += self._on_other_sheets(grades)
         by_work = {s.attempt: s for s in grades.standings if s.verdict.scored}
         summary.to_mark = sum(len(standing.unmarked) for standing in by_work.values())
+        summary.unexamined = grades.unexamined
         unknown = set()
         for mark in grades.unowned_marks:
             if mark.student and mark.attempt and mark.attempt not in grades.all_attempts:

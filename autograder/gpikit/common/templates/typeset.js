@@ -8,6 +8,7 @@ const TEX_PACKAGES = [
 
 // Each element gets a TeX of its own, so that one student's macros never reach another's answer.
 async function typeset(element) {
+  if (!/[$\\]/.test(element.textContent)) return;
   await MathJax.startup.promise;
   const tex = new MathJax._.input.tex_ts.TeX({
     packages: TEX_PACKAGES,
@@ -16,9 +17,11 @@ async function typeset(element) {
   });
   const svg = new MathJax._.output.svg_ts.SVG({fontCache: "none"});
   const formulas = MathJax._.mathjax.mathjax.document(document, {
-    InputJax: tex, OutputJax: svg, elements: [element], enableMenu: false, enableAssistiveMml: false,
+    InputJax: tex, OutputJax: svg, enableMenu: false, enableAssistiveMml: false,
     renderActions: {addMenu: [], checkLoading: []},
   });
+  // Left to itself, it would take in the whole page.
+  formulas.findMath({elements: [element]});
   formulas.render();
   for (const formula of formulas.math) {
     const root = formula.typesetRoot;

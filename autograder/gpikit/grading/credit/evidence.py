@@ -102,6 +102,8 @@ def _standard_met(part: Part, by_check: Sequence[Sequence[Observation]]) -> Stan
     is_real = any(map(_has_real_numbers, expected))
     if not weights or (len(weights) < FEWEST_CASES and not is_real):
         return NOT_MET
+    if len({repr(part.value_in(observation)) for observation in weights}) == 1:
+        return NOT_MET  # a constant may lie within the tolerance of many small results
     by_chance = _share_of_the_commonest(expected)
     found = {observation: part.closeness_in(observation) for observation in weights}
     for standard in FOR_REAL_NUMBERS if is_real else FOR_OTHER_VALUES:

@@ -60,12 +60,13 @@ class Findings:
             self._record(trial, id, cure)
             shared = any(change.definition.name != id for change in cure.changes)
             others = [q for q in trial.checks if q != id and any(trial.failures(q))]
-            if shared and others and cure.is_whole and helpers < MOST_HELPERS:
+            borrows = any(_calls_a_stand_in(change, self.graded) for change in cure.changes)
+            if shared and others and cure.is_whole and helpers < MOST_HELPERS and not borrows:
                 trial.close()
                 self._carry(trial.notebook, id, cure, helpers + 1)
                 return
-            bypasses = any(_may_bypass_a_helper(c, unit, self.graded) for c in cure.changes)
-            if not shared and not bypasses:
+            at_a_helper = any(_is_at_a_helpers_call(change, unit) for change in cure.changes)
+            if not (shared or borrows or at_a_helper):
                 self.cleared.add(id)
         self._charge_helpers_once(trial, failing, helpers)
 
@@ -162,10 +163,14 @@ class Findings:
             self.look_into(mended, helpers)
 
 
-def _may_bypass_a_helper(change: Change, unit: list[Definition], graded: Sequence[str]) -> bool:
-    """Return whether an edit of a caller may only make up for a fault in its helper."""
+def _calls_a_stand_in(change: Change, graded: Sequence[str]) -> bool:
+    """Return whether an edit passes only by letting the staff's function do a helper's job."""
     before = change.definition.source
-    calls_a_stand_in = any(change.source.count(name) > before.count(name) for name in graded)
-    lines = before.split("\n")[change.line - 1 : change.line]
+    return any(change.source.count(name) > before.count(name) for name in graded)
+
+
+def _is_at_a_helpers_call(change: Change, unit: list[Definition]) -> bool:
+    """Return whether an edit of a caller may only make up for a fault in its helper."""
+    lines = change.definition.source.split("\n")[change.line - 1 : change.line]
     helpers = [definition.name for definition in unit if definition != change.definition]
-    return calls_a_stand_in or any(f"{name}(" in line for name in helpers for line in lines)
+    return any(f"{name}(" in line for name in helpers for line in lines)

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 from ...common.errors import UnreadableError
 from ...common.names import digest_of_bytes, name_of
 from ...course.homework import Homework
+from ...course.rubric import rubric_items
 from ...grading.verdict import Verdict
 from ...lms import moodle
 from ...lms.people import Person
@@ -36,6 +37,7 @@ from ..facts import (
     Mark,
     Order,
     Ownership,
+    Ticks,
     named,
     person_name,
     roster_of,
@@ -44,6 +46,7 @@ from ..keying import Keying
 from ..log import Step
 from ..owners import is_label
 from ..replay import replay
+from ..schemes import Scheme
 
 WITHOUT_FILES = "*/"  # began the origin of an attempt that format 1 had graded
 FROM_FORMAT_1 = "migration from format 1"
@@ -75,7 +78,7 @@ def convert(rows: Rows, ledger: Ledger, homework: Homework) -> None:
     """Add today's facts for these rows. Two copies of one ledger give the same facts."""
     if not rows.steps:
         return
-    conversion = _Conversion(rows)
+    conversion = _Conversion(rows, homework)
     for step in conversion.steps():
         ledger.add_step(step)
     for number, at, kit, key, body in rows.verdicts:
@@ -115,8 +118,8 @@ def _with_pictures(verdict: Verdict, upload: Upload, ledger: Ledger, homework: H
 
 
 class _Conversion:
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+    def __init__(self, rows: Rows, homework: Homework) -> None:
+        self.rows, self.homework = rows, homework
         self.shown_as = [
             (id, key)
             for _, _, kind, body in rows.facts
@@ -254,7 +257,7 @@ class _Conversion:
             person=person,
             question=question,
             on=on,
-            items=tuple(body["items"]),
+            ticks=self._ticks(question, body),
             seen=tuple(sorted(seen)),
             beside=tuple(sorted(beside - {on})),
             sheet=body["sheet"],
@@ -266,6 +269,14 @@ class _Conversion:
             **said,
         )
         return self.marks[row]
+
+    def _ticks(self, question: str, body: Body) -> Ticks | None:
+        """Return ticks by id. That format counted the items of whatever rubric the course had."""
+        for asked in self.homework.assignment.questions:
+            if asked.id == question and asked.kind == "written":
+                rubric = rubric_items(self.homework.answers.written[question].rubric)
+                return Scheme(body["out_of"], rubric).ticks_at(body["items"], body["mark"])
+        return None
 
     def _checks_gave(self, key: str, question: str) -> float | None:
         """Return the per cent that the checks gave at the end, which is what stood overridden."""

@@ -7,12 +7,16 @@ from pathlib import Path
 
 from ...common.errors import KitError
 from ...common.tables import Row, Table, cell, key, number_in, read_table
+from ...course.rubric import Item
+from ...grading.verdict import Place
 from ..facts import OWN_SHEET
+from .rubric_cells import added_in, place_in
 from .work_cell import WorkCell, checksum, looks_of, read_work_cell
 
 ERASE = "erase"
 MAX_COMMENT = 20_000
-TITLES = ("student", "question", "mark", "comment", "out_of", "marker", "rubric", "at", "work")
+TITLES = ["student", "question", "mark", "comment", "out_of", "work", "assignment"]
+TITLES += ["marker", "at", "rubric", "added", "line"]  # which the marking page fills in
 ANY_WORK_CELL = re.compile(r"w[\w.:-]+")
 
 
@@ -27,8 +31,11 @@ class Line:
     comment: str
     out_of: float | None
     by: str
-    items: tuple[int, ...]
+    rubric: str  # see `rubric_cells` for these three
+    added: tuple[Item, ...]
+    place: Place | None
     at: str  # only the marking page fills this in
+    assignment: str
     work_text: str
     work: WorkCell | None  # None in a row that a person has added
 
@@ -44,7 +51,7 @@ class Line:
     @property
     def is_edited(self) -> bool:
         """Whether it says anything other than what the kit wrote into it."""
-        if not self.text and not self.comment:
+        if not self.text and not self.comment and not self.added and not self.place:
             return False
         if not self.work or self.at or (self.text and self.mark is None):
             return True
@@ -57,6 +64,11 @@ class Sheet:
     table: Table
     lines: list[Line]
     saved: float  # when its file was last written, in seconds
+
+    @property
+    def assignments(self) -> set[str]:
+        """Those that the rows which the kit wrote say they are for."""
+        return {line.assignment for line in self.lines if line.work and line.assignment}
 
     def complaint(self, line: Line, problem: str) -> KitError:
         """Return the error for a row that cannot be taken as it is."""
@@ -95,6 +107,8 @@ def _require_sound(table: Table, number: int, row: Row, cells: dict[str, str]) -
     spills_over = any(extra.strip() for extra in row[len(table.header) :])
     if spills_over or (cells["work"] and not has_work_cell):
         raise table.complaint(number, "it has more cells than it should. Is a comma unquoted?")
+    if cells["at"] and added_in(cells["added"]) is None:
+        raise table.complaint(number, "its cell `added` is damaged. Save the sheet again.")
     if len(cells["comment"]) > MAX_COMMENT:
         raise table.complaint(number, f"the comment is over {MAX_COMMENT:,} characters.")
 
@@ -112,7 +126,10 @@ def _line(number: int, cells: dict[str, str]) -> Line:
         comment=re.sub(r"^'(?=\s*[=+@-])", "", cells["comment"]),  # see `as_text`
         out_of=number_in(cells["out_of"]),
         by=cells["marker"],
-        items=tuple(int(item) for item in re.findall(r"\d{1,3}", cells["rubric"])),
+        rubric=cells["rubric"],
+        added=added_in(cells["added"]) or (),
+        place=place_in(cells["line"]),
+        assignment=cells["assignment"].lower(),
         at=cells["at"],
         work_text=work_text,
         work=work,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ...common.errors import KitError
 from ...common.names import name_of
 from ..adjustments import gist
 from ..database import login, now
@@ -58,6 +59,11 @@ class SheetReader:
 
     def news_in(self, sheet: Sheet) -> News:
         """Return a sheet's news. Raises KitError for a row that cannot be taken as it is."""
+        for other in sorted(sheet.assignments - {self.grades.homework.name}):
+            raise KitError(
+                f"{sheet.name} is a sheet of {other}, not of {self.grades.homework.name}. Merge it "
+                f"by itself, with `gpikit marks --assignment {other}`."
+            )
         news, withheld = News(), list[_Undone]()
         for line in sheet.lines:
             if line.work:
@@ -160,7 +166,8 @@ class SheetReader:
             if line.mark is None or abs(line.mark) > MAX_ADJUSTMENT:
                 raise sheet.complaint(line, f'"{line.text}" is not a number.')
             return
-        most = self.points[line.question]
+        # A mark from the page is carried over to other points, or else waits.
+        most = (line.at and line.out_of) or self.points[line.question]
         if line.mark is None or not 0 <= line.mark <= most:
             raise sheet.complaint(line, f'"{line.text}" is not a mark from 0 to {most:g}.')
         if line.out_of not in (None, most):
@@ -202,8 +209,8 @@ class SheetReader:
             on = self._adjustment_meant(line, standing, given, sheet)
         else:
             on = standing.answer_to(line.question) if standing else NO_WORK
-        points = self.points.get(line.question, 0)
-        return Statement(line, sheet.name, sheet.saved, standing, attempt, on, points, given)
+        scheme = self.grades.schemes.get(line.question)
+        return Statement(line, sheet.name, sheet.saved, standing, attempt, on, scheme, given)
 
     def _same_row_before(self, line: Line, standing: Standing | None, sheet: Sheet) -> Mark | None:
         """Return the mark that this typed row gave when it was merged before, on other work.

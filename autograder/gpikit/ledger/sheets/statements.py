@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...common.names import name_of
-from ..facts import ADJUSTMENT, OWN_SHEET, Mark, person_name
-from ..marks import comes_after, entry_of, heads_of
+from ...course.rubric import Item
+from ..facts import ADJUSTMENT, OWN_SHEET, Mark, Ticks, person_name
+from ..marks import Entry, comes_after, entry_of, heads_of
+from ..schemes import Scheme
 from ..standing import Standing
 from .lines import ERASE, Line
+from .rubric_cells import positions_in, ticks_in
+from .work_cell import looks_of
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,15 @@ class Statement:
     standing: Standing | None  # None if it is on work that no student here has
     attempt: str
     on: str
-    points: float
+    scheme: Scheme | None  # an adjustment has none
     given: Sequence[Mark]  # on this question, to this student, in force
+
+    @property
+    def points(self) -> float:
+        """What the question was worth for its marker. Only the page says so reliably."""
+        if self.line.at and self.line.out_of:
+            return self.line.out_of
+        return self.scheme.points if self.scheme else 0
 
     @property
     def seen(self) -> tuple[str, ...]:
@@ -59,20 +70,21 @@ class Statement:
         line = self.line
         heads = heads_of(self.on_this_answer)
         if line.work:
-            before = entry_of([m for m in self.on_this_answer if m.id in self.seen], lambda _: True)
+            shown = [mark for mark in self.on_this_answer if mark.id in self.seen]
         else:
-            before = entry_of(heads, lambda _: True)
+            shown = heads
+        before = entry_of(shown, lambda _: True, self.scheme)
         comment = line.comment or before.comment
         # The marking page states the whole row. In a spreadsheet, an old comment is left over.
         if comment.lower() == ERASE or (line.erases and not line.at):
             comment = ""
-        keeps_ticks = not line.at and not line.items and line.mark == before.mark
         person = self.standing.person if self.standing else None
         if self.attempt and line.question != ADJUSTMENT:
             person = None
         whose = person_name(person) or self.attempt
-        says = [line.mark, line.erases, line.comment, line.items, line.by.casefold(), line.at]
+        says = [line.mark, line.erases, line.comment, line.rubric, line.by.casefold(), line.at]
         out_of, overrides = self._basis(heads)
+        ticks = self._ticks(before)
         return Mark(
             id=name_of("Mark", whose, line.question, self.on, says, self.points, self.seen),
             attempt="" if person else self.attempt,
@@ -82,7 +94,9 @@ class Statement:
             mark=line.mark,
             comment=comment,
             out_of=out_of,
-            items=tuple(before.items) if keeps_ticks else line.items,
+            ticks=ticks,
+            added=line.added if line.at else self._added_among(ticks),
+            line=line.place if line.at else before.line,
             erases=line.erases,
             overrides=overrides,
             seen=self.seen,
@@ -94,6 +108,25 @@ class Statement:
             sheet=self.sheet,
             saved=self.saved,
         )
+
+    def _ticks(self, before: Entry) -> Ticks | None:
+        """Return the ticks that the row states, or that stay because its number has not changed."""
+        line, scheme = self.line, self.scheme
+        if scheme is None or line.mark is None:
+            return None
+        if positions := positions_in(line.rubric):
+            return replace(scheme, points=self.points).ticks_at(positions, line.mark)
+        if line.rubric or line.at:
+            return ticks_in(line.rubric, line.added, line.mark, self.points)
+        # The rubric may have been reweighted since the kit wrote this number into the row.
+        if line.work and line.work.looks == looks_of(line.mark, before.comment):
+            return next((head.ticks for head in before.heads if head.decides), None)
+        return before.ticks if line.mark == before.mark else None
+
+    def _added_among(self, ticks: Ticks | None) -> tuple[Item, ...]:
+        if not ticks or not self.scheme:
+            return ()
+        return tuple(item for item in self.scheme.added if item.id in ticks.ticked)
 
     def going_back(self, repeats: Sequence[Mark]) -> Mark | None:
         """Return a new mark if this sheet says again what the same sheet had since corrected.

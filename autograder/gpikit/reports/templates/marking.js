@@ -1,275 +1,257 @@
-const $ = id => document.getElementById(id);
-const data = JSON.parse($("data").textContent);
-const questions = Object.fromEntries(data.questions.map(question => [question.id, question]));
-const MOST_REUSED = 9;
-
-// Each answer's edit has a key of its own, so that two tabs cannot overwrite each other's work.
-const memory = new Map();
-function recall(key) {
-  if (!memory.has(key)) {
-    try {
-      memory.set(key, JSON.parse(localStorage.getItem(`gpikit ${data.course} ${key}`)));
-    } catch {
-      memory.set(key, null);
-    }
-  }
-  return memory.get(key);
-}
-function remember(key, value) {
-  memory.set(key, value);
-  try {
-    localStorage.setItem(`gpikit ${data.course} ${key}`, JSON.stringify(value));
-  } catch {
-    warn("This browser does not keep your work over a reload. Save the sheet often.");
-  }
-}
-function warn(text) {
-  $("trouble").textContent = text;
-  $("trouble").hidden = !text;
-}
-
-// An edit that the ledger has merged is no longer this browser's to say.
-function editOf(item) {
-  const edit = recall(item.key);
-  return edit && !item.merged.includes(edit.at) ? edit : null;
-}
-const stateOf = item => editOf(item) ?? item;
-const isMarked = item => stateOf(item).mark !== null;
-const unsaved = () => data.items.filter(item => editOf(item) && !editOf(item).saved);
-const blanks = () => data.items.filter(item => !item.html && !item.note && !isMarked(item));
-
-function change(item, changes) {
-  const {mark, comment, items, token, by} = stateOf(item);
-  const at = new Date().toISOString();
-  const marker = $("marker").value.trim() || by || "";
-  remember(item.key, {mark, comment, items, token, ...changes, by: marker, at, saved: false});
-}
-
-const last = data.items.findIndex(item => item.key === recall("place"));
-let place = Math.max(0, last >= 0 ? last : data.items.findIndex(item => !isMarked(item)));
-let showsSource = false;
-let shownQuestion = null;
-const current = () => data.items[place];
-
-function fill(element, markup) {
-  element.innerHTML = markup;  // cleaned by the kit, and the page's policy lets nothing in it run
-  typeset(element);
-}
-function button(parts, action) {
-  const element = document.createElement("button");
-  for (const [tag, text] of parts) element.appendChild(document.createElement(tag)).textContent = text;
-  element.onclick = action;
-  return element;
-}
-const share = (question, percent) => Math.round(question.points * percent) / 100;
-
-function showQuestion(question) {
-  shownQuestion = question;
-  $("question").value = question.id;
-  $("mark").max = question.points;
-  $("out-of").textContent = `of ${question.points}`;
-  fill($("prompt"), question.prompt);
-  $("rubric").replaceChildren(...question.rubric.map(([percent, markup], index) => {
-    const parts = [["kbd", index + 1], ["div", ""], ["b", share(question, percent)]];
-    const element = button(parts, () => toggle(index + 1));
-    element.children[1].innerHTML = markup;
-    return element;
-  }));
-  typeset($("rubric"));
-}
-
-function showAnswer() {
-  const item = current(), student = data.students[item.student];
-  if (questions[item.question] !== shownQuestion) showQuestion(questions[item.question]);
-  const named = $("names").checked ? `: ${student.name} ${student.id}` : "";
-  $("who").textContent = `Answer ${item.student + 1} of ${data.students.length}${named}`;
-  fill($("model"), item.model + shownQuestion.model);
-  $("note").textContent = item.note;
-  $("note").hidden = !item.note;
-  $("source").setAttribute("aria-pressed", showsSource);
-  fill($("answer"), showsSource ? "<pre></pre>" : item.html || "<p class=bad>No answer was found.</p>");
-  if (showsSource) $("answer").firstChild.textContent = item.source;
-  remember("place", item.key);
-  showMark();
-}
-
-function earlierComments() {
-  const counts = new Map();
-  for (const item of data.items.filter(item => item.question === shownQuestion.id)) {
-    for (const line of stateOf(item).comment.split("\n").filter(line => line.trim())) {
-      counts.set(line, (counts.get(line) ?? 0) + 1);
-    }
-  }
-  return [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
-}
-
-function showMark() {
-  const state = stateOf(current());
-  [...$("rubric").children].forEach((element, index) => {
-    element.setAttribute("aria-pressed", state.items.includes(index + 1));
-  });
-  $("mark").value = state.mark ?? "";
-  $("comment").value = state.comment;
-  $("reuse").replaceChildren(...earlierComments().map((text, index) => button(
-    [...(index < MOST_REUSED ? [["kbd", `Shift ${index + 1}`]] : []), ["span", text]], () => reuse(text),
-  )));
-  showProgress();
-}
-
-function showProgress() {
-  const own = data.items.filter(item => item.question === shownQuestion.id);
-  const done = data.items.filter(isMarked).length, waiting = unsaved().length, blank = blanks().length;
-  Object.assign($("bar"), {max: data.items.length, value: done});
-  $("progress").textContent =
-    `${own.filter(isMarked).length} of ${own.length} marked here, ${done} of ${data.items.length} in all`;
-  $("save").textContent = waiting ? `Save sheet (${waiting} unsaved)` : "Save sheet";
-  $("save").className = waiting ? "unsaved" : "";
-  $("blanks").textContent = `Zero the blank answers (${blank})`;
-  $("blanks").hidden = !blank;
-}
+// What each key and button does.
 
 function go(to) {
   if (to >= 0 && to < data.items.length) place = to;
+  const said = item => JSON.stringify([stateOf(item).mark, stateOf(item).comment]);
+  // One that was marked apart from the others stays apart.
+  together = sameResults(current()).filter(item => said(item) === said(current()));
+  remember("place", current().keys[0]);
   showAnswer();
   scrollTo(0, 0);
 }
+
+// Moves one way, past the answers that were on the screen with this one.
+function step(direction) {
+  let to = place + direction;
+  while (together.includes(data.items[to])) to += direction;
+  go(to);
+}
+
 function nextUnmarked() {
-  const later = data.items.findIndex((item, index) => index > place && !isMarked(item));
-  go(later >= 0 ? later : data.items.findIndex(item => !isMarked(item)));
+  const later = data.items.findIndex((item, index) => index > place && !isMarked(item) && !item.isOptional);
+  const first = data.items.findIndex(item => !isMarked(item) && !item.isOptional);
+  go([later, first, data.items.findIndex(item => !isMarked(item))].find(index => index >= 0) ?? place);
 }
-function give(items) {
-  const percent = items.reduce((sum, number) => sum + shownQuestion.rubric[number - 1][0], 0);
-  change(current(), {items, mark: Math.min(shownQuestion.points, share(shownQuestion, percent))});
-}
-function toggle(number) {
-  if (number > shownQuestion.rubric.length) return;
-  const items = stateOf(current()).items.filter(other => other <= shownQuestion.rubric.length);
-  give(items.includes(number) ? items.filter(other => other !== number) : [...items, number].sort());
+
+function giveAll(ticks, offset = 0) {
+  for (const item of together) give(item, ticks, offset);
   showMark();
 }
+
+function toggle(index) {
+  const question = currentQuestion(), id = itemsOf(question)[index]?.id;
+  if (!id) return;
+  const {ticks, offset} = stateOf(current());
+  if (question.isCode) {
+    if (ticks.includes(id)) eraseMark();
+    else giveAll([id]);
+    return;
+  }
+  // A number that was typed before any tick is replaced. One typed after them stays as an offset.
+  giveAll(ticks.includes(id) ? ticks.filter(other => other !== id) : [...ticks, id], ticks.length ? offset : 0);
+}
+
+function eraseMark() {
+  for (const item of together) edit(item, {mark: "erase", rubric: ""});
+  showMark();
+}
+
+function setComment(comment) {
+  for (const item of together) edit(item, {comment});
+}
+
 function reuse(text) {
-  const lines = stateOf(current()).comment.split("\n").filter(Boolean);
-  const kept = lines.includes(text) ? lines.filter(line => line !== text) : [...lines, text];
-  change(current(), {comment: kept.join("\n")});
+  const lines = linesOf(stateOf(current()).comment);
+  setComment((lines.includes(text) ? lines.filter(line => line !== text) : [...lines, text]).join("\n"));
   showMark();
+}
+
+function pointAt(item, line) {
+  edit(item, {line: stateOf(item).line === line ? "" : line});
+  showMark();
+}
+
+// Each key that is typed counts at once. So a number that goes wrong must take back its beginning.
+let beforeTyping = [];
+
+function beginTyping() {
+  beforeTyping = together.map(item => [item, recall(item.keys[0])]);
+}
+
+function typeMark() {
+  const text = $("mark").value, most = currentQuestion().points, number = typedNumber(text, most);
+  for (const [item, row] of beforeTyping) remember(item.keys[0], row);
+  let trouble = "";
+  if (!text.trim()) {
+    for (const item of together.filter(isMarked)) edit(item, {mark: "erase", rubric: ""});
+  } else if (number === null || number < 0 || number > most) {
+    trouble = `"${text}" is not a mark from 0 to ${most}, so it does not count.`;
+  } else {
+    for (const item of together) giveNumber(item, number);
+  }
+  $("mark").setCustomValidity(trouble);
+  $("mark-trouble").textContent = trouble;
+  $("mark-trouble").hidden = !trouble;
+  showOffset();
+  showProgress();
+}
+
+function endTyping() {
+  if ($("mark").validity.valid) $("mark").value = stateOf(current()).mark ?? "";
+}
+
+function ask(title, text, points, action) {
+  $("ask-title").textContent = title;
+  $("ask-text").value = text;
+  $("ask-text").required = points !== null;
+  $("ask-points").value = points ?? "";
+  $("ask-points-row").hidden = points === null;
+  $("ask-trouble").textContent = "";
+  $("ask-form").onsubmit = event => {
+    $("ask-trouble").textContent = action($("ask-text").value.trim()) ?? "";
+    if ($("ask-trouble").textContent) event.preventDefault();
+    showMark();
+  };
+  $("ask").showModal();
+}
+
+function askForItem(old) {
+  const question = currentQuestion();
+  const title = old ? "Change this item for every answer that has it" : "Add an item. Negative points make it a deduction.";
+  ask(title, old?.text ?? "", old ? rounded(question.points * old.percent / 100) : "", text => {
+    const points = typedNumber($("ask-points").value, question.points);
+    if (points === null || Math.abs(points) > question.points) {
+      return `Its points must be from -${question.points} to ${question.points}.`;
+    }
+    const percent = Number((100 * points / (question.points || 1)).toFixed(4));
+    const id = defineItem(question, old, percent, text);
+    if (!old) toggle(itemsOf(question).findIndex(item => item.id === id));
+  });
+}
+
+function askForComment(old) {
+  const title = "Reword this comment for every answer on this page. With no words, it is removed.";
+  ask(title, old, null, text => rewordComment(currentQuestion(), old, text));
 }
 
 function save() {
   const marker = $("marker").value.trim();
-  if (!marker) {
+  if (marker) {
+    warn("");
+    saveSheet(marker);
+    showProgress();
+  } else {
     warn("Type your name at the top, so that your marks can be told from another marker's.");
-    return $("marker").focus();
+    $("marker").focus();
   }
-  warn("");
-  const asText = text => /^\s*[=+@-]/.test(text) ? `'${text}` : text;
-  const rows = [["student", "question", "out_of", "mark", "comment", "rubric", "marker", "at", "work"]];
-  for (const item of data.items.filter(editOf)) {
-    const edit = {...editOf(item), by: editOf(item).by || marker, saved: true};
-    const mark = edit.mark ?? (edit.hadMark || item.mark !== null ? "erase" : "");
-    const comment = edit.comment.trim() ? asText(edit.comment) : item.comment ? "erase" : "";
-    rows.push([
-      data.students[item.student].id, item.question, questions[item.question].points,
-      mark, comment, edit.items.join(" "), asText(edit.by), edit.at, edit.token,
-    ]);
-    remember(item.key, edit);
-  }
-  const text = rows.map(row => row.map(cell => `"${String(cell).replaceAll('"', '""')}"`).join(",")).join("\r\n");
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([`\ufeff${text}\r\n`], {type: "text/csv"}));
-  link.download = `${data.sheet}-${marker.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
-  link.click();
-  showProgress();
 }
 
-function showNotebook() {
-  const student = data.students[current().student];
-  $("file").hidden = !student.file || !student.cells.length;
-  if (student.file) $("file").href = ["students", ...student.file].map(encodeURIComponent).join("/");
-  $("whole").showModal();
-  fill($("cells"), student.cells.map(number => data.cells[number]).join("") || "<p>Grade the download again to see it.</p>");
+async function load() {
+  const [file] = $("sheet").files;
+  if (!file) return;
+  warn(loadSheet(await file.text()));
+  $("sheet").value = "";
+  go(place);
 }
 
 const actions = {
   full() {
-    change(current(), {items: shownQuestion.rubric.map((_, index) => index + 1), mark: shownQuestion.points});
-    go(place + 1);
+    const {isCode, rubric} = currentQuestion();
+    giveAll(isCode ? [rubric.at(-1).id] : rubric.map(item => item.id));
+    step(1);
   },
   zero() {
-    give([]);
-    go(place + 1);
+    giveAll([]);
+    step(1);
+  },
+  keep() {
+    if ($("keep").hidden) return;
+    const {ticks, offset} = stateOf(current());
+    for (const item of together) give(item, ticks, ticks.length ? offset : item.gradersMark);
+    step(1);
   },
   blanks() {
-    for (const item of blanks()) change(item, {mark: 0, items: []});
+    for (const item of blankAnswers()) give(item, [], 0);
     showMark();
   },
   source() {
     showsSource = !showsSource;
     showAnswer();
   },
-  next: () => go(place + 1),
-  back: () => go(place - 1),
+  add: () => currentQuestion().isCode || askForItem(null),
+  "no-offset": () => giveAll(stateOf(current()).ticks),
+  next: () => step(1),
+  back: () => step(-1),
   unmarked: nextUnmarked,
   notebook: showNotebook,
+  load: () => $("sheet").click(),
   save,
 };
+
 const KEYS = {
-  f: actions.full, 0: actions.zero, s: actions.source, n: actions.notebook, u: actions.unmarked,
+  f: actions.full, 0: actions.zero, k: actions.keep, a: actions.add,
+  s: actions.source, n: actions.notebook, u: actions.unmarked,
   enter: actions.next, arrowright: actions.next, arrowleft: actions.back,
-  c: () => $("comment").focus(), m: () => $("mark").select(),
+  c: () => $("comment").focus(),
+  m() {
+    $("mark").focus();
+    $("mark").select();
+  },
 };
 
-function onKey(event) {
-  const key = event.key.toLowerCase(), digit = Number(/^Digit(\d)$/.exec(event.code)?.[1] ?? NaN);
-  let action;
-  if (event.ctrlKey || event.metaKey || event.altKey) {
-    action = key === "s" && save;
-  } else if ($("whole").open || (key === "enter" && event.target.matches("button, a, summary"))) {
-    return;
-  } else if (event.target.matches("textarea, input:not([type=checkbox]), select")) {
-    const leaves = key === "escape" || (key === "enter" && !event.shiftKey && !event.isComposing);
-    action = leaves && (() => event.target.blur());
-  } else if (event.shiftKey && digit) {
-    action = () => $("reuse").children[digit - 1]?.click();
-  } else if (!event.repeat || key.startsWith("arrow")) {  // a key that is held must not mark a class
-    const number = Number.isNaN(digit) ? Number.parseInt(key) : digit;
-    action = number ? () => toggle(number) : KEYS[number === 0 ? 0 : key];
+function actionFor(event) {
+  const key = event.key.toLowerCase(), target = event.target;
+  if (event.ctrlKey || event.metaKey || event.altKey) return key === "s" ? save : null;
+  if (document.querySelector("dialog[open]")) return null;
+  if (key === "enter" && target.matches("button, a, summary")) return null;
+  if (target.matches("textarea, input:not([type=checkbox]), select")) {
+    const isEnter = key === "enter" && !event.shiftKey && !event.isComposing;
+    if (key !== "escape" && !(isEnter && target.validity.valid)) return null;
+    return () => {
+      target.blur();
+      showMark();
+    };
   }
+  if (event.repeat && !key.startsWith("arrow")) return null;  // a key that is held must not mark a class
+  // On some keyboards the digits need Shift, so the key's place decides.
+  const digit = Number(/^Digit(\d)$/.exec(event.code)?.[1] ?? Number.parseInt(key));
+  if (digit && event.shiftKey) return () => $("reuse").children[digit - 1]?.firstChild.click();
+  if (digit) return () => toggle(digit - 1);
+  return KEYS[digit === 0 ? 0 : key];
+}
+
+function onKey(event) {
+  const action = actionFor(event);
   if (action) {
     event.preventDefault();
     action();
   }
 }
 
+function chooseQuestion() {
+  const isOwn = item => item.question === $("question").value;
+  const open = data.items.findIndex(item => isOwn(item) && !isMarked(item));
+  go(open >= 0 ? open : data.items.findIndex(isOwn));
+  $("question").blur();
+}
+
 function start() {
   $("question").append(...data.questions.map(question => new Option(question.title, question.id)));
   $("marker").value = recall("marker") ?? "";
   for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
-  $("question").onchange = () => {
-    const own = item => item.question === $("question").value;
-    const open = data.items.findIndex(item => own(item) && !isMarked(item));
-    go(open >= 0 ? open : data.items.findIndex(own));
-    $("question").blur();
-  };
+  $("question").onchange = chooseQuestion;
   $("names").onchange = showAnswer;
+  $("sheet").onchange = load;
   $("marker").oninput = () => remember("marker", $("marker").value);
-  $("mark").oninput = () => {
-    if (!$("mark").validity.valid) return;
-    const mark = $("mark").value === "" ? null : Math.round(100 * $("mark").valueAsNumber) / 100;
-    change(current(), {mark, hadMark: true});
-    showProgress();
-  };
+  Object.assign($("mark"), {onfocus: beginTyping, oninput: typeMark, onblur: endTyping});
   $("comment").oninput = () => {
-    change(current(), {comment: $("comment").value});
+    setComment($("comment").value);
     showProgress();
   };
-  $("mark").onblur = () => { $("mark").value = stateOf(current()).mark ?? ""; };
-  $("whole").onclose = () => document.activeElement.blur();
+  $("ask-cancel").onclick = () => $("ask").close();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = () => document.activeElement.blur();
   addEventListener("keydown", onKey);
   // After a click, Enter should move on, and not press that button again.
   addEventListener("click", event => event.detail && event.target.closest("button, summary")?.blur());
-  addEventListener("storage", () => { memory.clear(); showProgress(); });
-  addEventListener("beforeunload", event => unsaved().length && event.preventDefault());
-  showAnswer();
+  addEventListener("storage", () => {
+    memory.clear();
+    showProgress();
+  });
+  addEventListener("beforeunload", event => {
+    if (allEdits().some(({row}) => !row.saved)) event.preventDefault();
+  });
+  const last = data.items.findIndex(item => item.keys.includes(recall("place")));
+  go(last >= 0 ? last : data.items.findIndex(item => !isMarked(item)));
 }
 
 if (data.items.length) start();
