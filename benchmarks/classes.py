@@ -1,7 +1,12 @@
 """The benchmark's classes. They are fixed: one secret, and the styles and mistakes take turns."""
 
+import base64
+import io
 import itertools
 from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
 
 from gpikit import DEFAULT_ASSIGNMENT
 from gpikit.common.files import write_tree
@@ -40,13 +45,40 @@ def own_question(corrected: bool) -> bytes:
     return OWN_QUESTION.format("np.abs" if corrected else "").encode()
 
 
+def photographs(count: int) -> list[bytes]:
+    """Return a phone's pictures of so many pages, at 12 megapixels."""
+    found = []
+    for number in range(count):
+        rng = np.random.default_rng(number)
+        paper = Image.fromarray(rng.normal(215, 5, (4000, 3000)).astype(np.uint8)).convert("RGB")
+        for line in range(30):
+            points = [(x, 150 + 120 * line + rng.integers(60)) for x in range(200, 2800, 14)]
+            ImageDraw.Draw(paper).line(points, "navy", 6)
+        paper.save(buffer := io.BytesIO(), "JPEG", quality=60)
+        found.append(buffer.getvalue())
+    return found
+
+
+def own_photograph(photograph: bytes, student: int) -> str:
+    """Return Markdown with a copy that differs from every other student's, even when scaled."""
+    image = Image.open(io.BytesIO(photograph))
+    ImageDraw.Draw(image).text((100, 20), str(student), "black", font_size=100)
+    image.save(buffer := io.BytesIO(), "JPEG", quality=60)
+    return f"![](data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()})"
+
+
 def new_course(folder: Path) -> Homework:
     (folder / "course.toml").write_text('format = 2\nsecret = "the secret of the benchmark"\n')
     return load_homework(folder, DEFAULT_ASSIGNMENT)
 
 
 def write_class(
-    homework: Homework, name: str, size: int, mixed: bool = False, with_own: bool = False
+    homework: Homework,
+    name: str,
+    size: int,
+    mixed: bool = False,
+    with_own: bool = False,
+    photos: int = 0,
 ) -> list[Path]:
     """Each has its own variant. A mixed class has all styles, and a mistake in every third.
 
@@ -56,10 +88,14 @@ def write_class(
     store, styles = Store(homework), itertools.cycle(chosen)
     forms = (first_form(homework.answers, id) for id in MISTAKEN)
     mistakes = itertools.cycle({form.mistake.question: form.source} for form in forms)
+    pages = photographs(photos)
     for number in range(1, size + 1):
         own = next(mistakes if mixed and number % 3 == 0 else styles)
         if with_own and number % 2:
             own = own | {"bellman_residual": RIGHT_ANSWER}
+        if pages:
+            written = homework.of_kind("written")[0].id
+            own = own | {written: "\n\n".join(own_photograph(page, number) for page in pages)}
         variant = store.current(f"{number:03}")
         assert variant
         notebook = notebook_bytes(Lesson(homework, variant).solved(own))

@@ -20,6 +20,7 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
 import psutil
 import rivals
 from classes import new_course, own_question, write_class
+from playwright.sync_api import sync_playwright
 
 from gpikit.common.files import MB, write_tree
 from gpikit.common.processes import in_parallel
@@ -124,28 +125,61 @@ def again(homework: Homework, runs: int) -> None:
         figures["One corrected question, times as fast"].append(first / corrected)
 
 
+def seconds_and_memory(*arguments: object) -> tuple[float, float]:
+    """Run a command. Return its seconds, and the most MB that its own processes held together."""
+    line, start, peak = command(*arguments), time.perf_counter(), 0
+    process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            # Forked judges share most of their pages, which this counts once.
+            own = [p for p in (process, *process.children()) if p.cmdline() == line]
+            peak = max(peak, sum(p.memory_full_info().pss for p in own))
+            process.wait(0.05)
+    if process.returncode:
+        sys.exit(f"{' '.join(line)} failed")
+    return time.perf_counter() - start, peak / MB
+
+
+def note(title: str, *arguments: object) -> None:
+    """Run a command, and keep its figures under this title."""
+    seconds, memory = seconds_and_memory(*arguments)
+    figures[f"{title}, seconds"].append(seconds)
+    figures[f"{title}, MB"].append(memory)
+
+
 def at_scale(homework: Homework, runs: int) -> None:
     for size in (CLASS, 10 * CLASS):
         write_class(homework, f"class-{size}", size)
     for size in (CLASS, 10 * CLASS) * runs:
         shutil.rmtree("grades", ignore_errors=True)
-        line, start, peak = command("grade", f"class-{size}", "--jobs", JOBS), time.time(), 0
-        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                judges = [p for p in (process, *process.children()) if p.cmdline() == line]
-                peak = max(peak, sum(p.memory_info().rss for p in judges))
-                process.wait(0.1)
-        figures[f"{size} students, seconds"].append(time.time() - start)
-        figures[f"{size} students, the judge's MB"].append(peak / MB)
+        note(f"{size} students", "grade", f"class-{size}", "--jobs", JOBS)
         ledger = Path("grades/ledger.sqlite").stat().st_size
         figures[f"{size} students, the ledger's MB"].append(ledger / MB)
+
+
+def with_photographs(homework: Homework, runs: int) -> None:
+    """Time each command on a class with three photographs in every notebook."""
+    write_class(homework, "class", CLASS, photos=3)
+    for run in range(runs):
+        shutil.rmtree("grades", ignore_errors=True)
+        note("grade", "grade", "class", "--jobs", JOBS)
+        Path("sheet.csv").write_text(f"student,question,mark\n001,detour,{run % 2}\n")
+        note("marks", "marks", "sheet.csv")
+        note("share", "share", "--parts", 3)
+        note("feedback", "feedback")
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            start = time.perf_counter()
+            page.goto(Path("grades/written.html").resolve().as_uri())
+            page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
+            figures["Opening the marking page, seconds"].append(time.perf_counter() - start)
 
 
 PARTS = {
     "otter": (against_otter, CLASS),
     "term": (in_a_term, 520),
     "again": (again, CLASS),
+    "photographs": (with_photographs, CLASS),
     "scale": (at_scale, 2000),
 }
 

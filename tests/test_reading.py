@@ -158,7 +158,7 @@ ODD = """def q_from_v(P, r, gamma, V):
 def unexplained(homework, tmp_path_factory):
     course = shutil.copytree(homework.folder, tmp_path_factory.mktemp("odd") / "course")
     script = homework.answers.script({"q_from_v": ODD.format("c")}).replace(
-        "gamma * P_pi", "P_pi / 2", 1
+        "gamma * P_pi", "gamma * P_pi.T", 1
     )
     files = {
         "in/ann_101_9001_hw.ipynb": solved(homework, q_from_v=ODD.format("a")),
@@ -196,5 +196,5 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
     assert "Feedback on q_from_v" in cells[int(number)]["source"]
     script = returned.read("cy_103_9003_hw.py").decode()
     (number,) = re.findall(r"One change in line (\d+)", script)
-    assert "P_pi / 2" in script.split("\n")[int(number) - 1]
+    assert "gamma * P_pi.T" in script.split("\n")[int(number) - 1]
     assert compile(script, "returned", "exec")
