@@ -230,3 +230,34 @@ def test_a_validator_that_two_functions_share_is_charged_once(judge, homework):
     results = verdict_on(judge, replaced, validate, repair=True).questions
     lost = [q.id for q in homework.autograded if results[q.id].mark(q) < q.points]
     assert [id for id in lost if id in homework.functions] == ["check_transitions"]
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def look(P, r, V):\n    return r + (P @ V).T / 2",
+        "def lookk(P, r, gamma, V):\n    return r + gamma * (P @ V).T",
+        "import functools\nlook = functools.partial(lambda P, r, g, V: r + np.cos(P @ V).T)",
+    ],
+)
+def test_a_helper_that_is_never_entered_is_charged_once_too(gpi, helper):
+    answers, call = gpi.homework.answers, "look(P, r, gamma, V)"
+    replaced = {
+        "advantages": answers.edited("advantages", {"r + gamma * (P @ V).T": call}),
+        "value_iteration": answers.edited(
+            "value_iteration", {"(r + gamma * (P @ V).T).m": f"{call}.m"}
+        ),
+    }
+    result = verdict_on(gpi, replaced, helper, repair=True).questions["value_iteration"]
+    assert result.charged_to == "advantages"
+
+
+@pytest.mark.parametrize(
+    ("question", "source"),
+    [
+        ("evaluate_random_policy", "def {}(P, r, gamma, pi):\n    return r.mean(1) / (1 - gamma)"),
+        ("advantages", "def {}(P, r, gamma, pi):\n    return r - r.mean(1, keepdims=True)"),
+    ],
+)
+def test_a_rule_of_thumb_that_ignores_the_model_earns_little(gpi, question, source):
+    assert outcome(gpi, question, source.format(question), repair=True)[0] <= 0.25

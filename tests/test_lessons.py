@@ -5,14 +5,14 @@ import pytest
 
 from gpikit.course.known_mistakes import model
 from gpikit.course.loading import built_in, built_in_names
-from gpikit.course.spec import Defaults
+from gpikit.course.problems import draw_variant
 from gpikit_reference import grids
 from helpers import lesson, new_course
 
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_stubs_have_the_model_answers_signatures(name, tmp_path):
-    homework = new_course(tmp_path, name=name, format=2)
+    homework = new_course(tmp_path, name=name, format=3)
     cells = {cell["id"]: cell["source"] for cell in lesson(homework).filled({})}
     for function in homework.assignment.functions:
         stub, model = (
@@ -24,10 +24,10 @@ def test_stubs_have_the_model_answers_signatures(name, tmp_path):
         assert ast.dump(stub) == ast.dump(model)
 
 
-@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("format", [1, 2, 3])
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_track_is_worth_100_points(name, format, tmp_path):
-    for track in built_in(name).defaults.get(format, Defaults()).tracks:
+    for track in built_in(name).defaults_for(format).tracks:
         more = f'[{name}]\ntrack = "{track}"'
         assert new_course(tmp_path, more=more, name=name, format=format).points == 100
 
@@ -48,7 +48,7 @@ def test_only_the_variables_that_are_used_are_shown(tmp_path):
     ("name", "states", "longest"), [("policy-iteration", 102, 1200), ("gpi", 12, 2500)]
 )
 def test_the_stated_bounds_hold(name, states, longest, tmp_path):
-    homework = new_course(tmp_path, name=name, format=2)
+    homework = new_course(tmp_path, name=name, format=3)
     assert f"up to {states} states" in lesson(homework).text
     assert f"fewer than {longest:,}" in lesson(homework).text
     cases = [case for check in homework.function_checks for case in check.cases]
@@ -61,3 +61,20 @@ def test_the_stated_bounds_hold(name, states, longest, tmp_path):
 
 def test_the_grid_of_a_seed_never_changes():
     assert grids.grid_of(123456) == ("...X.", "X..X.", "G....", ".....", "X....")
+
+
+def test_a_larger_m_saves_backups_and_a_very_large_one_does_not(tmp_path):
+    homework = new_course(tmp_path, format=3)
+    for number in range(5):
+        problem = draw_variant(homework, str(number)).problem
+        checks = homework.experiment_checks(problem, ["work"])
+        (backups,) = [c.cases[0].expected for c in checks if c.hidden and "backups" in c.title]
+        assert 0 < backups.argmin() < 4
+
+
+@pytest.mark.parametrize(
+    ("format", "has"), [(2, {"sweeps", "ai_proof"}), (3, {"work", "gives_way"})]
+)
+def test_an_existing_course_keeps_its_questions(tmp_path, format, has):
+    ids = {question.id for question in new_course(tmp_path, format=format).questions}
+    assert ids & {"sweeps", "ai_proof", "work", "gives_way"} == has

@@ -53,6 +53,7 @@ def test_a_quotation_and_a_subheading_stay_in_their_answer(homework):
     answer = (
         f"{quoted}\n\nYes.\n\n### Compared with (`safe_gap`)\nMore.\n\n#### Handing in late\nEnd."
     )
+    answer += "\n### A gap that is safe (`safe_gap`, 4 points)\nPasted.\n## Handing in\nLast."
     work = read_work("a.ipynb", solved(homework, patience=answer, safe_gap="Its own."))
     found = written_answers(work, homework)
     assert [cell["source"] for cell in found["patience"]] == [answer]
@@ -190,11 +191,11 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
 
     assert gpikit(unexplained, "feedback").returncode == 0
     returned = zipfile.ZipFile(unexplained / "grades/feedback.zip")
-    cells = read_work("a.ipynb", returned.read("ann_101_9001_hw.ipynb")).cells
+    cells = read_work("a.ipynb", returned.read("ann_101_9001_feedback.ipynb")).cells
     (number,) = set(re.findall(r"cell (\d+), line 2", "".join(cell["source"] for cell in cells)))
     assert cells[int(number) - 1]["source"] == ODD.format("a")
     assert "Feedback on q_from_v" in cells[int(number)]["source"]
-    script = returned.read("cy_103_9003_hw.py").decode()
+    script = returned.read("cy_103_9003_feedback.py").decode()
     (number,) = re.findall(r"One change in line (\d+)", script)
     assert "gamma * P_pi.T" in script.split("\n")[int(number) - 1]
     assert compile(script, "returned", "exec")

@@ -278,3 +278,24 @@ def test_firefox_keeps_unsaved_work_and_a_second_copy_loads_the_sheet(marking, t
         send("WebDriver:Navigate", url=shutil.copy(page, tmp_path / "copy.html").as_uri())
         send("WebDriver:ElementSendKeys", id=element("#sheet"), text=str(sheet))
         assert any("3 of 6 in all" in text("#progress") for _ in range(200))
+
+
+def test_all_ticks_with_a_reservation_are_not_full_marks(marking, term):
+    mark(marking, ann=["1", "2", "3", "m", "6", "Enter"])
+    merged(term, marking)
+    set_rubric(term, "- 25%: Dates.\n" + ABC.replace("50", "25"))
+    term.run("marks")
+    assert waiting(term) == ["ann"]
+
+
+def test_a_row_of_the_kits_sheet_states_only_the_cell_that_was_edited(marking, term):
+    mark(marking, ann="1", bob=["1", "c", "A", "Enter"])
+    merged(term, marking)
+    marking.reload()
+    mark(marking, ann="2", bob=["c", "End", "B", "Enter"])
+    edits = {("ann", "patience"): {"comment": "See me."}, ("bob", "patience"): {"mark": 1}}
+    term.sheet.write_text(term.edited(edits))
+    merged(term, marking)
+    assert (marks(term), waiting(term)) == ({"ann": "6", "bob": "1", "cy": ""}, [])
+    assert "See me." in feedback(term, "ann")
+    assert "</b> AB</div>" in feedback(term, "bob")

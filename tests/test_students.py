@@ -119,7 +119,11 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
         run(course.answers.code("q_from_v") + "  # unsaved")
         assert "lacks your latest q_from_v" in run(export)
         loading = next(source for source in work if "own_problem" in source)
-        assert "is not on the class list" in run(f"STUDENT = 'anm'\n{loading}")
+        assert 'the problem of "ann@example.org"' in receipt
+        said = run(f"STUDENT = 'anm'\n{loading}")
+        assert "is not on the class list" in said
+        assert 'has changed: in this folder you had that of "ann@example.org"' in said
+        assert "has changed" not in run(loading)
     (packed,) = home.glob("*.zip")
     shutil.copy(packed, tmp_path / "90417.zip")
     gpikit(course.folder, "grade", tmp_path / "90417.zip", "--out", tmp_path / "grades")
@@ -131,7 +135,7 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
 def test_in_an_editor_the_export_waits_for_text_that_is_not_saved(course, home):
     path = home / "policy-iteration.ipynb"
     path.write_bytes(notebook_bytes(filled(course, "90417", detour="The final one.")))
-    os.utime(path, (0, 0))
+    # It was saved a moment ago, but the student may have typed since.
     with kernel(home, JPY_SESSION_NAME=str(path)) as run:
         run("import coursekit, os, threading\ngrader = coursekit.Grader()")
         saving = f"threading.Timer(2, os.utime, [{path.name!r}]).start()"
@@ -193,3 +197,42 @@ next(w for w in sliders if isinstance(w, ipywidgets.FloatSlider)).value = 0.5"""
         assert "False" in run("'otter' in sys.modules")
     assert shown.count("image/png") == 7
     assert "Download .ipynb" in shown
+
+
+def test_on_colab_a_zip_in_the_folder_is_not_asked_for(course, tmp_path):
+    shutil.copy(course.release / "handout.zip", tmp_path / "handout (2).zip")
+    (tmp_path / "other.zip").write_bytes(b"not a zip")
+    with kernel(tmp_path) as run:
+        run("import sys\nsys.modules['google.colab'] = None")
+        assert run(code_of(filled(course, ""))[0]).strip() == ""
+        assert "True" in run("os.path.isdir('coursekit')")
+
+
+def test_prints_are_shown_for_the_failing_case_and_never_by_a_figure(course, home):
+    printing = (
+        "def q_from_v(P, r, g, V):\n    for n in range(9999): print('at', g, n)\n    return r"
+    )
+    with kernel(home) as run:
+        for source in (*code_of(filled(course, ""))[:3], course.answers.script()):
+            run(source)
+        run("figures.advantages(P, r, evaluate_policy, q_from_v)")
+        assert "at 0.9" not in run(printing)
+        said = run('grader.check("q_from_v")')
+        gamma = re.search(r"gamma = ([\d.]+)\n +V = ", said)[1]
+        assert said.count(f"at {gamma} ") == said.count("  at ") == 20
+        run("import time\nend = time.thread_time() + 3.1")
+        run("while time.thread_time() < end: pass\nrounds_by_start = [1] * 8")
+        assert "The grader stops any one statement" in " ".join(
+            run('grader.check("starts")').split()
+        )
+
+        (home / "policy-iteration.ipynb").write_bytes(b"")
+        assert "is empty or damaged on the disk" in run("grader.export()")
+
+
+def test_a_roster_without_email_addresses_asks_for_an_id(tmp_path):
+    new_course(tmp_path, more=SETTINGS, format=2)
+    (tmp_path / "roster.csv").write_text("id,name\n90417,Ann Sample\n")
+    assert gpikit(tmp_path, "variants", "--roster", "roster.csv").returncode == 0
+    notebook = tmp_path / "release/policy-iteration/handout/policy-iteration.ipynb"
+    assert "type your student id, not your email address" in notebook.read_text()

@@ -148,6 +148,9 @@ def read_cells(data: bytes) -> list[dict[str, Any]]:
         cells = notebook["cells"]
     if not isinstance(cells, list):
         raise TypeError("the cells are not a list")
-    return [
-        {**cell, "source": "".join(cell.get("source", cell.get("input")) or "")} for cell in cells
-    ]
+    return [{**cell, "source": _source_of(cell)} for cell in cells]
+
+
+def _source_of(cell: dict[str, Any]) -> str:
+    """Python ends a line at a bare carriage return too, but patterns do not."""
+    return re.sub(r"\r(?!\n)", "\n", "".join(cell.get("source", cell.get("input")) or ""))

@@ -22,9 +22,10 @@ from .handout import (
     notebooks,
     on_colab,
 )
+from .problems import on_a_change, problems_loaded
 
 EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
-JUST_SAVED, PATIENCE = 10, 60  # seconds
+PATIENCE = 60  # seconds to wait for a save
 BLANK = 3  # the receipt's exit code, where nothing at all is answered
 
 
@@ -36,28 +37,50 @@ class Grader:
     def __init__(self) -> None:
         self.namespace: dict[str, Any] = sys._getframe(1).f_globals
         self.ran: dict[str, float] = {}  # when each cell was last run, by its source
+        self.took: dict[str, float] = {}  # the seconds that each computed for
+        self.began: float | None = None  # on that clock, the cell that is running
         if shell := self.namespace.get("get_ipython", lambda: None)():
-            shell.events.register("pre_run_cell", self._note)
+            shell.events.register("pre_run_cell", self._note_start)
+            shell.events.register("post_run_cell", self._note_end)
 
-    def _note(self, cell: Any) -> None:
+    def _note_start(self, cell: Any) -> None:
         self.ran.pop(source := cell.raw_cell.strip(), None)
-        self.ran[source] = time.time()
+        self.ran[source], self.began = time.time(), time.thread_time()
+
+    def _note_end(self, _: object) -> None:
+        if self.began is not None:
+            self.took[next(reversed(self.ran))] = time.thread_time() - self.began
+
+    def _last_to_define(self, name: str) -> str | None:
+        """Return the source of the cell that last defined this name in this session."""
+        pattern = re.compile(rf"(?m)^((def|class) {name}\b|[\w, ]*\b{name}\b[\w, ]*=(?!=))")
+        return next((source for source in reversed(self.ran) if pattern.search(source)), None)
 
     def check(self, question: str) -> local.Result:
         if question not in local.public_data():
             raise KeyError(f"Choose from: {', '.join(local.public_data())}")
-        return local.feedback(question, self.namespace)
+        result = local.feedback(question, self.namespace)
+        most = local.handout_data()["limits"]["statement_seconds"]
+        cells = map(self._last_to_define, local.variables_of(question))
+        seconds = max((self.took.get(cell or "", 0) for cell in cells), default=0)
+        if seconds > most:
+            result.doubt = (
+                f"Its cell took {seconds:.1f} seconds. The grader stops any one statement, such as "
+                f"a whole loop, after {most:g}. Make it faster, or the answer may be unfinished."
+            )
+        return result
 
     def check_all(self) -> None:
         print(*(self.check(question) for question in local.public_data()), sep="\n")
 
-    def export(self, notebook: str | None = None, **otters_options: Any) -> None:
+    def export(self, notebook: str | None = None) -> None:
         if on_colab():
             print("Choose File > Download > Download .ipynb, and hand in that file.")
             return
         try:
             self._await_saving()
             path = HANDOUT / notebook if notebook else self._running_notebook()
+            _require_whole([path, HANDOUT / Path(self._editors_file).name])
             self._require_saved(path)
             print(_packed(path))
         except (NotPackedError, FileNotFoundError) as why:
@@ -69,9 +92,9 @@ class Grader:
         return vs_code or os.environ.get("JPY_SESSION_NAME", "")
 
     def _await_saving(self) -> None:
-        """Unsaved text cannot be seen from here, so only a save that was just made will do."""
+        """Unsaved text cannot be seen from here, so only a save from now on will do."""
         saved = _last_saved()
-        if not self._editors_file or abs(time.time() - saved) < JUST_SAVED:
+        if not self._editors_file:
             return
         print("Save the notebook now (Ctrl-S or Cmd-S). Waiting...", flush=True)
         for _ in range(PATIENCE):
@@ -96,17 +119,24 @@ class Grader:
         saved, since = code_of(notebook), notebook.stat().st_mtime
         checks = (check for data in local.public_data().values() for check in data["checks"])
         for name in dict.fromkeys(check.cases[0].name for check in checks):
-            defining = [
-                code for code in self.ran if re.search(rf"(?m)^(def |class )?{name} ?[(=:]", code)
-            ]
-            if defining and defining[-1] not in saved and self.ran[defining[-1]] > since:
+            defining = self._last_to_define(name)
+            if defining and defining not in saved and self.ran[defining] > since:
                 raise NotPackedError(
                     f"{notebook.name} lacks your latest {name}. Save it, and run this cell again."
                 )
 
 
 def _last_saved() -> float:
-    return notebooks()[0].stat().st_mtime
+    return max((path.stat().st_mtime for path in HANDOUT.glob("*.ipynb")), default=0)
+
+
+def _require_whole(paths: list[Path]) -> None:
+    """Refuse a file that the editor is still writing, or failed to write."""
+    for path in paths:
+        if path.is_file() and not code_of(path):
+            raise NotPackedError(
+                f"{path.name} is empty or damaged on the disk. Save it, and run this cell again."
+            )
 
 
 def _packed(notebook: Path) -> str:
@@ -127,6 +157,8 @@ def _packed(notebook: Path) -> str:
         receipt.stdout.rstrip() or "NOTE   The notebook ended Python, so nothing was checked."
     )
     lines += [f"NOTE   {n} is linked, but is not in this folder." for n in linked if not linked[n]]
+    if earlier_ids := [id for id in list(problems_loaded().values())[:-1] if id]:
+        lines.append(f"NOTE   {on_a_change(earlier_ids)}")
     for altered in altered_files():
         lines.append(f"NOTE   {altered} has changed. The grader uses the one that was handed out.")
     return "\n".join([*lines, "", f"Hand in {name}. After any change, save and run this again."])

@@ -1,28 +1,26 @@
 """The public checks on the student's own machine, with the grader's limits."""
 
-import contextlib
 import functools
 import json
 import re
 import textwrap
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
 from .cases import Case, Check
-from .cells import Interpreter, inert_modules, read_cells
 from .codec import decoded, encoded
 from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
 from .outcome import GLANCE, Outcome, TimeUp, failure, observe
 from .patience import quiet, time_limit
-from .problems import stored_problem
+from .rules import Budget, Try, answer_that_counts, one_after_another
 
 Namespace = Mapping[str, Any]
-Seen = dict[Check, list[Observation]]
 FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."
+SAFE_SHARE = 0.25  # of a question's time. The hidden checks need the rest, and have longer cases.
 
 
 @functools.cache
@@ -37,36 +35,70 @@ def public_data() -> dict[str, Any]:
     return dict(handout_data()["questions"])
 
 
-def _observe(check: Check, namespace: Namespace, seconds: float) -> list[Observation]:
-    seen, made = list[Observation](), dict[str, Case]()
-    for case in check.cases:
-        # Stored repeats of one call are separate objects; diagnosis needs them to be one.
-        case = made.setdefault(repr([case.label, encoded(case.arguments)]), case)
-        try:
-            with time_limit(seconds):
-                outcome = observe(namespace, case.name, case.values, case.call)
-        except TimeUp as error:
-            outcome = failure(error)
-        seen.append(Observation(case, outcome))
-        if outcome.ends_series:
-            break
-    return seen
+def variables_of(question: str) -> list[str]:
+    """Return the variables that an experiment asks for. A function has none."""
+    checks = public_data()[question]["checks"]
+    return [case.name for check in checks if check.is_of_a_variable for case in check.cases]
 
 
-def run_checks(question: str, namespace: Namespace) -> Seen:
-    """As the grader does: after a time-out the other checks get a glance, and later their time."""
-    limits, start = handout_data()["limits"], time.process_time()
-    full, hurried, seen = limits["call_seconds"], list[Check](), Seen()
-    with quiet():
+class Checking:
+    """One run of a question's public checks."""
+
+    def __init__(
+        self, question: str, namespace: Namespace, in_own_section: Mapping[str, Outcome] = {}
+    ) -> None:
+        self.namespace, self.in_own_section = namespace, in_own_section
+        self.limits = handout_data()["limits"]
+        self.printed: dict[Case, list[str]] = {}
+        self.budget = Budget(self.limits["question_seconds"], self.limits["call_seconds"])
+        self.tries: dict[Check, Try] = {}
         for check in public_data()[question]["checks"]:
-            is_hurried = any(each[-1].outcome.stopped for each in seen.values())
-            seen[check] = _observe(check, namespace, GLANCE * full if is_hurried else full)
-            hurried += [check] if is_hurried and seen[check][-1].outcome.stopped else []
-        came_back = any(not o.outcome.stopped for each in seen.values() for o in each)
-        for check in hurried if came_back else ():
-            if time.process_time() - start < limits["question_seconds"]:
-                seen[check] = _observe(check, namespace, full)
-    return seen
+            self.tries[check] = self.budget.attempt(check, self._observe)
+        for check, tried in self.tries.items():
+            if self.budget.owes_more_time(tried, self.seen):
+                self.tries[check] = self.budget.attempt(check, self._observe, patient=True)
+
+    @property
+    def seen(self) -> list[Observation]:
+        return [observation for tried in self.tries.values() for observation in tried.seen]
+
+    @property
+    def seconds(self) -> float:
+        return float(self.limits["question_seconds"] - self.budget.seconds)
+
+    def _observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
+        if check.is_of_a_variable:
+            return [self._read(case) for case in check.cases], 0
+        # Stored repeats of one call are separate objects; diagnosis needs them to be one.
+        made: dict[str, Case] = {}
+        cases = [made.setdefault(repr([c.label, encoded(c.arguments)]), c) for c in check.cases]
+        start, glance = time.process_time(), GLANCE * self.limits["call_seconds"]
+
+        def has_time() -> bool:
+            return time.process_time() - start <= in_all
+
+        seen = one_after_another(replace(check, cases=cases), self._call, each, glance, has_time)
+        return list(seen), time.process_time() - start
+
+    def _read(self, case: Case) -> Observation:
+        final = observe(self.namespace, case.name, None)
+        return answer_that_counts(case, final, self.in_own_section.get(case.name))
+
+    def _call(self, case: Case, seconds: float) -> Outcome:
+        with quiet() as self.printed[case]:
+            try:
+                with time_limit(seconds):
+                    return observe(self.namespace, case.name, case.values, case.call)
+            except TimeUp as error:
+                return failure(error)
+
+    def printed_on_the_first_failure(self) -> str:
+        """Return what the code printed on the case that the student is shown."""
+        for tried in self.tries.values():
+            if failed := [observation.case for observation in tried.seen if observation.fault]:
+                lines = self.printed.get(min(failed, key=lambda case: case.size), [])
+                return "\n  ".join(["On that case your code printed:", *lines]) if lines else ""
+        return ""
 
 
 def reached_from(name: str, namespace: Namespace) -> list[str]:
@@ -92,6 +124,8 @@ class Result:
     failures: dict[str, str]  # by check, its smallest failure or nothing
     advice: str = ""
     is_blank: bool = False
+    doubt: str = ""  # why the grader may decide otherwise
+    printed: str = ""
 
     @property
     def passed_all(self) -> bool:
@@ -108,9 +142,10 @@ class Result:
     def __repr__(self) -> str:
         first = next(filter(None, self.failures.values()), "")
         if self.is_blank:
-            return f"{self.question}: {textwrap.fill(self.advice, 90) or first}"
+            return f"{self.question}: {first}"
         lines = [f"{'FAILS ' if text else 'passes'}  {t}" for t, text in self.failures.items()]
-        parts = ["\n".join(lines), first, textwrap.fill(self.advice, 90)] if first else []
+        parts = ["\n".join(lines), first, self.printed] if first else []
+        parts += [textwrap.fill(text, 90) for text in (self.advice, self.doubt)]
         return "\n\n".join(filter(None, [f"{self.question}: {self.summary}", *parts]))
 
 
@@ -119,7 +154,7 @@ def _helper_trouble(question: str, namespace: Namespace) -> str:
     for helper in (name for name in public_data()[question]["uses"] if name in called):
         if helper not in namespace:
             return f"This calls {helper}, which is not defined. Run its cell first."
-        if wrong := [o for each in run_checks(helper, namespace).values() for o in each if o.fault]:
+        if wrong := [o for o in Checking(helper, namespace).seen if o.fault]:
             state = (
                 "is not written yet" if wrong[0].outcome.is_unwritten else "fails its own checks"
             )
@@ -130,15 +165,26 @@ def _helper_trouble(question: str, namespace: Namespace) -> str:
     return ""
 
 
-def feedback(question: str, namespace: Namespace) -> Result:
-    seen = run_checks(question, namespace)
-    result = Result(question, {check.title: smallest_failure(check, seen[check]) for check in seen})
+def feedback(
+    question: str, namespace: Namespace, in_own_section: Mapping[str, Outcome] = {}
+) -> Result:
+    """Return the verdict of a question's public checks."""
+    checking = Checking(question, namespace, in_own_section)
+    tries = checking.tries.items()
+    result = Result(question, {check.title: smallest_failure(check, t.seen) for check, t in tries})
     if result.passed_all:
+        most = checking.limits["question_seconds"]
+        if checking.seconds > SAFE_SHARE * most:
+            result.doubt = (
+                f"The public checks pass, but took {checking.seconds:.0f} of the {most:g} seconds "
+                "that must serve the hidden ones too. Make your code faster."
+            )
         return result
-    observations = [o for check in seen for o in seen[check]]
-    result.advice = _helper_trouble(question, namespace)
-    result.is_blank = all(o.outcome.is_unwritten for o in observations)
-    if not result.advice and (mistake := diagnose(observations, _suspects(question))):
+    result.is_blank = all(observation.outcome.is_unwritten for observation in checking.seen)
+    result.printed = checking.printed_on_the_first_failure()
+    if trouble := _helper_trouble(question, namespace):
+        result.doubt, result.is_blank = trouble, False
+    elif mistake := diagnose(checking.seen, _suspects(question)):
         result.advice = mistake.hint
     return result
 
@@ -155,38 +201,3 @@ def check(question: str, namespace: Namespace) -> None:
     """The body of an Otter test. Otter puts the message into a page as it is."""
     if not (result := feedback(question, namespace)).passed_all:
         raise AssertionError(re.sub(r"<(?=\S)", "< ", repr(result)))
-
-
-def run_notebook(path: Path, seconds: float) -> tuple[dict[str, Any], list[Outcome]]:
-    """The namespace that the saved notebook leaves from a clean start, and what failed in it."""
-    interpreter, outcomes = Interpreter(), []
-
-    def own_problem(student: object, key: str) -> dict[str, Any]:
-        variables, _, warning = stored_problem(student, key)
-        outcomes.extend([failure(UserWarning(warning))] if warning else [])
-        return variables
-
-    with inert_modules(own_problem), quiet():
-        for number, cell in enumerate(read_cells(path.read_bytes()), start=1):
-            if cell.get("cell_type") != "code":
-                continue
-            try:
-                statements = interpreter.parse(number, cell["source"])
-            except SyntaxError as error:
-                outcomes.append(failure(error)._replace(where=f"cell {number}"))
-                continue
-            for statement in statements:
-                with contextlib.suppress(TimeUp), time_limit(seconds):
-                    outcomes.append(interpreter.run(number, statement))
-    return interpreter.namespace, [o for o in outcomes if not o.returned and not o.is_unwritten]
-
-
-def trouble_text(outcome: Outcome) -> str:
-    what = "A statement ran out of time" if outcome.timed_out else outcome.message
-    named = outcome.error not in ("UserWarning", "TimeUp")
-    return " ".join(
-        filter(
-            None,
-            [f"{outcome.error}:" if named else "", what, outcome.where and f"({outcome.where})"],
-        )
-    )

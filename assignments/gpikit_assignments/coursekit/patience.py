@@ -12,6 +12,7 @@ from typing import Any
 from .outcome import TimeUp
 
 WAITING = 4  # times the limit, for code that is blocked and does not compute
+MOST_LINES, WIDEST = 20, 200  # of what is printed
 
 
 def _stop(thread: int) -> None:
@@ -41,18 +42,44 @@ def time_limit(seconds: float) -> Iterator[None]:
             done.set()
 
 
-@contextlib.contextmanager
-def quiet() -> Iterator[None]:
-    """As in the grader, nothing is printed and nothing sleeps."""
-    real_print, real_sleep = builtins.print, time.sleep
+class _Printed(io.StringIO):
+    """Keeps the first lines that are written to it."""
 
-    def print_to_files(*values: object, **options: Any) -> None:
-        if options.get("file"):
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_full = False
+
+    def write(self, text: str) -> int:
+        if not self.is_full:
+            super().write(text[: MOST_LINES * WIDEST])
+            kept = self.getvalue()
+            self.is_full = kept.count("\n") > MOST_LINES or len(kept) > MOST_LINES * WIDEST
+        return len(text)
+
+    def lines(self) -> list[str]:
+        """Return what was kept."""
+        kept = [line[:WIDEST] for line in self.getvalue().splitlines()[:MOST_LINES]]
+        return [*kept, "(and more)"] if self.is_full else kept
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[list[str]]:
+    """As in the grader, nothing is printed and nothing sleeps.
+
+    Afterwards, the list holds the first lines that would have been printed.
+    """
+    real_print, real_sleep = builtins.print, time.sleep
+    printed, lines = _Printed(), list[str]()
+
+    def print_the_start(*values: object, **options: Any) -> None:
+        # Formatting arrays would take time that the grader does not charge.
+        if options.get("file") or not printed.is_full:
             real_print(*values, **options)
 
-    vars(builtins)["print"], vars(time)["sleep"] = print_to_files, lambda _: None
+    vars(builtins)["print"], vars(time)["sleep"] = print_the_start, lambda _: None
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+            yield lines
     finally:
         builtins.print, time.sleep = real_print, real_sleep
+        lines += printed.lines()

@@ -14,7 +14,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from .local import reached_from
 from .outcome import TimeUp
-from .patience import time_limit
+from .patience import quiet, time_limit
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -39,7 +39,7 @@ def panels(count: int = 1, width: float = 6.4, height: float = 3.2) -> tuple[Fig
 
 def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
     try:
-        with time_limit(SECONDS):
+        with quiet(), time_limit(SECONDS):
             figure = draw(**settings)
     except TimeUp:
         return _ipython.Pretty(TOO_SLOW)
@@ -141,17 +141,35 @@ def mdp(P: np.ndarray, r: np.ndarray, states: Sequence[str], actions: Sequence[s
 
     def draw() -> Figure:
         count = min(len(actions), len(COLOURS))
-        width = 4.4 * count if len(states) <= MOST_LABELLED else 2.6 * count
-        figure, axes = panels(count, width, 2 if len(states) < 3 else min(3.9, width / count))
+        figure, axes = _panels_for(len(states), count)
         for a, ax in enumerate(axes):
-            labels = [
-                f"{state}\nr = {reward:g}" for state, reward in zip(states, r[:, a], strict=True)
-            ]
-            (_graph if len(states) <= 3 else _table)(ax, P[a], labels, COLOURS[a])
+            if len(states) <= 3:
+                pairs = zip(states, r[:, a], strict=True)
+                labels = [f"{state}\nr = {reward:g}" for state, reward in pairs]
+                _graph(ax, P[a], labels, COLOURS[a])
+            else:
+                _table(ax, P[a], r[:, a], states)
             ax.set_title(f"{actions[a]} (action {a})", color=COLOURS[a])
         return figure
 
     show(draw)
+
+
+def _panels_for(states: int, count: int) -> tuple[Figure, Any]:
+    """Return a panel for each action, in as many rows as keep the figure within a page's width."""
+    width, height, across = 4.4, 2 if states < 3 else 3.9, 2
+    if states > MOST_LABELLED:
+        width, height, across = 2.6, 2.6, 3
+    elif states > 3:
+        width, height, across = (
+            1.6 + 0.42 * (states + 1),
+            1.3 + 0.3 * states,
+            2 if states < 8 else 1,
+        )
+    across = min(across, count)
+    rows = math.ceil(count / across)
+    figure = Figure(figsize=(width * across, height * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, across, number + 1) for number in range(count)]
 
 
 def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
@@ -189,13 +207,20 @@ def _graph(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None
     ax.axis("off")
 
 
-def _table(ax: Any, chances: np.ndarray, labels: list[str], colour: str) -> None:
-    if len(labels) > MOST_LABELLED:
+def _table(ax: Any, chances: np.ndarray, rewards: np.ndarray, states: Sequence[str]) -> None:
+    """Draw each state's chances as a row, with its reward at the end."""
+    count = len(states)
+    if count > MOST_LABELLED:
         ax.imshow(chances, cmap="Greys", vmin=0)
         ax.set(xlabel="Next state", ylabel="State")
         return
-    ax.imshow(chances, cmap="Greys", vmin=0, vmax=2)
+    shades = np.column_stack([chances, np.zeros(count)])
+    ax.imshow(shades, cmap="Greys", vmin=0, vmax=2, aspect="auto")
     for (s, t), chance in np.ndenumerate(chances):
-        ax.text(t, s, f"{chance:.2f}", ha="center", va="center", fontsize=7, color=colour)
-    ax.set_yticks(range(len(labels)), labels, fontsize=7)
-    ax.set_xticks(range(len(labels)), [f"to {name.split()[0]}" for name in labels], rotation=90)
+        ax.text(t, s, f"{chance:.2f}", ha="center", va="center", fontsize=9)
+    for s, reward in enumerate(rewards):
+        ax.text(count, s, f"{reward:.4g}", ha="center", va="center", fontsize=9, weight="bold")
+    ax.axvline(count - 0.5, color="black", lw=0.8)
+    ax.set_yticks(range(count), [f"{state} ({s})" for s, state in enumerate(states)], fontsize=9)
+    ax.set_xticks(range(count + 1), [*(f"to {s}" for s in range(count)), "r"], fontsize=9)
+    ax.tick_params(length=0)

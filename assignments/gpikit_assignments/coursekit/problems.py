@@ -1,26 +1,41 @@
 """Finding a student's own problem among those in the handout, which names nobody."""
 
+import contextlib
 import copy
 import hashlib
 import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .codec import decoded
 
 PROBLEMS = Path(__file__).with_name("problem_files")
+LOADED = PROBLEMS.parent.parent / ".problems-loaded"  # the code and id of each, the last one last
+ANY_ID = "email address or student id"
 NO_ID = (
     "STUDENT is still empty, so this is the sample problem. "
-    "Type your email address or id on that line, and run the notebook again from there."
+    "Type your {asked} on that line, and run the notebook again from there."
 )
 UNKNOWN = (
-    '"{}" is not on the class list that this handout was made for. Check the spelling, or try '
-    "your other id. If it is right, because you enrolled late, keep it: you have a spare problem."
+    '"{typed}" is not on the class list that this handout was made for. It should be your {asked}. '
+    "Check the spelling. If it is right, because you enrolled late, keep it: you have a spare "
+    "problem."
 )
+CHANGED = (
+    "Your problem has changed: in this folder you had that of {earlier} before. Run every cell "
+    "below again, and redo any number that you typed and any written answer about your problem."
+)
+
+
+class Loaded(NamedTuple):
+    variables: dict[str, Any]
+    story: str
+    student: str | None  # the id that chose it, in a handout for a whole class
+    warning: str
 
 
 def disguised(student: object, salt: str) -> str:
@@ -30,11 +45,13 @@ def disguised(student: object, salt: str) -> str:
 
 def look_up(table: Mapping[str, Any], student: object) -> tuple[str, str]:
     """The code of their problem, and any warning. The grader looks it up in the same way."""
+    asked = table.get("asked", ANY_ID)
     if not str(student).strip():
-        return table["shared"], NO_ID
+        return table["shared"], NO_ID.format(asked=asked)
     if (key := disguised(student, table["salt"])) in table["students"]:
         return table["students"][key], ""
-    return table["spares"][int(key, 16) % len(table["spares"])], UNKNOWN.format(student)
+    spare = table["spares"][int(key, 16) % len(table["spares"])]
+    return spare, UNKNOWN.format(typed=student, asked=asked)
 
 
 def frozen(variables: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,8 +70,8 @@ def large_array(path: Path) -> np.ndarray:
     return array
 
 
-def stored_problem(student: object, key: str) -> tuple[dict[str, Any], str, str]:
-    """Its variables, its story, and any warning."""
+def stored_problem(student: object, key: str) -> Loaded:
+    """Return the problem that this id picks, or else the only one that the key names."""
 
     def read(name: str) -> Any:
         if not (path := PROBLEMS / f"{name}.json").exists():
@@ -62,21 +79,47 @@ def stored_problem(student: object, key: str) -> tuple[dict[str, Any], str, str]
         return json.loads(path.read_bytes())
 
     stored, warning = read(key), ""
-    if "students" in stored:
+    typed = str(student).strip() if "students" in stored else None
+    if typed is not None:
         code, warning = look_up(stored, student)
         stored = read(code)
     variables = decoded(stored["variables"])
     for name, digest in stored["large"].items():
         variables[name] = large_array(PROBLEMS / f"{digest}.npz")
-    return frozen(variables), stored["story"], warning
+    return Loaded(frozen(variables), stored["story"], typed, warning)
+
+
+def problems_loaded() -> dict[str, str]:
+    """Return the id of each problem that was loaded in this folder, by its code, the last last."""
+    with contextlib.suppress(OSError, ValueError):
+        return dict(json.loads(LOADED.read_text("utf-8")))
+    return {}
+
+
+def on_a_change(earlier_ids: list[str]) -> str:
+    """Return the warning for a student who has had these other problems."""
+    names = [f'"{id}"' if id else "the sample" for id in earlier_ids]
+    return CHANGED.format(earlier=" and ".join(names)) if names else ""
+
+
+def _note_loading(found: Loaded) -> str:
+    """Remember this problem, and return a warning if the last one was another."""
+    code, loaded = found.variables["VARIANT"], problems_loaded()
+    others = [id for other, id in list(loaded.items())[-1:] if other != code]
+    loaded.pop(code, None)
+    with contextlib.suppress(OSError):  # the folder may be read-only
+        LOADED.write_text(json.dumps(loaded | {code: found.student}), "utf-8")
+    return on_a_change(others)
 
 
 def own_problem(student: object, key: str) -> dict[str, Any]:
+    """Show the student's problem, and return its variables."""
     from IPython import display
 
-    variables, story, warning = stored_problem(student, key)
-    ipython: Any = display
-    if warning:
+    found = stored_problem(student, key)
+    change = "" if found.student is None else _note_loading(found)
+    for warning in filter(None, [found.warning, change]):
         print(f"WARNING: {warning}", file=sys.stderr)
-    ipython.display(ipython.Markdown(story))
-    return variables
+    ipython: Any = display
+    ipython.display(ipython.Markdown(found.story))
+    return found.variables

@@ -2,38 +2,74 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
 from . import local
-from .cells import read_cells
+from .clean_start import CleanStart
 from .grader import BLANK
-from .written import answers_in, heading_pattern
+from .written import answers_in
+
+MOST_TROUBLES = 5
 
 
-def lines(notebook: Path) -> Iterator[tuple[bool | None, str]]:
-    """Each with whether it tells of an answer that is blank."""
+class Line(NamedTuple):
+    """The verdict on one question. Only "ok" promises that the grader's public checks pass."""
+
+    verdict: str
+    question: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.verdict:6} {self.question}" + (f": {self.detail}" if self.detail else "")
+        return textwrap.fill(text, 100, subsequent_indent=" " * 7, break_long_words=False)
+
+
+def on_questions(run: CleanStart) -> list[Line]:
+    """Return a line for each question."""
     data = local.handout_data()
-    namespace, troubles = local.run_notebook(notebook, data["limits"]["statement_seconds"])
-    heading = heading_pattern([*data["questions"], *data["written"]])
-    written = answers_in(read_cells(notebook.read_bytes()), heading, data["written"])
-    for question in data["questions"]:
-        result = local.feedback(question, namespace)
-        blank = result.is_blank and not result.advice
-        verdict = "BLANK" if blank else "ok" if result.passed_all else "FAILS"
-        yield blank, f"{verdict:6} {question}" + ("" if blank else f": {result.summary}")
+    lines = [line_for(run.feedback(question)) for question in data["questions"]]
+    written = answers_in(run.cells, run.heading, data["written"])
     for question in data["written"]:
         words = " ".join(cell["source"] for cell in written.get(question, [])).split()
-        answered = f"ok     {question}: {len(words)} words, ending `{' '.join(words[-5:])[-40:]}`"
-        yield not words, answered if words else f"BLANK  {question}"
+        if words:
+            ending = " ".join(words[-5:])[-40:]
+            lines.append(Line("ok", question, f"{len(words)} words, ending `{ending}`"))
+        else:
+            lines.append(Line("BLANK", question))
+    return lines
+
+
+def line_for(result: local.Result) -> Line:
+    """Return the line on a function or an experiment."""
+    if result.is_blank:
+        return Line("BLANK", result.question)
+    if result.doubt:
+        return Line("UNSURE", result.question, result.doubt)
+    if result.passed_all:
+        return Line("ok", result.question, result.summary)
+    return Line("FAILS", result.question, f"{result.summary} {result.advice}".strip())
+
+
+def on_the_notebook(run: CleanStart) -> list[str]:
+    """Return whose problem it is, and the statements that failed."""
+    notes = []
+    if run.student:
+        notes.append(f'\nThe experiments use the problem of "{run.student}". Is that your id?')
+    if run.warning:
+        notes.append(f"\nLOOK AT THIS: {run.warning}")
     # A name is mostly undefined because an earlier statement failed.
-    causes = [o for n, o in enumerate(troubles) if not n or o.error != "NameError"]
-    for outcome in causes[:5]:
-        yield None, f"\nLOOK AT THIS: {local.trouble_text(outcome)}"
+    for number, trouble in enumerate(run.troubles.values()):
+        if len(notes) < MOST_TROUBLES and (not number or trouble.error != "NameError"):
+            notes.append(f"\nLOOK AT THIS: {run.in_words(trouble)}")
+    return notes
 
 
 if __name__ == "__main__":
     os.environ["MPLBACKEND"] = "agg"
-    found = list(lines(Path(sys.argv[1])))
-    print("\n".join(line for _, line in found), flush=True)
-    os._exit(0 if any(blank is False for blank, _ in found) else BLANK)
+    clean_start = CleanStart(Path(sys.argv[1]))
+    found = on_questions(clean_start)
+    print(*found, *on_the_notebook(clean_start), sep="\n", flush=True)
+    # A thread of the student's must not keep this process alive.
+    os._exit(BLANK if all(line.verdict == "BLANK" for line in found) else 0)

@@ -38,14 +38,22 @@ def sections(cells: Iterable[Cell], heading: re.Pattern[str]) -> Iterator[tuple[
 def _headings(cells: list[Cell], heading: re.Pattern[str]) -> list[list[re.Match[str]]]:
     """Return each cell's headings of the lesson.
 
-    One that only cites a question is the student's own, if that question's whole heading is there.
+    A student may cite a question in a heading, or paste its heading into an answer. So of several
+    for one question, only those count that are most like the lesson's.
     """
     found = []
     for cell in cells:
         is_text = cell.get("cell_type") != "code"
         found.append(list(heading.finditer(cell["source"])) if is_text else [])
-    whole = {match[1] for own in found for match in own if WHOLE.search(match[0])}
-    return [[m for m in own if m[1] not in whole or WHOLE.search(m[0])] for own in found]
+    best: dict[str, tuple[bool, bool]] = {}
+    for match in itertools.chain(*found):
+        best[match[1]] = max(best.get(match[1], (False, False)), _likeness(match))
+    return [[match for match in own if _likeness(match) == best[match[1]]] for own in found]
+
+
+def _likeness(match: re.Match[str]) -> tuple[bool, bool]:
+    """Return whether a heading is whole, and whether it begins its cell."""
+    return bool(WHOLE.search(match[0])), not match.string[: match.start()].strip()
 
 
 def answers_in(

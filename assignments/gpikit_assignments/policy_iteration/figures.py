@@ -67,7 +67,7 @@ def convergence(P: np.ndarray, r: np.ndarray, function: Function) -> None:
     modified = latest(function)
 
     def draw(m: int, gamma: float) -> Figure:
-        figure, (by_round, by_sweep) = panels(2, width=8.6)
+        figure, (by_round, by_backup) = panels(2, width=8.6)
         limit = np.asarray(modified(P, r, gamma, np.zeros(3, int), 50, 1e-12)[1])
         for sweeps in sorted({1, 2, 10, m}):
             Vs = [np.asarray(V) for _, V in modified(P, r, gamma, np.zeros(3, int), sweeps)[2]]
@@ -75,10 +75,10 @@ def convergence(P: np.ndarray, r: np.ndarray, function: Function) -> None:
             heights, steps = np.maximum(errors, 1e-10), np.arange(1, len(Vs) + 1)
             style = {"lw": 3 if sweeps == m else 1.2, "marker": "o", "markevery": [-1], "ms": 5}
             by_round.semilogy(steps, heights, label=f"m = {sweeps}: {len(Vs)} rounds", **style)
-            by_sweep.semilogy(sweeps * steps, heights, **style)
+            by_backup.semilogy((sweeps * len(r) + r.size) * steps, heights, **style)
         by_round.set(xlabel="Rounds", ylabel="Largest error in V")
         by_round.locator_params("x", integer=True, min_n_ticks=1)
-        by_sweep.set(xlabel="Sweeps in all")
+        by_backup.set(xlabel="Backups in all")
         figure.suptitle(f"Modified policy iteration from C C C, gamma = {gamma:.2f}")
         figure.legend(loc="outside right center", frameon=False)
         return figure

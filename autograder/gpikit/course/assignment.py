@@ -47,6 +47,10 @@ class Assignment:
     def given(self) -> Given:
         return self.answers.given
 
+    def defaults_for(self, format: int) -> Defaults:
+        """Return what a course of this format sets. Format 3 is like 2, unless it is listed."""
+        return self.defaults.get(format) or self.defaults.get(min(format, 2), Defaults())
+
     def file(self, name: str) -> Path | None:
         """Return the file of this name that counts, if any folder has one."""
         for folder in reversed(self.folders):

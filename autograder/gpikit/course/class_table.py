@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from gpikit_assignments.coursekit.problems import disguised
+from gpikit_assignments.coursekit.problems import ANY_ID, disguised
 
 from ..common.files import write_whole
 from .problems import Store, draw_variant
@@ -39,3 +39,10 @@ def current_table(store: Store) -> str:
         table = {"format": 1, "salt": salt, "shared": store.shared.code, "students": students}
         write_whole(path, json.dumps(table | {"spares": [s.code for s in spares]}).encode())
     return key
+
+
+def id_to_ask_for(store: Store) -> str:
+    """Return what a student should type. An email address works only if the roster has it."""
+    students = set(_on_a_roster(store).values())
+    with_an_email = {code for alias, code in _on_a_roster(store).items() if "@" in alias}
+    return ANY_ID if with_an_email == students else "student id, not your email address"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gpikit_assignments.coursekit.problems import ANY_ID
 from gpikit_assignments.coursekit.written import PLACEHOLDER
 
 from .files.running import blaming, complaint, text_of
@@ -44,7 +45,7 @@ def _verbatim(text: str) -> str:
 
 def _completed(source: str, has_problem: bool) -> str:
     """With the parts that a lesson may leave out. No line moves, for the sake of errors."""
-    parts = ["added", *["own_problem"] * has_problem, "written", "hand_in"]
+    parts = ["added", *["own_problem"] * has_problem, "written", "hand_in", "rules"]
     for at, part in reversed(list(enumerate(parts))):
         if f"parts.{part}(" not in source:
             call = f"<< parts.{part}() ~ '\\n\\n' >>"
@@ -135,9 +136,12 @@ def _require_places(homework: Homework, path: Path, placed: list[str], text: str
 
 
 class Lesson:
-    def __init__(self, homework: Homework, variant: Variant, table: str = "") -> None:
-        """With the key of a class's `table`, the student picks their problem by their id."""
+    def __init__(
+        self, homework: Homework, variant: Variant, table: str = "", asked: str = ANY_ID
+    ) -> None:
+        """With the key of a class's `table`, the id that is `asked` for picks the problem."""
         self.homework, self.variant, self.table = homework, variant, table
+        self.asked = asked
         self.has_problem = PROBLEM in (text := _text(homework))
         solutions = [homework.answers.code(id) for id in homework.experiments]
         used, problem = set(re.findall(r"my_\w+", "\n".join([text, *solutions]))), variant.problem
@@ -165,7 +169,7 @@ class Lesson:
             code = "\n".join([f'mine = coursekit.own_problem({who}, "{key}")', *lines])
             part = f"The next cell loads your problem. Leave it as it is.\n\n```python\n{code}\n```"
             if self.table:
-                ask = "**Type your email address or student id between the quotes**, and keep it."
+                ask = f"**Between the quotes, type your {self.asked}**, and keep it there."
                 part = f'{ask}\n\n```python\nSTUDENT = ""\n```\n\n{part}'
         return VARIABLES.sub(self._blank_variables, _text(self.homework)).replace(PROBLEM, part)
 

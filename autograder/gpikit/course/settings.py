@@ -33,7 +33,7 @@ from .picking import PICKED, picked
 from .rubric import rubric_items
 from .spec import DEDUCTIONS, Defaults, Question, Size
 
-FORMAT = 2  # it differs from 1 in the questions and points that it sets by default
+FORMAT = 3  # the formats differ in the questions and points that they set by default
 COURSE_FILE = "course.toml"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
 LATE = '{ due = 2027-01-31T23:59:00, zone = "America/New_York", percent_a_day = 10 }'
@@ -78,7 +78,7 @@ def _first_text(secret: str) -> str:
     ]
     for assignment in map(built_in, built_in_names()):
         lines += ["", f"[{assignment.name}]"]
-        tracks = assignment.defaults.get(FORMAT, Defaults()).tracks
+        tracks = assignment.defaults_for(FORMAT).tracks
         lines += [f"# The track picks experiments and written questions: {', '.join(tracks)}."]
         lines += [
             'track = "default"',
@@ -134,7 +134,9 @@ def homework_from(
 ) -> Homework:
     """Return the assignment as these settings set it."""
     name = assignment.name
-    defaults = assignment.defaults.get(2 if stored.get("format") == 2 else 1, Defaults())
+    defaults = assignment.defaults_for(
+        stored["format"] if stored.get("format") in (2, FORMAT) else 1
+    )
     schema = _schema(folder, assignment, defaults, stored)
     try:
         settings = schema.model_validate(stored).model_dump()
@@ -209,7 +211,7 @@ def _schema(
     names = AliasChoices("question_seconds", "submission_seconds")
     limits["question_seconds"] = _number(Limits().question_seconds, 0.01, validation_alias=names)
     settings = {
-        "format": _one_of(1, (1, FORMAT)),
+        "format": _one_of(1, (1, 2, FORMAT)),
         "secret": (str, Field(pattern=r"\S", description="some random text in quotes")),
         "limits": _table(limits),
         "gradescope": _table({"hidden_checks": _one_of(VISIBILITIES[0], VISIBILITIES)}),

@@ -13,6 +13,7 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.outcome import Ending
+from gpikit_assignments.coursekit.places import spans_of
 
 from ..common.errors import GraderError, KitError
 from ..course.homework import Homework
@@ -26,7 +27,13 @@ from ..submissions.candidates import Fetch, candidates
 from ..submissions.notebook import Work
 from ..submissions.pictures import picture_digests
 from ..submissions.upload import Upload
-from ..submissions.written import answer_digest, lost_headings, not_handed_out, written_answers
+from ..submissions.written import (
+    answer_digest,
+    heading_of,
+    lost_headings,
+    not_handed_out,
+    written_answers,
+)
 from . import remarks
 from .carried_problem import (
     CODE,
@@ -82,10 +89,9 @@ class Judge:
         return self.homework.experiment_checks(self.store.shared.problem)
 
     @cached_property
-    def variables(self) -> list[str]:
-        return list(
-            dict.fromkeys(case.name for check in self.shared_checks for case in check.cases)
-        )
+    def variables(self) -> dict[str, str]:
+        """The question of each variable that the experiments ask for."""
+        return {case.name: check.question for check in self.shared_checks for case in check.cases}
 
     @cached_property
     def handout(self) -> str:
@@ -201,6 +207,9 @@ class Judge:
         altered = [name for name, data in given.files.items() if work.files.get(name, data) != data]
         own = replace(work, files={n: d for n, d in work.files.items() if n not in given.files})
         notebook = Notebook(self.server, own, variables, functions, staffs, problem, given)
+        if homework.experiments:
+            notebook.spans = spans_of(work.cells, heading_of(homework), work.is_script)
+            notebook.asked_by = self.variables
         trial = Trial(homework, notebook)
         with contextlib.closing(trial), np.errstate(all="ignore"), given.at_hand():
             variant = self._problem(trial.own, verdict, names)

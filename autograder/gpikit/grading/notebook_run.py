@@ -8,9 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpikit_assignments.coursekit.cases import Case, Check
-from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import GLANCE, TIMED_OUT, Ending, Foreign, Outcome
+from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Foreign, Outcome
+from gpikit_assignments.coursekit.places import Position, is_mentioned_after
+from gpikit_assignments.coursekit.rules import (
+    answer_that_counts,
+    one_after_another,
+    seconds_for_a_statement,
+)
 
 from ..course.files.given import Given
 from ..sandbox import messages
@@ -64,6 +69,8 @@ class Notebook:
     staff_source: str = ""
     problem: Mapping[str, Any] = field(default_factory=dict)  # if the notebook loads it
     given: Given = field(default_factory=Given)
+    spans: Mapping[str, tuple[Position, Position]] = field(default_factory=dict)  # of sections
+    asked_by: Mapping[str, str] = field(default_factory=dict)  # the question of each variable
     stopped: set[Step] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
@@ -85,6 +92,17 @@ class Notebook:
         plots = "matplotlib.pyplot" in self.preload
         return [Parse(n, s if plots else PYPLOT.sub("", s)) for n, s in self.work.code_cells]
 
+    @functools.cached_property
+    def early_reads(self) -> list[tuple[Position, str]]:
+        """The variables that code after their own sections mentions, each with where that ends."""
+        reads = []
+        for name, question in self.asked_by.items():
+            if question in self.spans:
+                end = self.spans[question][1]
+                if is_mentioned_after(name, end, self.work.cells):
+                    reads.append((end, name))
+        return sorted(reads)
+
     @property
     def is_given_up(self) -> bool:
         return self.seconds > RUNS * self.server.limits.notebook_seconds
@@ -102,6 +120,8 @@ class NotebookRun:
         self.left_out = set() if afresh else set(notebook.stopped)
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
+        self.in_own_section: dict[str, Outcome] = {}  # variables that later code may change
+        self.positions: dict[Step, Position] = {}
         self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
         self.saw_hidden = self.is_stuck = False
         self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
@@ -110,7 +130,7 @@ class NotebookRun:
     def observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
         """What the cases did, with so many seconds for each and in all; and the seconds used."""
         if check.is_of_a_variable:
-            return [Observation(case, self.read(case.name)) for case in check.cases], 0
+            return [self._answer(case) for case in check.cases], 0
         # Code that has seen a hidden case could spell it out in verdicts that the student reads.
         if self.saw_hidden and not check.hidden:
             self.close()
@@ -118,25 +138,29 @@ class NotebookRun:
             return [Observation(check.cases[0], GIVEN_UP)], 0
         self.saw_hidden |= check.hidden
         worker.send(_calls(check))
-        seen: list[Observation] = []
-        start, lost = worker.stopwatch.seconds, False
-        for case in check.cases:
-            read = worker.bytes_read
+        start, glance = worker.stopwatch.seconds, GLANCE * self.limits.call_seconds
+
+        def has_time() -> bool:
             if worker.stopwatch.seconds - start > in_all:
-                outcome = TIMED_OUT
                 worker.close()  # in the middle of a series
-            else:
-                # Once the check is lost, its other cases serve only the diagnosis.
-                outcome = self._reply(worker, GLANCE * self.limits.call_seconds if lost else each)
-            if not (lost and outcome.timed_out):
-                seen.append(last := Observation(case, outcome))
-                lost |= last.fault is not None and last.fault.kind is not Flaw.CHANGED
-                self.notebook.bytes_read += worker.bytes_read - read
-                if self.notebook.bytes_read > KEPT_BYTES:
-                    last.forget_value()
-            if outcome.ends_series:
-                break
+                return False
+            return True
+
+        def reply(_: Case, seconds: float) -> Outcome:
+            read, outcome = worker.bytes_read, self._reply(worker, seconds)
+            self.notebook.bytes_read += worker.bytes_read - read
+            return outcome
+
+        seen = []
+        for observation in one_after_another(check, reply, each, glance, has_time):
+            if self.notebook.bytes_read > KEPT_BYTES:
+                observation.forget_value()
+            seen.append(observation)
         return seen, worker.stopwatch.seconds - start
+
+    def _answer(self, case: Case) -> Observation:
+        final = self.read(case.name)
+        return answer_that_counts(case, final, self.in_own_section.get(case.name))
 
     def probe(self, case: Case, fuel: int) -> Outcome:
         if not (worker := self._loaded()):
@@ -174,13 +198,15 @@ class NotebookRun:
         while not (self.worker and self.worker.alive):
             if self.notebook.is_given_up or self.is_stuck:
                 return None
-            before = len(self.left_out) + len(self.values)
+            before = self._learnt()
             self.worker, self.saw_hidden, self.defined = self._start(), False, ()
             self._load(self.worker)
             # If it died and nothing was learnt, it would die in the same way for ever.
-            learnt = len(self.left_out) + len(self.values) > before
-            self.is_stuck = not (self.worker.alive or learnt)
+            self.is_stuck = not self.worker.alive and self._learnt() == before
         return self.worker
+
+    def _learnt(self) -> int:
+        return len(self.left_out) + len(self.values) + len(self.in_own_section)
 
     def _start(self) -> Worker:
         notebook = self.notebook
@@ -212,15 +238,26 @@ class NotebookRun:
             for step, outline in outlines.items()
             for index, line in enumerate(outline.value)
         }
+        for step, line in lines.items():
+            self.positions[step] = (1 if notebook.work.is_script else step.cell, line)
+        for end, name in notebook.early_reads:
+            before = {step: line for step, line in lines.items() if self.positions[step] < end}
+            self._steps(worker, before)
+            self._read_into(self.in_own_section, worker, [name])
+            lines = {step: line for step, line in lines.items() if step not in before}
         self._steps(worker, lines)
         if worker.alive:
             worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
-        while worker.alive and (names := [n for n in notebook.variables if n not in self.values]):
-            worker.send(Call(name, None) for name in dict.fromkeys(names))
-            for name in dict.fromkeys(names):
+        self._read_into(self.values, worker, notebook.variables)
+
+    def _read_into(self, values: dict[str, Outcome], worker: Worker, wanted: Sequence[str]) -> None:
+        """Read those of the variables that have not been read before."""
+        while worker.alive and (names := [n for n in dict.fromkeys(wanted) if n not in values]):
+            worker.send(Call(name, None) for name in names)
+            for name in names:
                 read, value = worker.bytes_read, self._reply(worker, self.limits.call_seconds)
                 is_large = worker.bytes_read - read >= VARIABLE_BYTES
-                self.values[name] = TOO_LARGE if is_large else value
+                values[name] = TOO_LARGE if is_large else value
                 if value.stopped:
                     break
 
@@ -237,8 +274,8 @@ class NotebookRun:
             if resend:
                 worker.send(steps[index:])
             before = worker.stopwatch.seconds
-            share = 1 if before < self.limits.notebook_seconds else GLANCE
-            outcome = self._reply(worker, share * self.limits.statement_seconds)
+            limits = self.limits.statement_seconds, self.limits.notebook_seconds
+            outcome = self._reply(worker, seconds_for_a_statement(*limits, before))
             self.notebook.seconds += worker.stopwatch.seconds - before
             if resend := outcome.stopped:
                 self.left_out.add(step)
@@ -252,7 +289,7 @@ class NotebookRun:
     def _placed(self, outcome: Outcome, cell: int, line: int) -> Outcome:
         here = f"line {line}" if self.notebook.work.is_script else f"cell {cell}, line {line}"
         if outcome.stopped and outcome.where and not outcome.where.startswith(f"{here}:"):
-            return outcome._replace(where=f"{here} (and from there at {outcome.where})")
+            return outcome._replace(where=here)  # where it happened to be says nothing
         return outcome._replace(where=outcome.where or here)
 
 

@@ -5,12 +5,11 @@ earned if it passes with any. A question has a budget for its first way, and one
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Outcome
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
+from gpikit_assignments.coursekit.rules import Budget, Try
 
 from ..course.homework import Homework
 from ..course.spec import Question
@@ -20,17 +19,6 @@ from .notebook_run import Notebook, NotebookRun, Step
 
 StandIns = frozenset[str]
 OWN: StandIns = frozenset()
-
-
-@dataclass
-class Budget:
-    seconds: float
-    saw_stop: bool = False
-
-
-class Try(NamedTuple):
-    seen: list[Observation]
-    cut_short: bool  # it had only a glance, and needed more
 
 
 class Trial:
@@ -91,38 +79,28 @@ class Trial:
             ways = {c: self.ways(question, c) for c in checks if c.question == question.id}
             first = True
             while ways := {c: rest for c, rest in ways.items() if c not in self.earned}:
-                budget = self.budgets.setdefault(
-                    (question.id, first), Budget(self.limits.question_seconds)
-                )
+                fresh = Budget(self.limits.question_seconds, self.limits.call_seconds)
+                budget = self.budgets.setdefault((question.id, first), fresh)
                 for check in list(ways):
-                    if (way := next(ways[check], None)) is None:
+                    way = next(ways[check], None)
+                    if way is None:
                         del ways[check]
-                    elif way not in self.tries.setdefault(check, {}):
-                        self._try(check, way, budget, budget.saw_stop)
-                    if patient and first and way is not None and self._deserves_more(check, way):
-                        self._try(check, way, budget, hurried=False)
+                        continue
+                    tries = self.tries.setdefault(check, {})
+                    if way not in tries:
+                        self._try(check, way, budget, patient=False)
+                    if (
+                        patient
+                        and first
+                        and budget.owes_more_time(tries[way], self.seen(question.id))
+                    ):
+                        self._try(check, way, budget, patient=True)
                 first = False
 
-    def _deserves_more(self, check: Check, way: StandIns) -> bool:
-        """A function that has not once come back is not waited for again."""
-        seen = self.seen(check.question)
-        left = self.budgets[check.question, True].seconds
-        return (
-            left > 0
-            and self.tries[check][way].cut_short
-            and not all(o.outcome.stopped for o in seen)
-        )
-
-    def _try(self, check: Check, way: StandIns, budget: Budget, hurried: bool) -> None:
-        glance = GLANCE * self.limits.call_seconds
-        hurried |= budget.seconds <= 0
-        each = glance if hurried else self.limits.call_seconds
+    def _try(self, check: Check, way: StandIns, budget: Budget, patient: bool) -> None:
         run = self.run_with(way, for_variable=check.is_of_a_variable)
-        seen, seconds = run.observe(check, each, max(budget.seconds, glance))
-        budget.seconds -= seconds
-        budget.saw_stop |= seen[-1].outcome.stopped
-        self.tries[check][way] = Try(seen, hurried and seen[-1].outcome.timed_out)
-        if len(seen) == len(check.cases) and not any(o.fault for o in seen):
+        self.tries[check][way] = budget.attempt(check, run.observe, patient)
+        if self.tries[check][way].earns(check):
             self.earned[check] = way
 
     def run_with(self, way: StandIns, for_variable: bool = False) -> NotebookRun:

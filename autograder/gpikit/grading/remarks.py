@@ -4,6 +4,8 @@ import re
 
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending
+from gpikit_assignments.coursekit.places import END, is_within
+from gpikit_assignments.coursekit.rules import stopped_in_section
 
 from ..course.spec import Question
 from .policy import Trial
@@ -40,16 +42,26 @@ def on_question(trial: Trial, question: Question) -> list[str]:
             f"The staff's version of this function stood in for yours in {', '.join(callers)}, "
             "so that one fault costs you once."
         )
+    if question.kind == "experiment":
+        notes += _stopped_within(trial, question.id)[:1]
     obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.fault)
     if obstacle := next(filter(None, obstacles), ""):
         notes.append(f"This could not be run here ({obstacle}). Ask the staff to look at it.")
     undefined: dict[str, None] = {}
     for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):
-        if o.outcome.is_unwritten:
+        if o.outcome.kind is Ending.MISSING:
             undefined[o.case.name] = None
         elif o.outcome.error == "NameError":
             undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])
     return notes + [note for name in undefined if (note := _why_undefined(trial, name))]
+
+
+def _stopped_within(trial: Trial, question: str) -> list[str]:
+    notes, span = [], trial.notebook.spans.get(question)
+    for step, outcome in trial.troubles.items():
+        if outcome.stopped and is_within(trial.own.positions.get(step, END), span):
+            notes.append(stopped_in_section(outcome, trial.limits.statement_seconds))
+    return notes
 
 
 def _helped(trial: Trial, function: str) -> list[str]:
@@ -72,12 +84,16 @@ def _why_undefined(trial: Trial, name: str) -> str:
         rf"^[ \t]{{0,8}}(def {name}\(|class {name}\b|{name} ?=(?! \.\.\.))", re.MULTILINE
     )
     for number, cell in reversed(list(enumerate(trial.notebook.work.cells, start=1))):
-        if not definition.search(cell["source"]):
+        if not (found := definition.search(cell["source"])):
             continue
+        line = cell["source"].count("\n", 0, found.start()) + 1
         if cell.get("cell_type") != "code":
             return f"Cell {number} defines {name}, but is Markdown or raw text, so it never ran."
         for step, outcome in trial.troubles.items():
-            if step.cell == number and outcome.error != "NotImplementedError":
+            # A script is all one cell, so only the line tells which statement it is.
+            is_another = trial.notebook.work.is_script and step in trial.own.positions
+            is_another = is_another and trial.own.positions[step][1] != line
+            if step.cell == number and not is_another and outcome.error != "NotImplementedError":
                 what = (
                     f"it {outcome.message}"
                     if outcome.stopped

@@ -80,7 +80,7 @@ def entry_of(
         earlier = _from_an_earlier_answer([mark for mark in marks if not is_current(mark)])
     heads = earlier + current
     deciding = [mark for mark in heads if mark.decides]
-    comment = _comment_of(heads)
+    comment = _comment_of(heads, marks)
     if not deciding:
         return Entry(comment=comment, heads=heads)
     first = deciding[0]
@@ -89,7 +89,8 @@ def entry_of(
     if first in earlier:
         waits = flag(Kind.ANSWER_CHANGED, question=first.question, marks=[first])
     elif len(set(points)) > 1:
-        waits = flag(Kind.RIVAL_MARKS, question=first.question, marks=deciding)
+        as_they_stand = [replace(m, mark=now) for m, now in zip(deciding, points, strict=True)]
+        waits = flag(Kind.RIVAL_MARKS, question=first.question, marks=as_they_stand)
     ticks = None
     if scheme and first.mark is not None:
         ticks = scheme.today(first.ticks) if first.ticks and not waits else None
@@ -104,10 +105,15 @@ def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
     return with_points[-1:] or [mark for mark in heads if mark.comment][-1:]
 
 
-def _comment_of(heads: Sequence[Mark]) -> str:
+def _comment_of(heads: Sequence[Mark], marks: Sequence[Mark]) -> str:
     comments = []
     for mark in heads:
         is_reworded = any(comes_after(other, mark) for other in heads)
+        # It may only have kept the comment of an earlier mark, which another head has reworded.
+        for source in marks:
+            if source.comment == mark.comment and comes_after(mark, source):
+                others = [other for other in heads if other.comment != mark.comment]
+                is_reworded |= any(comes_after(other, source) for other in others)
         if mark.comment and not is_reworded and mark.comment not in comments:
             comments.append(mark.comment)
     return " ".join(comments)

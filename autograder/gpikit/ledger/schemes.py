@@ -41,14 +41,16 @@ class Scheme:
         )
 
     def _is_full(self, ticks: Ticks) -> bool:
-        added = {item.id for item in self.added}
-        return not self.is_for_code and not ticks.unticked and not added.issuperset(ticks.ticked)
+        """Return whether the marker ticked all of the rubric, and had no reservation."""
+        has_an_added_item = any(item.id in ticks.ticked for item in self.added)
+        is_all = bool(ticks.ticked) and not ticks.unticked and not self.is_for_code
+        return is_all and not ticks.offset and not has_an_added_item
 
     def worth(self, ticks: Ticks) -> float:
         """Return the points that these ticks and their offset give today."""
-        ticked = self.today(ticks).ticked
-        percent = sum(self.percents[id] for id in ticked)
-        if self._is_full(ticks):
+        today = self.today(ticks)
+        percent = sum(self.percents[id] for id in today.ticked)
+        if not today.unticked and not self.is_for_code:
             # A rubric of thirds adds up to only 99.9%.
             percent += 100 - sum(item.percent for item in self.items)
         return self._within_range(self._within_range(self.points * percent / 100) + ticks.offset)

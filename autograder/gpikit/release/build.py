@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ..common.errors import KitError
 from ..common.files import locked, write_whole, zipped
 from ..course.builds import Build, instructors_files
-from ..course.class_table import current_table
+from ..course.class_table import current_table, id_to_ask_for
 from ..course.drawing import objections, refuse_unfair
 from ..course.homework import Homework
 from ..course.keys import freeze
@@ -47,7 +47,10 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
         lesson = Lesson(homework, shared)
         if lesson.has_problem and (table := current_table(store)):
             # Read again, as it may now hold spare problems.
-            store, lesson = _store(homework, shared), Lesson(homework, shared, table)
+            store, lesson = (
+                _store(homework, shared),
+                Lesson(homework, shared, table, id_to_ask_for(store)),
+            )
         files = support_files(lesson) | own_files(lesson, store)
         blank, solution = lesson.filled({}), notebook_bytes(lesson.solved())
         require_libraries(homework, lesson)

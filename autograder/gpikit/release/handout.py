@@ -65,7 +65,7 @@ def own_files(lesson: Lesson, store: Store) -> dict[str, bytes]:
     variants = [] if lesson.inline or not lesson.has_problem else [lesson.variant]
     codes: set[str] = set()
     for key, table in store.tables.items() if lesson.table else ():
-        files[f"{PROBLEM_FILES}{key}.json"] = json.dumps(table).encode()
+        files[f"{PROBLEM_FILES}{key}.json"] = json.dumps(table | {"asked": lesson.asked}).encode()
         codes |= {table["shared"], *table["spares"], *table["students"].values()}
     for variant in itertools.chain(variants, filter(None, map(store.by_code, sorted(codes)))):
         _add_problem(files, variant, store)

@@ -138,7 +138,7 @@ class Feedback:
         question = section.question
         section.hint = "" if result.charged_to else result.hint
         section.reasons = list(reasons(result, question))
-        if entry.mark is not None:
+        if entry.mark not in (None, result.mark(question)):
             section.graders_mark = result.mark(question)
         elif sums := arithmetic(result, question):
             section.reasons = [*section.reasons, sums]

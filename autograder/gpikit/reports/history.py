@@ -59,6 +59,7 @@ def attempt_line(attempt: Attempt, standing: Standing) -> str:
 def mark_lines(standing: Standing) -> Iterator[str]:
     """Yield a line for each mark that the student has been given."""
     for question, marks in standing.given.items():
+        scheme = standing.schemes.get(question)
         for mark in marks:
             comment = f': "{mark.comment}"' if mark.comment else ""
             same_answer = [other for other in marks if other.on == mark.on]
@@ -66,6 +67,8 @@ def mark_lines(standing: Standing) -> Iterator[str]:
                 comment += " (on another answer)"
             elif mark not in heads_of(same_answer):
                 comment += " (replaced)"
+            elif scheme and scheme.points_of(mark) != mark.mark:
+                comment += f" (now worth {shown(scheme.points_of(mark))} of {shown(scheme.points)})"
             yield f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC{comment}"
 
 

@@ -51,7 +51,8 @@ def page_item(
         "note": _note(standing, question, reading),
     }
     if question.kind != "written":
-        return item | _of_code(standing.verdict.questions[id], question, id in standing.blocked)
+        is_needed = id in standing.blocked or bool(entry.waits)
+        return item | _of_code(standing.verdict.questions[id], question, is_needed)
     answer = reading.answers.get(id)
     return item | {
         "html": answer.html if answer else "",
@@ -90,7 +91,7 @@ def _note(standing: Standing, question: Question, reading: Reading) -> str:
     return ""
 
 
-def _of_code(result: QuestionResult, question: Question, is_blocked: bool) -> PageItem:
+def _of_code(result: QuestionResult, question: Question, is_needed: bool) -> PageItem:
     failures = [check.text for check in result.checks if not check.passed and check.text]
     return {
         "code": [asdict(excerpt) for excerpt in result.code],
@@ -98,5 +99,6 @@ def _of_code(result: QuestionResult, question: Question, is_blocked: bool) -> Pa
         "findings": " ".join(filter(None, [result.hint, *reasons(result, question)])),
         "gradersMark": result.mark(question),
         "group": "" if result.needs_a_person else result.behaviour,
-        "isOptional": not is_blocked,
+        "isOptional": not is_needed,
+        "passes": result.is_perfect,
     }

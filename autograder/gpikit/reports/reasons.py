@@ -38,7 +38,18 @@ def _findings(result: QuestionResult, question: Question) -> list[str]:
     formats = [fault for fault in result.evidence if fault.kind == "format"]
     if formats:
         faults = [*formats, *(fault for fault in faults if fault.kind != "format")]
-    return list(dict.fromkeys(f.hint for f in faults if f.hint not in ("", result.hint)))
+    hints = []
+    for fault in faults:
+        if fault.hint in ("", result.hint):
+            continue
+        # A hint was written for its mistake alone, and may say that all else is right.
+        is_one_of_two = fault.mistake and len(result.faults) > 1
+        hints.append(
+            f'One of the mistakes, if made alone, looks like this: "{fault.hint}"'
+            if is_one_of_two
+            else fault.hint
+        )
+    return list(dict.fromkeys(hints))
 
 
 def arithmetic(result: QuestionResult, question: Question) -> str:

@@ -56,7 +56,7 @@ def _on_questions(standing: Standing) -> list[Line]:
             by_checks, by_grader = result.score(question.points), result.mark(question)
             checks += by_checks
             deductions += by_grader - by_checks
-            if question.id in standing.overridden:
+            if mark != by_grader:
                 words = f"{question.id}, which the staff set to {shown(mark)}"
                 overrides.append(Line(words, round(mark - by_grader, 2)))
 

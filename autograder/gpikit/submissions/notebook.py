@@ -109,9 +109,22 @@ def read_work(name: str, data: bytes) -> Work:
 def _script(name: str, data: bytes) -> Work:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return script_work(io.TextIOWrapper(io.BytesIO(data), encoding).read())
+        return script_work(_out_of_databricks(io.TextIOWrapper(io.BytesIO(data), encoding).read()))
     except (SyntaxError, UnicodeError, LookupError):
         raise UnreadableError(f"{name} is not UTF-8 text") from None
+
+
+def _out_of_databricks(source: str) -> str:
+    """Return a script in which Python that Databricks saved as comments is code again.
+
+    It does so for each cell that begins with a magic. No line moves.
+    """
+    cells = re.split(r"(?m)^(?=# COMMAND -+$)", source)
+    for number, cell in enumerate(cells):
+        if magic := re.search(r"(?m)^# MAGIC (%python|%%time)\b.*", cell):
+            body = re.sub(r"(?m)^# MAGIC ?", "", cell[magic.end() :])
+            cells[number] = cell[: magic.end()] + body
+    return "".join(cells)
 
 
 def _containers(data: bytes) -> int:

@@ -12,6 +12,8 @@ from ..course.loading import built_in, built_in_names
 from .notebook import Work, digest_of
 
 FEEDBACK = "<!-- feedback -->"  # begins each cell that the kit adds to a notebook that it returns
+CELL_SIGN = re.compile(r"# (%%|%python|In\[|COMMAND -+$|DBTITLE \d|Databricks notebook source)")
+MARKDOWN_MAGIC = re.compile(r"\A\s*(%md|%%markdown)\b[ \t]*\n?")
 
 
 @functools.lru_cache(maxsize=8)
@@ -38,20 +40,22 @@ def given_lines(homework: Homework) -> dict[str, set[str]]:
 
 
 def _script_cells(source: str) -> Iterator[Cell]:
-    """Jupytext saves Markdown as comments, and Colab as strings."""
+    """Jupytext saves Markdown as comments, as does Databricks, and Colab as strings."""
+    source = re.sub(r"(?m)^# MAGIC( %md(-sandbox)?\b)?", "#", source)
     for index, part in enumerate(re.split(r'(?ms)^r?"""(.*?)"""[ \t]*$', source)):
         if index % 2:
             yield {"cell_type": "markdown", "source": part}
             continue
         for is_comment, lines in itertools.groupby(part.splitlines(), lambda line: line[:1] == "#"):
-            kept = (
-                re.sub(r"^# ?", "", line) for line in lines if not re.match(r"# (%%|In\[)", line)
-            )
+            kept = [re.sub(r"^# ?", "", line) for line in lines if not CELL_SIGN.match(line)]
             yield {"cell_type": "markdown" if is_comment else "code", "source": "\n".join(kept)}
 
 
 def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
     for cell in _script_cells(work.all_code) if work.is_script else work.cells:
+        if MARKDOWN_MAGIC.match(cell["source"]):
+            text = MARKDOWN_MAGIC.sub("", cell["source"])
+            cell = {**cell, "cell_type": "markdown", "source": text, "outputs": []}
         source = cell["source"].lstrip()
         if source.startswith("##") and heading.match(source):  # whatever its cell has become
             yield {**cell, "cell_type": "markdown", "outputs": []}

@@ -4,6 +4,7 @@ Only hidden cases count, so that a table of the public ones shows nothing. docs/
 these figures in words.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,12 +17,15 @@ from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..policy import Trial
+from ..repair.definitions import Definitions
+from ..repair.edits import parameters_of
 from ..verdict import CHANGED, Fault
 from .closeness import Closeness
 from .parts import Part, asking_for, expected_parts, find_parts, wrong_format
 
 NOT_RUN = Outcome(Ending.STOPPED)
 FEWEST_CASES = 3  # that can show a part to be right, unless it holds real numbers
+STRONG = 0.6  # evidence that earns less could come from a rule of thumb
 COUNT_WEIGHT = 0.5  # of a part that is one whole number, beside a part that is an array
 
 
@@ -53,6 +57,9 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
     seen = [observation for each in by_check for observation in each]
     parts = [part for part in find_parts(seen) if asking_for(part.name, seen)]
     met = {part: _standard_met(part, by_check) for part in parts}
+    if any(0 < standard.credit < STRONG for standard in met.values()):
+        if _ignores_an_array(trial, function, seen):
+            met = {part: met[part] if met[part].credit >= STRONG else NOT_MET for part in parts}
     shown = [part for part in parts if met[part].credit]
     if not shown:
         return []
@@ -82,6 +89,16 @@ def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]
             others = [Observation(case, NOT_RUN) for case in check.cases if case not in were_run]
             by_check.append([*seen, *others])
     return by_check
+
+
+def _ignores_an_array(trial: Trial, function: str, seen: Sequence[Observation]) -> bool:
+    """Return whether the function never so much as names one of the arrays that it is given."""
+    definition = Definitions(trial.notebook.work).get(function)
+    if definition is None or seen[0].case.call:
+        return False
+    named = {node.id for node in ast.walk(definition.tree) if isinstance(node, ast.Name)}
+    pairs = zip(parameters_of(definition.tree), seen[0].case.values or [], strict=False)
+    return any(isinstance(value, np.ndarray) and name not in named for name, value in pairs)
 
 
 def _fails_without_a_value(trial: Trial, function: str) -> bool:

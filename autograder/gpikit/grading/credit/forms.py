@@ -105,6 +105,11 @@ def _from_letters(value: Any, expected: Any, case: Case) -> Any:
     return [case.letters.find(name[0].upper()) for name in names]
 
 
+def _from_words(value: Any, expected: Any, case: Case) -> Any:
+    truths = {"yes": True, "true": True, "no": False, "false": False}
+    return truths.get(value.lower()) if isinstance(value, str) else None
+
+
 def _from_counting_from_one(value: Any, expected: Any, case: Case) -> Any:
     numbers = as_numbers(value)
     is_of_indices = isinstance(expected, np.ndarray) and expected.dtype.kind == "i"
@@ -137,6 +142,7 @@ RECASTS: dict[str, Recast] = {
     "one-hot": _from_one_hot,
     "as indices, in place of a table": _from_indices,
     "as names, in place of indices": _from_letters,
+    "as a word": _from_words,
     "counted from 1": _from_counting_from_one,
     "with the entries of each round in another order": _from_reversed_rounds,
     "as one list for each column": _from_columns,

@@ -27,7 +27,9 @@ class Part:
     def value_in(self, seen: Observation) -> Any:
         """Return this part of a result in the form that is asked for, or None if it has none."""
         value = seen.outcome.value
-        if self.position is not None:
+        if isinstance(value, dict) and self.name in value:
+            value = value[self.name]
+        elif self.position is not None:
             pieces = pieces_of(value)
             value = pieces[self.position] if self.position < len(pieces) else None
         if value is None or not seen.outcome.returned:
@@ -55,7 +57,14 @@ def expected_parts(seen: Observation) -> dict[str, Any]:
     expected = seen.case.expected
     if isinstance(expected, Refusal | Acceptance):
         return {}
-    return dict(expected) if isinstance(expected, Parts) else {WHOLE: expected}
+    return dict(expected) if _has_parts(expected) else {WHOLE: expected}
+
+
+def _has_parts(expected: Any) -> bool:
+    """Return whether it is a tuple, or a dict that does the job of one."""
+    if not isinstance(expected, dict) or isinstance(expected, Parts):
+        return isinstance(expected, Parts)
+    return 0 < len(expected) <= MOST_PIECES and all(isinstance(key, str) for key in expected)
 
 
 def asking_for(name: str, seen: Sequence[Observation]) -> list[Observation]:
@@ -104,6 +113,10 @@ def wrong_format(parts: Sequence[Part], seen: Sequence[Observation]) -> list[str
         pieces = pieces_of(value)
         if not placed or not pieces:
             continue
+        if names != [WHOLE] and not isinstance(observation.case.expected, Parts):
+            if not isinstance(value, dict) or not set(names).issuperset(value):
+                phrases.append("the parts do not come back under the keys that are asked for")
+            break
         if len(pieces) > len(names) or names == [WHOLE]:
             phrases.append("more comes back than was asked for")
         elif isinstance(value, dict):
@@ -127,5 +140,9 @@ def recast(seen: Observation, parts: Sequence[Part]) -> Observation:
     if not names or not seen.outcome.returned:
         return seen
     values = tuple(part.value_in(seen) for part in parts if part.name in names)
-    value = values if isinstance(seen.case.expected, Parts) else values[0]
+    value: Any = values
+    if WHOLE in names:
+        value = values[0]
+    elif not isinstance(seen.case.expected, Parts):
+        value = {part.name: part.value_in(seen) for part in parts if part.name in names}
     return Observation(seen.case, seen.outcome._replace(value=value))

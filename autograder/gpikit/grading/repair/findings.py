@@ -16,7 +16,7 @@ from ..verdict import UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
 from .edits import parameters_of
 from .search import Change, Cure, Search
-from .shared_helpers import as_call_of, helpers_run
+from .shared_helpers import as_call_of, helpers_run, made_helpers
 
 MOST_DEFINITIONS = 12
 MOST_HELPERS = 3  # faulty private helpers, for each of which the notebook is graded once more
@@ -65,7 +65,8 @@ class Findings:
                 trial.close()
                 self._carry(trial.notebook, id, cure, helpers + 1)
                 return
-            at_a_helper = any(_is_at_a_helpers_call(change, unit) for change in cure.changes)
+            called = [d.name for d in unit] + made_helpers(trial.notebook.work, unit)
+            at_a_helper = any(_is_at_a_call(change, called) for change in cure.changes)
             if not (shared or borrows or at_a_helper):
                 self.cleared.add(id)
         self._charge_helpers_once(trial, failing, helpers)
@@ -77,7 +78,8 @@ class Findings:
         for helper, users in sorted(shared.items(), key=lambda item: -len(item[1])):
             first, *others = users
             # It may do the job of the first question, whose staff version can then stand in.
-            source = as_call_of(Definitions(trial.notebook.work)[helper], first, trial)
+            definition = Definitions(trial.notebook.work).get(helper)
+            source = as_call_of(definition, first, trial) if definition else None
             can_borrow = any(first in self.homework.question(id).uses for id in others)
             if source and can_borrow and helpers < MOST_HELPERS:
                 self._lend_in_place_of(trial, helper, source, first, others)
@@ -99,11 +101,7 @@ class Findings:
             again.run([check for check in self.checks if check.question in self.graded])
             for id in others:
                 if all(check in again.earned for check in again.checks[id]):
-                    result = self.results[id]
-                    result.charged_to, result.faults, result.evidence = charged, [], []
-                    result.places, result.is_mended = [], False
-                    for check in result.checks:
-                        check.carried = not check.counts
+                    _carry_whole(self.results[id], charged)
 
     def _search(
         self, trial: Trial, id: str, unit: list[Definition], definitions: Definitions
@@ -126,6 +124,11 @@ class Findings:
             result.places += [place] if place not in result.places else []
             work = with_definition(work, change.definition, change.source)
         result.is_mended = cure.is_whole
+        for other, earlier in self.results.items():
+            is_paid_for = other != id and set(result.places) <= set(earlier.places)
+            if is_paid_for and cure.is_whole:  # another edit of the same line of a helper
+                _carry_whole(result, other)
+                return
         if cure.between:
             forms = forms_of(self.homework.answers, id)
             result.faults = [UNNAMED, Fault.of(next(f for f in forms if f.suspect is cure.between))]
@@ -163,14 +166,22 @@ class Findings:
             self.look_into(mended, helpers)
 
 
+def _carry_whole(result: QuestionResult, charged: str) -> None:
+    """Note that a question fails only through a fault which another pays for."""
+    result.charged_to, result.faults, result.evidence = charged, [], []
+    result.places, result.is_mended = [], False
+    for check in result.checks:
+        check.carried = not check.counts
+
+
 def _calls_a_stand_in(change: Change, graded: Sequence[str]) -> bool:
     """Return whether an edit passes only by letting the staff's function do a helper's job."""
     before = change.definition.source
     return any(change.source.count(name) > before.count(name) for name in graded)
 
 
-def _is_at_a_helpers_call(change: Change, unit: list[Definition]) -> bool:
+def _is_at_a_call(change: Change, called: Sequence[str]) -> bool:
     """Return whether an edit of a caller may only make up for a fault in its helper."""
     lines = change.definition.source.split("\n")[change.line - 1 : change.line]
-    helpers = [definition.name for definition in unit if definition != change.definition]
+    helpers = [name for name in called if name != change.definition.name]
     return any(f"{name}(" in line for name in helpers for line in lines)

@@ -15,12 +15,12 @@ from ..adjustments import gist
 from ..database import login, now
 from ..facts import ADJUSTMENT, NO_WORK, OWN_SHEET, Mark
 from ..grades import Grades, plain
-from ..marks import distinct, heads_of
+from ..marks import distinct, entry_of, heads_of
 from ..standing import Standing
 from .lines import Line, Sheet
 from .statements import Statement
 from .whose import students_of
-from .work_cell import WorkCell, checksum
+from .work_cell import WorkCell, checksum, looks_of
 
 MAX_ADJUSTMENT = 100_000
 
@@ -68,7 +68,7 @@ class SheetReader:
         for line in sheet.lines:
             if line.work:
                 self._take_carried(line, line.work, sheet, news, withheld)
-        edited = [line for line in sheet.lines if line.is_edited]
+        edited = [_only_what_was_edited(line) for line in sheet.lines if line.is_edited]
         statements = self._statements([e for e in edited if self._is_set(e, sheet, news)], sheet)
         beside = self._adjustments_in(sheet, statements)
         for statement in statements:
@@ -330,6 +330,14 @@ class SheetReader:
             withheld.append(_Undone(line, standing, mark))
         else:
             self._add(standing, mark, news)
+
+
+def _only_what_was_edited(line: Line) -> Line:
+    """Return the row without its mark, if that is the kit's and only the comment is new."""
+    if not line.work or line.at or line.rubric or line.question == ADJUSTMENT or line.mark is None:
+        return line
+    shown = entry_of(line.work.carried, lambda _: True).comment
+    return replace(line, text="") if line.work.looks == looks_of(line.mark, shown) else line
 
 
 def _whose(standing: Standing | None, attempt: str, question: str) -> tuple[object, str]:

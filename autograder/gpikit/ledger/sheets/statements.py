@@ -11,7 +11,6 @@ from ..schemes import Scheme
 from ..standing import Standing
 from .lines import ERASE, Line
 from .rubric_cells import positions_in, ticks_in
-from .work_cell import looks_of
 
 
 @dataclass(frozen=True)
@@ -118,9 +117,6 @@ class Statement:
             return replace(scheme, points=self.points).ticks_at(positions, line.mark)
         if line.rubric or line.at:
             return ticks_in(line.rubric, line.added, line.mark, self.points)
-        # The rubric may have been reweighted since the kit wrote this number into the row.
-        if line.work and line.work.looks == looks_of(line.mark, before.comment):
-            return next((head.ticks for head in before.heads if head.decides), None)
         return before.ticks if line.mark == before.mark else None
 
     def _added_among(self, ticks: Ticks | None) -> tuple[Item, ...]:

@@ -157,7 +157,11 @@ const actions = {
   keep() {
     if ($("keep").hidden) return;
     const {ticks, offset} = stateOf(current());
-    for (const item of together) give(item, ticks, ticks.length ? offset : item.gradersMark);
+    for (const item of together) {
+      // What was said of code that failed is not true of code that passes.
+      if (item.passes) edit(item, {mark: "erase", rubric: "", comment: "", line: ""});
+      else give(item, ticks, ticks.length ? offset : item.gradersMark);
+    }
     step(1);
   },
   blanks() {

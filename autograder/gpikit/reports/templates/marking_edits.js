@@ -79,7 +79,7 @@ function stateOf(item) {
   }
   if (!edit) return state;
   Object.assign(state, {comment: edit.comment, line: edit.line});
-  if (edit.mark === "erase") return {...state, mark: null, ticks: [], offset: 0};
+  if (edit.mark === "erase") return {...state, mark: item.passes ? item.gradersMark : null, ticks: [], offset: 0, note: ""};
   return edit.mark === "" ? state : {...state, ...carriedOver(question, edit)};
 }
 

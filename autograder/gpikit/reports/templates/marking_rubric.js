@@ -61,7 +61,8 @@ function carriedOver(question, row) {
   const then = asSeen(question, row);
   let offset = rounded(Number(row.mark) - worthOf(then.question, then.ticks));
   if (Math.abs(offset) < ROUNDING) offset = 0;
-  const isFull = !question.isCode && then.question.rubric.every(item => then.ticks.includes(item.id));
+  const isAll = !question.isCode && then.question.rubric.every(item => then.ticks.includes(item.id));
+  const isFull = isAll && !offset && then.ticks.length === then.question.rubric.length;
   const ids = itemsOf(question).map(item => item.id);
   const isTicked = id => then.ticks.includes(id) || (isFull && question.rubric.some(item => item.id === id));
   const ticks = ids.filter(isTicked);

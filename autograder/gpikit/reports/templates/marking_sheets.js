@@ -102,8 +102,11 @@ function loadSheet(text) {
       rememberItems(question, JSON.parse(loaded.added || "[]"));
     }
   }
+  const wasMerged = ({key, loaded}) => data.items.some(item => item.keys.includes(key) && item.merged.includes(loaded.at));
+  const merged = found.filter(wasMerged).length;
   return [
-    `Rows loaded: ${found.length - replaced}.`,
+    `Rows loaded: ${Math.max(0, found.length - replaced - merged)}.`,
+    merged ? `Merged already: ${merged}. If that was undone, run gpikit marks on the sheet again.` : "",
     replaced ? `Left out, as this browser has newer or unsaved work on the answer: ${replaced}.` : "",
     rows.length > found.length ? `Not on this page, so keep that sheet: ${rows.length - found.length}.` : "",
   ].join(" ").trim();

@@ -65,14 +65,15 @@ function showAnswer() {
 function showCode(item) {
   const question = currentQuestion(), group = sameResults(item);
   const summary = `The grader gave ${item.gradersMark} of ${question.points}. ${item.findings}`;
-  const parts = [element("p", {}, summary), element("pre", {}, item.failure)];
+  const parts = [element("p", {}, summary), element("pre", {hidden: !item.failure}, item.failure)];
   if (group.length > 1) {
     parts.push(element("p", {className: "box"}, `These ${group.length} give the same results. A key acts on all that are checked.`));
   }
   for (const member of group) {
     if (group.length > 1) parts.push(memberBox(member));
     parts.push(...member.code.map(excerpt => listing(member, excerpt)));
-    if (!member.code.length) parts.push(element("p", {}, "Its code was not found. Look in the whole notebook."));
+    const whyNone = member.passes ? "It now passes every check." : "Its code is in the whole notebook.";
+    if (!member.code.length) parts.push(element("p", {}, whyNone));
   }
   $("answer").replaceChildren(...parts);
 }

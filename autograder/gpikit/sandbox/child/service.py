@@ -25,6 +25,7 @@ from gpikit_assignments.coursekit.outcome import (
     printable,
 )
 from gpikit_assignments.coursekit.problems import frozen
+from gpikit_assignments.coursekit.rules import unshadow
 
 from .. import messages, wire
 from ..limits import Limits, excess
@@ -129,9 +130,7 @@ class Service:
             case Run(cell, index):
                 return self._run(cell, self.cells[cell][index])
             case Unshadow(functions):
-                for name in self.defined.keys() & functions:
-                    if not callable(self.namespace.get(name, callable)):
-                        self.namespace[name] = self.defined[name]
+                unshadow(self.namespace, self.defined, functions)
             case Borrow():
                 self.peer = self.peer or Peer(self.other, request.given)
                 self.stand_ins.append(StandIn(self.peer, request))

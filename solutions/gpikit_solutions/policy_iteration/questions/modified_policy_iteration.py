@@ -1,7 +1,8 @@
 r"""
 Evaluating exactly is wasteful when the policy is about to be replaced. The modified algorithm
-applies $T^\pi$ only $m$ times a round. With $m = 1$ it is value iteration, and as $m$ grows it
-becomes policy iteration. Since $V$ is now an estimate, a policy that repeats proves nothing. A
+applies $T^\pi$ only $m$ times a round. With $m = 1$ it is value iteration, which maximises over all
+actions after every sweep. A larger $m$ maximises less often, and in the limit it is policy
+iteration. Since $V$ is now an estimate, a policy that repeats proves nothing. A
 small **Bellman residual** does, because
 
 $$\lVert V - V^* \rVert_\infty \le \frac{\lVert TV - V \rVert_\infty}{1 - \gamma},

@@ -4,7 +4,7 @@ best, both computed from $V^*$. Set `action_gaps` to the gap in each state.
 
 Each of the 25 rows of `noise` is one pattern of error. For each level in `noise_levels`, count the
 rows for which the policy greedy for `V + level * row`, where `V` is $V^*$, differs from the optimal
-policy in at least one state. Set `flips_by_level` to the four counts. Which state gives way first?
+policy in at least one state. Set `flips_by_level` to the four counts.
 """
 
 from typing import Any

@@ -1,7 +1,15 @@
 r"""
-Now alternate the two steps. Values never fall, and there are only $A^S$ policies, so the policy
-must stop changing. It is then greedy for its own values, which says that $V^\pi = T V^\pi$ for the
-optimality operator $(TV)(s) = \max_a Q(s, a)$. That operator's only fixed point is $V^*$.
+Now alternate the two steps. Why must that end? Let $\pi'$ be the improved policy. Values never
+fall, so one of two things happens.
+
+- $V^{\pi'} > V^\pi$ in some state. Then $\pi$ can never come back, and as there are only $A^S$
+  policies, this happens only finitely often.
+- $V^{\pi'} = V^\pi$. Then $\pi'$ differs from $\pi$ at most in how it breaks ties, and an
+  arbitrary choice among tied actions could go on changing for ever. The tie rule cannot: it gives
+  the same policy for the same values, so the next round finds $\pi'$ again, and stops.
+
+The last policy is greedy for its own values, which says that $V^\pi = T V^\pi$ for the optimality
+operator $(TV)(s) = \max_a Q(s, a)$. That operator's only fixed point is $V^*$.
 
 **The rule.** Start from `initial_policy`. A round has three steps:
 

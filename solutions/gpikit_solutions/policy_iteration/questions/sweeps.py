@@ -1,6 +1,7 @@
 """
 Run modified policy iteration with `tol = 1e-3`, for $m = 1, 2, 5, 10$. Set `rounds_by_m` to the
-four lengths of the history. Which $m$ makes the fewest sweeps in all?
+four lengths of the history. A small $m$ may well make the fewest sweeps in all. But every round
+also maximises over all $A$ actions, which costs as much as $A$ sweeps. Which $m$ is cheapest then?
 """
 
 import numpy as np
