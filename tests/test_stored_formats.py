@@ -86,7 +86,7 @@ def test_after_the_migration_files_find_their_students_and_undo_no_late_work(sto
 def test_a_newer_format_is_refused(stored, pattern):
     (path,) = stored.folder.glob(pattern)
     path.write_text(
-        path.read_text().replace("format = 1", "format = 3").replace('"format": 1', '"format": 9')
+        path.read_text().replace("format = 1", "format = 4").replace('"format": 1', '"format": 9')
     )
     with pytest.raises(KitError, match="needs a newer gpikit"):
         Store(load_homework(stored.folder, stored.name)).current("007")

@@ -129,11 +129,8 @@ def test_a_classmates_variant_is_flagged_without_penalty(pair):
 
 def test_a_classmates_answers_are_flagged(pair):
     theirs = Store(pair.homework).current("ann").telltales["optimal_values"]
-    record = grade(
-        pair,
-        solved(pair.homework, student="bob", after=f"optimal_values = {theirs}"),
-        student="bob",
-    )
+    starts = f"{pair.homework.answers.code('starts')}\noptimal_values = {theirs}"
+    record = grade(pair, solved(pair.homework, student="bob", starts=starts), student="bob")
     assert (lost(record), record.flags) == (
         ["starts"],
         ["optimal_values is the answer to the variant of ann"],
@@ -177,6 +174,7 @@ def test_every_experiment_has_a_model_answer_that_passes(tmp_path):
     ],
 )
 def test_constructed_mdps_are_judged_by_their_properties(judge, homework, change, said):
-    result = grade(judge, solved(homework, after=change)).questions["construct"]
+    construct = f"{homework.answers.code('construct')}\n{change}"
+    result = grade(judge, solved(homework, construct=construct)).questions["construct"]
     assert result.score(4) == 2
     assert said in "".join(check.text for check in result.checks)

@@ -21,14 +21,19 @@ def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
     if outcome.error == "NotImplementedError":
         place = f"\n  at {outcome.where}" if outcome.where else ""
         return f"Not written yet: the call ends in NotImplementedError.{place}"
-    lines = _what_happened(case, outcome, fault)
+    lines = what_happened(case, outcome, fault)
     if outcome.changed >= 0 and case.arguments:
         name = dict(enumerate(case.arguments)).get(outcome.changed, "")
         lines.append(f"Your function changed its argument {name}.")
     if case.arguments and case.size <= SHOWN_INPUTS:
         lines.append("The arguments were:")
-        lines += [f"  {name} = {_argument(a)}" for name, a in case.arguments.items()]
+        lines += [f"  {argument}" for argument in arguments_of(case)]
     return "\n  ".join([f"Fails: {case.label}", *lines])
+
+
+def arguments_of(case: Case) -> list[str]:
+    """Return each argument as an assignment to its name."""
+    return [f"{name} = {_argument(value)}" for name, value in (case.arguments or {}).items()]
 
 
 def _argument(value: Any) -> str:
@@ -42,7 +47,8 @@ def _in_full(value: np.ndarray) -> str:
     return "[" + (",\n         " if value.ndim > 2 else ", ").join(map(_in_full, value)) + "]"
 
 
-def _what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
+def what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
+    """Return lines that show what came back, beside what should have."""
     at = [f"at {outcome.where}"] if outcome.where else []
     wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
     match fault.kind:

@@ -11,7 +11,7 @@ import typer
 from .. import __version__
 from ..common.errors import GraderError, KitError
 from ..common.files import harmless
-from . import build, demo, grade, gradebook, hand_out, ledger, marks, variants, verify
+from . import build, demo, grade, gradebook, hand_out, ledger, marks, quiz, variants, verify
 
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
@@ -27,6 +27,7 @@ for command in (
     variants.variants,
     grade.grade,
     marks.marks,
+    quiz.quiz,
     gradebook.gradebook,
     hand_out.share,
     hand_out.feedback,

@@ -21,6 +21,7 @@ from .releases import damaged, read_stored
 
 FORMAT = 1
 SETTINGS_FILE, CHECKS_FILE = "settings.json", "checks.json"
+QUIZ_FILE = "quiz.py"  # decides no result, so it is not frozen
 MOST_BYTES = 50 * MB
 
 
@@ -134,7 +135,7 @@ def keep_edition(release: Path, files: Files) -> str:
 def instructors_files(course: Path, assignment: str) -> dict[str, bytes]:
     """Return the instructor's files for an assignment, by their paths in the course folder."""
     home = course / assignment
-    paths = list(_files_under(home))
+    paths = [path for path in _files_under(home) if path != home / QUIZ_FILE]
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise KitError(
             f"{home} goes into autograder.zip, and may hold {MOST_BYTES // MB} MB at most."

@@ -21,6 +21,7 @@ from .files.running import complaint
 from .lateness import LateRule
 from .loading import KIT, assignment_names, question_ids
 from .problem import Problem
+from .quiz_rule import NO_QUIZ, QuizRule
 from .releases import Release, releases_in
 from .spec import Question, Size
 
@@ -53,6 +54,7 @@ class Homework:
     reload: Callable[[Size], "Homework"]
     settings: dict[str, Any]  # course.toml, as it was read
     new_key_only: tuple[str, ...] = ()  # questions on which a handout's wrong key earns nothing
+    quiz: QuizRule = NO_QUIZ
     build: Build | None = None  # that it was loaded from
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,6 +76,11 @@ class Homework:
     @property
     def points(self) -> float:
         return round(sum(question.points for question in self.questions), 2)
+
+    @property
+    def total_points(self) -> float:
+        """What a total is out of: the questions and the quiz."""
+        return round(self.points + self.quiz.points, 2)
 
     def question(self, id: str) -> Question:
         return next(question for question in self.questions if question.id == id)

@@ -1,10 +1,11 @@
 """Running the catalogued mistakes, which are the staff's own code, to learn what each one does."""
 
 import ast
+import contextlib
 import functools
 import inspect
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType
 from typing import Any
 
@@ -43,13 +44,20 @@ class Program:
         if self.fuel < 0:
             raise TimeUp
 
-    def observe(self, case: Case, fuel: int = FUEL) -> Observation:
+    @contextlib.contextmanager
+    def running(self, fuel: int = FUEL) -> Iterator[None]:
+        """Let its functions be called. They raise TimeUp after this many turns of their loops."""
         self.fuel = fuel
         with (
             warnings.catch_warnings(action="ignore"),
             np.errstate(all="ignore"),
             self.given.at_hand(),
         ):
+            yield
+
+    def observe(self, case: Case, fuel: int = FUEL) -> Observation:
+        """Return what it does on a case."""
+        with self.running(fuel):
             return Observation(case, observe(self.namespace, case.name, case.values, case.call))
 
     def fuel_for(self, case: Case) -> int:

@@ -33,7 +33,7 @@ NAME = re.compile(
 MOST_QUESTIONS = 100
 COLUMNS = {"adjustment", "student", "status", "total", "flags", "name", "cases"}  # not for ids
 KINDS = ["function", "experiment", "written"]
-KNOWN_FILES = {"preamble.md", "lesson.md", "problem.py", "figures.py", "README.md"}
+KNOWN_FILES = {"preamble.md", "lesson.md", "problem.py", "figures.py", "quiz.py", "README.md"}
 HANDOUTS_OWN = {"README.md", "pytest.ini", "requirements.txt", "test_notebook.py", "tests"}
 
 

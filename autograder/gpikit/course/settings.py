@@ -30,6 +30,7 @@ from .homework import Homework
 from .lateness import LateRule
 from .loading import assignment_names, built_in, built_in_names, load_assignment
 from .picking import PICKED, picked
+from .quiz_rule import NO_QUIZ, QuizRule
 from .rubric import rubric_items
 from .spec import DEDUCTIONS, Defaults, Question, Size
 
@@ -91,6 +92,7 @@ def _first_text(secret: str) -> str:
             lines.append("# The size of each student's own problem.")
         lines += [f"{key} = {d.usual}" for key, d in assignment.dimensions.items()]
         lines += ["# What lateness costs, where the download gives a time.", f"# late = {LATE}"]
+        lines += ["# What `gpikit quiz` adds to the total.", "# quiz = { points = 20 }"]
         lines += ["", "# Only the questions that are picked count.", f"[{assignment.name}.points]"]
         lines += [
             f"{f'{q.id} = {q.points:g}':34} # {q.kind}: {q.title}" for q in assignment.questions
@@ -163,6 +165,7 @@ def homework_from(
         late=_late_rule(name, own["late"]),
         reload=partial(load_homework, folder.resolve(), name),
         settings=stored,
+        quiz=_quiz_rule(own["quiz"]),
         new_key_only=tuple(own["new_key_only"] or ()),
     )
 
@@ -182,6 +185,11 @@ def _late_rule(name: str, late: dict[str, Any]) -> LateRule | None:
     if late["zone"]:
         late["zone"] = _zone_named(late["zone"], f"{name}.late.zone")
     return LateRule(**late) if late["due"] else None
+
+
+def _quiz_rule(quiz: dict[str, Any]) -> QuizRule:
+    items = None if quiz["items"] is None else tuple(quiz["items"])
+    return QuizRule(**{**quiz, "items": items})
 
 
 def _zone_named(text: str, setting: str) -> str:
@@ -231,6 +239,14 @@ def _settings_of(assignment: Assignment, defaults: Defaults) -> dict[str, Settin
                 "most_percent": _number(100, 0),
                 "grace_minutes": _number(0, 0),
                 "extensions": (dict[str, datetime], Field({}, description=f"a table of {MOMENT}")),
+            }
+        ),
+        "quiz": _table(
+            {
+                "points": _number(NO_QUIZ.points, 0),
+                "items": (list[str] | None, Field(None, description="a list of names in quotes")),
+                "bank": (int, Field(NO_QUIZ.bank, ge=1, le=200, description="from 1 to 200")),
+                "far_below": _number(NO_QUIZ.far_below, 0),
             }
         ),
         "track": _one_of("default", tuple(defaults.tracks)),

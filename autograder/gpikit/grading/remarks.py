@@ -42,7 +42,7 @@ def on_question(trial: Trial, question: Question) -> list[str]:
             f"The staff's version of this function stood in for yours in {', '.join(callers)}, "
             "so that one fault costs you once."
         )
-    if question.kind == "experiment":
+    if question.kind == "experiment" and not all(check in trial.earned for check in public):
         notes += _stopped_within(trial, question.id)[:1]
     obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.fault)
     if obstacle := next(filter(None, obstacles), ""):

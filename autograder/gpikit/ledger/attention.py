@@ -30,7 +30,7 @@ def add_flags(grades: Grades, for_all: Sequence[Flag]) -> None:
             flags += _on_variants(standing, carriers[standing.verdict.variant])
         flags += _on_names(standing, namesakes[standing.student.person.id.casefold()], grades)
         if standing.total is not None:
-            flags += for_all
+            flags += [*for_all, *_on_the_quiz(standing)]
         standing.flags = sorted(flags, key=lambda each: not each.holds)
         if standing.verdict.status is not Status.GRADED:
             verdict = standing.verdict
@@ -75,6 +75,16 @@ def _on_marks(standing: Standing) -> Iterator[Flag]:
         if entry.waits and set(entry.waits.details["marks"]) not in asked:
             asked.append(set(entry.waits.details["marks"]))
             yield entry.waits
+
+
+def _on_the_quiz(standing: Standing) -> Iterator[Flag]:
+    quiz = standing.quiz
+    if not standing.homework.quiz.points:
+        return
+    if quiz.rivals:
+        yield flag(Kind.RIVAL_QUIZ_MARKS, rivals=quiz.rivals)
+    elif not quiz.marks:
+        yield flag(Kind.NO_QUIZ_MARK)
 
 
 def _on_attempts(standing: Standing, attempt: Attempt) -> Iterator[Flag]:

@@ -5,7 +5,7 @@ once and stored. Nothing is ever changed: a correction is a new fact that names 
 """
 
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from ..common.names import name_of
 from ..course.builds import Build
@@ -77,6 +77,25 @@ class Mark:
     def decides(self) -> bool:
         """Whether it gives or erases points. A comment alone does not."""
         return self.mark is not None or self.erases
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuizMark:
+    """What one row of a sheet says of a student's quiz."""
+
+    id: str = ""
+    person: Person | None = None
+    attempt: str = ""  # one of theirs, if nothing else says who they are
+    word: Literal["", "absent", "excused", "erase"] = ""  # in place of a mark
+    mark: float = 0
+    out_of: float = 0
+    sheet: str
+    replaces: tuple[str, ...] = ()
+
+    @property
+    def says(self) -> tuple[str, float]:
+        """What counts of it. 6 of 12 says the same as 10 of 20."""
+        return self.word, 0 if self.word else round(self.mark / self.out_of, 6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,7 +179,7 @@ class FormerNames:
     students: tuple[tuple[str, str], ...] = ()  # an id, and an attempt that was shown under it
 
 
-Decision = Choice | Order | Dating | Ownership | Drop | ColumnChoice
+Decision = QuizMark | Choice | Order | Dating | Ownership | Drop | ColumnChoice
 Fact = Upload | Roster | Mark | Decision | Keys | FormerNames
 D = TypeVar("D", bound=Decision)
 
@@ -174,6 +193,8 @@ def named(decision: D) -> D:
     """Return the decision with its id."""
     parts: list[object] = [type(decision).__name__, sorted(decision.replaces)]
     match decision:
+        case QuizMark(person=person, attempt=attempt, sheet=sheet):
+            parts += [person_name(person), attempt, decision.says, sheet]
         case Choice(attempt=attempt):
             parts += [attempt]
         case Order(earlier=earlier, later=later):

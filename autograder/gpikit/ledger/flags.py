@@ -43,6 +43,9 @@ class Kind(Enum):
     RESULT_CHANGED = auto()
     WORK_NOT_HELD = auto()
     SECOND_OR_CORRECTION = auto()
+    # The quiz
+    NO_QUIZ_MARK = auto()
+    RIVAL_QUIZ_MARKS = auto()
     # Lateness
     LATE = auto()
     NO_TIME = auto()
@@ -82,6 +85,8 @@ SETTLED_BY = {
     Kind.RESULT_CHANGED: "marks",
     Kind.WORK_NOT_HELD: "merge",
     Kind.SECOND_OR_CORRECTION: "marks",
+    Kind.NO_QUIZ_MARK: "quiz",
+    Kind.RIVAL_QUIZ_MARKS: "quiz",
     Kind.NO_TIME: "date",
     Kind.NO_ZONE: "date",
     Kind.NO_ROW: "date",

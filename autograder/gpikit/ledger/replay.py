@@ -13,7 +13,7 @@ from .attempts import attempts_in
 from .attention import add_flags
 from .containers import weigh_containers
 from .extensions import granted_in
-from .facts import ADJUSTMENT, Drop, Mark, Roster
+from .facts import ADJUSTMENT, Drop, Mark, QuizMark, Roster
 from .flags import Flag, Kind, flag
 from .grades import Grades
 from .keying import Keying
@@ -52,6 +52,7 @@ def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag]
         for standing in grades.concerned(drop.person) if drop.person else []:
             standing.dropped = True
     _deal_out_marks(grades)
+    _deal_out_quiz_marks(grades)
     _date_attempts(grades)
     add_flags(grades, [*for_all, *filter(None, [keying.conflict])])
     return grades
@@ -128,6 +129,14 @@ def _whose(mark: Mark, grades: Grades) -> list[Standing]:
     # It came in a sheet from a copy that has more attempts, so only its row says whose it is.
     named = grades.called(mark.student)
     return named if len(named) == 1 else []
+
+
+def _deal_out_quiz_marks(grades: Grades) -> None:
+    for mark in {mark.id: mark for mark in grades.log.facts(QuizMark)}.values():
+        standings = grades.concerned(mark.person) if mark.person else grades.owners_of(mark.attempt)
+        # A quiz is one person's, so it does not follow an attempt that has become a group's.
+        if len(standings) == 1:
+            standings[0].quiz_marks.append(mark)
 
 
 def _date_attempts(grades: Grades) -> None:

@@ -11,12 +11,13 @@ from ..lms.people import Person
 from ..submissions.identity import Student
 from .adjustments import adjustments_of
 from .attempts import Attempt
-from .facts import ADJUSTMENT, NO_WORK, Mark
+from .facts import ADJUSTMENT, NO_WORK, Mark, QuizMark
 from .flags import Flag, Kind, flag
 from .lateness import Lateness
 from .marks import Entry, comes_after, entry_of
 from .ordering import Counting, counting
 from .owners import is_label
+from .quiz import Quiz, quiz_of
 from .schemes import Scheme
 
 
@@ -35,6 +36,7 @@ class Standing:
     doubtful: list[Attempt] = field(default_factory=list)  # others' attempts that may be theirs
     given: dict[str, list[Mark]] = field(default_factory=_by_question)
     undone: dict[str, list[Mark]] = field(default_factory=_by_question)
+    quiz_marks: list[QuizMark] = field(default_factory=list)  # with those that were replaced
     dropped: bool = False
     lateness: Lateness = field(default_factory=Lateness)
     flags: list[Flag] = field(default_factory=list)
@@ -155,11 +157,37 @@ class Standing:
                 marks[question.id] = min(given, question.points)
             elif result:
                 marks[question.id] = result.mark(question)
-            elif self.verdict.status is Status.NOT_ATTEMPTED:
+            elif self.verdict.status is Status.NOT_ATTEMPTED or self._has_only_the_quiz:
                 marks[question.id] = 0.0
             else:
                 marks[question.id] = None
         return marks
+
+    @cached_property
+    def quiz(self) -> Quiz:
+        return quiz_of(self.quiz_marks)
+
+    @property
+    def _has_only_the_quiz(self) -> bool:
+        """Whether they handed nothing in, but have points from the quiz that must not be lost."""
+        sat_it = self.quiz.share is not None and not self.quiz.word
+        return sat_it and not self.attempt and self.homework.quiz.points > 0
+
+    @property
+    def from_the_quiz(self) -> float:
+        """What the quiz adds to the total. Lateness costs nothing of this."""
+        share = self.quiz.share or 0
+        if self.quiz.word == "excused" and self.homework.points:
+            share = self.earned / self.homework.points
+        return round(share * self.homework.quiz.points, 2)
+
+    @property
+    def quiz_is_far_below(self) -> bool:
+        """Whether a conversation may be due. The questions that are still to mark are left out."""
+        if self.quiz.share is None or self.quiz.word or not self.marked_points:
+            return False
+        gap = 100 * (self.earned / self.marked_points - self.quiz.share)
+        return gap > 0 and round(gap, 6) >= self.homework.quiz.far_below
 
     @property
     def unmarked(self) -> list[str]:
@@ -203,6 +231,11 @@ class Standing:
         return round(sum(mark or 0 for mark in self.marks.values()), 2)
 
     @property
+    def marked_points(self) -> float:
+        """What the questions that have a mark are worth."""
+        return sum(q.points for q in self.homework.questions if self.marks[q.id] is not None)
+
+    @property
     def penalty(self) -> list[tuple[float, str]]:
         """What lateness costs, and why, if it costs anything."""
         rule = self.homework.late
@@ -228,7 +261,8 @@ class Standing:
         """Of the marks so far. Work with no score has none until a person has marked all of it."""
         if not self.verdict.scored and self.unmarked:
             return None
-        return max(0.0, round(self.earned + sum(points for points, _ in self.extras), 2))
+        added = sum(points for points, _ in self.extras) + self.from_the_quiz
+        return max(0.0, round(self.earned + added, 2))
 
     @property
     def holds(self) -> list[Flag]:

@@ -5,6 +5,7 @@ from gpikit_assignments.coursekit.cases import Acceptance, Parts, Refusal, Round
 from .draws import Draws, UnfitError, redraw, require
 from .examples import EVERYTHING, Answer, Example, Tier
 from .mistakes import Edit, Mistake, before, misunderstanding, rule, slip
+from .quiz_items import QuizItem, printed, table
 
 __all__ = [
     "EVERYTHING",
@@ -15,6 +16,7 @@ __all__ = [
     "Example",
     "Mistake",
     "Parts",
+    "QuizItem",
     "Refusal",
     "Rounds",
     "Shape",
@@ -22,8 +24,10 @@ __all__ = [
     "UnfitError",
     "before",
     "misunderstanding",
+    "printed",
     "redraw",
     "require",
     "rule",
     "slip",
+    "table",
 ]

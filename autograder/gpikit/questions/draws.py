@@ -1,7 +1,7 @@
 """Random numbers that are the same on every machine and with every NumPy."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -54,6 +54,10 @@ class Draws:
 
     def choice(self, options: Sequence[T]) -> T:
         return options[self.integer(0, len(options) - 1)]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        """Return the items in a random order."""
+        return sorted(items, key=lambda _: self.uniform())
 
     def uniforms(self, *shape: int) -> np.ndarray:
         return np.array([self.uniform() for _ in range(int(np.prod(shape)))]).reshape(shape)

@@ -7,7 +7,7 @@ from ..common.pages import page
 from ..ledger.grades import Grades
 from .history import attempt_line, mark_lines
 from .similarity import Likeness
-from .statement import statement_of
+from .statement import quiz_in_words, statement_of
 from .wording import in_words, not_graded
 
 BINS = 10
@@ -19,7 +19,8 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
     scored = [standing for standing in grades.standings if standing.total is not None]
     waiting = sum(len(s.unmarked) for s in {s.attempt: s for s in scored}.values())
     totals = [standing.total or 0 for standing in scored]
-    places = [min(BINS - 1, int(BINS * total / (homework.points or 1) + 1e-9)) for total in totals]
+    out_of = homework.total_points or 1
+    places = [min(BINS - 1, int(BINS * total / out_of + 1e-9)) for total in totals]
     by_question = []
     for question in homework.questions:
         given = [mark for s in scored if (mark := s.marks[question.id]) is not None]
@@ -36,6 +37,8 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
         "report",
         ["report.js"],
         alike=alike,
+        far_below=[s for s in grades.standings if s.quiz_is_far_below],
+        quiz_in_words=quiz_in_words,
         history=lambda s: [*(attempt_line(a, s) for a in s.attempts), *mark_lines(s)],
         unknown_extensions=grades.unknown_extensions,
         homework=homework,

@@ -148,7 +148,7 @@ class _Target:
 
     def require_fit(self, title: str) -> None:
         """Raise KitError unless the totals can go into the column as they are asked to."""
-        scale, points = self.column.scale, self.homework.points
+        scale, points = self.column.scale, self.homework.total_points
         if scale and len(self.wishes.cutoffs) != len(scale) - 1:
             raise KitError(
                 f'"{title}" takes the scale {", ".join(scale)}, not a number. For each '
@@ -162,11 +162,11 @@ class _Target:
 
     def is_exceeded_by(self, total: float) -> bool:
         """Return whether this total comes to more than the column's maximum."""
-        return self.out_of is not None and total > self.homework.points
+        return self.out_of is not None and total > self.homework.total_points
 
     def text_for(self, total: float) -> str:
         """Return the cell for this total."""
-        points = self.homework.points
+        points = self.homework.total_points
         if self.column.scale:
             reached = [cutoff for cutoff in self.wishes.cutoffs if 100 * total >= cutoff * points]
             return self.column.scale[len(reached)]

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from ..common.pages import shown
 from ..ledger.attempts import Attempt
-from ..ledger.facts import ADJUSTMENT, Mark, Roster
+from ..ledger.facts import ADJUSTMENT, Mark, QuizMark, Roster
 from ..ledger.grades import Grades
 from ..ledger.log import Log, Result, Step
 from ..ledger.marks import heads_of
 from ..ledger.standing import Standing
 from ..submissions.upload import Upload
 from .statement import statement_of
-from .wording import in_words, mark_in_words
+from .wording import in_words, mark_in_words, quiz_mark_in_words
 
-NOUNS = {Upload: "attempts", Mark: "marks", Roster: "rosters"}
+NOUNS = {Upload: "attempts", Mark: "marks", QuizMark: "quiz marks", Roster: "rosters"}
 
 
 def when(stamp: str) -> str:
@@ -70,6 +70,9 @@ def mark_lines(standing: Standing) -> Iterator[str]:
             elif scheme and scheme.points_of(mark) != mark.mark:
                 comment += f" (now worth {shown(scheme.points_of(mark))} of {shown(scheme.points)})"
             yield f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC{comment}"
+    for quiz_mark in standing.quiz_marks:
+        note = "" if quiz_mark in standing.quiz.marks else " (not used)"
+        yield f"quiz: {quiz_mark_in_words(quiz_mark)}{note}"
 
 
 def of_student(grades: Grades, standing: Standing) -> Iterator[str]:

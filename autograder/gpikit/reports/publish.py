@@ -63,8 +63,9 @@ def _remove_former_students(grades: Grades, folder: Path) -> None:
 
 def _write_student(standing: Standing, reading: Reading, fetch: Fetch, home: Path) -> None:
     verdict = standing.verdict
-    added = 0 if standing.total is None else round(standing.total - standing.earned, 2)
-    outcome = results(standing.homework, verdict, standing.marks, added)
+    quiz = standing.from_the_quiz
+    added = 0 if standing.total is None else round(standing.total - standing.earned - quiz, 2)
+    outcome = results(standing.homework, verdict, standing.marks, added, quiz)
     write_if_changed(home / RESULTS, json.dumps(outcome).encode())
     page = Feedback(standing, reading).page(linking("../../"), f"../../{MATHJAX}")
     write_if_changed(home / FEEDBACK, page)

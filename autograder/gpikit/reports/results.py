@@ -67,7 +67,11 @@ def _checked(question: Question, result: QuestionResult, hidden: str) -> Iterato
 
 
 def results(
-    homework: Homework, verdict: Verdict, marks: Mapping[str, float | None] = {}, added: float = 0
+    homework: Homework,
+    verdict: Verdict,
+    marks: Mapping[str, float | None] = {},
+    added: float = 0,
+    quiz: float = 0,
 ) -> dict[str, Any]:
     """`marks` are the final ones, where people have had a hand in them."""
     about = {"status": verdict.status, "flags": verdict.flags, "variant": verdict.variant}
@@ -85,6 +89,8 @@ def results(
             {**test, "number": f"{number}.{index:02}", "output_format": "text"}
             for index, test in enumerate(own, start=1)
         ]
+    if quiz:
+        tests.append(_test("quiz", "", quiz, homework.quiz.points, hidden))
     if added:
         tests.append(_test("adjustment", "", added, 0, hidden))
     return {

@@ -74,7 +74,8 @@ def _address_all(
         else:
             found.zipped[address.name] = partial(_page, fetch, make)
         for standing in fitting:
-            has_more_to_hear = standing.extras != first.penalty and not is_personal and not public
+            has_own_lines = standing.extras != first.penalty or standing.homework.quiz.points > 0
+            has_more_to_hear = has_own_lines and not is_personal and not public
             if standing.attempt is first.attempt and not has_more_to_hear:
                 reached.add(standing)
     return reached

@@ -18,6 +18,7 @@ class Line(NamedTuple):
 class Statement(NamedTuple):
     lines: list[Line]
     total: float
+    out_of: float
 
     def __str__(self) -> str:
         parts = [f"{line.words} {line.amount}" for line in self.lines]
@@ -27,7 +28,8 @@ class Statement(NamedTuple):
 def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
     """Return the statement, if there is a total.
 
-    One that a whole group reads is not `personal`, and so leaves out each member's adjustments.
+    One that a whole group reads is not `personal`, and so leaves out each member's adjustments
+    and quiz.
     """
     if standing.total is None:
         return None
@@ -36,10 +38,23 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
         lines.append(Line(f"Adjustment: {why}" if why else "Adjustment", points))
     for points, why in standing.penalty:
         lines.append(Line(f"Lateness: {why}", points))
+    if personal and standing.homework.quiz.points:
+        lines.append(Line(f"Quiz: {quiz_in_words(standing)}", standing.from_the_quiz))
     total = round(sum(line.points for line in lines), 2)
     if total < 0:
         lines.append(Line("No total is below zero", -total))
-    return Statement(lines, max(0.0, total))
+    out_of = standing.homework.total_points if personal else standing.homework.points
+    return Statement(lines, max(0.0, total), out_of)
+
+
+def quiz_in_words(standing: Standing) -> str:
+    """Return how the student did in the quiz."""
+    quiz = standing.quiz
+    if quiz.word == "excused":
+        return "excused, so it counts like the homework"
+    if quiz.share is None:
+        return "still to be entered"
+    return quiz.word or f"{shown(quiz.marks[0].mark)} of {shown(quiz.marks[0].out_of)}"
 
 
 def _on_questions(standing: Standing) -> list[Line]:

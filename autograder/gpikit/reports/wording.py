@@ -8,7 +8,7 @@ from ..common.pages import shown
 from ..course.lateness import late_by
 from ..grading.verdict import QuestionResult
 from ..ledger.attempts import Attempt
-from ..ledger.facts import Mark
+from ..ledger.facts import Mark, QuizMark
 from ..ledger.flags import Flag, Kind
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
@@ -60,6 +60,20 @@ def mark_in_words(mark: Mark) -> str:
     """Return what was given, and by whom."""
     value = "erased" if mark.erases else shown(mark.mark) or "a comment"
     return f"{value} from {mark.who} in {mark.sheet}"
+
+
+def quiz_mark_in_words(mark: QuizMark) -> str:
+    """Return what a sheet says of a quiz."""
+    value = mark.word or f"{shown(mark.mark)} of {shown(mark.out_of)}"
+    return f"{value} in {mark.sheet}"
+
+
+def on_rival_quiz_marks(rivals: Iterable[QuizMark]) -> str:
+    """Return what to tell of quiz marks that differ."""
+    return (
+        f"the quiz marks differ ({', and '.join(map(quiz_mark_in_words, rivals))}): pass a sheet "
+        "with the one that counts to `gpikit quiz --marks FILE --latest`"
+    )
 
 
 def why_it_waits(flag: Flag) -> str:
@@ -148,6 +162,10 @@ def in_words(flag: Flag, standing: Standing) -> str:
                 f"{', '.join(details['questions'])} may fail only through the helper "
                 f"{details['helper']}, which {details['charged']} pays for: look, and enter a mark"
             )
+        case Kind.NO_QUIZ_MARK:
+            return "has no quiz mark: enter one, `absent` or `excused`, with `gpikit quiz --marks`"
+        case Kind.RIVAL_QUIZ_MARKS:
+            return on_rival_quiz_marks(details["rivals"])
         case Kind.LEFT_THE_GROUP:
             return f"{details['student']} is no longer in its group"
         case Kind.LATE:

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from ..common.pages import shown
 from ..course.homework import Homework
 from ..course.lateness import LateRule
+from ..course.quiz_rule import NO_QUIZ, QuizRule
 from ..course.spec import Question
 from ..ledger.facts import ADJUSTMENT
 from ..ledger.grades import Grades
@@ -41,6 +42,7 @@ class Terms(NamedTuple):
 
     questions: tuple[Question, ...]
     late: LateRule | None
+    quiz: QuizRule = NO_QUIZ
 
 
 _TERMS = TypeAdapter(Terms)
@@ -51,7 +53,7 @@ def terms_of(homework: Homework) -> str:
     questions = tuple(
         replace(q, minutes=0, prompt="", stub="", file="") for q in homework.questions
     )
-    return _TERMS.dump_json(Terms(questions, homework.late)).decode()
+    return _TERMS.dump_json(Terms(questions, homework.late, homework.quiz)).decode()
 
 
 def on_terms(homework: Homework, noted: str) -> Homework:
@@ -59,7 +61,7 @@ def on_terms(homework: Homework, noted: str) -> Homework:
     if not noted or noted == terms_of(homework):
         return homework
     terms = _TERMS.validate_json(noted)
-    return replace(homework, questions=terms.questions, late=terms.late)
+    return replace(homework, questions=terms.questions, late=terms.late, quiz=terms.quiz)
 
 
 def changes_between(before: Grades, after: Grades) -> list[str]:
@@ -82,6 +84,8 @@ def _change(old: Standing, new: Standing) -> str:
     moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
     if sorted(points for points, _ in old.extras) != sorted(points for points, _ in new.extras):
         moved.append(ADJUSTMENT)
+    if old.from_the_quiz != new.from_the_quiz:
+        moved.append("quiz")
     if old.total == new.total and (not moved or new.total is None):
         return ""
     detail = f" ({', '.join(moved)})" if moved and old.total is not None else ""
@@ -95,6 +99,8 @@ def statements_of(grades: Grades) -> list[str]:
         comments = [(entry.comment, entry.ticks, entry.line) for entry in standing.entries.values()]
         attempt = standing.attempt.id if standing.attempt else ""
         parts = attempt, standing.marks, standing.extras, comments, bool(standing.holds)
+        points = grades.homework.quiz.points
+        quiz = f"{points} {standing.quiz.word} {standing.quiz.share}" if points else ""
         if standing.attempt or standing.total is not None:
-            statements.append(repr(parts))
+            statements.append(repr(parts) + quiz)
     return sorted(statements)

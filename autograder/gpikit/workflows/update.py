@@ -107,7 +107,7 @@ class Update:
             exists = own_bytes is not None or is_broken_link
             self._sheet = self._read(self._sheet_path, OWN_SHEET) if exists else None
             own = self._news(reader, self._sheet) if self._sheet else []
-        sheets = [self._read(path, self._name_of(path)) for path in others]
+        sheets = [self._read(path, self.name_of_sheet(path)) for path in others]
         theirs = [mark for sheet in sheets for mark in self._news(reader, sheet)]
         with self.ledger.transaction():
             if own:
@@ -120,7 +120,7 @@ class Update:
         ids = [question.id for question in self.grades.homework.assignment.questions]
         return upgraded(read_sheet(path, name, ids), self.grades, self.ledger.course)
 
-    def _name_of(self, path: Path) -> str:
+    def name_of_sheet(self, path: Path) -> str:
         """Return a name for a sheet that stays the same if the course folder is moved."""
         course, whole = self._homework.folder, path.resolve()
         name = str(whole.relative_to(course) if whole.is_relative_to(course) else whole)

@@ -1,15 +1,17 @@
 """Cases that several of this assignment's functions share. Each takes its own kind of example."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Parts, Tier
+from gpikit.questions import Draws, Example, Parts, Tier, printed
 from gpikit_reference.generalized import Trace
 from gpikit_reference.learning import Step
 from gpikit_reference.margins import require_clear_choices, require_clear_stop
 from gpikit_reference.mdps import MDP, chain, random_mdp, two_states
 from gpikit_solutions import models
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.models import SIGNS, SIZES, Labelled
 
 OnTable = Callable[[str, np.ndarray], Example]
@@ -134,3 +136,41 @@ def integer_steps(draws: Draws, make: OnStep) -> Iterator[Example]:
     for A in (2, 3):
         Q = draws.integers(-9, 9, 3, A)
         yield make("integer tables", Q, step_in(draws, Q, 0, 1), 0.3, 0.8)
+
+
+class QuizStep(NamedTuple):
+    """One step of experience with a table Q, in numbers that can be worked by hand."""
+
+    Q: np.ndarray
+    s: int
+    a: int
+    reward: float
+    s_next: int
+    a_next: int
+    alpha: float
+    gamma: float
+
+    def question(self, method: str) -> str:
+        """Return the question on what this method makes of the step."""
+        here, there = quiz.STATES[self.s], quiz.STATES[self.s_next]
+        return (
+            f"An agent has this table.{quiz.q_table(self.Q)}In {here} it takes action {self.a}, "
+            f"earns {printed(self.reward)} and reaches {there}, where it takes action "
+            f"{self.a_next}. With &alpha; = {self.alpha} and {quiz.GAMMA} = {self.gamma}, what is "
+            f"Q({here}, {self.a}) after one update of {method}?"
+        )
+
+    def working(self, next_value: float) -> str:
+        """Return the update, written out."""
+        old = self.Q[self.s, self.a]
+        target = f"{printed(self.reward)} + {self.gamma} &times; {quiz.term(next_value)}"
+        return f"{printed(old)} + {self.alpha} &times; ({target} &minus; {quiz.term(old)})"
+
+
+def quiz_step(draws: Draws) -> QuizStep:
+    """Return a step in which the next action is neither the best nor the same again."""
+    Q = quiz.different(draws, range(-10, 42, 2), 2, 3)
+    s, s_next = draws.shuffled([0, 1])
+    a, a_next = draws.shuffled(int(a) for a in np.argsort(Q[s_next])[:2])
+    reward, alpha = float(draws.integer(1, 9)), draws.choice([0.1, 0.2, 0.4])
+    return QuizStep(Q, s, a, reward, s_next, a_next, alpha, gamma=0.5)

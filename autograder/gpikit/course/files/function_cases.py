@@ -34,7 +34,7 @@ class CaseMaker:
         # Each is made before the next is asked for, as a generator may go on to change its arrays.
         for example in self._examples(given, generator, line):
             if example not in made:
-                made[example] = self._case(example, len(cases) + 1, line)
+                made[example] = self.case(example, len(cases) + 1, line)
             cases.append(made[example])
         return cases
 
@@ -52,7 +52,8 @@ class CaseMaker:
             else:
                 yield Example(*each) if isinstance(each, tuple) else Example(each)
 
-    def _case(self, example: Example, number: int, line: int) -> Case:
+    def case(self, example: Example, number: int, line: int) -> Case:
+        """Return the example with its expected outcome. `line` is blamed for bad arguments."""
         file, doing = self.file, f"in case {number}, "
         with blaming(self.path, line, doing):
             arguments = self._arguments(example)

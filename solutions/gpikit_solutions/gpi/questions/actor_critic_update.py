@@ -20,9 +20,20 @@ from functools import partial
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Parts, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    Parts,
+    QuizItem,
+    before,
+    misunderstanding,
+    printed,
+    rule,
+    slip,
+)
 from gpikit_reference import learning
 from gpikit_reference.learning import Step
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.gpi import examples as shared
 from gpikit_solutions.gpi.mistakes import copy_mistakes, gamma_fixed
 
@@ -191,3 +202,32 @@ STYLES = {
         "    theta[s, b] += beta * delta * ((b == a) - p)"
     },
 }
+
+
+def quiz_actor(draws: Draws) -> QuizItem:
+    """The actor's step"""
+    A, start = draws.choice([4, 5]), draws.integer(1, 3)
+    V = quiz.different(draws, range(2, 22, 2), 2)
+    a, reward, gamma = draws.integer(0, A - 1), float(draws.integer(1, 9)), 0.5
+    alpha, beta = draws.shuffled([0.2, 0.4])
+    delta = reward + gamma * V[1] - V[0]
+    return QuizItem(
+        text=f"In state X a softmax actor has {A} actions, and each has the preference "
+        f"&theta; = {start}. The critic has V(X) = {printed(V[0])} and V(Y) = {printed(V[1])}. "
+        f"The agent takes action {a} in X, earns {printed(reward)} and reaches Y. The critic's "
+        f"step size is {alpha}, the actor's is {beta}, and {quiz.GAMMA} = {gamma}. "
+        f"What is &theta;(X, {a}) after one update?",
+        arguments=(np.full((2, A), float(start)), V, 0, a, reward, 1, alpha, beta, gamma),
+        ask=lambda function, *arguments: function(*arguments)[0][0, a],
+        working=f"&delta; = {printed(reward)} + {gamma} &times; {printed(V[1])} &minus; "
+        f"{printed(V[0])} = {printed(delta)}, and the step is {beta} &times; &delta; &times; "
+        f"(1 &minus; 1/{A}).",
+        mistakes=[
+            "actor-gradient-of-pi",
+            "actor-descends",
+            "actor-no-critic-baseline",
+            "actor-late-delta",
+            "actor-step-sizes",
+        ],
+        minutes=3,
+    )

@@ -12,9 +12,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Tier, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    Tier,
+    misunderstanding,
+    printed,
+    rule,
+    slip,
+)
 from gpikit_reference import generalized
 from gpikit_reference.mdps import MDP, random_mdp
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.gpi import examples as shared
 from gpikit_solutions.gpi.mistakes import copy_mistakes, gamma_fixed, lookahead_mistakes
 
@@ -109,3 +119,31 @@ MISTAKES = [
         {COPY: "V = np.zeros(len(V))"},
     ),
 ]
+
+
+def quiz_backups(draws: Draws) -> QuizItem:
+    """Two backups"""
+    mdp = MDP(quiz.chances(draws, 5, 2, 2, 2), quiz.different(draws, range(-4, 13), 2, 2), 0.5)
+    V = quiz.different(draws, (-20, -10, 10, 20, 30), 2)
+    first, second = draws.shuffled([0, 1])
+    Q_first = mdp.r[first] + mdp.gamma * mdp.P[:, first] @ V
+    after = np.where(np.arange(2) == first, Q_first.max(), V)
+    Q_second = mdp.r[second] + mdp.gamma * mdp.P[:, second] @ after
+    one, other = quiz.STATES[first], quiz.STATES[second]
+    return QuizItem(
+        text=f"V(X) = {printed(V[0])}, V(Y) = {printed(V[1])} and {quiz.GAMMA} = 0.5."
+        f"{quiz.mdp_table(mdp)}Asynchronous value iteration backs up {one}, and then {other}. "
+        f"What is V({other}) afterwards?",
+        arguments=(*mdp, V, np.array([first, second])),
+        ask=lambda function, *arguments: function(*arguments)[second],
+        working=f"V({one}) = max({quiz.listed(Q_first)}). With that, "
+        f"V({other}) = max({quiz.listed(Q_second)}).",
+        mistakes=[
+            "async-synchronous",
+            "async-not-a-maximum",
+            "async-current-value",
+            "async-no-discount",
+            "async-discounts-reward",
+        ],
+        minutes=3,
+    )

@@ -11,9 +11,20 @@ from functools import partial
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    before,
+    misunderstanding,
+    require,
+    rule,
+    slip,
+    table,
+)
 from gpikit_reference import learning
 from gpikit_reference.margins import require_clear_ties
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.gpi import examples as shared
 from gpikit_solutions.gpi.questions.greedy_policy import greedy_policy
 
@@ -105,3 +116,23 @@ STYLES = {
             return (1 - eps) * np.eye(Q.shape[1])[greedy_policy(Q)] + eps / Q.shape[1]
     """,
 }
+
+
+def quiz_exploring(draws: Draws) -> QuizItem:
+    """Exploring"""
+    A = draws.choice([4, 5])
+    epsilon = draws.choice([0.2, 0.4, 0.6, 0.8] if A == 4 else [0.1, 0.2, 0.3, 0.4, 0.6, 0.7])
+    Q = quiz.different(draws, range(-5, 10), 1, A)
+    best, twin = sorted(draws.shuffled(range(A))[:2])
+    Q[0, [best, twin]] = Q.max()
+    require((Q == Q.max()).sum() == 2, "three actions tie")
+    rows = table(["action", *range(A)], [["Q", *Q[0]]])
+    return QuizItem(
+        text=f"One state has these action values.{rows}With what chance does the homework's "
+        f"&epsilon;-greedy policy take action {best}, if &epsilon; = {epsilon}?",
+        arguments=(Q, epsilon),
+        ask=lambda function, *arguments: function(*arguments)[0, best],
+        working=f"The tie goes to action {best}, so it is 1 &minus; {epsilon} + {epsilon} / {A}.",
+        mistakes=["epsilon-wrong-share", "epsilon-reversed", "epsilon-shares-ties"],
+        minutes=1.5,
+    )

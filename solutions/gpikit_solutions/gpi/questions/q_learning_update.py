@@ -12,7 +12,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, misunderstanding, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    misunderstanding,
+    slip,
+)
 from gpikit_reference import learning
 from gpikit_reference.learning import Step
 from gpikit_solutions.gpi import examples as shared
@@ -103,3 +109,23 @@ STYLES = {
             return sarsa_update(table, state, action, gain, following, best, rate, discount)
     """,
 }
+
+
+def quiz_q_learning(draws: Draws) -> QuizItem:
+    """Q-learning"""
+    step = shared.quiz_step(draws)
+    Q, s, a, reward, s_next, _, alpha, gamma = step
+    return QuizItem(
+        text=step.question("Q-learning"),
+        arguments=(Q, s, a, reward, s_next, alpha, gamma),
+        ask=lambda function, *arguments: function(*arguments)[s, a],
+        working=step.working(Q[s_next].max()),
+        mistakes=[
+            "q-learning-is-sarsa",
+            "q-learning-current-state",
+            "q-learning-no-discount",
+            "q-learning-step",
+            "q-learning-alpha",
+        ],
+        minutes=1.5,
+    )

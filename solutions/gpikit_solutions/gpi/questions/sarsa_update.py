@@ -10,7 +10,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, misunderstanding, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    misunderstanding,
+    slip,
+)
 from gpikit_reference import learning
 from gpikit_reference.learning import Step
 from gpikit_solutions.gpi import examples as shared
@@ -98,3 +104,22 @@ STYLES = {
     "pure Python with lists": {"return Q": "return Q.tolist()"},
     "updates as mixtures": {STEP: "Q[s, a] = (1 - alpha) * Q[s, a] + alpha * target"},
 }
+
+
+def quiz_sarsa(draws: Draws) -> QuizItem:
+    """SARSA"""
+    step = shared.quiz_step(draws)
+    return QuizItem(
+        text=step.question("SARSA"),
+        arguments=tuple(step),
+        ask=lambda function, *arguments: function(*arguments)[step.s, step.a],
+        working=step.working(step.Q[step.s_next, step.a_next]),
+        mistakes=[
+            "sarsa-is-q-learning",
+            "sarsa-same-action",
+            "sarsa-no-discount",
+            "sarsa-step",
+            "sarsa-alpha",
+        ],
+        minutes=1.5,
+    )

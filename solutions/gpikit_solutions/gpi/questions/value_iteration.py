@@ -12,9 +12,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Parts, Tier, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    Parts,
+    QuizItem,
+    Tier,
+    before,
+    misunderstanding,
+    printed,
+    require,
+    rule,
+    slip,
+)
 from gpikit_reference import generalized
 from gpikit_reference.mdps import MDP
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.gpi import examples as shared
 from gpikit_solutions.gpi.mistakes import sweep_mistakes
 from gpikit_solutions.gpi.questions.greedy_policy import greedy_policy
@@ -156,3 +169,28 @@ STYLES = {
         "new = np.array([backup(P, r, gamma, V, [s])[s] for s in range(len(V))])"
     },
 }
+
+
+def quiz_sweeps(draws: Draws) -> QuizItem:
+    """When value iteration stops"""
+    mdp = quiz.stay_or_move(quiz.different(draws, range(-8, 40, 4), 2, 2), gamma=0.5)
+    sweeps = [np.zeros(2)]
+    for _ in range(3):
+        sweeps.append((mdp.r + mdp.gamma * (mdp.P @ sweeps[-1]).T).max(axis=1))
+    changes = np.abs(np.diff(sweeps, axis=0)).max(axis=1)
+    tol = float(np.floor(changes[2]) + 1)
+    require(tol < changes[1], "the third sweep is not clearly the first that is small enough")
+    s = draws.integer(0, 1)
+    rows = quiz.by_state(["reward, stay", "reward, move"], mdp.r)
+    found = "; ".join(f"({quiz.listed(V)})" for V in sweeps[1:])
+    return QuizItem(
+        text=f"In each state you can stay, or move to the other for certain.{rows}"
+        f"Run the homework's value iteration from V = 0, with {quiz.GAMMA} = 0.5 and "
+        f"tol = {printed(tol)}. Which value does it return for {quiz.STATES[s]}?",
+        arguments=(*mdp, tol),
+        ask=lambda function, *arguments: function(*arguments)[1][s],
+        working=f"The sweeps give {found}, with changes of {quiz.listed(changes)}.",
+        mistakes=["value-stale", "value-in-place", "value-averages", "value-discounts-reward"],
+        minutes=4,
+        spare=True,
+    )

@@ -8,13 +8,25 @@ finite, or if any row does not sum to 1. Otherwise return nothing. A sum that is
 must pass, and one that is off by `1e-4` or more must fail. Nothing between is tested.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Tier, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    Tier,
+    before,
+    misunderstanding,
+    printed,
+    require,
+    rule,
+    slip,
+)
 from gpikit_reference import solvers
 from gpikit_solutions import models
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.policy_iteration import broken
 from gpikit_solutions.policy_iteration.mistakes import REPAIR_IN_PLACE
 
@@ -267,3 +279,43 @@ STYLES = {
             return True
     """,
 }
+
+
+def quiz_broken_row(draws: Draws) -> QuizItem:
+    """The broken row"""
+    rows = quiz.chances(draws, 20, 4, 3)
+    certain, faulty = draws.shuffled(range(4))[:2]
+    rows[certain] = draws.shuffled([0, 0, 1])
+    # One quiz in five has no broken row, so that the last choice is as likely as the others.
+    kind = draws.choice(["negative", "negative", "sum", "sum", "none"])
+    if kind == "negative":
+        first, second, _ = draws.integers(2, 8, 3) / 20
+        rows[faulty] = draws.shuffled([-first, first + second, 1 - second])
+        mistake, working = "check-negatives", "It sums to 1, but has a negative entry."
+    elif kind == "sum":
+        rows[faulty, rows[faulty].argmax()] += draws.choice([-0.1, -0.05, 0.05, 0.1])
+        mistake, working = "check-no-row-sums", f"It sums to {printed(rows[faulty].sum())}."
+    else:
+        mistake, working = "check-refuses-zeros", "All sum to 1, and no entry is negative."
+    rows = rows.round(2)
+    choices = [*(f"({quiz.listed(row)})" for row in rows), "none of them"]
+    require(len(set(choices)) == len(choices), "two rows are the same")
+
+    def first_refused(function: Callable[[np.ndarray], None], P: np.ndarray) -> str:
+        for choice, matrix in zip(choices, P, strict=False):
+            try:
+                function(np.array([np.tile(matrix[0], (3, 1))]))
+            except ValueError:
+                return choice
+        return choices[-1]
+
+    return QuizItem(
+        text="Each of these is meant to be a row of P, with the chances of three next states. "
+        "Which must be refused?",
+        arguments=(np.array([[row, [0, 1, 0], [0, 0, 1]] for row in rows]),),
+        ask=first_refused,
+        choices=choices,
+        working=working,
+        mistakes=[mistake],
+        minutes=1,
+    )

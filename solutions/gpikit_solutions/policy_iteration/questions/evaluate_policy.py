@@ -17,10 +17,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Edit, Example, Tier, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Edit,
+    Example,
+    QuizItem,
+    Tier,
+    before,
+    misunderstanding,
+    printed,
+    require,
+    rule,
+    slip,
+)
 from gpikit_reference import solvers
 from gpikit_reference.mdps import MDP, random_mdp
 from gpikit_solutions import models
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.policy_iteration import examples as shared
 from gpikit_solutions.policy_iteration.mistakes import CHECK, model_mistakes, validation_mistakes
 from gpikit_solutions.policy_iteration.questions.check_transitions import check_transitions
@@ -286,3 +299,38 @@ STYLES = {
     "negative zeros": {"return V": "return np.where(V == 0, -0.0, V)"},
     "pandas": {"return V": "import pandas as pd\nreturn pd.Series(V).to_numpy()"},
 }
+
+
+def quiz_evaluation(draws: Draws) -> QuizItem:
+    """Evaluating a policy"""
+    gamma, P = 0.5, quiz.chances(draws, 5, 2, 2, 2)
+    policy = np.array(draws.shuffled([0, 1]))
+    # The values are drawn first, so that solving for them gives whole numbers.
+    V = draws.integer(2, 20) + np.array(draws.shuffled([0, draws.choice([5, 10])]))
+    P_pi = P[policy, [0, 1]]
+    r_pi = V - gamma * P_pi @ V
+    require(np.allclose(r_pi, np.round(r_pi)), "a reward is no whole number")
+    r = quiz.different(draws, range(-3, 15), 2, 2)
+    r[[0, 1], policy] = np.round(r_pi)
+    s = draws.integer(0, 1)
+    equations = []
+    for state, reward, (to_x, to_y) in zip("XY", r_pi, gamma * P_pi, strict=True):
+        equations.append(f"{state} = {printed(reward)} + {printed(to_x)} X + {printed(to_y)} Y")
+    return QuizItem(
+        text=f"A policy takes action {policy[0]} in X and action {policy[1]} in Y, for ever."
+        f"{quiz.mdp_table(MDP(P, r, gamma))}"
+        f"With {quiz.GAMMA} = {gamma}, what is its value in state {quiz.STATES[s]}?",
+        arguments=(P, r, gamma, policy),
+        ask=lambda function, *arguments: function(*arguments)[s],
+        working=f"{' and '.join(equations)}, so X = {V[0]} and Y = {V[1]}.",
+        mistakes=[
+            "evaluate-transposed",
+            "evaluate-rewards-ignore-policy",
+            "evaluate-transitions-ignore-policy",
+            "evaluate-one-successor",
+            "evaluate-sign",
+            "evaluate-discounts-reward",
+            "evaluate-averages",
+        ],
+        minutes=4,
+    )

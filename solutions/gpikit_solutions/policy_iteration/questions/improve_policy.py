@@ -16,11 +16,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Tier, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    Tier,
+    misunderstanding,
+    printed,
+    rule,
+    slip,
+    table,
+)
 from gpikit_reference import solvers
 from gpikit_reference.margins import require_clear_ties
 from gpikit_reference.mdps import MDP, random_mdp
 from gpikit_solutions import models
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.policy_iteration import examples as shared
 from gpikit_solutions.policy_iteration.mistakes import model_mistakes
 from gpikit_solutions.policy_iteration.questions.q_from_v import q_from_v
@@ -249,3 +260,25 @@ STYLES = {
             return [np.flatnonzero(q.max() - q < 1e-9)[0] for q in q_from_v(P, r, gamma, V)]
     """,
 }
+
+
+def quiz_greedy(draws: Draws) -> QuizItem:
+    """A greedy step"""
+    gamma, V = 0.5, quiz.different(draws, range(-20, 50, 10), 2)
+    to_x = quiz.different(draws, range(1, 5), 4) / 5
+    P = np.array([[[p, 1 - p], [0, 1]] for p in to_x])
+    # Two actions tie for the best Q, and the rewards are whatever makes it so.
+    Q = draws.integer(12, 24) - np.array(draws.shuffled([0, 0, 1, draws.integer(1, 2)]))
+    r = np.array([np.round(Q - gamma * P[:, 0] @ V), np.zeros(4)])
+    order = draws.shuffled(range(4))  # or the right choice would never be the last
+    rows = table(["action", "reward", "to X", "to Y"], [[a, r[0, a], *P[a, 0]] for a in order])
+    return QuizItem(
+        text=f"State X has four actions. V(X) = {printed(V[0])}, V(Y) = {printed(V[1])} and "
+        f"{quiz.GAMMA} = {gamma}.{rows}Which action does the homework's greedy step pick in X?",
+        arguments=(P, r, gamma, V),
+        ask=lambda function, *arguments: f"action {function(*arguments)[0]}",
+        choices=[f"action {a}" for a in order],
+        working=f"Actions 0 to 3 have Q = {quiz.listed(Q)}. A tie goes to the lowest index.",
+        mistakes=["improve-last-on-tie", "improve-rewards-only", "improve-no-rewards"],
+        minutes=2.5,
+    )

@@ -22,14 +22,28 @@ the last round included. There is no cap on rounds: the longest run that is chec
 `ValueError` if `P` is broken anywhere. No check has a tie that depends on how accurate your `V` is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Parts, Tier, before, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    Parts,
+    QuizItem,
+    Tier,
+    before,
+    misunderstanding,
+    printed,
+    require,
+    rule,
+    slip,
+)
 from gpikit_reference import solvers
 from gpikit_reference.margins import require_clear_run
 from gpikit_reference.mdps import MDP, chain
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.policy_iteration import examples as shared
 from gpikit_solutions.policy_iteration.mistakes import (
     RETURN,
@@ -193,3 +207,60 @@ STYLES = {
             return policy_iteration(T, R, discount, better, past)
     """,
 }
+
+
+def quiz_stop(draws: Draws) -> QuizItem:
+    """Whether to stop"""
+    gamma, Q = 0.5, quiz.different(draws, range(1, 20), 3, 2)
+    Q[draws.integer(0, 2)] = draws.integer(1, 19)  # one state has a tie
+    greedy = Q.argmax(axis=1)
+    changes = draws.integer(0, 3)
+    policy = np.where(draws.shuffled([s < changes for s in range(3)]), 1 - greedy, greedy)
+    # Where every action stays put, these rewards give the policy just that Q.
+    r = Q - gamma * Q[range(3), policy][:, np.newaxis]
+    counts = ["one state changes", "two states change", "all three states change"]
+    choices = ["It stops.", *(f"It goes on, and {count}." for count in counts)]
+
+    def what_follows(function: Callable[..., Any], *arguments: Any) -> str:
+        *_, history = function(*arguments)
+        return choices[(history[1][0] != policy).sum() if len(history) > 1 else 0]
+
+    rows = quiz.by_state(["policy", "Q, action 0", "Q, action 1"], np.column_stack([policy, Q]))
+    mistakes = ["improve-last-on-tie", "iteration-keeps-tied-action", "iteration-one-switch"]
+    return QuizItem(
+        text=f"Policy iteration has just evaluated this policy, and found this Q from its values."
+        f"{rows}By the homework's rules, what does it do now?",
+        arguments=(np.array([np.identity(3)] * 2), r, gamma, policy),
+        ask=what_follows,
+        choices=choices,
+        working=f"The greedy actions are {quiz.listed(greedy)}, as a tie goes to action 0.",
+        mistakes=[mistakes[min(changes, 2)]],
+        minutes=1.5,
+    )
+
+
+def quiz_next_round(draws: Draws) -> QuizItem:
+    """The next round"""
+    mdp = quiz.stay_or_move(quiz.different(draws, range(-2, 14), 3, 2), gamma=0.5)
+    V = 2 * mdp.r[:, 0]
+    moving = mdp.r[:, 1] + mdp.gamma * np.roll(V, -1)
+    require(list(np.sign(moving - V)) == [1, 1, -1], "X and Y do not change while Z stays")
+
+    def second_value(function: Callable[..., Any], *arguments: Any) -> Any:
+        *_, history = function(*arguments)
+        _, values = history[min(1, len(history) - 1)]
+        return values[0]
+
+    rows = quiz.by_state(["reward, stay", "reward, move"], mdp.r)
+    return QuizItem(
+        text="In each state you can stay, or move on for certain: from X to Y, Y to Z, or Z to X."
+        f"{rows}Policy iteration starts from staying everywhere, with {quiz.GAMMA} = 0.5. "
+        "What is the value of X under the second policy that it evaluates?",
+        arguments=(*mdp, mdp.first_actions()),
+        ask=second_value,
+        working=f"First V = {quiz.listed(V)}. Moving is worth {quiz.listed(moving)}, so X and Y "
+        f"move. Then V(X) = {printed(mdp.r[0, 1])} + 0.5 &times; {quiz.term(moving[1])}.",
+        mistakes=["iteration-one-round", "iteration-one-switch", "improve-rewards-only"],
+        minutes=4,
+        spare=True,
+    )

@@ -12,9 +12,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpikit.questions import Draws, Example, Tier, misunderstanding, rule, slip
+from gpikit.questions import (
+    Draws,
+    Example,
+    QuizItem,
+    Tier,
+    misunderstanding,
+    printed,
+    rule,
+    slip,
+)
 from gpikit_reference import solvers
 from gpikit_reference.mdps import MDP
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.policy_iteration import examples as shared
 from gpikit_solutions.policy_iteration.mistakes import model_mistakes
 
@@ -158,3 +168,28 @@ STYLES = {
         "q_from_v = lambda P, r, gamma, V: r + gamma * np.tensordot(P, V, 1).T"
     ),
 }
+
+
+def quiz_lookahead(draws: Draws) -> QuizItem:
+    """One lookahead"""
+    P, gamma = quiz.chances(draws, 10, 1, 3, 3), draws.choice([0.5, 0.8])
+    r = quiz.different(draws, range(2, 10), 3, 1)
+    V = quiz.different(draws, (-20, -10, 10, 20, 30, 40), 3)
+    s = draws.integer(0, 2)
+    titles = ["reward", "to X", "to Y", "to Z", "V"]
+    rows = quiz.by_state(titles, np.column_stack([r, P[0], V]))
+    return QuizItem(
+        text=f"Here are the rewards and the chances under action 0, and values V.{rows}"
+        f"With {quiz.GAMMA} = {gamma}, what is Q({quiz.STATES[s]}, 0)?",
+        arguments=(P, r, gamma, V),
+        ask=lambda function, *arguments: function(*arguments)[s, 0],
+        working=f"{printed(r[s, 0])} + {gamma} &times; ({quiz.weighted(P[0, s], V)})",
+        mistakes=[
+            "q-current-value",
+            "q-no-discount",
+            "q-discounts-reward",
+            "q-no-reward",
+            "q-transposed-P",
+        ],
+        minutes=1.5,
+    )

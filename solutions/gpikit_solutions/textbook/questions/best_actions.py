@@ -9,21 +9,26 @@ part here. `V` is any vector, $Q$ can be as low as $-31{,}000$, and no gap that 
 `tol`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from gpikit.questions import (
     Draws,
     Example,
+    QuizItem,
     before,
     misunderstanding,
+    printed,
     require,
     rule,
     slip,
+    table,
 )
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
+from gpikit_solutions import quiz_numbers as quiz
 
 TITLE = "Every best action"
 POINTS = 8
@@ -155,3 +160,31 @@ STYLES = {
     "zeros and ones for booleans": {"return marked": "return marked.astype(float)"},
     "einsum": {"(P @ V).T": "np.einsum('ast,t->sa', P, V)"},
 }
+
+
+def quiz_best_action(draws: Draws) -> QuizItem:
+    """The best legal action"""
+    V = quiz.different(draws, range(-30, 40, 10), 2)
+    P = np.array([[[p, 1 - p], [0, 1]] for p in quiz.different(draws, range(1, 10), 5) / 10])
+    r = np.array([quiz.different(draws, range(-9, 10), 5), np.zeros(5)])
+    legal = np.array([draws.shuffled([False, True, True, True, True]), [True] * 5])
+    Q = r[0] + P[:, 0] @ V
+    require(np.diff(np.sort(Q)).min() > 0.5, "two actions tie")
+    require(not legal[0, Q.argmax()], "the best action of all is legal")
+
+    def marked(function: Callable[..., Any], *arguments: Any) -> str:
+        return " and ".join(f"action {a}" for a in np.flatnonzero(function(*arguments)[0]))
+
+    rows = [[a, "yes" if legal[0, a] else "no", r[0, a], *P[a, 0]] for a in range(5)]
+    return QuizItem(
+        text=f"V(X) = {printed(V[0])} and V(Y) = {printed(V[1])}, with no discount. State X has "
+        f"these actions.{table(['action', 'legal', 'reward', 'to X', 'to Y'], rows)}"
+        "Which action does the homework mark as best in X?",
+        arguments=(P.round(1), r, legal, V, 1e-6),
+        ask=marked,
+        choices=[f"action {a}" for a in range(5)],
+        working=f"Actions 0 to 4 have Q = {quiz.listed(Q)}, and action {Q.argmax()} is not legal.",
+        mistakes=["best-illegal-marked", "best-rewards-only"],
+        minutes=4,
+        spare=True,
+    )

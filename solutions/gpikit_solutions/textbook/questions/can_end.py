@@ -15,15 +15,18 @@ import numpy as np
 from gpikit.questions import (
     Draws,
     Example,
+    QuizItem,
     Tier,
     before,
     misunderstanding,
     require,
     rule,
     slip,
+    table,
 )
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
+from gpikit_solutions import quiz_numbers as quiz
 
 TITLE = "Can the episode end?"
 POINTS = 8
@@ -187,3 +190,30 @@ STYLES = {
             return np.isfinite(steps[:, terminal]).any(axis=1)
     """,
 }
+
+
+def quiz_can_end(draws: Draws) -> QuizItem:
+    """Where an episode can end"""
+    names = ["W", "X", "Y", "Z", "End"]
+    leads_to = np.array([[*draws.integers(0, 4, 4), 4] for _ in range(2)])
+    pi = np.array([draws.choice([[1, 0], [0, 1], [0.8, 0.2], [0.3, 0.7]]) for _ in names])
+    P, terminal = np.identity(5)[leads_to], np.arange(5) == 4
+    choices = ["none", "one", "two", "three", "all four"]
+    rows = []
+    for s in range(4):
+        rows.append([names[s], names[leads_to[0, s]], names[leads_to[1, s]], quiz.listed(pi[s])])
+    titles = ["state", "action 0 leads to", "action 1 leads to", "policy's chances"]
+    ending = [names[s] for s in np.flatnonzero(can_end(P, terminal, pi)[:4])]
+    # Where all states can end, a mistake shows only by finding fewer, and where none can, more.
+    mistakes = ["ends-ignores-policy"] if len(ending) < 4 else []
+    mistakes += ["ends-likeliest-action"] if ending else []
+    return QuizItem(
+        text=f"End is terminal, and each move is certain.{table(titles, rows)}"
+        "Under this policy, from how many of W, X, Y and Z can the episode end?",
+        arguments=(P, terminal, pi),
+        ask=lambda function, *arguments: choices[function(*arguments)[:4].sum()],
+        choices=choices,
+        working=f"Work back from End, along actions with a chance: {', '.join(ending) or 'none'}.",
+        mistakes=mistakes,
+        minutes=1.5,
+    )

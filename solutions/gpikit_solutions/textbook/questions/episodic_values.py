@@ -18,14 +18,18 @@ import numpy as np
 from gpikit.questions import (
     Draws,
     Example,
+    QuizItem,
     Tier,
     before,
     misunderstanding,
+    printed,
+    require,
     rule,
     slip,
 )
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
+from gpikit_solutions import quiz_numbers as quiz
 from gpikit_solutions.textbook.questions.can_end import can_end
 
 TITLE = "Values without a discount"
@@ -184,3 +188,32 @@ STYLES = {
     "the inverse": {SOLVE: f"V[going] = np.linalg.inv(np.eye(going.sum()) - {FLOW}) @ r_pi[going]"},
     "pure Python with lists": {"return V": "return V.tolist()"},
 }
+
+
+def quiz_episode(draws: Draws) -> QuizItem:
+    """The value of an episode"""
+    going_on = quiz.different(draws, (2, 4, 6, 8), 2) / 10
+    pi = np.array([[p, 1 - p] for p in (*going_on, 1)]).round(1)
+    P, terminal = np.identity(3)[[[1, 0, 2], [2, 2, 2]]], np.arange(3) == 2
+    # The values are drawn first, so that solving for them gives whole numbers.
+    V = quiz.different(draws, range(-9, 20), 2)
+    r = np.zeros((3, 2))
+    for s in (0, 1):
+        for reward in draws.shuffled(range(-6, 0)):
+            r[s] = reward, (V[s] - pi[s, 0] * (reward + V[1 - s])) / pi[s, 1]
+            if np.isclose(r[s, 1], round(r[s, 1])):
+                break
+    require(np.allclose(r, r.round()) and abs(r).max() < 40, "a reward is no small whole number")
+    titles = ["reward, go on", "reward, quit", "chance of going on"]
+    rows = quiz.by_state(titles, np.column_stack([r[:2], going_on]))
+    x, y = map(printed, (pi * r).sum(axis=1)[:2])
+    return QuizItem(
+        text="In X and in Y you can go on to the other state, or quit, which ends the episode. "
+        f"A policy chooses at random.{rows}With no discount, what is its value in X?",
+        arguments=(P, r.round(), terminal, pi),
+        ask=lambda function, *arguments: function(*arguments)[0],
+        working=f"X = {x} + {going_on[0]} Y and Y = {y} + {going_on[1]} X, so "
+        f"X = {printed(V[0])} and Y = {printed(V[1])}.",
+        mistakes=["episodic-uniform", "episodic-transposed", "episodic-counts-steps"],
+        minutes=4,
+    )

@@ -9,7 +9,8 @@ reward. Put zeros in `P` and `r` wherever an action is not legal. The goal is at
 odd.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from gpikit.questions import (
     Draws,
     Example,
     Parts,
+    QuizItem,
     before,
     misunderstanding,
     rule,
     slip,
 )
 from gpikit_reference import episodes
+from gpikit_solutions import quiz_numbers as quiz
 
 TITLE = "Build the gambler's model"
 POINTS = 10
@@ -137,3 +140,27 @@ STYLES = {
     "zeros and ones for booleans": {"dtype=bool": "dtype=int"},
     "the reward read off P": {"return P, r, legal": "return P, P[:, :, goal].T, legal"},
 }
+
+
+def quiz_stake(draws: Draws) -> QuizItem:
+    """The gambler's stake"""
+    goal, heads = draws.integer(9, 20), draws.choice([0.1, 0.2, 0.3, 0.6, 0.7, 0.8])
+    capital = draws.integer(goal // 2 + 1, goal - 2)
+
+    def after_the_largest_stake(function: Callable[..., Any], *arguments: Any) -> Any:
+        P, _, legal = function(*arguments)
+        stake = np.flatnonzero(legal[capital])[-1]
+        return P[stake, capital] @ np.arange(goal + 1)
+
+    stake = goal - capital
+    return QuizItem(
+        text=f"The homework's gambler has a capital of {capital} and a goal of {goal}. The coin "
+        f"shows heads with chance {heads}. The gambler makes the largest legal stake. What is the "
+        "expected capital after the toss?",
+        arguments=(goal, heads),
+        ask=after_the_largest_stake,
+        working=f"The stake is {stake}: "
+        f"{quiz.weighted([heads, 1 - heads], [goal, capital - stake])}.",
+        mistakes=["gambler-largest-stake", "gambler-overshoots", "gambler-coin-turned"],
+        minutes=1.5,
+    )

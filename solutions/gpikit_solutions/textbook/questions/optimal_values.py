@@ -19,13 +19,16 @@ import numpy as np
 from gpikit.questions import (
     Draws,
     Example,
+    QuizItem,
     misunderstanding,
+    printed,
     require,
     rule,
     slip,
 )
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
+from gpikit_solutions import quiz_numbers as quiz
 
 TITLE = "The best that can be done"
 POINTS = 10
@@ -182,3 +185,37 @@ STYLES = {
     },
     "masked arrays": {MASK: "np.ma.array(r + (P @ V).T, mask=~legal).filled(-np.inf)"},
 }
+
+
+def quiz_best_route(draws: Draws) -> QuizItem:
+    """Optimal values"""
+    names = ["X", "Y", "Z", "End"]
+    leads_to = np.array([[1, 2, 3, 3], [2, 3, 3, 3], [3, 3, 3, 3]])  # by action and state
+    P, terminal = np.identity(4)[leads_to], np.arange(4) == 3
+    r = np.vstack([quiz.different(draws, range(-19, 0), 3, 3), np.zeros(3)])
+    legal = np.ones((4, 3), dtype=bool)
+    legal[range(3), draws.integers(0, 2, 3)] = legal[3] = False
+    rows = []
+    for s in range(3):
+        moves = []
+        for a in range(3):
+            move = f"{printed(r[s, a])}, to {names[leads_to[a, s]]}"
+            moves.append(move if legal[s, a] else f"({move})")
+        rows.append(moves)
+    V = optimal_values(P, r, legal, terminal)
+    require(V[0] not in r[0], "the best route from X has only one step")
+    return QuizItem(
+        text="Here is what each action pays, and where it leads for certain. One in brackets is "
+        f"not legal, and End is terminal.{quiz.by_state([f'action {a}' for a in range(3)], rows)}"
+        "With no discount, what is the optimal value of X?",
+        arguments=(P, r, legal, terminal),
+        ask=lambda function, *arguments: function(*arguments)[0],
+        working=f"Working backwards, Z, Y and X are worth {quiz.listed(V[2::-1])}.",
+        mistakes=[
+            "optimal-illegal-actions",
+            "optimal-illegal-is-zero",
+            "optimal-averages",
+            "optimal-one-sweep",
+        ],
+        minutes=3,
+    )

@@ -1,0 +1,85 @@
+"""What a sheet of quiz marks adds to the ledger.
+
+A sheet corrects what it said itself. Beside another sheet's mark it only stands, since nothing
+says which of the two is the later, unless a person does.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..facts import QuizMark, named
+from ..grades import Grades
+from ..quiz import unreplaced
+from ..standing import Standing
+from .quiz_rows import QuizRow
+
+
+@dataclass
+class QuizNews:
+    marks: list[QuizMark] = field(default_factory=list)
+    unplaced: list[str] = field(default_factory=list)  # rows that fit no one student, and why
+
+
+class UnplacedError(Exception):
+    """It is not certain whose mark a row gives."""
+
+
+def quiz_news(rows: Sequence[QuizRow], sheet: str, grades: Grades, is_latest: bool) -> QuizNews:
+    """Return the facts that these rows add. Those of the latest sheet replace all others."""
+    news = QuizNews()
+    by_student: dict[Standing, list[QuizRow]] = defaultdict(list)
+    for row in rows:
+        try:
+            by_student[_whose(row, grades)].append(row)
+        except UnplacedError as error:
+            news.unplaced.append(f"row {row.number}: {error}")
+    for standing, own_rows in by_student.items():
+        news.marks += _news_on(standing, own_rows, sheet, is_latest)
+    return news
+
+
+def _whose(row: QuizRow, grades: Grades) -> Standing:
+    who = row.student or row.name
+    if row.person:
+        students, doubt = grades.register.find(row.person)
+        if doubt:
+            raise UnplacedError(doubt)
+        found = [grades.by_student[student] for student in students]
+        for id in row.person.ids:
+            found = found or grades.now_called(id.value)  # a file may be named by it
+    else:
+        found = grades.called(row.student)
+    if not found:
+        raise UnplacedError(f"no roster or submission has {who}")
+    if len(found) > 1:
+        raise UnplacedError(f"{who} could be {' or '.join(standing.id for standing in found)}")
+    (standing,) = found
+    # A column that was sorted by itself would give everyone another's mark.
+    if row.student and not standing.student.answers_to(row.name):
+        raise UnplacedError(f"{who} is {standing.name}, and not {row.name}")
+    if any(attempt.doubt for attempt in standing.attempts) and not standing.student.listed:
+        raise UnplacedError(f"it is still in doubt who {who} is")
+    return standing
+
+
+def _news_on(
+    standing: Standing, rows: Sequence[QuizRow], sheet: str, is_latest: bool
+) -> list[QuizMark]:
+    from_this_sheet = [mark for mark in standing.quiz_marks if mark.sheet == sheet]
+    replaced = unreplaced(standing.quiz_marks if is_latest else from_this_sheet)
+    replaces = tuple(sorted(mark.id for mark in replaced))
+    marks = {}
+    for row in rows:
+        mark = QuizMark(
+            person=standing.person or (None if standing.attempt else standing.student.person),
+            attempt="" if standing.person or not standing.attempt else standing.attempt.id,
+            word=row.word,
+            mark=row.mark,
+            out_of=row.out_of,
+            sheet=sheet,
+            replaces=replaces,
+        )
+        marks[mark.says] = named(mark)
+    says_nothing_new = marks.keys() == {mark.says for mark in replaced}
+    return [] if says_nothing_new else list(marks.values())

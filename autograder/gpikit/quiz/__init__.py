@@ -1,0 +1,1 @@
+"""The supervised quiz that follows a homework: its exercises, papers and banks."""

@@ -1,0 +1,123 @@
+"""A student's code as it is printed on a paper, and changes to it that look like their own."""
+
+import ast
+import contextlib
+import io
+import tokenize
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..grading.repair.definitions import Definition, parsed
+from ..grading.repair.edits import Edit, Editor
+from ..grading.repair.expressions import NP, Rank
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A definition without its comments and its docstrings, which could give a fault away."""
+
+    definition: Definition
+    original_lines: tuple[int, ...]  # where each of its lines stands in the cell or the file
+
+    @property
+    def lines(self) -> list[str]:
+        return self.definition.source.split("\n")
+
+    def with_source(self, source: str) -> "Printed":
+        """Return it with other code, of as many lines."""
+        return replace(self, definition=replace(self.definition, source=source))
+
+
+class Plant(NamedTuple):
+    line: int  # within the definition, from 1
+    source: str
+
+
+def printed_form(definition: Definition) -> Printed:
+    """Return a definition as it is printed."""
+    lines = definition.source.split("\n")
+    for token in _tokens(definition.source):
+        if token.type == tokenize.COMMENT:
+            number, column = token.start
+            lines[number - 1] = lines[number - 1][:column]
+    for docstring in _docstrings(definition.tree):
+        for number in range(docstring.lineno, (docstring.end_lineno or 0) + 1):
+            lines[number - 1] = ""
+    kept, places = [], []
+    for place, line in enumerate(lines, start=definition.first_line):
+        if line.strip():
+            kept.append(line.rstrip())
+            places.append(place)
+    return Printed(replace(definition, source="\n".join(kept)), tuple(places))
+
+
+def _docstrings(tree: ast.stmt) -> Iterator[ast.stmt]:
+    """Yield the docstrings that have their lines to themselves."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+            first, *rest = node.body
+            if rest and node.lineno < first.lineno and (first.end_lineno or 0) < rest[0].lineno:
+                yield first
+
+
+def likely_edits(definition: Definition) -> list[Edit]:
+    """Return the edits that a hand could make by a slip."""
+    edits = []
+    for edit in Editor(definition.source, definition.tree).edits():
+        if edit.rank <= Rank.POSSIBLE and len(edit.splices) == 1 and NP not in edit.splices[0][2]:
+            edits.append(edit)
+    return edits
+
+
+def in_their_own_hand(source: str, edit: Edit) -> Plant | None:
+    """Return the edit with the student's spacing, if it only swaps or drops tokens in one line.
+
+    An edit comes in brackets and with spacing of its own, by which its line could be spotted.
+    """
+    wanted = parsed(edit.applied(source))
+    start, end, new = edit.splices[0]
+    before, old, after = (source.encode()[a:b].decode() for a, b in _three_parts(start, end))
+    if not wanted or not parsed(new) or "\n" in old:
+        return None
+    changed = before + _retyped(old, ast.unparse(parsed(new)[0])) + after
+    dumps = [ast.dump(ast.Module(body, [])) for body in (parsed(source), parsed(changed), wanted)]
+    if dumps[0] == dumps[1] or dumps[1] != dumps[2]:
+        return None
+    return Plant(before.count("\n") + 1, changed)
+
+
+def _three_parts(start: int, end: int) -> list[tuple[int, int | None]]:
+    return [(0, start), (start, end), (end, None)]
+
+
+def _retyped(old: str, new: str) -> str:
+    """Return `old` with the tokens of `new`. It is unchanged if a token would have to be added."""
+    ours = [token for token in _tokens(old) if token.string.strip()]
+    theirs = [token.string for token in _tokens(new) if token.string.strip()]
+    if len(ours) == len(theirs):
+        for token, text in reversed(list(zip(ours, theirs, strict=True))):
+            if _spelling(token.string) != text:
+                old = old[: token.start[1]] + text + old[token.end[1] :]
+        return old
+    dropped = len(ours) - len(theirs)
+    texts = [_spelling(token.string) for token in ours]
+    for first in range(len(theirs) + 1 if dropped > 0 else 0):
+        if texts[:first] + texts[first + dropped :] == theirs:
+            if first == len(theirs):
+                return old[: ours[first].start[1]].rstrip()
+            return old[: ours[first].start[1]] + old[ours[first + dropped].start[1] :]
+    return old
+
+
+def _spelling(token: str) -> str:
+    """Return a token as Python itself would write it, such as 1e-09 for 1e-9."""
+    with contextlib.suppress(ValueError, SyntaxError):
+        return repr(ast.literal_eval(token))
+    return token
+
+
+def _tokens(source: str) -> list[tokenize.TokenInfo]:
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        return list(tokenize.generate_tokens(io.StringIO(source).readline))
+    return []
