@@ -8,10 +8,16 @@ from gpikit.course.lesson import Lesson, notebook_bytes
 from gpikit.course.problems import Store
 from helpers import new_course
 
-TEXT = (Path(__file__).parent.parent / "docs/extending.md").read_text()
-EXAMPLES = {
-    name: text for name, _, text in re.findall(r"(?ms)`([\w/.]+)`:\n\n(`{3,4})\w+\n(.*?)^\2$", TEXT)
-}
+DOCS = Path(__file__).parent.parent / "docs"
+TEXT = (DOCS / "extending.md").read_text()
+
+
+def examples_in(text):
+    found = re.findall(r"(?ms)`([\w/.]+)`:\n\n(`{3,4})\w+\n(.*?)^\2$", text)
+    return {name: example for name, _, example in found}
+
+
+EXAMPLES = examples_in(TEXT)
 
 
 def course_with(folder, files, more="", name="policy-iteration"):

@@ -192,7 +192,7 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
     assert gpikit(unexplained, "feedback").returncode == 0
     returned = zipfile.ZipFile(unexplained / "grades/feedback.zip")
     cells = read_work("a.ipynb", returned.read("ann_101_9001_feedback.ipynb")).cells
-    (number,) = set(re.findall(r"cell (\d+), line 2", "".join(cell["source"] for cell in cells)))
+    (number,) = re.findall(r"point at cell (\d+), line 2", "".join(c["source"] for c in cells))
     assert cells[int(number) - 1]["source"] == ODD.format("a")
     assert "Feedback on q_from_v" in cells[int(number)]["source"]
     script = returned.read("cy_103_9003_feedback.py").decode()

@@ -20,15 +20,16 @@ class Banked:
 
 def bank_of(setter: Setter, seed: str, size: int) -> list[Banked]:
     """Return up to `size` different exercises. Either each has options, or none has."""
-    entries: dict[str, Banked] = {}
+    entries: dict[tuple[str, ...], Banked] = {}
     can_have_options = True
     for turn in range(size):
         draws = Draws(seed, "bank", setter.topic.id, turn)
         for _ in range(TRIES_FOR_A_NEW_TEXT):
             entry = _entry(setter, draws, turn, can_have_options)
             can_have_options = bool(entry.options)
-            if entry.exercise.text not in entries:
-                entries[entry.exercise.text] = entry
+            wording = entry.exercise.text, *entry.exercise.choices
+            if wording not in entries:
+                entries[wording] = entry
                 break
     if can_have_options:
         return list(entries.values())

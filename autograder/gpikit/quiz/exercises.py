@@ -21,6 +21,7 @@ from .topics import Topic
 OUT_OF = 4  # marks for each question, so that a quarter is a whole mark
 TOLERANCE = 0.01  # answers are asked for to two decimals
 GAP = 2.5 * TOLERANCE  # between two answers, so that no number counts as both
+MOST_WRONG = 8  # with more, a guess could hit one, and the key is slow to read
 MOST_DRAWS = 3000
 DRAWS_TO_COMPARE = 10  # for an item that does not say which mistakes it must show
 Value = float | str
@@ -168,7 +169,7 @@ class Setter:
             rivals = [other.value for other in others if other.mistake != answer.mistake]
             if not _is_among(answer.value, [right, *rivals, *(other.value for other in wrong)]):
                 wrong.append(answer)
-        return wrong
+        return wrong[: max(MOST_WRONG, len(needed))]
 
     def _wrong_answer(self, form: MistakeForm, item: QuizItem) -> WrongAnswer | None:
         value = None

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import io
+import re
 import tokenize
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +12,10 @@ from typing import NamedTuple
 from ..grading.repair.definitions import Definition, parsed
 from ..grading.repair.edits import Edit, Editor
 from ..grading.repair.expressions import NP, Rank
+
+MOST_CHANGED, MOST_DROPPED = 2, 4  # tokens, as when two are swapped, or `, axis=1` is left out
+NEEDLESS_BRACKETS = re.compile(r"(?<![\w)\]])\(\w+\)")
+Tokens = list[tokenize.TokenInfo]
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,8 @@ def in_their_own_hand(source: str, edit: Edit) -> Plant | None:
     dumps = [ast.dump(ast.Module(body, [])) for body in (parsed(source), parsed(changed), wanted)]
     if dumps[0] == dumps[1] or dumps[1] != dumps[2]:
         return None
+    if len(NEEDLESS_BRACKETS.findall(changed)) > len(NEEDLESS_BRACKETS.findall(source)):
+        return None
     return Plant(before.count("\n") + 1, changed)
 
 
@@ -92,21 +99,35 @@ def _three_parts(start: int, end: int) -> list[tuple[int, int | None]]:
 
 
 def _retyped(old: str, new: str) -> str:
-    """Return `old` with the tokens of `new`. It is unchanged if a token would have to be added."""
+    """Return `old` with the tokens of `new`. It is unchanged if no hand could slip like that."""
     ours = [token for token in _tokens(old) if token.string.strip()]
-    theirs = [token.string for token in _tokens(new) if token.string.strip()]
+    theirs = [token for token in _tokens(new) if token.string.strip()]
     if len(ours) == len(theirs):
-        for token, text in reversed(list(zip(ours, theirs, strict=True))):
-            if _spelling(token.string) != text:
-                old = old[: token.start[1]] + text + old[token.end[1] :]
+        return _with_other_tokens(old, ours, theirs)
+    if 0 < len(ours) - len(theirs) <= MOST_DROPPED:
+        return _with_fewer_tokens(old, ours, theirs)
+    return old
+
+
+def _with_other_tokens(old: str, ours: Tokens, theirs: Tokens) -> str:
+    pairs = zip(ours, theirs, strict=True)
+    changes = [(own, other) for own, other in pairs if _spelling(own.string) != other.string]
+    if len(changes) > MOST_CHANGED or any(own.type != other.type for own, other in changes):
         return old
+    for own, other in reversed(changes):
+        old = old[: own.start[1]] + other.string + old[own.end[1] :]
+    return old
+
+
+def _with_fewer_tokens(old: str, ours: Tokens, theirs: Tokens) -> str:
     dropped = len(ours) - len(theirs)
-    texts = [_spelling(token.string) for token in ours]
-    for first in range(len(theirs) + 1 if dropped > 0 else 0):
-        if texts[:first] + texts[first + dropped :] == theirs:
+    texts, wanted = [_spelling(token.string) for token in ours], [t.string for t in theirs]
+    for first in range(len(theirs) + 1):
+        if texts[:first] + texts[first + dropped :] == wanted:
+            before = old[: ours[first].start[1]]
             if first == len(theirs):
-                return old[: ours[first].start[1]].rstrip()
-            return old[: ours[first].start[1]] + old[ours[first + dropped].start[1] :]
+                return before.rstrip()
+            return before + old[ours[first + dropped].start[1] :]
     return old
 
 
@@ -117,7 +138,7 @@ def _spelling(token: str) -> str:
     return token
 
 
-def _tokens(source: str) -> list[tokenize.TokenInfo]:
+def _tokens(source: str) -> Tokens:
     with contextlib.suppress(tokenize.TokenError, SyntaxError):
         return list(tokenize.generate_tokens(io.StringIO(source).readline))
     return []

@@ -2,10 +2,13 @@
 
 import ast
 import itertools
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gpikit_assignments.coursekit.cases import Case
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Acceptance, Case, Refusal
 from gpikit_assignments.coursekit.describe import arguments_of, what_happened
 from gpikit_assignments.coursekit.diagnose import Observation
 
@@ -16,6 +19,7 @@ from ..grading.repair.edits import Editor
 from ..grading.repair.expressions import NP
 from ..grading.verdict import QuestionResult, Verdict
 from ..questions.draws import Draws
+from ..questions.quiz_items import printed
 from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work
 from .bench import Bench, bench_for
@@ -27,7 +31,7 @@ MINUTES = 4
 FEWEST_LINES, MOST_LINES, WIDEST_LINE = 4, 36, 200
 MOST_PLANTS, MOST_MENDS = 40, 600  # that are tried
 CASES_FOR_A_PLANT = 3
-LONGEST_RESULT = 400  # characters
+LONGEST_RESULT, LONGEST_IN_A_KEY = 400, 140  # characters
 Code = list[Printed]  # a function's helpers, and then the function
 
 
@@ -101,14 +105,16 @@ class CodeSetter:
                 placed.append(function)
             elif result.hint:
                 named.append(function)
-        # A function of two or three lines leaves too little to choose from, and a quiz item's
-        # case is easier to follow than a public one.
-        with_topics = {topic.function for topic in self.topics}
-        right.sort(key=lambda name: (self._length(name) < FEWEST_LINES, name not in with_topics))
-        return placed + named + right
+        return placed + named + sorted(right, key=self._drawbacks)
 
-    def _length(self, function: str) -> int:
-        return len(_lines(self._code_of(function)))
+    def _drawbacks(self, function: str) -> tuple[bool, bool, bool]:
+        """Return what speaks against planting a fault in this function, the worst first."""
+        leaves_few_lines_to_pick = len(_lines(self._code_of(function))) < FEWEST_LINES
+        has_no_easy_case = all(topic.function != function for topic in self.topics)
+        checks = [check for check in self.homework.siblings if check.question == function]
+        expected = [case.expected for check in checks for case in check.cases]
+        only_validates = all(isinstance(each, Refusal | Acceptance) for each in expected)
+        return leaves_few_lines_to_pick, has_no_easy_case, only_validates
 
     def _code_of(self, function: str) -> Code:
         """Return the function with its private helpers, if they fit on a page."""
@@ -197,7 +203,7 @@ class CodeSetter:
         """Return two questions to ask aloud. `right` is the student's code without the fault."""
         found = []
         for change in self._changes(right, [asked.case], bench) if right else ():
-            if change.line != line:
+            if change.line != line and _result(change.seen) != _result(asked):
                 text = _lines(change.code)[change.line - 1].strip()
                 question = f"With that mended, what if line {change.line} were `{text}`?"
                 found.append(FollowUp(question, f"On this case it gives {_result(change.seen)}."))
@@ -206,7 +212,7 @@ class CodeSetter:
             if len(found) < 2 and form.mistake.sign == "outputs":
                 seen = form.observe(asked.case)
                 is_new = form.mistake.hint not in [each.answer for each in found]
-                if _is_a_quiet_fault(seen) and is_new and _outcome(seen) != _outcome(asked):
+                if _is_a_quiet_fault(seen) and is_new and _result(seen) != _result(asked):
                     question = (
                         f"Other code gives {_result(seen)} on this case. What could be wrong?"
                     )
@@ -283,15 +289,26 @@ def _outcome(seen: Observation) -> list[str]:
 
 
 def _result(seen: Observation) -> str:
-    """Return in a few words what came back in place of the right result."""
-    return " ".join(" / ".join(_outcome(seen)).split()).rstrip(".")
+    """Return in a few words what came back from a call that ended."""
+    if isinstance(seen.case.expected, Refusal):
+        return "no error"
+    return textwrap.shorten(_in_short(seen.outcome.value), LONGEST_IN_A_KEY, placeholder=" ...")
+
+
+def _in_short(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        parts = ", ".join(map(_in_short, value))
+        return f"[{parts}]" if isinstance(value, list) else f"({parts})"
+    return printed(value)
 
 
 def _can_be_shown(seen: Observation) -> bool:
-    is_ours = (
-        seen.outcome.obstacle or seen.outcome.is_unwritten or seen.outcome.error == "NameError"
-    )
-    return not is_ours and len(_result(seen)) <= LONGEST_RESULT
+    """Return whether it is short, and is not the doing of the bench, which runs only a part."""
+    outcome = seen.outcome
+    is_ours = outcome.obstacle or outcome.is_unwritten or outcome.error == "NameError"
+    return not is_ours and len("".join(_outcome(seen))) <= LONGEST_RESULT
 
 
 def _is_a_quiet_fault(seen: Observation) -> bool:

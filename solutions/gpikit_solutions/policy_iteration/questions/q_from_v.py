@@ -19,6 +19,7 @@ from gpikit.questions import (
     Tier,
     misunderstanding,
     printed,
+    require,
     rule,
     slip,
 )
@@ -176,6 +177,7 @@ def quiz_lookahead(draws: Draws) -> QuizItem:
     r = quiz.different(draws, range(2, 10), 3, 1)
     V = quiz.different(draws, (-20, -10, 10, 20, 30, 40), 3)
     s = draws.integer(0, 2)
+    require(abs(q_from_v(P, r, gamma, V)[s, 0]) > 1, "a guess of 0 would be right or near")
     titles = ["reward", "to X", "to Y", "to Z", "V"]
     rows = quiz.by_state(titles, np.column_stack([r, P[0], V]))
     return QuizItem(

@@ -196,7 +196,7 @@ def quiz_episode(draws: Draws) -> QuizItem:
     pi = np.array([[p, 1 - p] for p in (*going_on, 1)]).round(1)
     P, terminal = np.identity(3)[[[1, 0, 2], [2, 2, 2]]], np.arange(3) == 2
     # The values are drawn first, so that solving for them gives whole numbers.
-    V = quiz.different(draws, range(-9, 20), 2)
+    V = quiz.different(draws, range(2, 25), 2)
     r = np.zeros((3, 2))
     for s in (0, 1):
         for reward in draws.shuffled(range(-6, 0)):

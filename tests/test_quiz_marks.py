@@ -1,0 +1,158 @@
+"""A quiz's marks, from a typed sheet or from Moodle, on their way into the totals."""
+
+import itertools
+import json
+
+import pytest
+
+from gpikit.common.errors import KitError
+from term import nb
+
+ROSTER = (
+    "id,name,email\n1,Ann Ames,ann@example.org\n2,Bo Li,b1@example.org\n3,Bo Li,b2@example.org\n"
+)
+HEADER = "student,name,mark,out of\n"
+MOODLE = (
+    '\ufeff"Last name","First name","Email address",State,"Started on",Completed,"Time taken",'
+    'Grade/10.00,"Q. 1 /10.00"\n'
+    'Ames,Ann,ann@example.org,Finished,"1 May",then,"2 secs",8.57,8.57\n'
+    'Li,Bo,b2@example.org,Finished,"1 May",then,"2 secs",2.50,2.50\n'
+    'Li,Bo,b1@example.org,"In progress","1 May",-,-,-,-\n'
+    'Nobody,Known,no@example.org,Finished,"1 May",then,"2 secs",1.00,1.00\n'
+    '"Overall average",,,,,,,4.02,4.02\n'
+)
+
+
+def give_points(term, points=20):
+    path = term.folder / "course.toml"
+    path.write_text(path.read_text() + f"[policy-iteration.quiz]\npoints = {points}\n")
+
+
+@pytest.fixture
+def graded(term):
+    """Ann has 80 of 100 and one Bo 50. The other Bo has handed nothing in."""
+    term.grade("in", {"1.ipynb": nb(80), "2.ipynb": nb(50)}, roster=ROSTER)
+    term.zero_the_rest()
+    give_points(term)
+    return term
+
+
+def take(term, rows, name="q.csv", *options):
+    return term.run("quiz", "--marks", term.put(name, HEADER + rows), *options)
+
+
+def test_a_total_waits_for_the_quiz_and_then_has_it_on_every_page(graded):
+    take(graded, "1,Ann Ames,18,24\n2,,,24\n")
+    assert graded.totals() == {"1": 95, "2": 50, "3": None}
+    assert "has no quiz mark" in graded.flags("2")
+    _, rows = graded.gradebook("id,policy-iteration\n1,\n2,\n")
+    assert rows[1:] == [["1", "95"], ["2", ""]]
+    home = graded.folder / "grades/students/1"
+    assert "95 of 120" in (home / "feedback.html").read_text()
+    assert json.loads((home / "results.json").read_text())["score"] == 95
+    assert "+15  Quiz: 18 of 24" in graded.run("history", "1")
+    assert graded.table()["1"]["quiz points"] == "15"
+
+
+def test_without_points_it_is_only_reported(term):
+    term.grade("in", {"1.ipynb": nb(90), "2.ipynb": nb(50)}, roster=ROSTER)
+    before = term.table()
+    assert "far below the homework: 1" in take(term, "1,,6,24\n2,,6,24\n")
+    assert term.table() == before
+    report = (term.folder / "grades/report.html").read_text()
+    listed = report.partition('id="conversation"')[2].partition("</table>")[0]
+    assert ("Ann Ames" in listed, "Bo Li" in listed) == (True, False)
+
+
+def test_words_stand_for_marks(graded):
+    take(graded, "1,,Excused,24\n2,,absent,24\n3,,absent,24\n")
+    assert graded.totals() == {"1": 96, "2": 50, "3": None}
+    assert graded.flags("2") == ""
+    take(graded, "2,,12,24\n3,,6,24\n", "make-up.csv")
+    assert graded.totals() == {"1": 96, "2": 60, "3": 5}
+    take(graded, "2,,erase,24\n3,,,24\n", "make-up.csv")
+    assert graded.totals() == {"1": 96, "2": 50, "3": 5}
+
+
+def test_a_sheet_corrects_itself_and_can_change_its_mind(graded):
+    for mark, total in ((12, 90), (18, 95), (12, 90), (12, 90)):
+        take(graded, f"1,,{mark},24\n")
+        assert (graded.totals()["1"], graded.flags("1")) == (total, "")
+    graded.run("undo")
+    assert graded.totals()["1"] == 95
+
+
+def test_two_sheets_that_differ_wait_until_one_is_the_latest(graded):
+    take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
+    take(graded, "1,,18,24\n2,,5,10\n", "bo.csv")
+    assert ("differ" in graded.flags("1"), graded.flags("2")) == (True, "")
+    take(graded, "1,,18,24\n", "bo.csv", "--latest")
+    take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
+    assert (graded.totals()["1"], graded.flags("1")) == (95, "")
+
+
+def test_copies_agree_in_whichever_order_sheets_and_ledgers_come(graded):
+    sheets = {"a.csv": "1,,12,24\n2,,absent,24\n", "b.csv": "1,,18,24\n", "c.csv": "2,,6,24\n"}
+    first, tables = graded.folder, []
+    for number, order in enumerate(itertools.permutations(sheets)):
+        graded.go_to(first)
+        one, other = graded.copy(f"one-{number}"), graded.copy(f"other-{number}")
+        for folder, names in ((other, order[:1]), (one, order[1:])):
+            graded.go_to(folder)
+            for name in names:
+                take(graded, sheets[name], name)
+        graded.run("merge", other / "grades")
+        tables.append(graded.table())
+    assert all(table == tables[0] for table in tables)
+    assert ("differ" in tables[0]["1"]["flags"], tables[0]["2"]["total"]) == (True, "55")
+
+
+@pytest.mark.parametrize("is_german", [False, True])
+def test_moodles_export_is_taken_as_it_is(graded, is_german):
+    text = MOODLE
+    if is_german:
+        text = text.replace("Grade/10.00", '"Bewertung/10,00"').replace(",8.57,", ',"8,57",')
+        text = text.replace("Email address", "E-Mail-Adresse").replace("Last name", "Nachname")
+    said = graded.run("quiz", "--marks", graded.put("export.csv", text))
+    assert graded.totals() == {"1": 97.14, "2": 50, "3": 5}
+    assert "row 5: no roster or submission has Known Nobody" in said
+    with pytest.raises(KitError, match="gpikit quiz --marks"):
+        graded.run("marks", "export.csv")
+
+
+def test_two_attempts_in_moodle_wait(graded):
+    again = 'Ames,Ann,ann@example.org,Finished,"2 May",then,"2 secs",9.00,9.00\n'
+    graded.run("quiz", "--marks", graded.put("export.csv", MOODLE + again))
+    assert "8.57 of 10 in export.csv, and 9 of 10" in graded.flags("1")
+
+
+def test_no_mark_goes_to_a_student_whom_the_row_may_not_mean(graded):
+    said = take(graded, "2,Ann Ames,12,24\nBo Li,,12,24\n9,,12,24\n")
+    assert graded.totals() == {"1": 80, "2": 50, "3": None}
+    for cause in ("2 is Bo Li, and not Ann Ames", "could be 2 or 3", "submission has 9"):
+        assert cause in said
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        ("2,,25,24", "from 0 to 24"),
+        ("2,,3/4,24", "not '3/4'"),
+        ("2,,17,5,24", "decimal comma"),
+        ("2,,3,", "`out of` must be a number"),
+        (",Paper 001,3,24", "no student"),
+    ],
+)
+def test_one_bad_row_stores_nothing(graded, row, said):
+    with pytest.raises(KitError, match=said):
+        take(graded, f"1,,12,24\n{row}\n")
+    graded.run("marks")
+    assert graded.totals()["1"] == 80
+
+
+def test_a_mark_stays_with_its_student_when_a_roster_gives_them_another_id(term):
+    term.grade("in", {"ann@example.org.ipynb": nb(80)})
+    give_points(term)
+    take(term, "ann@example.org,,12,24\n")
+    term.grade("in", roster=ROSTER)
+    assert term.totals()["1"] == 90
