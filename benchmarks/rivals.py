@@ -19,7 +19,7 @@ RUNNER = """
 import functools, json
 from pathlib import Path
 from coursekit.codec import decoded
-from coursekit.compare import find_fault
+from coursekit.compare import find_mismatch
 from coursekit.outcome import observe
 from coursekit.patience import time_limit
 
@@ -30,7 +30,7 @@ def load(name):
 def run(env, question):
     for check in load("functions") + (load(env["VARIANT"]) if "VARIANT" in env else []):
         for case in check.cases if check.question == question else ():
-            assert not find_fault(case, observe(env, case.name, case.values))
+            assert not find_mismatch(case, observe(env, case.name, case.values))
 
 def run_briefly(env, question):
     with time_limit(6):  # Otter has no limit of its own

@@ -50,7 +50,9 @@ def test_every_mistake_is_named_as_itself(either):
 
 def test_for_50_secrets_the_model_passes_and_every_mistake_fails(either):
     def caught(form, homework, hidden):
-        return any(form.observe(c).fault for c in cases(homework, form.mistake.question, [hidden]))
+        return any(
+            form.observe(c).mismatch for c in cases(homework, form.mistake.question, [hidden])
+        )
 
     np.random.seed(0)
     # The public cases are the same for every secret.
@@ -60,7 +62,7 @@ def test_for_50_secrets_the_model_passes_and_every_mistake_fails(either):
         hidden = [
             case for check in homework.function_checks if check.hidden for case in check.cases
         ]
-        assert not any(model(either.answers).observe(case).fault for case in hidden)
+        assert not any(model(either.answers).observe(case).mismatch for case in hidden)
         assert not [form.mistake.id for form in elusive if not caught(form, homework, True)]
 
 

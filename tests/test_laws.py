@@ -332,14 +332,14 @@ class WholeTerm(RuleBasedStateMachine):
         on_this_picture = {each for each in given if each.picture == picture}
         replaced = set().union(*(each.seen for each in on_this_picture))
         standing_marks = {each.mark for each in on_this_picture - replaced}
-        entry = standing.entries["patience"]
+        marking = standing.markings["patience"]
         if len(standing_marks) == 1:
-            assert (entry.mark, entry.waits) == (standing_marks.pop(), None)
+            assert (marking.mark, marking.waits) == (standing_marks.pop(), None)
         elif given:
-            assert entry.waits
+            assert marking.waits
             assert not standing.is_final
         else:
-            assert entry.mark is None
+            assert marking.mark is None
 
     def law_5_one_total(self, standing, exported):
         row, home = self.term.table()[standing.id], Path("grades/students", standing.id)

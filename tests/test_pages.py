@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from browsers import keys, opened, saved
 from gpikit.common.files import write_tree
 from gpikit.course.lesson import notebook_bytes
-from gpikit.workflows.grade_class import Request, grade_class
+from gpikit.workflows.grade_class import GradeRequest, grade_class
 from helpers import code, edited, mistake, solved
 from term import nb
 
@@ -68,7 +68,7 @@ def grades(homework, tmp_path_factory):
         ),
     }
     write_tree(root := tmp_path_factory.mktemp("pages"), files)
-    grade_class(homework, root / "grades", Request([root]))
+    grade_class(homework, root / "grades", GradeRequest([root]))
     return root / "grades"
 
 

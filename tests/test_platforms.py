@@ -17,7 +17,7 @@ from gpikit.common.files import write_tree
 from gpikit.lms.people import Person
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
-from gpikit.workflows.grade_class import Request, grade_class
+from gpikit.workflows.grade_class import GradeRequest, grade_class
 from helpers import FULL, ZIP_ENV, blank, mistake, new_course, on_gradescope, rows, solved, zip_of
 
 KINDS = ["right", "wrong", "blank", "hanging", "tampering"]
@@ -62,7 +62,7 @@ def course(homework, tmp_path_factory):
         "tampering.zip": zip_of(tampering),
     }
     write_tree(folder / "in", files)
-    grade_class(course, folder / "grades", Request([folder / "in"]))
+    grade_class(course, folder / "grades", GradeRequest([folder / "in"]))
     yield course
     assert not trap.exists()
 

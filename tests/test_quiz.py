@@ -117,7 +117,7 @@ def test_a_planted_fault_is_in_the_line_that_the_key_names(judge, homework, numb
 
     def fails(source):
         program = Program(homework.answers, homework.answers.script(style) + "\n" + source)
-        return any(program.observe(case, 10**6).fault for case in cases)
+        return any(program.observe(case, 10**6).mismatch for case in cases)
 
     assert not fails("\n".join(lines))
     assert fails("\n".join(question.lines))

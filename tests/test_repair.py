@@ -8,7 +8,7 @@ import pytest
 from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
 from gpikit.grading.judge import Judge
-from gpikit.grading.repair.edits import Editor
+from gpikit.grading.repair.patches import Patcher
 from gpikit.grading.repair.search import Search
 from gpikit.reports.results import results
 from gpikit.submissions.notebook import script_work
@@ -28,10 +28,10 @@ def gpi(tmp_path_factory):
         yield judge
 
 
-def graded(judge, edits, more=""):
+def graded(judge, patches, more=""):
     """The marks that are not full, as shares; the lines that are shown; and the verdict."""
     source = f"{judge.homework.answers.script()}\n\n\n{more}"
-    for old, new in edits.items():
+    for old, new in patches.items():
         assert old in source
         source = source.replace(old, new)
     verdict, lines = judge.grade(script_work(source)), source.split("\n")
@@ -57,12 +57,12 @@ def test_the_line_is_found_and_the_cost_bounded(judge, old, new, question, share
 
 
 def test_a_fault_in_a_private_helper_is_charged_once_and_another_still_costs(gpi):
-    edits = {
+    patches = {
         "r + gamma * (P @ V).T": "look(P, r, gamma, V)",
         "(r[s] + gamma * P[:, s] @ V)": "look(P, r, gamma, V)[s]",
         "sweeps + 1": "sweeps + 2",
     }
-    shares, lines, verdict = graded(gpi, edits, LOOK)
+    shares, lines, verdict = graded(gpi, patches, LOOK)
     assert shares == {"advantages": 0.5, "value_iteration": 0.75}
     assert lines == [LOOK.split("\n")[4].strip(), "V, sweeps = new, sweeps + 2"]
     assert verdict.questions["generalized_policy_iteration"].charged_to == "advantages"
@@ -78,8 +78,8 @@ def test_a_helper_file_is_searched_too(gpi):
 
 
 def test_of_two_faults_one_is_cured_and_the_other_named(judge):
-    edits = {"r + gamma * next_value": "r - gamma * next_value", "(P @ V).T": "(V @ P).T"}
-    shares, lines, verdict = graded(judge, edits)
+    patches = {"r + gamma * next_value": "r - gamma * next_value", "(P @ V).T": "(V @ P).T"}
+    shares, lines, verdict = graded(judge, patches)
     assert (shares, len(lines)) == ({"q_from_v": 0.38}, 2)
     assert [fault.mistake for fault in verdict.questions["q_from_v"].faults] == [
         "",
@@ -152,9 +152,9 @@ def test_shares_change_without_running_code_again(course):
 def test_nearly_every_edit_is_python(homework):
     source = homework.answers.code("policy_iteration").replace("history", "é")
     good = bad = 0
-    for edit in Editor(source, ast.parse(source).body[0]).edits():
+    for patch in Patcher(source, ast.parse(source).body[0]).patches():
         try:
-            good += bool(ast.parse(edit.applied(source)))
+            good += bool(ast.parse(patch.applied(source)))
         except SyntaxError:
             bad += 1
     assert bad < good / 100

@@ -99,7 +99,7 @@ def main(name: str = DEFAULT_ASSIGNMENT) -> None:
         cases = [c for k in homework.function_checks if k.question == function for c in k.cases]
         for change, text in mutants(source).items():
             program, tried = Program(homework.answers, text), tried + 1
-            if not any(program.observe(case).fault for case in cases):
+            if not any(program.observe(case).mismatch for case in cases):
                 survivors.append((function, change))
     new = [
         f"{function}: {change}"

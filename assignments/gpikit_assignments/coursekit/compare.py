@@ -27,32 +27,32 @@ class Flaw(Enum):
     FORGOTTEN = auto()  # the value was too large to keep
 
 
-class Fault(NamedTuple):
+class Mismatch(NamedTuple):
     kind: Flaw
     part: str = ""
     expected: Any = None
     actual: Any = None
     round: int = 0  # the first that differs, from 0
-    in_round: "Fault | None" = None  # nothing, if one history only goes on for longer
+    in_round: "Mismatch | None" = None  # nothing, if one history only goes on for longer
 
 
-def find_fault(case: Case, outcome: Outcome) -> Fault | None:
+def find_mismatch(case: Case, outcome: Outcome) -> Mismatch | None:
     """Return what is wrong with this outcome, if anything is."""
-    fault = None
+    mismatch = None
     if isinstance(case.expected, Refusal):
         if not outcome.refused:
-            fault = Fault(Flaw.ENDING)
+            mismatch = Mismatch(Flaw.ENDING)
     elif not outcome.returned:
-        fault = Fault(Flaw.ENDING)
+        mismatch = Mismatch(Flaw.ENDING)
     elif isinstance(case.expected, Acceptance):
         if case.expected.worked and is_plain(outcome.value, case):
-            fault = Fault(Flaw.PROPERTY, expected="No answer is worked out for it.")
+            mismatch = Mismatch(Flaw.PROPERTY, expected="No answer is worked out for it.")
     else:
         part = case.name if case.arguments is None else "the result"
-        fault = difference(case.expected, outcome.value, case.tolerance, part)
-    if fault is None and outcome.changed >= 0:
-        return Fault(Flaw.CHANGED)
-    return fault
+        mismatch = difference(case.expected, outcome.value, case.tolerance, part)
+    if mismatch is None and outcome.changed >= 0:
+        return Mismatch(Flaw.CHANGED)
+    return mismatch
 
 
 def is_argument(value: Any, case: Case) -> bool:
@@ -80,7 +80,7 @@ def is_plain(value: Any, case: Case) -> bool:
     return bool((numbers == numbers.flat[0]).all()) or is_argument(numbers, case)
 
 
-def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault | None:
+def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Mismatch | None:
     """Return how a value differs from what is expected. `part` is what to call it."""
     if isinstance(expected, np.ndarray | Shape):
         return _numbers_difference(expected, actual, tolerance, part)
@@ -93,7 +93,9 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault
     if isinstance(expected, Judged):
         return difference(expected.form, actual, tolerance, part) or _objected(expected, actual)
     if isinstance(expected, Kind):
-        return None if _is_of_kind(actual, expected) else Fault(Flaw.TYPE, part, expected, actual)
+        return (
+            None if _is_of_kind(actual, expected) else Mismatch(Flaw.TYPE, part, expected, actual)
+        )
     if isinstance(expected, dict):
         return _entries_difference(expected, actual, tolerance, part)
     if isinstance(expected, list | tuple):
@@ -101,8 +103,8 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Fault
     if isinstance(actual, np.ndarray) and not actual.ndim:
         actual = actual.item()
     if not isinstance(actual, int | float if isinstance(expected, int) else type(expected)):
-        return Fault(Flaw.TYPE, part, expected, actual)
-    return None if actual == expected else Fault(Flaw.UNEQUAL, part, expected, actual)
+        return Mismatch(Flaw.TYPE, part, expected, actual)
+    return None if actual == expected else Mismatch(Flaw.UNEQUAL, part, expected, actual)
 
 
 def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
@@ -151,20 +153,20 @@ def as_list(value: Any) -> list[Any] | None:
 
 def _numbers_difference(
     expected: np.ndarray | Shape, actual: Any, tolerance: float, part: str
-) -> Fault | None:
+) -> Mismatch | None:
     numbers = as_numbers(actual)
     if numbers is None:
-        return Fault(Flaw.TYPE, part, expected, actual)
+        return Mismatch(Flaw.TYPE, part, expected, actual)
     if isinstance(expected, Shape):
         lengths = zip(expected.shape, numbers.shape, strict=False)
         if numbers.ndim != len(expected.shape) or any(n not in (-1, m) for n, m in lengths):
-            return Fault(Flaw.SHAPE, part, expected, numbers)
-        return None if np.isfinite(numbers).all() else Fault(Flaw.TYPE, part, expected, numbers)
+            return Mismatch(Flaw.SHAPE, part, expected, numbers)
+        return None if np.isfinite(numbers).all() else Mismatch(Flaw.TYPE, part, expected, numbers)
     if numbers.shape != expected.shape:
-        return Fault(Flaw.SHAPE, part, expected, numbers)
+        return Mismatch(Flaw.SHAPE, part, expected, numbers)
     if agree(expected, numbers, tolerance):
         return None
-    return Fault(Flaw.VALUE, part, expected, numbers)
+    return Mismatch(Flaw.VALUE, part, expected, numbers)
 
 
 def _is_of_kind(value: Any, kind: Kind) -> bool:
@@ -173,73 +175,83 @@ def _is_of_kind(value: Any, kind: Kind) -> bool:
     return not kind.choices or value in kind.choices
 
 
-def _objected(judged: Judged, actual: Any) -> Fault | None:
+def _objected(judged: Judged, actual: Any) -> Mismatch | None:
     objection = judged.objection
     if isinstance(objection, str):
         objection = defined_by(objection, "objection")
     if isinstance(actual, Foreign):
-        return Fault(Flaw.PROPERTY, expected=f"It is {actual.description}, which is no plain data.")
+        return Mismatch(
+            Flaw.PROPERTY, expected=f"It is {actual.description}, which is no plain data."
+        )
     try:
         sentence = objection(copy.deepcopy(actual), copy.deepcopy(judged.expected))
     except Exception:
         # It was written for results of the right form, and a student's can be anything.
         sentence = UNCHECKABLE
-    return None if sentence is None else Fault(Flaw.PROPERTY, expected=printable(str(sentence)))
+    return None if sentence is None else Mismatch(Flaw.PROPERTY, expected=printable(str(sentence)))
 
 
-def _parts_difference(expected: Parts, actual: Any, tolerance: float, part: str) -> Fault | None:
+def _parts_difference(expected: Parts, actual: Any, tolerance: float, part: str) -> Mismatch | None:
     parts = as_list(actual)
     if parts is None or len(parts) != len(expected):
-        return Fault(Flaw.TYPE, part, expected, actual)
-    faults = []
+        return Mismatch(Flaw.TYPE, part, expected, actual)
+    mismatches = []
     for (name, want), have in zip(expected.items(), parts, strict=True):
-        if fault := difference(want, have, tolerance, name):
-            faults.append(fault)
+        if mismatch := difference(want, have, tolerance, name):
+            mismatches.append(mismatch)
     # The first round that differs explains a wrong final answer better than that answer does.
     order = {Flaw.TYPE: 0, Flaw.SHAPE: 1, Flaw.ROUNDS: 2}
-    return min(faults, key=lambda fault: order.get(fault.kind, 3), default=None)
+    return min(mismatches, key=lambda mismatch: order.get(mismatch.kind, 3), default=None)
 
 
 def _items_difference(
     expected: Sequence[Any], actual: Any, tolerance: float, part: str
-) -> Fault | None:
+) -> Mismatch | None:
     items = as_list(actual)
     if items is None or len(items) != len(expected):
-        return Fault(Flaw.TYPE, part, expected, actual)
+        return Mismatch(Flaw.TYPE, part, expected, actual)
     for index, (want, have) in enumerate(zip(expected, items, strict=True)):
-        if fault := difference(want, have, tolerance, f"{part}[{index}]"):
-            return fault
+        if mismatch := difference(want, have, tolerance, f"{part}[{index}]"):
+            return mismatch
     return None
 
 
 def _entries_difference(
     expected: dict[Any, Any], actual: Any, tolerance: float, part: str
-) -> Fault | None:
+) -> Mismatch | None:
     if not isinstance(actual, dict):
-        return Fault(Flaw.TYPE, part, expected, actual)
+        return Mismatch(Flaw.TYPE, part, expected, actual)
     for key in [*expected, *actual]:
         if key not in actual or key not in expected:
             what = "is missing from" if key in expected else "does not belong in"
-            return Fault(Flaw.PROPERTY, expected=printable(f"The key {key!r:.60} {what} {part}."))
+            return Mismatch(
+                Flaw.PROPERTY, expected=printable(f"The key {key!r:.60} {what} {part}.")
+            )
     for key, want in expected.items():
-        if fault := difference(want, actual[key], tolerance, f"{part}[{key!r}]"):
-            return fault
+        if mismatch := difference(want, actual[key], tolerance, f"{part}[{key!r}]"):
+            return mismatch
     return None
 
 
-def _rounds_difference(expected: Rounds, actual: Any, tolerance: float, part: str) -> Fault | None:
+def _rounds_difference(
+    expected: Rounds, actual: Any, tolerance: float, part: str
+) -> Mismatch | None:
     rounds = as_list(actual)
     if rounds is None:
-        return Fault(Flaw.TYPE, part, expected, actual)
+        return Mismatch(Flaw.TYPE, part, expected, actual)
     if _same_columns(expected, rounds, tolerance):
         return None
     for index, entry in enumerate(rounds[: len(expected)]):
         label = f"round {index + 1} of {part}"
-        if fault := _parts_difference(expected.at(index), entry, tolerance, label):
-            if fault.kind is Flaw.VALUE:
-                return Fault(Flaw.ROUNDS, part, expected, rounds, index, fault)
-            return fault if fault.part == label else fault._replace(part=f"{fault.part} in {label}")
-    return Fault(Flaw.ROUNDS, part, expected, rounds, min(len(rounds), len(expected)))
+        if mismatch := _parts_difference(expected.at(index), entry, tolerance, label):
+            if mismatch.kind is Flaw.VALUE:
+                return Mismatch(Flaw.ROUNDS, part, expected, rounds, index, mismatch)
+            return (
+                mismatch
+                if mismatch.part == label
+                else mismatch._replace(part=f"{mismatch.part} in {label}")
+            )
+    return Mismatch(Flaw.ROUNDS, part, expected, rounds, min(len(rounds), len(expected)))
 
 
 def _same_columns(expected: Rounds, rounds: list[Any], tolerance: float) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .cases import Case, Kind, Parts, Refusal, Rounds, Shape
-from .compare import Fault, Flaw, as_list, as_numbers, errors_in
+from .compare import Flaw, Mismatch, as_list, as_numbers, errors_in
 from .outcome import Ending, Foreign, Outcome, printable
 
 SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
@@ -15,13 +15,13 @@ SHOWN_ENTRIES = 6
 SHOWN_ROUNDS = 5
 
 
-def describe(case: Case, outcome: Outcome, fault: Fault) -> str:
+def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
     if outcome.kind is Ending.MISSING:
         return f"{case.name} {outcome.message or 'is not defined'}."
     if outcome.error == "NotImplementedError":
         place = f"\n  at {outcome.where}" if outcome.where else ""
         return f"Not written yet: the call ends in NotImplementedError.{place}"
-    lines = what_happened(case, outcome, fault)
+    lines = what_happened(case, outcome, mismatch)
     if outcome.changed >= 0 and case.arguments:
         name = dict(enumerate(case.arguments)).get(outcome.changed, "")
         lines.append(f"Your function changed its argument {name}.")
@@ -47,11 +47,11 @@ def _in_full(value: np.ndarray) -> str:
     return "[" + (",\n         " if value.ndim > 2 else ", ").join(map(_in_full, value)) + "]"
 
 
-def what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
+def what_happened(case: Case, outcome: Outcome, mismatch: Mismatch) -> list[str]:
     """Return lines that show what came back, beside what should have."""
     at = [f"at {outcome.where}"] if outcome.where else []
     wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
-    match fault.kind:
+    match mismatch.kind:
         case Flaw.ENDING if outcome.stopped:
             last = [f"It had not got past {outcome.where}"] if outcome.timed_out and at else at
             return [f"Your code {outcome.message}.", *last]
@@ -60,27 +60,32 @@ def what_happened(case: Case, outcome: Outcome, fault: Fault) -> list[str]:
         case Flaw.ENDING:
             return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
         case Flaw.TYPE:
-            yours = _kind_of(fault.actual) + " (is a `return` missing?)" * (fault.actual is None)
-            if isinstance(fault.expected, Kind) and isinstance(fault.actual, str):
-                yours = printable(repr(fault.actual))
-            is_an_array = isinstance(fault.expected, np.ndarray)
-            wanted = _kind_of(Shape(fault.expected.shape) if is_an_array else fault.expected)
+            yours = _kind_of(mismatch.actual) + " (is a `return` missing?)" * (
+                mismatch.actual is None
+            )
+            if isinstance(mismatch.expected, Kind) and isinstance(mismatch.actual, str):
+                yours = printable(repr(mismatch.actual))
+            is_an_array = isinstance(mismatch.expected, np.ndarray)
+            wanted = _kind_of(Shape(mismatch.expected.shape) if is_an_array else mismatch.expected)
             sides = _beside(wanted, yours)
-            return [f"The type of {fault.part} is wrong.", *sides]
+            return [f"The type of {mismatch.part} is wrong.", *sides]
         case Flaw.SHAPE:
-            shape = tuple(fault.expected.shape)
-            turned = len(shape) > 1 and shape == fault.actual.shape[::-1]
-            sides = _beside(_kind_of(Shape(shape)), _kind_of(Shape(fault.actual.shape)))
-            return [f"The shape of {fault.part} is {'transposed' if turned else 'wrong'}.", *sides]
+            shape = tuple(mismatch.expected.shape)
+            turned = len(shape) > 1 and shape == mismatch.actual.shape[::-1]
+            sides = _beside(_kind_of(Shape(shape)), _kind_of(Shape(mismatch.actual.shape)))
+            return [
+                f"The shape of {mismatch.part} is {'transposed' if turned else 'wrong'}.",
+                *sides,
+            ]
         case Flaw.VALUE:
-            return _values(fault, case.letters)
+            return _values(mismatch, case.letters)
         case Flaw.UNEQUAL:
-            sides = _beside(printable(repr(fault.expected)), printable(repr(fault.actual)))
-            return [f"{_capitalised(fault.part)} differs.", *sides]
+            sides = _beside(printable(repr(mismatch.expected)), printable(repr(mismatch.actual)))
+            return [f"{_capitalised(mismatch.part)} differs.", *sides]
         case Flaw.ROUNDS:
-            return _rounds(fault, case.letters)
+            return _rounds(mismatch, case.letters)
         case Flaw.PROPERTY:
-            return [fault.expected]
+            return [mismatch.expected]
     return []
 
 
@@ -128,15 +133,15 @@ def _capitalised(part: str) -> str:
     return part[0].upper() + part[1:] if " " in part.partition("[")[0] else part
 
 
-def _values(fault: Fault, letters: str) -> list[str]:
-    expected, actual = fault.expected, fault.actual
+def _values(mismatch: Mismatch, letters: str) -> list[str]:
+    expected, actual = mismatch.expected, mismatch.actual
     whole = expected.dtype.kind != "f"
     letters = letters if whole else ""
     if expected.dtype.kind == "b" and np.isin(actual, (0, 1)).all():
         actual = actual.astype(bool)
     errors = errors_in(expected, actual)
     worst = np.unravel_index(errors.argmax(), errors.shape)
-    summary = f"{_capitalised(fault.part)} differs"
+    summary = f"{_capitalised(mismatch.part)} differs"
     if expected.size > 1:
         summary += f"{'' if whole else ' most'} at index {', '.join(map(str, worst))}"
     if not np.isfinite(expected[worst]):
@@ -163,12 +168,12 @@ def _entries(expected: np.ndarray, actual: np.ndarray, errors: np.ndarray) -> li
     return lines
 
 
-def _rounds(fault: Fault, letters: str) -> list[str]:
-    expected: Rounds = fault.expected
-    rounds, index, inner = fault.actual, fault.round, fault.in_round
+def _rounds(mismatch: Mismatch, letters: str) -> list[str]:
+    expected: Rounds = mismatch.expected
+    rounds, index, inner = mismatch.actual, mismatch.round, mismatch.in_round
     lines = []
     if len(rounds) != len(expected):
-        lines.append(f"Rounds in {fault.part}: expected {len(expected)}, yours {len(rounds)}.")
+        lines.append(f"Rounds in {mismatch.part}: expected {len(expected)}, yours {len(rounds)}.")
     if inner:
         lines.append(f"The first round that differs is round {index + 1}.")
     else:

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .cases import Acceptance, Case, Check, Parts, Refusal, Rounds
-from .compare import Fault, Flaw, as_list, as_numbers, errors_in, find_fault, is_argument, is_plain
+from .compare import (
+    Flaw,
+    Mismatch,
+    as_list,
+    as_numbers,
+    errors_in,
+    find_mismatch,
+    is_argument,
+    is_plain,
+)
 from .describe import describe
 from .outcome import Ending, Outcome
 
@@ -36,25 +45,25 @@ class Observation:
 
     def __init__(self, case: Case, outcome: Outcome) -> None:
         self.case, self.outcome = case, outcome
-        self.fault: Fault | None = find_fault(case, outcome)
+        self.mismatch: Mismatch | None = find_mismatch(case, outcome)
 
     @cached_property
     def text(self) -> str:
-        return describe(self.case, self.outcome, self.fault) if self.fault else ""
+        return describe(self.case, self.outcome, self.mismatch) if self.mismatch else ""
 
     def forget_value(self) -> None:
         """Keep the verdict, the sketch and the text, and free the memory."""
         _ = self.sketch, self.text
         self.outcome = self.outcome._replace(value=None)
-        if self.fault and self.fault.actual is not None:
-            self.fault = Fault(Flaw.FORGOTTEN)
+        if self.mismatch and self.mismatch.actual is not None:
+            self.mismatch = Mismatch(Flaw.FORGOTTEN)
 
     @cached_property
     def sketch(self) -> Sketch:
         outcome, expected = self.outcome, self.case.expected
-        if not self.fault:
+        if not self.mismatch:
             return PASS
-        if self.fault.kind is Flaw.CHANGED:
+        if self.mismatch.kind is Flaw.CHANGED:
             return Sketch("changed")
         if outcome.deliberate:
             return Sketch("refuses" if outcome.refused else "raises")
@@ -105,8 +114,8 @@ class Suspect(NamedTuple):
 
 def diagnose(seen: Sequence[Observation], suspects: Iterable[Suspect]) -> Suspect | None:
     """The one mistake that explains everything seen, if there is exactly one."""
-    failed = sorted((o for o in seen if o.fault), key=lambda o: (_is_mute(o), o.case.size))
-    passed = [o for o in seen if not o.fault]
+    failed = sorted((o for o in seen if o.mismatch), key=lambda o: (_is_mute(o), o.case.size))
+    passed = [o for o in seen if not o.mismatch]
     if not failed or any(o.outcome.error in ("NotImplementedError", "NameError") for o in failed):
         return None
     suspects = list(suspects)
@@ -134,8 +143,8 @@ def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
 def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     """On valid input, the same cases pass, and they are neither all nor none."""
     valid = [o for o in failed + passed if not isinstance(o.case.expected, Refusal)]
-    return len({not o.fault for o in valid}) == 2 and all(
-        (suspect.sketch(o.case).kind == "pass") == (not o.fault) for o in valid
+    return len({not o.mismatch for o in valid}) == 2 and all(
+        (suspect.sketch(o.case).kind == "pass") == (not o.mismatch) for o in valid
     )
 
 
@@ -145,9 +154,10 @@ def _only_changes(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
 
 def _only_close(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     return all(
-        o.fault is not None
-        and o.fault.kind is Flaw.VALUE
-        and errors_in(o.fault.expected, o.fault.actual).max() <= 1e-2 * abs(o.fault.expected).max()
+        o.mismatch is not None
+        and o.mismatch.kind is Flaw.VALUE
+        and errors_in(o.mismatch.expected, o.mismatch.actual).max()
+        <= 1e-2 * abs(o.mismatch.expected).max()
         for o in failed
     )
 
@@ -173,10 +183,12 @@ def _remembers(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
             (as_list(part) or [])[-len(want) :] if isinstance(want, Rounds) else part
             for want, part in zip(expected.values(), parts, strict=True)
         ]
-        return not find_fault(o.case, o.outcome._replace(value=cut))
+        return not find_mismatch(o.case, o.outcome._replace(value=cut))
 
     # Only a round from another call can have the wrong number of states.
-    return any(o.fault and o.fault.kind is Flaw.SHAPE for o in failed) and all(map(mended, failed))
+    return any(o.mismatch and o.mismatch.kind is Flaw.SHAPE for o in failed) and all(
+        map(mended, failed)
+    )
 
 
 _SIGNS = {
@@ -191,7 +203,7 @@ _SIGNS = {
 
 def smallest_failure(check: Check, seen: Sequence[Observation]) -> str:
     """The smallest failing case in words, or nothing if the check is earned."""
-    failed = [o for o in seen if o.fault]
+    failed = [o for o in seen if o.mismatch]
     if not failed:
         return "" if len(seen) == len(check.cases) else "Not run, as earlier calls took too long."
     return min(failed, key=lambda o: o.case.size).text

@@ -95,7 +95,7 @@ class Checking:
     def printed_on_the_first_failure(self) -> str:
         """Return what the code printed on the case that the student is shown."""
         for tried in self.tries.values():
-            if failed := [observation.case for observation in tried.seen if observation.fault]:
+            if failed := [observation.case for observation in tried.seen if observation.mismatch]:
                 lines = self.printed.get(min(failed, key=lambda case: case.size), [])
                 return "\n  ".join(["On that case your code printed:", *lines]) if lines else ""
         return ""
@@ -154,7 +154,7 @@ def _helper_trouble(question: str, namespace: Namespace) -> str:
     for helper in (name for name in public_data()[question]["uses"] if name in called):
         if helper not in namespace:
             return f"This calls {helper}, which is not defined. Run its cell first."
-        if wrong := [o for o in Checking(helper, namespace).seen if o.fault]:
+        if wrong := [o for o in Checking(helper, namespace).seen if o.mismatch]:
             state = (
                 "is not written yet" if wrong[0].outcome.is_unwritten else "fails its own checks"
             )

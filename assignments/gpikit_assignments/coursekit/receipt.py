@@ -14,7 +14,7 @@ from .written import answers_in
 MOST_TROUBLES = 5
 
 
-class Line(NamedTuple):
+class ReceiptLine(NamedTuple):
     """The verdict on one question. Only "ok" promises that the grader's public checks pass."""
 
     verdict: str
@@ -26,7 +26,7 @@ class Line(NamedTuple):
         return textwrap.fill(text, 100, subsequent_indent=" " * 7, break_long_words=False)
 
 
-def on_questions(run: CleanStart) -> list[Line]:
+def on_questions(run: CleanStart) -> list[ReceiptLine]:
     """Return a line for each question."""
     data = local.handout_data()
     lines = [line_for(run.feedback(question)) for question in data["questions"]]
@@ -35,21 +35,21 @@ def on_questions(run: CleanStart) -> list[Line]:
         words = " ".join(cell["source"] for cell in written.get(question, [])).split()
         if words:
             ending = " ".join(words[-5:])[-40:]
-            lines.append(Line("ok", question, f"{len(words)} words, ending `{ending}`"))
+            lines.append(ReceiptLine("ok", question, f"{len(words)} words, ending `{ending}`"))
         else:
-            lines.append(Line("BLANK", question))
+            lines.append(ReceiptLine("BLANK", question))
     return lines
 
 
-def line_for(result: local.Result) -> Line:
+def line_for(result: local.Result) -> ReceiptLine:
     """Return the line on a function or an experiment."""
     if result.is_blank:
-        return Line("BLANK", result.question)
+        return ReceiptLine("BLANK", result.question)
     if result.doubt:
-        return Line("UNSURE", result.question, result.doubt)
+        return ReceiptLine("UNSURE", result.question, result.doubt)
     if result.passed_all:
-        return Line("ok", result.question, result.summary)
-    return Line("FAILS", result.question, f"{result.summary} {result.advice}".strip())
+        return ReceiptLine("ok", result.question, result.summary)
+    return ReceiptLine("FAILS", result.question, f"{result.summary} {result.advice}".strip())
 
 
 def on_the_notebook(run: CleanStart) -> list[str]:

@@ -23,7 +23,7 @@ class Try(NamedTuple):
 
     def earns(self, check: Check) -> bool:
         """Return whether every case was run, and passed."""
-        return len(self.seen) == len(check.cases) and not any(o.fault for o in self.seen)
+        return len(self.seen) == len(check.cases) and not any(o.mismatch for o in self.seen)
 
 
 @dataclass
@@ -64,7 +64,7 @@ def one_after_another(
         outcome = call(case, glance if is_lost else seconds_each) if has_time() else TIMED_OUT
         if not (is_lost and outcome.timed_out):
             seen = Observation(case, outcome)
-            is_lost |= seen.fault is not None and seen.fault.kind is not Flaw.CHANGED
+            is_lost |= seen.mismatch is not None and seen.mismatch.kind is not Flaw.CHANGED
             yield seen
         if outcome.ends_series:
             return
@@ -90,7 +90,7 @@ def answer_that_counts(case: Case, final: Outcome, in_own_section: Outcome | Non
     has_real_numbers = isinstance(case.expected, np.ndarray) and case.expected.dtype.kind == "f"
     is_long = isinstance(case.expected, np.ndarray) and case.expected.size > 2
     has_a_second_chance = has_real_numbers or is_long or isinstance(case.expected, Shape | Kind)
-    return at_the_end if own.fault and has_a_second_chance and not at_the_end.fault else own
+    return at_the_end if own.mismatch and has_a_second_chance and not at_the_end.mismatch else own
 
 
 def unshadow(

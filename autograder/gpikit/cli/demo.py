@@ -19,7 +19,7 @@ def demo(
     from ..lms.people import Person
     from ..release.variants import issue_variants
     from ..workflows.demo import SIZE, sample_class, student_id
-    from ..workflows.grade_class import Request, grade_class
+    from ..workflows.grade_class import GradeRequest, grade_class
 
     sign = out / ".gpikit-demo"
     if out.exists() and any(out.iterdir()) and not sign.exists():
@@ -32,5 +32,7 @@ def demo(
     homework = course_homework(out, DEFAULT_ASSIGNMENT)  # with the release that was just made
     write_tree(out / "submissions", dict(sample_class(homework)))
     print(f"Grading {SIZE} synthetic students, each on their own variant.", flush=True)
-    request = Request([out / "submissions"], None, None, processes(None), not unconfined, progress)
+    request = GradeRequest(
+        [out / "submissions"], None, None, processes(None), not unconfined, progress
+    )
     summarise(grade_class(homework, out / "grades", request), out / "grades")

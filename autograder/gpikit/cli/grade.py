@@ -32,12 +32,12 @@ def grade(
 ) -> None:
     """Grade submissions into grades/. Nothing that was graded or marked before is lost."""
     from ..submissions.layout import Layout
-    from ..workflows.grade_class import Request, grade_class
+    from ..workflows.grade_class import GradeRequest, grade_class
 
     if latest and not paths and not roster:
         raise KitError("--latest needs the download, the file or the roster that is the latest.")
     homework, out = homework_and_grades(assignment, out)
-    request = Request(
+    request = GradeRequest(
         paths=paths or [],
         roster=roster,
         layout=Layout(layout) if layout else None,

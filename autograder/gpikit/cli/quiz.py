@@ -47,7 +47,7 @@ def quiz(
     unconfined: Unconfined = False,
 ) -> None:
     """Set a short supervised quiz, for paper, Moodle and Canvas, or take in its marks."""
-    from ..workflows.set_quiz import Request, set_quiz
+    from ..workflows.set_quiz import QuizRequest, set_quiz
 
     if marks and (count or make_up or student):
         raise KitError("--marks takes marks in, and goes without --count, --make-up and --student.")
@@ -60,7 +60,7 @@ def quiz(
         return
     homework = course_homework(Path(), assignment)
     built, out = homework_and_grades(assignment, out)
-    request = Request(
+    request = QuizRequest(
         roster=roster,
         count=count or 0,
         students=student or (),

@@ -16,7 +16,7 @@ class Written(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class ModelAnswers:
     """Each is by question."""
 
     functions: Mapping[str, str] = field(default_factory=dict)  # the source of each

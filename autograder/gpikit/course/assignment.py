@@ -8,7 +8,7 @@ from gpikit_assignments.coursekit.cases import Check
 
 from ..questions.draws import Draws
 from ..questions.examples import Tier
-from .answers import Answers
+from .answers import ModelAnswers
 from .files.experiment_file import ExperimentFile
 from .files.function_checks import checks_of
 from .files.function_file import FunctionFile
@@ -24,7 +24,7 @@ class Assignment:
     title: str = ""
     folders: tuple[Path, ...] = ()  # that it was read from. A later one's file counts.
     questions: tuple[Question, ...] = ()
-    answers: Answers = field(default_factory=Answers)
+    answers: ModelAnswers = field(default_factory=ModelAnswers)
     kits_functions: Mapping[str, FunctionFile] = field(default_factory=dict)
     own_functions: Mapping[str, FunctionFile] = field(default_factory=dict)
     experiments: Mapping[str, ExperimentFile] = field(default_factory=dict)

@@ -132,15 +132,15 @@ def keep_edition(release: Path, files: Files) -> str:
     return edition
 
 
-def instructors_files(course: Path, assignment: str) -> dict[str, bytes]:
+def instructors_files(course_folder: Path, assignment: str) -> dict[str, bytes]:
     """Return the instructor's files for an assignment, by their paths in the course folder."""
-    home = course / assignment
+    home = course_folder / assignment
     paths = [path for path in _files_under(home) if path != home / QUIZ_FILE]
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise KitError(
             f"{home} goes into autograder.zip, and may hold {MOST_BYTES // MB} MB at most."
         )
-    return {path.relative_to(course).as_posix(): path.read_bytes() for path in paths}
+    return {path.relative_to(course_folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

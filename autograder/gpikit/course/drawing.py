@@ -70,7 +70,7 @@ def _require_exposure(homework: Homework, function: str, example: Any, tolerance
     fuel = 5 * model(answers).fuel_for(case)
     for form in forms(answers):
         if form.mistake.common:
-            require(form.program.observe(case, fuel).fault, "a common mistake goes unnoticed")
+            require(form.program.observe(case, fuel).mismatch, "a common mistake goes unnoticed")
 
 
 def _own_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem:

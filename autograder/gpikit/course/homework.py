@@ -14,7 +14,7 @@ from ..common.names import digest_of_bytes, name_of
 from ..questions.draws import Draws, UnfitError
 from ..questions.examples import Tier
 from ..sandbox.limits import Limits
-from .answers import Answers
+from .answers import ModelAnswers
 from .assignment import Assignment
 from .builds import Build
 from .files.running import complaint
@@ -70,7 +70,7 @@ class Homework:
         return self.folder / "release" / self.name
 
     @property
-    def answers(self) -> Answers:
+    def answers(self) -> ModelAnswers:
         return self.assignment.answers
 
     @property

@@ -139,7 +139,7 @@ def _given_files_in(edition: Mapping[str, bytes], assignment: str) -> dict[str, 
 def _model_fails(homework: Homework, check: Check) -> bool:
     program = model(homework.answers)
     for case in check.cases:
-        if program.observe(case, 2 * program.fuel_for(case) + 1).fault:
+        if program.observe(case, 2 * program.fuel_for(case) + 1).mismatch:
             return True
     return False
 

@@ -16,7 +16,7 @@ from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, 
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
 
 from ..questions.mistakes import FUEL, Edit, Mistake
-from .answers import Answers, edited
+from .answers import ModelAnswers, edited
 
 
 @functools.cache
@@ -32,7 +32,7 @@ def _fuelled(source: str) -> CodeType:
 class Program:
     """The model answers, with one function perhaps replaced."""
 
-    def __init__(self, answers: Answers, source: str = "") -> None:
+    def __init__(self, answers: ModelAnswers, source: str = "") -> None:
         self.fuel, self.given = FUEL, answers.given
         self.namespace: dict[str, Any] = {"_burn": self._burn, "__name__": __name__}
         with self.given.at_hand():
@@ -68,7 +68,7 @@ class Program:
 class MistakeForm:
     """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
 
-    def __init__(self, answers: Answers, mistake: Mistake, edit: Edit | str) -> None:
+    def __init__(self, answers: ModelAnswers, mistake: Mistake, edit: Edit | str) -> None:
         self.answers, self.mistake, self.edit = answers, mistake, edit
         self.sketches: dict[Case, Sketch] = {}
         self.traits: dict[tuple[Case, ...], tuple[bool, bool]] = {}
@@ -123,7 +123,7 @@ class MistakeForm:
 
 
 @functools.cache
-def forms(answers: Answers) -> list[MistakeForm]:
+def forms(answers: ModelAnswers) -> list[MistakeForm]:
     return [
         MistakeForm(answers, mistake, edit)
         for mistake in answers.mistakes
@@ -131,30 +131,30 @@ def forms(answers: Answers) -> list[MistakeForm]:
     ]
 
 
-def forms_of(answers: Answers, question: str) -> list[MistakeForm]:
+def forms_of(answers: ModelAnswers, question: str) -> list[MistakeForm]:
     return [form for form in forms(answers) if form.mistake.question == question]
 
 
-def first_form(answers: Answers, id: str) -> MistakeForm:
+def first_form(answers: ModelAnswers, id: str) -> MistakeForm:
     return next(form for form in forms(answers) if form.mistake.id == id)
 
 
 @functools.cache
-def model(answers: Answers) -> Program:
+def model(answers: ModelAnswers) -> Program:
     return Program(answers)
 
 
 @functools.lru_cache(maxsize=4096)
-def _ample_fuel(answers: Answers, case: Case) -> int:
+def _ample_fuel(answers: ModelAnswers, case: Case) -> int:
     return 2 * model(answers).fuel_for(case)
 
 
 @functools.cache
-def parameters(answers: Answers, function: str) -> Mapping[str, inspect.Parameter]:
+def parameters(answers: ModelAnswers, function: str) -> Mapping[str, inspect.Parameter]:
     """Return the parameters of a model function, or of a model class."""
     return inspect.signature(model(answers).namespace[function]).parameters
 
 
-def cost(answers: Answers, case: Case) -> tuple[int, int]:
+def cost(answers: ModelAnswers, case: Case) -> tuple[int, int]:
     """To order cases by, with no clock."""
     return _ample_fuel(answers, case), case.size

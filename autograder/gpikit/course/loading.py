@@ -43,21 +43,23 @@ def built_in_names() -> list[str]:
     return sorted(lesson.parent.name.replace("_", "-") for lesson in KIT.glob("*/lesson.md"))
 
 
-def assignment_names(course: Path) -> list[str]:
+def assignment_names(course_folder: Path) -> list[str]:
     """Return the names of the kit's assignments and of the course's own."""
-    homes = (path.parent for sign in ("*/lesson.md", "*/questions") for path in course.glob(sign))
+    homes = (
+        path.parent for sign in ("*/lesson.md", "*/questions") for path in course_folder.glob(sign)
+    )
     return sorted({*built_in_names(), *(h.name for h in homes if NAME.fullmatch(h.name))})
 
 
-def question_ids(course: Path, name: str) -> list[str]:
+def question_ids(course_folder: Path, name: str) -> list[str]:
     """Return the ids of an assignment's questions. No file is run for this."""
     kits = question_files(SOLUTIONS / name.replace("-", "_")) if name in built_in_names() else []
-    return [path.stem for path in (*kits, *question_files(course / name))]
+    return [path.stem for path in (*kits, *question_files(course_folder / name))]
 
 
-def require_known(course: Path, name: str) -> None:
+def require_known(course_folder: Path, name: str) -> None:
     """Raise KitError unless there is such an assignment."""
-    if name not in (names := assignment_names(course)):
+    if name not in (names := assignment_names(course_folder)):
         raise KitError(f'There is no assignment "{name}". Choose from: {", ".join(names)}.')
 
 
@@ -90,13 +92,13 @@ def built_in(name: str) -> Assignment:
     return _Layer(empty, [public, private], is_the_kits=True).assignment()
 
 
-def load_assignment(course: Path, name: str) -> Assignment:
+def load_assignment(course_folder: Path, name: str) -> Assignment:
     """Return the assignment with the course's own files over the kit's."""
-    require_known(course, name)
+    require_known(course_folder, name)
     base = built_in(name) if name in built_in_names() else Assignment(name, name)
-    if not (course / name).is_dir():
+    if not (course_folder / name).is_dir():
         return base
-    return _Layer(base, [(course / name).resolve()], is_the_kits=False).assignment()
+    return _Layer(base, [(course_folder / name).resolve()], is_the_kits=False).assignment()
 
 
 class _Layer:

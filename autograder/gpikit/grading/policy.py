@@ -129,7 +129,7 @@ class Trial:
     def failures(self, question: str) -> Iterator[Observation]:
         for check in self.checks.get(question, ()):
             if check not in self.earned:
-                yield from (o for o in self.evidence(check) if o.fault)
+                yield from (o for o in self.evidence(check) if o.mismatch)
 
     def evidence(self, check: Check) -> list[Observation]:
         """From the try that passed, or else from that with most stand-ins: it shows own faults."""

@@ -44,7 +44,7 @@ def on_question(trial: Trial, question: Question) -> list[str]:
         )
     if question.kind == "experiment" and not all(check in trial.earned for check in public):
         notes += _stopped_within(trial, question.id)[:1]
-    obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.fault)
+    obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.mismatch)
     if obstacle := next(filter(None, obstacles), ""):
         notes.append(f"This could not be run here ({obstacle}). Ask the staff to look at it.")
     undefined: dict[str, None] = {}
@@ -66,7 +66,7 @@ def _stopped_within(trial: Trial, question: str) -> list[str]:
 
 def _helped(trial: Trial, function: str) -> list[str]:
     """The questions whose code calls this function, if it has failed a public check."""
-    if not any(o.fault for c in trial.checks[function] for o in trial.shown.get(c, ())):
+    if not any(o.mismatch for c in trial.checks[function] for o in trial.shown.get(c, ())):
         return []
     if not any(function in question.uses for question in trial.homework.of_kind("function")):
         return []
@@ -132,7 +132,7 @@ def _stops(trial: Trial, verdict: Verdict) -> list[str]:
         if result.faults:
             continue
         for check, outcome in zip(trial.checks[id], result.checks, strict=True):
-            first = next((o for o in trial.evidence(check) if o.fault), None)
+            first = next((o for o in trial.evidence(check) if o.mismatch), None)
             is_lost = not outcome.counts and not outcome.carried
             if is_lost and first and first.outcome.stopped:
                 flags.add(f"lost marks: {first.outcome.message}")
@@ -152,6 +152,6 @@ def _may_be_a_replay(trial: Trial, function: str, result: QuestionResult) -> boo
     for observation in failures[:2]:
         run.close()
         run.definitions = ()
-        if not Observation(observation.case, run.probe(observation.case, 0)).fault:
+        if not Observation(observation.case, run.probe(observation.case, 0)).mismatch:
             return False
     return True

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_fault
+from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch
 from gpikit_assignments.coursekit.diagnose import (
     Observation,
     smallest_failure,
@@ -52,7 +52,7 @@ def _result(
         doubted = check in trial.unconfirmed
         checks.append(CheckResult(check.title, check.hidden, _weight(check), passed, text, doubted))
         if not passed:
-            obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.fault]
+            obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.mismatch]
     id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
     obstacle = next(filter(None, obstacles), "") or _attribute_not_lent(trial, question)
     result = QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle)
@@ -107,7 +107,7 @@ def _changed_again(trial: Trial) -> dict[Check, str]:
     """Right results with a changed argument cost one public and one hidden check, not all."""
     excuses, charged = {}, set()
     for check, seen in trial.lost().items():
-        faults = {o.fault.kind for o in seen if o.fault}
+        faults = {o.mismatch.kind for o in seen if o.mismatch}
         if faults == {Flaw.CHANGED} and len(seen) == len(check.cases):
             if (check.question, check.hidden) in charged:
                 excuses[check] = "The results are right. The changed argument is charged elsewhere."
@@ -133,7 +133,7 @@ def _followed_through(
     try:
         for check, given in wrong.items():
             theirs = as_numbers(run.read(given.case.name).value)
-            if theirs is not None and not find_fault(
+            if theirs is not None and not find_mismatch(
                 replace(given.case, expected=theirs), given.outcome
             ):
                 excuses[check] = (
@@ -147,4 +147,4 @@ def _followed_through(
 
 def _is_wrong_number(seen: Observation) -> bool:
     numeric = seen.case.arguments is None and isinstance(seen.case.expected, np.ndarray)
-    return numeric and seen.fault is not None and seen.fault.kind in (Flaw.VALUE, Flaw.SHAPE)
+    return numeric and seen.mismatch is not None and seen.mismatch.kind in (Flaw.VALUE, Flaw.SHAPE)

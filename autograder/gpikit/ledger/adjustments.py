@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .facts import ADJUSTMENT, OWN_SHEET, Mark
-from .flags import Kind, flag
-from .marks import Entry, entry_of
+from .flags import FlagKind, flag
+from .marks import Marking, marking_of
 
 
 def gist(comment: str) -> str:
@@ -18,27 +18,27 @@ def gist(comment: str) -> str:
     return " ".join(re.findall(r"\w+", comment.casefold()))
 
 
-def adjustments_of(marks: Sequence[Mark]) -> dict[str, Entry]:
+def adjustments_of(marks: Sequence[Mark]) -> dict[str, Marking]:
     """Return each adjustment by its identity. Two that may be one and the same both wait."""
     versions = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: mark.on):
         versions[mark.on].append(mark)
-    entries = {on: entry_of(own, lambda _: True) for on, own in versions.items()}
-    giving_points = [on for on, entry in entries.items() if entry.mark]
-    settled = dict(entries)
+    markings = {on: marking_of(own, lambda _: True) for on, own in versions.items()}
+    giving_points = [on for on, marking in markings.items() if marking.mark]
+    settled = dict(markings)
     for on in giving_points:
         twins: list[Mark] = []
-        for other in entries:
-            if other == on or _was_confirmed(entries[on], versions[other]):
+        for other in markings:
+            if other == on or _was_confirmed(markings[on], versions[other]):
                 continue
             if other in giving_points and _may_be_one(versions[on], versions[other]):
-                twins += entries[other].heads
+                twins += markings[other].heads
             elif other not in giving_points:
-                twins += _rewordings(entries[on], versions[other])
-        if twins and not entries[on].waits:
-            marks = [*entries[on].heads, *twins]
-            waits = flag(Kind.SECOND_OR_CORRECTION, question=ADJUSTMENT, marks=marks)
-            settled[on] = replace(entries[on], mark=None, waits=waits)
+                twins += _rewordings(markings[on], versions[other])
+        if twins and not markings[on].waits:
+            marks = [*markings[on].heads, *twins]
+            waits = flag(FlagKind.SECOND_OR_CORRECTION, question=ADJUSTMENT, marks=marks)
+            settled[on] = replace(markings[on], mark=None, waits=waits)
     return settled
 
 
@@ -56,10 +56,10 @@ def _may_be_one(ours: Sequence[Mark], theirs: Sequence[Mark]) -> bool:
     return False
 
 
-def _rewordings(entry: Entry, erased: Sequence[Mark]) -> list[Mark]:
+def _rewordings(marking: Marking, erased: Sequence[Mark]) -> list[Mark]:
     """Return the rows of an erased adjustment that this one may be, with its comment reworded."""
     found = []
-    for head in entry.heads:
+    for head in marking.heads:
         for mark in erased:
             is_same_row = head.typed and (head.sheet, head.mark) == (mark.sheet, mark.mark)
             # In the kit's own sheet, a row that was merged is not there to be reworded.
@@ -68,6 +68,6 @@ def _rewordings(entry: Entry, erased: Sequence[Mark]) -> list[Mark]:
     return found
 
 
-def _was_confirmed(entry: Entry, other: Sequence[Mark]) -> bool:
+def _was_confirmed(marking: Marking, other: Sequence[Mark]) -> bool:
     """Return whether a person entered this amount with the other adjustment before them."""
-    return any(mark.id in head.seen for head in entry.heads for mark in other)
+    return any(mark.id in head.seen for head in marking.heads for mark in other)

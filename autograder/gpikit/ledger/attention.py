@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..grading.verdict import Status
 from .attempts import Attempt
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .grades import Grades
 from .ordering import latest
 from .standing import Standing
@@ -35,17 +35,17 @@ def add_flags(grades: Grades, for_all: Sequence[Flag]) -> None:
         if standing.verdict.status is not Status.GRADED:
             verdict = standing.verdict
             standing.flags.insert(
-                0, flag(Kind.NO_SCORE, status=verdict.status, cause=verdict.cause)
+                0, flag(FlagKind.NO_SCORE, status=verdict.status, cause=verdict.cause)
             )
 
 
 def _on_ownership(standing: Standing, grades: Grades) -> Iterator[Flag]:
     in_doubt = [attempt for attempt in standing.attempts if attempt.doubt]
     for attempt in dict.fromkeys(in_doubt + standing.doubtful):
-        yield flag(Kind.OWNER_IN_DOUBT, attempt=attempt)
+        yield flag(FlagKind.OWNER_IN_DOUBT, attempt=attempt)
     for attempt in standing.attempts:
         if any(standing in grades.concerned(sender) for sender in attempt.disputed_senders):
-            yield flag(Kind.MEMBER_IN_DOUBT, attempt=attempt)
+            yield flag(FlagKind.MEMBER_IN_DOUBT, attempt=attempt)
     if len(grades.rosters) > 1:
         yield from _on_groups(standing, grades)
 
@@ -65,16 +65,16 @@ def _on_groups(standing: Standing, grades: Grades) -> Iterator[Flag]:
     if len({groups for _, groups in newest}) > 1:
         log = grades.log
         steps = [log.numbers.get(log.step_with(roster.id).id) for roster, _ in newest]
-        yield flag(Kind.RIVAL_GROUPS, steps=[number for number in steps if number])
+        yield flag(FlagKind.RIVAL_GROUPS, steps=[number for number in steps if number])
 
 
 def _on_marks(standing: Standing) -> Iterator[Flag]:
     asked = []
-    for entry in (*standing.entries.values(), *standing.adjustments.values()):
+    for marking in (*standing.markings.values(), *standing.adjustments.values()):
         # Two adjustments that may be one raise one question.
-        if entry.waits and set(entry.waits.details["marks"]) not in asked:
-            asked.append(set(entry.waits.details["marks"]))
-            yield entry.waits
+        if marking.waits and set(marking.waits.details["marks"]) not in asked:
+            asked.append(set(marking.waits.details["marks"]))
+            yield marking.waits
 
 
 def _on_the_quiz(standing: Standing) -> Iterator[Flag]:
@@ -82,9 +82,9 @@ def _on_the_quiz(standing: Standing) -> Iterator[Flag]:
     if not standing.homework.quiz.points:
         return
     if quiz.rivals:
-        yield flag(Kind.RIVAL_QUIZ_MARKS, rivals=quiz.rivals)
+        yield flag(FlagKind.RIVAL_QUIZ_MARKS, rivals=quiz.rivals)
     elif not quiz.marks:
-        yield flag(Kind.NO_QUIZ_MARK)
+        yield flag(FlagKind.NO_QUIZ_MARK)
 
 
 def _on_attempts(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
@@ -92,23 +92,23 @@ def _on_attempts(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
     rivals = standing.counting.rivals
     is_chosen = any(own.choices for own in standing.attempts)
     if rivals:
-        kind = Kind.RIVAL_CHOICES if is_chosen else Kind.UNORDERED
+        kind = FlagKind.RIVAL_CHOICES if is_chosen else FlagKind.UNORDERED
         yield flag(kind, attempts=sorted([attempt, *rivals], key=lambda own: own.number))
     for withdrawn in standing.withdrawn:
         if withdrawn.choices and withdrawn.was_dropped:
-            yield flag(Kind.CHOSEN_AND_DROPPED, attempt=withdrawn)
+            yield flag(FlagKind.CHOSEN_AND_DROPPED, attempt=withdrawn)
     newest = latest(standing.attempts)
     for other in standing.attempts:
         if other is attempt or other in rivals:
             continue
         if other.is_work and not other.has_same_work(attempt):
-            yield flag(Kind.OTHER_WORK, attempt=attempt, other=other)
+            yield flag(FlagKind.OTHER_WORK, attempt=attempt, other=other)
         elif other in newest and other.verdict.status is Status.GRADER_ERROR and not is_chosen:
-            yield flag(Kind.LATER_HAS_NO_SCORE, attempt=other)
+            yield flag(FlagKind.LATER_HAS_NO_SCORE, attempt=other)
         elif other in newest and attempt.is_work and not other.is_work:
-            yield flag(Kind.LATER_IS_NO_WORK, attempt=other)
+            yield flag(FlagKind.LATER_IS_NO_WORK, attempt=other)
     for sender in attempt.former_senders:
-        yield flag(Kind.LEFT_THE_GROUP, student=sender.name or sender.id)
+        yield flag(FlagKind.LEFT_THE_GROUP, student=sender.name or sender.id)
 
 
 def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
@@ -120,13 +120,13 @@ def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
         unjudged = [id for id in standing.unmarked if id in autograded]
         stale = list(dict.fromkeys([*stale, *unjudged]))
     if stale:
-        kind = Kind.STALE if attempt.upload.has_files else Kind.STALE_WITHOUT_FILES
+        kind = FlagKind.STALE if attempt.upload.has_files else FlagKind.STALE_WITHOUT_FILES
         yield flag(kind, questions=stale)
     yield from _on_blocked(standing)
     for text in verdict.flags:
-        yield flag(Kind.FROM_THE_JUDGE, text=text)
+        yield flag(FlagKind.FROM_THE_JUDGE, text=text)
     if not verdict.confined:
-        yield flag(Kind.UNCONFINED)
+        yield flag(FlagKind.UNCONFINED)
 
 
 def _on_blocked(standing: Standing) -> Iterator[Flag]:
@@ -137,16 +137,16 @@ def _on_blocked(standing: Standing) -> Iterator[Flag]:
         else:
             by_helper[result.shared_helper, result.charged_to].append(question)
     for why, questions in by_obstacle.items():
-        yield flag(Kind.COULD_NOT_RUN, questions=questions, why=why)
+        yield flag(FlagKind.COULD_NOT_RUN, questions=questions, why=why)
     for (helper, charged), questions in by_helper.items():
-        yield flag(Kind.SHARED_HELPER, questions=questions, helper=helper, charged=charged)
+        yield flag(FlagKind.SHARED_HELPER, questions=questions, helper=helper, charged=charged)
 
 
 def _on_lateness(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
     if standing.lateness.waits:
         yield standing.lateness.waits
     if standing.lateness.days or all(upload.late for upload in attempt.sightings):
-        yield flag(Kind.LATE, days=standing.lateness.days)
+        yield flag(FlagKind.LATE, days=standing.lateness.days)
 
 
 def _on_variants(standing: Standing, carriers: Sequence[Standing]) -> Iterator[Flag]:
@@ -157,15 +157,15 @@ def _on_variants(standing: Standing, carriers: Sequence[Standing]) -> Iterator[F
         if len(others) == MOST_NAMED:
             break
     if others:
-        yield flag(Kind.SAME_VARIANT, students=others)
+        yield flag(FlagKind.SAME_VARIANT, students=others)
 
 
 def _on_names(standing: Standing, namesakes: Sequence[Standing], grades: Grades) -> Iterator[Flag]:
     if not all(attempt.is_assigned for attempt in standing.attempts):
         others = [other.id for other in namesakes if other is not standing]
         if standing.student.person.id.casefold() == grades.homework.name:
-            yield flag(Kind.HANDOUTS_NAME)
+            yield flag(FlagKind.HANDOUTS_NAME)
         elif others:
-            yield flag(Kind.NAMESAKE, student=others[0])
+            yield flag(FlagKind.NAMESAKE, student=others[0])
     if grades.rosters and not standing.student.listed:
-        yield flag(Kind.NOT_ON_ROSTER)
+        yield flag(FlagKind.NOT_ON_ROSTER)

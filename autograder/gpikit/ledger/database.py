@@ -89,7 +89,7 @@ class Ledger:
         )
 
     @property
-    def course(self) -> str:
+    def course_id(self) -> str:
         """What all copies of this ledger have in common, and no other course's has."""
         return str(self.db.execute("SELECT course FROM about").fetchone()[0])
 
@@ -113,8 +113,8 @@ class Ledger:
                     f"CREATE TRIGGER no_{change}_{name} BEFORE {change} ON {name} "
                     "BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END"
                 )
-        course = name_of("course", assignment, secret)
-        self.db.execute("INSERT INTO about VALUES (?,?)", [assignment, course])
+        course_id = name_of("course", assignment, secret)
+        self.db.execute("INSERT INTO about VALUES (?,?)", [assignment, course_id])
         self.db.execute(f"PRAGMA user_version = {FORMAT}")
 
     @property

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..course.lateness import HOUR, WIDEST, LateRule
-from ..lms.moodle_status import verdict_in
+from ..lms.moodle_status import timeliness_in
 from ..submissions.identity import Register, Student
 from .facts import Roster
 from .worksheets import MINUTE, STEP, moment, usual_due_in
@@ -33,7 +33,7 @@ def granted_in(
         usual = usual_due_in(roster)
         for person in roster.people:
             override = moment(person.due) if person.due != usual else None
-            own = verdict_in(person.status).extension or override
+            own = timeliness_in(person.status).extension or override
             if own is None:
                 continue
             granted = Granted(own - WIDEST, own + WIDEST)
@@ -48,7 +48,7 @@ def _ahead(roster: Roster, due: datetime) -> timedelta | None:
     readings: Counter[timedelta] = Counter()
     for person in roster.people:
         verdict, time, stated = (
-            verdict_in(person.status),
+            timeliness_in(person.status),
             moment(person.handed_in),
             moment(person.due),
         )

@@ -8,7 +8,7 @@ from typing import Any
 from ..grading.verdict import Status
 
 
-class Kind(Enum):
+class FlagKind(Enum):
     # The class as a whole
     RIVAL_BUILDS = auto()
     UNMERGED_COPY = auto()
@@ -65,61 +65,61 @@ class Kind(Enum):
 
 # The kinds that keep a total out of the gradebook, each with the command that settles it.
 SETTLED_BY = {
-    Kind.RIVAL_BUILDS: "grade",
-    Kind.UNMERGED_COPY: "merge",
-    Kind.OWNER_IN_DOUBT: "assign",
-    Kind.RIVAL_GROUPS: "undo",
-    Kind.MEMBER_IN_DOUBT: "assign",
-    Kind.UNORDERED: "choose",
-    Kind.RIVAL_CHOICES: "choose",
-    Kind.CHOSEN_AND_DROPPED: "choose",
-    Kind.LATER_HAS_NO_SCORE: "grade",
-    Kind.STALE: "grade",
-    Kind.STALE_WITHOUT_FILES: "grade",
-    Kind.COULD_NOT_RUN: "marks",
-    Kind.SHARED_HELPER: "marks",
-    Kind.RIVAL_MARKS: "marks",
-    Kind.ANSWER_CHANGED: "marks",
-    Kind.POINTS_CHANGED: "marks",
-    Kind.RUBRIC_CHANGED: "marks",
-    Kind.RESULT_CHANGED: "marks",
-    Kind.WORK_NOT_HELD: "merge",
-    Kind.SECOND_OR_CORRECTION: "marks",
-    Kind.NO_QUIZ_MARK: "quiz",
-    Kind.RIVAL_QUIZ_MARKS: "quiz",
-    Kind.NO_TIME: "date",
-    Kind.NO_ZONE: "date",
-    Kind.NO_ROW: "date",
-    Kind.TIME_IN_DOUBT: "date",
-    Kind.VERDICT_DIFFERS: "date",
-    Kind.LATER_UPLOAD: "date",
-    Kind.DRAFT: "date",
-    Kind.RIVAL_DATES: "date",
-    Kind.OTHER_ZONE: "date",
-    Kind.REMOVED: "date",
-    Kind.EXTENSION_CLOCK: "date",
-    Kind.RIVAL_VERDICTS: "date",
-    Kind.UNKNOWN_EXTENSION: "grade",
+    FlagKind.RIVAL_BUILDS: "grade",
+    FlagKind.UNMERGED_COPY: "merge",
+    FlagKind.OWNER_IN_DOUBT: "assign",
+    FlagKind.RIVAL_GROUPS: "undo",
+    FlagKind.MEMBER_IN_DOUBT: "assign",
+    FlagKind.UNORDERED: "choose",
+    FlagKind.RIVAL_CHOICES: "choose",
+    FlagKind.CHOSEN_AND_DROPPED: "choose",
+    FlagKind.LATER_HAS_NO_SCORE: "grade",
+    FlagKind.STALE: "grade",
+    FlagKind.STALE_WITHOUT_FILES: "grade",
+    FlagKind.COULD_NOT_RUN: "marks",
+    FlagKind.SHARED_HELPER: "marks",
+    FlagKind.RIVAL_MARKS: "marks",
+    FlagKind.ANSWER_CHANGED: "marks",
+    FlagKind.POINTS_CHANGED: "marks",
+    FlagKind.RUBRIC_CHANGED: "marks",
+    FlagKind.RESULT_CHANGED: "marks",
+    FlagKind.WORK_NOT_HELD: "merge",
+    FlagKind.SECOND_OR_CORRECTION: "marks",
+    FlagKind.NO_QUIZ_MARK: "quiz",
+    FlagKind.RIVAL_QUIZ_MARKS: "quiz",
+    FlagKind.NO_TIME: "date",
+    FlagKind.NO_ZONE: "date",
+    FlagKind.NO_ROW: "date",
+    FlagKind.TIME_IN_DOUBT: "date",
+    FlagKind.VERDICT_DIFFERS: "date",
+    FlagKind.LATER_UPLOAD: "date",
+    FlagKind.DRAFT: "date",
+    FlagKind.RIVAL_DATES: "date",
+    FlagKind.OTHER_ZONE: "date",
+    FlagKind.REMOVED: "date",
+    FlagKind.EXTENSION_CLOCK: "date",
+    FlagKind.RIVAL_VERDICTS: "date",
+    FlagKind.UNKNOWN_EXTENSION: "grade",
 }
 # The other kinds, each with the command for a person who does not agree with what was done.
 CHANGED_BY = {
-    Kind.NO_SCORE: "marks",
-    Kind.OTHER_WORK: "choose",
-    Kind.LATER_IS_NO_WORK: "choose",
-    Kind.LEFT_THE_GROUP: "assign",
-    Kind.HANDOUTS_NAME: "assign",
-    Kind.NAMESAKE: "assign",
-    Kind.NOT_ON_ROSTER: "assign",
-    Kind.UNCONFINED: "grade",
-    Kind.SAME_VARIANT: "marks",
-    Kind.FROM_THE_JUDGE: "marks",
-    Kind.LATE: "date",
+    FlagKind.NO_SCORE: "marks",
+    FlagKind.OTHER_WORK: "choose",
+    FlagKind.LATER_IS_NO_WORK: "choose",
+    FlagKind.LEFT_THE_GROUP: "assign",
+    FlagKind.HANDOUTS_NAME: "assign",
+    FlagKind.NAMESAKE: "assign",
+    FlagKind.NOT_ON_ROSTER: "assign",
+    FlagKind.UNCONFINED: "grade",
+    FlagKind.SAME_VARIANT: "marks",
+    FlagKind.FROM_THE_JUDGE: "marks",
+    FlagKind.LATE: "date",
 }
 
 
 @dataclass(frozen=True)
 class Flag:
-    kind: Kind
+    kind: FlagKind
     details: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -137,6 +137,6 @@ class Flag:
         return SETTLED_BY.get(self.kind) or CHANGED_BY[self.kind]
 
 
-def flag(kind: Kind, **details: Any) -> Flag:
+def flag(kind: FlagKind, **details: Any) -> Flag:
     """Return a flag with these details."""
     return Flag(kind, details)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..course.builds import Build
 from .facts import Keys
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .log import Log
 
 
@@ -38,7 +38,7 @@ def keying_of(log: Log, released: Sequence[Build]) -> Keying:
     assumed_keys = None if held else (inherited or newest)[-1].keys
     conflict = None
     if len({build.edition for build in newest}) > 1:
-        conflict = flag(Kind.RIVAL_BUILDS)
+        conflict = flag(FlagKind.RIVAL_BUILDS)
     return Keying(newest[-1], variants, assumed_keys, conflict)
 
 

@@ -12,7 +12,7 @@ from ..lms import canvas, moodle
 from .attempts import Attempt
 from .extensions import Granted
 from .facts import Dating
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .worksheets import MINUTE, STEP, Row, moment
 
 
@@ -25,7 +25,7 @@ class Lateness:
 
 
 @dataclass(frozen=True)
-class Case:
+class Circumstances:
     """An attempt that counts, with all that bears on its time."""
 
     attempt: Attempt
@@ -41,7 +41,7 @@ class Case:
         return [o for o in self.others if o is self.attempt or o.has_same_work(self.attempt)]
 
 
-def lateness(case: Case, rule: LateRule | None) -> Lateness:
+def lateness(case: Circumstances, rule: LateRule | None) -> Lateness:
     """Return the lateness of an attempt that counts. Some questions arise without a rule too."""
     if rule is None or not _needs_what_moodle_granted(case):
         return _with_datings(case, rule)
@@ -52,10 +52,10 @@ def lateness(case: Case, rule: LateRule | None) -> Lateness:
     strict, kind = readings
     if kind.waits or rule.percent(strict.days) == rule.percent(kind.days):
         return kind
-    return _unsure(Kind.EXTENSION_CLOCK, case, kind.days)
+    return _unsure(FlagKind.EXTENSION_CLOCK, case, kind.days)
 
 
-def _needs_what_moodle_granted(case: Case) -> bool:
+def _needs_what_moodle_granted(case: Circumstances) -> bool:
     """Return whether there is an extension that no verdict of Moodle's on this work allows for."""
     if not case.granted:
         return False
@@ -69,7 +69,7 @@ def _needs_what_moodle_granted(case: Case) -> bool:
     return not is_allowed_for
 
 
-def _with_datings(case: Case, rule: LateRule | None) -> Lateness:
+def _with_datings(case: Circumstances, rule: LateRule | None) -> Lateness:
     by_system = _by_its_system(case, rule)
     if not by_system.waits:
         by_system = replace(by_system, stated=by_system.days)
@@ -81,7 +81,7 @@ def _with_datings(case: Case, rule: LateRule | None) -> Lateness:
     return replace(dated, stated=by_system.stated, is_a_draft=by_system.is_a_draft)
 
 
-def _by_its_system(case: Case, rule: LateRule | None) -> Lateness:
+def _by_its_system(case: Circumstances, rule: LateRule | None) -> Lateness:
     if case.attempt.upload.system == moodle.SYSTEM.name:
         return _in_moodle(case, rule)
     # Canvas applies its own policy to the mark that is imported.
@@ -89,44 +89,46 @@ def _by_its_system(case: Case, rule: LateRule | None) -> Lateness:
     if rule is None or any(other.time_is_believed for other in in_canvas):
         return Lateness()
     if in_canvas and rule.percent(1):
-        return _unsure(Kind.TIME_IN_DOUBT, case)
+        return _unsure(FlagKind.TIME_IN_DOUBT, case)
     timed = [attempt for attempt in case.same_work if attempt.upload.time]
     if not timed:
-        return _unsure(Kind.NO_TIME, case) if rule.percent(1) else Lateness()
+        return _unsure(FlagKind.NO_TIME, case) if rule.percent(1) else Lateness()
     due = case.extension or rule.due
     believed = [attempt for attempt in timed if attempt.time_is_believed]
     times = [datetime.fromisoformat(attempt.upload.time) for attempt in believed or timed]
     days = min(rule.days_late(time, due) for time in times)
     if not believed:
-        return _unsure(Kind.TIME_IN_DOUBT, case, stated=days.likeliest)
+        return _unsure(FlagKind.TIME_IN_DOUBT, case, stated=days.likeliest)
     for time, attempt in zip(times, believed, strict=True):
         if rule.zone and attempt.upload.zone not in ("", rule.in_zone(time).tzname()):
             if not replace(rule, zone="").days_late(time, due).is_sure:
-                return _unsure(Kind.OTHER_ZONE, case, stated=days.likeliest)
+                return _unsure(FlagKind.OTHER_ZONE, case, stated=days.likeliest)
     return _settled(days, case)
 
 
-def _unsure(kind: Kind, case: Case, days: int = 0, stated: int | None = None) -> Lateness:
+def _unsure(
+    kind: FlagKind, case: Circumstances, days: int = 0, stated: int | None = None
+) -> Lateness:
     return Lateness(days, flag(kind, attempt=case.attempt, stated=stated), stated)
 
 
-def _settled(days: Days, case: Case) -> Lateness:
+def _settled(days: Days, case: Circumstances) -> Lateness:
     if days.is_sure:
         return Lateness(days.likeliest)
-    return _unsure(Kind.NO_ZONE, case, days.likeliest, days.likeliest)
+    return _unsure(FlagKind.NO_ZONE, case, days.likeliest, days.likeliest)
 
 
-def _as_dated(datings: Sequence[Dating], case: Case, rule: LateRule | None) -> Lateness:
+def _as_dated(datings: Sequence[Dating], case: Circumstances, rule: LateRule | None) -> Lateness:
     said = {(dating.time, dating.days) for dating in datings}
     if len(said) > 1:
-        return _unsure(Kind.RIVAL_DATES, case)
+        return _unsure(FlagKind.RIVAL_DATES, case)
     time, days = said.pop()
     if rule is None or not time:
         return Lateness(days if rule else 0)
     return _settled(rule.days_late(datetime.fromisoformat(time), case.extension or rule.due), case)
 
 
-def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
+def _in_moodle(case: Circumstances, rule: LateRule | None) -> Lateness:
     attempt, same_work = case.attempt, set(case.same_work)
     own = [row for row in case.rows if not same_work.isdisjoint(row.attempts)]
     submitted = [row for row in own if not row.verdict.is_draft]
@@ -138,26 +140,26 @@ def _in_moodle(case: Case, rule: LateRule | None) -> Lateness:
         # The members of a group may have different extensions, and the longest counts.
         days = min((_days_by(row, case, rule) for row in submitted or own), key=_kindest)
     if case.was_removed and not attempt.choices:
-        return _unsure(Kind.REMOVED, case, days.likeliest, days.likeliest)
+        return _unsure(FlagKind.REMOVED, case, days.likeliest, days.likeliest)
     if last and not attempt.choices:
         if last.verdict.is_draft and not submitted:
-            return replace(_unsure(Kind.DRAFT, case, days.likeliest, stated), is_a_draft=True)
+            return replace(_unsure(FlagKind.DRAFT, case, days.likeliest, stated), is_a_draft=True)
         if not last.attempts and _is_after(last, own, attempt):
-            return _unsure(Kind.LATER_UPLOAD, case, days.likeliest, stated)
+            return _unsure(FlagKind.LATER_UPLOAD, case, days.likeliest, stated)
     if rule is None or not rule.percent(1):
         return Lateness(days.likeliest)
     if not own:
         may_be_its_row = last is not None and not last.attempts
-        return _unsure(Kind.NO_ROW, case, stated=stated if may_be_its_row else None)
+        return _unsure(FlagKind.NO_ROW, case, stated=stated if may_be_its_row else None)
     newest = _newest(submitted or own)
     by_newest = min((_days_by(row, case, rule) for row in newest), key=_kindest)
     if by_newest.is_sure and rule.percent(by_newest.likeliest) > rule.percent(days.likeliest):
         # An extension was taken back, or this is an old worksheet from before it was given.
-        return _unsure(Kind.RIVAL_VERDICTS, case, days.likeliest, by_newest.likeliest)
+        return _unsure(FlagKind.RIVAL_VERDICTS, case, days.likeliest, by_newest.likeliest)
     if not days.is_sure and all(
         row.verdict.is_submitted and not row.verdict.is_late for row in own
     ):
-        return _unsure(Kind.VERDICT_DIFFERS, case, stated=days.likeliest)
+        return _unsure(FlagKind.VERDICT_DIFFERS, case, stated=days.likeliest)
     return _settled(days, case)
 
 
@@ -185,7 +187,7 @@ def _is_after(row: Row, own: Sequence[Row], attempt: Attempt) -> bool:
     return bool(times) and row.site_time > max(times) + MINUTE
 
 
-def _days_by(row: Row, case: Case, rule: LateRule) -> Days:
+def _days_by(row: Row, case: Circumstances, rule: LateRule) -> Days:
     """Return the lateness by one row: by Moodle's verdict and dates, and failing that by `zone`."""
     verdict = row.verdict
     own_due = verdict.extension or moment(row.person.due)
@@ -215,7 +217,7 @@ def _days_by(row: Row, case: Case, rule: LateRule) -> Days:
     return Days(agreed.likeliest, agreed.is_sure and all(days.is_sure for days in readings))
 
 
-def _days_by_the_zone(row: Row, case: Case, rule: LateRule) -> Days:
+def _days_by_the_zone(row: Row, case: Circumstances, rule: LateRule) -> Days:
     days, verdict = rule.days_late(row.time, case.extension or rule.due), row.verdict
     if verdict.is_late:
         is_explained = days.likeliest > 0 or case.extension is not None

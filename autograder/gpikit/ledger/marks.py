@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ..grading.verdict import Place
 from .facts import Mark, Ticks
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .schemes import Scheme
 
 
 @dataclass(frozen=True)
-class Entry:
+class Marking:
     """What people have made of one student's answer, or of one adjustment."""
 
     mark: float | None = None
@@ -65,15 +65,15 @@ def heads_of(marks: Sequence[Mark]) -> list[Mark]:
     return sorted(heads or marks, key=_by_content)
 
 
-def entry_of(
+def marking_of(
     marks: Sequence[Mark], is_current: Callable[[Mark], bool], scheme: Scheme | None = None
-) -> Entry:
+) -> Marking:
     """Return what stands of the marks on one question.
 
     `is_current` says whether a mark was given on the answer that counts now.
     """
     if not marks:
-        return Entry()
+        return Marking()
     current = heads_of([mark for mark in marks if is_current(mark)])
     earlier = []
     if not any(mark.decides for mark in current):
@@ -82,20 +82,20 @@ def entry_of(
     deciding = [mark for mark in heads if mark.decides]
     comment = _comment_of(heads, marks)
     if not deciding:
-        return Entry(comment=comment, heads=heads)
+        return Marking(comment=comment, heads=heads)
     first = deciding[0]
     points = [scheme.points_of(mark) if scheme else mark.mark for mark in deciding]
     waits = None
     if first in earlier:
-        waits = flag(Kind.ANSWER_CHANGED, question=first.question, marks=[first])
+        waits = flag(FlagKind.ANSWER_CHANGED, question=first.question, marks=[first])
     elif len(set(points)) > 1:
         as_they_stand = [replace(m, mark=now) for m, now in zip(deciding, points, strict=True)]
-        waits = flag(Kind.RIVAL_MARKS, question=first.question, marks=as_they_stand)
+        waits = flag(FlagKind.RIVAL_MARKS, question=first.question, marks=as_they_stand)
     ticks = None
     if scheme and first.mark is not None:
         ticks = scheme.today(first.ticks) if first.ticks and not waits else None
         waits = waits or scheme.why_it_waits(first)
-    return Entry(points[0], comment, ticks, waits, heads)
+    return Marking(points[0], comment, ticks, waits, heads)
 
 
 def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..lms.people import Kind, Person, squeezed
+from ..lms.people import IdKind, Person, squeezed
 from ..submissions.identity import Register, Student
 from .attempts import Attempt
 
 
 def is_label(person: Person) -> bool:
     """Return whether all that is known of this person is the name of a file or folder."""
-    return bool(person.ids) and person.ids[0].kind is Kind.LABEL
+    return bool(person.ids) and person.ids[0].kind is IdKind.LABEL
 
 
 class Owners:

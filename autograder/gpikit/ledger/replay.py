@@ -14,10 +14,10 @@ from .attention import add_flags
 from .containers import weigh_containers
 from .extensions import granted_in
 from .facts import ADJUSTMENT, Drop, Mark, QuizMark, Roster
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .grades import Grades
 from .keying import Keying
-from .lateness import Case, lateness
+from .lateness import Circumstances, lateness
 from .log import Log
 from .marks import distinct
 from .ordering import set_window
@@ -158,7 +158,7 @@ def _date_attempts(grades: Grades) -> None:
         extension = rule.longest([*dues, rule.due]) if rule and dues else None
         was_shown = any(attempt in row.attempts for row in own_rows)
         is_shown = any(last[owner].handed_in for owner in attempt.owners if owner in last)
-        case = Case(
+        case = Circumstances(
             attempt=attempt,
             others=standing.attempts,
             rows=own_rows,
@@ -168,7 +168,7 @@ def _date_attempts(grades: Grades) -> None:
         )
         standing.lateness = lateness(case, rule)
         if standing.lateness.days and grades.unknown_extensions and not standing.lateness.waits:
-            waits = flag(Kind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])
+            waits = flag(FlagKind.UNKNOWN_EXTENSION, name=grades.unknown_extensions[0])
             standing.lateness = replace(standing.lateness, waits=waits)
 
 

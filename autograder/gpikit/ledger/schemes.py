@@ -10,7 +10,7 @@ from ..course.homework import Homework
 from ..course.rubric import Item
 from ..course.spec import KINDS, Question
 from .facts import Mark, Ticks
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 
 NO_FAULT = Item("right", 100, "No fault of its own")
 ROUNDING = 0.011  # by which a browser's sum may differ from ours
@@ -79,7 +79,7 @@ class Scheme:
     def why_it_waits(self, mark: Mark) -> Flag | None:
         """Return why a mark cannot be carried over to today's rubric and points, if it cannot."""
         if self._has_other_points(mark):
-            return flag(Kind.POINTS_CHANGED, question=mark.question, marks=[mark])
+            return flag(FlagKind.POINTS_CHANGED, question=mark.question, marks=[mark])
         ticks = mark.ticks
         # Full marks and a zero are verdicts on the whole answer.
         if not ticks or not ticks.ticked or self._is_full(ticks):
@@ -89,7 +89,9 @@ class Scheme:
         if not new and not self._lost_items(ticks):
             return None
         gone = sorted(seen - self.percents.keys())
-        return flag(Kind.RUBRIC_CHANGED, question=mark.question, marks=[mark], new=new, gone=gone)
+        return flag(
+            FlagKind.RUBRIC_CHANGED, question=mark.question, marks=[mark], new=new, gone=gone
+        )
 
     def _lost_items(self, ticks: Ticks) -> bool:
         return not self._is_full(ticks) and not self.percents.keys() >= set(ticks.ticked)

@@ -12,9 +12,9 @@ from ..submissions.identity import Student
 from .adjustments import adjustments_of
 from .attempts import Attempt
 from .facts import ADJUSTMENT, NO_WORK, Mark, QuizMark
-from .flags import Flag, Kind, flag
+from .flags import Flag, FlagKind, flag
 from .lateness import Lateness
-from .marks import Entry, comes_after, entry_of
+from .marks import Marking, comes_after, marking_of
 from .ordering import Counting, counting
 from .owners import is_label
 from .quiz import Quiz, quiz_of
@@ -92,11 +92,11 @@ class Standing:
         return seen.get(mark.question) == shown.get(mark.question)
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def markings(self) -> dict[str, Marking]:
         """What people have made of each question."""
-        return {q.id: self._entry(q.id) for q in self.homework.questions}
+        return {q.id: self._marking(q.id) for q in self.homework.questions}
 
-    def _entry(self, question: str) -> Entry:
+    def _marking(self, question: str) -> Marking:
         marks, on_unknown_work = [], []
         for mark in self.given[question]:
             marked = self.own_attempt(mark.attempt)
@@ -106,16 +106,16 @@ class Standing:
             elif not marked or marked.in_force or self.is_current(mark):
                 marks.append(mark)
         marks = [mark for mark in marks if not self._may_be_on_another_answer(mark, marks)]
-        entry = entry_of(marks, self.is_current, self.schemes[question])
-        if not entry.waits and self._overrides_another_result(entry, question):
-            waits = flag(Kind.RESULT_CHANGED, question=question, marks=list(entry.heads))
-            entry = replace(entry, waits=waits)
+        marking = marking_of(marks, self.is_current, self.schemes[question])
+        if not marking.waits and self._overrides_another_result(marking, question):
+            waits = flag(FlagKind.RESULT_CHANGED, question=question, marks=list(marking.heads))
+            marking = replace(marking, waits=waits)
         for mark in on_unknown_work:
             is_answered = any(comes_after(other, mark) for other in self.given[question])
             if not is_answered:
-                waits = flag(Kind.WORK_NOT_HELD, question=question, marks=[mark])
-                return replace(entry, waits=waits, heads=[*entry.heads, mark])
-        return entry
+                waits = flag(FlagKind.WORK_NOT_HELD, question=question, marks=[mark])
+                return replace(marking, waits=waits, heads=[*marking.heads, mark])
+        return marking
 
     def _may_be_on_another_answer(self, mark: Mark, others: list[Mark]) -> bool:
         """Return whether another copy of the ledger took the same typed row for an earlier answer.
@@ -133,17 +133,17 @@ class Standing:
                 return True
         return False
 
-    def _overrides_another_result(self, entry: Entry, question: str) -> bool:
+    def _overrides_another_result(self, marking: Marking, question: str) -> bool:
         """Return whether the checks have changed their verdict since a person overrode them."""
         result = self.verdict.questions.get(question)
-        overridden = {mark.overrides for mark in entry.heads if mark.mark is not None}
+        overridden = {mark.overrides for mark in marking.heads if mark.mark is not None}
         if not result or not overridden or None in overridden:
             return False
-        is_moot = entry.mark == result.mark(self.homework.question(question))
+        is_moot = marking.mark == result.mark(self.homework.question(question))
         return result.score(100) not in overridden and not is_moot
 
     @cached_property
-    def adjustments(self) -> dict[str, Entry]:
+    def adjustments(self) -> dict[str, Marking]:
         return adjustments_of(self.given[ADJUSTMENT])
 
     @cached_property
@@ -151,7 +151,7 @@ class Standing:
         """By question. None is a mark that is still to be given, which is not a zero."""
         marks: dict[str, float | None] = {}
         for question in self.homework.questions:
-            given = self.entries[question.id].mark
+            given = self.markings[question.id].mark
             result = self.verdict.questions.get(question.id)
             if given is not None:
                 marks[question.id] = min(given, question.points)
@@ -196,20 +196,20 @@ class Standing:
     @property
     def overridden(self) -> list[str]:
         """The autograded questions on which a person's mark stands in place of the judge's."""
-        return [q.id for q in self.homework.autograded if self.entries[q.id].mark is not None]
+        return [q.id for q in self.homework.autograded if self.markings[q.id].mark is not None]
 
     @property
     def stale(self) -> list[str]:
         """The questions whose mark would come from a result without today's key."""
         stale = self.attempt.stale if self.attempt else ()
-        return [question for question in stale if self.entries[question].mark is None]
+        return [question for question in stale if self.markings[question].mark is None]
 
     @cached_property
     def blocked(self) -> dict[str, QuestionResult]:
         """The results that cannot stand until a person has given their question a mark."""
         blocked = {}
         for question, result in self.verdict.questions.items():
-            is_open = question in self.entries and self.entries[question].mark is None
+            is_open = question in self.markings and self.markings[question].mark is None
             if result.needs_a_person and is_open:
                 blocked[question] = result
         return blocked
@@ -220,7 +220,7 @@ class Standing:
         found = []
         for question in self.homework.autograded:
             result = self.verdict.questions.get(question.id)
-            is_open = not self.entries[question.id].heads and question.id not in self.blocked
+            is_open = not self.markings[question.id].heads and question.id not in self.blocked
             if result and is_open and result.is_unexplained(question):
                 found.append(question.id)
         return found
@@ -245,10 +245,10 @@ class Standing:
     def adjusted(self) -> list[tuple[float, str]]:
         """What people have added to the total, and why."""
         adjusted = []
-        for entry in self.adjustments.values():
-            is_undecided = entry.waits and entry.mark is None
-            if (entry.mark or entry.comment) and not is_undecided:
-                adjusted.append((entry.mark or 0, entry.comment))
+        for marking in self.adjustments.values():
+            is_undecided = marking.waits and marking.mark is None
+            if (marking.mark or marking.comment) and not is_undecided:
+                adjusted.append((marking.mark or 0, marking.comment))
         return adjusted
 
     @property

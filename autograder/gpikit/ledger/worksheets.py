@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ..course.lateness import CLOCKS_CHANGE_IN, HOUR, WIDEST
 from ..lms import moodle
 from ..lms.dates import moment_in
-from ..lms.moodle_status import Verdict, verdict_in
+from ..lms.moodle_status import Timeliness, timeliness_in
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Container, Upload
@@ -41,8 +41,8 @@ class Row:
     attempts: list[Attempt] = field(default_factory=list)  # that it is about
 
     @property
-    def verdict(self) -> Verdict:
-        return verdict_in(self.person.status)
+    def verdict(self) -> Timeliness:
+        return timeliness_in(self.person.status)
 
     @property
     def site_time(self) -> datetime:
@@ -98,7 +98,7 @@ def last_rows(rosters: Sequence[Roster], register: Register) -> dict[Student, Pe
 
 def _shows_a_due_date(roster: Roster) -> bool:
     for person in roster.people:
-        verdict = verdict_in(person.status)
+        verdict = timeliness_in(person.status)
         if person.due or verdict.is_late or verdict.extension:
             return True
     return False

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..common.errors import UnreadableError
 from ..common.tables import Row, Table
 from .dates import moment_in
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 from .system import Column, Gradebook, Listing, Sent, System, id_columns, name_columns, people_in
 
 FILE = re.compile(r"(?P<who>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<filename>.+)|\.txt)")
@@ -25,7 +25,7 @@ ZONES = {
 }
 # "Homework 3 [Total Pts: up to 100 Score] |123456", where the words in the bracket are translated
 COLUMN = re.compile(r"(.*) \[[^\]\d]*(\d(?:[\d.,]*\d)?)[^\]]*\] ?\|\d+")
-IDS = {"username": Kind.LOGIN, "student id": Kind.NUMBER}
+IDS = {"username": IdKind.LOGIN, "student id": IdKind.NUMBER}
 
 
 class _Receipt(NamedTuple):
@@ -92,9 +92,9 @@ def _title(whos: set[str], stated: Mapping[str, Sequence[str]]) -> str:
 def _sender(who: str, title: str, stated: Mapping[str, Sequence[str]]) -> Person:
     if who in stated or title or "_" not in who:
         name, login = stated.get(who, ("", who.removeprefix(title)))
-        return Person((Id(Kind.LOGIN, login),), name)
+        return Person((Id(IdKind.LOGIN, login),), name)
     endings = (who[at + 1 :] for at, character in enumerate(who) if character == "_")
-    return Person(tuple(Id(Kind.LABEL, ending) for ending in endings))
+    return Person(tuple(Id(IdKind.LABEL, ending) for ending in endings))
 
 
 def _receipt(listing: Listing, name: str) -> _Receipt:
@@ -114,9 +114,9 @@ def is_header(row: Row, below: list[Row]) -> bool:
 
 def people(table: Table) -> dict[int, Person]:
     ids = id_columns(table, IDS)
-    if Kind.LOGIN not in ids.values():  # the titles are translated, but their order is fixed
+    if IdKind.LOGIN not in ids.values():  # the titles are translated, but their order is fixed
         has_a_number = len(table.header) > 3 and not COLUMN.fullmatch(table.header[3].strip())
-        ids = {2: Kind.LOGIN, 3: Kind.NUMBER} if has_a_number else {2: Kind.LOGIN}
+        ids = {2: IdKind.LOGIN, 3: IdKind.NUMBER} if has_a_number else {2: IdKind.LOGIN}
     names = name_columns(table) if table.column("last name") is not None else [1, 0]
     return people_in(table, table.body(), ids, names)
 

@@ -4,7 +4,7 @@ import re
 
 from ..common.tables import Row, Table, cell
 from .dates import moment_in
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 from .system import (
     Column,
     Gradebook,
@@ -24,7 +24,7 @@ FILE = re.compile(
 )
 COLUMN = re.compile(r"(.*) Points Grade(?: <.*?(?:MaxPoints:([\d.,]*\d).*)?>)?")
 TRANSLATED_COLUMN = re.compile(r"(.*) <[^:>]*: ?([\d.,]*\d).*>")  # the maximum comes first
-IDS = {"orgdefinedid": Kind.NUMBER, "username": Kind.LOGIN, "email": Kind.EMAIL}
+IDS = {"orgdefinedid": IdKind.NUMBER, "username": IdKind.LOGIN, "email": IdKind.EMAIL}
 END = "End-of-Line Indicator"
 
 
@@ -36,7 +36,7 @@ def download(listing: Listing) -> dict[str, Sent | None]:
             # Uploads whose times cannot be read are one attempt, of which the best file counts.
             time = moment_in(match["time"])
             found[name] = Sent(
-                senders=(Person((Id(Kind.BRIGHTSPACE, match["id"]),), match["name"]),),
+                senders=(Person((Id(IdKind.BRIGHTSPACE, match["id"]),), match["name"]),),
                 written=match.end("time"),
                 attempt=time,
                 order=int(re.sub(r"\D", "", time) or 0),
@@ -67,7 +67,7 @@ def people(table: Table) -> dict[int, Person]:
     ids, names = id_columns(table, IDS), name_columns(table)
     hashed = _hashed(table) or [0]
     if not any(at in ids for at in hashed):  # the titles are translated
-        kinds = [Kind.NUMBER, Kind.LOGIN] if len(hashed) > 1 else [Kind.PLAIN]
+        kinds = [IdKind.NUMBER, IdKind.LOGIN] if len(hashed) > 1 else [IdKind.PLAIN]
         ids = dict(zip(hashed, kinds, strict=False)) | ids
     if not names and not has_titles(table.header, END):
         # The last name and the first follow the ids.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from ..common.tables import Row, Table, cell, key
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 from .system import (
     Column,
     Gradebook,
@@ -30,13 +30,13 @@ GROUP_FILE = re.compile("(?:" + WHO.format(r"_\d+") + ")" + WHAT)  # its name en
 BLACKBOARDS_ZIP = re.compile(r"gradebook_.*\d{4}(-\d\d){5}")
 DATE = re.compile(r"20[2-9]\d[01]\d[0-3]\d")
 IDS = {
-    "id": Kind.CANVAS,
-    "canvas user id": Kind.CANVAS,  # in the export of a set of groups, as are the last two
-    "sis user id": Kind.NUMBER,
-    "sis login id": Kind.LOGIN,
-    "user id": Kind.NUMBER,
-    "login id": Kind.LOGIN,
-    "email": Kind.EMAIL,
+    "id": IdKind.CANVAS,
+    "canvas user id": IdKind.CANVAS,  # in the export of a set of groups, as are the last two
+    "sis user id": IdKind.NUMBER,
+    "sis login id": IdKind.LOGIN,
+    "user id": IdKind.NUMBER,
+    "login id": IdKind.LOGIN,
+    "email": IdKind.EMAIL,
 }
 IDENTITY = (
     *("student", "last name", "first name", "id", "sis user id", "sis login id"),
@@ -76,15 +76,15 @@ def _as_a_groups(match: re.Match[str]) -> re.Match[str] | None:
 
 
 def _is_likelier(as_group: re.Match[str], plain: re.Match[str], listing: Listing) -> bool:
-    if listing.is_known(Person((Id(Kind.CANVAS, as_group["id"]),))):
+    if listing.is_known(Person((Id(IdKind.CANVAS, as_group["id"]),))):
         return True
-    if listing.is_known(Person((Id(Kind.CANVAS, plain["id"]),))):
+    if listing.is_known(Person((Id(IdKind.CANVAS, plain["id"]),))):
         return False
     return len(plain["id"]) < 3  # teams are counted from 1, and Canvas's users are many
 
 
 def _sent(match: re.Match[str]) -> Sent:
-    id = Id(Kind.CANVAS, match["id"]) if match["id"] else Id(Kind.ANONYMOUS, match["anon"])
+    id = Id(IdKind.CANVAS, match["id"]) if match["id"] else Id(IdKind.ANONYMOUS, match["anon"])
     return Sent(
         senders=(Person((id,), match["name"] or ""),),
         written=match.start("filename"),

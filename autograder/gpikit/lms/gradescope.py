@@ -5,7 +5,7 @@ from typing import Any
 
 from ..common.errors import KitError, UnreadableError
 from ..common.files import tidy
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 from .system import Listing, Sent, System
 
 INDEX = "submission_metadata.yml"
@@ -44,7 +44,7 @@ def _submitter(person: dict[str, Any]) -> Person:
     sid, email, name = (
         tidy(str(person.get(key, "")).strip()) for key in (":sid", ":email", ":name")
     )
-    ids = (Id(Kind.NUMBER, sid), Id(Kind.EMAIL, email))
+    ids = (Id(IdKind.NUMBER, sid), Id(IdKind.EMAIL, email))
     return Person(tuple(id for id in ids if id.value not in ("", "~", "null")), name)
 
 

@@ -8,7 +8,7 @@ from ..common.errors import KitError
 from ..common.tables import Row, Table, cell, key, number_in
 from .dates import YEAR
 from .moodle_status import looks_like_one
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 from .system import NAMES, Column, Gradebook, Listing, Sent, System, id_columns, people_in
 
 # The number is a participant's, or a group's. Only a roster can tell which.
@@ -17,7 +17,7 @@ FILE = re.compile(
 )
 PARTICIPANT = re.compile(r"([^\W\d][^\d@]{1,30}?)\s?(\d+)")  # "Participant 4001", "参加者4001"
 MAXIMUM = re.compile(r"\d+[.,]\d+")
-IDS = {"id number": Kind.NUMBER, "username": Kind.LOGIN}
+IDS = {"id number": IdKind.NUMBER, "username": IdKind.LOGIN}
 NO = {"no", "nein", "non", "não", "nee", "nej", "nei", "nie", "ne", "ei", "нет", "いいえ", "否"}
 NO |= {"hay\u0131r", "nem", "nu", "όχι", "ні", "不", "아니오", "לא", "لا", "không", "tidak", "ez"}
 REGRADE = (
@@ -36,7 +36,7 @@ def download(listing: Listing) -> dict[str, Sent]:
     sent = {}
     for file, match in matches.items():
         name = "" if is_blind or match["name"] == "Participant" else match["name"]
-        ids = (Id(Kind.MOODLE, match["id"]),) if match["id"] else ()
+        ids = (Id(IdKind.MOODLE, match["id"]),) if match["id"] else ()
         sent[file] = Sent(
             senders=(Person(ids, name),),
             written=match.start("filename"),
@@ -146,9 +146,9 @@ def people(table: Table) -> dict[int, Person]:
         numbered.append((number, [*row[:first], match[2], *row[first + 1 :]]))
         word = match[1]
     columns = _columns(table, [row for _, row in numbered])
-    ids = {first: Kind.MOODLE, **id_columns(table, IDS)}
+    ids = {first: IdKind.MOODLE, **id_columns(table, IDS)}
     if columns.email is not None:
-        ids[columns.email] = Kind.EMAIL
+        ids[columns.email] = IdKind.EMAIL
     found = people_in(table, numbered, ids, [] if columns.name is None else [columns.name])
     for number, row in numbered:
         group = cell(row, columns.group)
@@ -195,7 +195,7 @@ def is_another_assignments(worksheet: Sequence[Person], senders: Sequence[Person
     for row in worksheet:
         if row.unnamed_as and row.name and row.name not in groups:
             numbers.setdefault(row.name, set()).add(row.ids[0])
-    known = [s for s in senders if s.name in numbers and s.ids and s.ids[0].kind is Kind.MOODLE]
+    known = [s for s in senders if s.name in numbers and s.ids and s.ids[0].kind is IdKind.MOODLE]
     return bool(known) and all(sender.ids[0] not in numbers[sender.name] for sender in known)
 
 

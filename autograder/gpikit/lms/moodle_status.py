@@ -23,7 +23,7 @@ REOPENED = {"reopened", "reabierto", "reaberta", "riaperto"}
 BRACKETS = re.compile(r"[(\uff08].+[)\uff09]")
 
 
-class Verdict(NamedTuple):
+class Timeliness(NamedTuple):
     is_submitted: bool = False  # False too where the words are not known
     is_draft: bool = False
     is_reopened: bool = False
@@ -33,10 +33,10 @@ class Verdict(NamedTuple):
 
 
 @functools.cache
-def verdict_in(status: str) -> Verdict:
+def timeliness_in(status: str) -> Timeliness:
     """Return what a cell of that column says."""
     state, *remarks = (phrase.strip() for phrase in status.split(" - "))
-    verdict = Verdict(
+    verdict = Timeliness(
         is_submitted=state.casefold() in SUBMITTED,
         is_draft=bool(BRACKETS.search(state)),
         is_reopened=state.casefold() in REOPENED,
@@ -53,5 +53,5 @@ def verdict_in(status: str) -> Verdict:
 
 def looks_like_one(text: str) -> bool:
     """Return whether a cell of a column with an unknown title is surely a status."""
-    verdict = verdict_in(text)
+    verdict = timeliness_in(text)
     return verdict.is_submitted or verdict.late_by is not None or verdict.extension is not None

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Kind(StrEnum):
+class IdKind(StrEnum):
     """Two ids say that they are one person's only if they are of one kind."""
 
     CANVAS = "canvas"
@@ -22,7 +22,7 @@ class Kind(StrEnum):
 
 
 class Id(NamedTuple):
-    kind: Kind
+    kind: IdKind
     value: str
 
 
@@ -40,12 +40,12 @@ class Person:
     @classmethod
     def plain(cls, id: str, *others: str, name: str = "") -> "Person":
         return cls(
-            tuple(Id(Kind.EMAIL if "@" in v else Kind.PLAIN, v) for v in (id, *others)), name
+            tuple(Id(IdKind.EMAIL if "@" in v else IdKind.PLAIN, v) for v in (id, *others)), name
         )
 
     @classmethod
     def labelled(cls, label: str, place: str = "") -> "Person":
-        return cls((Id(Kind.LABEL, label),), place=place)
+        return cls((Id(IdKind.LABEL, label),), place=place)
 
     @property
     def id(self) -> str:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from ..common.tables import Row, Table, cell, key, read_table
 from . import blackboard, brightspace, canvas, gradescope, moodle
-from .people import Kind, Person
+from .people import IdKind, Person
 from .system import GROUPS, Column, Gradebook, System, id_columns, name_columns, people_in
 
 # In order of preference.
 IDS = {
-    "id": Kind.PLAIN,
+    "id": IdKind.PLAIN,
     **dict.fromkeys(
-        ("student id", "sid", "student number", "id number", "sis user id"), Kind.NUMBER
+        ("student id", "sid", "student number", "id number", "sis user id"), IdKind.NUMBER
     ),
-    "user id": Kind.PLAIN,
-    **dict.fromkeys(("sis login id", "login id", "netid", "username", "login"), Kind.LOGIN),
-    **dict.fromkeys(("email", "email address", "mail"), Kind.EMAIL),
+    "user id": IdKind.PLAIN,
+    **dict.fromkeys(("sis login id", "login id", "netid", "username", "login"), IdKind.LOGIN),
+    **dict.fromkeys(("email", "email address", "mail"), IdKind.EMAIL),
 }
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
@@ -38,10 +38,10 @@ def _people(table: Table) -> dict[int, Person]:
     ids, names, group = id_columns(table, IDS), name_columns(table), table.column(*GROUPS)
     email = _email_column(table.header, [row for _, row in table.body()])
     if email is not None and email not in ids:
-        ids[email] = Kind.EMAIL
+        ids[email] = IdKind.EMAIL
         if not names and email >= 2 and not {0, 1} & ids.keys():  # Moodle's order
             names, group = [0, 1], email + 1
-    return people_in(table, table.body(), ids or {0: Kind.PLAIN}, names, group)
+    return people_in(table, table.body(), ids or {0: IdKind.PLAIN}, names, group)
 
 
 def _gradebook(table: Table) -> Gradebook:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..common.errors import KitError
 from ..common.tables import Row, Table, cell, id_in, key
-from .people import Id, Kind, Person
+from .people import Id, IdKind, Person
 
 MAX_ID = 100
 NAMES = ("name", "full name", "student", "student name")
@@ -74,7 +74,7 @@ def has_titles(row: Row, *titles: str) -> bool:
     return set(map(key, titles)) <= set(map(key, row))
 
 
-def id_columns(table: Table, titles: Mapping[str, Kind]) -> dict[int, Kind]:
+def id_columns(table: Table, titles: Mapping[str, IdKind]) -> dict[int, IdKind]:
     found = ((table.column(title), kind) for title, kind in titles.items())
     return {column: kind for column, kind in found if column is not None}
 
@@ -88,7 +88,7 @@ def name_columns(table: Table) -> list[int]:
 def people_in(
     table: Table,
     rows: Iterable[tuple[int, Row]],
-    ids: Mapping[int, Kind],
+    ids: Mapping[int, IdKind],
     names: Sequence[int],
     group: int | None = None,
 ) -> dict[int, Person]:
@@ -100,7 +100,7 @@ def people_in(
         values = (
             (kind, id_in(cell(row, column)).removeprefix("#")) for column, kind in ids.items()
         )
-        own = [Id(Kind.EMAIL if "@" in value else kind, value) for kind, value in values if value]
+        own = [Id(IdKind.EMAIL if "@" in value else kind, value) for kind, value in values if value]
         if not own:
             title = table.header[next(iter(ids))].strip()
             problem = f'the column "{title}" is empty. Fill it in, or delete the row.'

@@ -22,8 +22,8 @@ from ..submissions.upload import Upload
 
 
 def bundled_homework(source: Path) -> Homework:
-    course = source / BUNDLE / "course"
-    return built_homework(course, (course / ASSIGNMENT_FILE).read_text())
+    folder = source / BUNDLE / "course"
+    return built_homework(folder, (folder / ASSIGNMENT_FILE).read_text())
 
 
 def grade_upload(

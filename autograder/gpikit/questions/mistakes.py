@@ -11,7 +11,7 @@ Edit = Mapping[str, str]
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
 Sign = Literal["outputs", "verdicts", "changed", "unsteady", "remembers", "close"]
 
-Kind = Literal["slip", "rule", "misunderstanding"]
+MistakeKind = Literal["slip", "rule", "misunderstanding"]
 
 # Turns of `while` loops before a run counts as endless. Unlike time, it is the same everywhere.
 FUEL = 5000
@@ -20,7 +20,7 @@ FUEL = 5000
 @dataclass(frozen=True)
 class Mistake:
     id: str
-    kind: Kind
+    kind: MistakeKind
     hint: str
     forms: tuple[Edit | str, ...]  # ways to make it that give different outputs
     sign: Sign = "outputs"

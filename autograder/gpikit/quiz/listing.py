@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..grading.repair.definitions import Definition, parsed
-from ..grading.repair.edits import Edit, Editor
 from ..grading.repair.expressions import NP, Rank
+from ..grading.repair.patches import Patch, Patcher
 
 MOST_CHANGED, MOST_DROPPED = 2, 4  # tokens, as when two are swapped, or `, axis=1` is left out
 NEEDLESS_BRACKETS = re.compile(r"(?<![\w)\]])\(\w+\)")
@@ -66,22 +66,26 @@ def _docstrings(tree: ast.stmt) -> Iterator[ast.stmt]:
                 yield first
 
 
-def likely_edits(definition: Definition) -> list[Edit]:
+def likely_patches(definition: Definition) -> list[Patch]:
     """Return the edits that a hand could make by a slip."""
-    edits = []
-    for edit in Editor(definition.source, definition.tree).edits():
-        if edit.rank <= Rank.POSSIBLE and len(edit.splices) == 1 and NP not in edit.splices[0][2]:
-            edits.append(edit)
-    return edits
+    patches = []
+    for patch in Patcher(definition.source, definition.tree).patches():
+        if (
+            patch.rank <= Rank.POSSIBLE
+            and len(patch.splices) == 1
+            and NP not in patch.splices[0][2]
+        ):
+            patches.append(patch)
+    return patches
 
 
-def in_their_own_hand(source: str, edit: Edit) -> Plant | None:
+def in_their_own_hand(source: str, patch: Patch) -> Plant | None:
     """Return the edit with the student's spacing, if it only swaps or drops tokens in one line.
 
     An edit comes in brackets and with spacing of its own, by which its line could be spotted.
     """
-    wanted = parsed(edit.applied(source))
-    start, end, new = edit.splices[0]
+    wanted = parsed(patch.applied(source))
+    start, end, new = patch.splices[0]
     before, old, after = (source.encode()[a:b].decode() for a, b in _three_parts(start, end))
     if not wanted or not parsed(new) or "\n" in old:
         return None

@@ -15,15 +15,15 @@ from gpikit_assignments.coursekit.diagnose import Observation
 from ..course.homework import Homework
 from ..course.known_mistakes import forms_of
 from ..grading.repair.definitions import Definitions, parsed
-from ..grading.repair.edits import Editor
 from ..grading.repair.expressions import NP
+from ..grading.repair.patches import Patcher
 from ..grading.verdict import QuestionResult, Verdict
 from ..questions.draws import Draws
 from ..questions.quiz_items import printed
 from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work
 from .bench import Bench, bench_for
-from .listing import Plant, Printed, in_their_own_hand, likely_edits, printed_form
+from .listing import Plant, Printed, in_their_own_hand, likely_patches, printed_form
 from .tiny_cases import tiny_cases
 from .topics import Topic
 
@@ -127,7 +127,9 @@ class CodeSetter:
     def _planted(
         self, function: str, code: Code, cases: list[Case], bench: Bench
     ) -> CodeQuestion | None:
-        passed = [case for case in cases[:CASES_FOR_A_PLANT] if not bench.observe(code, case).fault]
+        passed = [
+            case for case in cases[:CASES_FOR_A_PLANT] if not bench.observe(code, case).mismatch
+        ]
         change = next(self._changes(code, passed, bench), None)
         if change is None:
             return None
@@ -150,7 +152,7 @@ class CodeSetter:
             changed = _replaced(code, holder, plant.source)
             for case in cases:
                 seen = bench.observe(changed, case)
-                if not _is_a_quiet_fault(seen):
+                if not _fails_quietly(seen):
                     continue
                 if _outcome(bench.observe(changed, case)) == _outcome(seen):
                     yield Planted(_lines_before(code, holder) + plant.line, changed, seen)
@@ -158,11 +160,11 @@ class CodeSetter:
 
     def _plants(self, code: Code) -> Iterator[tuple[Printed, Plant]]:
         """Yield changes that look like the student's own, each with its definition."""
-        edits = []
+        patches = []
         for holder in code:
-            edits += [(holder, edit) for edit in likely_edits(holder.definition)]
-        for holder, edit in self.draws.shuffled(edits):
-            plant = in_their_own_hand(holder.definition.source, edit)
+            patches += [(holder, patch) for patch in likely_patches(holder.definition)]
+        for holder, patch in self.draws.shuffled(patches):
+            plant = in_their_own_hand(holder.definition.source, patch)
             if plant:
                 yield holder, plant
 
@@ -212,7 +214,7 @@ class CodeSetter:
             if len(found) < 2 and form.mistake.sign == "outputs":
                 seen = form.observe(asked.case)
                 is_new = form.mistake.hint not in [each.answer for each in found]
-                if _is_a_quiet_fault(seen) and is_new and _result(seen) != _result(asked):
+                if _fails_quietly(seen) and is_new and _result(seen) != _result(asked):
                     question = (
                         f"Other code gives {_result(seen)} on this case. What could be wrong?"
                     )
@@ -241,7 +243,7 @@ def _replaced(code: Code, holder: Printed, source: str) -> Code:
 def _first_failure(code: Code, cases: Sequence[Case], bench: Bench) -> Observation | None:
     for case in cases:
         seen = bench.observe(code, case)
-        if seen.fault and _can_be_shown(seen):
+        if seen.mismatch and _can_be_shown(seen):
             return seen
     return None
 
@@ -263,10 +265,12 @@ def _mended(
 ) -> Code | None:
     """Return the code after an edit of this line with which it passes all the cases."""
     source = holder.definition.source
-    edits = [edit for edit in Editor(source, holder.definition.tree).edits() if edit.line == line]
-    for edit in sorted(edits, key=lambda edit: edit.rank)[:MOST_MENDS]:
-        changed = _replaced(code, holder, edit.applied(source))
-        if not any(bench.observe(changed, case).fault for case in cases):
+    patches = [
+        patch for patch in Patcher(source, holder.definition.tree).patches() if patch.line == line
+    ]
+    for patch in sorted(patches, key=lambda patch: patch.rank)[:MOST_MENDS]:
+        changed = _replaced(code, holder, patch.applied(source))
+        if not any(bench.observe(changed, case).mismatch for case in cases):
             return changed
     return None
 
@@ -284,7 +288,9 @@ def _difference(code: Code, mended: Code) -> str:
 def _outcome(seen: Observation) -> list[str]:
     """Return what happened. Where it happened would give the line away."""
     return (
-        what_happened(seen.case, seen.outcome._replace(where=""), seen.fault) if seen.fault else []
+        what_happened(seen.case, seen.outcome._replace(where=""), seen.mismatch)
+        if seen.mismatch
+        else []
     )
 
 
@@ -311,8 +317,11 @@ def _can_be_shown(seen: Observation) -> bool:
     return not is_ours and len("".join(_outcome(seen))) <= LONGEST_RESULT
 
 
-def _is_a_quiet_fault(seen: Observation) -> bool:
+def _fails_quietly(seen: Observation) -> bool:
     """Return whether the call ends as if all were well. A crash is found without understanding."""
     return (
-        bool(seen.fault) and seen.outcome.returned and bool(_outcome(seen)) and _can_be_shown(seen)
+        bool(seen.mismatch)
+        and seen.outcome.returned
+        and bool(_outcome(seen))
+        and _can_be_shown(seen)
     )

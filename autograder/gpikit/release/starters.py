@@ -14,10 +14,10 @@ TEMPLATES = Path(__file__).parent / "starter_files"
 STAMP = re.compile(r"<# Copied from the kit's lesson (\w+)\.")
 
 
-def start_assignment(course: Path, name: str) -> list[Path]:
+def start_assignment(course_folder: Path, name: str) -> list[Path]:
     if not NAME.fullmatch(name):
         raise KitError(f'"{name}" cannot name an assignment. Try one such as homework-2.')
-    if name in assignment_names(course) or (course / name).exists():
+    if name in assignment_names(course_folder) or (course_folder / name).exists():
         raise KitError(f"There is an assignment or a folder {name} already.")
     title = re.sub("[-_]+", " ", name).capitalize().encode()
     files = {
@@ -26,15 +26,15 @@ def start_assignment(course: Path, name: str) -> list[Path]:
         )
         for path in sorted(TEMPLATES.rglob("*.in"))
     }
-    write_tree(course / name, files)
-    return [course / name / file for file in files]
+    write_tree(course_folder / name, files)
+    return [course_folder / name / file for file in files]
 
 
 def _digest(lesson: Path) -> str:
     return hashlib.sha256(lesson.read_bytes()).hexdigest()[:8]
 
 
-def copy_text(course: Path, name: str, question: str | None) -> Path:
+def copy_text(course_folder: Path, name: str, question: str | None) -> Path:
     """Copy the kit's lesson, or one of its questions, into the course folder."""
     if name not in built_in_names():
         raise KitError(f"Only these have texts to copy: {', '.join(built_in_names())}.")
@@ -46,7 +46,7 @@ def copy_text(course: Path, name: str, question: str | None) -> Path:
             raise KitError(f"Choose a question from: {', '.join(paths)}.")
         original = paths[question]
     file = f"questions/{original.name}" if question else "lesson.md"
-    if (copy := course / name / file).exists():
+    if (copy := course_folder / name / file).exists():
         raise KitError(f"{copy} is there already. To copy it again, move it away first.")
     text = original.read_text("utf-8")
     if question:
@@ -54,7 +54,7 @@ def copy_text(course: Path, name: str, question: str | None) -> Path:
         text = re.sub(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n", "", text)
     else:
         text = f"<# Copied from the kit's lesson {_digest(original)}. Keep this line. #>\n{text}"
-    write_tree(course / name, {file: text.encode()})
+    write_tree(course_folder / name, {file: text.encode()})
     return copy
 
 

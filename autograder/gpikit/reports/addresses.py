@@ -10,7 +10,7 @@ from ..ledger.grades import Grades
 from ..ledger.ordering import latest
 from ..ledger.standing import Standing
 from ..lms import brightspace, canvas, moodle
-from ..lms.people import Kind, Person
+from ..lms.people import IdKind, Person
 from ..submissions.notebook import is_notebook
 
 
@@ -78,6 +78,6 @@ def _participants(grades: Grades, of_senders: list[Address]) -> Iterator[Address
     reached = {reader for address in of_senders for reader in address.readers}
     taken = {sender.ids[0] for sender in senders if sender.ids}
     for standing in grades.standings:
-        numbers = [row.ids[0] for row in standing.student.rows if row.ids[0].kind is Kind.MOODLE]
+        numbers = [row.ids[0] for row in standing.student.rows if row.ids[0].kind is IdKind.MOODLE]
         if numbers and standing not in reached and numbers[0] not in taken:
             yield Address(moodle.feedback_name(standing.name, numbers[0].value), [standing])

@@ -26,14 +26,14 @@ SETS_THE_PROBLEM = re.compile(r"(?m)^(VARIANT|STUDENT) = ")
 
 
 @dataclass
-class Answer:
+class ShownAnswer:
     html: str
     source: str = ""
     model: str = ""  # what the model answer comes to on this student's problem
 
 
 @dataclass
-class Listing:
+class ShownCode:
     cell: int  # 0 for a script, or for a helper file
     source: str
     file: str = ""
@@ -42,9 +42,9 @@ class Listing:
 
 @dataclass
 class Reading:
-    answers: dict[str, Answer] = field(default_factory=dict)
+    answers: dict[str, ShownAnswer] = field(default_factory=dict)
     notebook: list[str] = field(default_factory=list)  # each cell's HTML, without pictures
-    code: list[Listing] = field(default_factory=list)  # what the student wrote or changed
+    code: list[ShownCode] = field(default_factory=list)  # what the student wrote or changed
     phrases: list[tuple[str, str]] = field(default_factory=list)  # see `similarity`
 
 
@@ -74,7 +74,7 @@ def reading_of(
         source = INLINE.sub("data:...", "\n\n".join(cell["source"] for cell in cells))[:MAX_TEXT]
         worked = homework.worked(question, problem) if problem else ""
         model = rendered(worked) if worked else ""
-        reading.answers[question] = Answer(encodable(markup), encodable(source), model)
+        reading.answers[question] = ShownAnswer(encodable(markup), encodable(source), model)
         pictures |= showing.pictures
     reading.notebook = Showing(work, MAX_NOTEBOOK, with_pictures=False).html_of(work.cells)
     reading.code = _own_code(work, homework, handout)
@@ -94,18 +94,18 @@ def _macros(work: Work) -> str:
     return f"<div hidden>{html.escape(' '.join(macros)[:MAX_TEXT])}</div>" if macros else ""
 
 
-def _own_code(work: Work, homework: Homework, handout: str) -> list[Listing]:
+def _own_code(work: Work, homework: Homework, handout: str) -> list[ShownCode]:
     """Return the cells and the helper files that the student wrote or changed."""
     listings = []
     for number, source in work.code_cells:
         is_given = _lines(source) <= _lines(handout)
         if not is_given and (work.is_script or not SETS_THE_PROBLEM.search(source)):
             listings.append(
-                Listing(0 if work.is_script else number, encodable(source[:MAX_NOTEBOOK]))
+                ShownCode(0 if work.is_script else number, encodable(source[:MAX_NOTEBOOK]))
             )
     for name, data in work.files.items():
         if is_script(name) and name not in homework.assignment.given.paths:
-            listings.append(Listing(0, data[:MAX_NOTEBOOK].decode(errors="replace"), name))
+            listings.append(ShownCode(0, data[:MAX_NOTEBOOK].decode(errors="replace"), name))
     return listings
 
 

@@ -10,11 +10,11 @@ from ..common.markup import rendered
 from ..common.pages import MATHJAX, filled, page, shown
 from ..course.spec import Question
 from ..grading.verdict import CheckResult, Place, QuestionResult
-from ..ledger.marks import Entry
+from ..ledger.marks import Marking
 from ..ledger.schemes import Scheme
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
-from .answers import Answer, Listing, Reading
+from .answers import Reading, ShownAnswer, ShownCode
 from .pictures import Addressing, with_addresses
 from .reasons import arithmetic, reasons
 from .results import why_no_score
@@ -48,8 +48,8 @@ class Section:
     notes: Sequence[str] = ()
     checks: Sequence[tuple[CheckResult, float]] = ()  # each with its points
     accepted: Sequence[CheckResult] = ()
-    code: Sequence[Listing] = ()
-    answer: Answer | None = None
+    code: Sequence[ShownCode] = ()
+    answer: ShownAnswer | None = None
     lacks_an_answer: bool = False
     ticks: Sequence[Tick] = ()
 
@@ -104,25 +104,28 @@ class Feedback:
 
     def _section(self, question: Question) -> Section:
         standing, section = self.standing, Section(question)
-        entry, result = standing.entries[question.id], standing.verdict.questions.get(question.id)
+        marking, result = (
+            standing.markings[question.id],
+            standing.verdict.questions.get(question.id),
+        )
         section.answer = self.reading.answers.get(question.id)
         if question.kind == "written" and not section.answer:
-            section.lacks_an_answer = not self._was_found_elsewhere(entry)
+            section.lacks_an_answer = not self._was_found_elsewhere(marking)
         if result:
             self._add_checks(section, result)
         if self.public:
             return section
-        section.mark, section.comment = standing.marks[question.id], entry.comment
-        section.ticks = list(_ticks(entry, standing.schemes[question.id]))
+        section.mark, section.comment = standing.marks[question.id], marking.comment
+        section.ticks = list(_ticks(marking, standing.schemes[question.id]))
         if result:
-            self._add_findings(section, result, entry)
+            self._add_findings(section, result, marking)
         return section
 
-    def _was_found_elsewhere(self, entry: Entry) -> bool:
+    def _was_found_elsewhere(self, marking: Marking) -> bool:
         """Return whether a person has marked an answer that the kit did not find, as in a PDF."""
         if not self.standing.verdict.scored:
             return True
-        return not self.public and bool(entry.mark or entry.comment)
+        return not self.public and bool(marking.mark or marking.comment)
 
     def _add_checks(self, section: Section, result: QuestionResult) -> None:
         pairs = zip(result.checks, result.shares(section.question.points), strict=True)
@@ -134,18 +137,18 @@ class Feedback:
         section.accepted, section.notes = accepted, result.notes
         section.code = list(self._code_of(section.question, result.checks))
 
-    def _add_findings(self, section: Section, result: QuestionResult, entry: Entry) -> None:
+    def _add_findings(self, section: Section, result: QuestionResult, marking: Marking) -> None:
         question = section.question
         section.hint = "" if result.charged_to else result.hint
         section.reasons = list(reasons(result, question))
-        if entry.mark not in (None, result.mark(question)):
+        if marking.mark not in (None, result.mark(question)):
             section.graders_mark = result.mark(question)
         elif sums := arithmetic(result, question):
             section.reasons = [*section.reasons, sums]
-        section.places = [entry.line] if entry.line else result.places
+        section.places = [marking.line] if marking.line else result.places
         section.lines = [self._mark_line(section, place) for place in result.places]
-        if entry.line:
-            section.pointed_at = f"The staff point at {self._mark_line(section, entry.line)}"
+        if marking.line:
+            section.pointed_at = f"The staff point at {self._mark_line(section, marking.line)}"
 
     def _mark_line(self, section: Section, place: Place) -> str:
         """Mark a line in its listing, and return its place and its text."""
@@ -159,7 +162,7 @@ class Feedback:
                 return f"{place}: {''.join(lines).strip()}"
         return str(place)
 
-    def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[Listing]:
+    def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[ShownCode]:
         """Yield the cells that define its function or its variables. Each is shown once."""
         names = [question.id]
         if question.kind != "function":
@@ -194,12 +197,12 @@ class Feedback:
 rendered_once = lru_cache(maxsize=1024)(rendered)  # a whole class has the same rubric
 
 
-def _ticks(entry: Entry, scheme: Scheme) -> Iterator[Tick]:
+def _ticks(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
     """Yield lines that add up to a person's mark. A bare number has none, unless it says all."""
-    ticks = entry.ticks
-    if ticks is None and entry.mark in (0, scheme.points) and not scheme.is_for_code:
-        ticks = scheme.ticks_for([item.id for item in scheme.items if entry.mark], entry.mark)
-    if ticks is None or entry.mark is None or entry.waits:
+    ticks = marking.ticks
+    if ticks is None and marking.mark in (0, scheme.points) and not scheme.is_for_code:
+        ticks = scheme.ticks_for([item.id for item in scheme.items if marking.mark], marking.mark)
+    if ticks is None or marking.mark is None or marking.waits:
         return
     so_far = 0.0
     for item in (*scheme.items, *scheme.added):
@@ -210,7 +213,7 @@ def _ticks(entry: Entry, scheme: Scheme) -> Iterator[Tick]:
             yield Tick(points >= 0, sign + shown(points), item.text, item in scheme.added)
         elif item in scheme.items and not scheme.is_for_code:
             yield Tick(False, f"✗ 0 of {shown(points)}", item.text)
-    if rest := round(entry.mark - so_far, 2):
+    if rest := round(marking.mark - so_far, 2):
         why = "The marker's own adjustment" if ticks.offset else "To keep within the points"
         yield Tick(rest > 0, f"{rest:+g}", why if abs(rest) > 0.025 else "Rounding", True)
 

@@ -26,32 +26,38 @@ def is_for_a_person(standing: Standing, question: Question) -> bool:
     result = standing.verdict.questions.get(question.id)
     if result is None:
         return False
-    was_marked = bool(standing.entries[question.id].heads)
+    was_marked = bool(standing.markings[question.id].heads)
     return was_marked or result.needs_a_person or result.is_unexplained(question)
 
 
 def page_item(
-    standing: Standing, question: Question, reading: Reading, course: str, former: Mapping[str, str]
+    standing: Standing,
+    question: Question,
+    reading: Reading,
+    course_id: str,
+    former: Mapping[str, str],
 ) -> PageItem:
     """Return the item. `former` has the names that attempts had in an earlier format."""
-    id, entry = question.id, standing.entries[question.id]
+    id, marking = question.id, standing.markings[question.id]
     same, changed = _keys(standing, id, former)
     known = [*standing.given[id], *standing.undone[id]]
     item = {
         "question": id,
         "keys": same,
         "keysOfEarlierAnswers": changed,
-        "work": str(work_cell(course, standing, id, entry, standing.answer_to(id))),
-        "mark": entry.offered,
-        "comment": entry.comment,
-        "ticks": entry.ticks.ticked if entry.ticks else [],
-        "offset": entry.ticks.offset if entry.ticks else 0,
-        "line": f"{entry.line.cell}:{entry.line.line}:{entry.line.file}" if entry.line else "",
+        "work": str(work_cell(course_id, standing, id, marking, standing.answer_to(id))),
+        "mark": marking.offered,
+        "comment": marking.comment,
+        "ticks": marking.ticks.ticked if marking.ticks else [],
+        "offset": marking.ticks.offset if marking.ticks else 0,
+        "line": f"{marking.line.cell}:{marking.line.line}:{marking.line.file}"
+        if marking.line
+        else "",
         "merged": [mark.at for mark in known if mark.at],
         "note": _note(standing, question, reading),
     }
     if question.kind != "written":
-        is_needed = id in standing.blocked or bool(entry.waits)
+        is_needed = id in standing.blocked or bool(marking.waits)
         return item | _of_code(standing.verdict.questions[id], question, is_needed)
     answer = reading.answers.get(id)
     return item | {
@@ -80,7 +86,7 @@ def _keys(
 
 
 def _note(standing: Standing, question: Question, reading: Reading) -> str:
-    if waits := standing.entries[question.id].waits:
+    if waits := standing.markings[question.id].waits:
         return why_it_waits(waits)
     if question.id in standing.stale:
         return UNREAD

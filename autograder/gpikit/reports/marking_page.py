@@ -37,7 +37,7 @@ def handed_in_name(standing: Standing) -> str:
 
 def marking_page(
     grades: Grades,
-    course: str,
+    course_id: str,
     readings: Mapping[Standing, Reading],
     questions: Sequence[Question],
     addressing: Addressing,
@@ -47,7 +47,9 @@ def marking_page(
     homework = grades.homework
     # The order gives no name away, and stays when a roster renames students.
     order = sorted(readings, key=lambda standing: standing.attempt.id if standing.attempt else "")
-    items = _items(grades, course, {standing: readings[standing] for standing in order}, questions)
+    items = _items(
+        grades, course_id, {standing: readings[standing] for standing in order}, questions
+    )
     for item in items:
         if "html" in item:
             item["html"] = with_addresses(item["html"], addressing)
@@ -81,7 +83,10 @@ def _written_first(questions: Sequence[Question]) -> list[Question]:
 
 
 def _items(
-    grades: Grades, course: str, readings: Mapping[Standing, Reading], questions: Sequence[Question]
+    grades: Grades,
+    course_id: str,
+    readings: Mapping[Standing, Reading],
+    questions: Sequence[Question],
 ) -> list[PageItem]:
     former: dict[str, str] = {}
     for names in grades.log.facts(FormerNames):
@@ -91,7 +96,7 @@ def _items(
         own = []
         for number, (standing, reading) in enumerate(readings.items()):
             if is_for_a_person(standing, question):
-                item = page_item(standing, question, reading, course, former)
+                item = page_item(standing, question, reading, course_id, former)
                 own.append(item | {"student": number})
         items += sorted(own, key=lambda item: item.get("group", ""))
     return items

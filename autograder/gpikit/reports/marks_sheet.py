@@ -9,8 +9,8 @@ from ..common.tables import BOM, Row, as_text, csv_text, key
 from ..grading.verdict import Status
 from ..ledger.facts import ADJUSTMENT
 from ..ledger.grades import Grades
-from ..ledger.marks import Entry
-from ..ledger.sheets.lines import Line, Sheet
+from ..ledger.marks import Marking
+from ..ledger.sheets.lines import Sheet, SheetLine
 from ..ledger.sheets.whose import students_of
 from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
@@ -20,10 +20,10 @@ HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note", "a
 Place = tuple[object, str, str]  # whose, the question, and which adjustment
 
 
-def marks_sheet(grades: Grades, course: str, taken_in: Sheet | None) -> bytes:
+def marks_sheet(grades: Grades, course_id: str, taken_in: Sheet | None) -> bytes:
     """Return the sheet, laid out like the one that was taken in, if there was one."""
     fresh: dict[Place, Row] = {}
-    for place, row in _rows(grades, course):
+    for place, row in _rows(grades, course_id):
         fresh.setdefault(place, row)
     if taken_in is None:
         text = csv_text([HEADER, *fresh.values()])
@@ -46,7 +46,7 @@ def marks_sheet(grades: Grades, course: str, taken_in: Sheet | None) -> bytes:
     return table.to_bytes(rows)
 
 
-def _has_no_place(line: Line, grades: Grades) -> bool:
+def _has_no_place(line: SheetLine, grades: Grades) -> bool:
     """Return whether a row is for a question that is not set, or for work that nobody here has."""
     is_set = any(question.id == line.question for question in grades.homework.questions)
     if not is_set and line.question != ADJUSTMENT:
@@ -63,26 +63,29 @@ def _place(standing: Standing, question: str, adjustment: str = "") -> Place:
     return standing.attempt or standing, question, ""
 
 
-def _rows(grades: Grades, course: str) -> Iterator[tuple[Place, Row]]:
+def _rows(grades: Grades, course_id: str) -> Iterator[tuple[Place, Row]]:
     for question in grades.homework.questions:
         for standing in grades.standings:
-            entry = standing.entries[question.id]
+            marking = standing.markings[question.id]
             is_to_mark = question.kind == "written" and standing.verdict.status is Status.GRADED
-            if is_to_mark or entry.heads or question.id in standing.blocked:
+            if is_to_mark or marking.heads or question.id in standing.blocked:
                 on = standing.answer_to(question.id)
-                row = _cells(course, standing, question.id, entry, on, question.points)
+                row = _cells(course_id, standing, question.id, marking, on, question.points)
                 yield _place(standing, question.id), row
     for standing in grades.standings:
         # An erased one keeps its row, which tells an older copy of the ledger that it was erased.
-        for on, entry in standing.adjustments.items():
-            yield _place(standing, ADJUSTMENT, on), _cells(course, standing, ADJUSTMENT, entry, on)
+        for on, marking in standing.adjustments.items():
+            yield (
+                _place(standing, ADJUSTMENT, on),
+                _cells(course_id, standing, ADJUSTMENT, marking, on),
+            )
 
 
 def _cells(
-    course: str,
+    course_id: str,
     standing: Standing,
     question: str,
-    entry: Entry,
+    marking: Marking,
     on: str,
     points: float | None = None,
 ) -> Row:
@@ -90,21 +93,21 @@ def _cells(
         as_text(standing.id),
         question,
         shown(points),
-        shown(entry.offered),
-        as_text(entry.comment),
-        str(work_cell(course, standing, question, entry, on)),
-        _note(standing, question, entry),
+        shown(marking.offered),
+        as_text(marking.comment),
+        str(work_cell(course_id, standing, question, marking, on)),
+        _note(standing, question, marking),
         standing.homework.name,
     ]
 
 
-def _note(standing: Standing, question: str, entry: Entry) -> str:
-    if entry.waits:
-        return as_text(why_it_waits(entry.waits))
+def _note(standing: Standing, question: str, marking: Marking) -> str:
+    if marking.waits:
+        return as_text(why_it_waits(marking.waits))
     if question in standing.blocked:
         return why_it_is_blocked(standing.blocked[question])
-    markers = ", ".join(dict.fromkeys(mark.who for mark in entry.heads))
-    is_erased = question == ADJUSTMENT and any(mark.erases for mark in entry.heads)
+    markers = ", ".join(dict.fromkeys(mark.who for mark in marking.heads))
+    is_erased = question == ADJUSTMENT and any(mark.erases for mark in marking.heads)
     return markers and f"{'erased ' if is_erased else ''}by {markers}"
 
 

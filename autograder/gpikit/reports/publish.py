@@ -34,7 +34,7 @@ def readings_of(grades: Grades, fetch: Fetch) -> dict[Standing, Reading]:
     return readings
 
 
-def publish(grades: Grades, fetch: Fetch, course: str, folder: Path) -> None:
+def publish(grades: Grades, fetch: Fetch, course_id: str, folder: Path) -> None:
     """Write all the pages and tables. `course` is the ledger's name for the course."""
     readings, attention = readings_of(grades, fetch), attention_in(grades)
     write_if_changed(folder / MATHJAX, script(MATHJAX).encode())
@@ -46,7 +46,7 @@ def publish(grades: Grades, fetch: Fetch, course: str, folder: Path) -> None:
         _write_student(standing, reading, fetch, folder / "students" / folder_name(standing.id))
     write_pictures(pictures, fetch, folder)
     addressing = embedding(fetch) if fit_in_a_page(pictures) else linking()
-    page = marking_page(grades, course, readings, grades.homework.questions, addressing)
+    page = marking_page(grades, course_id, readings, grades.homework.questions, addressing)
     write_if_changed(folder / "written.html", page)
     alike = likenesses({standing: reading.phrases for standing, reading in readings.items()})
     write_if_changed(folder / "report.html", class_report(grades, alike))

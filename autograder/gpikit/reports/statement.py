@@ -6,7 +6,7 @@ from ..common.pages import shown
 from ..ledger.standing import Standing
 
 
-class Line(NamedTuple):
+class StatementLine(NamedTuple):
     words: str
     points: float
 
@@ -16,7 +16,7 @@ class Line(NamedTuple):
 
 
 class Statement(NamedTuple):
-    lines: list[Line]
+    lines: list[StatementLine]
     total: float
     out_of: float
 
@@ -35,14 +35,14 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
         return None
     lines = _on_questions(standing)
     for points, why in standing.adjusted if personal else []:
-        lines.append(Line(f"Adjustment: {why}" if why else "Adjustment", points))
+        lines.append(StatementLine(f"Adjustment: {why}" if why else "Adjustment", points))
     for points, why in standing.penalty:
-        lines.append(Line(f"Lateness: {why}", points))
+        lines.append(StatementLine(f"Lateness: {why}", points))
     if personal and standing.homework.quiz.points:
-        lines.append(Line(f"Quiz: {quiz_in_words(standing)}", standing.from_the_quiz))
+        lines.append(StatementLine(f"Quiz: {quiz_in_words(standing)}", standing.from_the_quiz))
     total = round(sum(line.points for line in lines), 2)
     if total < 0:
-        lines.append(Line("No total is below zero", -total))
+        lines.append(StatementLine("No total is below zero", -total))
     out_of = standing.homework.total_points if personal else standing.homework.points
     return Statement(lines, max(0.0, total), out_of)
 
@@ -57,7 +57,7 @@ def quiz_in_words(standing: Standing) -> str:
     return quiz.word or f"{shown(quiz.marks[0].mark)} of {shown(quiz.marks[0].out_of)}"
 
 
-def _on_questions(standing: Standing) -> list[Line]:
+def _on_questions(standing: Standing) -> list[StatementLine]:
     checks = deductions = written = 0.0
     overrides = []
     for question in standing.homework.questions:
@@ -66,21 +66,25 @@ def _on_questions(standing: Standing) -> list[Line]:
             written += mark
         elif result is None:
             if mark:
-                overrides.append(Line(f"{question.id}, marked by the staff", mark))
+                overrides.append(StatementLine(f"{question.id}, marked by the staff", mark))
         else:
             by_checks, by_grader = result.score(question.points), result.mark(question)
             checks += by_checks
             deductions += by_grader - by_checks
             if mark != by_grader:
                 words = f"{question.id}, which the staff set to {shown(mark)}"
-                overrides.append(Line(words, round(mark - by_grader, 2)))
+                overrides.append(StatementLine(words, round(mark - by_grader, 2)))
 
-    lines = [Line("Checks passed", round(checks, 2))] if standing.verdict.questions else []
+    lines = [StatementLine("Checks passed", round(checks, 2))] if standing.verdict.questions else []
     if round(deductions, 2):
-        lines.append(Line("Credit beyond the checks, after deductions", round(deductions, 2)))
+        lines.append(
+            StatementLine("Credit beyond the checks, after deductions", round(deductions, 2))
+        )
     lines += overrides
     questions = standing.homework.of_kind("written")
     if questions:
         is_open = any(question.id in standing.unmarked for question in questions)
-        lines.append(Line("Written answers" + (" so far" if is_open else ""), round(written, 2)))
+        lines.append(
+            StatementLine("Written answers" + (" so far" if is_open else ""), round(written, 2))
+        )
     return lines

@@ -9,36 +9,36 @@ from ..course.lateness import late_by
 from ..grading.verdict import QuestionResult
 from ..ledger.attempts import Attempt
 from ..ledger.facts import Mark, QuizMark
-from ..ledger.flags import Flag, Kind
+from ..ledger.flags import Flag, FlagKind
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 
 MOST_QUESTIONS = 4  # that one flag names
 ON_TIME = {
-    Kind.NO_TIME: "nothing says when it was handed in",
-    Kind.NO_ZONE: "its lateness depends on a time zone: set `zone` in the late rule",
-    Kind.NO_ROW: (
+    FlagKind.NO_TIME: "nothing says when it was handed in",
+    FlagKind.NO_ZONE: "its lateness depends on a time zone: set `zone` in the late rule",
+    FlagKind.NO_ROW: (
         "no grading worksheet is known to be about this upload: grade the zip as Moodle wrote it, "
         "with a new worksheet as --roster"
     ),
-    Kind.TIME_IN_DOUBT: (
+    FlagKind.TIME_IN_DOUBT: (
         "its time is from a zip that a student could have made: if the system made it, grade it "
         "again with --layout download"
     ),
-    Kind.VERDICT_DIFFERS: "Moodle does not call it late, but by course.toml it may be",
-    Kind.LATER_UPLOAD: (
+    FlagKind.VERDICT_DIFFERS: "Moodle does not call it late, but by course.toml it may be",
+    FlagKind.LATER_UPLOAD: (
         "a worksheet shows a later change than this upload: if that is a new file, grade a new "
         "download"
     ),
-    Kind.DRAFT: "it is a draft that was never submitted",
-    Kind.OTHER_ZONE: "its receipt names a zone that is not the course's, and could be several",
-    Kind.RIVAL_VERDICTS: "the worksheet that came last calls it later than an earlier one did",
-    Kind.REMOVED: "the last worksheet shows no submission: if it was removed, `gpikit drop` it",
-    Kind.EXTENSION_CLOCK: (
+    FlagKind.DRAFT: "it is a draft that was never submitted",
+    FlagKind.OTHER_ZONE: "its receipt names a zone that is not the course's, and could be several",
+    FlagKind.RIVAL_VERDICTS: "the worksheet that came last calls it later than an earlier one did",
+    FlagKind.REMOVED: "the last worksheet shows no submission: if it was removed, `gpikit drop` it",
+    FlagKind.EXTENSION_CLOCK: (
         "it came near the end of an extension, and the worksheet does not show in which zone that "
         "is: put the extension into course.toml"
     ),
-    Kind.RIVAL_DATES: "copies of the ledger date it differently",
+    FlagKind.RIVAL_DATES: "copies of the ledger date it differently",
 }
 
 
@@ -81,17 +81,17 @@ def why_it_waits(flag: Flag) -> str:
     marks: list[Mark] = flag.details["marks"]
     first = mark_in_words(marks[0])
     match flag.kind:
-        case Kind.RIVAL_MARKS:
+        case FlagKind.RIVAL_MARKS:
             return f"the marks conflict: {', and '.join(map(mark_in_words, marks))}"
-        case Kind.ANSWER_CHANGED:
+        case FlagKind.ANSWER_CHANGED:
             return f"the work has changed since it got {first}"
-        case Kind.POINTS_CHANGED:
+        case FlagKind.POINTS_CHANGED:
             return f"it got {first} when it was out of {shown(marks[0].out_of)}"
-        case Kind.RUBRIC_CHANGED:
+        case FlagKind.RUBRIC_CHANGED:
             return f"the rubric has changed since it got {first}{_on_items(flag)}"
-        case Kind.RESULT_CHANGED:
+        case FlagKind.RESULT_CHANGED:
             return f"it got {first} in place of a result that a new grading has changed"
-        case Kind.WORK_NOT_HELD:
+        case FlagKind.WORK_NOT_HELD:
             return (
                 f"{first} was given on work that this ledger does not hold. Grade that work, or "
                 "`gpikit merge` the ledger that has it"
@@ -134,56 +134,56 @@ def in_words(flag: Flag, standing: Standing) -> str:
     if "attempt" in details or "attempts" in details:
         return _on_attempts(flag, standing)
     match flag.kind:
-        case Kind.RIVAL_BUILDS:
+        case FlagKind.RIVAL_BUILDS:
             return (
                 "the ledger holds builds with different questions, and neither was made from the "
                 "other: run `gpikit grade --these-keys` in the folder whose build should count"
             )
-        case Kind.UNMERGED_COPY:
+        case FlagKind.UNMERGED_COPY:
             path = shlex.quote(str(details["path"]))
             return f"another copy of the ledger holds more: `gpikit merge {path}`, or move it away"
-        case Kind.RIVAL_GROUPS:
+        case FlagKind.RIVAL_GROUPS:
             steps = _either(details["steps"])
             return f"two rosters put them in different groups: `gpikit undo` one (step {steps})"
-        case Kind.NO_SCORE:
+        case FlagKind.NO_SCORE:
             return f"{details['status']}: {details['cause']}".removesuffix(": ")
-        case Kind.STALE:
+        case FlagKind.STALE:
             return f"has not been graded with today's key of {_few(details)}: run `gpikit grade`"
-        case Kind.STALE_WITHOUT_FILES:
+        case FlagKind.STALE_WITHOUT_FILES:
             return (
                 f"has not been graded with today's key of {_few(details)}, and its files were not "
                 "kept: run `gpikit grade` on its download"
             )
-        case Kind.COULD_NOT_RUN:
+        case FlagKind.COULD_NOT_RUN:
             questions = ", ".join(details["questions"])
             return f"{questions} could not be run here ({details['why']}): look, and enter a mark"
-        case Kind.SHARED_HELPER:
+        case FlagKind.SHARED_HELPER:
             return (
                 f"{', '.join(details['questions'])} may fail only through the helper "
                 f"{details['helper']}, which {details['charged']} pays for: look, and enter a mark"
             )
-        case Kind.NO_QUIZ_MARK:
+        case FlagKind.NO_QUIZ_MARK:
             return "has no quiz mark: enter one, `absent` or `excused`, with `gpikit quiz --marks`"
-        case Kind.RIVAL_QUIZ_MARKS:
+        case FlagKind.RIVAL_QUIZ_MARKS:
             return on_rival_quiz_marks(details["rivals"])
-        case Kind.LEFT_THE_GROUP:
+        case FlagKind.LEFT_THE_GROUP:
             return f"{details['student']} is no longer in its group"
-        case Kind.LATE:
+        case FlagKind.LATE:
             return late_by(details["days"]) if details["days"] else "late"
-        case Kind.UNKNOWN_EXTENSION:
+        case FlagKind.UNKNOWN_EXTENSION:
             return (
                 f"is the extension for {details['name']} theirs? No one student has that id: "
                 "correct it, or pass a roster that has it to `gpikit grade`"
             )
-        case Kind.HANDOUTS_NAME:
+        case FlagKind.HANDOUTS_NAME:
             return "still has the handout's name: whose is it?"
-        case Kind.NAMESAKE:
+        case FlagKind.NAMESAKE:
             return f"another submission, {details['student']}, has the same name"
-        case Kind.NOT_ON_ROSTER:
+        case FlagKind.NOT_ON_ROSTER:
             return "is not on the roster"
-        case Kind.UNCONFINED:
+        case FlagKind.UNCONFINED:
             return "graded with --unconfined"
-        case Kind.SAME_VARIANT:
+        case FlagKind.SAME_VARIANT:
             return f"has the same variant as {', '.join(details['students'])}"
     return str(details["text"])
 
@@ -202,14 +202,14 @@ def _on_attempts(flag: Flag, standing: Standing) -> str:
     number, verdict = attempt.number, attempt.verdict
     either = _either(f"{each.number} ({each.upload.origin})" for each in attempts)
     match flag.kind:
-        case Kind.OWNER_IN_DOUBT:
+        case FlagKind.OWNER_IN_DOUBT:
             return f"whose is attempt {either}? {attempt.doubt}: `gpikit assign {number} STUDENT`"
-        case Kind.MEMBER_IN_DOUBT:
+        case FlagKind.MEMBER_IN_DOUBT:
             return (
                 f"one export lists them in the group of attempt {number}, and another does not: "
                 "grade the newer export with --latest"
             )
-        case Kind.UNORDERED:
+        case FlagKind.UNORDERED:
             question = (
                 f"is attempt {either} the later? Grade the later again with --latest, or "
                 f"`gpikit choose {student} ATTEMPT`"
@@ -217,18 +217,18 @@ def _on_attempts(flag: Flag, standing: Standing) -> str:
             if standing.person:
                 return question
             return f"{question}. If one is another student's, `gpikit assign ATTEMPT NAME --new`"
-        case Kind.RIVAL_CHOICES:
+        case FlagKind.RIVAL_CHOICES:
             return (
                 f"should attempt {either} count? Each was chosen: `gpikit choose {student} ATTEMPT`"
             )
-        case Kind.CHOSEN_AND_DROPPED:
+        case FlagKind.CHOSEN_AND_DROPPED:
             return (
                 f"attempt {number} was both chosen and dropped: `gpikit choose {student} ATTEMPT`, "
                 "or `gpikit undo` one of those steps"
             )
-        case Kind.LATER_HAS_NO_SCORE:
+        case FlagKind.LATER_HAS_NO_SCORE:
             return f"attempt {number} has no score ({verdict.cause})"
-        case Kind.LATER_IS_NO_WORK:
+        case FlagKind.LATER_IS_NO_WORK:
             why = verdict.cause or verdict.status
             return f"keeps its earlier marks, as attempt {number} does not count ({why})"
     other: Attempt = flag.details["other"]

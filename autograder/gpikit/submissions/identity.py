@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..lms.people import Id, Kind, Person, letters, names_agree, same_name, squeezed
+from ..lms.people import Id, IdKind, Person, letters, names_agree, same_name, squeezed
 
-UNTYPED = (Kind.PLAIN, Kind.LABEL)
+UNTYPED = (IdKind.PLAIN, IdKind.LABEL)
 # Small numbers that no roster has in a column of its own making, and that often match by chance.
-INTERNAL = (Kind.MOODLE, Kind.BRIGHTSPACE, Kind.ANONYMOUS)
-LASTING = (Kind.CANVAS, Kind.EMAIL)  # these stay a person's when the name changes
+INTERNAL = (IdKind.MOODLE, IdKind.BRIGHTSPACE, IdKind.ANONYMOUS)
+LASTING = (IdKind.CANVAS, IdKind.EMAIL)  # these stay a person's when the name changes
 # A student is shown under the first of these kinds that any roster leads with.
-SHOWN = (Kind.CANVAS, Kind.MOODLE, Kind.NUMBER, Kind.PLAIN, Kind.LOGIN, Kind.EMAIL)
+SHOWN = (IdKind.CANVAS, IdKind.MOODLE, IdKind.NUMBER, IdKind.PLAIN, IdKind.LOGIN, IdKind.EMAIL)
 
 
 @dataclass(eq=False)
@@ -79,10 +79,11 @@ class Register:
         self.by_letters: dict[str, dict[Student, None]] = defaultdict(dict)
         self.groups: dict[str, Groups] = {}  # by the letters of their names
         self.shared_names: set[str] = set()  # that several senders have, and so are no evidence
-        self.fitting: set[Kind] = set()  # most senders' ids of these kinds are known
+        self.fitting: set[IdKind] = set()  # most senders' ids of these kinds are known
         # Ids of a known kind go first, so that a plain id finds all whom it could mean.
         newest_first = sorted(
-            enumerate(rosters), key=lambda r: (not r[1] or r[1][0].ids[0].kind is Kind.PLAIN, -r[0])
+            enumerate(rosters),
+            key=lambda r: (not r[1] or r[1][0].ids[0].kind is IdKind.PLAIN, -r[0]),
         )
         for number, roster in newest_first:
             self._enrol(number, roster)
@@ -119,7 +120,7 @@ class Register:
 
     def expect(self, persons: Iterable[Person]) -> None:
         """Note what these have in common, before any one of them is looked for."""
-        ids, votes = defaultdict(set), Counter[Kind]()
+        ids, votes = defaultdict(set), Counter[IdKind]()
         for person in dict.fromkeys(persons):
             for id in map(_folded, person.ids):
                 votes[id.kind] += 1 if self.by_value.get(id.value) else -1
@@ -145,7 +146,7 @@ class Register:
             return Match([self.by_person[person]])
         if (group := self.group(person)).students:
             return group
-        if person.ids and person.ids[0].kind is Kind.LABEL:
+        if person.ids and person.ids[0].kind is IdKind.LABEL:
             return self._labelled(person)
         return self._individual(person)
 
@@ -156,7 +157,7 @@ class Register:
         group's in Moodle, and one member's elsewhere.
         """
         alike = self.groups.get(squeezed(sender.name), {})
-        ids = [id for id in map(_folded, sender.ids) if id.kind is not Kind.MOODLE]
+        ids = [id for id in map(_folded, sender.ids) if id.kind is not IdKind.MOODLE]
         sure, possible = {}, {}
         for name, members in alike.items():
             if ids:
@@ -207,7 +208,7 @@ class Register:
         """Whether a plain id is evidence. Without names, such ids must fit most of a class."""
         for ours in map(_folded, person.ids):
             for theirs in student.ids:
-                if ours.value != theirs.value or Kind.PLAIN not in (ours.kind, theirs.kind):
+                if ours.value != theirs.value or IdKind.PLAIN not in (ours.kind, theirs.kind):
                     continue
                 if ours.kind in INTERNAL or theirs.kind in INTERNAL:
                     if any(same_name(person.name, name) for name in student.names):

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from ..common.errors import UnreadableError
 from ..course.homework import Homework
-from ..lms.people import Id, Kind, Person
+from ..lms.people import Id, IdKind, Person
 from .candidates import is_homework
 from .entries import Entry, is_zip
 from .notebook import imports, is_notebook, is_script, read_work, stem
@@ -61,7 +61,7 @@ class Node:
     def sender(self) -> Person:
         """Whom its name stands for, if no system has named it."""
         labels = [self.label, re.sub(r" ?\(\d+\)$", "", self.label)]  # a browser's second copy
-        return Person(tuple(Id(Kind.LABEL, label) for label in dict.fromkeys(labels)))
+        return Person(tuple(Id(IdKind.LABEL, label) for label in dict.fromkeys(labels)))
 
     @property
     def code(self) -> list[Entry]:

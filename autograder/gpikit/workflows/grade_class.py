@@ -45,7 +45,7 @@ class Done(NamedTuple):
 
 
 @dataclass
-class Request:
+class GradeRequest:
     paths: Sequence[Path] = ()
     roster: Path | None = None
     layout: Layout | None = None
@@ -56,7 +56,7 @@ class Request:
     these_keys: bool = False  # this folder's last build counts, whatever the ledger holds
 
 
-def grade_class(homework: Homework, out: Path, request: Request) -> Summary:
+def grade_class(homework: Homework, out: Path, request: GradeRequest) -> Summary:
     """Take in what is named, bring every attempt to today's keys, and write the grades."""
     with contextlib.ExitStack() as stack:
         has_news = bool(request.paths or request.roster)
@@ -94,7 +94,7 @@ def _take_in_keys(update: Update, these_keys: bool) -> None:
     ledger.record(command, [keys])
 
 
-def _take_in(update: Update, request: Request) -> set[str]:
+def _take_in(update: Update, request: GradeRequest) -> set[str]:
     """Store the roster and the attempts, and return the ids of all attempts that were named."""
     ledger, grades = update.ledger, update.grades
     facts: list[Fact] = []
@@ -123,7 +123,7 @@ def _take_in(update: Update, request: Request) -> set[str]:
     return {upload.id for upload in uploads}
 
 
-def _command(request: Request) -> str:
+def _command(request: GradeRequest) -> str:
     words = ["grade", *map(str, request.paths)]
     if request.roster:
         words += ["--roster", str(request.roster)]
@@ -133,7 +133,7 @@ def _command(request: Request) -> str:
 
 
 def _in_need_of_grading(
-    grades: Grades, named: set[str], request: Request, summary: Summary
+    grades: Grades, named: set[str], request: GradeRequest, summary: Summary
 ) -> list[Attempt]:
     """Return the attempts to run, and note in the summary what becomes of the others."""
     store, found = Store(grades.homework), []
@@ -161,7 +161,7 @@ def _is_due(attempt: Attempt) -> bool:
     return bool(attempt.stale) or result.variants != attempt.variants
 
 
-def _may_go_better(attempt: Attempt, request: Request) -> bool:
+def _may_go_better(attempt: Attempt, request: GradeRequest) -> bool:
     """Return whether its result depends on how it was run, as when a library was missing."""
     verdict = attempt.verdict
     was_hindered = any(result.obstacle for result in verdict.questions.values())
@@ -191,7 +191,9 @@ def _job(attempt: Attempt, confined: bool) -> Job:
     return Job(attempt.upload, names_of(attempt), earlier)
 
 
-def _grade(attempts: Sequence[Attempt], judge: Judge, update: Update, request: Request) -> None:
+def _grade(
+    attempts: Sequence[Attempt], judge: Judge, update: Update, request: GradeRequest
+) -> None:
     """Run the attempts, and store the results as they come."""
     grades, ledger, summary = update.grades, update.ledger, update.summary
     jobs = [_job(attempt, request.confined) for attempt in attempts]

@@ -69,19 +69,19 @@ def _write_share(
     update: Update, readings: Mapping[Standing, Reading], questions: Sequence[Question], name: str
 ) -> Path:
     """Write one page or, if its pictures are too many for that, a zip of the page and them."""
-    grades, course, fetch = update.grades, update.ledger.course, update.ledger.fetch
+    grades, course_id, fetch = update.grades, update.ledger.course_id, update.ledger.fetch
     answers = [r.answers[q.id] for r in readings.values() for q in questions if q.id in r.answers]
     pictures = pictures_in(answer.html for answer in answers)
     alone, zipped = (update.out / "shares" / f"{name}.{ending}" for ending in ("html", "zip"))
     if fit_in_a_page(pictures):
         write_whole(
-            alone, marking_page(grades, course, readings, questions, embedding(fetch), name)
+            alone, marking_page(grades, course_id, readings, questions, embedding(fetch), name)
         )
         zipped.unlink(missing_ok=True)
         return alone
     with _new_zip(zipped) as archive:
         archive.writestr(
-            alone.name, marking_page(grades, course, readings, questions, linking(), name)
+            alone.name, marking_page(grades, course_id, readings, questions, linking(), name)
         )
         for picture in pictures:
             archive.writestr(f"{FOLDER}/{picture}", fetched(picture, fetch), zipfile.ZIP_STORED)

@@ -13,7 +13,7 @@ from ..ledger.facts import Order, Roster, named, roster_of
 from ..ledger.grades import Grades
 from ..ledger.ordering import later_than
 from ..lms import moodle
-from ..lms.moodle_status import verdict_in
+from ..lms.moodle_status import timeliness_in
 from ..lms.people import Person
 from ..lms.roster import read_roster
 from ..submissions.candidates import Fetch, candidates
@@ -43,7 +43,7 @@ def is_contradicted(roster: Roster, grades: Grades) -> bool:
 
 
 def _about(person: Person) -> object:
-    return person.groups, person.handed_in, verdict_in(person.status), person.due
+    return person.groups, person.handed_in, timeliness_in(person.status), person.due
 
 
 def as_the_latest(roster: Roster, grades: Grades) -> Roster:

@@ -29,7 +29,7 @@ def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Su
             if not ledger.format:
                 ledger.create(homework.name, homework.secret)
             for file, other in zip(files, others, strict=True):
-                if other.course != ledger.course:
+                if other.course_id != ledger.course_id:
                     raise KitError(f"{file} is another course's: it was made with another secret.")
                 if file.resolve() != ledger.path.resolve():
                     ledger.absorb(other)

@@ -16,8 +16,8 @@ from ..course.files.running import time_limit
 from ..course.homework import Homework
 from ..course.known_mistakes import Program, model
 from ..course.spec import Question
-from ..grading.repair.edits import Editor
 from ..grading.repair.expressions import Rank
+from ..grading.repair.patches import Patcher
 
 # Edits that mend students' code, and that do no harm to right code.
 HARMLESS = re.compile(r"__import__|^\(abs\(|\.T\)$|dtype=float|\n")
@@ -40,21 +40,21 @@ def _mutants(source: str) -> dict[str, str]:
     """Each one's source, by a description of its change."""
     found, lines = {}, source.split("\n")
     for tree in (node for node in ast.parse(source).body if isinstance(node, Definition)):
-        for edit in Editor(source, tree).edits():
-            (start, end, new), *_ = edit.splices
+        for patch in Patcher(source, tree).patches():
+            (start, end, new), *_ = patch.splices
             old = source.encode()[start:end].decode()
             if (
-                edit.rank <= Rank.POSSIBLE
+                patch.rank <= Rank.POSSIBLE
                 and old
-                and not edit.splices[1:]
+                and not patch.splices[1:]
                 and not HARMLESS.search(new)
             ):
                 with contextlib.suppress(SyntaxError):
-                    compile(changed := edit.applied(source), "", "exec")
+                    compile(changed := patch.applied(source), "", "exec")
                     new = new if new == "pass" else ast.unparse(ast.parse(new))
                     was = old.partition("\n")[0]
                     if ast.dump(ast.parse(changed)) != ast.dump(ast.parse(source)):
-                        found[f"`{new}` for `{was}` in `{lines[edit.line - 1].strip()}`"] = changed
+                        found[f"`{new}` for `{was}` in `{lines[patch.line - 1].strip()}`"] = changed
     return found
 
 
@@ -84,7 +84,7 @@ def mutants_of(homework: Homework, question: Question) -> Mutants:
         found.tried += 1
         with contextlib.suppress(Exception), time_limit(SECONDS):
             program = Program(homework.answers, source)
-            if not any(program.observe(case).fault for case in cases):
-                is_wrong = any(program.observe(case).fault for case in others)
+            if not any(program.observe(case).mismatch for case in cases):
+                is_wrong = any(program.observe(case).mismatch for case in others)
                 (found.missed if is_wrong else found.undecided).append(change)
     return found

@@ -34,7 +34,7 @@ from .update import Update
 
 
 @dataclass
-class Request:
+class QuizRequest:
     roster: Path | None = None
     count: int = 0
     students: Sequence[str] = ()  # if only some are to have a paper
@@ -63,7 +63,7 @@ class SetQuiz:
     moved_to: Path | None = None  # where the files that were there have gone
 
 
-def set_quiz(homework: Homework, built: Homework, out: Path, request: Request) -> SetQuiz:
+def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizRequest) -> SetQuiz:
     """Write the quiz. `homework` is as the course folder has it now, with the latest items."""
     topics = topics_to_set(homework)
     setters = [Setter(homework, topic) for topic in topics]
@@ -102,7 +102,7 @@ def _with_the_roster(update: Update, path: Path | None) -> Grades:
     return update.supposing([intake.roster_in(path, update.grades)])
 
 
-def _from_the_class(grades: Grades, request: Request) -> list[Sitter]:
+def _from_the_class(grades: Grades, request: QuizRequest) -> list[Sitter]:
     standings = grades.standings
     if request.roster:
         students = [grades.register.by_person[person] for person in read_roster(request.roster)]
@@ -122,7 +122,7 @@ def _sitter(standing: Standing) -> Sitter:
     return Sitter(standing.id, standing.name, attempt.upload, standing.verdict)
 
 
-def _from_the_request(request: Request) -> list[Sitter]:
+def _from_the_request(request: QuizRequest) -> list[Sitter]:
     if request.count:
         return [Sitter("", f"Paper {number + 1:03}") for number in range(request.count)]
     if not request.roster:

@@ -96,7 +96,9 @@ def statements_of(grades: Grades) -> list[str]:
     """Return all that the gradebook and the feedback say of each student, to compare it."""
     statements = [repr(scheme) for scheme in grades.schemes.values() if scheme.added]
     for standing in grades.standings:
-        comments = [(entry.comment, entry.ticks, entry.line) for entry in standing.entries.values()]
+        comments = [
+            (marking.comment, marking.ticks, marking.line) for marking in standing.markings.values()
+        ]
         attempt = standing.attempt.id if standing.attempt else ""
         parts = attempt, standing.marks, standing.extras, comments, bool(standing.holds)
         points = grades.homework.quiz.points

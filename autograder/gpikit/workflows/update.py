@@ -12,7 +12,7 @@ from ..course.builds import builds_in
 from ..course.homework import Homework
 from ..ledger.database import Ledger
 from ..ledger.facts import OWN_SHEET, Fact, Mark, evidence_in
-from ..ledger.flags import Flag, Kind, flag
+from ..ledger.flags import Flag, FlagKind, flag
 from ..ledger.grades import Grades
 from ..ledger.grades_folder import copies_beside, opened, other_copy
 from ..ledger.keying import keying_of
@@ -86,7 +86,7 @@ class Update:
     def _unmerged_copies(self, log: Log) -> Iterator[Flag]:
         for path, theirs in self._logs_beside.items():
             if theirs is None or not theirs <= _knowledge(log):
-                yield flag(Kind.UNMERGED_COPY, path=path)
+                yield flag(FlagKind.UNMERGED_COPY, path=path)
 
     def record(self, command: str, facts: Sequence[Fact]) -> None:
         """Store these facts as one step."""
@@ -101,7 +101,7 @@ class Update:
         others = [path for path in others if path.resolve() != self._sheet_path.resolve()]
         if not is_changed and not others:
             return
-        reader = SheetReader(self.grades, self.ledger.course)
+        reader = SheetReader(self.grades, self.ledger.course_id)
         own: list[Mark] = []
         if is_changed:
             exists = own_bytes is not None or is_broken_link
@@ -118,12 +118,12 @@ class Update:
 
     def _read(self, path: Path, name: str) -> Sheet:
         ids = [question.id for question in self.grades.homework.assignment.questions]
-        return upgraded(read_sheet(path, name, ids), self.grades, self.ledger.course)
+        return upgraded(read_sheet(path, name, ids), self.grades, self.ledger.course_id)
 
     def name_of_sheet(self, path: Path) -> str:
         """Return a name for a sheet that stays the same if the course folder is moved."""
-        course, whole = self._homework.folder, path.resolve()
-        name = str(whole.relative_to(course) if whole.is_relative_to(course) else whole)
+        folder, whole = self._homework.folder, path.resolve()
+        name = str(whole.relative_to(folder) if whole.is_relative_to(folder) else whole)
         return f"./{name}" if name == OWN_SHEET else name.encode(errors="replace").decode()
 
     def _news(self, reader: SheetReader, sheet: Sheet) -> list[Mark]:
@@ -145,7 +145,7 @@ class Update:
         with self.ledger.transaction():
             self.ledger.add_note(TERMS, terms_of(grades.homework))
         self._write_sheet(grades)
-        publish(grades, self.ledger.fetch, self.ledger.course, self.out)
+        publish(grades, self.ledger.fetch, self.ledger.course_id, self.out)
         if self._have_statements_changed(grades):
             self._remove_outdated_exports()
         write_whole(self.out / STATEMENTS, name_of(statements_of(grades)).encode())
@@ -176,7 +176,7 @@ class Update:
                 self.summary.notes.append(note)
 
     def _write_sheet(self, grades: Grades) -> None:
-        data = marks_sheet(grades, self.ledger.course, self._sheet)
+        data = marks_sheet(grades, self.ledger.course_id, self._sheet)
         on_disk = self._sheet_path.read_bytes() if self._sheet_path.exists() else None
         # A sheet that was saved a moment ago is left for the next command to take in.
         if on_disk == self._sheet_bytes and on_disk != data:
@@ -206,7 +206,7 @@ class Update:
         for path in self.other_sheets:
             with contextlib.suppress(KitError):
                 sheet = self._read(path, OWN_SHEET)
-                if SheetReader(grades, self.ledger.course).news_in(sheet).marks:
+                if SheetReader(grades, self.ledger.course_id).news_in(sheet).marks:
                     yield f"{path} has marks that are not merged. Pass it to `gpikit marks`."
 
 

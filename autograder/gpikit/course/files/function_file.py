@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from ...questions.mistakes import FUEL, Edit, Kind, Mistake
+from ...questions.mistakes import FUEL, Edit, Mistake, MistakeKind
 from ..answers import edited
 from .given import Given
 from .python_file import Definition, PythonFile, bound_by, is_the_kits
@@ -116,7 +116,7 @@ class FunctionFile(QuestionFile):
         """Yield those that are written as functions, and then those of the list MISTAKES."""
         for name, definition in self.source.definitions.items():
             if (match := MISTAKE.fullmatch(name)) and name != self.id and name not in self.helpers:
-                yield self._written_out(definition, cast(Kind, match[1]), match[2])
+                yield self._written_out(definition, cast(MistakeKind, match[1]), match[2])
         fuel, listed = int(self.number("FUEL", FUEL)), self.setting("MISTAKES", [])
         with blaming(self.path, self.source.line_of("MISTAKES")):
             mistakes = list(listed)
@@ -137,7 +137,7 @@ class FunctionFile(QuestionFile):
         for edit in [] if self.is_the_kits else edits:  # the kit's are proved by its tests
             compile(edited(self.code, edit), "an edited model answer", "exec")
 
-    def _written_out(self, definition: Definition, kind: Kind, name: str) -> Mistake:
+    def _written_out(self, definition: Definition, kind: MistakeKind, name: str) -> Mistake:
         hint = ast.get_docstring(definition)
         if not hint:
             why = f"{definition.name} needs a docstring: it is the hint"

@@ -18,7 +18,7 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..policy import Trial
 from ..repair.definitions import Definitions
-from ..repair.edits import parameters_of
+from ..repair.patches import parameters_of
 from ..verdict import CHANGED, Fault
 from .closeness import Closeness
 from .parts import Part, asking_for, expected_parts, find_parts, wrong_format

@@ -28,7 +28,7 @@ def recognised(trial: Trial, function: str) -> MistakeForm | None:
 def named_faults(trial: Trial, function: str) -> list[Fault]:
     """Return faults that together account for every failure. If there are none, nothing does."""
     seen = trial.seen(function)
-    if not any(observation.fault for observation in seen) or trial.unwritten(function):
+    if not any(observation.mismatch for observation in seen) or trial.unwritten(function):
         return []
     form = recognised(trial, function)
     if form and (form.mistake.sign != "changed" or _only_changes(seen)):
@@ -50,7 +50,7 @@ def named_faults(trial: Trial, function: str) -> list[Fault]:
 
 
 def _diagnosed(trial: Trial, function: str, seen: Sequence[Observation]) -> MistakeForm | None:
-    if not any(observation.fault for observation in seen):
+    if not any(observation.mismatch for observation in seen):
         return None
     own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
     found = diagnose(seen, own)
@@ -59,7 +59,7 @@ def _diagnosed(trial: Trial, function: str, seen: Sequence[Observation]) -> Mist
 
 def _only_changes(seen: Sequence[Observation]) -> bool:
     """Return whether every result is right, apart from what it does to its arguments."""
-    return all(o.fault.kind is Flaw.CHANGED for o in seen if o.fault)
+    return all(o.mismatch.kind is Flaw.CHANGED for o in seen if o.mismatch)
 
 
 def _vouched_for(forms: Sequence[MistakeForm], seen: Sequence[Observation]) -> list[Fault]:
@@ -82,11 +82,11 @@ def _vouched_for(forms: Sequence[MistakeForm], seen: Sequence[Observation]) -> l
 def _pair(trial: Trial, function: str, seen: Sequence[Observation]) -> list[MistakeForm]:
     """Return two known mistakes that, made together, give these very results."""
     answers = trial.homework.answers
-    wrong = [o for o in seen if o.fault and o.outcome.returned and o.sketch.numbers]
+    wrong = [o for o in seen if o.mismatch and o.outcome.returned and o.sketch.numbers]
     if not wrong or is_trivial(seen):
         return []
     wrong.sort(key=lambda observation: cost(answers, observation.case))
-    right = [observation for observation in seen if not observation.fault]
+    right = [observation for observation in seen if not observation.mismatch]
     right.sort(key=lambda observation: cost(answers, observation.case))
 
     possible = []
@@ -101,7 +101,7 @@ def _pair(trial: Trial, function: str, seen: Sequence[Observation]) -> list[Mist
     pairs = []
     for number, second in enumerate(possible):
         pairs += [(first, second) for first in possible[:number] if first.mistake != second.mistake]
-    others = [observation for observation in seen if observation.fault]
+    others = [observation for observation in seen if observation.mismatch]
     for first, second in itertools.islice(pairs, MOST_PAIRS):
         both = _together(first, second)
         if both and all(o.sketch.matches(both.sketch(o.case)) for o in [*wrong, *others, *right]):

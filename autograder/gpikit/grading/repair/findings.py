@@ -14,7 +14,7 @@ from ..notebook_run import Notebook
 from ..policy import Trial
 from ..verdict import UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
-from .edits import parameters_of
+from .patches import parameters_of
 from .search import Change, Cure, Search
 from .shared_helpers import as_call_of, helpers_run, made_helpers
 

@@ -12,8 +12,8 @@ from gpikit_assignments.coursekit.diagnose import Observation, Suspect, diagnose
 
 from ..notebook_run import NotebookRun
 from .definitions import Definition
-from .edits import Edit, Editor, does_work
 from .expressions import Rank
+from .patches import Patch, Patcher, does_work
 
 # In steps, of which a line of the student's is one. They were tuned on the catalogue's mistakes
 # where a step takes one or two microseconds.
@@ -53,7 +53,7 @@ class Search:
         """`unit` is what may be edited, the likeliest first."""
         if not any(does_work(definition.tree) for definition in unit):
             return None
-        failing = [case for case in self.cases if any(o.fault for o in seen if o.case is case)]
+        failing = [case for case in self.cases if any(o.mismatch for o in seen if o.case is case)]
         change = self._one_change(unit, seen, failing)
         found = Cure([change]) if change else None
         if two and not found and not (all(o.outcome.returned for o in seen) and is_trivial(seen)):
@@ -68,7 +68,7 @@ class Search:
         return found
 
     def _two_changes(self, unit: list[Definition], seen: list[Observation]) -> Cure | None:
-        wrong = {o.case for o in seen if o.fault}
+        wrong = {o.case for o in seen if o.mismatch}
         right = [case for case in self.cases if case in {o.case for o in seen} - wrong]
         harmless = (lead for lead in self.leads if self._keeps(_changed(unit, lead), right))
         followed = []
@@ -78,14 +78,14 @@ class Search:
             if self.steps <= 0:
                 break
             named = None if is_trivial(ended) else diagnose(ended, self.suspects)
-            gains = sum(o.case in wrong and not o.fault for o in ended)
+            gains = sum(o.case in wrong and not o.mismatch for o in ended)
             followed.append((first, ended, named, gains))
             if named:
                 break
         if not followed:
             return None
         first, ended, named, gains = max(followed, key=lambda each: (bool(each[2]), each[3]))
-        failing = [o.case for o in ended if o.fault]
+        failing = [o.case for o in ended if o.mismatch]
         if second := self._one_change(_changed(unit, first), ended, failing):
             # Two changes in one line mend one fault, and what lies between them is ours.
             apart = (second.definition.name, second.line) != (first.definition.name, first.line)
@@ -98,7 +98,7 @@ class Search:
         self._install(unit)
         for index, case in enumerate(right):
             result = self._observe(case, MOST_FUEL // 8) if self.steps > 0 else None
-            if not result or (result.fault and not result.outcome.timed_out):
+            if not result or (result.mismatch and not result.outcome.timed_out):
                 right.insert(0, right.pop(index))
                 return False
         return True
@@ -110,7 +110,7 @@ class Search:
         order = sorted(self.cases, key=lambda case: case not in failing)
         self._install(unit)
         probes = [self._observe(case, MOST_FUEL // 8) for case in failing[:SCREENS]]
-        if not (probes := [o for o in probes if o.fault]):
+        if not (probes := [o for o in probes if o.mismatch]):
             return None  # the fault does not show again, so any edit would seem to mend it
         screen = min(probes, key=lambda o: o.outcome.steps)
         ended = 0 if screen.outcome.timed_out else screen.outcome.steps
@@ -119,13 +119,13 @@ class Search:
         queue = [(*key, max(LEAST_FUEL, 3 * ended)) for key in self._edits(unit, seen)]
         heapq.heapify(queue)
         while queue and self.steps > 0:
-            rank, number, definition, edit, fuel = heapq.heappop(queue)
-            change = Change(definition, edit.line, edit.applied(definition.source))
+            rank, number, definition, patch, fuel = heapq.heappop(queue)
+            change = Change(definition, patch.line, patch.applied(definition.source))
             self._install(_changed(unit, change))
             result = self._observe(screen.case, fuel)
             if result.outcome.timed_out and fuel < MOST_FUEL:
-                heapq.heappush(queue, (rank + 1.5, number, definition, edit, 8 * fuel))
-            elif not result.fault:
+                heapq.heappush(queue, (rank + 1.5, number, definition, patch, 8 * fuel))
+            elif not result.mismatch:
                 if self._passes(order):
                     return change
                 self.leads.append(change)
@@ -135,19 +135,19 @@ class Search:
 
     def _edits(
         self, unit: list[Definition], seen: list[Observation]
-    ) -> Iterator[tuple[float, int, Definition, Edit]]:
-        raised = (o.outcome for o in seen if o.fault and not o.outcome.stopped)
+    ) -> Iterator[tuple[float, int, Definition, Patch]]:
+        raised = (o.outcome for o in seen if o.mismatch and not o.outcome.stopped)
         crashed = {outcome.where.partition(": ")[2] for outcome in raised}
         number = 0
         for position, definition in enumerate(unit):
             lines = [line.strip() for line in definition.source.split("\n")]
-            for edit in Editor(definition.source, definition.tree, self.functions).edits():
+            for patch in Patcher(definition.source, definition.tree, self.functions).patches():
                 # The line that raised comes first, but not its far-fetched edits.
                 head_start = 1.2 * (
-                    lines[edit.line - 1] in crashed and edit.rank < Rank.FAR_FETCHED
+                    lines[patch.line - 1] in crashed and patch.rank < Rank.FAR_FETCHED
                 )
                 number += 1
-                yield edit.rank + 1.1 * bool(position) - head_start, number, definition, edit
+                yield patch.rank + 1.1 * bool(position) - head_start, number, definition, patch
 
     def _passes(self, order: list[Case]) -> bool:
         """A case that fails is asked first from then on."""
@@ -156,10 +156,10 @@ class Search:
             result = self._observe(case, MOST_FUEL)
             if result.outcome.timed_out and 4 * len(long) < index:
                 long.append(case)
-            elif result.fault:
+            elif result.mismatch:
                 order.insert(0, order.pop(index))
                 return False
-        return not any(self._observe(case, 0).fault for case in long)
+        return not any(self._observe(case, 0).mismatch for case in long)
 
     def _install(self, unit: Sequence[Definition]) -> None:
         # A constant goes first, as a function may take it for a default.
@@ -182,5 +182,5 @@ def _changed(unit: list[Definition], change: Change) -> list[Definition]:
 
 def _shows_itself(mistake: Suspect, seen: list[Observation]) -> bool:
     """Whether the code had this mistake's own wrong results before it was edited."""
-    wrong = [o for o in seen if o.fault and mistake.sketch(o.case).kind != "pass"]
+    wrong = [o for o in seen if o.mismatch and mistake.sketch(o.case).kind != "pass"]
     return any(o.outcome.returned and o.sketch.matches(mistake.sketch(o.case)) for o in wrong)

@@ -9,7 +9,7 @@ from ...course.known_mistakes import cost, parameters
 from ...submissions.notebook import Work
 from ..policy import Trial
 from .definitions import Definition, Definitions
-from .edits import parameters_of
+from .patches import parameters_of
 
 MOST_CALLS = 4  # of one function, that are made again to see what they run
 FUEL = 20_000  # steps of each

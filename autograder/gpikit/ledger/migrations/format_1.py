@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from ...common.errors import KitError
 from ...course.homework import Homework
 from ...grading.verdict import Status, Verdict
-from ...lms.people import Id, Kind, Person
+from ...lms.people import Id, IdKind, Person
 from ..database import Ledger, login, verdict_json
 from ..facts import NO_WORK, OWN_SHEET
 from ..grades import plain
@@ -109,7 +109,7 @@ def _names(records: list[Record], keys: dict[str, str]) -> Iterator[tuple[str, s
 
 def _upload(record: Record, ledger: Ledger) -> Body:
     sender = _sender(record)
-    systems = {Kind.CANVAS: "Canvas", Kind.MOODLE: "Moodle", Kind.LABEL: ""}
+    systems = {IdKind.CANVAS: "Canvas", IdKind.MOODLE: "Moodle", IdKind.LABEL: ""}
     return {
         "senders": [asdict(sender)],
         "origin": WITHOUT_FILES + (record["source"] or record["student"]),
@@ -129,13 +129,16 @@ def _sender(record: Record) -> Person:
     """The record does not name the system, but each left its own traces."""
     filed = record["filed_as"] or record["student"]
     if record["origin"]:
-        return Person((Id(Kind.LABEL, filed),), place=f"{WITHOUT_FILES}{record['origin']}")
+        return Person((Id(IdKind.LABEL, filed),), place=f"{WITHOUT_FILES}{record['origin']}")
     if _is_gradescope(record):
         values = dict.fromkeys([filed, *(alias for alias in record["aliases"] if "@" in alias)])
         return Person(
-            tuple(Id(Kind.EMAIL if "@" in v else Kind.NUMBER, v) for v in values), record["name"]
+            tuple(Id(IdKind.EMAIL if "@" in v else IdKind.NUMBER, v) for v in values),
+            record["name"],
         )
-    return Person((Id(Kind.CANVAS if record["attempt"] else Kind.MOODLE, filed),), record["name"])
+    return Person(
+        (Id(IdKind.CANVAS if record["attempt"] else IdKind.MOODLE, filed),), record["name"]
+    )
 
 
 def _verdict(record: Record, home: Path, ledger: Ledger) -> Verdict:

@@ -9,19 +9,19 @@ from dataclasses import replace
 
 from ..facts import ADJUSTMENT, FormerNames, Mark
 from ..grades import Grades, plain
-from ..marks import entry_of
-from ..sheets.lines import Line, Sheet
+from ..marks import marking_of
+from ..sheets.lines import Sheet, SheetLine
 from ..sheets.work_cell import WorkCell, checksum, looks_of
 from ..standing import Standing
 
 PATTERN = re.compile(r"w(\w*)\.(\w+)\.(\d{1,18})\.(\w{4})(\w{6})")
 
 
-def upgraded(sheet: Sheet, grades: Grades, course: str) -> Sheet:
+def upgraded(sheet: Sheet, grades: Grades, course_id: str) -> Sheet:
     """Return the sheet with any such cells in today's form."""
     if all(line.work or not line.work_text for line in sheet.lines):
         return sheet
-    upgrade = _Upgrade(sheet, grades, course)
+    upgrade = _Upgrade(sheet, grades, course_id)
     lines = [
         upgrade.line(line) if line.work_text and not line.work else line for line in sheet.lines
     ]
@@ -29,8 +29,8 @@ def upgraded(sheet: Sheet, grades: Grades, course: str) -> Sheet:
 
 
 class _Upgrade:
-    def __init__(self, sheet: Sheet, grades: Grades, course: str) -> None:
-        self.sheet, self.grades, self.course = sheet, grades, course
+    def __init__(self, sheet: Sheet, grades: Grades, course_id: str) -> None:
+        self.sheet, self.grades, self.course_id = sheet, grades, course_id
         self.attempts: dict[str, str] = {}
         self.rows: dict[str, list[int]] = {}  # by a mark's id, the rows that it had
         for names in grades.log.facts(FormerNames):
@@ -38,7 +38,7 @@ class _Upgrade:
             for row, id in names.marks.items():
                 self.rows.setdefault(id, []).append(row)
 
-    def line(self, line: Line) -> Line:
+    def line(self, line: SheetLine) -> SheetLine:
         match = PATTERN.fullmatch(line.work_text)
         if not match:
             raise self.sheet.complaint(line, "its work cell is damaged. Empty that cell.")
@@ -65,7 +65,7 @@ class _Upgrade:
         work = WorkCell(
             attempt=attempt,
             on=on,
-            course=checksum(self.course),
+            course_id=checksum(self.course_id),
             student=checksum(plain(line.name)) if was_their_id or not owners else "",
             question=question,
             looks=looks,
@@ -73,7 +73,7 @@ class _Upgrade:
         )
         return replace(line, work=work)
 
-    def _attempt(self, line: Line, key: str, on: str) -> str:
+    def _attempt(self, line: SheetLine, key: str, on: str) -> str:
         """Return today's id. A copy that read the work from another path gave it another key."""
         if key in self.attempts:
             return self.attempts[key]
@@ -93,7 +93,7 @@ class _Upgrade:
 
 def _possible_looks(marks: list[Mark], on: str) -> set[str]:
     """Return how a row can have looked that stood for these marks."""
-    together = entry_of(marks, lambda mark: mark.on == on)
+    together = marking_of(marks, lambda mark: mark.on == on)
     said = [(together.mark, together.comment), *((mark.mark, mark.comment) for mark in marks)]
     looks = {looks_of(None, "")}
     for mark, comment in said:

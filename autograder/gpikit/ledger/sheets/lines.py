@@ -21,7 +21,7 @@ ANY_WORK_CELL = re.compile(r"w[\w.:-]+")
 
 
 @dataclass(frozen=True)
-class Line:
+class SheetLine:
     """One row of a sheet."""
 
     number: int
@@ -62,7 +62,7 @@ class Line:
 class Sheet:
     name: str  # for people, and to recognise its marker where it names none
     table: Table
-    lines: list[Line]
+    lines: list[SheetLine]
     saved: float  # when its file was last written, in seconds
 
     @property
@@ -70,7 +70,7 @@ class Sheet:
         """Those that the rows which the kit wrote say they are for."""
         return {line.assignment for line in self.lines if line.work and line.assignment}
 
-    def complaint(self, line: Line, problem: str) -> KitError:
+    def complaint(self, line: SheetLine, problem: str) -> KitError:
         """Return the error for a row that cannot be taken as it is."""
         return self.table.complaint(line.number, problem)
 
@@ -113,12 +113,12 @@ def _require_sound(table: Table, number: int, row: Row, cells: dict[str, str]) -
         raise table.complaint(number, f"the comment is over {MAX_COMMENT:,} characters.")
 
 
-def _line(number: int, cells: dict[str, str]) -> Line:
+def _line(number: int, cells: dict[str, str]) -> SheetLine:
     question = cells["question"].lower()
     work_text, work = cells["work"], read_work_cell(cells["work"])
     if work and work.question != checksum(question):
         work_text, work = "", None  # the row was copied from another question's
-    return Line(
+    return SheetLine(
         number=number,
         name=cells["student"],
         question=question,

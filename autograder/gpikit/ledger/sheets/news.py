@@ -15,10 +15,10 @@ from ..adjustments import gist
 from ..database import login, now
 from ..facts import ADJUSTMENT, NO_WORK, OWN_SHEET, Mark
 from ..grades import Grades, plain
-from ..marks import distinct, entry_of, heads_of
+from ..marks import distinct, heads_of, marking_of
 from ..standing import Standing
-from .lines import Line, Sheet
-from .statements import Statement
+from .claims import Claim
+from .lines import Sheet, SheetLine
 from .whose import students_of
 from .work_cell import WorkCell, checksum, looks_of
 
@@ -30,14 +30,14 @@ class News:
     """What one sheet has to say."""
 
     marks: list[Mark] = field(default_factory=list)
-    outdated: list[Line] = field(default_factory=list)  # since replaced, undone or moved
-    unset: list[Line] = field(default_factory=list)  # their question is not set
+    outdated: list[SheetLine] = field(default_factory=list)  # since replaced, undone or moved
+    unset: list[SheetLine] = field(default_factory=list)  # their question is not set
 
 
 class _Undone(NamedTuple):
     """A mark that a row states or carries, and that was undone."""
 
-    line: Line
+    line: SheetLine
     standing: Standing | None
     mark: Mark
 
@@ -45,8 +45,8 @@ class _Undone(NamedTuple):
 class SheetReader:
     """Reads sheets one after another, each as if the earlier ones had been stored."""
 
-    def __init__(self, grades: Grades, course: str) -> None:
-        self.grades, self.course = grades, course
+    def __init__(self, grades: Grades, course_id: str) -> None:
+        self.grades, self.course_id = grades, course_id
         self.points = {question.id: question.points for question in grades.homework.questions}
         self.in_force = {mark.id for mark in grades.log.facts(Mark)}
         self.undone = {mark.id for mark in grades.log.ever(Mark)} - self.in_force
@@ -69,10 +69,10 @@ class SheetReader:
             if line.work:
                 self._take_carried(line, line.work, sheet, news, withheld)
         edited = [_only_what_was_edited(line) for line in sheet.lines if line.is_edited]
-        statements = self._statements([e for e in edited if self._is_set(e, sheet, news)], sheet)
-        beside = self._adjustments_in(sheet, statements)
-        for statement in statements:
-            self._take(statement, beside[statement.standing], news, withheld)
+        claims = self._statements([e for e in edited if self._is_set(e, sheet, news)], sheet)
+        beside = self._adjustments_in(sheet, claims)
+        for claim in claims:
+            self._take(claim, beside[claim.standing], news, withheld)
         if sheet.name != OWN_SHEET:
             self._restore(withheld, sheet, news)
         return news
@@ -105,13 +105,13 @@ class SheetReader:
 
     def _take_carried(
         self,
-        line: Line,
+        line: SheetLine,
         work: WorkCell,
         sheet: Sheet,
         news: News,
         withheld: list[_Undone],
     ) -> None:
-        if work.course != checksum(self.course):
+        if work.course_id != checksum(self.course_id):
             problem = "its work cell is from another course or assignment. Is this the right sheet?"
             raise sheet.complaint(line, problem)
         if not work.carried:
@@ -133,7 +133,7 @@ class SheetReader:
                 self._take_change_back(line, work, standing, sheet, news)
 
     def _take_change_back(
-        self, line: Line, work: WorkCell, standing: Standing, sheet: Sheet, news: News
+        self, line: SheetLine, work: WorkCell, standing: Standing, sheet: Sheet, news: News
     ) -> None:
         """Notice a row that this sheet had edited, and that is as the kit wrote it again."""
         for head in heads_of(self._given(standing, work.attempt, line.question)):
@@ -143,11 +143,11 @@ class SheetReader:
             if sheet.name.rpartition("/")[2] == OWN_SHEET:
                 news.outdated.append(line)  # anyone's older copy has this name
                 continue
-            mark = self._statement(line, standing, sheet).as_rival_of(head)
+            mark = self._claim(line, standing, sheet).as_rival_of(head)
             if mark.id not in self.in_force | self.undone:
                 self._add(standing, replace(mark, login=login(), entered=now()), news)
 
-    def _is_set(self, line: Line, sheet: Sheet, news: News) -> bool:
+    def _is_set(self, line: SheetLine, sheet: Sheet, news: News) -> bool:
         """Return whether the row's question counts in this course, and check its mark."""
         if line.question != ADJUSTMENT and line.question not in self.points:
             in_bank = [question.id for question in self.grades.homework.assignment.questions]
@@ -161,7 +161,7 @@ class SheetReader:
             self._require_in_range(line, sheet)
         return True
 
-    def _require_in_range(self, line: Line, sheet: Sheet) -> None:
+    def _require_in_range(self, line: SheetLine, sheet: Sheet) -> None:
         if line.question == ADJUSTMENT:
             if line.mark is None or abs(line.mark) > MAX_ADJUSTMENT:
                 raise sheet.complaint(line, f'"{line.text}" is not a number.')
@@ -174,26 +174,26 @@ class SheetReader:
             problem = f"the mark is out of {line.out_of:g}, but {line.question} is now worth"
             raise sheet.complaint(line, f"{problem} {most:g}. Change both cells.")
 
-    def _statements(self, edited: Sequence[Line], sheet: Sheet) -> list[Statement]:
+    def _statements(self, edited: Sequence[SheetLine], sheet: Sheet) -> list[Claim]:
         # A row that is typed under the sheet's own row for that answer rests on the same marks.
         cells = {(plain(line.name), line.question): line.work for line in sheet.lines if line.work}
-        first_rows: dict[object, Line] = {}
-        statements = []
+        first_rows: dict[object, SheetLine] = {}
+        claims = []
         for line in edited:
             if not line.work and line.question != ADJUSTMENT:
                 line = replace(line, work=cells.get((plain(line.name), line.question)))
             students: list[Standing | None] = [*students_of(line, sheet, self.grades)] or [None]
             # A group's work is marked once, but each member has their own adjustments.
             for standing in students if line.question == ADJUSTMENT else students[:1]:
-                statement = self._statement(line, standing, sheet)
-                place = _whose(standing, statement.attempt, line.question), statement.on
+                claim = self._claim(line, standing, sheet)
+                place = _whose(standing, claim.attempt, line.question), claim.on
                 first = first_rows.setdefault(place, line)
                 if first is not line:
                     _require_one_meaning(first, line, sheet)
-                statements.append(statement)
-        return statements
+                claims.append(claim)
+        return claims
 
-    def _statement(self, line: Line, standing: Standing | None, sheet: Sheet) -> Statement:
+    def _claim(self, line: SheetLine, standing: Standing | None, sheet: Sheet) -> Claim:
         attempt = standing.attempt.id if standing and standing.attempt else ""
         attempt = line.work.attempt if line.work else attempt
         first = None if line.work else self._same_row_before(line, standing, sheet)
@@ -210,9 +210,11 @@ class SheetReader:
         else:
             on = standing.answer_to(line.question) if standing else NO_WORK
         scheme = self.grades.schemes.get(line.question)
-        return Statement(line, sheet.name, sheet.saved, standing, attempt, on, scheme, given)
+        return Claim(line, sheet.name, sheet.saved, standing, attempt, on, scheme, given)
 
-    def _same_row_before(self, line: Line, standing: Standing | None, sheet: Sheet) -> Mark | None:
+    def _same_row_before(
+        self, line: SheetLine, standing: Standing | None, sheet: Sheet
+    ) -> Mark | None:
         """Return the mark that this typed row gave when it was merged before, on other work.
 
         The student may have resubmitted since, or the work may have turned out to be another's. The
@@ -234,7 +236,7 @@ class SheetReader:
             self._require_the_same_work(line, standing, sheet)
         return earlier[0] if earlier else None
 
-    def _require_the_same_work(self, line: Line, standing: Standing, sheet: Sheet) -> None:
+    def _require_the_same_work(self, line: SheetLine, standing: Standing, sheet: Sheet) -> None:
         """Refuse a corrected number if the row's name has come to stand for other people's work."""
         attempts = []
         for mark in self.by_row[plain(line.name), line.question]:
@@ -251,7 +253,7 @@ class SheetReader:
             raise sheet.complaint(line, problem)
 
     def _adjustment_meant(
-        self, line: Line, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
+        self, line: SheetLine, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
     ) -> str:
         """Return the identity of an adjustment that was typed in. Its comment gives it one."""
         same = [
@@ -278,7 +280,7 @@ class SheetReader:
         taken = sorted(mark.on for mark in same)
         return name_of(ADJUSTMENT, gist(line.comment) or [line.mark, line.by.casefold()], taken)
 
-    def _adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, Line]:
+    def _adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, SheetLine]:
         """Return the rows that the kit wrote for this student's adjustments, by their identity."""
         rows = {}
         for line in sheet.lines:
@@ -288,37 +290,37 @@ class SheetReader:
         return rows
 
     def _adjustments_in(
-        self, sheet: Sheet, statements: Sequence[Statement]
+        self, sheet: Sheet, claims: Sequence[Claim]
     ) -> dict[Standing | None, set[str]]:
         """Return the adjustments that a sheet with typed ones has a row for, by student."""
         found = defaultdict(set)
-        for statement in statements:
-            if statement.line.question == ADJUSTMENT and not statement.line.work:
-                found[statement.standing].add(statement.on)
-                found[statement.standing].update(self._adjustment_rows(sheet, statement.standing))
+        for claim in claims:
+            if claim.line.question == ADJUSTMENT and not claim.line.work:
+                found[claim.standing].add(claim.on)
+                found[claim.standing].update(self._adjustment_rows(sheet, claim.standing))
         return found
 
     def _take(
         self,
-        statement: Statement,
+        claim: Claim,
         adjustments: set[str],
         news: News,
         withheld: list[_Undone],
     ) -> None:
-        line, standing = statement.line, statement.standing
-        given = self._given(standing, statement.attempt, line.question)
-        statement = replace(statement, given=given)
+        line, standing = claim.line, claim.standing
+        given = self._given(standing, claim.attempt, line.question)
+        claim = replace(claim, given=given)
         beside: tuple[str, ...] = ()
         if line.question == ADJUSTMENT and not line.work:
-            beside = tuple(sorted(adjustments - {statement.on}))
-        mark: Mark | None = statement.mark()
+            beside = tuple(sorted(adjustments - {claim.on}))
+        mark: Mark | None = claim.mark()
         assert mark
-        repeats = statement.repeats() or [held for held in given if held.id == mark.id]
+        repeats = claim.repeats() or [held for held in given if held.id == mark.id]
         if repeats:
-            known = {other.on for other in given if statement.on in other.beside}
+            known = {other.on for other in given if claim.on in other.beside}
             if not known.union(repeats[0].beside).issuperset(beside):
                 self._add(standing, replace(repeats[0], beside=beside), news)
-            mark = statement.going_back(repeats)
+            mark = claim.going_back(repeats)
             is_replaced = set(heads_of(given)).isdisjoint(repeats)
             has_moved = not line.work and standing not in self.grades.called(line.name)
             if (is_replaced or has_moved) and not mark and not line.at:
@@ -332,11 +334,11 @@ class SheetReader:
             self._add(standing, mark, news)
 
 
-def _only_what_was_edited(line: Line) -> Line:
+def _only_what_was_edited(line: SheetLine) -> SheetLine:
     """Return the row without its mark, if that is the kit's and only the comment is new."""
     if not line.work or line.at or line.rubric or line.question == ADJUSTMENT or line.mark is None:
         return line
-    shown = entry_of(line.work.carried, lambda _: True).comment
+    shown = marking_of(line.work.carried, lambda _: True).comment
     return replace(line, text="") if line.work.looks == looks_of(line.mark, shown) else line
 
 
@@ -349,12 +351,12 @@ def _whose(standing: Standing | None, attempt: str, question: str) -> tuple[obje
     return standing.attempt or standing, question
 
 
-def _may_be_by(mark: Mark, line: Line) -> bool:
+def _may_be_by(mark: Mark, line: SheetLine) -> bool:
     """Return whether the row's marker may be the one who gave this mark."""
     return not mark.by or not line.by or mark.by.casefold() == line.by.casefold()
 
 
-def _require_one_meaning(first: Line, second: Line, sheet: Sheet) -> None:
+def _require_one_meaning(first: SheetLine, second: SheetLine, sheet: Sheet) -> None:
     if second.question == ADJUSTMENT and not second.work:
         problem = (
             f"row {first.number} has an adjustment like this one. Delete one of them, or give "

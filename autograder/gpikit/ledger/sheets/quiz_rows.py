@@ -7,7 +7,7 @@ from typing import Literal
 
 from ...common.errors import KitError
 from ...common.tables import Row, Table, cell, key, number_in, read_table
-from ...lms.people import Id, Kind, Person
+from ...lms.people import Id, IdKind, Person
 from ...lms.roster import EMAIL
 
 TITLES = ["student", "name", "mark", "out of", "assignment"]
@@ -100,8 +100,8 @@ def _moodles_row(table: Table, number: int, row: Row) -> QuizRow | None:
         return None
     if not out_of or not 0 <= mark <= out_of:
         raise table.complaint(number, f"{mark:g} is no mark out of {out_of or 0:g}.")
-    ids = [Id(Kind.EMAIL, text) for text in about if EMAIL.fullmatch(text)][:1]
-    for title, kind in (("id number", Kind.NUMBER), ("username", Kind.LOGIN)):
+    ids = [Id(IdKind.EMAIL, text) for text in about if EMAIL.fullmatch(text)][:1]
+    for title, kind in (("id number", IdKind.NUMBER), ("username", IdKind.LOGIN)):
         if value := cell(row, table.column(title)):
             ids.append(Id(kind, value))
     name = f"{cell(row, 1)} {cell(row, 0)}".strip()

@@ -5,13 +5,13 @@ import re
 from ..facts import ADJUSTMENT, OWN_SHEET
 from ..grades import Grades, plain
 from ..standing import Standing
-from .lines import Line, Sheet
+from .lines import Sheet, SheetLine
 from .work_cell import checksum
 
 ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 
 
-def students_of(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
+def students_of(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]:
     """Return whom a row is about. That is nobody, if it is on work that no student here has.
 
     Raises KitError if that cannot be told.
@@ -21,7 +21,7 @@ def students_of(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
     return _by_name(line, sheet, grades)
 
 
-def _by_work_cell(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
+def _by_work_cell(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]:
     """The cell is believed, since the student may have been given another id since."""
     assert line.work
     named = grades.called(line.name)
@@ -41,7 +41,7 @@ def _by_work_cell(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
     return owners
 
 
-def _by_name(line: Line, sheet: Sheet, grades: Grades) -> list[Standing]:
+def _by_name(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]:
     if ROUNDED.fullmatch(line.name):
         raise sheet.complaint(line, f"a spreadsheet has rounded the id to {line.name}.")
     named = grades.called(line.name)

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from ...common.pages import shown
 from ..facts import Mark
 from ..grades import plain
-from ..marks import Entry
+from ..marks import Marking
 from ..standing import Standing
 
 PATTERN = re.compile(r"w3:(\w*):(\w+):(\w{4})(\w{4})(\w{4})(\w{6})(?::([\w-]+))?", re.ASCII)
@@ -40,7 +40,7 @@ class WorkCell:
     attempt: str
     on: str
     # These four are checksums.
-    course: str
+    course_id: str
     student: str
     question: str
     looks: str
@@ -48,24 +48,26 @@ class WorkCell:
     carried: tuple[Mark, ...] = ()  # those of them that the row stands for
 
     def __str__(self) -> str:
-        sums = f"{self.course}{self.student}{self.question}{self.looks}"
+        sums = f"{self.course_id}{self.student}{self.question}{self.looks}"
         text = f"w3:{self.attempt}:{self.on}:{sums}"
         return f"{text}:{_packed(self.seen, self.carried)}" if self.seen else text
 
 
-def work_cell(course: str, standing: Standing, question: str, entry: Entry, on: str) -> WorkCell:
+def work_cell(
+    course_id: str, standing: Standing, question: str, marking: Marking, on: str
+) -> WorkCell:
     """Return the cell for a row that shows this entry."""
     # With those that were undone, so that giving the same mark again makes a new fact.
     known = [*standing.given[question], *standing.undone[question]]
     return WorkCell(
         attempt=standing.attempt.id if standing.attempt else "",
         on=on,
-        course=checksum(course),
+        course_id=checksum(course_id),
         student=checksum(plain(standing.id)),
         question=checksum(question.lower()),
-        looks=looks_of(entry.offered, entry.comment),
+        looks=looks_of(marking.offered, marking.comment),
         seen=tuple(sorted(mark.id for mark in known)),
-        carried=tuple(entry.heads),
+        carried=tuple(marking.heads),
     )
 
 
@@ -74,12 +76,12 @@ def read_work_cell(text: str) -> WorkCell | None:
     match = PATTERN.fullmatch(text)
     if not match:
         return None
-    attempt, on, course, student, question, looks, packed = match.groups()
+    attempt, on, course_id, student, question, looks, packed = match.groups()
     try:
         seen, carried = _unpacked(packed) if packed else ((), ())
     except (ValueError, TypeError, RecursionError, zlib.error):
         return None
-    return WorkCell(attempt, on, course, student, question, looks, seen, carried)
+    return WorkCell(attempt, on, course_id, student, question, looks, seen, carried)
 
 
 def _packed(seen: Sequence[str], carried: tuple[Mark, ...]) -> str:

@@ -15,7 +15,7 @@ from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import failure, is_same
 
 from .. import wire
-from .line import Line
+from .connection import Connection
 from .packing import Packer
 
 ASK, RETURN, RAISE = "ask", "return", "raise"
@@ -38,7 +38,7 @@ WITH_A_STUDENTS: dict[str, Callable[..., Any]] = WITH_THE_STAFFS | {
 
 class Peer:
     def __init__(
-        self, line: Line, given: Collection[str], lent: Mapping[str, Any] | None = None
+        self, line: Connection, given: Collection[str], lent: Mapping[str, Any] | None = None
     ) -> None:
         """The side that has the staff's functions names them in `lent`."""
         self.line, self.packer, self.lent = line, Packer(given, self.ask), lent or {}

@@ -31,7 +31,7 @@ from .. import messages, wire
 from ..limits import Limits, excess
 from ..members import members_of
 from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
-from .line import Line
+from .connection import Connection
 from .newer_syntax import backported
 from .obstacles import Obstacles
 from .peer import Peer
@@ -50,7 +50,7 @@ class _AnyVersion(Interpreter):
 class Service:
     def __init__(self, fds: list[int], scratch: str) -> None:
         """The first descriptor leads to the judge, and a second one to another worker."""
-        self.judge, self.other, self.scratch = Line(fds[0]), Line(fds[-1]), scratch
+        self.judge, self.other, self.scratch = Connection(fds[0]), Connection(fds[-1]), scratch
         self.peer: Peer | None = None  # the lender, once anything is borrowed
         (begin,) = messages.decode(self.judge.receive())
         assert isinstance(begin, messages.Begin)

@@ -13,7 +13,7 @@ REFUSE = "raise ValueError"
 WORKING = (ast.BinOp, ast.Compare, ast.Call, ast.Subscript, ast.AugAssign)
 
 
-class Edit(NamedTuple):
+class Patch(NamedTuple):
     rank: Rank
     line: int  # within the definition, from 1
     splices: Sequence[Splice]
@@ -54,7 +54,7 @@ def parameters_of(tree: ast.AST) -> list[str]:
     return [a.arg for a in tree.args.args] if isinstance(tree, ast.FunctionDef) else []
 
 
-class Editor:
+class Patcher:
     def __init__(self, source: str, tree: ast.stmt, functions: Mapping[str, Sequence[str]] = {}):
         """`functions` are those that the definition might have called, with their parameters."""
         self.data, self.tree, self.functions = source.encode(errors="replace"), tree, functions
@@ -75,10 +75,10 @@ class Editor:
             *([*dict.fromkeys(map(text, nodes))] for nodes in (entries, tests)),
         )
 
-    def edits(self) -> Iterator[Edit]:
+    def patches(self) -> Iterator[Patch]:
         return itertools.islice(self._every_edit(), MOST_EDITS)
 
-    def _every_edit(self) -> Iterator[Edit]:
+    def _every_edit(self) -> Iterator[Patch]:
         yield from self._refusals()
         yield from self._openings()
         for node in self.nodes:
@@ -98,10 +98,10 @@ class Editor:
         end = self.starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
         return self.starts[node.lineno - 1] + node.col_offset, end
 
-    def _in_place(self, node: ast.stmt | ast.expr, rank: Rank, new: str) -> Edit:
-        return Edit(rank, node.lineno, [(*self._span(node), new)])
+    def _in_place(self, node: ast.stmt | ast.expr, rank: Rank, new: str) -> Patch:
+        return Patch(rank, node.lineno, [(*self._span(node), new)])
 
-    def _expressions(self) -> Iterator[Edit]:
+    def _expressions(self) -> Iterator[Patch]:
         # What is called, or is a library, is no value to change.
         fixed = {node.func for node in self.nodes if isinstance(node, ast.Call)}
         for node in self.nodes:
@@ -155,9 +155,9 @@ class Editor:
             for name in self.scope.names if not isinstance(node, ast.Return) else ():
                 yield Rank.POSSIBLE, f"{old}\n{' ' * node.col_offset}return {name}"
 
-    def _refusals(self) -> Iterator[Edit]:
+    def _refusals(self) -> Iterator[Patch]:
         """Other ways of objecting become a ValueError: one of them, or all."""
-        found: list[Edit] = []
+        found: list[Patch] = []
         for node in ast.walk(self.tree):
             match node:
                 case ast.Raise(error) if error and "ValueError" not in ast.unparse(error):
@@ -172,9 +172,9 @@ class Editor:
                     found.append(self._in_place(first, Rank.POSSIBLE, REFUSE))
         yield from found
         if found[1:]:
-            yield Edit(Rank.POSSIBLE, min(e.line for e in found), [e.splices[0] for e in found])
+            yield Patch(Rank.POSSIBLE, min(e.line for e in found), [e.splices[0] for e in found])
 
-    def _openings(self) -> Iterator[Edit]:
+    def _openings(self) -> Iterator[Patch]:
         """A first statement that is missing: a copy of an argument, or a call that checks one."""
         if not isinstance(self.tree, ast.FunctionDef):
             return
@@ -190,12 +190,14 @@ class Editor:
         changed = [name for name in own if name in written]
         for names in [*([name] for name in changed), *([changed] if changed[1:] else [])]:
             new = "; ".join(copies[name] for name in names) + indent
-            yield Edit(Rank.RENAMING, written[names[0]], [(at, at, new)])
+            yield Patch(Rank.RENAMING, written[names[0]], [(at, at, new)])
         for function, wanted in self.functions.items():
             if len(wanted) == 1 and own and function != self.tree.name:
-                yield Edit(Rank.LIKELY, body[0].lineno, [(at, at, f"{function}({own[0]}){indent}")])
+                yield Patch(
+                    Rank.LIKELY, body[0].lineno, [(at, at, f"{function}({own[0]}){indent}")]
+                )
 
-    def _updates(self, block: ast.For | ast.While | ast.If) -> Iterator[Edit]:
+    def _updates(self, block: ast.For | ast.While | ast.If) -> Iterator[Patch]:
         """A last statement that is missing, as in a loop that never moves on."""
         last, names = block.body[-1], [n for n in ast.walk(block) if isinstance(n, ast.Name)]
         stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
@@ -205,18 +207,18 @@ class Editor:
         for name in (name for name in used if name not in stored):
             news = [f"{name} += 1", *(f"{name} = {other}" for other in used if other != name)]
             for new in news:
-                yield Edit(rank, last.end_lineno or 1, [(at, at, indent + new)])
+                yield Patch(rank, last.end_lineno or 1, [(at, at, indent + new)])
 
-    def _moved(self, node: ast.stmt, to_line: int, column: int) -> Edit:
+    def _moved(self, node: ast.stmt, to_line: int, column: int) -> Patch:
         """To before that line, and indented so."""
         first, last = node.lineno, node.end_lineno or 0
         lines = self.data[self.starts[first - 1] : self.starts[last]].decode().splitlines()
         block = "".join(f"{' ' * column}{line[node.col_offset :]}\n" for line in lines)
         at, (start, end) = self.starts[to_line - 1], self._span(node)
         new = f"\n{block}" if at > len(self.data) else block
-        return Edit(Rank.POSSIBLE, first, [(start, end, "pass"), (at, at, new)])
+        return Patch(Rank.POSSIBLE, first, [(start, end, "pass"), (at, at, new)])
 
-    def _moves(self, parent: ast.AST, block: list[ast.stmt]) -> Iterator[Edit]:
+    def _moves(self, parent: ast.AST, block: list[ast.stmt]) -> Iterator[Patch]:
         def after(node: ast.stmt) -> int:
             return (node.end_lineno or 0) + 1
 

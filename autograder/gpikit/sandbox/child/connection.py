@@ -5,7 +5,7 @@ import os
 from .. import wire
 
 
-class Line:
+class Connection:
     def __init__(self, fd: int) -> None:
         self.fd, self.reader = fd, os.fdopen(fd, "rb", closefd=False)
 

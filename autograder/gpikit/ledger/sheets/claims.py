@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from ...common.names import name_of
 from ...course.rubric import Item
 from ..facts import ADJUSTMENT, OWN_SHEET, Mark, Ticks, person_name
-from ..marks import Entry, comes_after, entry_of, heads_of
+from ..marks import Marking, comes_after, heads_of, marking_of
 from ..schemes import Scheme
 from ..standing import Standing
-from .lines import ERASE, Line
+from .lines import ERASE, SheetLine
 from .rubric_cells import positions_in, ticks_in
 
 
 @dataclass(frozen=True)
-class Statement:
+class Claim:
     """An edited row, with what it is about and what has been said of that before."""
 
-    line: Line
+    line: SheetLine
     sheet: str
     saved: float
     standing: Standing | None  # None if it is on work that no student here has
@@ -72,7 +72,7 @@ class Statement:
             shown = [mark for mark in self.on_this_answer if mark.id in self.seen]
         else:
             shown = heads
-        before = entry_of(shown, lambda _: True, self.scheme)
+        before = marking_of(shown, lambda _: True, self.scheme)
         comment = line.comment or before.comment
         # The marking page states the whole row. In a spreadsheet, an old comment is left over.
         if comment.lower() == ERASE or (line.erases and not line.at):
@@ -108,7 +108,7 @@ class Statement:
             saved=self.saved,
         )
 
-    def _ticks(self, before: Entry) -> Ticks | None:
+    def _ticks(self, before: Marking) -> Ticks | None:
         """Return the ticks that the row states, or that stay because its number has not changed."""
         line, scheme = self.line, self.scheme
         if scheme is None or line.mark is None:
@@ -183,7 +183,7 @@ class Statement:
         return earlier.sheet == self.sheet and not is_anyones
 
 
-def _says_as_much(mark: Mark, line: Line) -> bool:
+def _says_as_much(mark: Mark, line: SheetLine) -> bool:
     same_points = mark.erases == line.erases and line.mark in (None, mark.mark)
     comment = "" if line.comment.lower() == ERASE else line.comment
     return same_points and (not line.comment or comment == mark.comment)
