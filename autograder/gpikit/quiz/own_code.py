@@ -287,11 +287,13 @@ def _difference(code: Code, mended: Code) -> str:
 
 def _outcome(seen: Observation) -> list[str]:
     """Return what happened. Where it happened would give the line away."""
-    return (
-        what_happened(seen.case, seen.outcome._replace(where=""), seen.mismatch)
-        if seen.mismatch
-        else []
-    )
+    if not seen.mismatch:
+        return []
+    lines = what_happened(seen.case, seen.outcome._replace(where=""), seen.mismatch)
+    for place, name in enumerate(seen.case.arguments or {}):
+        if place == seen.outcome.changed:
+            lines.append(f"Afterwards the caller's {name} is different.")
+    return lines
 
 
 def _result(seen: Observation) -> str:
@@ -314,7 +316,7 @@ def _can_be_shown(seen: Observation) -> bool:
     """Return whether it is short, and is not the doing of the bench, which runs only a part."""
     outcome = seen.outcome
     is_ours = outcome.obstacle or outcome.is_unwritten or outcome.error == "NameError"
-    return not is_ours and len("".join(_outcome(seen))) <= LONGEST_RESULT
+    return not is_ours and 0 < len("".join(_outcome(seen))) <= LONGEST_RESULT
 
 
 def _fails_quietly(seen: Observation) -> bool:

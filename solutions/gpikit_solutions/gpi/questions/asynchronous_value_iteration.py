@@ -123,12 +123,14 @@ MISTAKES = [
 
 def quiz_backups(draws: Draws) -> QuizItem:
     """Two backups"""
-    mdp = MDP(quiz.chances(draws, 5, 2, 2, 2), quiz.different(draws, range(-4, 13), 2, 2), 0.5)
+    mdp = MDP(quiz.chances(draws, 5, 2, 2, 2), quiz.different(draws, range(-2, 7), 2, 2), 0.5)
     V = quiz.different(draws, (-20, -10, 10, 20, 30), 2)
     first, second = draws.shuffled([0, 1])
     Q_first = mdp.r[first] + mdp.gamma * mdp.P[:, first] @ V
     after = np.where(np.arange(2) == first, Q_first.max(), V)
     Q_second = mdp.r[second] + mdp.gamma * mdp.P[:, second] @ after
+    require(Q_second.argmax() != mdp.r[second].argmax(), "the larger reward wins the backup")
+    require(Q_second[0] != Q_second[1], "the actions tie")
     one, other = quiz.STATES[first], quiz.STATES[second]
     return QuizItem(
         text=f"V(X) = {printed(V[0])}, V(Y) = {printed(V[1])} and {quiz.GAMMA} = 0.5."

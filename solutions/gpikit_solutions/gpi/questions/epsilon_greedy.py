@@ -126,13 +126,16 @@ def quiz_exploring(draws: Draws) -> QuizItem:
     best, twin = sorted(draws.shuffled(range(A))[:2])
     Q[0, [best, twin]] = Q.max()
     require((Q == Q.max()).sum() == 2, "three actions tie")
+    asked = draws.choice([best, twin])
+    share = f"{epsilon} / {A}"
+    chance = f"1 &minus; {epsilon} + {share}" if asked == best else share
     rows = table(["action", *range(A)], [["Q", *Q[0]]])
     return QuizItem(
         text=f"One state has these action values.{rows}With what chance does the homework's "
-        f"&epsilon;-greedy policy take action {best}, if &epsilon; = {epsilon}?",
+        f"&epsilon;-greedy policy take action {asked}, if &epsilon; = {epsilon}?",
         arguments=(Q, epsilon),
-        ask=lambda function, *arguments: function(*arguments)[0, best],
-        working=f"The tie goes to action {best}, so it is 1 &minus; {epsilon} + {epsilon} / {A}.",
+        ask=lambda function, *arguments: function(*arguments)[0, asked],
+        working=f"The tie goes to action {best}, so the chance is {chance}.",
         mistakes=["epsilon-wrong-share", "epsilon-reversed", "epsilon-shares-ties"],
         minutes=1.5,
     )

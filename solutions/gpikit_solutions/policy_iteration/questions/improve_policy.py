@@ -268,7 +268,10 @@ def quiz_greedy(draws: Draws) -> QuizItem:
     to_x = quiz.different(draws, range(1, 5), 4) / 5
     P = np.array([[[p, 1 - p], [0, 1]] for p in to_x])
     # Two actions tie for the best Q, and the rewards are whatever makes it so.
-    Q = draws.integer(12, 24) - np.array(draws.shuffled([0, 0, 1, draws.integer(1, 2)]))
+    first = draws.integer(0, 2)
+    gaps = draws.integers(1, 2, 4)
+    gaps[[first, draws.integer(first + 1, 3)]] = 0
+    Q = draws.integer(12, 24) - gaps
     r = np.array([np.round(Q - gamma * P[:, 0] @ V), np.zeros(4)])
     order = draws.shuffled(range(4))  # or the right choice would never be the last
     rows = table(["action", "reward", "to X", "to Y"], [[a, r[0, a], *P[a, 0]] for a in order])

@@ -212,10 +212,10 @@ STYLES = {
 def quiz_stop(draws: Draws) -> QuizItem:
     """Whether to stop"""
     gamma, Q = 0.5, quiz.different(draws, range(1, 20), 3, 2)
-    Q[draws.integer(0, 2)] = draws.integer(1, 19)  # one state has a tie
+    states, changes = draws.shuffled(range(3)), draws.integer(0, 3)
+    Q[states[0]] = draws.integer(1, 19)  # a tie, which is the first to change
     greedy = Q.argmax(axis=1)
-    changes = draws.integer(0, 3)
-    policy = np.where(draws.shuffled([s < changes for s in range(3)]), 1 - greedy, greedy)
+    policy = np.where(np.isin(range(3), states[:changes]), 1 - greedy, greedy)
     # Where every action stays put, these rewards give the policy just that Q.
     r = Q - gamma * Q[range(3), policy][:, np.newaxis]
     counts = ["one state changes", "two states change", "all three states change"]
@@ -226,7 +226,9 @@ def quiz_stop(draws: Draws) -> QuizItem:
         return choices[(history[1][0] != policy).sum() if len(history) > 1 else 0]
 
     rows = quiz.by_state(["policy", "Q, action 0", "Q, action 1"], np.column_stack([policy, Q]))
-    mistakes = ["improve-last-on-tie", "iteration-keeps-tied-action", "iteration-one-switch"]
+    mistakes = ["iteration-keeps-tied-action" if changes else "improve-last-on-tie"]
+    if changes == 3:
+        mistakes.append("iteration-one-switch")
     return QuizItem(
         text=f"Policy iteration has just evaluated this policy, and found this Q from its values."
         f"{rows}By the homework's rules, what does it do now?",
@@ -234,7 +236,7 @@ def quiz_stop(draws: Draws) -> QuizItem:
         ask=what_follows,
         choices=choices,
         working=f"The greedy actions are {quiz.listed(greedy)}, as a tie goes to action 0.",
-        mistakes=[mistakes[min(changes, 2)]],
+        mistakes=mistakes,
         minutes=1.5,
     )
 

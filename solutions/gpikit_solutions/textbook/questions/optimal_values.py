@@ -204,6 +204,8 @@ def quiz_best_route(draws: Draws) -> QuizItem:
         rows.append(moves)
     V = optimal_values(P, r, legal, terminal)
     require(V[0] not in r[0], "the best route from X has only one step")
+    nearest = np.where(legal[0], r[0], -np.inf).argmax()
+    require(r[0, nearest] + V[leads_to[nearest, 0]] < V[0], "the best reward is the best move")
     return QuizItem(
         text="Here is what each action pays, and where it leads for certain. One in brackets is "
         f"not legal, and End is terminal.{quiz.by_state([f'action {a}' for a in range(3)], rows)}"
