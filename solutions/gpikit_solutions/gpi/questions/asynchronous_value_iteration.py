@@ -19,6 +19,7 @@ from gpikit.questions import (
     Tier,
     misunderstanding,
     printed,
+    require,
     rule,
     slip,
 )
