@@ -6,6 +6,7 @@ import json
 import pytest
 
 from gpikit.common.errors import KitError
+from helpers import rows
 from term import nb
 
 ROSTER = (
@@ -37,16 +38,16 @@ def graded(term):
     return term
 
 
-def take(term, rows, name="q.csv", *options):
-    return term.run("quiz", "--marks", term.put(name, HEADER + rows), *options)
+def take(term, lines, name="q.csv", *options):
+    return term.run("quiz", "--marks", term.put(name, HEADER + lines), *options)
 
 
 def test_a_total_waits_for_the_quiz_and_then_has_it_on_every_page(graded):
     take(graded, "1,Ann Ames,18,24\n2,,,24\n")
     assert graded.totals() == {"1": 95, "2": 50, "3": None}
     assert "has no quiz mark" in graded.flags("2")
-    _, rows = graded.gradebook("id,policy-iteration\n1,\n2,\n")
-    assert rows[1:] == [["1", "95"], ["2", ""]]
+    _, exported = graded.gradebook("id,policy-iteration\n1,\n2,\n")
+    assert exported[1:] == [["1", "95"], ["2", ""]]
     home = graded.folder / "grades/students/1"
     assert "95 of 120" in (home / "feedback.html").read_text()
     assert json.loads((home / "results.json").read_text())["score"] == 95
@@ -115,6 +116,7 @@ def test_moodles_export_is_taken_as_it_is(graded, is_german):
         text = text.replace("Email address", "E-Mail-Adresse").replace("Last name", "Nachname")
     said = graded.run("quiz", "--marks", graded.put("export.csv", text))
     assert graded.totals() == {"1": 97.14, "2": 50, "3": 5}
+    assert "row 4: this attempt of Bo Li has no grade yet" in said
     assert "row 5: no roster or submission has Known Nobody" in said
     with pytest.raises(KitError, match="gpikit quiz --marks"):
         graded.run("marks", "export.csv")
@@ -156,3 +158,29 @@ def test_a_mark_stays_with_its_student_when_a_roster_gives_them_another_id(term)
     take(term, "ann@example.org,,12,24\n")
     term.grade("in", roster=ROSTER)
     assert term.totals()["1"] == 90
+
+
+def test_a_row_that_nobody_edited_changes_nothing_after_a_merge(graded):
+    take(graded, "1,,12,24\n")
+    original, copy = graded.folder, graded.copy("copy")
+    take(graded, "1,,18,24\n2,,18,24\n")
+    graded.go_to(copy)
+    take(graded, "1,,12,24\n2,,absent,24\n")
+    graded.run("merge", original / "grades")
+    take(graded, "1,,12,24\n2,,absent,24\n3,,6,24\n")
+    assert graded.totals() == {"1": 95, "2": 65, "3": 5}
+    take(graded, "1,,6,24\n")
+    assert "differ" in graded.flags("1")
+
+
+def test_a_paper_that_is_out_of_another_number_leaves_that_to_be_typed(term):
+    settings = term.folder / "course.toml"
+    usual, sheet = (
+        settings.read_text(),
+        term.folder / "release/policy-iteration/quiz/quiz-marks.csv",
+    )
+    for items, out_of in ((["stop"], "4"), (["stop", "greedy"], "")):
+        settings.write_text(f"{usual}[policy-iteration.quiz]\nbank = 1\nitems = {items}\n")
+        said = term.run("quiz", "--roster", term.put("roster.csv", ROSTER), "--jobs", 1)
+        assert rows(sheet)["1"]["out of"] == out_of
+    assert "type `out of` from the paper" in said

@@ -23,7 +23,8 @@ from coursekit import local, receipt
 from coursekit.clean_start import CleanStart
 run = CleanStart(pathlib.Path("hw.ipynb"))
 results = {question: run.feedback(question) for question in local.public_data()}
-print(json.dumps({q: [receipt.line_for(r), r.failures] for q, r in results.items()}))
+lines = {q: [receipt.line_for(r), r.failures] for q, r in results.items()}
+print(json.dumps([lines, receipt.on_the_notebook(run)]))
 """
 
 
@@ -45,8 +46,9 @@ def both(tmp_path_factory):
         )
         assert not done.returncode, done.stderr
         verdict = judges[name].grade(read_work("hw.ipynb", data), repair=False)
-        lines = {}
-        for question, (line, failures) in json.loads(done.stdout).items():
+        by_question, notes = json.loads(done.stdout)
+        lines = {"notes": "".join(notes)}
+        for question, (line, failures) in by_question.items():
             lines[question] = f"{line[0]} {line[2]}"
             public = {c.title: c.passed for c in verdict.questions[question].checks if not c.hidden}
             if line[0] != "UNSURE":
@@ -140,3 +142,28 @@ def test_a_databricks_script_keeps_its_answers_and_its_code(judge, homework):
     (answer,) = written_answers(work, homework)["patience"]
     assert answer["source"] == "My *own* words.\n\nAnd more."
     assert lost(judge.grade(work)) == []
+
+
+def test_a_name_that_a_later_cell_reuses_is_pointed_out(both):
+    def cells_of(own):
+        uses_tol = own.homework.answers.code("improve_policy").replace("1e-9", "tol")
+        return after(own.solved({"improve_policy": f"tol = 1e-9\n{uses_tol}"}), "grid", "tol = 0.1")
+
+    lines, _ = both(cells_of)
+    assert lines["improve_policy"].startswith("FAILS")
+    assert "It uses tol, which a later cell sets anew" in lines["improve_policy"]
+
+
+def test_an_experiment_that_the_staffs_functions_can_save_is_unsure(both):
+    def cells_of(own):
+        source = "def q_from_v(P, r, gamma, V):\n    return r + gamma * ahead(P, V)"
+        return after(own.solved({"q_from_v": source}), "grid", "ahead = lambda P, V: (P @ V).T")
+
+    lines, verdict = both(cells_of)
+    assert (lost(verdict), lines["starts"][:6]) == ([], "UNSURE")
+
+
+def test_a_changed_problem_is_pointed_out(both):
+    lines, _ = both(lambda own: after(own.solved(), "shift", "my_r = my_r + 1"))
+    assert "my_r is not as it was handed out" in lines["notes"]
+    assert both(lambda own: own.solved())[0]["notes"] == ""

@@ -78,6 +78,8 @@ def _size(value: Any) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """One call to make, or one variable to read, and what must come of it."""
+
     label: str
     name: str  # of the function to call, or of the variable to read
     arguments: dict[str, Any] | None  # None for a variable
@@ -108,6 +110,7 @@ class Check:
 
     @cached_property
     def size(self) -> int:
+        """How many numbers the arguments of all its cases hold."""
         return sum(case.size for case in self.cases)
 
     @property

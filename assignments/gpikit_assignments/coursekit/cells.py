@@ -26,7 +26,7 @@ FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
 class Inert(types.ModuleType):
-    """Accepts any call and does nothing."""
+    """A module that accepts any call and does nothing."""
 
     __all__: tuple[str, ...] = ()
 
@@ -41,6 +41,7 @@ class Inert(types.ModuleType):
 
 @contextlib.contextmanager
 def inert_modules(own_problem: Callable[..., Any]) -> Iterator[None]:
+    """Make the modules that only check and draw do nothing, apart from `own_problem`."""
     real = {name: sys.modules[name] for name in INERT_MODULES if name in sys.modules}
     sys.modules.update({name: Inert(name) for name in INERT_MODULES})
     vars(sys.modules["coursekit"])["own_problem"] = own_problem
@@ -61,6 +62,7 @@ class Interpreter:
         self.namespace.update(get_ipython=lambda: self, display=Inert("display"))
 
     def parse(self, number: int, source: str) -> list[ast.stmt]:
+        """Return the statements of a cell. Raises SyntaxError if it is not even IPython."""
         filename = f"{CELL_PREFIX}{number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
         source = RUNS_BODY.sub(r"\1", source)
@@ -70,7 +72,7 @@ class Interpreter:
             return _one_import_each(ast.parse(self.translated(source), filename).body)
 
     def translated(self, source: str) -> str:
-        """With IPython's magics and shell lines turned into calls."""
+        """Return the source with IPython's magics and shell lines turned into calls."""
         from IPython.core.inputtransformer2 import TransformerManager
 
         manager: Any = TransformerManager
@@ -80,6 +82,7 @@ class Interpreter:
         return "\n" * blank + python
 
     def run(self, number: int, statement: ast.stmt) -> Outcome:
+        """Run one statement, and return how it ended."""
         filename = f"{CELL_PREFIX}{number}>"
         try:
             if isinstance(statement, ast.Expr):
@@ -97,20 +100,20 @@ class Interpreter:
 
     @functools.cached_property
     def event_loop(self) -> Any:
+        """The loop for top-level `await`. Few notebooks need it, so it is made on demand."""
         import asyncio
 
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
         return loop
 
     def run_line_magic(self, magic: str, line: str) -> Any:
+        """Do what a line magic does to the namespace. Most do nothing to it."""
         if magic == "run":
             exec(Path(line.split()[-1]).read_text("utf-8"), self.namespace)
         elif magic == "pylab":
             exec("import numpy, matplotlib; from pylab import *", self.namespace)
         elif magic == "timeit":
-            return types.SimpleNamespace(
-                **dict.fromkeys(("average", "best", "worst", "stdev"), 1e-3)
-            )
+            return types.SimpleNamespace(average=1e-3, best=1e-3, worst=1e-3, stdev=1e-3)
         elif magic == "time":
             if isinstance(ast.parse(line).body[0], ast.Expr):
                 return eval(line, self.namespace)
@@ -118,32 +121,35 @@ class Interpreter:
         return None
 
     def run_cell_magic(self, magic: str, line: str, body: str) -> None:
+        """Do what a cell magic does. Only one that writes a file matters."""
         if magic in ("writefile", "file"):
             Path(line.split()[-1]).write_text(body, "utf-8")
 
     def system(self, command: str) -> list[str]:
+        """Pass over a shell line."""
         return []
 
     getoutput = system
 
 
 def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:
-    """In `import seaborn, numpy`, a missing first package must not cost the second."""
+    """Split each import, so that in `import seaborn, numpy` the first cannot cost the second."""
     split: list[ast.stmt] = []
-    for s in statements:
-        split += (
-            [ast.copy_location(ast.Import([n]), s) for n in s.names]
-            if isinstance(s, ast.Import)
-            else [s]
-        )
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            split += [ast.copy_location(ast.Import([name]), statement) for name in statement.names]
+        else:
+            split.append(statement)
     return split
 
 
 def read_cells(data: bytes) -> list[dict[str, Any]]:
-    """The cells of a notebook in format 3 or 4, each with its `source` as one string."""
+    """Return the cells of a notebook in format 3 or 4, each with its `source` as one string."""
     notebook = json.loads(data)
     if "worksheets" in notebook:
-        cells = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
+        cells = []
+        for sheet in notebook["worksheets"]:
+            cells += sheet["cells"]
     else:
         cells = notebook["cells"]
     if not isinstance(cells, list):
@@ -152,5 +158,5 @@ def read_cells(data: bytes) -> list[dict[str, Any]]:
 
 
 def _source_of(cell: dict[str, Any]) -> str:
-    """Python ends a line at a bare carriage return too, but patterns do not."""
+    """Return its text with plain line ends. Python takes a bare CR for one, but patterns do not."""
     return re.sub(r"\r(?!\n)", "\n", "".join(cell.get("source", cell.get("input")) or ""))

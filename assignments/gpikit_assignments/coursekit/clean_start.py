@@ -1,6 +1,7 @@
 """The saved notebook, run from the top as the grader runs it."""
 
 import ast
+import builtins
 import contextlib
 import time
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from . import local
 from .cells import Interpreter, inert_modules, read_cells
-from .outcome import TIMED_OUT, Outcome, TimeUp, failure, observe
+from .outcome import TIMED_OUT, Outcome, TimeUp, failure, is_same, observe, plain
 from .patience import quiet, time_limit
 from .places import END, Position, is_within, spans_of
 from .problems import stored_problem
@@ -30,12 +31,15 @@ class CleanStart:
         self.student: str | None = None  # the id that chose the problem, if one did
         self.warning = ""  # about that id
         self._defined: dict[str, Any] = {}
+        self._problem: dict[str, Any] = {}  # its variables, as they were handed out
+        self._at_sections_end: dict[str, dict[str, Any]] = {}  # the namespace, by question
         self._seconds = 0.0
         with inert_modules(self._own_problem), quiet():
             for number, cell in enumerate(self.cells, start=1):
                 self._read_answers_before((number, 0))
                 if cell.get("cell_type") == "code":
                     self._run_cell(number, cell["source"])
+                    self._note_the_problem()
         unshadow(self.interpreter.namespace, self._defined, data["questions"])
 
     def _own_problem(self, student: object, key: str) -> dict[str, Any]:
@@ -52,27 +56,45 @@ class CleanStart:
         for statement in statements:
             outcome = self._run(number, statement)
             if not outcome.returned and not outcome.is_unwritten:
-                line = source.splitlines()[statement.lineno - 1 :][:1]
-                here = f"cell {number}, line {statement.lineno}: {''.join(line).strip()}"
                 # Where it happened to be stopped says nothing of which code is slow.
-                where = here if outcome.stopped else outcome.where or here
-                self.troubles[number, statement.lineno] = outcome._replace(where=where)
+                if outcome.stopped or not outcome.where:
+                    outcome = outcome._replace(where=_place_of(statement, number, source))
+                self.troubles[number, statement.lineno] = outcome
             if isinstance(statement, ast.FunctionDef | ast.ClassDef):
                 self._defined[statement.name] = self.interpreter.namespace.get(statement.name)
 
     def _run(self, number: int, statement: ast.stmt) -> Outcome:
-        limits, start, outcome = self.limits, time.process_time(), TIMED_OUT
         seconds = seconds_for_a_statement(
-            limits["statement_seconds"], limits["notebook_seconds"], self._seconds
+            self.limits["statement_seconds"], self.limits["notebook_seconds"], self._seconds
         )
+        start = time.process_time()
+        outcome = TIMED_OUT
         with contextlib.suppress(TimeUp), time_limit(seconds):
             outcome = self.interpreter.run(number, statement)
         self._seconds += time.process_time() - start
         return outcome
 
+    def _note_the_problem(self) -> None:
+        """Keep the problem's variables, if the cell that sets them has just been run."""
+        namespace = self.interpreter.namespace
+        if "VARIANT" in namespace and not self._problem:
+            names = [name for name in namespace if name.startswith("my_")]
+            self._problem = {name: plain(namespace[name]) for name in names}
+
+    @property
+    def changed_problem(self) -> list[str]:
+        """The problem's variables that are no longer as they were handed out."""
+        changed = []
+        for name, given in self._problem.items():
+            if not is_same(given, plain(self.interpreter.namespace.get(name))):
+                changed.append(name)
+        return changed
+
     def _read_answers_before(self, position: Position) -> None:
         for question in local.public_data():
-            if self.spans.get(question, (END, END))[1] == position:
+            _, end = self.spans.get(question, (END, END))
+            if end == position:
+                self._at_sections_end[question] = dict(self.interpreter.namespace)
                 for name in local.variables_of(question):
                     self.in_own_section[name] = observe(self.interpreter.namespace, name, None)
 
@@ -87,14 +109,61 @@ class CleanStart:
             result.is_blank = False
         elif own and result.is_blank:
             result.advice, result.is_blank = self.in_words(own[0]), False
+            result.doubt = result.doubt or self._on_a_late_helper(question)
+        elif not result.passed_all and not result.is_blank:
+            result.advice = self._on_reused_names(question) or result.advice
         return result
+
+    def _on_a_late_helper(self, question: str) -> str:
+        """Return a doubt if a function that it uses failed for want of a later cell.
+
+        The grader then tries the experiment again with its own functions.
+        """
+        namespace = self.interpreter.namespace
+        needed = []
+        for function in local.public_data()[question]["uses"]:
+            needed += local.reached_from(function, namespace)
+        for trouble in self.troubles.values():
+            name = _undefined_name(trouble)
+            if name in needed and name in namespace:
+                return self.in_words(trouble)
+        return ""
+
+    def _on_reused_names(self, question: str) -> str:
+        """Return advice if a function relies on a name to which a later cell gives a new value."""
+        then, now = self._at_sections_end.get(question, {}), self.interpreter.namespace
+        if not callable(then.get(question)) or then[question] is not now.get(question):
+            return ""
+        reused = []
+        for name in local.reached_from(question, now, only_globals=True):
+            had_a_meaning = name in then or hasattr(builtins, name)
+            if had_a_meaning and name in now and now[name] is not then.get(name):
+                reused.append(name)
+        if not reused:
+            return ""
+        return (
+            f"It uses {' and '.join(reused)}, which a later cell sets anew. The grader runs all "
+            "cells before it calls a function, so choose another name there."
+        )
 
     def in_words(self, trouble: Outcome) -> str:
         """Return a failed statement as a sentence."""
         if trouble.timed_out:
             return f"A statement ran out of time ({trouble.where})"
         words = f"{trouble.error}: {trouble.message} ({trouble.where})"
-        name = trouble.message.partition("'")[2].partition("'")[0]
-        if trouble.error == "NameError" and name in self.interpreter.namespace:
+        name = _undefined_name(trouble)
+        if name in self.interpreter.namespace:
             words += f". {name} is defined only further down: move it above this cell"
         return words
+
+
+def _undefined_name(trouble: Outcome) -> str:
+    """Return the name that a NameError is about, or else nothing."""
+    if trouble.error != "NameError":
+        return ""
+    return trouble.message.partition("'")[2].partition("'")[0]
+
+
+def _place_of(statement: ast.stmt, cell: int, source: str) -> str:
+    line = "".join(source.splitlines()[statement.lineno - 1 : statement.lineno])
+    return f"cell {cell}, line {statement.lineno}: {line.strip()}"

@@ -16,6 +16,8 @@ UNCHECKABLE = "It does not have the form that is asked for."
 
 
 class Flaw(Enum):
+    """The way in which an outcome is not as expected."""
+
     ENDING = auto()  # it did not return, or did not refuse
     CHANGED = auto()  # an argument
     TYPE = auto()
@@ -28,6 +30,8 @@ class Flaw(Enum):
 
 
 class Mismatch(NamedTuple):
+    """How an outcome differs from what its case expects, and in which `part` of it."""
+
     kind: Flaw
     part: str = ""
     expected: Any = None
@@ -93,16 +97,22 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Misma
     if isinstance(expected, Judged):
         return difference(expected.form, actual, tolerance, part) or _objected(expected, actual)
     if isinstance(expected, Kind):
-        return (
-            None if _is_of_kind(actual, expected) else Mismatch(Flaw.TYPE, part, expected, actual)
-        )
+        if _is_of_kind(actual, expected):
+            return None
+        return Mismatch(Flaw.TYPE, part, expected, actual)
     if isinstance(expected, dict):
         return _entries_difference(expected, actual, tolerance, part)
     if isinstance(expected, list | tuple):
         return _items_difference(expected, actual, tolerance, part)
+    return _scalar_difference(expected, actual, part)
+
+
+def _scalar_difference(expected: Any, actual: Any, part: str) -> Mismatch | None:
+    """Compare with a string, None or an integer that is too large for an array."""
     if isinstance(actual, np.ndarray) and not actual.ndim:
         actual = actual.item()
-    if not isinstance(actual, int | float if isinstance(expected, int) else type(expected)):
+    wanted = (int, float) if isinstance(expected, int) else type(expected)
+    if not isinstance(actual, wanted):
         return Mismatch(Flaw.TYPE, part, expected, actual)
     return None if actual == expected else Mismatch(Flaw.UNEQUAL, part, expected, actual)
 
@@ -133,10 +143,9 @@ def as_numbers(value: Any) -> np.ndarray | None:
             return array
         if array.dtype.kind == "b":
             return array.astype(np.int64)
-        if array.dtype.kind in "uO" and all(
-            isinstance(n, int | float) for n in array.ravel().tolist()
-        ):
-            return array.astype(float)  # it has an integer of over 63 bits
+        if array.dtype.kind in "uO":  # it may have an integer of over 63 bits
+            if all(isinstance(item, int | float) for item in array.ravel().tolist()):
+                return array.astype(float)
     except (ValueError, OverflowError):  # it is ragged, or too large even for a float
         pass
     return None
@@ -158,8 +167,7 @@ def _numbers_difference(
     if numbers is None:
         return Mismatch(Flaw.TYPE, part, expected, actual)
     if isinstance(expected, Shape):
-        lengths = zip(expected.shape, numbers.shape, strict=False)
-        if numbers.ndim != len(expected.shape) or any(n not in (-1, m) for n, m in lengths):
+        if not _has_shape(numbers, expected):
             return Mismatch(Flaw.SHAPE, part, expected, numbers)
         return None if np.isfinite(numbers).all() else Mismatch(Flaw.TYPE, part, expected, numbers)
     if numbers.shape != expected.shape:
@@ -167,6 +175,13 @@ def _numbers_difference(
     if agree(expected, numbers, tolerance):
         return None
     return Mismatch(Flaw.VALUE, part, expected, numbers)
+
+
+def _has_shape(numbers: np.ndarray, shape: Shape) -> bool:
+    if numbers.ndim != len(shape.shape):
+        return False
+    lengths = zip(shape.shape, numbers.shape, strict=True)
+    return all(wanted in (-1, found) for wanted, found in lengths)
 
 
 def _is_of_kind(value: Any, kind: Kind) -> bool:
@@ -197,7 +212,8 @@ def _parts_difference(expected: Parts, actual: Any, tolerance: float, part: str)
         return Mismatch(Flaw.TYPE, part, expected, actual)
     mismatches = []
     for (name, want), have in zip(expected.items(), parts, strict=True):
-        if mismatch := difference(want, have, tolerance, name):
+        mismatch = difference(want, have, tolerance, name)
+        if mismatch:
             mismatches.append(mismatch)
     # The first round that differs explains a wrong final answer better than that answer does.
     order = {Flaw.TYPE: 0, Flaw.SHAPE: 1, Flaw.ROUNDS: 2}
@@ -211,7 +227,8 @@ def _items_difference(
     if items is None or len(items) != len(expected):
         return Mismatch(Flaw.TYPE, part, expected, actual)
     for index, (want, have) in enumerate(zip(expected, items, strict=True)):
-        if mismatch := difference(want, have, tolerance, f"{part}[{index}]"):
+        mismatch = difference(want, have, tolerance, f"{part}[{index}]")
+        if mismatch:
             return mismatch
     return None
 
@@ -228,7 +245,8 @@ def _entries_difference(
                 Flaw.PROPERTY, expected=printable(f"The key {key!r:.60} {what} {part}.")
             )
     for key, want in expected.items():
-        if mismatch := difference(want, actual[key], tolerance, f"{part}[{key!r}]"):
+        mismatch = difference(want, actual[key], tolerance, f"{part}[{key!r}]")
+        if mismatch:
             return mismatch
     return None
 
@@ -243,14 +261,14 @@ def _rounds_difference(
         return None
     for index, entry in enumerate(rounds[: len(expected)]):
         label = f"round {index + 1} of {part}"
-        if mismatch := _parts_difference(expected.at(index), entry, tolerance, label):
-            if mismatch.kind is Flaw.VALUE:
-                return Mismatch(Flaw.ROUNDS, part, expected, rounds, index, mismatch)
-            return (
-                mismatch
-                if mismatch.part == label
-                else mismatch._replace(part=f"{mismatch.part} in {label}")
-            )
+        mismatch = _parts_difference(expected.at(index), entry, tolerance, label)
+        if not mismatch:
+            continue
+        if mismatch.kind is Flaw.VALUE:
+            return Mismatch(Flaw.ROUNDS, part, expected, rounds, round=index, in_round=mismatch)
+        if mismatch.part == label:
+            return mismatch
+        return mismatch._replace(part=f"{mismatch.part} in {label}")
     return Mismatch(Flaw.ROUNDS, part, expected, rounds, min(len(rounds), len(expected)))
 
 

@@ -1,4 +1,4 @@
-"""A fault in words: what failed, expected beside actual, and nothing that is a guess."""
+"""A mismatch in words: what failed, expected beside actual, and nothing that is a guess."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +16,7 @@ SHOWN_ROUNDS = 5
 
 
 def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
+    """Return a failing case in words, with its arguments if they are few."""
     if outcome.kind is Ending.MISSING:
         return f"{case.name} {outcome.message or 'is not defined'}."
     if outcome.error == "NotImplementedError":
@@ -41,42 +42,22 @@ def _argument(value: Any) -> str:
 
 
 def _in_full(value: np.ndarray) -> str:
-    """To 15 digits: enough for the smallest gap that is tested, without rounding's noise."""
+    """Return it to 15 digits: enough for the smallest gap that is tested, and no noise."""
     if value.ndim == 0:
         return str(float(f"{value:.15g}") if value.dtype.kind == "f" else value)
-    return "[" + (",\n         " if value.ndim > 2 else ", ").join(map(_in_full, value)) + "]"
+    separator = ",\n         " if value.ndim > 2 else ", "  # each matrix gets a line
+    return f"[{separator.join(map(_in_full, value))}]"
 
 
 def what_happened(case: Case, outcome: Outcome, mismatch: Mismatch) -> list[str]:
     """Return lines that show what came back, beside what should have."""
-    at = [f"at {outcome.where}"] if outcome.where else []
-    wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
     match mismatch.kind:
-        case Flaw.ENDING if outcome.stopped:
-            last = [f"It had not got past {outcome.where}"] if outcome.timed_out and at else at
-            return [f"Your code {outcome.message}.", *last]
-        case Flaw.ENDING if outcome.returned:
-            return _beside(wanted, "no exception")
         case Flaw.ENDING:
-            return [*_beside(wanted, f"{outcome.error}: {outcome.message}"), *at]
+            return _ending(case, outcome)
         case Flaw.TYPE:
-            yours = _kind_of(mismatch.actual) + " (is a `return` missing?)" * (
-                mismatch.actual is None
-            )
-            if isinstance(mismatch.expected, Kind) and isinstance(mismatch.actual, str):
-                yours = printable(repr(mismatch.actual))
-            is_an_array = isinstance(mismatch.expected, np.ndarray)
-            wanted = _kind_of(Shape(mismatch.expected.shape) if is_an_array else mismatch.expected)
-            sides = _beside(wanted, yours)
-            return [f"The type of {mismatch.part} is wrong.", *sides]
+            return _wrong_type(mismatch)
         case Flaw.SHAPE:
-            shape = tuple(mismatch.expected.shape)
-            turned = len(shape) > 1 and shape == mismatch.actual.shape[::-1]
-            sides = _beside(_kind_of(Shape(shape)), _kind_of(Shape(mismatch.actual.shape)))
-            return [
-                f"The shape of {mismatch.part} is {'transposed' if turned else 'wrong'}.",
-                *sides,
-            ]
+            return _wrong_shape(mismatch)
         case Flaw.VALUE:
             return _values(mismatch, case.letters)
         case Flaw.UNEQUAL:
@@ -87,6 +68,40 @@ def what_happened(case: Case, outcome: Outcome, mismatch: Mismatch) -> list[str]
         case Flaw.PROPERTY:
             return [mismatch.expected]
     return []
+
+
+def _ending(case: Case, outcome: Outcome) -> list[str]:
+    wanted = "ValueError" if isinstance(case.expected, Refusal) else "no exception"
+    if outcome.returned:
+        return _beside(wanted, "no exception")
+    if outcome.stopped:
+        lines = [f"Your code {outcome.message}."]
+    else:
+        lines = _beside(wanted, f"{outcome.error}: {outcome.message}")
+    if outcome.where and outcome.stopped and outcome.timed_out:
+        lines.append(f"It had not got past {outcome.where}")
+    elif outcome.where:
+        lines.append(f"at {outcome.where}")
+    return lines
+
+
+def _wrong_type(mismatch: Mismatch) -> list[str]:
+    expected, actual = mismatch.expected, mismatch.actual
+    yours = _kind_of(actual)
+    if actual is None:
+        yours += " (is a `return` missing?)"
+    if isinstance(expected, Kind) and isinstance(actual, str):
+        yours = printable(repr(actual))
+    if isinstance(expected, np.ndarray):
+        expected = Shape(expected.shape)
+    return [f"The type of {mismatch.part} is wrong.", *_beside(_kind_of(expected), yours)]
+
+
+def _wrong_shape(mismatch: Mismatch) -> list[str]:
+    wanted, yours = tuple(mismatch.expected.shape), mismatch.actual.shape
+    is_transposed = len(wanted) > 1 and wanted == yours[::-1]
+    summary = f"The shape of {mismatch.part} is {'transposed' if is_transposed else 'wrong'}."
+    return [summary, *_beside(_kind_of(Shape(wanted)), _kind_of(Shape(yours)))]
 
 
 def _beside(expected: str, yours: str) -> list[str]:
@@ -125,7 +140,10 @@ def _show(numbers: np.ndarray, letters: str = "") -> str:
     if letters and numbers.ndim == 1 and np.isin(numbers, range(len(letters))).all():
         return " ".join(letters[int(index)] for index in numbers[:SHOWN_NUMBERS])
     most = max(1, SHOWN_NUMBERS * len(numbers) // max(1, numbers.size))
-    return "[" + ", ".join([*map(_show, numbers[:most]), *["..."] * (len(numbers) > most)]) + "]"
+    shown = [_show(part) for part in numbers[:most]]
+    if len(numbers) > most:
+        shown.append("...")
+    return f"[{', '.join(shown)}]"
 
 
 def _capitalised(part: str) -> str:
@@ -182,11 +200,17 @@ def _rounds(mismatch: Mismatch, letters: str) -> list[str]:
     if inner and inner.part != name:
         return lines + _values(inner, letters)
     start = max(0, index + 2 - SHOWN_ROUNDS)
-    yours = [as_numbers((as_list(entry) or [None])[0]) for entry in rounds]
+    yours = []
+    for round in rounds:
+        parts = as_list(round)
+        yours.append(as_numbers(parts[0]) if parts else None)
     return lines + _beside(_path(list(column), start, letters), _path(yours, start, letters))
 
 
 def _path(steps: Sequence[np.ndarray | None], start: int, letters: str) -> str:
-    shown = ["?" if s is None else _show(s, letters) for s in steps[start : start + SHOWN_ROUNDS]]
-    more = len(steps) > start + SHOWN_ROUNDS
-    return " -> ".join(["..."] * (start > 0) + shown + ["..."] * more) or "no rounds"
+    shown = ["..."] if start > 0 else []
+    for step in steps[start : start + SHOWN_ROUNDS]:
+        shown.append("?" if step is None else _show(step, letters))
+    if len(steps) > start + SHOWN_ROUNDS:
+        shown.append("...")
+    return " -> ".join(shown) or "no rounds"

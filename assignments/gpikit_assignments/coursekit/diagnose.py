@@ -21,7 +21,9 @@ from .compare import (
 from .describe import describe
 from .outcome import Ending, Outcome
 
-SAMPLES = 5
+SAMPLES = 5  # numbers in a sketch
+CLOSE = 0.01  # as a share of the largest number that is expected
+UNFINISHED = ("NotImplementedError", "NameError")
 
 
 class Sketch(NamedTuple):
@@ -31,10 +33,13 @@ class Sketch(NamedTuple):
     numbers: Sequence[float] = ()
 
     def matches(self, other: "Sketch") -> bool:
-        return self.kind == other.kind and all(
-            abs(a - b) <= 1e-6 + 1e-9 * abs(a)
-            for a, b in zip(self.numbers, other.numbers, strict=True)
-        )
+        """Return whether the two could be sketches of one outcome."""
+        if self.kind != other.kind:
+            return False
+        for ours, theirs in zip(self.numbers, other.numbers, strict=True):
+            if not abs(ours - theirs) <= 1e-6 + 1e-9 * abs(ours):
+                return False
+        return True
 
 
 PASS = Sketch("pass")
@@ -49,6 +54,7 @@ class Observation:
 
     @cached_property
     def text(self) -> str:
+        """The failure in words, or nothing if the case passes."""
         return describe(self.case, self.outcome, self.mismatch) if self.mismatch else ""
 
     def forget_value(self) -> None:
@@ -60,6 +66,7 @@ class Observation:
 
     @cached_property
     def sketch(self) -> Sketch:
+        """What is compared with the known mistakes."""
         outcome, expected = self.outcome, self.case.expected
         if not self.mismatch:
             return PASS
@@ -71,17 +78,24 @@ class Observation:
             return Sketch("lets through")
         if not outcome.returned:
             return Sketch(outcome.kind)
-        pieces: list[np.ndarray] = [np.zeros(1)]
-        layout = _flatten(outcome.value, pieces)
-        flat = np.nan_to_num(np.concatenate(pieces), nan=1e12).clip(-1e12, 1e12)
-        weighted = flat @ np.cos(np.arange(len(flat))) / len(flat)
-        picks = np.linspace(0, len(flat) - 1, min(len(flat), SAMPLES)).astype(int)
-        return Sketch(f"returns {zlib.crc32(layout.encode()):x}", [weighted, *flat[picks[1:]]])
+        return _sketch_of_a_result(outcome.value)
+
+
+def _sketch_of_a_result(value: Any) -> Sketch:
+    """Return its layout, a few of its numbers, and a weighted mean to which all contribute."""
+    pieces: list[np.ndarray] = [np.zeros(1)]  # so that there is a number even if it has none
+    layout = _flatten(value, pieces)
+    flat = np.nan_to_num(np.concatenate(pieces), nan=1e12).clip(-1e12, 1e12)
+    # Unequal weights make the mean change when two numbers swap places.
+    weighted = flat @ np.cos(np.arange(len(flat))) / len(flat)
+    picks = np.linspace(0, len(flat) - 1, min(len(flat), SAMPLES)).astype(int)
+    return Sketch(f"returns {zlib.crc32(layout.encode()):x}", [weighted, *flat[picks[1:]]])
 
 
 def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
     """Collect the numbers in `value`, and return its layout."""
-    if (numbers := as_numbers(value)) is not None:
+    numbers = as_numbers(value)
+    if numbers is not None:
         pieces.append(numbers.ravel())
         return str(numbers.shape)
     if isinstance(value, list | tuple):
@@ -93,14 +107,20 @@ def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
 
 
 def is_trivial(seen: Sequence[Observation]) -> bool:
-    """Whether a stub could have done as much: the same ending each time, and no result but an
-    argument or one number throughout."""
-    if all(isinstance(o.case.expected, Refusal | Acceptance) for o in seen):
-        return len({o.outcome.returned for o in seen}) < 2
-    valid = [o for o in seen if o.outcome.returned and not isinstance(o.case.expected, Refusal)]
-    if len({o.outcome.value for o in valid if np.isscalar(o.outcome.value)}) > 1:
-        return all(is_argument(o.outcome.value, o.case) for o in valid)
-    return all(is_plain(o.outcome.value, o.case) for o in valid)
+    """Return whether a stub could have done as much.
+
+    A stub ends in the same way each time, and returns only an argument or one number throughout.
+    """
+    only_validates = all(isinstance(each.case.expected, Refusal | Acceptance) for each in seen)
+    if only_validates:
+        return len({each.outcome.returned for each in seen}) < 2
+    results = []
+    for each in seen:
+        if each.outcome.returned and not isinstance(each.case.expected, Refusal):
+            results.append((each.outcome.value, each.case))
+    scalars = {value for value, _ in results if np.isscalar(value)}
+    could_be_a_stubs = is_argument if len(scalars) > 1 else is_plain
+    return all(could_be_a_stubs(value, case) for value, case in results)
 
 
 class Suspect(NamedTuple):
@@ -112,85 +132,106 @@ class Suspect(NamedTuple):
     sketch: Callable[[Case], Sketch]
 
 
-def diagnose(seen: Sequence[Observation], suspects: Iterable[Suspect]) -> Suspect | None:
-    """The one mistake that explains everything seen, if there is exactly one."""
-    failed = sorted((o for o in seen if o.mismatch), key=lambda o: (_is_mute(o), o.case.size))
-    passed = [o for o in seen if not o.mismatch]
-    if not failed or any(o.outcome.error in ("NotImplementedError", "NameError") for o in failed):
-        return None
-    suspects = list(suspects)
-    for sign, shows in _SIGNS.items():
-        found = {s.id: s for s in suspects if s.sign == sign and shows(s, failed, passed)}
-        if found:
-            return next(iter(found.values())) if len(found) == 1 else None
-    return None
-
-
 Seen = list[Observation]
 
 
+def diagnose(seen: Sequence[Observation], suspects: Iterable[Suspect]) -> Suspect | None:
+    """Return the mistake that explains everything seen, if there is exactly one."""
+    passed = [each for each in seen if not each.mismatch]
+    failed = [each for each in seen if each.mismatch]
+    # Small and telling cases come first, as they rule out most suspects at the least cost.
+    failed.sort(key=lambda each: (_is_mute(each), each.case.size))
+    is_unfinished = any(each.outcome.error in UNFINISHED for each in failed)
+    if not failed or is_unfinished:
+        return None
+    suspects = list(suspects)
+    for sign, shows in _SIGNS.items():
+        found = {}
+        for suspect in suspects:
+            if suspect.sign == sign and shows(suspect, failed, passed):
+                found[suspect.id] = suspect
+        if len(found) > 1:
+            return None
+        if found:
+            return found.popitem()[1]
+    return None
+
+
 def _is_mute(observation: Observation) -> bool:
-    """All crashes look alike, and so do all hangs: alone they are evidence of nothing."""
+    """Return whether it crashed or hung. All such look alike, so alone they show nothing."""
     return observation.sketch.kind in (Ending.RAISED, Ending.STOPPED, Ending.MISSING)
 
 
 def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    return not _is_mute(failed[0]) and all(
-        o.sketch.matches(suspect.sketch(o.case)) for o in failed + passed
-    )
+    if _is_mute(failed[0]):
+        return False
+    return all(each.sketch.matches(suspect.sketch(each.case)) for each in failed + passed)
 
 
 def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    """On valid input, the same cases pass, and they are neither all nor none."""
-    valid = [o for o in failed + passed if not isinstance(o.case.expected, Refusal)]
-    return len({not o.mismatch for o in valid}) == 2 and all(
-        (suspect.sketch(o.case).kind == "pass") == (not o.mismatch) for o in valid
-    )
+    """Return whether the same valid cases pass, and they are neither all nor none."""
+    valid = [each for each in failed + passed if not isinstance(each.case.expected, Refusal)]
+    if len({each.mismatch is None for each in valid}) < 2:
+        return False
+    for each in valid:
+        suspect_passes = suspect.sketch(each.case).kind == PASS.kind
+        if suspect_passes != (each.mismatch is None):
+            return False
+    return True
 
 
 def _only_changes(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    return all(o.outcome.changed >= 0 for o in failed)
+    return all(each.outcome.changed >= 0 for each in failed)
 
 
 def _only_close(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    return all(
-        o.mismatch is not None
-        and o.mismatch.kind is Flaw.VALUE
-        and errors_in(o.mismatch.expected, o.mismatch.actual).max()
-        <= 1e-2 * abs(o.mismatch.expected).max()
-        for o in failed
-    )
+    return all(_is_close(each.mismatch) for each in failed)
+
+
+def _is_close(mismatch: Mismatch | None) -> bool:
+    if mismatch is None or mismatch.kind is not Flaw.VALUE:
+        return False
+    largest_error = errors_in(mismatch.expected, mismatch.actual).max()
+    return bool(largest_error <= CLOSE * abs(mismatch.expected).max())
 
 
 def _unsteady(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    """One call gave two answers, and only repeated calls, which are those with ties, failed."""
+    """Return whether one call gave two answers, and only repeated calls, with ties, failed."""
     answers: dict[Case, list[Sketch]] = {}
-    for o in failed + passed:
-        answers.setdefault(o.case, []).append(o.sketch)
-    returned = [[s for s in sketches if s.kind != Ending.STOPPED] for sketches in answers.values()]
-    differ = any(not s.matches(sketches[0]) for sketches in returned for s in sketches)
-    return differ and all(len(answers[o.case]) > 1 or _is_mute(o) for o in failed)
+    for each in failed + passed:
+        answers.setdefault(each.case, []).append(each.sketch)
+    if not any(map(_differ, answers.values())):
+        return False
+    return all(len(answers[each.case]) > 1 or _is_mute(each) for each in failed)
+
+
+def _differ(sketches: list[Sketch]) -> bool:
+    ended = [sketch for sketch in sketches if sketch.kind != Ending.STOPPED]
+    return not all(sketch.matches(ended[0]) for sketch in ended)
 
 
 def _remembers(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
-    """Each wrong result is right once older rounds are cut from the front of its history."""
-
-    def mended(o: Observation) -> bool:
-        expected, parts = o.case.expected, as_list(o.outcome.value) or []
-        if not isinstance(expected, Parts) or len(parts) != len(expected):
-            return False
-        cut = [
-            (as_list(part) or [])[-len(want) :] if isinstance(want, Rounds) else part
-            for want, part in zip(expected.values(), parts, strict=True)
-        ]
-        return not find_mismatch(o.case, o.outcome._replace(value=cut))
-
+    """Return whether each wrong result is right once older rounds are cut from its history."""
     # Only a round from another call can have the wrong number of states.
-    return any(o.mismatch and o.mismatch.kind is Flaw.SHAPE for o in failed) and all(
-        map(mended, failed)
-    )
+    flaws = [each.mismatch.kind for each in failed if each.mismatch]
+    return Flaw.SHAPE in flaws and all(map(_is_right_without_older_rounds, failed))
 
 
+def _is_right_without_older_rounds(observation: Observation) -> bool:
+    expected = observation.case.expected
+    parts = as_list(observation.outcome.value) or []
+    if not isinstance(expected, Parts) or len(parts) != len(expected):
+        return False
+    cut = []
+    for wanted, part in zip(expected.values(), parts, strict=True):
+        if isinstance(wanted, Rounds):
+            rounds = as_list(part) or []
+            part = rounds[-len(wanted) :]
+        cut.append(part)
+    return not find_mismatch(observation.case, observation.outcome._replace(value=cut))
+
+
+# In the order in which they are tried. docs/extending.md says what each sign means.
 _SIGNS = {
     "outputs": _same_outputs,
     "changed": _only_changes,
@@ -202,8 +243,8 @@ _SIGNS = {
 
 
 def smallest_failure(check: Check, seen: Sequence[Observation]) -> str:
-    """The smallest failing case in words, or nothing if the check is earned."""
-    failed = [o for o in seen if o.mismatch]
+    """Return the smallest failing case in words, or nothing if the check is earned."""
+    failed = [each for each in seen if each.mismatch]
     if not failed:
         return "" if len(seen) == len(check.cases) else "Not run, as earlier calls took too long."
-    return min(failed, key=lambda o: o.case.size).text
+    return min(failed, key=lambda each: each.case.size).text

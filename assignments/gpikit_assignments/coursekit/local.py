@@ -1,5 +1,6 @@
 """The public checks on the student's own machine, with the grader's limits."""
 
+import dis
 import functools
 import json
 import re
@@ -25,20 +26,24 @@ SAFE_SHARE = 0.25  # of a question's time. The hidden checks need the rest, and 
 
 @functools.cache
 def handout_data() -> dict[str, Any]:
+    """Return what the build put into the handout for these checks."""
     text = Path(__file__).with_name("checks.json").read_text("utf-8")
     data: dict[str, Any] = decoded(json.loads(text))
     return data
 
 
 def public_data() -> dict[str, Any]:
-    """By question: its public `checks`, the functions that it `uses`, and its `suspects`."""
+    """Return, by question, its public `checks`, the functions that it `uses`, its `suspects`."""
     return dict(handout_data()["questions"])
 
 
 def variables_of(question: str) -> list[str]:
     """Return the variables that an experiment asks for. A function has none."""
-    checks = public_data()[question]["checks"]
-    return [case.name for check in checks if check.is_of_a_variable for case in check.cases]
+    names = []
+    for check in public_data()[question]["checks"]:
+        if check.is_of_a_variable:
+            names += [case.name for case in check.cases]
+    return names
 
 
 class Checking:
@@ -60,10 +65,15 @@ class Checking:
 
     @property
     def seen(self) -> list[Observation]:
-        return [observation for tried in self.tries.values() for observation in tried.seen]
+        """What all the cases did."""
+        seen = []
+        for tried in self.tries.values():
+            seen += tried.seen
+        return seen
 
     @property
     def seconds(self) -> float:
+        """The time that the checks took."""
         return float(self.limits["question_seconds"] - self.budget.seconds)
 
     def _observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
@@ -71,8 +81,12 @@ class Checking:
             return [self._read(case) for case in check.cases], 0
         # Stored repeats of one call are separate objects; diagnosis needs them to be one.
         made: dict[str, Case] = {}
-        cases = [made.setdefault(repr([c.label, encoded(c.arguments)]), c) for c in check.cases]
-        start, glance = time.process_time(), GLANCE * self.limits["call_seconds"]
+        cases = []
+        for case in check.cases:
+            content = repr([case.label, encoded(case.arguments)])
+            cases.append(made.setdefault(content, case))
+        glance = GLANCE * self.limits["call_seconds"]
+        start = time.process_time()
 
         def has_time() -> bool:
             return time.process_time() - start <= in_all
@@ -95,31 +109,51 @@ class Checking:
     def printed_on_the_first_failure(self) -> str:
         """Return what the code printed on the case that the student is shown."""
         for tried in self.tries.values():
-            if failed := [observation.case for observation in tried.seen if observation.mismatch]:
+            failed = [observation.case for observation in tried.seen if observation.mismatch]
+            if failed:
                 lines = self.printed.get(min(failed, key=lambda case: case.size), [])
                 return "\n  ".join(["On that case your code printed:", *lines]) if lines else ""
         return ""
 
 
-def reached_from(name: str, namespace: Namespace) -> list[str]:
-    """The global names that a function mentions, itself or through the notebook's other ones."""
+def reached_from(name: str, namespace: Namespace, only_globals: bool = False) -> list[str]:
+    """Return the names that a function mentions, itself or through the notebook's other ones.
 
-    def mentioned(code: CodeType) -> Iterator[str]:
-        yield from code.co_names
-        for inner in code.co_consts:
-            yield from mentioned(inner) if isinstance(inner, CodeType) else ()
-
+    These include attributes, as in `helpers.lookahead`, unless `only_globals` is set.
+    """
     names = [name]
-    for each in names:
-        found = namespace.get(each)
-        for function in vars(found).values() if isinstance(found, type) else [found]:
-            if code := getattr(getattr(function, "__wrapped__", function), "__code__", None):
-                names += [other for other in dict.fromkeys(mentioned(code)) if other not in names]
+    for each in names:  # the list grows as it is read
+        for code in _code_of(namespace.get(each)):
+            for other in _global_names(code) if only_globals else code.co_names:
+                if other not in names:
+                    names.append(other)
     return names
+
+
+def _code_of(found: Any) -> Iterator[CodeType]:
+    """Yield the code of a function, or of a class's methods, with all that is nested in it."""
+    functions = vars(found).values() if isinstance(found, type) else [found]
+    for function in functions:
+        code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
+        if isinstance(code, CodeType):
+            yield from _with_nested(code)
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+def _global_names(code: CodeType) -> list[str]:
+    return [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
 
 
 @dataclass(repr=False)
 class Result:
+    """What one question's public checks show. A notebook prints it as the cell's output."""
+
     question: str
     failures: dict[str, str]  # by check, its smallest failure or nothing
     advice: str = ""
@@ -129,10 +163,12 @@ class Result:
 
     @property
     def passed_all(self) -> bool:
+        """Whether every public check passes."""
         return not any(self.failures.values())
 
     @property
     def summary(self) -> str:
+        """How many checks pass, in a sentence."""
         if self.passed_all:
             form = public_data()[self.question]["checks"][0].is_of_a_variable
             return FORM_ONLY if form else "All test cases passed."
@@ -143,21 +179,31 @@ class Result:
         first = next(filter(None, self.failures.values()), "")
         if self.is_blank:
             return f"{self.question}: {first}"
-        lines = [f"{'FAILS ' if text else 'passes'}  {t}" for t, text in self.failures.items()]
-        parts = ["\n".join(lines), first, self.printed] if first else []
-        parts += [textwrap.fill(text, 90) for text in (self.advice, self.doubt)]
-        return "\n\n".join(filter(None, [f"{self.question}: {self.summary}", *parts]))
+        parts = [f"{self.question}: {self.summary}"]
+        if first:
+            parts += [self._list_of_checks(), first, self.printed]
+        parts += [textwrap.fill(self.advice, 90), textwrap.fill(self.doubt, 90)]
+        return "\n\n".join(filter(None, parts))
+
+    def _list_of_checks(self) -> str:
+        lines = []
+        for title, failure_in_words in self.failures.items():
+            verdict = "FAILS " if failure_in_words else "passes"
+            lines.append(f"{verdict}  {title}")
+        return "\n".join(lines)
 
 
 def _helper_trouble(question: str, namespace: Namespace) -> str:
     called = reached_from(question, namespace)
-    for helper in (name for name in public_data()[question]["uses"] if name in called):
+    for helper in public_data()[question]["uses"]:
+        if helper not in called:
+            continue
         if helper not in namespace:
             return f"This calls {helper}, which is not defined. Run its cell first."
-        if wrong := [o for o in Checking(helper, namespace).seen if o.mismatch]:
-            state = (
-                "is not written yet" if wrong[0].outcome.is_unwritten else "fails its own checks"
-            )
+        wrong = [seen for seen in Checking(helper, namespace).seen if seen.mismatch]
+        if wrong:
+            is_unwritten = wrong[0].outcome.is_unwritten
+            state = "is not written yet" if is_unwritten else "fails its own checks"
             return (
                 f"This calls {helper}, which {state}. Mend that first. "
                 "The grader uses its own version here, so it will not charge that twice."
@@ -170,8 +216,9 @@ def feedback(
 ) -> Result:
     """Return the verdict of a question's public checks."""
     checking = Checking(question, namespace, in_own_section)
-    tries = checking.tries.items()
-    result = Result(question, {check.title: smallest_failure(check, t.seen) for check, t in tries})
+    result = Result(question, failures={})
+    for check, tried in checking.tries.items():
+        result.failures[check.title] = smallest_failure(check, tried.seen)
     if result.passed_all:
         most = checking.limits["question_seconds"]
         if checking.seconds > SAFE_SHARE * most:
@@ -182,22 +229,31 @@ def feedback(
         return result
     result.is_blank = all(observation.outcome.is_unwritten for observation in checking.seen)
     result.printed = checking.printed_on_the_first_failure()
-    if trouble := _helper_trouble(question, namespace):
-        result.doubt, result.is_blank = trouble, False
-    elif mistake := diagnose(checking.seen, _suspects(question)):
+    result.doubt = _helper_trouble(question, namespace)
+    if result.doubt:
+        result.is_blank = False
+        return result
+    mistake = diagnose(checking.seen, _suspects(question))
+    if mistake:
         result.advice = mistake.hint
     return result
 
 
 def _suspects(question: str) -> Iterator[Suspect]:
     data = public_data()[question]
-    cases = [case for check in data["checks"] for case in check.cases]
+    cases = []
+    for check in data["checks"]:
+        cases += check.cases
     for id, hint, sign, indices in data["suspects"]:
-        sketches = {c: Sketch(*data["sketches"][i]) for c, i in zip(cases, indices, strict=False)}
+        sketches = {}
+        for case, index in zip(cases, indices, strict=False):
+            sketches[case] = Sketch(*data["sketches"][index])
         yield Suspect(id, hint, sign, sketches.__getitem__)
 
 
 def check(question: str, namespace: Namespace) -> None:
-    """The body of an Otter test. Otter puts the message into a page as it is."""
-    if not (result := feedback(question, namespace)).passed_all:
+    """Raise AssertionError unless the public checks pass. This is the body of an Otter test."""
+    result = feedback(question, namespace)
+    if not result.passed_all:
+        # Otter puts the message into a page as it is.
         raise AssertionError(re.sub(r"<(?=\S)", "< ", repr(result)))

@@ -3,6 +3,7 @@
 import dis
 import functools
 import linecache
+import math
 import numbers
 import os
 import traceback
@@ -41,6 +42,8 @@ class TimeUp(BaseException):
 
 
 class Ending(StrEnum):
+    """How a call ended."""
+
     RETURNED = "returned"
     RAISED = "raised"
     MISSING = "missing"  # not defined
@@ -48,6 +51,8 @@ class Ending(StrEnum):
 
 
 class Outcome(NamedTuple):
+    """What a call did, in plain data."""
+
     kind: Ending
     value: Any = None
     container: str = ""  # the type that the value had
@@ -62,18 +67,22 @@ class Outcome(NamedTuple):
 
     @property
     def returned(self) -> bool:
+        """Whether it ended without an exception."""
         return self.kind is Ending.RETURNED
 
     @property
     def stopped(self) -> bool:
+        """Whether a limit ended it."""
         return self.kind is Ending.STOPPED
 
     @property
     def timed_out(self) -> bool:
+        """Whether a limit on time or steps ended it."""
         return self.error == TimeUp.__name__
 
     @property
     def is_unwritten(self) -> bool:
+        """Whether the function is missing, or is still the handout's stub."""
         return self.kind is Ending.MISSING or self.error == "NotImplementedError"
 
     @property
@@ -114,7 +123,8 @@ class _Copier:
         if isinstance(item, np.bool_):
             return bool(item)
         if isinstance(item, numbers.Integral):
-            self._take(0 if int(item).bit_length() < MAX_BITS else MAX_ITEMS, depth)
+            if int(item).bit_length() >= MAX_BITS:
+                raise OverflowError
             return int(item)
         if isinstance(item, numbers.Real | Decimal):
             return float(item)
@@ -144,13 +154,15 @@ class _Copier:
 
 
 def printable(text: str) -> str:
+    """Return a student's text, short enough to show and unable to steer a terminal."""
     if len(text) <= MAX_TEXT and text.isprintable():
         return str(text)
     kept = "".join(c if c.isprintable() else " " for c in text[:MAX_TEXT])
-    return kept + "..." * (len(text) > MAX_TEXT)
+    return f"{kept}..." if len(text) > MAX_TEXT else kept
 
 
 def is_same(before: Any, after: Any) -> bool:
+    """Return whether an argument is exactly as it was, in type and in every bit."""
     if type(before) is not type(after):
         return False
     if isinstance(before, np.ndarray):
@@ -196,8 +208,10 @@ def observe(
     try:
         if call:
             value = defined_by(call, "call")(found, *given)
+        elif arguments is None:
+            value = found
         else:
-            value = found if arguments is None else found(*given)
+            value = found(*given)
         outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
     except KeyboardInterrupt:
         raise
@@ -210,10 +224,9 @@ def observe(
 
 
 def failure(error: BaseException) -> Outcome:
+    """Return the outcome of a call that raised this, with its place in the student's code."""
     frames = list(traceback.walk_tb(error.__traceback__))
-    places = (_place(frame.f_code.co_filename, line) for frame, line in reversed(frames))
-    last_place = next(places, "")
-    where = printable(last_place or next(filter(None, places), ""))
+    where = printable(_innermost_place(frames))
     if isinstance(error, TimeUp):
         return TIMED_OUT._replace(where=printable(_still_running(frames)))
     if isinstance(error, MemoryError):
@@ -222,7 +235,6 @@ def failure(error: BaseException) -> Outcome:
         message = printable(str(error))
     except Exception:
         message = ""
-    last = frames[-1][0] if last_place else None
     return Outcome(
         Ending.RAISED,
         error=printable(type(error).__name__),
@@ -230,32 +242,58 @@ def failure(error: BaseException) -> Outcome:
         where=where,
         # A singular matrix is a ValueError too, but it is an accident and no validation.
         refused=isinstance(error, ValueError) and not isinstance(error, np.linalg.LinAlgError),
-        deliberate=last is not None
-        and dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS",
+        deliberate=_is_the_students_raise(frames),
         obstacle=_obstacle(error, message, frames),
     )
 
 
-def _still_running(frames: Frames) -> str:
-    """The outermost loop of the function that was called. Where it happened to be is mere luck."""
-    own = [(frame.f_code, line) for frame, line in frames if _place(frame.f_code.co_filename, line)]
-    for code, line in [(code, line) for code, line in own if code.co_name != "<module>"] or own:
-        depth = 10**6
-        for number in range(line or 0, code.co_firstlineno - 1, -1):
-            text = linecache.getline(code.co_filename, number)
-            indent = len(text) - len(text.lstrip())
-            if text.strip() and not text.lstrip().startswith("#") and indent < depth:
-                depth = indent
-                line = number if text.lstrip().startswith(("while", "for ")) else line
-        return _place(code.co_filename, line)
+def _innermost_place(frames: Frames) -> str:
+    for frame, line in reversed(frames):
+        place = _place(frame.f_code.co_filename, line)
+        if place:
+            return place
     return ""
 
 
+def _is_the_students_raise(frames: Frames) -> bool:
+    if not _innermost_place(frames[-1:]):
+        return False
+    last, _ = frames[-1]
+    return dis.opname[last.f_code.co_code[last.f_lasti]] == "RAISE_VARARGS"
+
+
+def _still_running(frames: Frames) -> str:
+    """Return the outermost loop of the function that was called.
+
+    Where within that it happened to be stopped is mere luck.
+    """
+    own = [(frame.f_code, line) for frame, line in frames if _place(frame.f_code.co_filename, line)]
+    if not own:
+        return ""
+    in_functions = [(code, line) for code, line in own if code.co_name != "<module>"]
+    code, line = (in_functions or own)[0]
+    return _place(code.co_filename, _outermost_loop(code, line))
+
+
+def _outermost_loop(code: types.CodeType, line: int) -> int:
+    """Return the first line of the outermost loop round this line, going by indentation."""
+    least_indent = math.inf
+    for number in range(line or 0, code.co_firstlineno - 1, -1):
+        text = linecache.getline(code.co_filename, number)
+        statement = text.lstrip()
+        indent = len(text) - len(statement)
+        if statement and not statement.startswith("#") and indent < least_indent:
+            least_indent = indent
+            if statement.startswith(("while", "for ")):
+                line = number
+    return line
+
+
 def _obstacle(error: BaseException, message: str, frames: Frames) -> str:
-    """What kept the code from running here, where it may well have run on the student's machine."""
-    modules = (frame.f_globals.get("__name__") for frame, _ in frames)
-    if any(str(name).startswith(STARTS_PROCESSES) for name in modules):
-        return "another process, which the grader does not start"
+    """Return what kept the code from running here, though it may run on the student's machine."""
+    for frame, _ in frames:
+        if str(frame.f_globals.get("__name__")).startswith(STARTS_PROCESSES):
+            return "another process, which the grader does not start"
     other_version = isinstance(error, AttributeError) and (
         isinstance(error.obj, types.ModuleType) or message.startswith("module ")
     )
@@ -265,7 +303,7 @@ def _obstacle(error: BaseException, message: str, frames: Frames) -> str:
 
 
 def _place(filename: str, line: int) -> str:
-    """Where this is in the student's own code, or nothing if it lies in a library."""
+    """Return where this is in the student's own code, or nothing if it lies in a library."""
     if filename.startswith(CELL_PREFIX):
         place = f"{filename[1:-1]}, line {line}"
     elif "ipykernel_" in filename or filename.startswith("<ipython-input"):

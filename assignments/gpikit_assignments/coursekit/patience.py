@@ -21,16 +21,20 @@ def _stop(thread: int) -> None:
 
 @contextlib.contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Raises TimeUp within. Like the grader's, this is computing time, whatever the load."""
-    thread, done, lock = threading.get_ident(), threading.Event(), threading.Lock()
-    start, computed = time.monotonic(), time.process_time()
+    """Raise TimeUp in the block after so much computing time, whatever the machine's load."""
+    thread = threading.get_ident()
+    done, lock = threading.Event(), threading.Lock()
+    start_on_the_clock, start_of_computing = time.monotonic(), time.process_time()
+
+    def is_time_up() -> bool:
+        has_waited = time.monotonic() - start_on_the_clock > WAITING * seconds
+        return has_waited or time.process_time() - start_of_computing > seconds
 
     def watch() -> None:
         done.wait(seconds)
         while not done.is_set():
-            waited = time.monotonic() - start > WAITING * seconds
             with lock:
-                if not done.is_set() and (waited or time.process_time() - computed > seconds):
+                if not done.is_set() and is_time_up():
                     _stop(thread)  # again and again, as a bare `except` may catch it
             done.wait(0.2)
 
@@ -50,6 +54,7 @@ class _Printed(io.StringIO):
         self.is_full = False
 
     def write(self, text: str) -> int:
+        """Keep the text, while there is room."""
         if not self.is_full:
             super().write(text[: MOST_LINES * WIDEST])
             kept = self.getvalue()
@@ -64,7 +69,7 @@ class _Printed(io.StringIO):
 
 @contextlib.contextmanager
 def quiet() -> Iterator[list[str]]:
-    """As in the grader, nothing is printed and nothing sleeps.
+    """Keep the block from printing and from sleeping, as the grader does.
 
     Afterwards, the list holds the first lines that would have been printed.
     """

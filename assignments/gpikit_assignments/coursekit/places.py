@@ -1,5 +1,6 @@
 """Which question each statement of a notebook stands under."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -14,17 +15,27 @@ def spans_of(
     cells: Sequence[Cell], heading: re.Pattern[str], is_script: bool = False
 ) -> dict[str, tuple[Position, Position]]:
     """Return where each question's section begins, and where the next one does."""
-    starts: list[tuple[str, Position]] = []
-    if is_script:
-        lines = COMMENT_SIGN.sub("", cells[0]["source"]).split("\n")
-        cells = [{"source": line if line.lstrip().startswith("#") else ""} for line in lines]
-    for id, piece in sections(cells, heading):
-        if piece["follows_heading"]:
-            starts.append((id, (1, piece["number"]) if is_script else (piece["number"], 0)))
+    starts = _starts_in_a_script(cells[0], heading) if is_script else _starts(cells, heading)
     spans: dict[str, tuple[Position, Position]] = {}
-    for (id, start), (_, end) in zip(starts, [*starts[1:], ("", END)], strict=False):
+    for (id, start), (_, end) in itertools.pairwise([*starts, ("", END)]):
         spans.setdefault(id, (start, end))
     return spans
+
+
+def _starts(cells: Sequence[Cell], heading: re.Pattern[str]) -> list[tuple[str, Position]]:
+    starts = []
+    for id, piece in sections(cells, heading):
+        if piece["follows_heading"]:
+            starts.append((id, (piece["number"], 0)))
+    return starts
+
+
+def _starts_in_a_script(script: Cell, heading: re.Pattern[str]) -> list[tuple[str, Position]]:
+    """Take each line for a cell, so that a cell's number is a line's in the script's one cell."""
+    lines = []
+    for line in COMMENT_SIGN.sub("", script["source"]).split("\n"):
+        lines.append({"source": line if line.lstrip().startswith("#") else ""})
+    return [(id, (1, number)) for id, (number, _) in _starts(lines, heading)]
 
 
 def is_within(position: Position, span: tuple[Position, Position] | None) -> bool:
@@ -35,9 +46,12 @@ def is_within(position: Position, span: tuple[Position, Position] | None) -> boo
 def is_mentioned_after(name: str, end: Position, cells: Sequence[Cell]) -> bool:
     """Return whether later code could change this variable."""
     word = re.compile(rf"\b{name}\b")
+    last_cell, last_line = end
     for number, cell in enumerate(cells, start=1):
-        if cell.get("cell_type") == "code" and number >= end[0]:
-            lines = cell["source"].split("\n")[end[1] if number == end[0] else 0 :]
+        if cell.get("cell_type") == "code" and number >= last_cell:
+            lines = cell["source"].split("\n")
+            if number == last_cell:
+                lines = lines[last_line:]
             if word.search("\n".join(lines)):
                 return True
     return False

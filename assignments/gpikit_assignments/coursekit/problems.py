@@ -32,6 +32,8 @@ CHANGED = (
 
 
 class Loaded(NamedTuple):
+    """A problem, as it was found in the handout."""
+
     variables: dict[str, Any]
     story: str
     student: str | None  # the id that chose it, in a handout for a whole class
@@ -39,16 +41,18 @@ class Loaded(NamedTuple):
 
 
 def disguised(student: object, salt: str) -> str:
+    """Return what stands for an id in the handout. It is slow to make, and so to guess."""
     typed = str(student).strip().casefold().encode(errors="replace")
     return hashlib.pbkdf2_hmac("sha256", typed, salt.encode(), 5000).hex()[:16]
 
 
 def look_up(table: Mapping[str, Any], student: object) -> tuple[str, str]:
-    """The code of their problem, and any warning. The grader looks it up in the same way."""
+    """Return the code of their problem, and any warning. The grader looks it up in the same way."""
     asked = table.get("asked", ANY_ID)
     if not str(student).strip():
         return table["shared"], NO_ID.format(asked=asked)
-    if (key := disguised(student, table["salt"])) in table["students"]:
+    key = disguised(student, table["salt"])
+    if key in table["students"]:
         return table["students"][key], ""
     spare = table["spares"][int(key, 16) % len(table["spares"])]
     return spare, UNKNOWN.format(typed=student, asked=asked)
@@ -74,7 +78,8 @@ def stored_problem(student: object, key: str) -> Loaded:
     """Return the problem that this id picks, or else the only one that the key names."""
 
     def read(name: str) -> Any:
-        if not (path := PROBLEMS / f"{name}.json").exists():
+        path = PROBLEMS / f"{name}.json"
+        if not path.exists():
             raise FileNotFoundError("This notebook is of another handout. Move it to that folder.")
         return json.loads(path.read_bytes())
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from . import local
 from .clean_start import CleanStart
 from .grader import BLANK
+from .rules import changed_in_words
 from .written import answers_in
 
 MOST_TROUBLES = 5
@@ -22,7 +23,9 @@ class ReceiptLine(NamedTuple):
     detail: str = ""
 
     def __str__(self) -> str:
-        text = f"{self.verdict:6} {self.question}" + (f": {self.detail}" if self.detail else "")
+        text = f"{self.verdict:6} {self.question}"
+        if self.detail:
+            text += f": {self.detail}"
         return textwrap.fill(text, 100, subsequent_indent=" " * 7, break_long_words=False)
 
 
@@ -59,9 +62,12 @@ def on_the_notebook(run: CleanStart) -> list[str]:
         notes.append(f'\nThe experiments use the problem of "{run.student}". Is that your id?')
     if run.warning:
         notes.append(f"\nLOOK AT THIS: {run.warning}")
+    for name in run.changed_problem:
+        notes.append(f"\nLOOK AT THIS: {changed_in_words(name)}")
     # A name is mostly undefined because an earlier statement failed.
     for number, trouble in enumerate(run.troubles.values()):
-        if len(notes) < MOST_TROUBLES and (not number or trouble.error != "NameError"):
+        follows_from_another = number > 0 and trouble.error == "NameError"
+        if len(notes) < MOST_TROUBLES and not follows_from_another:
             notes.append(f"\nLOOK AT THIS: {run.in_words(trouble)}")
     return notes
 

@@ -61,7 +61,8 @@ def one_after_another(
     is_lost = False
     for case in check.cases:
         # Once the check is lost, its other cases serve only the diagnosis.
-        outcome = call(case, glance if is_lost else seconds_each) if has_time() else TIMED_OUT
+        seconds = glance if is_lost else seconds_each
+        outcome = call(case, seconds) if has_time() else TIMED_OUT
         if not (is_lost and outcome.timed_out):
             seen = Observation(case, outcome)
             is_lost |= seen.mismatch is not None and seen.mismatch.kind is not Flaw.CHANGED
@@ -87,10 +88,15 @@ def answer_that_counts(case: Case, final: Outcome, in_own_section: Outcome | Non
     if in_own_section is None or not in_own_section.returned:
         return at_the_end
     own = Observation(case, in_own_section)
-    has_real_numbers = isinstance(case.expected, np.ndarray) and case.expected.dtype.kind == "f"
-    is_long = isinstance(case.expected, np.ndarray) and case.expected.size > 2
-    has_a_second_chance = has_real_numbers or is_long or isinstance(case.expected, Shape | Kind)
-    return at_the_end if own.mismatch and has_a_second_chance and not at_the_end.mismatch else own
+    if own.mismatch and not at_the_end.mismatch and not _could_be_guessed(case.expected):
+        return at_the_end
+    return own
+
+
+def _could_be_guessed(expected: Any) -> bool:
+    if isinstance(expected, np.ndarray):
+        return expected.dtype.kind != "f" and expected.size <= 2
+    return not isinstance(expected, Shape | Kind)  # these ask only for a form
 
 
 def unshadow(
@@ -109,3 +115,8 @@ def stopped_in_section(outcome: Outcome, seconds: float) -> str:
         f"take {seconds:g} seconds. "
         "The grader stops it there, so the answer may be left unfinished."
     )
+
+
+def changed_in_words(name: str) -> str:
+    """Return what to tell a student whose code has changed a variable of their problem."""
+    return f"{name} is not as it was handed out when your notebook ends. Later answers may suffer."

@@ -12,7 +12,7 @@ Cell = dict[str, Any]
 
 
 def heading_pattern(ids: Iterable[str]) -> re.Pattern[str]:
-    """Matches a heading of the lesson, also one that a student has added words to."""
+    """Return a pattern for a heading of the lesson, also one that a student has added words to."""
     either = "|".join(map(re.escape, ids))
     return re.compile(rf"(?m)^ {{0,3}}#{{1,6}} .{{0,200}}?(?:\(`({either})`|Handing in\b).*$")
 
@@ -27,12 +27,16 @@ def sections(cells: Iterable[Cell], heading: re.Pattern[str]) -> Iterator[tuple[
     current = ""
     for number, (cell, own) in enumerate(zip(cells, headings, strict=True), start=1):
         # Some students type into the question's own cell, or merge cells.
-        source, start = cell["source"], 0
-        for match in [*own, None]:
-            piece = source[start : match.start() if match else None]
-            yield current, {**cell, "source": piece, "number": number, "follows_heading": start > 0}
-            if match:
-                current, start = match[1] or "", match.end()
+        start = 0
+        for match in own:
+            yield current, _piece(cell, number, start, match.start())
+            current, start = match[1] or "", match.end()
+        yield current, _piece(cell, number, start, None)
+
+
+def _piece(cell: Cell, number: int, start: int, end: int | None) -> Cell:
+    source = cell["source"][start:end]
+    return {**cell, "source": source, "number": number, "follows_heading": start > 0}
 
 
 def _headings(cells: list[Cell], heading: re.Pattern[str]) -> list[list[re.Match[str]]]:
@@ -48,7 +52,10 @@ def _headings(cells: list[Cell], heading: re.Pattern[str]) -> list[list[re.Match
     best: dict[str, tuple[bool, bool]] = {}
     for match in itertools.chain(*found):
         best[match[1]] = max(best.get(match[1], (False, False)), _likeness(match))
-    return [[match for match in own if _likeness(match) == best[match[1]]] for own in found]
+    counting = []
+    for matches in found:
+        counting.append([match for match in matches if _likeness(match) == best[match[1]]])
+    return counting
 
 
 def _likeness(match: re.Match[str]) -> tuple[bool, bool]:
@@ -100,7 +107,7 @@ def _without_the_prompt(lines: list[str], given: Collection[str]) -> list[str]:
 
 
 def _own_lines(lines: list[str], given: Collection[str]) -> list[str]:
-    """A line such as `$$` is the handout's only where it stands among the handout's others."""
+    """Return the student's lines. One such as `$$` is the handout's only among others that are."""
     theirs = [not line.strip() or line.strip() in given for line in lines]
     runs = itertools.groupby(zip(theirs, lines, strict=True), key=lambda pair: pair[0])
     kept: list[str] = []

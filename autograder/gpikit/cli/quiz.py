@@ -79,8 +79,7 @@ def _take_in_marks(
 
     with updating(assignment, out) as update:
         unplaced = take_in_quiz_marks(update, sheets, roster, latest)
-    title = "Not taken in (correct the row, or add --roster with a list that has the student)"
-    print_list(title, unplaced, None)
+    print_list("Not taken in (--roster tells the kit of more students)", unplaced, None)
 
 
 def _tell_of(done: "SetQuiz", assignment: str) -> None:
@@ -90,6 +89,10 @@ def _tell_of(done: "SetQuiz", assignment: str) -> None:
     print(f"Print {folder / 'papers.html'}. Beside it are key.html, moodle.xml and canvas.zip.")
     print(f"Afterwards: `gpikit quiz {assignment} --marks {folder / 'quiz-marks.csv'}`.")
     print_list("None of their functions lends itself to a question", done.without_code)
+    print_list(
+        "Their earlier paper was out of another number, so type `out of` from the paper they sat",
+        done.out_of_unknown,
+    )
     if done.moved_to:
         earlier = done.moved_to.relative_to(Path().resolve())
         print(f"The files that were there differ. If you printed those, their key is in {earlier}.")

@@ -95,6 +95,8 @@ def in_their_own_hand(source: str, patch: Patch) -> Plant | None:
         return None
     if len(NEEDLESS_BRACKETS.findall(changed)) > len(NEEDLESS_BRACKETS.findall(source)):
         return None
+    if changed.count("empty") > source.count("empty"):
+        return None  # nobody can work out what np.empty holds
     return Plant(before.count("\n") + 1, changed)
 
 

@@ -60,6 +60,7 @@ class SetQuiz:
     folder: Path
     papers: list[Paper] = field(default_factory=list)
     without_code: list[str] = field(default_factory=list)  # of those whose work is graded
+    out_of_unknown: list[str] = field(default_factory=list)  # see `add_rows`
     moved_to: Path | None = None  # where the files that were there have gone
 
 
@@ -91,7 +92,8 @@ def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizReques
             done.without_code.append(sitter.student)
     files = _files(homework, setters, seed, done.papers, request.make_up)
     with locked(folder):
-        marks_sheet.add_rows(done.folder / marks_sheet.FILE, done.papers, homework.name)
+        sheet = done.folder / marks_sheet.FILE
+        done.out_of_unknown = marks_sheet.add_rows(sheet, done.papers, homework.name)
         done.moved_to = _write(done.folder, files)
     return done
 

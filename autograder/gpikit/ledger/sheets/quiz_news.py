@@ -1,13 +1,15 @@
 """What a sheet of quiz marks adds to the ledger.
 
 A sheet corrects what it said itself. Beside another sheet's mark it only stands, since nothing
-says which of the two is the later, unless a person does.
+says which of the two is the later, unless a person does. A file of the same name in another copy
+of the course folder is another sheet, so the caller says which marks came from this very one.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from ...lms.people import Person
 from ..facts import QuizMark, named
 from ..grades import Grades
 from ..quiz import unreplaced
@@ -21,21 +23,32 @@ class QuizNews:
     unplaced: list[str] = field(default_factory=list)  # rows that fit no one student, and why
 
 
+@dataclass(frozen=True)
+class QuizSheet:
+    name: str
+    rows: Sequence[QuizRow]
+    said_before: Collection[str]  # the ids of the marks that this copy has taken from it
+    is_latest: bool  # its marks replace those of all other sheets
+
+
 class UnplacedError(Exception):
     """It is not certain whose mark a row gives."""
 
 
-def quiz_news(rows: Sequence[QuizRow], sheet: str, grades: Grades, is_latest: bool) -> QuizNews:
-    """Return the facts that these rows add. Those of the latest sheet replace all others."""
+def quiz_news(sheet: QuizSheet, grades: Grades) -> QuizNews:
+    """Return the facts that this sheet adds."""
     news = QuizNews()
     by_student: dict[Standing, list[QuizRow]] = defaultdict(list)
-    for row in rows:
+    for row in sheet.rows:
+        if row.is_pending:
+            news.unplaced.append(f"row {row.number}: this attempt of {row.name} has no grade yet")
+            continue
         try:
             by_student[_whose(row, grades)].append(row)
         except UnplacedError as error:
             news.unplaced.append(f"row {row.number}: {error}")
     for standing, own_rows in by_student.items():
-        news.marks += _news_on(standing, own_rows, sheet, is_latest)
+        news.marks += _news_on(standing, own_rows, sheet)
     return news
 
 
@@ -63,22 +76,25 @@ def _whose(row: QuizRow, grades: Grades) -> Standing:
     return standing
 
 
-def _news_on(
-    standing: Standing, rows: Sequence[QuizRow], sheet: str, is_latest: bool
-) -> list[QuizMark]:
-    from_this_sheet = [mark for mark in standing.quiz_marks if mark.sheet == sheet]
-    replaced = unreplaced(standing.quiz_marks if is_latest else from_this_sheet)
-    replaces = tuple(sorted(mark.id for mark in replaced))
+def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> list[QuizMark]:
+    earlier = standing.quiz_marks
+    if not sheet.is_latest:
+        earlier = [mark for mark in earlier if mark.id in sheet.said_before]
+    replaced = unreplaced(earlier)
+    person: Person | None = standing.student.person
+    attempt = ""
+    if standing.attempt and not standing.person:
+        person, attempt = None, standing.attempt.id  # a file's name may come to mean another
     marks = {}
     for row in rows:
         mark = QuizMark(
-            person=standing.person or (None if standing.attempt else standing.student.person),
-            attempt="" if standing.person or not standing.attempt else standing.attempt.id,
+            person=person,
+            attempt=attempt,
             word=row.word,
             mark=row.mark,
             out_of=row.out_of,
-            sheet=sheet,
-            replaces=replaces,
+            sheet=sheet.name,
+            replaces=tuple(sorted(mark.id for mark in replaced)),
         )
         marks[mark.says] = named(mark)
     says_nothing_new = marks.keys() == {mark.says for mark in replaced}

@@ -29,6 +29,7 @@ class QuizRow:
     mark: float = 0
     out_of: float = 0
     person: Person | None = None
+    is_pending: bool = False  # an attempt in Moodle that is unfinished, or still to be graded
 
 
 def is_quiz_sheet(path: Path) -> bool:
@@ -95,15 +96,18 @@ def _moodles_row(table: Table, number: int, row: Row) -> QuizRow | None:
     mark = number_in(cell(row, column))
     out_of = number_in(table.header[column].rpartition("/")[2])
     about = [text.strip() for text in row[:column]]
-    # An attempt that is not finished has no number, and an average has nothing but its title.
-    if mark is None or sum(map(bool, about)) < 2:
+    is_an_average = sum(map(bool, about)) < 2  # it has nothing but its title
+    if is_an_average:
         return None
+    name = f"{cell(row, 1)} {cell(row, 0)}".strip()
+    if mark is None:
+        return QuizRow(number, "", name, is_pending=True)
     if not out_of or not 0 <= mark <= out_of:
         raise table.complaint(number, f"{mark:g} is no mark out of {out_of or 0:g}.")
     ids = [Id(IdKind.EMAIL, text) for text in about if EMAIL.fullmatch(text)][:1]
     for title, kind in (("id number", IdKind.NUMBER), ("username", IdKind.LOGIN)):
-        if value := cell(row, table.column(title)):
+        value = cell(row, table.column(title))
+        if value:
             ids.append(Id(kind, value))
-    name = f"{cell(row, 1)} {cell(row, 0)}".strip()
     person = Person(tuple(ids), name)
     return QuizRow(number, "", name, mark=mark + 0.0, out_of=out_of, person=person)
