@@ -109,24 +109,26 @@ class CleanStart:
             result.is_blank = False
         elif own and result.is_blank:
             result.advice, result.is_blank = self.in_words(own[0]), False
-            result.doubt = result.doubt or self._on_a_late_helper(question)
+            if local.variables_of(question):
+                result.doubt = self._on_a_late_helper()
         elif not result.passed_all and not result.is_blank:
             result.advice = self._on_reused_names(question) or result.advice
         return result
 
-    def _on_a_late_helper(self, question: str) -> str:
-        """Return a doubt if a function that it uses failed for want of a later cell.
+    def _on_a_late_helper(self) -> str:
+        """Return a doubt if a graded function failed for want of a later cell.
 
-        The grader then tries the experiment again with its own functions.
+        The grader then tries the experiments again with its own functions.
         """
         namespace = self.interpreter.namespace
         needed = []
-        for function in local.public_data()[question]["uses"]:
-            needed += local.reached_from(function, namespace)
+        for function in local.public_data():
+            if not local.variables_of(function):
+                needed += local.reached_from(function, namespace)
         for trouble in self.troubles.values():
             name = _undefined_name(trouble)
             if name in needed and name in namespace:
-                return self.in_words(trouble)
+                return f"A function that it may need failed. {self.in_words(trouble)}"
         return ""
 
     def _on_reused_names(self, question: str) -> str:
