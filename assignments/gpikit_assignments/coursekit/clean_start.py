@@ -109,10 +109,10 @@ class CleanStart:
             result.is_blank = False
         elif own and result.is_blank:
             result.advice, result.is_blank = self.in_words(own[0]), False
-            if local.variables_of(question):
-                result.doubt = self._on_a_late_helper()
         elif not result.passed_all and not result.is_blank:
             result.advice = self._on_reused_names(question) or result.advice
+        if own and local.variables_of(question) and not result.passed_all:
+            result.doubt = result.doubt or self._on_a_late_helper()
         return result
 
     def _on_a_late_helper(self) -> str:

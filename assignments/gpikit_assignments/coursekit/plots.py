@@ -29,6 +29,7 @@ _watchers: dict[str, Callable[..., None]] = {}  # by figure
 
 
 def panels(count: int = 1, width: float = 6.4, height: float = 3.2) -> tuple[Figure, Any]:
+    """Return a figure and its axes, side by side."""
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots(1, count, squeeze=False)[0]
     for ax in axes:
@@ -54,16 +55,19 @@ def _picture(draw: Callable[..., Figure], **settings: Any) -> Any:
 
 
 def latest(function: Any) -> Any:
-    """Calls whichever function has this one's name in the notebook by then."""
+    """Return a function that calls whichever has this one's name in the notebook by then."""
     notebook: dict[str, Any] = vars(sys.modules["__main__"])
-    if notebook.get(name := getattr(function, "__name__", "")) is not function:
+    name = getattr(function, "__name__", "")
+    if notebook.get(name) is not function:
         return function
     return lambda *given: notebook[name](*given)
 
 
 def show(draw: Callable[..., Figure], uses: Sequence[Any] = (), **controls: Any) -> None:
-    """Draw with the controls' values as keywords, and again whenever one of them moves, or one of
-    the functions that it `uses` is defined anew."""
+    """Draw with the controls' values as keywords.
+
+    It is drawn again when a control moves, or a function that it `uses` is defined anew.
+    """
 
     def current() -> Any:
         return _picture(draw, **{name: control.value for name, control in controls.items()})
@@ -76,7 +80,8 @@ def show(draw: Callable[..., Figure], uses: Sequence[Any] = (), **controls: Any)
         control.observe(lambda _: handle.update(current()), names="value")
 
     def redraw() -> None:
-        handle.update(picture := current())
+        picture = current()
+        handle.update(picture)
         if picture.data == TOO_SLOW:
             print("A figure that uses this code was stopped. Does a loop never end?")
 
@@ -88,13 +93,16 @@ def _watch(figure: str, uses: Sequence[Any], redraw: Callable[[], None]) -> None
     notebook = vars(sys.modules["__main__"])
 
     def functions() -> list[Any]:
-        names = (n for used in uses for n in reached_from(getattr(used, "__name__", ""), notebook))
+        names = []
+        for used in uses:
+            names += reached_from(getattr(used, "__name__", ""), notebook)
         return [notebook[name] for name in names if callable(notebook.get(name))]
 
     drawn_with = functions()
 
     def after_a_cell(_: object) -> None:
-        if (now := functions()) != drawn_with:
+        now = functions()
+        if now != drawn_with:
             drawn_with[:] = now
             redraw()
 
@@ -106,16 +114,18 @@ def _watch(figure: str, uses: Sequence[Any], redraw: Callable[[], None]) -> None
 
 
 def slider(name: str, value: float, low: float, high: float, step: float = 1) -> Any:
+    """Return a control for a number."""
     kind = ipywidgets.IntSlider if step == 1 else ipywidgets.FloatSlider
     return kind(value, min=low, max=high, step=step, description=name, continuous_update=False)
 
 
 def menu(name: str, options: dict[str, Any]) -> Any:
+    """Return a control for one of some options."""
     return ipywidgets.Dropdown(options=options, description=name, layout={"width": "max-content"})
 
 
 def bars(labels: Any, heights: Any, across: str, up: str) -> None:
-    """Without labels, the bars are numbered from 1."""
+    """Show a bar chart. Without labels, the bars are numbered from 1."""
 
     def draw() -> Figure:
         if heights is ... or labels is ...:
