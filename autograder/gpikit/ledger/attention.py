@@ -9,13 +9,15 @@ from .flags import Flag, FlagKind, flag
 from .grades import Grades
 from .ordering import latest
 from .standing import Standing
+from .unique import unique
 
 MOST_NAMED = 4  # of the others who carry one variant
 
 
 def add_flags(grades: Grades, for_all: Sequence[Flag]) -> None:
     """Give each student their flags, with those that hold the total first."""
-    carriers, namesakes = defaultdict(list), defaultdict(list)
+    carriers = defaultdict(list)  # by variant
+    namesakes = defaultdict(list)  # by label
     for standing in grades.standings:
         if standing.verdict.variant:
             carriers[standing.verdict.variant].append(standing)
@@ -34,14 +36,13 @@ def add_flags(grades: Grades, for_all: Sequence[Flag]) -> None:
         standing.flags = sorted(flags, key=lambda each: not each.holds)
         if standing.verdict.status is not Status.GRADED:
             verdict = standing.verdict
-            standing.flags.insert(
-                0, flag(FlagKind.NO_SCORE, status=verdict.status, cause=verdict.cause)
-            )
+            no_score = flag(FlagKind.NO_SCORE, status=verdict.status, cause=verdict.cause)
+            standing.flags.insert(0, no_score)
 
 
 def _on_ownership(standing: Standing, grades: Grades) -> Iterator[Flag]:
     in_doubt = [attempt for attempt in standing.attempts if attempt.doubt]
-    for attempt in dict.fromkeys(in_doubt + standing.doubtful):
+    for attempt in unique(in_doubt + standing.doubtful):
         yield flag(FlagKind.OWNER_IN_DOUBT, attempt=attempt)
     for attempt in standing.attempts:
         if any(standing in grades.concerned(sender) for sender in attempt.disputed_senders):
@@ -52,28 +53,36 @@ def _on_ownership(standing: Standing, grades: Grades) -> Iterator[Flag]:
 
 def _on_groups(standing: Standing, grades: Grades) -> Iterator[Flag]:
     """Flag a student whom two rosters put in different groups, neither knowing of the other."""
-    rows = {row: None for row in standing.student.rows if row.groups}
+    rows = {row for row in standing.student.rows if row.groups}
     if len({row.groups for row in rows}) < 2:
         return
-    listing = {}
+    groups_in = {}  # by the id of each roster that has them in a group
+    followed: set[str] = set()
     for roster in grades.rosters:
         for row in roster.people:
             if row in rows:
-                listing[roster.id] = roster, row.groups
-    followed = {id for roster, _ in listing.values() for id in roster.follows}
-    newest = [pair for id, pair in listing.items() if id not in followed]
-    if len({groups for _, groups in newest}) > 1:
-        log = grades.log
-        steps = [log.numbers.get(log.step_with(roster.id).id) for roster, _ in newest]
-        yield flag(FlagKind.RIVAL_GROUPS, steps=[number for number in steps if number])
+                groups_in[roster.id] = row.groups
+                followed.update(roster.follows)
+    newest = [id for id in groups_in if id not in followed]
+    if len({groups_in[id] for id in newest}) < 2:
+        return
+    numbers = []
+    for id in newest:
+        step = grades.log.step_with(id)
+        if step.id in grades.log.numbers:
+            numbers.append(grades.log.numbers[step.id])
+    yield flag(FlagKind.RIVAL_GROUPS, steps=numbers)
 
 
 def _on_marks(standing: Standing) -> Iterator[Flag]:
     asked = []
     for marking in (*standing.markings.values(), *standing.adjustments.values()):
+        if not marking.waits:
+            continue
+        marks = set(marking.waits.details["marks"])
         # Two adjustments that may be one raise one question.
-        if marking.waits and set(marking.waits.details["marks"]) not in asked:
-            asked.append(set(marking.waits.details["marks"]))
+        if marks not in asked:
+            asked.append(marks)
             yield marking.waits
 
 
@@ -101,9 +110,10 @@ def _on_attempts(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
     for other in standing.attempts:
         if other is attempt or other in rivals:
             continue
+        has_failed = other.verdict.status is Status.GRADER_ERROR
         if other.is_work and not other.has_same_work(attempt):
             yield flag(FlagKind.OTHER_WORK, attempt=attempt, other=other)
-        elif other in newest and other.verdict.status is Status.GRADER_ERROR and not is_chosen:
+        elif other in newest and has_failed and not is_chosen:
             yield flag(FlagKind.LATER_HAS_NO_SCORE, attempt=other)
         elif other in newest and attempt.is_work and not other.is_work:
             yield flag(FlagKind.LATER_IS_NO_WORK, attempt=other)
@@ -118,7 +128,7 @@ def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
     if verdict.status is Status.GRADED:
         # A course can also have been given another question before it had any key.
         unjudged = [id for id in standing.unmarked if id in autograded]
-        stale = list(dict.fromkeys([*stale, *unjudged]))
+        stale = unique([*stale, *unjudged])
     if stale:
         kind = FlagKind.STALE if attempt.upload.has_files else FlagKind.STALE_WITHOUT_FILES
         yield flag(kind, questions=stale)
@@ -130,7 +140,8 @@ def _on_results(standing: Standing, attempt: Attempt) -> Iterator[Flag]:
 
 
 def _on_blocked(standing: Standing) -> Iterator[Flag]:
-    by_obstacle, by_helper = defaultdict(list), defaultdict(list)
+    by_obstacle = defaultdict(list)
+    by_helper = defaultdict(list)
     for question, result in standing.blocked.items():
         if result.obstacle:
             by_obstacle[result.obstacle].append(question)

@@ -12,35 +12,37 @@ from ..lms.people import Person, squeezed, words_in
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Container
 from .attempts import Attempt
+from .unique import unique
 
 A_CLASS = 5  # students. A download of so many is not doubted for the sake of its name.
 
 
 def weigh_containers(attempts: Sequence[Attempt], register: Register) -> None:
     """Note in each attempt how far what its system seems to say is believed."""
-    contents: dict[Container, list[Attempt]] = defaultdict(list)
-    everyone: dict[str, set[Person]] = defaultdict(set)
+    senders_by_system: dict[str, set[Person]] = defaultdict(set)
     for attempt in attempts:
-        everyone[attempt.upload.system].add(attempt.upload.senders[0])
-        for container in {upload.container for upload in attempt.sightings}:
-            if container:
-                contents[container].append(attempt)
-    believed: set[Container] = set()
-    timed: set[Container] = set()
+        senders_by_system[attempt.upload.system].add(attempt.upload.senders[0])
+
+    believed: set[Container] = set()  # their order of uploads is believed
+    timed: set[Container] = set()  # their times are believed
     namesakes: dict[Container, list[Student]] = {}
-    for container, inside in contents.items():
+    for container, inside in _contents(attempts).items():
         senders = {attempt.upload.senders[0] for attempt in inside}
-        is_most = len(senders) > 1 and 2 * len(senders) > len(everyone[inside[0].upload.system])
-        if not is_most or len(senders) < A_CLASS:
-            namesakes[container] = _students_named_in(container.label, register, len(senders) == 1)
-        if namesakes.get(container):
-            continue
+        everyone = senders_by_system[inside[0].upload.system]
+        has_several = len(senders) > 1
+        has_most = has_several and 2 * len(senders) > len(everyone)
+        if not has_most or len(senders) < A_CLASS:
+            named = _students_named_in(container.label, register, is_lone=not has_several)
+            if named:
+                namesakes[container] = named
+                continue
         # A student has no copy of what the system got from a classmate.
-        is_shared = len(senders) > 1 and any(_is_also_elsewhere(a, container) for a in inside)
-        if is_most or is_shared or not container.could_be_sent:
+        is_shared = has_several and _is_any_also_elsewhere(inside, container)
+        if has_most or is_shared or not container.could_be_sent:
             believed.add(container)
-        if container in believed or len(senders) > 1 or len(inside) == len(attempts):
+        if container in believed or has_several or len(inside) == len(attempts):
             timed.add(container)
+
     for attempt in attempts:
         containers = [upload.container for upload in attempt.sightings]
         is_vouched_for = None in containers
@@ -50,29 +52,56 @@ def weigh_containers(attempts: Sequence[Attempt], register: Register) -> None:
             _doubt_its_owner(attempt, namesakes)
 
 
-def _is_also_elsewhere(attempt: Attempt, container: Container) -> bool:
-    return any(upload.container != container for upload in attempt.sightings)
+def _contents(attempts: Sequence[Attempt]) -> dict[Container, list[Attempt]]:
+    """Return the attempts that were seen in each container."""
+    contents = defaultdict(list)
+    for attempt in attempts:
+        containers = {upload.container for upload in attempt.sightings}
+        for container in containers:
+            if container:
+                contents[container].append(attempt)
+    return contents
+
+
+def _is_any_also_elsewhere(inside: Sequence[Attempt], container: Container) -> bool:
+    for attempt in inside:
+        if any(upload.container != container for upload in attempt.sightings):
+            return True
+    return False
 
 
 def _students_named_in(label: str, register: Register, is_lone: bool) -> list[Student]:
     """Return the students whom a zip's or a folder's name may be meant to name."""
     found = list(register.find(Person.labelled(label)).students)
-    words = {word for word in words_in(re.sub(r"\d", " ", label)) if len(word) > 1}
+    without_digits = re.sub(r"\d", " ", label)
+    words = tuple(word for word in words_in(without_digits) if len(word) > 1)
     for student in register.students:
-        own = {word for name in student.names for word in words_in(name)}
-        own |= {id.value.casefold() for id in student.ids}
-        # Canvas runs the words of a name together.
-        joined = squeezed(student.name) if is_lone and " " not in student.name else ""
-        if any(word in own or joined.startswith(word) or joined.endswith(word) for word in words):
+        if not _words_for(student).isdisjoint(words):
             found.append(student)
-    return list(dict.fromkeys(found))
+        elif is_lone and " " not in student.name:
+            # Canvas runs the words of a name together.
+            joined = squeezed(student.name)
+            if joined.startswith(words) or joined.endswith(words):
+                found.append(student)
+    return unique(found)
+
+
+def _words_for(student: Student) -> set[str]:
+    """Return a student's ids, and the words of their names."""
+    words = {id.value.casefold() for id in student.ids}
+    for name in student.names:
+        words.update(words_in(name))
+    return words
 
 
 def _doubt_its_owner(attempt: Attempt, namesakes: dict[Container, list[Student]]) -> None:
+    """Doubt an attempt that came in a container which is named after another student."""
     for upload in attempt.sightings:
-        named = namesakes.get(upload.container, []) if upload.container else []
-        if upload.container and named and set(named).isdisjoint(attempt.owners):
-            attempt.suspects = list(dict.fromkeys([*attempt.suspects, *attempt.owners, *named]))
+        if upload.container is None or upload.container not in namesakes:
+            continue
+        named = namesakes[upload.container]
+        if set(named).isdisjoint(attempt.owners):
+            attempt.suspects = unique([*attempt.suspects, *attempt.owners, *named])
             attempt.doubt = (
                 f"{upload.container.label} reads like a download, but could be what {named[0]} "
                 "sent. If it is a download, grade it again with --layout download"

@@ -62,6 +62,8 @@ def step_id(facts: Sequence[Fact]) -> str:
 
 
 class Ledger:
+    """A ledger reads its file as a `Log`, and adds rows to it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.db = sqlite3.connect(path, timeout=60, isolation_level=None)
@@ -75,22 +77,24 @@ class Ledger:
         self._verdicts: dict[str, Verdict] = {}
 
     def close(self) -> None:
+        """Close the file."""
         self.db.close()
 
     @property
     def format(self) -> int:
-        """The version of its format, or 0 for a file with nothing in it yet."""
+        """Return the version of its format, or 0 for a file with nothing in it yet."""
         return int(self.db.execute("PRAGMA user_version").fetchone()[0])
 
     @property
     def assignment(self) -> str | None:
-        return (
-            self.db.execute("SELECT assignment FROM about").fetchone()[0] if self.format else None
-        )
+        """Return the name of the assignment that it is for, or None if it is still empty."""
+        if not self.format:
+            return None
+        return str(self.db.execute("SELECT assignment FROM about").fetchone()[0])
 
     @property
     def course_id(self) -> str:
-        """What all copies of this ledger have in common, and no other course's has."""
+        """Return the id that all copies of this ledger share, and no other course's has."""
         return str(self.db.execute("SELECT course FROM about").fetchone()[0])
 
     @contextlib.contextmanager
@@ -119,10 +123,15 @@ class Ledger:
 
     @property
     def log(self) -> Log:
-        """All that it holds. This is the same object until something is added."""
+        """Return all that it holds. This is the same object until something is added."""
         if self._log is None:
-            self._log = Log(self._steps(), self._results(), self._verdict) if self.format else Log()
+            self._log = self._read_log()
         return self._log
+
+    def _read_log(self) -> Log:
+        if not self.format:
+            return Log()
+        return Log(steps=self._steps(), results=self._results(), verdict_of=self._verdict)
 
     def _steps(self) -> list[Step]:
         facts: dict[str, dict[str, Fact]] = defaultdict(dict)
@@ -132,8 +141,16 @@ class Ledger:
         steps: dict[str, Step] = {}
         for row in self.db.execute("SELECT * FROM steps ORDER BY at, id"):
             id, at, who, kit, command, undoes, is_repeat = row
-            own = tuple(facts[id].values())
-            step = Step(id, at, who, kit, command, tuple(undoes.split()), bool(is_repeat), own)
+            step = Step(
+                id=id,
+                at=at,
+                who=who,
+                kit=kit,
+                command=command,
+                undoes=tuple(undoes.split()),
+                is_repeat=bool(is_repeat),
+                facts=tuple(facts[id].values()),
+            )
             steps.setdefault(id, step)  # if two copies made the same step, the first stands for it
         return list(steps.values())
 
@@ -142,8 +159,15 @@ class Ledger:
         parsed_keys = cache(json.loads)  # a whole class has the same ones
         query = "SELECT id, attempt, at, kit, status, keys, variants FROM results ORDER BY at, id"
         for id, attempt, at, kit, status, keys, variants in self.db.execute(query):
-            codes = tuple(variants.split())
-            result = Result(id, attempt, at, kit, Status(status), parsed_keys(keys), codes)
+            result = Result(
+                id=id,
+                attempt=attempt,
+                at=at,
+                kit=kit,
+                status=Status(status),
+                keys=parsed_keys(keys),
+                variants=tuple(variants.split()),
+            )
             results[attempt].append(result)
         return dict(results)
 
@@ -156,18 +180,25 @@ class Ledger:
 
     def record(self, command: str, facts: Sequence[Fact]) -> None:
         """Add these facts as one step, unless a step that is in force has them all already."""
-        wanted = {evidence_in(fact) for fact in facts}
-        ids = {fact.id for fact in facts}
-        for step in self.log.in_force:
-            same = [fact for fact in step.facts if fact.id in ids]
-            if wanted <= {evidence_in(fact) for fact in same}:
-                return
+        if self._has_a_step_with(facts):
+            return
         id = step_id(facts)
         if id in self.log.undone:
+            # The step is stored already, so it is brought back by undoing whatever undid it.
             undos = tuple(step.id for step in self.log.in_force if id in step.undoes)
             self.add_step(replace(self.new_step(command, undos), is_repeat=True))
         elif facts:
             self.add_step(replace(self.new_step(command), id=id, facts=tuple(facts)))
+
+    def _has_a_step_with(self, facts: Sequence[Fact]) -> bool:
+        """Return whether one step that is in force has all the evidence in these facts."""
+        wanted = {evidence_in(fact) for fact in facts}
+        ids = {fact.id for fact in facts}
+        for step in self.log.in_force:
+            held = {evidence_in(fact) for fact in step.facts if fact.id in ids}
+            if wanted <= held:
+                return True
+        return False
 
     def new_step(self, command: str, undoes: tuple[str, ...] = ()) -> Step:
         """Return a step with no facts, which comes after all others even if a clock was wrong."""
@@ -176,7 +207,9 @@ class Ledger:
         if last and at <= last:
             just_after = datetime.fromisoformat(last) + timedelta(microseconds=1)
             at = just_after.isoformat(timespec="microseconds")
-        return Step(name_of(at, login(), command), at, login(), __version__, command, undoes)
+        who = login()
+        id = name_of(at, who, command)
+        return Step(id=id, at=at, who=who, kit=__version__, command=command, undoes=undoes)
 
     def add_step(self, step: Step) -> None:
         """Store a step with its facts."""
@@ -228,8 +261,10 @@ class Ledger:
 
     def note(self, topic: str) -> str:
         """Return this copy's last note on a topic, or nothing."""
+        if not self.format:
+            return ""
         query = "SELECT text FROM notes WHERE topic = ? ORDER BY rowid DESC"
-        row = self.db.execute(query, [topic]).fetchone() if self.format else None
+        row = self.db.execute(query, [topic]).fetchone()
         return str(row[0]) if row else ""
 
     def add_note(self, topic: str, text: str) -> None:

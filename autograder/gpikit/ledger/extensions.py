@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from ..course.lateness import HOUR, WIDEST, LateRule
 from ..lms.moodle_status import timeliness_in
+from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from .facts import Roster
 from .worksheets import MINUTE, STEP, moment, usual_due_in
 
 
 class Granted(NamedTuple):
-    """An extension or an override. The two are equal if its worksheet's clock is known."""
+    """Moodle has granted a due date between these, which are equal if its clock is known."""
 
     earliest: datetime
     latest: datetime
@@ -32,13 +33,15 @@ def granted_in(
         ahead = _ahead(roster, due)
         usual = usual_due_in(roster)
         for person in roster.people:
-            override = moment(person.due) if person.due != usual else None
-            own = timeliness_in(person.status).extension or override
-            if own is None:
+            own_due = timeliness_in(person.status).extension
+            if own_due is None and person.due != usual:
+                own_due = moment(person.due)  # an override
+            if own_due is None:
                 continue
-            granted = Granted(own - WIDEST, own + WIDEST)
-            if ahead is not None:
-                granted = Granted(own - ahead, own - ahead)
+            if ahead is None:
+                granted = Granted(earliest=own_due - WIDEST, latest=own_due + WIDEST)
+            else:
+                granted = Granted(earliest=own_due - ahead, latest=own_due - ahead)
             found[register.by_person[person]].append(granted)
     return found
 
@@ -47,14 +50,25 @@ def _ahead(roster: Roster, due: datetime) -> timedelta | None:
     """Return how far the worksheet's clock is ahead of the course's, if it shows the due date."""
     readings: Counter[timedelta] = Counter()
     for person in roster.people:
-        verdict, time, stated = (
-            timeliness_in(person.status),
-            moment(person.handed_in),
-            moment(person.due),
-        )
-        if stated is None and time and verdict.late_by and not verdict.extension:
-            least, most = verdict.late_by
-            stated = time - least if most - least < HOUR / 4 else None
-        if stated and abs(stated - due) <= WIDEST:
-            readings[(stated - due + 2 * MINUTE) // STEP * STEP] += 1
-    return readings.most_common(1)[0][0] if readings else None
+        shown = _due_date_shown(person)
+        if shown and abs(shown - due) <= WIDEST:
+            ahead = (shown - due + 2 * MINUTE) // STEP * STEP
+            readings[ahead] += 1
+    if not readings:
+        return None
+    commonest, _ = readings.most_common(1)[0]
+    return commonest
+
+
+def _due_date_shown(person: Person) -> datetime | None:
+    """Return the due date that a row states, or that follows from how late it is said to be."""
+    verdict = timeliness_in(person.status)
+    handed_in = moment(person.handed_in)
+    stated = moment(person.due)
+    if stated:
+        return stated
+    if not handed_in or not verdict.late_by or verdict.extension:
+        return None
+    least, most = verdict.late_by
+    is_precise = most - least < HOUR / 4
+    return handed_in - least if is_precise else None

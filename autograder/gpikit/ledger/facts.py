@@ -21,7 +21,7 @@ NO_WORK = "nothing"  # what a mark is on, if its student has handed nothing in
 
 @dataclass(frozen=True, kw_only=True)
 class Roster:
-    """A class list."""
+    """A roster lists the students of a class."""
 
     id: str = ""
     people: tuple[Person, ...]
@@ -32,7 +32,7 @@ class Roster:
 
 @dataclass(frozen=True)
 class Ticks:
-    """What a marker made of each item of a rubric, by its id. See `schemes`."""
+    """Ticks say what a marker made of each item of a rubric, by its id. See `schemes`."""
 
     ticked: tuple[str, ...]
     unticked: tuple[str, ...]
@@ -41,7 +41,7 @@ class Ticks:
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
-    """A person's mark or comment on one answer, or an adjustment of one student's total."""
+    """A person gives a mark or a comment on one answer, or adjusts one student's total."""
 
     id: str = ""
     attempt: str = ""  # that the marker looked at. The mark follows it to whoever owns it.
@@ -71,17 +71,18 @@ class Mark:
 
     @property
     def who(self) -> str:
+        """Return the marker, or else the login of whoever merged the sheet."""
         return self.by or self.login
 
     @property
     def decides(self) -> bool:
-        """Whether it gives or erases points. A comment alone does not."""
+        """Return whether it gives or erases points. A comment alone does not."""
         return self.mark is not None or self.erases
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuizMark:
-    """What one row of a sheet says of a student's quiz."""
+    """One row of a sheet says this of a student's quiz."""
 
     id: str = ""
     person: Person | None = None
@@ -94,8 +95,10 @@ class QuizMark:
 
     @property
     def says(self) -> tuple[str, float]:
-        """What counts of it. 6 of 12 says the same as 10 of 20."""
-        return self.word, 0 if self.word else round(self.mark / self.out_of, 6)
+        """Return its word and its share of the points. 6 of 12 says the same as 10 of 20."""
+        if self.word:
+            return self.word, 0
+        return "", round(self.mark / self.out_of, 6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +165,7 @@ class ColumnChoice:
 
 @dataclass(frozen=True, kw_only=True)
 class Keys:
-    """A build that the class is graded with. Its id is the build's."""
+    """The class is graded with this build. The fact's id is the build's."""
 
     id: str
     build: Build
@@ -171,7 +174,7 @@ class Keys:
 
 @dataclass(frozen=True, kw_only=True)
 class FormerNames:
-    """How an earlier format named things. Sheets that markers still hold use these names."""
+    """An earlier format used these names, and so do sheets that markers still hold."""
 
     id: str = ""
     attempts: dict[str, str] = field(default_factory=dict)  # today's id, by the former one
@@ -186,7 +189,9 @@ D = TypeVar("D", bound=Decision)
 
 def person_name(person: Person | None) -> object:
     """Return the part of a person that goes into the id of a fact about them."""
-    return person and [person.ids, person.name, person.place]
+    if person is None:
+        return None
+    return [person.ids, person.name, person.place]
 
 
 def named(decision: D) -> D:
@@ -212,7 +217,11 @@ def named(decision: D) -> D:
 
 def roster_of(people: tuple[Person, ...], origin: str, follows: tuple[str, ...] = ()) -> Roster:
     """Return a roster with its id, which depends on its rows alone."""
-    rows = [[person_name(p), p.groups, p.unnamed_as, p.handed_in, p.status, p.due] for p in people]
+    rows = []
+    for person in people:
+        name = person_name(person)
+        row = [name, person.groups, person.unnamed_as, person.handed_in, person.status, person.due]
+        rows.append(row)
     return Roster(id=name_of("Roster", rows), people=people, origin=origin, follows=follows)
 
 
@@ -224,7 +233,9 @@ def evidence_in(fact: Fact) -> str:
     """
     if isinstance(fact, Upload):
         senders = [person_name(sender) for sender in fact.senders]
-        container = fact.container and (fact.container.id, fact.container.could_be_sent)
+        container = None
+        if fact.container:
+            container = fact.container.id, fact.container.could_be_sent
         time = fact.time, fact.zone, fact.time_is_the_systems
         return name_of(fact.id, senders, time, fact.late, fact.names, fact.alone, container)
     if isinstance(fact, Mark):

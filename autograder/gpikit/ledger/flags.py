@@ -9,6 +9,8 @@ from ..grading.verdict import Status
 
 
 class FlagKind(Enum):
+    """Each kind is one thing that a person may need to know."""
+
     # The class as a whole
     RIVAL_BUILDS = auto()
     UNMERGED_COPY = auto()
@@ -119,22 +121,26 @@ CHANGED_BY = {
 
 @dataclass(frozen=True)
 class Flag:
+    """A flag is one thing to know of a student, with the details that its wording needs."""
+
     kind: FlagKind
     details: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def holds(self) -> bool:
-        """Whether it keeps the total out of the gradebook."""
+        """Return whether it keeps the total out of the gradebook."""
         return self.kind in SETTLED_BY
 
     @property
     def command(self) -> str:
-        """The command of gpikit that settles it."""
+        """Return the command of gpikit that settles it."""
         if self.details.get("status") == Status.MISSING:
             return "drop"
         if self.details.get("status") == Status.GRADER_ERROR:
             return "grade"
-        return SETTLED_BY.get(self.kind) or CHANGED_BY[self.kind]
+        if self.holds:
+            return SETTLED_BY[self.kind]
+        return CHANGED_BY[self.kind]
 
 
 def flag(kind: FlagKind, **details: Any) -> Flag:

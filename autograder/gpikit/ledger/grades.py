@@ -17,6 +17,7 @@ from .log import Log
 from .owners import Owners
 from .schemes import Scheme
 from .standing import Standing
+from .unique import unique
 
 
 def plain(student: str) -> str:
@@ -27,6 +28,8 @@ def plain(student: str) -> str:
 
 @dataclass
 class Grades:
+    """Grades hold every student's standing, with all that it was made from."""
+
     homework: Homework
     log: Log
     keying: Keying
@@ -41,35 +44,41 @@ class Grades:
 
     @cached_property
     def attempts(self) -> dict[str, Attempt]:
-        """Those that are in force, by their ids."""
+        """Return the attempts that are in force, by their ids."""
         return {id: attempt for id, attempt in self.all_attempts.items() if attempt.in_force}
 
     @cached_property
     def everyone(self) -> list[Standing]:
-        """All who have handed something in or are on a roster, with those who were dropped."""
-        standings = [s for s in self.by_student.values() if s.attempts or s.student.listed]
+        """Return all who have handed something in or are on a roster, even if dropped."""
+        standings = []
+        for standing in self.by_student.values():
+            if standing.attempts or standing.student.listed:
+                standings.append(standing)
         return sorted(standings, key=lambda standing: standing.id)
 
     @cached_property
     def standings(self) -> list[Standing]:
-        """The students whose results are shown."""
+        """Return the students whose results are shown."""
         return [standing for standing in self.everyone if not standing.dropped]
 
     @property
     def unexamined(self) -> int:
-        """How many functions lost over half with no diagnosis, and were not looked at."""
+        """Return how many functions lost over half with no diagnosis, and were not looked at."""
+        # A group's work counts once.
         by_work = {standing.attempt: standing for standing in self.standings}
         return sum(len(standing.unexamined) for standing in by_work.values())
 
     @property
     def strays(self) -> list[Attempt]:
-        """Files that are nobody's, until a person assigns or drops them."""
+        """Return the files that are nobody's, until a person assigns or drops them."""
         return [attempt for attempt in self.attempts.values() if not attempt.owners]
 
     def owners_of(self, attempt_id: str) -> list[Standing]:
         """Return those whose attempt this is, or was until it was dropped."""
         attempt = self.all_attempts.get(attempt_id)
-        return [self.by_student[owner] for owner in attempt.owners] if attempt else []
+        if attempt is None:
+            return []
+        return [self.by_student[owner] for owner in attempt.owners]
 
     def concerned(self, person: Person) -> list[Standing]:
         """Return those whom a fact about this person concerns."""
@@ -84,7 +93,10 @@ class Grades:
 
     @cached_property
     def _attempts_by_former_id(self) -> dict[str, list[str]]:
-        """An attempt is shown under its sender's id until a roster or a person says otherwise."""
+        """Return the attempts that may once have been shown under each id.
+
+        An attempt is shown under its sender's id until a roster or a person says otherwise.
+        """
         found = defaultdict(list)
         for attempt in self.attempts.values():
             for sender in attempt.upload.senders:
@@ -99,19 +111,20 @@ class Grades:
         found = []
         for attempt_id in self._attempts_by_former_id.get(plain(name), []):
             attempt = self.attempts.get(attempt_id)
-            if attempt and not (unless_assigned and attempt.is_assigned):
-                found += self.owners_of(attempt_id)
-        return list(dict.fromkeys(found))
+            if attempt is None or (unless_assigned and attempt.is_assigned):
+                continue
+            found += self.owners_of(attempt_id)
+        return unique(found)
 
     def called(self, name: str) -> list[Standing]:
         """Return who has this id or name now, or else who has the work that once went by it."""
         return self.now_called(name) or self.formerly_called(name)
 
     def now_called(self, name: str) -> list[Standing]:
-        """Return who is shown under this id, or else whom it is another id, or the name, of."""
+        """Return who is shown under this id, or else who has it as another id or a name."""
         alike = self._by_plain_id.get(plain(name), [])
-        exact = [standing for standing in alike if standing.id == name.removeprefix("'")]
         if alike:
+            exact = [standing for standing in alike if standing.id == name.removeprefix("'")]
             return exact or alike
         students = self.register.find(Person.labelled(name)).students
         return [self.by_student[student] for student in students]

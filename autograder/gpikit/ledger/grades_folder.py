@@ -20,6 +20,7 @@ SQLITE_SIGN = b"SQLite format 3\0"
 
 @contextlib.contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into ones that say what to do."""
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -31,14 +32,14 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def assignment_in(folder: Path) -> str | None:
-    """Return whose grades these are, if the folder holds any."""
+    """Return the assignment whose grades the folder holds, if it holds any."""
     path = folder / FILE
     if path.is_file():
         with _explained(path), contextlib.closing(Ledger(path)) as ledger:
             if ledger.assignment:
                 return ledger.assignment
-    records = format_1.records_in(folder).values()
-    return next((str(record["assignment"]) for record in records), None)
+    records = list(format_1.records_in(folder).values())
+    return str(records[0]["assignment"]) if records else None
 
 
 @contextlib.contextmanager
@@ -54,7 +55,8 @@ def opened(folder: Path, homework: Homework, create: bool = False) -> Iterator[L
 
     A new one is made only by the caller's first transaction, so a refusal leaves nothing.
     """
-    name, path = assignment_in(folder), folder / FILE
+    name = assignment_in(folder)
+    path = folder / FILE
     if name not in (None, homework.name):
         raise KitError(f"{folder} holds the grades of {name}. Choose another folder with --out.")
     if not name and (folder / "grades.csv").exists():
@@ -66,7 +68,8 @@ def opened(folder: Path, homework: Homework, create: bool = False) -> Iterator[L
         _upgrade_in_place(path, homework)
         try:
             with contextlib.closing(Ledger(path)) as ledger:
-                if name and not ledger.format:
+                is_of_format_1 = name and not ledger.format
+                if is_of_format_1:
                     with ledger.transaction():
                         ledger.create(homework.name, homework.secret)
                         format_1.migrate(folder, ledger, homework)
@@ -77,6 +80,7 @@ def opened(folder: Path, homework: Homework, create: bool = False) -> Iterator[L
 
 
 def _gone(folder: Path) -> KitError:
+    """Return the error for a folder that has grades, but has lost its ledger."""
     copies = " or ".join(path.name for path in copies_beside(folder))
     remedy = f"Give {copies} that name" if copies else "Restore it from a backup"
     return KitError(
@@ -86,6 +90,7 @@ def _gone(folder: Path) -> KitError:
 
 
 def _clear_if_unused(folder: Path) -> None:
+    """Remove a ledger that was never written to, and its folder if that has nothing else."""
     path = folder / FILE
     if path.exists() and not path.stat().st_size:
         path.unlink()
@@ -104,7 +109,8 @@ def _upgrade_in_place(path: Path, homework: Homework) -> None:
         _write_upgraded(old, draft, homework)
     backups = path.parent / BACKUP
     backups.mkdir(exist_ok=True)
-    shutil.copy2(path, backups / f"{len(list(backups.iterdir())) + 1}-{FILE}")
+    number = len(list(backups.iterdir())) + 1
+    shutil.copy2(path, backups / f"{number}-{FILE}")
     os.replace(draft, path.resolve())
 
 

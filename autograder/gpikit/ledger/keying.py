@@ -11,6 +11,8 @@ from .log import Log
 
 @dataclass(frozen=True)
 class Keying:
+    """A keying says which keys and variants count today."""
+
     build: Build | None = None  # whose questions are set
     variants: Mapping[str, str] = field(default_factory=dict)  # as in a build, from all of them
     # Until a class that an earlier gpikit graded is graded again, its results are taken to have
@@ -24,32 +26,46 @@ def keying_of(log: Log, released: Sequence[Build]) -> Keying:
 
     A build that the ledger has not seen yet counts too, so that nothing stale leaves meanwhile.
     """
-    held = list({keys.id: keys.build for keys in log.facts(Keys)}.values())
-    known = {keys.id for keys in log.ever(Keys)}
-    unseen = [build for build in released[-1:] if build.id not in known]
-    inherited = [build for build in released[:1] if build.inherited]
-    builds = held + unseen or inherited or list(released[-1:])
+    held = {keys.id: keys.build for keys in log.facts(Keys)}
+    inherited = None
+    if released and released[0].inherited:
+        inherited = released[0]
+    builds = list(held.values())
+    if released:
+        ever_held = {keys.id for keys in log.ever(Keys)}
+        if released[-1].id not in ever_held:
+            builds.append(released[-1])
+        if not builds:
+            builds.append(inherited or released[-1])
     if not builds:
         return Keying(assumed_keys={})
     newest = _newest(builds)
     variants: dict[str, str] = {}
     for build in builds:
         variants |= build.variants
-    assumed_keys = None if held else (inherited or newest)[-1].keys
+    assumed_keys = None
+    if not held:
+        assumed_build = inherited or newest[-1]
+        assumed_keys = assumed_build.keys
     conflict = None
     if len({build.edition for build in newest}) > 1:
         conflict = flag(FlagKind.RIVAL_BUILDS)
-    return Keying(newest[-1], variants, assumed_keys, conflict)
+    return Keying(build=newest[-1], variants=variants, assumed_keys=assumed_keys, conflict=conflict)
 
 
 def _newest(builds: Sequence[Build]) -> list[Build]:
     """Return the builds that no other follows. Copies of a course can each have built one."""
-    followed = {id for build in builds for id in build.follows}
+    followed: set[str] = set()
+    for build in builds:
+        followed.update(build.follows)
     heads = [build for build in builds if build.id not in followed]
     # One copy may only have built again what the other copy has since corrected.
     outgrown = set()
     for head in heads:
         corrected = {build.edition for build in builds if build.id in head.follows}
         corrected.discard(head.edition)
-        outgrown |= {other.id for other in heads if other.edition in corrected}
-    return [head for head in heads if head.id not in outgrown] or heads
+        for other in heads:
+            if other.edition in corrected:
+                outgrown.add(other.id)
+    current = [head for head in heads if head.id not in outgrown]
+    return current or heads

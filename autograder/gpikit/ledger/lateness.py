@@ -3,21 +3,24 @@
 A time belongs to one attempt, by evidence. Where the evidence is short, the total waits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from ..course.lateness import HOUR, WIDEST, Days, LateRule
+from ..course.lateness import WIDEST, Days, LateRule
 from ..lms import canvas, moodle
 from .attempts import Attempt
+from .days_late import days_by, fewest_days
 from .extensions import Granted
 from .facts import Dating
 from .flags import Flag, FlagKind, flag
-from .worksheets import MINUTE, STEP, Row, moment
+from .worksheets import MINUTE, STEP, Row
 
 
 @dataclass(frozen=True)
 class Lateness:
+    """This says how late one student's work is, and whether a person must confirm that."""
+
     days: int = 0  # that the total is charged for
     waits: Flag | None = None
     stated: int | None = None  # the days by the system's time, taken as it stands
@@ -26,7 +29,7 @@ class Lateness:
 
 @dataclass(frozen=True)
 class Circumstances:
-    """An attempt that counts, with all that bears on its time."""
+    """These are an attempt that counts, and all that bears on its time."""
 
     attempt: Attempt
     others: Sequence[Attempt]  # of the same students
@@ -37,22 +40,33 @@ class Circumstances:
 
     @property
     def same_work(self) -> list[Attempt]:
-        """Work that was on time does not become late by being handed in again."""
-        return [o for o in self.others if o is self.attempt or o.has_same_work(self.attempt)]
+        """Return the attempt and its equals.
+
+        Work that was on time does not become late by being handed in again.
+        """
+        same = []
+        for other in self.others:
+            if other is self.attempt or other.has_same_work(self.attempt):
+                same.append(other)
+        return same
+
+    @property
+    def own_rows(self) -> list[Row]:
+        """Return the rows that are known to be about this work."""
+        same_work = set(self.same_work)
+        return [row for row in self.rows if not same_work.isdisjoint(row.attempts)]
 
 
 def lateness(case: Circumstances, rule: LateRule | None) -> Lateness:
     """Return the lateness of an attempt that counts. Some questions arise without a rule too."""
     if rule is None or not _needs_what_moodle_granted(case):
         return _with_datings(case, rule)
-    readings = []
-    for dues in zip(*case.granted, strict=True):
-        extension = rule.longest([*dues, case.extension or rule.due])
-        readings.append(_with_datings(replace(case, extension=extension), rule))
-    strict, kind = readings
+    # The clock of Moodle's extensions may be unknown, so both extremes are tried.
+    strict = _with_extensions([due.earliest for due in case.granted], case, rule)
+    kind = _with_extensions([due.latest for due in case.granted], case, rule)
     if kind.waits or rule.percent(strict.days) == rule.percent(kind.days):
         return kind
-    return _unsure(FlagKind.EXTENSION_CLOCK, case, kind.days)
+    return _unsure(FlagKind.EXTENSION_CLOCK, case, days=kind.days)
 
 
 def _needs_what_moodle_granted(case: Circumstances) -> bool:
@@ -64,21 +78,43 @@ def _needs_what_moodle_granted(case: Circumstances) -> bool:
         return False
     if any(attempt.datings for attempt in case.same_work):
         return True
-    own = [row for row in case.rows if not set(case.same_work).isdisjoint(row.attempts)]
-    is_allowed_for = any(row.verdict.extension or row.has_an_override for row in own)
+    is_allowed_for = any(row.verdict.extension or row.has_an_override for row in case.own_rows)
     return not is_allowed_for
 
 
+def _with_extensions(dues: Sequence[datetime], case: Circumstances, rule: LateRule) -> Lateness:
+    """Return the lateness, supposing that the owners also have these due dates."""
+    extension = rule.longest([*dues, case.extension or rule.due])
+    return _with_datings(replace(case, extension=extension), rule)
+
+
 def _with_datings(case: Circumstances, rule: LateRule | None) -> Lateness:
+    """Return the lateness by what a person has said, or else by the attempt's system."""
     by_system = _by_its_system(case, rule)
     if not by_system.waits:
         by_system = replace(by_system, stated=by_system.days)
-    said = [dating for attempt in case.same_work for dating in attempt.datings]
-    datings = [dating for dating in said if by_system.is_a_draft or not dating.of_a_draft]
+    datings = []
+    for attempt in case.same_work:
+        for dating in attempt.datings:
+            if by_system.is_a_draft or not dating.of_a_draft:
+                datings.append(dating)
     if not datings:
         return by_system
     dated = _as_dated(datings, case, rule)
     return replace(dated, stated=by_system.stated, is_a_draft=by_system.is_a_draft)
+
+
+def _as_dated(datings: Sequence[Dating], case: Circumstances, rule: LateRule | None) -> Lateness:
+    said = {(dating.time, dating.days) for dating in datings}
+    if len(said) > 1:
+        return _unsure(FlagKind.RIVAL_DATES, case)
+    time, days = said.pop()
+    if rule is None:
+        return Lateness()
+    if not time:
+        return Lateness(days)
+    due = case.extension or rule.due
+    return _settled(rule.days_late(datetime.fromisoformat(time), due), case)
 
 
 def _by_its_system(case: Circumstances, rule: LateRule | None) -> Lateness:
@@ -88,11 +124,22 @@ def _by_its_system(case: Circumstances, rule: LateRule | None) -> Lateness:
     in_canvas = [other for other in case.others if other.upload.system == canvas.SYSTEM.name]
     if rule is None or any(other.time_is_believed for other in in_canvas):
         return Lateness()
-    if in_canvas and rule.percent(1):
+    if in_canvas and _costs_anything(rule):
         return _unsure(FlagKind.TIME_IN_DOUBT, case)
+    return _by_upload_times(case, rule)
+
+
+def _costs_anything(rule: LateRule) -> bool:
+    return bool(rule.percent(1))
+
+
+def _by_upload_times(case: Circumstances, rule: LateRule) -> Lateness:
+    """Return the lateness of the earliest upload of this work whose time is believed."""
     timed = [attempt for attempt in case.same_work if attempt.upload.time]
+    if not timed and _costs_anything(rule):
+        return _unsure(FlagKind.NO_TIME, case)
     if not timed:
-        return _unsure(FlagKind.NO_TIME, case) if rule.percent(1) else Lateness()
+        return Lateness()
     due = case.extension or rule.due
     believed = [attempt for attempt in timed if attempt.time_is_believed]
     times = [datetime.fromisoformat(attempt.upload.time) for attempt in believed or timed]
@@ -100,71 +147,67 @@ def _by_its_system(case: Circumstances, rule: LateRule | None) -> Lateness:
     if not believed:
         return _unsure(FlagKind.TIME_IN_DOUBT, case, stated=days.likeliest)
     for time, attempt in zip(times, believed, strict=True):
-        if rule.zone and attempt.upload.zone not in ("", rule.in_zone(time).tzname()):
-            if not replace(rule, zone="").days_late(time, due).is_sure:
-                return _unsure(FlagKind.OTHER_ZONE, case, stated=days.likeliest)
+        if _is_another_zone(attempt.upload.zone, time, rule) and _zone_matters(time, due, rule):
+            return _unsure(FlagKind.OTHER_ZONE, case, stated=days.likeliest)
     return _settled(days, case)
 
 
-def _unsure(
-    kind: FlagKind, case: Circumstances, days: int = 0, stated: int | None = None
-) -> Lateness:
-    return Lateness(days, flag(kind, attempt=case.attempt, stated=stated), stated)
+def _is_another_zone(zone: str, time: datetime, rule: LateRule) -> bool:
+    """Return whether an upload names a zone that the course's clock was not in at that time."""
+    if not zone or not rule.zone:
+        return False
+    return zone != rule.in_zone(time).tzname()
 
 
-def _settled(days: Days, case: Circumstances) -> Lateness:
-    if days.is_sure:
-        return Lateness(days.likeliest)
-    return _unsure(FlagKind.NO_ZONE, case, days.likeliest, days.likeliest)
-
-
-def _as_dated(datings: Sequence[Dating], case: Circumstances, rule: LateRule | None) -> Lateness:
-    said = {(dating.time, dating.days) for dating in datings}
-    if len(said) > 1:
-        return _unsure(FlagKind.RIVAL_DATES, case)
-    time, days = said.pop()
-    if rule is None or not time:
-        return Lateness(days if rule else 0)
-    return _settled(rule.days_late(datetime.fromisoformat(time), case.extension or rule.due), case)
+def _zone_matters(time: datetime, due: datetime, rule: LateRule) -> bool:
+    """Return whether the penalty could be another if this time were in another zone."""
+    without_a_zone = replace(rule, zone="")
+    return not without_a_zone.days_late(time, due).is_sure
 
 
 def _in_moodle(case: Circumstances, rule: LateRule | None) -> Lateness:
-    attempt, same_work = case.attempt, set(case.same_work)
-    own = [row for row in case.rows if not same_work.isdisjoint(row.attempts)]
+    own = case.own_rows
     submitted = [row for row in own if not row.verdict.is_draft]
+    deciding = submitted or own
     changes = [row for row in case.rows if not row.verdict.is_reopened]
     last = max(changes, key=lambda row: row.site_time, default=None)
-    stated = _days_by(last, case, rule).likeliest if last and rule else 0
+    stated = 0
+    if rule and last:
+        stated = days_by(last, case.extension, rule).likeliest
     days = Days(0)
     if rule and own:
         # The members of a group may have different extensions, and the longest counts.
-        days = min((_days_by(row, case, rule) for row in submitted or own), key=_kindest)
-    if case.was_removed and not attempt.choices:
-        return _unsure(FlagKind.REMOVED, case, days.likeliest, days.likeliest)
-    if last and not attempt.choices:
-        if last.verdict.is_draft and not submitted:
-            return replace(_unsure(FlagKind.DRAFT, case, days.likeliest, stated), is_a_draft=True)
-        if not last.attempts and _is_after(last, own, attempt):
-            return _unsure(FlagKind.LATER_UPLOAD, case, days.likeliest, stated)
-    if rule is None or not rule.percent(1):
+        days = fewest_days(deciding, case.extension, rule)
+
+    # Unless a person has chosen it, this may not be the work that the student meant to hand in.
+    if not case.attempt.choices:
+        if case.was_removed:
+            return _unsure(FlagKind.REMOVED, case, days=days.likeliest, stated=days.likeliest)
+        if last and last.verdict.is_draft and not submitted:
+            draft = _unsure(FlagKind.DRAFT, case, days=days.likeliest, stated=stated)
+            return replace(draft, is_a_draft=True)
+        if last and not last.attempts and _is_after(last, own, case.attempt):
+            return _unsure(FlagKind.LATER_UPLOAD, case, days=days.likeliest, stated=stated)
+
+    if rule is None or not _costs_anything(rule):
         return Lateness(days.likeliest)
     if not own:
         may_be_its_row = last is not None and not last.attempts
         return _unsure(FlagKind.NO_ROW, case, stated=stated if may_be_its_row else None)
-    newest = _newest(submitted or own)
-    by_newest = min((_days_by(row, case, rule) for row in newest), key=_kindest)
+    by_newest = fewest_days(_newest(deciding), case.extension, rule)
     if by_newest.is_sure and rule.percent(by_newest.likeliest) > rule.percent(days.likeliest):
         # An extension was taken back, or this is an old worksheet from before it was given.
-        return _unsure(FlagKind.RIVAL_VERDICTS, case, days.likeliest, by_newest.likeliest)
-    if not days.is_sure and all(
-        row.verdict.is_submitted and not row.verdict.is_late for row in own
-    ):
+        return _unsure(
+            FlagKind.RIVAL_VERDICTS, case, days=days.likeliest, stated=by_newest.likeliest
+        )
+    moodle_says_on_time = all(row.verdict.is_submitted and not row.verdict.is_late for row in own)
+    if not days.is_sure and moodle_says_on_time:
         return _unsure(FlagKind.VERDICT_DIFFERS, case, stated=days.likeliest)
     return _settled(days, case)
 
 
 def _newest(rows: Sequence[Row]) -> Sequence[Row]:
-    """Return the rows that no worksheet which came later has another of, for the same upload."""
+    """Return the rows for whose upload no later worksheet has a row."""
     newest = []
     for row in rows:
         later = [other for other in rows if row.worksheet in other.follows]
@@ -173,75 +216,30 @@ def _newest(rows: Sequence[Row]) -> Sequence[Row]:
     return newest or rows
 
 
-def _kindest(days: Days) -> tuple[int, bool]:
-    return days.likeliest, not days.is_sure
-
-
 def _is_after(row: Row, own: Sequence[Row], attempt: Attempt) -> bool:
     """Return whether a row that is about no attempt shows a change after this one."""
     if row.ahead is None:
-        return False if not own else row.time - max(other.time for other in own) > WIDEST
-    files = [upload for upload in attempt.sightings if upload.time]
-    times = [datetime.fromisoformat(upload.time) for upload in files if upload.time_is_the_systems]
-    times += [other.site_time for other in own]
+        if not own:
+            return False
+        # Its clock is unknown, so only a gap that no two zones could explain says anything.
+        return row.time - max(other.time for other in own) > WIDEST
+    times = [other.site_time for other in own]
+    for upload in attempt.sightings:
+        if upload.time and upload.time_is_the_systems:
+            times.append(datetime.fromisoformat(upload.time))
     return bool(times) and row.site_time > max(times) + MINUTE
 
 
-def _days_by(row: Row, case: Circumstances, rule: LateRule) -> Days:
-    """Return the lateness by one row: by Moodle's verdict and dates, and failing that by `zone`."""
-    verdict = row.verdict
-    own_due = verdict.extension or moment(row.person.due)
-    if row.person.status and row.has_a_due_date and not verdict.is_late:
-        if verdict.is_submitted or not own_due or row.time <= own_due:
-            return Days(0)
-    if not own_due and not verdict.late_by:
-        return _days_by_the_zone(row, case, rule)
-    due = own_due or rule.due
-    if (
-        not verdict.extension
-        and abs(due.replace(tzinfo=None) - rule.due.replace(tzinfo=None)) <= WIDEST
-    ):
-        due = rule.due  # the same moment, which the worksheet shows on its own clock
-    readings = []
-    for elapsed in _elapsed(row, own_due, rule):
-        days = rule.days_after(due, elapsed)
-        if own_due and not days.is_sure:
-            days = Days(rule.days_on_one_clock(row.time - own_due))
-        if case.extension:
-            handed_in = rule.after(due, elapsed)
-            if abs(handed_in.replace(tzinfo=None) - row.time) > WIDEST:
-                handed_in = row.time  # Moodle has another due date than course.toml
-            days = min(days, rule.days_late(handed_in, case.extension), key=_kindest)
-        readings.append(days)
-    agreed = rule.agreed([days.likeliest for days in readings])
-    return Days(agreed.likeliest, agreed.is_sure and all(days.is_sure for days in readings))
+def _unsure(
+    kind: FlagKind, case: Circumstances, days: int = 0, stated: int | None = None
+) -> Lateness:
+    """Return a lateness that waits for a person, and charges `days` meanwhile."""
+    waits = flag(kind, attempt=case.attempt, stated=stated)
+    return Lateness(days=days, waits=waits, stated=stated)
 
 
-def _days_by_the_zone(row: Row, case: Circumstances, rule: LateRule) -> Days:
-    days, verdict = rule.days_late(row.time, case.extension or rule.due), row.verdict
-    if verdict.is_late:
-        is_explained = days.likeliest > 0 or case.extension is not None
-        return Days(days.likeliest, days.is_sure and is_explained)
-    if verdict.is_submitted:
-        # Either the worksheet's clock is further east, or Moodle was given no due date.
-        return Days(days.likeliest, is_sure=not days.likeliest)
-    return days
-
-
-def _elapsed(row: Row, own_due: datetime | None, rule: LateRule) -> Iterator[timedelta]:
-    """Yield how long after its due date the work may have come. Moodle rounds that down."""
-    on_the_clock = row.time - (own_due or rule.in_zone(rule.due).replace(tzinfo=None))
-    if not row.verdict.late_by:
-        yield on_the_clock
-        return
-    least, most = row.verdict.late_by
-    least = least // MINUTE * MINUTE
-    # The two times are on one clock, though that may have been put forward or back between them.
-    for shift in (0 * HOUR, HOUR, -HOUR):
-        if least <= on_the_clock + shift <= most:
-            yield on_the_clock + shift
-            return
-    # They are on different clocks, which agree in their minutes up to a quarter of an hour.
-    first = least + (on_the_clock - least) % STEP
-    fitting = [first + n * STEP for n in range(4) if first + n * STEP <= most]
-    yield from fitting if fitting and most - least < HOUR else (least, most)
+def _settled(days: Days, case: Circumstances) -> Lateness:
+    """Return the lateness of so many days. It waits if an unnamed zone could change the penalty."""
+    if days.is_sure:
+        return Lateness(days.likeliest)
+    return _unsure(FlagKind.NO_ZONE, case, days=days.likeliest, stated=days.likeliest)

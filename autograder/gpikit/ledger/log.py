@@ -14,7 +14,7 @@ D = TypeVar("D", bound=Decision)
 
 @dataclass(frozen=True)
 class Step:
-    """What one command added. It can be undone as a whole.
+    """A step holds what one command added. It can be undone as a whole.
 
     Its id comes from its facts, so the same download in two copies of a ledger is one step.
     """
@@ -31,7 +31,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Result:
-    """What the judge found in one attempt, and what that rests on."""
+    """A result records what the judge found in one attempt, and what that rests on."""
 
     id: str
     attempt: str
@@ -44,13 +44,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Log:
+    """A log holds a ledger's steps and results, and knows which steps are in force."""
+
     steps: Sequence[Step] = ()  # the oldest first
     results: Mapping[str, Sequence[Result]] = field(default_factory=dict)  # by attempt
     verdict_of: Callable[[Result], Verdict] = lambda result: Verdict(result.status)
 
     @cached_property
     def undone(self) -> set[str]:
-        """The ids of the steps that are not in force. An undo can itself be undone."""
+        """Return the ids of the steps that are not in force. An undo can itself be undone."""
         undone: set[str] = set()
         for step in reversed(self.steps):
             if step.id not in undone:
@@ -59,16 +61,17 @@ class Log:
 
     @cached_property
     def in_force(self) -> list[Step]:
+        """Return the steps that have not been undone, the oldest first."""
         return [step for step in self.steps if step.id not in self.undone]
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """By id, the number under which `gpikit history` lists each step."""
+        """Return, by id, the number under which `gpikit history` lists each step."""
         listed = [step for step in self.steps if step.command]
         return {step.id: number for number, step in enumerate(listed, start=1)}
 
     def facts(self, kind: type[F]) -> list[F]:
-        """Return the facts of one kind that are in force. One that several steps hold repeats."""
+        """Return the facts of one kind that are in force, once for each step that holds them."""
         return _of_kind(self.in_force, kind)
 
     def ever(self, kind: type[F]) -> list[F]:
@@ -85,7 +88,10 @@ class Log:
 
     def step_with(self, fact_id: str) -> Step:
         """Return the last step that holds this fact."""
-        return next(s for s in reversed(self.steps) if any(f.id == fact_id for f in s.facts))
+        for step in reversed(self.steps):
+            if any(fact.id == fact_id for fact in step.facts):
+                return step
+        raise KeyError(fact_id)
 
     def supposing(self, facts: Sequence[Fact]) -> "Log":
         """Return this log with more facts, to see what they would change. Nothing is stored."""
@@ -94,4 +100,9 @@ class Log:
 
 
 def _of_kind(steps: Iterable[Step], kind: type[F]) -> list[F]:
-    return [fact for step in steps for fact in step.facts if isinstance(fact, kind)]
+    found: list[F] = []
+    for step in steps:
+        for fact in step.facts:
+            if isinstance(fact, kind):
+                found.append(fact)
+    return found

@@ -11,7 +11,7 @@ from .schemes import Scheme
 
 @dataclass(frozen=True)
 class Marking:
-    """What people have made of one student's answer, or of one adjustment."""
+    """A marking is what people have made of one student's answer, or of one adjustment."""
 
     mark: float | None = None
     comment: str = ""
@@ -21,13 +21,16 @@ class Marking:
 
     @property
     def line(self) -> Place | None:
-        """The line of code at which a marker pointed."""
+        """Return the line of code at which a marker last pointed, if any did."""
         latest_first = sorted(self.heads, key=lambda mark: mark.at, reverse=True)
-        return next((mark.line for mark in latest_first if mark.line), None)
+        for mark in latest_first:
+            if mark.line:
+                return mark.line
+        return None
 
     @property
     def offered(self) -> float | None:
-        """The mark for a sheet. One that waits is left out, so that typing it confirms it."""
+        """Return the mark for a sheet. One that waits is left out, so typing it confirms it."""
         return None if self.waits else self.mark
 
 
@@ -49,20 +52,24 @@ def comes_after(later: Mark, earlier: Mark) -> bool:
     if earlier.id in later.seen or earlier.id in later.corrects:
         return True
     same_marker = bool(later.by) and later.by.casefold() == earlier.by.casefold()
-    return same_marker and "" < earlier.at < later.at
+    return same_marker and bool(earlier.at) and earlier.at < later.at
 
 
 def heads_of(marks: Sequence[Mark]) -> list[Mark]:
     """Return the marks that no other replaces. A comment alone does not replace a mark."""
     if len(marks) < 2:
         return list(marks)
-    heads = []
-    for mark in marks:
-        replacers = [other for other in marks if other.decides or not mark.decides]
-        if not any(comes_after(other, mark) for other in replacers):
-            heads.append(mark)
+    heads = [mark for mark in marks if not _is_replaced(mark, marks)]
     # Two copies can each have taken the other's mark for the earlier one.
     return sorted(heads or marks, key=_by_content)
+
+
+def _is_replaced(mark: Mark, marks: Sequence[Mark]) -> bool:
+    for other in marks:
+        can_replace = other.decides or not mark.decides
+        if can_replace and comes_after(other, mark):
+            return True
+    return False
 
 
 def marking_of(
@@ -84,39 +91,55 @@ def marking_of(
     if not deciding:
         return Marking(comment=comment, heads=heads)
     first = deciding[0]
-    points = [scheme.points_of(mark) if scheme else mark.mark for mark in deciding]
+    points = [_points_today(mark, scheme) for mark in deciding]
     waits = None
     if first in earlier:
         waits = flag(FlagKind.ANSWER_CHANGED, question=first.question, marks=[first])
     elif len(set(points)) > 1:
-        as_they_stand = [replace(m, mark=now) for m, now in zip(deciding, points, strict=True)]
+        as_they_stand = [replace(mark, mark=_points_today(mark, scheme)) for mark in deciding]
         waits = flag(FlagKind.RIVAL_MARKS, question=first.question, marks=as_they_stand)
     ticks = None
-    if scheme and first.mark is not None:
-        ticks = scheme.today(first.ticks) if first.ticks and not waits else None
-        waits = waits or scheme.why_it_waits(first)
-    return Marking(points[0], comment, ticks, waits, heads)
+    if scheme and first.mark is not None and not waits:
+        if first.ticks:
+            ticks = scheme.today(first.ticks)
+        waits = scheme.why_it_waits(first)
+    return Marking(mark=points[0], comment=comment, ticks=ticks, waits=waits, heads=heads)
+
+
+def _points_today(mark: Mark, scheme: Scheme | None) -> float | None:
+    return scheme.points_of(mark) if scheme else mark.mark
 
 
 def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
     """Return the mark to show until the new answer has one, or else a comment to keep."""
     heads = heads_of(marks)
     with_points = [mark for mark in heads if mark.mark is not None]
-    return with_points[-1:] or [mark for mark in heads if mark.comment][-1:]
+    if with_points:
+        return with_points[-1:]
+    with_comments = [mark for mark in heads if mark.comment]
+    return with_comments[-1:]
 
 
 def _comment_of(heads: Sequence[Mark], marks: Sequence[Mark]) -> str:
+    """Return the comments of the heads that still stand, each once, as one text."""
     comments = []
     for mark in heads:
-        is_reworded = any(comes_after(other, mark) for other in heads)
-        # It may only have kept the comment of an earlier mark, which another head has reworded.
-        for source in marks:
-            if source.comment == mark.comment and comes_after(mark, source):
-                others = [other for other in heads if other.comment != mark.comment]
-                is_reworded |= any(comes_after(other, source) for other in others)
-        if mark.comment and not is_reworded and mark.comment not in comments:
+        if mark.comment and mark.comment not in comments and not _is_reworded(mark, heads, marks):
             comments.append(mark.comment)
     return " ".join(comments)
+
+
+def _is_reworded(mark: Mark, heads: Sequence[Mark], marks: Sequence[Mark]) -> bool:
+    """Return whether the comment of another head takes the place of this mark's."""
+    if any(comes_after(other, mark) for other in heads):
+        return True
+    # It may only have kept the comment of an earlier mark, which another head has reworded.
+    for source in marks:
+        if source.comment == mark.comment and comes_after(mark, source):
+            for other in heads:
+                if other.comment != mark.comment and comes_after(other, source):
+                    return True
+    return False
 
 
 def _by_content(mark: Mark) -> tuple[object, ...]:

@@ -9,45 +9,54 @@ from ..course.lateness import HOUR, LateRule
 from ..grading.verdict import Status
 from ..lms import gradescope, moodle
 from .attempts import Attempt
+from .unique import unique
 
 # From the least to the most like real work.
 RANK = (Status.UNREADABLE, Status.GRADER_ERROR, Status.NOT_ATTEMPTED, Status.GRADED)
 
 
 class Counting(NamedTuple):
+    """This attempt counts, unless a person chooses one of its rivals."""
+
     attempt: Attempt
     rivals: list[Attempt]  # different work with as good a claim, so that a person must say which
 
 
 def counting(attempts: Sequence[Attempt], homework: Homework) -> Counting:
     """Return the attempt that a person chose, or else the latest with real work in it."""
-    claimants = [attempt for attempt in attempts if attempt.choices]
-    if claimants:
-        claimants = [_with_files(attempt, attempts) for attempt in claimants]
-    else:
-        best = max(RANK.index(attempt.verdict.status) for attempt in attempts)
-        claimants = latest([a for a in attempts if a.verdict.status is RANK[best]], attempts)
-
-    def likelihood(attempt: Attempt) -> tuple[object, ...]:
-        """This decides between equal work, and what is shown while a question is open."""
-        upload = attempt.upload
-        score = attempt.verdict.score(homework.autograded)
-        is_believed = attempt.order_is_believed and not attempt.doubt
-        return (
-            upload.has_files,
-            is_believed,
-            attempt.came_alone,
-            score,
-            bool(upload.system),
-            attempt.id,
-        )
-
-    first = max(claimants, key=likelihood) if len(claimants) > 1 else claimants[0]
-    equal = [attempt for attempt in claimants if attempt.has_same_work(first)]
-    # Of equal work, the system's copy has a time and can take feedback.
-    first = max(equal, key=lambda a: (a.upload.has_files, bool(a.upload.system), a.id))
+    claimants = _claimants(attempts)
+    likeliest = claimants[0]
+    if len(claimants) > 1:
+        likeliest = max(claimants, key=lambda attempt: _likelihood(attempt, homework))
+    equal = [attempt for attempt in claimants if attempt.has_same_work(likeliest)]
+    counts = max(equal, key=_usefulness)
+    if not counts.is_work and not counts.choices:
+        return Counting(counts, rivals=[])
     rivals = [attempt for attempt in claimants if attempt not in equal]
-    return Counting(first, rivals if first.is_work or first.choices else [])
+    return Counting(counts, rivals)
+
+
+def _claimants(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Return the attempts that were chosen, or else the latest of those most like real work."""
+    chosen = [_with_files(attempt, attempts) for attempt in attempts if attempt.choices]
+    if chosen:
+        return chosen
+    best_status = max((attempt.verdict.status for attempt in attempts), key=RANK.index)
+    best = [attempt for attempt in attempts if attempt.verdict.status is best_status]
+    return latest(best, everything=attempts)
+
+
+def _likelihood(attempt: Attempt, homework: Homework) -> tuple[object, ...]:
+    """Return a key that decides between equal work, and what is shown while a question is open."""
+    upload = attempt.upload
+    score = attempt.verdict.score(homework.autograded)
+    is_believed = attempt.order_is_believed and not attempt.doubt
+    return upload.has_files, is_believed, attempt.came_alone, score, bool(upload.system), attempt.id
+
+
+def _usefulness(attempt: Attempt) -> tuple[bool, bool, str]:
+    """Return a key for copies of equal work. The system's has a time, and can take feedback."""
+    return attempt.upload.has_files, bool(attempt.upload.system), attempt.id
 
 
 def latest(attempts: Sequence[Attempt], everything: Sequence[Attempt] = ()) -> list[Attempt]:
@@ -66,12 +75,16 @@ def latest(attempts: Sequence[Attempt], everything: Sequence[Attempt] = ()) -> l
             found.append(attempt)
     # An attempt whose files were not kept gives way to its twin, and has no claim of its own.
     own_claims = [attempt for attempt in found if _with_files(attempt, attempts) is attempt]
-    return own_claims or list({_with_files(attempt, attempts): None for attempt in found})
+    if own_claims:
+        return own_claims
+    return unique(_with_files(attempt, attempts) for attempt in found)
 
 
 def later_than(attempts: Sequence[Attempt]) -> dict[Attempt, set[Attempt]]:
     """Return, for each attempt, all those that are known to have come after it."""
-    next_ones = {a: [b for b in attempts if precedes(a, b)] for a in attempts}
+    next_ones = {}
+    for attempt in attempts:
+        next_ones[attempt] = [other for other in attempts if precedes(attempt, other)]
     after = {}
     for attempt in attempts:
         reached: set[Attempt] = set()
@@ -90,11 +103,16 @@ def precedes(one: Attempt, other: Attempt) -> bool:
     by_system = _system_order(one, other)
     is_said = one.id in other.follows or other.id in one.follows
     # On Gradescope a student can make an earlier submission the active one again.
-    if by_system is not None and not (is_said and one.upload.system == gradescope.SYSTEM.name):
+    is_overruled = is_said and one.upload.system == gradescope.SYSTEM.name
+    if by_system is not None and not is_overruled:
         return by_system
     if is_said:
         return one.id in other.follows
-    return one.window is not None and other.window is not None and one.window[1] < other.window[0]
+    if one.window is None or other.window is None:
+        return False
+    _, one_at_latest = one.window
+    other_at_earliest, _ = other.window
+    return one_at_latest < other_at_earliest
 
 
 def _system_order(one: Attempt, other: Attempt) -> bool | None:
@@ -108,10 +126,15 @@ def _system_order(one: Attempt, other: Attempt) -> bool | None:
         is_first = one.sent_at < other.sent_at
     else:
         return None
-    earlier, later = (one, other) if is_first else (other, one)
+    if is_first:
+        earlier, later = one, other
+    else:
+        earlier, later = other, one
     # Deleting a file leaves the others with their old times.
     may_be_what_is_left = not ours.order and _digests(earlier) < _digests(later)
-    return is_first if later.order_is_believed and not may_be_what_is_left else None
+    if may_be_what_is_left or not later.order_is_believed:
+        return None
+    return is_first
 
 
 def _digests(attempt: Attempt) -> set[str]:
@@ -121,9 +144,11 @@ def _digests(attempt: Attempt) -> set[str]:
 def set_window(attempt: Attempt, rule: LateRule | None) -> None:
     """Note between which moments the attempt came, if a person or its system has dated it."""
     said = {dating.time for dating in attempt.datings if dating.time}
-    text = attempt.sent_at if attempt.order_is_believed else ""
+    text = ""
     if len(said) == 1:
         text = said.pop()
+    elif attempt.order_is_believed:
+        text = attempt.sent_at
     if not text:
         return
     time = datetime.fromisoformat(text)
@@ -133,6 +158,7 @@ def set_window(attempt: Attempt, rule: LateRule | None) -> None:
     if time.tzinfo:
         attempt.window = time.astimezone(UTC), time.astimezone(UTC)
     else:
+        # Its zone may be any, from 14 hours ahead of UTC to 12 behind.
         time = time.replace(tzinfo=UTC)
         attempt.window = time - 14 * HOUR, time + 12 * HOUR
 

@@ -14,14 +14,18 @@ def is_label(person: Person) -> bool:
 
 
 class Owners:
-    """Gives each attempt its owners. One whose owner is in doubt gets a student of its own."""
+    """This gives each attempt its owners. One in doubt gets a student of its own."""
 
     def __init__(self, register: Register, attempts: Sequence[Attempt], handout: str) -> None:
-        self.register, self.handout = register, handout
+        self.register = register
+        self.handout = handout
         # The students who are known only by a label: by that, and by what tells namesakes apart.
         self.labelled: dict[str, dict[str, Student]] = defaultdict(dict)
         self.unmatched: dict[Person, Student] = {}
-        pairs = [(attempt, sender) for attempt in attempts for sender in attempt.senders]
+        pairs = []
+        for attempt in attempts:
+            for sender in attempt.senders:
+                pairs.append((attempt, sender))
         register.expect(sender for _, sender in pairs)
         for attempt, sender in sorted(pairs, key=_matching_order):
             for owner in self._owners_for(attempt, sender):
@@ -41,23 +45,28 @@ class Owners:
         if person in self.unmatched:
             return [self.unmatched[person]]
         students, doubt = self.register.find(person)
+        if students and doubt:
+            return []
         if students:
-            return [] if doubt else list(students)
-        own = self.labelled.get(person.id.casefold(), {}).get(person.place)
-        return [own] if own and is_label(person) else []
+            return list(students)
+        namesakes = self.labelled.get(person.id.casefold(), {})
+        if is_label(person) and person.place in namesakes:
+            return [namesakes[person.place]]
+        return []
 
     def _owners_for(self, attempt: Attempt, sender: Person) -> Sequence[Student]:
+        """Return whom one sender of an attempt stands for, adding a student if need be."""
         students, doubt = self.register.find(sender)
-        if students and attempt.upload.system and is_label(sender) and not attempt.is_assigned:
-            if not doubt and not students[0].listed:
-                doubt = "its name does not show where the username begins"
-        if students and not self._has_the_handouts_name(sender) and not attempt.is_new_students:
+        is_systems_label = attempt.upload.system and is_label(sender) and not attempt.is_assigned
+        if is_systems_label and students and not doubt and not students[0].listed:
+            doubt = "its name does not show where the username begins"
+        may_be_known = not self._has_the_handouts_name(sender) and not attempt.is_new_students
+        if students and may_be_known:
             if not doubt:
-                is_a_group = len(students) > 1 or self.register.group(sender).students
-                if not is_a_group and not is_label(sender):
-                    self.register.learn(students[0], sender)
+                self._learn_from(sender, students)
                 return students
-            attempt.doubt, attempt.suspects = doubt, students
+            attempt.doubt = doubt
+            attempt.suspects = students
         if is_label(sender):
             if attempt.upload.stray and not attempt.is_assigned:
                 return []
@@ -67,6 +76,12 @@ class Owners:
             if not doubt:
                 self.register.learn(self.unmatched[sender], sender)
         return [self.unmatched[sender]]
+
+    def _learn_from(self, sender: Person, students: Sequence[Student]) -> None:
+        """Let the register learn a sender's ids, unless they are a group's or a file's name."""
+        is_a_group = len(students) > 1 or self.register.group(sender).students
+        if not is_a_group and not is_label(sender):
+            self.register.learn(students[0], sender)
 
     def _has_the_handouts_name(self, sender: Person) -> bool:
         return is_label(sender) and sender.id.casefold() == self.handout
@@ -97,15 +112,23 @@ class Owners:
             if is_label(sender) and attempt.owners and attempt.owners[0].names:
                 found[attempt.owners[0], squeezed(sender.id)].append(attempt)
         for (owner, label), same_name in found.items():
-            others = self._with_name_part(label, owner) if len(same_name) > 1 else []
-            for attempt in same_name if others else []:
+            if len(same_name) == 1:
+                continue
+            others = self._with_name_part(label, but=owner)
+            if not others:
+                continue
+            for attempt in same_name:
                 attempt.doubt = f"{label} could be {owner} or {others[0]}"
                 attempt.suspects = [owner, *others]
                 attempt.owners = [self._labelled(attempt, attempt.senders[0])]
 
     def _with_name_part(self, label: str, but: Student) -> list[Student]:
-        students = [student for student in self.register.students if student is not but]
-        return [student for student in students if label in map(squeezed, student.name.split())]
+        """Return the other students who have this label as one word of their name."""
+        found = []
+        for student in self.register.students:
+            if student is not but and label in map(squeezed, student.name.split()):
+                found.append(student)
+        return found
 
 
 def _matching_order(pair: tuple[Attempt, Person]) -> tuple[object, ...]:

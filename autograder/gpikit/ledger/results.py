@@ -6,27 +6,37 @@ from dataclasses import replace
 
 from ..course.homework import Homework
 from ..grading.verdict import Status, Verdict
+from ..lms.people import Person
 from ..submissions.notebook import is_notebook
 from .attempts import Attempt
 from .keying import Keying
 from .log import Log, Result
+from .unique import unique
 
 
 def names_of(attempt: Attempt) -> list[str]:
     """Return every id and name under which the attempt's owners may have a variant."""
-    people = [person for owner in attempt.owners for person in owner.rows or [owner.person]]
-    ids = [id.value for person in people for id in person.ids]
-    return ids + [person.name for person in people if person.name]
+    people: list[Person] = []
+    for owner in attempt.owners:
+        people += owner.rows or [owner.person]
+    ids = []
+    names = []
+    for person in people:
+        ids += [id.value for id in person.ids]
+        if person.name:
+            names.append(person.name)
+    return ids + names
 
 
 def attach_result(attempt: Attempt, log: Log, keying: Keying, homework: Homework) -> None:
     """Give the attempt its result. A failure of the grader never takes another's place."""
     results = log.results.get(attempt.id, [])
-    finished = [result for result in results if result.status is not Status.GRADER_ERROR]
     if not results:
         return
+    finished = [result for result in results if result.status is not Status.GRADER_ERROR]
     if not finished:
-        attempt.result, attempt.verdict = results[-1], log.verdict_of(results[-1])
+        attempt.result = results[-1]
+        attempt.verdict = log.verdict_of(attempt.result)
         return
     stale = {result.id: _stale_questions(result, keying, homework) for result in finished}
     fewest = min(len(questions) for questions in stale.values())
@@ -46,19 +56,23 @@ def note_variants(attempt: Attempt, log: Log, keying: Keying, homework: Homework
     if len(log.results.get(attempt.id, [])) > 1:
         attach_result(attempt, log, keying, homework)
     result = attempt.result
-    if result and result.keys and attempt.verdict.by_owner and result.variants != attempt.variants:
-        attempt.stale = list(dict.fromkeys([*attempt.stale, *homework.experiments]))
+    if not result or not result.keys:
+        return
+    was_for_other_owners = attempt.verdict.by_owner and result.variants != attempt.variants
+    if was_for_other_owners:
+        attempt.stale = unique([*attempt.stale, *homework.experiments])
 
 
 def _stale_questions(result: Result, keying: Keying, homework: Homework) -> list[str]:
     """Return the questions on which this result does not have the key that counts."""
-    theirs: Mapping[str, str] = result.keys
+    questions = [question.id for question in homework.questions]
+    its_keys: Mapping[str, str] = result.keys
     if keying.assumed_keys is not None:
         if result.keys:
-            return [question.id for question in homework.questions]  # its build was undone
-        theirs = keying.assumed_keys
+            return questions  # its build was undone
+        its_keys = keying.assumed_keys
     wanted = keying.build.keys if keying.build else {}
-    return [q.id for q in homework.questions if theirs.get(q.id) != wanted.get(q.id)]
+    return [id for id in questions if its_keys.get(id) != wanted.get(id)]
 
 
 def _best(results: Sequence[Result], attempt: Attempt, log: Log, homework: Homework) -> Result:
@@ -72,10 +86,13 @@ def _best(results: Sequence[Result], attempt: Attempt, log: Log, homework: Homew
         is_for_its_owners = result.variants == attempt.variants
         return is_for_its_owners, verdict.confined, *_worth(verdict, homework), result.id
 
-    return results[0] if len(results) == 1 else max(results, key=merit)
+    if len(results) == 1:
+        return results[0]
+    return max(results, key=merit)
 
 
 def _worth(verdict: Verdict, homework: Homework) -> tuple[int, float]:
+    """Return a key by which fewer obstacles, and then a higher score, sort last."""
     obstacles = sum(bool(result.obstacle) for result in verdict.questions.values())
     return -obstacles, verdict.score(homework.autograded)
 
@@ -88,11 +105,9 @@ def level_identical_work(attempts: Iterable[Attempt], homework: Homework) -> Non
     """
     alike = defaultdict(list)
     for attempt in attempts:
-        verdict = attempt.verdict
-        if attempt.is_work and not attempt.stale and attempt.result and attempt.result.keys:
-            beside = [f for f in attempt.upload.files if not is_notebook(f.path)]
-            others = sorted((f.path, f.digest) for f in beside if f.path != verdict.source)
-            alike[verdict.digest, verdict.problem, tuple(others)].append(attempt)
+        has_todays_keys = attempt.result and attempt.result.keys and not attempt.stale
+        if attempt.is_work and has_todays_keys:
+            alike[_what_was_judged(attempt)].append(attempt)
     for same in alike.values():
         if len(same) == 1:
             continue
@@ -100,3 +115,13 @@ def level_identical_work(attempts: Iterable[Attempt], homework: Homework) -> Non
         for attempt in same:
             if attempt.verdict.questions != best.verdict.questions:
                 attempt.verdict = replace(attempt.verdict, questions=best.verdict.questions)
+
+
+def _what_was_judged(attempt: Attempt) -> tuple[object, ...]:
+    """Return all that an attempt's results depend on: its work, its problem and its other files."""
+    verdict = attempt.verdict
+    other_files = []
+    for file in attempt.upload.files:
+        if not is_notebook(file.path) and file.path != verdict.source:
+            other_files.append((file.path, file.digest))
+    return verdict.digest, verdict.problem, tuple(sorted(other_files))

@@ -3,7 +3,8 @@
 `reports/templates/marking_rubric.js` does the same sums in the marker's browser.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..course.homework import Homework
@@ -18,7 +19,7 @@ ROUNDING = 0.011  # by which a browser's sum may differ from ours
 
 @dataclass(frozen=True)
 class Scheme:
-    """What can be ticked on one question."""
+    """A scheme says what can be ticked on one question, and what the ticks are worth."""
 
     points: float
     items: Sequence[Item]  # the rubric, or for code the kinds of deduction
@@ -27,6 +28,7 @@ class Scheme:
 
     @property
     def percents(self) -> dict[str, float]:
+        """Return what each item is worth, by its id, with those that markers added."""
         return {item.id: item.percent for item in (*self.added, *self.items)}
 
     def today(self, ticks: Ticks) -> Ticks:
@@ -36,15 +38,17 @@ class Scheme:
             ticked.update(item.id for item in self.items)
         return Ticks(
             ticked=tuple(id for id in self.percents if id in ticked),
-            unticked=tuple(item.id for item in self.items if item.id not in ticked),
+            unticked=self._unticked(ticked),
             offset=ticks.offset,
         )
 
     def _is_full(self, ticks: Ticks) -> bool:
         """Return whether the marker ticked all of the rubric, and had no reservation."""
-        has_an_added_item = any(item.id in ticks.ticked for item in self.added)
-        is_all = bool(ticks.ticked) and not ticks.unticked and not self.is_for_code
-        return is_all and not ticks.offset and not has_an_added_item
+        if self.is_for_code or not ticks.ticked:
+            return False
+        if ticks.unticked or ticks.offset:
+            return False
+        return not any(item.id in ticks.ticked for item in self.added)
 
     def worth(self, ticks: Ticks) -> float:
         """Return the points that these ticks and their offset give today."""
@@ -53,22 +57,31 @@ class Scheme:
         if not today.unticked and not self.is_for_code:
             # A rubric of thirds adds up to only 99.9%.
             percent += 100 - sum(item.percent for item in self.items)
-        return self._within_range(self._within_range(self.points * percent / 100) + ticks.offset)
+        for_the_ticks = self._within_range(self.points * percent / 100)
+        return self._within_range(for_the_ticks + ticks.offset)
 
     def _within_range(self, points: float) -> float:
-        return round(max(0, min(self.points, points)), 2) + 0.0
+        clamped = max(0, min(self.points, points))
+        return round(clamped, 2) + 0.0  # always a float, and never -0.0
 
     def ticks_for(self, ticked: Iterable[str], mark: float) -> Ticks:
         """Return these ticks, with whatever offset makes them worth this mark."""
         ticked = tuple(ticked)
-        ticks = Ticks(ticked, tuple(item.id for item in self.items if item.id not in ticked))
+        ticks = Ticks(ticked, self._unticked(ticked))
         offset = round(mark - self.worth(ticks), 2)
-        return replace(ticks, offset=offset) if abs(offset) > ROUNDING else ticks
+        if abs(offset) > ROUNDING:
+            return replace(ticks, offset=offset)
+        return ticks
+
+    def _unticked(self, ticked: Container[str]) -> tuple[str, ...]:
+        return tuple(item.id for item in self.items if item.id not in ticked)
 
     def ticks_at(self, positions: Iterable[int], mark: float | None) -> Ticks | None:
         """Return the ticks of a row that counts the items from 1, if it has any."""
         ticked = [item.id for number, item in enumerate(self.items, 1) if number in positions]
-        return self.ticks_for(ticked, mark) if ticked and mark is not None else None
+        if not ticked or mark is None:
+            return None
+        return self.ticks_for(ticked, mark)
 
     def points_of(self, mark: Mark) -> float | None:
         """Return what a mark is worth today. One that cannot be carried over keeps its number."""
@@ -94,7 +107,10 @@ class Scheme:
         )
 
     def _lost_items(self, ticks: Ticks) -> bool:
-        return not self._is_full(ticks) and not self.percents.keys() >= set(ticks.ticked)
+        """Return whether their worth depends on a ticked item that the rubric no longer has."""
+        if self._is_full(ticks):
+            return False
+        return not set(ticks.ticked).issubset(self.percents)
 
     def _has_other_points(self, mark: Mark) -> bool:
         """Return whether it holds a number that was typed when the question had other points."""
@@ -106,7 +122,8 @@ def scheme_of(question: Question, added: Sequence[Item] = ()) -> Scheme:
     """Return the scheme of a question."""
     if question.kind == "written":
         in_rubric = {item.id for item in question.rubric}
-        return Scheme(question.points, question.rubric, [i for i in added if i.id not in in_rubric])
+        beyond_rubric = [item for item in added if item.id not in in_rubric]
+        return Scheme(question.points, question.rubric, added=beyond_rubric)
     kinds = []
     for kind in ("slip", "rule", "misunderstanding"):
         left = round(100 * (1 - question.deductions[kind]), 4)
@@ -116,11 +133,18 @@ def scheme_of(question: Question, added: Sequence[Item] = ()) -> Scheme:
 
 def schemes_of(homework: Homework, marks: Iterable[Mark]) -> Mapping[str, Scheme]:
     """Return each question's scheme, with the latest version of each item that markers added."""
-    versions = [(item, mark.question) for mark in marks for item in mark.added]
-    versions.sort(key=lambda pair: (pair[0].at, pair[0].percent, pair[0].text))
-    latest = {(question, item.id): item for item, question in versions}
+    added: dict[str, list[Item]] = defaultdict(list)
+    for mark in marks:
+        added[mark.question].extend(mark.added)
     schemes = {}
     for question in homework.questions:
-        added = [latest[key] for key in sorted(latest) if key[0] == question.id]
-        schemes[question.id] = scheme_of(question, added)
+        schemes[question.id] = scheme_of(question, _latest_versions(added[question.id]))
     return schemes
+
+
+def _latest_versions(items: Iterable[Item]) -> list[Item]:
+    """Return the latest version of each item, in the order of their ids."""
+    latest = {}
+    for item in sorted(items, key=lambda item: (item.at, item.percent, item.text)):
+        latest[item.id] = item
+    return [latest[id] for id in sorted(latest)]

@@ -27,6 +27,8 @@ def _by_question() -> dict[str, list[Mark]]:
 
 @dataclass(eq=False)
 class Standing:
+    """A standing holds all that concerns one student, and works out their marks and total."""
+
     id: str
     student: Student
     homework: Homework
@@ -43,25 +45,32 @@ class Standing:
 
     @property
     def name(self) -> str:
+        """Return the student's name."""
         return self.student.name
 
     @property
     def person(self) -> Person | None:
-        """How a fact refers to them, unless only their attempts say who they are."""
+        """Return how a fact refers to them, or None if only their attempts say who they are."""
         person = self.student.person
-        return person if person.ids and not is_label(person) else None
+        if not person.ids or is_label(person):
+            return None
+        return person
 
     @cached_property
     def counting(self) -> Counting | None:
-        return counting(self.attempts, self.homework) if self.attempts else None
+        """Return the attempt that counts with its rivals, if they have handed anything in."""
+        if not self.attempts:
+            return None
+        return counting(self.attempts, self.homework)
 
     @property
     def attempt(self) -> Attempt | None:
-        """The attempt that counts."""
+        """Return the attempt that counts, if there is one."""
         return self.counting.attempt if self.counting else None
 
     @cached_property
     def verdict(self) -> Verdict:
+        """Return what the judge found in the attempt that counts."""
         return self.attempt.verdict if self.attempt else Verdict(Status.MISSING)
 
     def answer_to(self, question: str) -> str:
@@ -74,13 +83,19 @@ class Standing:
 
     def own_attempt(self, id: str) -> Attempt | None:
         """Return their attempt of this id, even if it was withdrawn."""
-        return next((own for own in self.attempts + self.withdrawn if own.id == id), None)
+        for attempt in self.attempts + self.withdrawn:
+            if attempt.id == id:
+                return attempt
+        return None
 
     def is_current(self, mark: Mark) -> bool:
         """Return whether the marker saw what counts now: the same text and the same pictures."""
-        attempt, marked = self.attempt, self.own_attempt(mark.attempt)
-        if not attempt or not marked:
-            return not attempt and mark.on == NO_WORK
+        attempt = self.attempt
+        if not attempt:
+            return mark.on == NO_WORK
+        marked = self.own_attempt(mark.attempt)
+        if not marked:
+            return False
         if mark.on == marked.id:  # the files were looked at as a whole
             return marked is attempt or _is_kept_twin(marked, attempt)
         # A mark on the whole notebook is on each of its answers.
@@ -88,16 +103,17 @@ class Standing:
             return False
         if not marked.upload.has_files or not attempt.upload.has_files:
             return True
-        seen, shown = marked.verdict.pictures, attempt.verdict.pictures
-        return seen.get(mark.question) == shown.get(mark.question)
+        pictures_seen = marked.verdict.pictures.get(mark.question)
+        return pictures_seen == attempt.verdict.pictures.get(mark.question)
 
     @cached_property
     def markings(self) -> dict[str, Marking]:
-        """What people have made of each question."""
-        return {q.id: self._marking(q.id) for q in self.homework.questions}
+        """Return what people have made of each question."""
+        return {question.id: self._marking(question.id) for question in self.homework.questions}
 
     def _marking(self, question: str) -> Marking:
-        marks, on_unknown_work = [], []
+        marks = []
+        on_unknown_work = []
         for mark in self.given[question]:
             marked = self.own_attempt(mark.attempt)
             if mark.attempt and not marked:
@@ -125,11 +141,11 @@ class Standing:
         if not mark.typed or mark.mark is None or not self.is_current(mark):
             return False
         for other in others:
-            is_same_sheet = (other.sheet, other.by) == (mark.sheet, mark.by)
-            is_same_row = other.mark == mark.mark and (
-                is_same_sheet or other.comment == mark.comment
-            )
-            if other.typed and is_same_row and not self.is_current(other):
+            if not other.typed or other.mark != mark.mark:
+                continue
+            is_same_sheet = other.sheet == mark.sheet and other.by == mark.by
+            is_same_row = is_same_sheet or other.comment == mark.comment
+            if is_same_row and not self.is_current(other):
                 return True
         return False
 
@@ -144,11 +160,12 @@ class Standing:
 
     @cached_property
     def adjustments(self) -> dict[str, Marking]:
+        """Return each adjustment of their total, by its identity."""
         return adjustments_of(self.given[ADJUSTMENT])
 
     @cached_property
     def marks(self) -> dict[str, float | None]:
-        """By question. None is a mark that is still to be given, which is not a zero."""
+        """Return each question's mark. None is one that is still to be given, and no zero."""
         marks: dict[str, float | None] = {}
         for question in self.homework.questions:
             given = self.markings[question.id].mark
@@ -165,17 +182,18 @@ class Standing:
 
     @cached_property
     def quiz(self) -> Quiz:
+        """Return what stands of their quiz marks."""
         return quiz_of(self.quiz_marks)
 
     @property
     def _has_only_the_quiz(self) -> bool:
-        """Whether they handed nothing in, but have points from the quiz that must not be lost."""
+        """Return whether they handed nothing in, but have quiz points that must not be lost."""
         sat_it = self.quiz.share is not None and not self.quiz.word
         return sat_it and not self.attempt and self.homework.quiz.points > 0
 
     @property
     def from_the_quiz(self) -> float:
-        """What the quiz adds to the total. Lateness costs nothing of this."""
+        """Return what the quiz adds to the total. Lateness costs nothing of this."""
         share = self.quiz.share or 0
         if self.quiz.word == "excused" and self.homework.points:
             share = self.earned / self.homework.points
@@ -183,7 +201,10 @@ class Standing:
 
     @property
     def quiz_is_far_below(self) -> bool:
-        """Whether a conversation may be due. The questions that are still to mark are left out."""
+        """Return whether the quiz is so far below the homework that a conversation may be due.
+
+        The questions that are still to mark are left out.
+        """
         if self.quiz.share is None or self.quiz.word or not self.marked_points:
             return False
         gap = 100 * (self.earned / self.marked_points - self.quiz.share)
@@ -191,22 +212,25 @@ class Standing:
 
     @property
     def unmarked(self) -> list[str]:
+        """Return the questions that have no mark yet."""
         return [question for question, mark in self.marks.items() if mark is None]
 
     @property
     def overridden(self) -> list[str]:
-        """The autograded questions on which a person's mark stands in place of the judge's."""
-        return [q.id for q in self.homework.autograded if self.markings[q.id].mark is not None]
+        """Return the autograded questions on which a person's mark replaces the judge's."""
+        autograded = [question.id for question in self.homework.autograded]
+        return [id for id in autograded if self.markings[id].mark is not None]
 
     @property
     def stale(self) -> list[str]:
-        """The questions whose mark would come from a result without today's key."""
-        stale = self.attempt.stale if self.attempt else ()
-        return [question for question in stale if self.markings[question].mark is None]
+        """Return the questions whose mark would come from a result without today's key."""
+        if not self.attempt:
+            return []
+        return [id for id in self.attempt.stale if self.markings[id].mark is None]
 
     @cached_property
     def blocked(self) -> dict[str, QuestionResult]:
-        """The results that cannot stand until a person has given their question a mark."""
+        """Return the results that cannot stand until a person has marked their question."""
         blocked = {}
         for question, result in self.verdict.questions.items():
             is_open = question in self.markings and self.markings[question].mark is None
@@ -216,7 +240,7 @@ class Standing:
 
     @property
     def unexamined(self) -> list[str]:
-        """The functions that lost over half with no diagnosis, and that nobody has looked at."""
+        """Return the functions that lost over half with no diagnosis, and were not looked at."""
         found = []
         for question in self.homework.autograded:
             result = self.verdict.questions.get(question.id)
@@ -227,23 +251,26 @@ class Standing:
 
     @property
     def earned(self) -> float:
-        """The sum of the questions' marks so far."""
+        """Return the sum of the questions' marks so far."""
         return round(sum(mark or 0 for mark in self.marks.values()), 2)
 
     @property
     def marked_points(self) -> float:
-        """What the questions that have a mark are worth."""
-        return sum(q.points for q in self.homework.questions if self.marks[q.id] is not None)
+        """Return what the questions that have a mark are worth."""
+        questions = self.homework.questions
+        return sum(question.points for question in questions if self.marks[question.id] is not None)
 
     @property
     def penalty(self) -> list[tuple[float, str]]:
-        """What lateness costs, and why, if it costs anything."""
+        """Return what lateness costs, and why, if it costs anything."""
         rule = self.homework.late
-        return rule.penalty(self.lateness.days, self.earned, self.homework.points) if rule else []
+        if not rule:
+            return []
+        return rule.penalty(self.lateness.days, self.earned, self.homework.points)
 
     @property
     def adjusted(self) -> list[tuple[float, str]]:
-        """What people have added to the total, and why."""
+        """Return what people have added to the total, and why."""
         adjusted = []
         for marking in self.adjustments.values():
             is_undecided = marking.waits and marking.mark is None
@@ -253,12 +280,12 @@ class Standing:
 
     @property
     def extras(self) -> list[tuple[float, str]]:
-        """What is added to the questions' marks, and why."""
+        """Return all that is added to the questions' marks, and why."""
         return self.adjusted + self.penalty
 
     @cached_property
     def total(self) -> float | None:
-        """Of the marks so far. Work with no score has none until a person has marked all of it."""
+        """Return the total so far. Work with no score has none until all of it is marked."""
         if not self.verdict.scored and self.unmarked:
             return None
         added = sum(points for points, _ in self.extras) + self.from_the_quiz
@@ -266,11 +293,12 @@ class Standing:
 
     @property
     def holds(self) -> list[Flag]:
-        """Why the total may not go into the gradebook, apart from answers still to mark."""
+        """Return why the total may not go into the gradebook, apart from answers to mark."""
         return [flag for flag in self.flags if flag.holds]
 
     @property
     def is_final(self) -> bool:
+        """Return whether all is marked, and nothing holds the total back."""
         return not self.unmarked and not self.holds
 
 

@@ -29,7 +29,7 @@ STEP = 15 * MINUTE  # zones differ by multiples of this. Pressing Save may take 
 
 @dataclass(eq=False)
 class Row:
-    """What one worksheet says of one student who has handed something in."""
+    """A row is what one worksheet says of one student who has handed something in."""
 
     person: Person
     worksheet: str  # its id
@@ -42,15 +42,20 @@ class Row:
 
     @property
     def verdict(self) -> Timeliness:
+        """Return what Moodle's status says of the work's timeliness."""
         return timeliness_in(self.person.status)
 
     @property
     def site_time(self) -> datetime:
-        """Its time on the site's clock, as nearly as that is known."""
-        return self.time - (self.ahead or timedelta())
+        """Return its time on the site's clock, as nearly as that is known."""
+        if self.ahead is None:
+            return self.time
+        return self.time - self.ahead
 
 
 class _File(NamedTuple):
+    """One sighting of an attempt in a Moodle download has this time."""
+
     attempt: Attempt
     upload: Upload
     time: datetime
@@ -78,8 +83,14 @@ def rows_by_student(
                 rows[student].append(row)
     if not rows:
         return {}
-    files = [file for attempt in attempts for file in _files_of(attempt)]
-    pairs = [(row, file) for file in files for owner in file.attempt.owners for row in rows[owner]]
+    files: list[_File] = []
+    for attempt in attempts:
+        files += _files_of(attempt)
+    pairs = []  # each file with each row that could be about it
+    for file in files:
+        for owner in file.attempt.owners:
+            for row in rows[owner]:
+                pairs.append((row, file))
     _find_offsets(pairs)
     _link_by_time(pairs, files)
     _link_by_command(pairs, log)
@@ -107,14 +118,26 @@ def _shows_a_due_date(roster: Roster) -> bool:
 def _rows_in(roster: Roster, has_a_due_date: bool) -> Iterator[Row]:
     usual = usual_due_in(roster)
     for person in roster.people:
-        if time := moment(person.handed_in):
-            yield Row(person, roster.id, time, roster.follows, person.due != usual, has_a_due_date)
+        time = moment(person.handed_in)
+        if time:
+            yield Row(
+                person=person,
+                worksheet=roster.id,
+                time=time,
+                follows=roster.follows,
+                has_an_override=person.due != usual,
+                has_a_due_date=has_a_due_date,
+            )
 
 
 def usual_due_in(roster: Roster) -> str:
     """Return the due date that most of a worksheet has. Of two, the earlier is no override."""
     counts = Counter(person.due for person in roster.people)
-    return min(counts, key=lambda due: (-counts[due], moment(due) or datetime.min), default="")
+
+    def commonest_then_earliest(due: str) -> tuple[int, datetime]:
+        return -counts[due], moment(due) or datetime.min
+
+    return min(counts, key=commonest_then_earliest, default="")
 
 
 def _files_of(attempt: Attempt) -> Iterator[_File]:
@@ -130,41 +153,61 @@ def _offset(row: Row, file: _File) -> timedelta:
 
 def _find_offsets(pairs: Sequence[tuple[Row, _File]]) -> None:
     """Give the rows of each worksheet the offset that most of the class agrees on, if any."""
+    # By worksheet: the attempts that suggest each offset, and the offsets that fit to the minute.
     voters: dict[str, dict[timedelta, set[Attempt]]] = defaultdict(lambda: defaultdict(set))
-    exact = set()
+    exact: dict[str, set[timedelta]] = defaultdict(set)
     for row, file in pairs:
         offset = _offset(row, file)
         if abs(offset) <= WIDEST:
             voters[row.worksheet][offset].add(file.attempt)
             if abs(row.time - file.time - offset) <= 2 * MINUTE:
-                exact.add((row.worksheet, offset))
-    in_all = Counter(offset for votes in voters.values() for offset in votes)
+                exact[row.worksheet].add(offset)
+    worksheets_with: Counter[timedelta] = Counter()
+    for votes in voters.values():
+        worksheets_with.update(votes.keys())
     offsets = {}
     for worksheet, votes in voters.items():
-        support = {offset: (len(attempts), in_all[offset]) for offset, attempts in votes.items()}
-        leaders = sorted(offset for offset in support if support[offset] == max(support.values()))
-        is_alone_and_exact = len(votes) == 1 and (worksheet, leaders[0]) in exact
-        is_supported = max(support[leaders[0]]) > 1 or is_alone_and_exact
-        # Two parts of a class differ by an hour if one zone changed its clocks before the other.
-        is_split = leaders[-1] - leaders[0] == HOUR and len(votes[leaders[0]]) > 1
-        if is_supported and (len(leaders) == 1 or is_split):
-            offsets[worksheet] = leaders[0]
+        offsets[worksheet] = _agreed_offset(votes, exact[worksheet], worksheets_with)
     for row, _ in pairs:
         row.ahead = offsets.get(row.worksheet)
 
 
+def _agreed_offset(
+    votes: dict[timedelta, set[Attempt]], exact: set[timedelta], worksheets_with: Counter[timedelta]
+) -> timedelta | None:
+    """Return the offset that wins one worksheet's vote. The other worksheets break a tie."""
+    support = {}
+    for offset, attempts in votes.items():
+        support[offset] = len(attempts), worksheets_with[offset]
+    most = max(support.values())
+    leaders = sorted(offset for offset in support if support[offset] == most)
+    first = leaders[0]
+    is_seconded = len(votes[first]) > 1 or worksheets_with[first] > 1
+    is_alone_and_exact = len(votes) == 1 and first in exact
+    if not is_seconded and not is_alone_and_exact:
+        return None
+    # Two parts of a class differ by an hour if one zone changed its clocks before the other.
+    is_split = leaders[-1] - first == HOUR and len(votes[first]) > 1
+    if len(leaders) == 1 or is_split:
+        return first
+    return None
+
+
 def _link_by_time(pairs: Sequence[tuple[Row, _File]], files: Sequence[_File]) -> None:
-    timed = [(row, file, row.ahead) for row, file in pairs if row.ahead is not None]
-    for row, file, ahead in timed:
-        if _offset(row, file) == ahead:
+    """Link each row to the files whose time agrees with it, or else differs for a known reason."""
+    linked = set()
+    for row, file in pairs:
+        if row.ahead is not None and _offset(row, file) == row.ahead:
             row.attempts.append(file.attempt)
-    linked = {(row.worksheet, attempt) for row, _, _ in timed for attempt in row.attempts}
+            linked.add((row.worksheet, file.attempt))
     made_after = _last_times(files)
-    for row, file, ahead in timed:
-        if row.attempts or row.verdict.is_reopened or (row.worksheet, file.attempt) in linked:
+    for row, file in pairs:
+        if row.ahead is None or row.attempts or row.verdict.is_reopened:
             continue
-        is_an_hour_off = abs(_offset(row, file) - ahead) == HOUR
-        clocks_changed = is_an_hour_off and ahead and row.time.month in CLOCKS_CHANGE_IN
+        if (row.worksheet, file.attempt) in linked:
+            continue
+        is_an_hour_off = abs(_offset(row, file) - row.ahead) == HOUR
+        clocks_changed = is_an_hour_off and row.ahead and row.time.month in CLOCKS_CHANGE_IN
         # The download was made after this change and has no newer file, so Submit was pressed.
         # If that made the work late, a person should look.
         made = made_after.get(file.upload.container, file.time)
@@ -187,7 +230,9 @@ def _link_by_command(pairs: Sequence[tuple[Row, _File]], log: Log) -> None:
     together = set()
     for step in log.in_force:
         worksheets = [fact.id for fact in step.facts if isinstance(fact, Roster)]
-        together |= {(id, fact.id) for id in worksheets for fact in step.facts}
+        for worksheet in worksheets:
+            for fact in step.facts:
+                together.add((worksheet, fact.id))
     for row, file in pairs:
         has_lost_its_time = not file.upload.time_is_the_systems
         if has_lost_its_time and row.ahead is None and (row.worksheet, file.attempt.id) in together:

@@ -23,7 +23,18 @@ from ..database import Ledger, login, verdict_json
 from ..facts import NO_WORK, OWN_SHEET
 from ..grades import plain
 from ..sheets.lines import read_sheet
-from .format_2 import FROM_FORMAT_1, WITHOUT_FILES, Body, Rows, convert, key_of
+from ..unique import unique
+from .format_2 import convert
+from .format_2_rows import (
+    FROM_FORMAT_1,
+    WITHOUT_FILES,
+    Body,
+    FactRow,
+    Rows,
+    StepRow,
+    VerdictRow,
+    key_of,
+)
 
 KIT = "0.1.0"
 BACKUP = "format-1"
@@ -36,56 +47,67 @@ GIVEN = re.compile(r"""(\w+) (\((?:None|[\d.]+), (?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]
 
 def records_in(folder: Path) -> dict[Path, Record]:
     """Return each student's record, by the folder that it lies in."""
-    found = {}
+    by_student = {}  # so that a staged record takes the place of the one before it
     for root in (folder, folder / STAGED):
         for path in sorted(root.glob("students/*/record.json")):
             try:
-                record = json.loads(path.read_bytes())
-                if record["format"] != 1:
-                    raise KitError(
-                        f"{path} has format {record['format']}, which needs a newer gpikit."
-                    )
-                found[record["student"]] = path.parent, record
+                record = _read_record(path)
+                by_student[record["student"]] = path.parent, record
             except (ValueError, KeyError, TypeError):
-                raise KitError(
-                    f"{path} is damaged. Delete it, and grade that student again."
-                ) from None
-    return dict(found.values())
+                message = f"{path} is damaged. Delete it, and grade that student again."
+                raise KitError(message) from None
+    return dict(by_student.values())
+
+
+def _read_record(path: Path) -> Record:
+    record: Record = json.loads(path.read_bytes())
+    if record["format"] != 1:
+        raise KitError(f"{path} has format {record['format']}, which needs a newer gpikit.")
+    return record
 
 
 def set_aside(folder: Path) -> None:
     """Move the files of format 1 out of the way, once the ledger holds all that they said."""
-    if next(folder.glob("students/*/record.json"), None) or (folder / STAGED).exists():
-        (folder / BACKUP).mkdir(exist_ok=True)
-        for name in (STAGED, ".staging", "students"):
-            if (folder / name).exists() and not (folder / BACKUP / name).exists():
-                (folder / name).rename(folder / BACKUP / name)
+    has_records = any(folder.glob("students/*/record.json"))
+    if not has_records and not (folder / STAGED).exists():
+        return
+    backup = folder / BACKUP
+    backup.mkdir(exist_ok=True)
+    for name in (STAGED, ".staging", "students"):
+        if (folder / name).exists() and not (backup / name).exists():
+            (folder / name).rename(backup / name)
 
 
 def migrate(folder: Path, ledger: Ledger, homework: Homework) -> None:
     """Put all that the folder's records and its sheet say into a new ledger."""
-    records = records_in(folder)
+    by_home = records_in(folder)
+    records = list(by_home.values())
     at = datetime.now(UTC).isoformat(timespec="seconds")
-    rows = Rows(steps=[(1, at, login(), KIT, FROM_FORMAT_1, None)])
-    facts: list[tuple[str, Body]] = []
+    step = StepRow(number=1, at=at, who=login(), kit=KIT, command=FROM_FORMAT_1, undoes=None)
+    rows = Rows(steps=[step])
+
+    def add_fact(kind: str, body: Body) -> None:
+        rows.facts.append(FactRow(len(rows.facts) + 1, step.number, kind, body))
+
     keys = {}  # of each student's attempt
-    for home, record in records.items():
+    for home, record in by_home.items():
         if record["status"] == Status.MISSING:
             continue
         upload = _upload(record, ledger)
-        key = keys[record["student"]] = key_of(upload)
-        facts.append(("Upload", upload))
+        key = key_of(upload)
+        keys[record["student"]] = key
+        add_fact("Upload", upload)
         verdict = verdict_json(_verdict(record, home, ledger))
-        rows.verdicts.append((len(rows.verdicts), at, KIT, key, verdict))
+        rows.verdicts.append(VerdictRow(len(rows.verdicts), at=at, kit=KIT, key=key, body=verdict))
         if _was_on_the_roster(record):
-            facts.append(("Ownership", {"attempt": key, "owners": [_person(record)], "new": False}))
-    people = [_person(record) for record in records.values() if _was_on_the_roster(record)]
+            add_fact("Ownership", {"attempt": key, "owners": [_person(record)], "new": False})
+    people = [_person(record) for record in records if _was_on_the_roster(record)]
     if people:
-        facts.append(("Roster", {"people": people, "origin": "format 1"}))
-    facts.append(("Names", {"pairs": list(_names(list(records.values()), keys))}))
-    for given in _marks_given(folder, ledger, homework, list(records.values())):
-        facts.append(("Mark", _mark(given, keys.get(given.record["student"], ""))))
-    rows.facts = [(row, 1, kind, body) for row, (kind, body) in enumerate(facts, start=1)]
+        add_fact("Roster", {"people": people, "origin": "format 1"})
+    add_fact("Names", {"pairs": list(_names(records, keys))})
+    for given in _marks_given(folder, ledger, homework, records):
+        key = keys.get(given.record["student"], "")
+        add_fact("Mark", _mark(given, key))
     convert(rows, ledger, homework)
 
 
@@ -108,6 +130,7 @@ def _names(records: list[Record], keys: dict[str, str]) -> Iterator[tuple[str, s
 
 
 def _upload(record: Record, ledger: Ledger) -> Body:
+    """Return the upload of format 2 for a record, which it keeps in place of the lost files."""
     sender = _sender(record)
     systems = {IdKind.CANVAS: "Canvas", IdKind.MOODLE: "Moodle", IdKind.LABEL: ""}
     return {
@@ -126,35 +149,39 @@ def _is_gradescope(record: Record) -> bool:
 
 
 def _sender(record: Record) -> Person:
-    """The record does not name the system, but each left its own traces."""
-    filed = record["filed_as"] or record["student"]
+    """Return who sent the work. The record does not name the system, but each left its traces."""
+    filed_as = record["filed_as"] or record["student"]
     if record["origin"]:
-        return Person((Id(IdKind.LABEL, filed),), place=f"{WITHOUT_FILES}{record['origin']}")
+        return Person((Id(IdKind.LABEL, filed_as),), place=f"{WITHOUT_FILES}{record['origin']}")
     if _is_gradescope(record):
-        values = dict.fromkeys([filed, *(alias for alias in record["aliases"] if "@" in alias)])
-        return Person(
-            tuple(Id(IdKind.EMAIL if "@" in v else IdKind.NUMBER, v) for v in values),
-            record["name"],
-        )
-    return Person(
-        (Id(IdKind.CANVAS if record["attempt"] else IdKind.MOODLE, filed),), record["name"]
-    )
+        emails = [alias for alias in record["aliases"] if "@" in alias]
+        ids = []
+        for value in unique([filed_as, *emails]):
+            kind = IdKind.EMAIL if "@" in value else IdKind.NUMBER
+            ids.append(Id(kind, value))
+        return Person(tuple(ids), record["name"])
+    kind = IdKind.CANVAS if record["attempt"] else IdKind.MOODLE
+    return Person((Id(kind, filed_as),), record["name"])
 
 
 def _verdict(record: Record, home: Path, ledger: Ledger) -> Verdict:
     flags = [flag for flag in record["flags"] if not OUTDATED.fullmatch(flag)]
     verdict = TypeAdapter(Verdict).validate_python(record | {"flags": flags})
     published = Path(*(part for part in home.parts if part != STAGED))
-    if kept := next((h for h in (home, published) if (h / "written.json").exists()), None):
-        answers = json.loads((kept / "written.json").read_bytes())
-        shown = {
-            id: a["html"] + "".join(_picture(kept / p) for p in a["pictures"])
-            for id, a in answers.items()
-        }
-        verdict.answers = ledger.keep(
-            json.dumps({"answers": {id: {"html": html} for id, html in shown.items()}}).encode()
-        )
+    for folder in (home, published):
+        if (folder / "written.json").exists():
+            verdict.answers = ledger.keep(_written_answers(folder))
+            break
     return verdict
+
+
+def _written_answers(folder: Path) -> bytes:
+    """Return a student's written answers as they are stored today, with their pictures inside."""
+    answers = {}
+    for id, answer in json.loads((folder / "written.json").read_bytes()).items():
+        pictures = "".join(_picture(folder / name) for name in answer["pictures"])
+        answers[id] = {"html": answer["html"] + pictures}
+    return json.dumps({"answers": answers}).encode()
 
 
 def _picture(path: Path) -> str:
@@ -164,6 +191,8 @@ def _picture(path: Path) -> str:
 
 
 class _Given(NamedTuple):
+    """A person gave this mark or comment to the student of this record."""
+
     record: Record
     question: str
     mark: float | None
@@ -180,7 +209,10 @@ def _noted(record: Record) -> dict[str, tuple[float | None, str]]:
 def _marks_given(
     folder: Path, ledger: Ledger, homework: Homework, records: list[Record]
 ) -> Iterator[_Given]:
-    """The sheet was the only truth. If it is gone, the records still hold what it last said."""
+    """Yield the marks that people gave.
+
+    The sheet was the only truth. If it is gone, the records still hold what it last said.
+    """
     points = {question.id: question.points for question in homework.questions}
     sheets = [path for path in (folder / OWN_SHEET, folder / STAGED / OWN_SHEET) if path.exists()]
     if not sheets:
@@ -189,31 +221,46 @@ def _marks_given(
                 yield _Given(record, question, mark, comment, points.get(question, 0))
         return
     ledger.keep(sheets[0].read_bytes())
-    by_id: dict[str, Record] = {}
-    for spelling in (plain, str):  # an exact match is put in last, and so wins
-        for column in ("filed_as", "student"):
-            by_id |= {spelling(record[column]): record for record in records}
+    by_id = _by_id(records)
     for line in read_sheet(sheets[0]).lines:
         owner = by_id.get(line.name) or by_id.get(plain(line.name))
         if not owner or line.question not in points:
             continue
         out_of = line.out_of or points[line.question]
-        if (line.mark is not None or line.comment) and 0 <= (line.mark or 0) <= out_of:
+        says_anything = line.mark is not None or line.comment
+        is_in_range = 0 <= (line.mark or 0) <= out_of
+        if says_anything and is_in_range:
             yield _Given(owner, line.question, line.mark, line.comment, out_of)
 
 
-def _mark(given: _Given, key: str) -> Body:
+def _by_id(records: list[Record]) -> dict[str, Record]:
+    """Return the records by each id that a sheet may have for them."""
+    by_id = {}
+    for spelling in (plain, str):  # an exact match is put in last, and so wins
+        for column in ("filed_as", "student"):
+            for record in records:
+                by_id[spelling(record[column])] = record
+    return by_id
+
+
+def _marked_work(given: _Given, key: str) -> str:
+    """Return what a mark was `on`."""
     record = given.record
-    on = key or NO_WORK
-    if record["status"] in (Status.GRADED, Status.NOT_ATTEMPTED):
-        noted_mark, _ = _noted(record).get(given.question, (None, ""))
-        # A mark that the record already knew was given on the work that it knew then.
-        on = (noted_mark == given.mark and record["marked"].get("digest")) or record["digest"]
+    if record["status"] not in (Status.GRADED, Status.NOT_ATTEMPTED):
+        return key or NO_WORK
+    noted_mark, _ = _noted(record).get(given.question, (None, ""))
+    # A mark that the record already knew was given on the work that it knew then.
+    if noted_mark == given.mark and record["marked"].get("digest"):
+        return str(record["marked"]["digest"])
+    return str(record["digest"])
+
+
+def _mark(given: _Given, key: str) -> Body:
     return {
         "attempt": key,
-        "person": None if key else _person(record),
+        "person": None if key else _person(given.record),
         "question": given.question,
-        "on": on,
+        "on": _marked_work(given, key),
         "mark": given.mark,
         "comment": given.comment,
         "out_of": given.out_of,

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..facts import ADJUSTMENT, FormerNames, Mark
 from ..grades import Grades, plain
-from ..marks import marking_of
+from ..marks import Marking, marking_of
 from ..sheets.lines import Sheet, SheetLine
 from ..sheets.work_cell import WorkCell, checksum, looks_of
 from ..standing import Standing
@@ -19,19 +19,30 @@ PATTERN = re.compile(r"w(\w*)\.(\w+)\.(\d{1,18})\.(\w{4})(\w{6})")
 
 def upgraded(sheet: Sheet, grades: Grades, course_id: str) -> Sheet:
     """Return the sheet with any such cells in today's form."""
-    if all(line.work or not line.work_text for line in sheet.lines):
+    if not any(_has_an_unread_cell(line) for line in sheet.lines):
         return sheet
     upgrade = _Upgrade(sheet, grades, course_id)
-    lines = [
-        upgrade.line(line) if line.work_text and not line.work else line for line in sheet.lines
-    ]
+    lines = []
+    for line in sheet.lines:
+        if _has_an_unread_cell(line):
+            line = upgrade.line(line)
+        lines.append(line)
     return replace(sheet, lines=lines)
 
 
+def _has_an_unread_cell(line: SheetLine) -> bool:
+    """Return whether the row has a work cell that is not of today's format."""
+    return bool(line.work_text) and not line.work
+
+
 class _Upgrade:
+    """This reads the old cells of one sheet by the names that the migration recorded."""
+
     def __init__(self, sheet: Sheet, grades: Grades, course_id: str) -> None:
-        self.sheet, self.grades, self.course_id = sheet, grades, course_id
-        self.attempts: dict[str, str] = {}
+        self.sheet = sheet
+        self.grades = grades
+        self.course_id = course_id
+        self.attempts: dict[str, str] = {}  # today's id, by the former key
         self.rows: dict[str, list[int]] = {}  # by a mark's id, the rows that it had
         for names in grades.log.facts(FormerNames):
             self.attempts |= names.attempts
@@ -39,6 +50,7 @@ class _Upgrade:
                 self.rows.setdefault(id, []).append(row)
 
     def line(self, line: SheetLine) -> SheetLine:
+        """Return the row with its work cell in today's form. Raises KitError if it has none."""
         match = PATTERN.fullmatch(line.work_text)
         if not match:
             raise self.sheet.complaint(line, "its work cell is damaged. Empty that cell.")
@@ -52,15 +64,15 @@ class _Upgrade:
             problem = "its work cell is from another grades folder. `gpikit merge` that one first."
             raise self.sheet.complaint(line, problem)
         on = self.attempts.get(on, on)  # a mark on unreadable work is on the attempt
-        named = self.grades.called(line.name)
         owners = self.grades.owners_of(attempt)
-        own = [standing for standing in named if standing in owners] or owners or named
-        if line.question == ADJUSTMENT:
-            own = [standing for standing in named if on in standing.adjustments] or own
-        shown = self._marks_shown(own[0], line.question, int(newest)) if own else []
+        standing = self._student(line, on, owners)
+        shown = []
+        if standing:
+            shown = self._marks_shown(standing, line.question, int(newest))
         if looks not in _possible_looks(shown, on):
             # It was written by a copy of the ledger with other marks, so what it shows is news.
-            shown, looks = [], ""
+            shown = []
+            looks = ""
         was_their_id = not set(owners).isdisjoint(self.grades.formerly_called(line.name))
         work = WorkCell(
             attempt=attempt,
@@ -72,6 +84,19 @@ class _Upgrade:
             seen=tuple(sorted(mark.id for mark in shown)),
         )
         return replace(line, work=work)
+
+    def _student(self, line: SheetLine, on: str, owners: list[Standing]) -> Standing | None:
+        """Return the student whose marks the row showed, by its name and its attempt's owners."""
+        named = self.grades.called(line.name)
+        if line.question == ADJUSTMENT:
+            for standing in named:
+                if on in standing.adjustments:
+                    return standing
+        for standing in named:
+            if standing in owners:
+                return standing
+        candidates = owners or named
+        return candidates[0] if candidates else None
 
     def _attempt(self, line: SheetLine, key: str, on: str) -> str:
         """Return today's id. A copy that read the work from another path gave it another key."""
@@ -85,17 +110,24 @@ class _Upgrade:
         return found[0] if len(found) == 1 else ""
 
     def _marks_shown(self, standing: Standing, question: str, newest: int) -> list[Mark]:
-        marks = [*standing.given[question], *standing.undone[question]]
-        if not any(newest in self.rows.get(mark.id, []) for mark in marks):
-            return []
-        return [mark for mark in marks if any(row <= newest for row in self.rows.get(mark.id, []))]
+        """Return the marks up to the row `newest`, or none if that row is not one of them."""
+        shown = []
+        has_the_newest = False
+        for mark in [*standing.given[question], *standing.undone[question]]:
+            rows = self.rows.get(mark.id, [])
+            if any(row <= newest for row in rows):
+                shown.append(mark)
+            if newest in rows:
+                has_the_newest = True
+        return shown if has_the_newest else []
 
 
 def _possible_looks(marks: list[Mark], on: str) -> set[str]:
     """Return how a row can have looked that stood for these marks."""
-    together = marking_of(marks, lambda mark: mark.on == on)
-    said = [(together.mark, together.comment), *((mark.mark, mark.comment) for mark in marks)]
+    together = marking_of(marks, is_current=lambda mark: mark.on == on)
+    candidates: list[Marking | Mark] = [together, *marks]
     looks = {looks_of(None, "")}
-    for mark, comment in said:
-        looks |= {looks_of(mark, comment), looks_of(None, comment)}
+    for shown in candidates:
+        looks.add(looks_of(shown.mark, shown.comment))
+        looks.add(looks_of(None, shown.comment))
     return looks

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 from ...common.names import name_of
 from ...course.rubric import Item
-from ..facts import ADJUSTMENT, OWN_SHEET, Mark, Ticks, person_name
+from ...lms.people import Person
+from ..facts import ADJUSTMENT, Mark, Ticks, person_name
 from ..marks import Marking, comes_after, heads_of, marking_of
 from ..schemes import Scheme
 from ..standing import Standing
-from .lines import ERASE, SheetLine
+from .lines import ERASE, SheetLine, is_named_like_own_sheet
 from .rubric_cells import positions_in, ticks_in
 
 
 @dataclass(frozen=True)
 class Claim:
-    """An edited row, with what it is about and what has been said of that before."""
+    """A claim is an edited row, with what it is about and what was said of that before."""
 
     line: SheetLine
     sheet: str
@@ -28,25 +29,29 @@ class Claim:
 
     @property
     def points(self) -> float:
-        """What the question was worth for its marker. Only the page says so reliably."""
+        """Return what the question was worth for its marker. Only the page says so reliably."""
         if self.line.at and self.line.out_of:
             return self.line.out_of
         return self.scheme.points if self.scheme else 0
 
     @property
     def seen(self) -> tuple[str, ...]:
+        """Return the ids of the marks that the ledger had when the kit wrote this row."""
         return self.line.work.seen if self.line.work else ()
 
     @property
     def on_this_answer(self) -> list[Mark]:
-        """The marks on the same answer, or the earlier versions of the same adjustment."""
-        if self.line.question == ADJUSTMENT:
-            return [mark for mark in self.given if mark.on == self.on]
-        standing = self.standing
-        counts = standing and standing.attempt and standing.attempt.id == self.attempt
-        if standing and counts and self.on == standing.answer_to(self.line.question):
-            return [mark for mark in self.given if standing.is_current(mark)]
+        """Return the marks on the same answer, or the earlier versions of the same adjustment."""
+        if self.standing and self._is_on_what_counts(self.standing):
+            return [mark for mark in self.given if self.standing.is_current(mark)]
         return [mark for mark in self.given if mark.on == self.on]
+
+    def _is_on_what_counts(self, standing: Standing) -> bool:
+        """Return whether the row is on an answer in the attempt that counts for this student."""
+        if self.line.question == ADJUSTMENT or not standing.attempt:
+            return False
+        is_that_attempt = standing.attempt.id == self.attempt
+        return is_that_attempt and self.on == standing.answer_to(self.line.question)
 
     def repeats(self) -> list[Mark]:
         """Return the marks that the ledger holds and that this row only says again."""
@@ -68,22 +73,18 @@ class Claim:
         """Return the mark that it states. Its id depends on the row, and not on the ledger."""
         line = self.line
         heads = heads_of(self.on_this_answer)
-        if line.work:
-            shown = [mark for mark in self.on_this_answer if mark.id in self.seen]
-        else:
-            shown = heads
-        before = marking_of(shown, lambda _: True, self.scheme)
-        comment = line.comment or before.comment
-        # The marking page states the whole row. In a spreadsheet, an old comment is left over.
-        if comment.lower() == ERASE or (line.erases and not line.at):
-            comment = ""
-        person = self.standing.person if self.standing else None
-        if self.attempt and line.question != ADJUSTMENT:
-            person = None
-        whose = person_name(person) or self.attempt
+        before = self._marking_before(heads)
+        person = self._person()
+        whose = person_name(person) if person else self.attempt
         says = [line.mark, line.erases, line.comment, line.rubric, line.by.casefold(), line.at]
         out_of, overrides = self._basis(heads)
         ticks = self._ticks(before)
+        if line.at:  # the marking page states the whole row
+            added = line.added
+            place = line.place
+        else:
+            added = self._added_among(ticks)
+            place = before.line
         return Mark(
             id=name_of("Mark", whose, line.question, self.on, says, self.points, self.seen),
             attempt="" if person else self.attempt,
@@ -91,11 +92,11 @@ class Claim:
             question=line.question,
             on=self.on,
             mark=line.mark,
-            comment=comment,
+            comment=self._comment(before),
             out_of=out_of,
             ticks=ticks,
-            added=line.added if line.at else self._added_among(ticks),
-            line=line.place if line.at else before.line,
+            added=added,
+            line=place,
             erases=line.erases,
             overrides=overrides,
             seen=self.seen,
@@ -108,13 +109,39 @@ class Claim:
             saved=self.saved,
         )
 
+    def _marking_before(self, heads: Sequence[Mark]) -> Marking:
+        """Return what the row showed before it was edited. A typed row starts from what stands."""
+        shown = heads
+        if self.line.work:
+            shown = [mark for mark in self.on_this_answer if mark.id in self.seen]
+        return marking_of(shown, is_current=lambda _: True, scheme=self.scheme)
+
+    def _comment(self, before: Marking) -> str:
+        """Return the row's comment, or else the one before, unless the row erases it."""
+        comment = self.line.comment or before.comment
+        if comment.lower() == ERASE:
+            return ""
+        # The marking page states the whole row. In a spreadsheet, an old comment is left over.
+        if self.line.erases and not self.line.at:
+            return ""
+        return comment
+
+    def _person(self) -> Person | None:
+        """Return the person whom the mark belongs to, or None if it belongs to an attempt."""
+        is_on_an_attempt = self.attempt and self.line.question != ADJUSTMENT
+        if is_on_an_attempt or not self.standing:
+            return None
+        return self.standing.person
+
     def _ticks(self, before: Marking) -> Ticks | None:
         """Return the ticks that the row states, or that stay because its number has not changed."""
-        line, scheme = self.line, self.scheme
-        if scheme is None or line.mark is None:
+        line = self.line
+        if self.scheme is None or line.mark is None:
             return None
-        if positions := positions_in(line.rubric):
-            return replace(scheme, points=self.points).ticks_at(positions, line.mark)
+        positions = positions_in(line.rubric)
+        if positions:
+            as_its_marker_had_it = replace(self.scheme, points=self.points)
+            return as_its_marker_had_it.ticks_at(positions, line.mark)
         if line.rubric or line.at:
             return ticks_in(line.rubric, line.added, line.mark, self.points)
         return before.ticks if line.mark == before.mark else None
@@ -150,19 +177,26 @@ class Claim:
         A typed row whose number stands already shows no sign that its marker has looked again.
         """
         line = self.line
-        for head in heads:
-            if not line.work and line.mark is not None and head.mark == line.mark:
-                return line.out_of or head.out_of, head.overrides
+        if not line.work and line.mark is not None:
+            for head in heads:
+                if head.mark == line.mark:
+                    return line.out_of or head.out_of, head.overrides
         return self.points, self._judges_share()
 
     def _judges_share(self) -> float | None:
-        marked = self.standing.own_attempt(self.attempt) if self.standing else None
-        result = marked.verdict.questions.get(self.line.question) if marked else None
+        """Return the per cent that the checks gave the marked answer, if they judged it."""
+        if not self.standing:
+            return None
+        marked = self.standing.own_attempt(self.attempt)
+        if not marked:
+            return None
+        result = marked.verdict.questions.get(self.line.question)
         return result.score(100) if result else None
 
     def _corrected(self, heads: Sequence[Mark]) -> tuple[str, ...]:
         """Return what the row replaces without having shown it, with all that that replaced."""
-        line, ids = self.line, set[str]()
+        line = self.line
+        ids: set[str] = set()
         for head in heads:
             # Only a new mark can differ from another. A comment goes with the mark that stands.
             agrees = not line.work and (not line.text or head.mark in (None, line.mark))
@@ -179,14 +213,19 @@ class Claim:
             is_no_older = earlier.sheet == self.sheet or self.saved >= earlier.saved
             return self.line.by.casefold() == earlier.by.casefold() and is_no_older
         # Anyone's copy of the kit's sheet has this name. A row that was added is no copy.
-        is_anyones = self.sheet.rpartition("/")[2] == OWN_SHEET and self.line.work
+        is_anyones = is_named_like_own_sheet(self.sheet) and self.line.work
         return earlier.sheet == self.sheet and not is_anyones
 
 
 def _says_as_much(mark: Mark, line: SheetLine) -> bool:
-    same_points = mark.erases == line.erases and line.mark in (None, mark.mark)
-    comment = "" if line.comment.lower() == ERASE else line.comment
-    return same_points and (not line.comment or comment == mark.comment)
+    """Return whether a mark says all that a row does. An empty cell says nothing."""
+    if mark.erases != line.erases or line.mark not in (None, mark.mark):
+        return False
+    if not line.comment:
+        return True
+    if line.comment.lower() == ERASE:
+        return not mark.comment
+    return line.comment == mark.comment
 
 
 def _is_the_same(held: Mark, stated: Mark) -> bool:

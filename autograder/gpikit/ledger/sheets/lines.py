@@ -22,7 +22,7 @@ ANY_WORK_CELL = re.compile(r"w[\w.:-]+")
 
 @dataclass(frozen=True)
 class SheetLine:
-    """One row of a sheet."""
+    """A line holds the cells of one row of a sheet."""
 
     number: int
     name: str
@@ -41,25 +41,34 @@ class SheetLine:
 
     @property
     def mark(self) -> float | None:
-        number = number_in(self.text.replace("\u2212", "-"))
-        return None if number is None else round(number, 2) + 0.0
+        """Return the number in its cell `mark`, if that holds one."""
+        number = number_in(self.text.replace("\N{MINUS SIGN}", "-"))
+        if number is None:
+            return None
+        return round(number, 2) + 0.0  # never -0.0
 
     @property
     def erases(self) -> bool:
+        """Return whether it has the word erase in place of a mark."""
         return self.text.lower() == ERASE
 
     @property
     def is_edited(self) -> bool:
-        """Whether it says anything other than what the kit wrote into it."""
-        if not self.text and not self.comment and not self.added and not self.place:
+        """Return whether it says anything other than what the kit wrote into it."""
+        says_anything = self.text or self.comment or self.added or self.place
+        if not says_anything:
             return False
-        if not self.work or self.at or (self.text and self.mark is None):
+        if not self.work or self.at:
             return True
+        if self.text and self.mark is None:
+            return True  # the kit writes only numbers there
         return self.work.looks != looks_of(self.mark, self.comment)
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A sheet holds the rows of one file of marks."""
+
     name: str  # for people, and to recognise its marker where it names none
     table: Table
     lines: list[SheetLine]
@@ -67,7 +76,7 @@ class Sheet:
 
     @property
     def assignments(self) -> set[str]:
-        """Those that the rows which the kit wrote say they are for."""
+        """Return the assignments that are named in the rows which the kit wrote."""
         return {line.assignment for line in self.lines if line.work and line.assignment}
 
     def complaint(self, line: SheetLine, problem: str) -> KitError:
@@ -90,8 +99,14 @@ def read_sheet(path: Path, name: str = OWN_SHEET, questions: Iterable[str] = ())
         cells = {title: cell(row, column) for title, column in columns.items()}
         _require_sound(table, number, row, cells)
         line = _line(number, cells)
-        lines.append(replace(line, question=ids.get(line.question, line.question)))
-    return Sheet(name, table, lines, path.stat().st_mtime)
+        question = ids.get(line.question, line.question)
+        lines.append(replace(line, question=question))
+    return Sheet(name=name, table=table, lines=lines, saved=path.stat().st_mtime)
+
+
+def is_named_like_own_sheet(name: str) -> bool:
+    """Return whether a sheet is called as the kit's own is, and so may be anyone's copy of it."""
+    return name.rpartition("/")[2] == OWN_SHEET
 
 
 def _is_header(row: Row, _: list[Row]) -> bool:
@@ -99,6 +114,7 @@ def _is_header(row: Row, _: list[Row]) -> bool:
 
 
 def _require_sound(table: Table, number: int, row: Row, cells: dict[str, str]) -> None:
+    """Raise KitError if a row's cells have shifted, or are damaged or too long."""
     has_work_cell = bool(ANY_WORK_CELL.fullmatch(cells["work"]))
     if cells["mark"].isdigit() and cells["comment"].isdigit() and not has_work_cell:
         raise table.complaint(
@@ -115,9 +131,12 @@ def _require_sound(table: Table, number: int, row: Row, cells: dict[str, str]) -
 
 def _line(number: int, cells: dict[str, str]) -> SheetLine:
     question = cells["question"].lower()
-    work_text, work = cells["work"], read_work_cell(cells["work"])
+    work_text = cells["work"]
+    work = read_work_cell(work_text)
     if work and work.question != checksum(question):
-        work_text, work = "", None  # the row was copied from another question's
+        # The row was copied from another question's.
+        work_text = ""
+        work = None
     return SheetLine(
         number=number,
         name=cells["student"],

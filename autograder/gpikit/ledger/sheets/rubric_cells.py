@@ -21,7 +21,9 @@ _ITEMS = TypeAdapter(tuple[Item, ...])
 
 def positions_in(cell: str) -> tuple[int, ...]:
     """Return the ticked items of a cell that counts them from 1, as a person may type it."""
-    return () if TICK.search(cell) else tuple(int(item) for item in re.findall(r"\d{1,3}", cell))
+    if TICK.search(cell):
+        return ()
+    return tuple(int(number) for number in re.findall(r"\d{1,3}", cell))
 
 
 def ticks_in(cell: str, added: tuple[Item, ...], mark: float, out_of: float) -> Ticks | None:
@@ -30,13 +32,21 @@ def ticks_in(cell: str, added: tuple[Item, ...], mark: float, out_of: float) -> 
     if not stated:
         return None
     added_ids = {item.id for item in added}
-    as_seen = [Item(id, 0 if said == "no" else float(said), "") for id, said in stated.items()]
-    scheme = Scheme(
-        points=out_of,
-        items=[item for item in as_seen if item.id not in added_ids],
-        added=[item for item in as_seen if item.id in added_ids],
-    )
-    return scheme.ticks_for([id for id, said in stated.items() if said != "no"], mark)
+    # The cell gives the scheme as its marker saw it, which need not be today's.
+    in_rubric = []
+    beyond_rubric = []
+    ticked = []
+    for id, said in stated.items():
+        percent: float = 0
+        if said != "no":
+            percent = float(said)
+            ticked.append(id)
+        if id in added_ids:
+            beyond_rubric.append(Item(id, percent, ""))
+        else:
+            in_rubric.append(Item(id, percent, ""))
+    scheme = Scheme(points=out_of, items=in_rubric, added=beyond_rubric)
+    return scheme.ticks_for(ticked, mark)
 
 
 def added_in(cell: str) -> tuple[Item, ...] | None:
@@ -53,4 +63,7 @@ def added_in(cell: str) -> tuple[Item, ...] | None:
 def place_in(cell: str) -> Place | None:
     """Return the line of code that a cell names, if it names one."""
     match = PLACE.fullmatch(cell)
-    return Place(int(match[1]), int(match[2]), match[3]) if match else None
+    if not match:
+        return None
+    cell_number, line_number, file = match.groups()
+    return Place(int(cell_number), int(line_number), file)

@@ -22,14 +22,19 @@ def students_of(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]
 
 
 def _by_work_cell(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]:
-    """The cell is believed, since the student may have been given another id since."""
+    """Return whom the row's work cell is about.
+
+    The cell is believed over the name, since the student may have been given another id since.
+    """
     assert line.work
     named = grades.called(line.name)
     owners = grades.owners_of(line.work.attempt)
     agreeing = [standing for standing in named if standing in owners]
     if line.question == ADJUSTMENT:
         # An adjustment is a person's own, even if they have left the group since.
-        agreeing += [s for s in named if line.work.on in s.adjustments and s not in agreeing]
+        for standing in named:
+            if standing not in owners and line.work.on in standing.adjustments:
+                agreeing.append(standing)
     if agreeing:
         return agreeing
     is_as_written = line.work.student == checksum(plain(line.name))
@@ -42,6 +47,7 @@ def _by_work_cell(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standin
 
 
 def _by_name(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standing]:
+    """Return whom the row's name stands for: one student, or the members of one group."""
     if ROUNDED.fullmatch(line.name):
         raise sheet.complaint(line, f"a spreadsheet has rounded the id to {line.name}.")
     named = grades.called(line.name)

@@ -32,11 +32,14 @@ def checksum(text: str, digits: int = 4) -> str:
 
 def looks_of(mark: float | None, comment: str) -> str:
     """Return the checksum of a row's mark and comment, whatever a spreadsheet does to spaces."""
-    return checksum(f"{shown(mark)} {' '.join(comment.split())}", 6)
+    words = " ".join(comment.split())
+    return checksum(f"{shown(mark)} {words}", digits=6)
 
 
 @dataclass(frozen=True)
 class WorkCell:
+    """A work cell says what its row is on and what it showed. `str` gives its stored form."""
+
     attempt: str
     on: str
     # These four are checksums.
@@ -50,13 +53,15 @@ class WorkCell:
     def __str__(self) -> str:
         sums = f"{self.course_id}{self.student}{self.question}{self.looks}"
         text = f"w3:{self.attempt}:{self.on}:{sums}"
-        return f"{text}:{_packed(self.seen, self.carried)}" if self.seen else text
+        if self.seen:
+            text += ":" + _packed(self.seen, self.carried)
+        return text
 
 
 def work_cell(
     course_id: str, standing: Standing, question: str, marking: Marking, on: str
 ) -> WorkCell:
-    """Return the cell for a row that shows this entry."""
+    """Return the cell for a row that shows this marking."""
     # With those that were undone, so that giving the same mark again makes a new fact.
     known = [*standing.given[question], *standing.undone[question]]
     return WorkCell(
@@ -78,19 +83,32 @@ def read_work_cell(text: str) -> WorkCell | None:
         return None
     attempt, on, course_id, student, question, looks, packed = match.groups()
     try:
-        seen, carried = _unpacked(packed) if packed else ((), ())
+        seen, carried = _unpacked(packed)
     except (ValueError, TypeError, RecursionError, zlib.error):
         return None
-    return WorkCell(attempt, on, course_id, student, question, looks, seen, carried)
+    return WorkCell(
+        attempt=attempt,
+        on=on,
+        course_id=course_id,
+        student=student,
+        question=question,
+        looks=looks,
+        seen=seen,
+        carried=carried,
+    )
 
 
 def _packed(seen: Sequence[str], carried: tuple[Mark, ...]) -> str:
     marks = _MARKS.dump_python(carried, mode="json", exclude_defaults=True)
     text = json.dumps([seen, marks], separators=(",", ":"))
-    return base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
+    compressed = zlib.compress(text.encode())
+    return base64.urlsafe_b64encode(compressed).decode().rstrip("=")
 
 
-def _unpacked(packed: str) -> tuple[tuple[str, ...], tuple[Mark, ...]]:
+def _unpacked(packed: str | None) -> tuple[tuple[str, ...], tuple[Mark, ...]]:
+    """Return the ids that a cell has seen, and the marks that it carries."""
+    if not packed:
+        return (), ()
     unpacker = zlib.decompressobj()
     data = unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), MOST_BYTES)
     if not unpacker.eof:
