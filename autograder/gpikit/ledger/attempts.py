@@ -147,8 +147,12 @@ def _senders(sightings: Sequence[Upload]) -> list[Person]:
     if namesakes:
         return sorted(namesakes, key=lambda sender: sender.place)
     # A download under blind marking has no names, and a later one may have them.
-    fullest = max(sightings, key=lambda upload: [sender.name for sender in upload.senders])
+    fullest = max(sightings, key=_names_in)
     return list(fullest.senders)
+
+
+def _names_in(upload: Upload) -> list[str]:
+    return [sender.name for sender in upload.senders]
 
 
 def _compare_exports(attempts: Iterable[Attempt]) -> None:

@@ -135,7 +135,8 @@ class Grades:
         if not found:
             raise KitError(f'There is no student "{name}".')
         if len(found) > 1:
-            raise KitError(f"{name} could be {' or '.join(standing.id for standing in found)}.")
+            either = " or ".join(standing.id for standing in found)
+            raise KitError(f"{name} could be {either}.")
         return found[0]
 
     def numbered(self, number: int) -> Attempt:

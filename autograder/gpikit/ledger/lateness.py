@@ -78,8 +78,10 @@ def _needs_what_moodle_granted(case: Circumstances) -> bool:
         return False
     if any(attempt.datings for attempt in case.same_work):
         return True
-    is_allowed_for = any(row.verdict.extension or row.has_an_override for row in case.own_rows)
-    return not is_allowed_for
+    for row in case.own_rows:
+        if row.verdict.extension or row.has_an_override:
+            return False
+    return True
 
 
 def _with_extensions(dues: Sequence[datetime], case: Circumstances, rule: LateRule) -> Lateness:
@@ -192,8 +194,9 @@ def _in_moodle(case: Circumstances, rule: LateRule | None) -> Lateness:
     if rule is None or not _costs_anything(rule):
         return Lateness(days.likeliest)
     if not own:
-        may_be_its_row = last is not None and not last.attempts
-        return _unsure(FlagKind.NO_ROW, case, stated=stated if may_be_its_row else None)
+        if last and not last.attempts:  # that may be its row
+            return _unsure(FlagKind.NO_ROW, case, stated=stated)
+        return _unsure(FlagKind.NO_ROW, case)
     by_newest = fewest_days(_newest(deciding), case.extension, rule)
     if by_newest.is_sure and rule.percent(by_newest.likeliest) > rule.percent(days.likeliest):
         # An extension was taken back, or this is an old worksheet from before it was given.

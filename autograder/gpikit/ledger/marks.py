@@ -81,10 +81,17 @@ def marking_of(
     """
     if not marks:
         return Marking()
-    current = heads_of([mark for mark in marks if is_current(mark)])
+    on_this_answer = []
+    on_other_answers = []
+    for mark in marks:
+        if is_current(mark):
+            on_this_answer.append(mark)
+        else:
+            on_other_answers.append(mark)
+    current = heads_of(on_this_answer)
     earlier = []
     if not any(mark.decides for mark in current):
-        earlier = _from_an_earlier_answer([mark for mark in marks if not is_current(mark)])
+        earlier = _from_an_earlier_answer(on_other_answers)
     heads = earlier + current
     deciding = [mark for mark in heads if mark.decides]
     comment = _comment_of(heads, marks)

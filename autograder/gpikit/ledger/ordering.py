@@ -67,12 +67,15 @@ def latest(attempts: Sequence[Attempt], everything: Sequence[Attempt] = ()) -> l
     if len(attempts) == 1:
         return list(attempts)
     after = later_than(everything or attempts)
-    found = []
-    for attempt in attempts:
-        # Where the evidence goes round in a circle, it says nothing.
-        beaten = any(other in after[attempt] and attempt not in after[other] for other in attempts)
-        if not beaten:
-            found.append(attempt)
+
+    def is_beaten(attempt: Attempt) -> bool:
+        for other in attempts:
+            # Where the evidence goes round in a circle, it says nothing.
+            if other in after[attempt] and attempt not in after[other]:
+                return True
+        return False
+
+    found = [attempt for attempt in attempts if not is_beaten(attempt)]
     # An attempt whose files were not kept gives way to its twin, and has no claim of its own.
     own_claims = [attempt for attempt in found if _with_files(attempt, attempts) is attempt]
     if own_claims:

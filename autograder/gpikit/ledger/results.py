@@ -51,8 +51,12 @@ def attach_result(attempt: Attempt, log: Log, keying: Keying, homework: Homework
 
 def note_variants(attempt: Attempt, log: Log, keying: Keying, homework: Homework) -> None:
     """Now that its owners are known, take the result that was made with their problems."""
-    codes = {keying.variants.get(name.casefold(), "") for name in names_of(attempt)}
-    attempt.variants = tuple(sorted(codes - {""}))
+    codes = set()
+    for name in names_of(attempt):
+        code = keying.variants.get(name.casefold())
+        if code:
+            codes.add(code)
+    attempt.variants = tuple(sorted(codes))
     if len(log.results.get(attempt.id, [])) > 1:
         attach_result(attempt, log, keying, homework)
     result = attempt.result

@@ -78,7 +78,10 @@ class Scheme:
 
     def ticks_at(self, positions: Iterable[int], mark: float | None) -> Ticks | None:
         """Return the ticks of a row that counts the items from 1, if it has any."""
-        ticked = [item.id for number, item in enumerate(self.items, 1) if number in positions]
+        ticked = []
+        for position, item in enumerate(self.items, start=1):
+            if position in positions:
+                ticked.append(item.id)
         if not ticked or mark is None:
             return None
         return self.ticks_for(ticked, mark)

@@ -152,7 +152,10 @@ class Standing:
     def _overrides_another_result(self, marking: Marking, question: str) -> bool:
         """Return whether the checks have changed their verdict since a person overrode them."""
         result = self.verdict.questions.get(question)
-        overridden = {mark.overrides for mark in marking.heads if mark.mark is not None}
+        overridden = set()  # what the checks gave when each mark was given
+        for mark in marking.heads:
+            if mark.mark is not None:
+                overridden.add(mark.overrides)
         if not result or not overridden or None in overridden:
             return False
         is_moot = marking.mark == result.mark(self.homework.question(question))

@@ -119,7 +119,8 @@ class Conversion:
         )
         if upload.system == moodle.SYSTEM.name and upload.has_files and upload.files:
             # This came from the zip or from the disk, and format 2 did not note which.
-            time = datetime.fromtimestamp(max(file.time for file in upload.files)).isoformat()
+            last_written = max(file.time for file in upload.files)
+            time = datetime.fromtimestamp(last_written).isoformat()
             upload = replace(upload, time=time, time_is_the_systems=False)
         return upload.named()
 

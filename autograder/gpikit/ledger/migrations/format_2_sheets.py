@@ -74,11 +74,14 @@ class _Upgrade:
             shown = []
             looks = ""
         was_their_id = not set(owners).isdisjoint(self.grades.formerly_called(line.name))
+        student = ""
+        if was_their_id or not owners:
+            student = checksum(plain(line.name))
         work = WorkCell(
             attempt=attempt,
             on=on,
             course_id=checksum(self.course_id),
-            student=checksum(plain(line.name)) if was_their_id or not owners else "",
+            student=student,
             question=question,
             looks=looks,
             seen=tuple(sorted(mark.id for mark in shown)),

@@ -75,7 +75,8 @@ class Claim:
         heads = heads_of(self.on_this_answer)
         before = self._marking_before(heads)
         person = self._person()
-        whose = person_name(person) if person else self.attempt
+        attempt = "" if person else self.attempt
+        whose = person_name(person) if person else attempt
         says = [line.mark, line.erases, line.comment, line.rubric, line.by.casefold(), line.at]
         out_of, overrides = self._basis(heads)
         ticks = self._ticks(before)
@@ -87,7 +88,7 @@ class Claim:
             place = before.line
         return Mark(
             id=name_of("Mark", whose, line.question, self.on, says, self.points, self.seen),
-            attempt="" if person else self.attempt,
+            attempt=attempt,
             person=person,
             question=line.question,
             on=self.on,

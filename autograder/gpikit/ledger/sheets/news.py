@@ -157,7 +157,10 @@ class SheetReader:
 
     def _claims(self, edited: Sequence[SheetLine], sheet: Sheet) -> list[Claim]:
         """Return what the edited rows claim. Raises KitError if two contradict each other."""
-        cells = {(plain(line.name), line.question): line.work for line in sheet.lines if line.work}
+        cells = {}
+        for line in sheet.lines:
+            if line.work:
+                cells[plain(line.name), line.question] = line.work
         first_rows: dict[object, SheetLine] = {}
         claims = []
         for line in edited:
