@@ -58,10 +58,11 @@ def options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    """Take the options that come before a subcommand."""
 
 
 def main() -> None:
+    """Run the command line, and turn each error that a person can mend into one line."""
     if os.name != "posix":
         sys.exit("gpikit's commands need Linux or macOS. On Windows, use WSL.")
     # The matrices are tiny: threads would only fight over the cores.

@@ -20,7 +20,7 @@ def build(assignment: Named = DEFAULT_ASSIGNMENT) -> None:
 
 
 def course_homework(folder: Path, assignment: str) -> "Homework":
-    """A course is begun, if there is none."""
+    """Return the homework as the folder's files have it. A course is begun if there is none."""
     from ..common.files import locked
     from ..course.loading import require_known
     from ..course.settings import create_course, load_homework
@@ -33,6 +33,7 @@ def course_homework(folder: Path, assignment: str) -> "Homework":
 
 
 def build_in(homework: "Homework", folder: Path) -> None:
+    """Build the homework's release, and print where in the course folder it lies."""
     from ..release.build import build as write_release
 
     notes = write_release(homework, lambda step: print(f"{step}...", file=sys.stderr, flush=True))

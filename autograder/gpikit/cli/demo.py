@@ -1,3 +1,5 @@
+"""`gpikit demo`: a course folder with a synthetic class, to try the kit on."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +35,10 @@ def demo(
     write_tree(out / "submissions", dict(sample_class(homework)))
     print(f"Grading {SIZE} synthetic students, each on their own variant.", flush=True)
     request = GradeRequest(
-        [out / "submissions"], None, None, processes(None), not unconfined, progress
+        paths=[out / "submissions"],
+        jobs=processes(None),
+        confined=not unconfined,
+        progress=progress,
     )
-    summarise(grade_class(homework, out / "grades", request), out / "grades")
+    summary = grade_class(homework, out / "grades", request)
+    summarise(summary, out / "grades")

@@ -1,3 +1,5 @@
+"""`gpikit grade`: its options, and what it prints."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 

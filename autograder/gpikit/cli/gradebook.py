@@ -1,3 +1,5 @@
+"""`gpikit gradebook`: its options, and what it prints."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -29,10 +31,11 @@ def gradebook(
     from ..workflows.update import GRADEBOOK
 
     homework, out = homework_and_grades(assignment, out)
-    filled, summary = write_gradebook(homework, out, export, Wishes(column, scale, cutoff or []))
+    wishes = Wishes(column=column, scale=scale, cutoffs=cutoff or [])
+    filled, summary = write_gradebook(homework, out, export, wishes)
     say(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / GRADEBOOK}.')
-    print_list("Marks that changed", summary.changes, None)
-    untouched = filled.untouched.items()
-    print_list("Left as they were", (f"{why}: {'; '.join(who)}" for why, who in untouched), None)
+    print_list("Marks that changed", summary.changes, most=None)
+    untouched = [f"{why}: {'; '.join(who)}" for why, who in filled.untouched.items()]
+    print_list("Left as they were", untouched, most=None)
     print_list("Note", [*filled.notes, *summary.notes])
     print_unexamined(summary.unexamined, out)

@@ -29,8 +29,10 @@ def feedback(
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
         found = write_feedback(update, public)
-    how = UPLOAD.get(found.system, "Each is named for its student.")
-    print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how if found.zipped else ''}")
+    how = ""
+    if found.zipped:
+        how = UPLOAD.get(found.system, "Each is named for its student.")
+    print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how}")
     if not public:
         print("They show hidden cases, so return them after the last deadline.")
     if found.unfinished:
@@ -59,9 +61,8 @@ def share(
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
         paths = write_shares(update, question or [], parts)
-    print_list(
-        "Send each to its marker, and merge their sheets with `gpikit marks`", map(str, paths), None
-    )
+    title = "Send each to its marker, and merge their sheets with `gpikit marks`"
+    print_list(title, map(str, paths), most=None)
     if any(path.suffix == ".zip" for path in paths):
         print("A marker unpacks a zip, and opens the page in it.")
 
@@ -73,4 +74,5 @@ def code(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> Non
 
     homework, out = homework_and_grades(assignment, out)
     with updating(homework, out) as update:
-        print(f"Scripts in {out / 'code'}: {write_code(update, out / 'code')}.")
+        count = write_code(update, out / "code")
+        print(f"Scripts in {out / 'code'}: {count}.")

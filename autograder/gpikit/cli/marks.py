@@ -1,3 +1,5 @@
+"""`gpikit marks`: its options, and which assignment its sheets are for."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -19,11 +21,16 @@ def marks(
     from ..ledger.sheets.lines import read_sheet
     from ..ledger.sheets.quiz_rows import is_quiz_sheet
 
-    for path in sheets or []:
+    sheets = sheets or []
+    for path in sheets:
         if is_quiz_sheet(path):
             raise KitError(f"{path} holds a quiz's marks. Pass it to `gpikit quiz --marks`.")
     if assignment == DEFAULT_ASSIGNMENT:
-        stated = {name for path in sheets or [] for name in read_sheet(path).assignments}
-        assignment = stated.pop() if len(stated) == 1 else assignment
-    with updating(assignment, out, sheets or []):
-        pass
+        # Sheets that agree on their assignment need no --assignment.
+        stated: set[str] = set()
+        for path in sheets:
+            stated.update(read_sheet(path).assignments)
+        if len(stated) == 1:
+            assignment = stated.pop()
+    with updating(assignment, out, sheets):
+        pass  # every update takes in the sheets, so there is no more to do

@@ -28,19 +28,24 @@ Unconfined = Annotated[
 
 
 def homework_and_grades(assignment: str, out: Path | None) -> tuple["Homework", Path]:
-    """The grades are in grades/, unless that holds another assignment's."""
+    """Return the built homework and its grades folder, which is grades/ unless that is taken."""
     from ..course.built import built_homework
     from ..ledger.grades_folder import assignment_in
 
-    homework, own = built_homework(Path(), assignment), Path(f"grades-{assignment}")
-    if not out:
-        taken = assignment_in(Path("grades")) not in (None, assignment)
-        out = own if own.exists() or taken else Path("grades")
-    return homework, out
+    homework = built_homework(Path(), assignment)
+    if out:
+        return homework, out
+    usual = Path("grades")
+    own = Path(f"grades-{assignment}")
+    is_taken = assignment_in(usual) not in (None, assignment)
+    if own.exists() or is_taken:
+        return homework, own
+    return homework, usual
 
 
 @contextlib.contextmanager
 def updating(assignment: str, out: Path | None, sheets: Sequence[Path] = ()) -> Iterator["Update"]:
+    """Yield an update of the grades folder, and print its summary once it is finished."""
     from ..workflows import update
 
     homework, out = homework_and_grades(assignment, out)
@@ -50,6 +55,7 @@ def updating(assignment: str, out: Path | None, sheets: Sequence[Path] = ()) -> 
 
 
 def processes(asked: int | None) -> int:
+    """Return how many processes to run: as many as were asked for, or one for each core."""
     from ..common.processes import usable_cores
 
     return asked or usable_cores()

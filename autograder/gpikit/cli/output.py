@@ -39,7 +39,7 @@ def summarise(summary: "Summary", out: Path) -> None:
     print_list("Not counted, as this course does not set the question", summary.unset)
     print_list("Needs attention", _grouped(summary.attention))
     print_list("Not graded (`gpikit assign`, or `gpikit drop --attempt`)", summary.not_graded)
-    print_list("Marks that changed", summary.changes, None)
+    print_list("Marks that changed", summary.changes, most=None)
     print_list("Note", summary.notes)
     print_list("The grader failed on these", summary.failures)
     if summary.to_mark:
@@ -59,7 +59,9 @@ def print_unexamined(count: int, out: Path) -> None:
 
 def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:
     """Yield a line for each student. What many have in common is said once."""
-    counts = Counter(text for flags in attention.values() for text in set(flags))
+    counts = Counter[str]()
+    for flags in attention.values():
+        counts.update(set(flags))
     common = [text for text, count in sorted(counts.items()) if count > MOST_ALIKE]
     for text in common:
         yield f"{counts[text]} students: {text}"
@@ -70,14 +72,19 @@ def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:
 
 
 def print_list(title: str, items: Iterable[str], most: int | None = MOST_LINES) -> None:
-    if lines := list(items):
-        more = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
-        # A line break in a name must not begin what looks like a line of the kit's own.
-        shown = [line.replace("\n", " ") for line in lines[:most]]
-        say("\n  ".join([f"{title}:", *shown, *more]))
+    """Print the first `most` items under a title. With no items, nothing is printed."""
+    items = list(items)
+    if not items:
+        return
+    # A line break in a name must not begin what looks like a line of the kit's own.
+    lines = [item.replace("\n", " ") for item in items[:most]]
+    if most and len(items) > most:
+        lines.append(f"and {len(items) - most} more")
+    say("\n  ".join([f"{title}:", *lines]))
 
 
 def progress(results: Iterator[T], count: int) -> Iterator[T]:
+    """Yield the results, with a bar on a terminal, and elsewhere a line for each quarter."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track
@@ -85,6 +92,7 @@ def progress(results: Iterator[T], count: int) -> Iterator[T]:
         yield from track(results, "", count, console=Console(stderr=True), transient=True)
         return
     for done, result in enumerate(results, start=1):
-        if 4 * done // count > 4 * (done - 1) // count and count > 1:
+        ends_a_quarter = 4 * done // count > 4 * (done - 1) // count
+        if ends_a_quarter and count > 1:
             print(f"{done} of {count} done", file=sys.stderr)
         yield result

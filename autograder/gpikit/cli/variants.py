@@ -1,7 +1,9 @@
+"""`gpikit variants`: its options, and what it prints."""
+
 import dataclasses
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -10,6 +12,10 @@ from ..common.errors import KitError
 from .build import build_in, course_homework
 from .options import Jobs, Named, Roster, processes
 from .output import print_list, progress
+
+if TYPE_CHECKING:
+    from ..course.homework import Homework
+    from ..release.variants import Wish
 
 
 def variants(
@@ -35,35 +41,57 @@ def variants(
     from ..course.problems import Store
     from ..lms.people import Person
     from ..lms.roster import read_roster
-    from ..release.variants import Wish, issue_variants
+    from ..release.variants import issue_variants
 
     sources = sum(map(bool, (roster, count, reissue)))
     if sources > 1 or not (sources or refresh):
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
-    persons = (
-        read_roster(roster) if roster else [Person.plain(f"{n + 1:03}") for n in range(count or 0)]
-    )
+    persons = []
+    if roster:
+        persons = read_roster(roster)
+    elif count:
+        persons = [Person.plain(f"{number:03}") for number in range(1, count + 1)]
     homework = course_homework(Path(), assignment)
     if not sources:
         store = Store(homework)
         persons = [Person.plain(store.read(path).student) for path in store.variant_files()]
-    if (homework.assignment.own_problem or not homework.size) and (states or actions):
+
+    has_fixed_size = homework.assignment.own_problem or not homework.size
+    if has_fixed_size and (states or actions):
         raise KitError(f"The size of {assignment}'s problems is set by its problem.py.")
     size = homework.size
-    for name in dict.fromkeys(reissue or []):
-        if not (old := Store(homework).current(name)):
+    for name in dict.fromkeys(reissue or []):  # each one once
+        old = Store(homework).current(name)
+        if not old:
             raise KitError(f"{name} has no variant to reissue. Add them with --roster.")
         persons.append(Person.plain(old.student))
         size = old.problem.size
     asked = {"states": states, "actions": actions}
-    sized = dataclasses.replace(homework, size={k: asked.get(k) or n for k, n in size.items()})
-    wish: Wish = "redraw" if replace or reissue else "refresh" if refresh else "keep"
+    size = {dimension: asked.get(dimension) or usual for dimension, usual in size.items()}
+
+    sized = dataclasses.replace(homework, size=size)
+    wish = _wish(redraw=bool(replace or reissue), refresh=refresh)
     done, warnings = issue_variants(sized, persons, wish, processes(jobs), progress)
-    tally = ", ".join(f"{n} {what}" for what, n in sorted(Counter(done).items()))
     build_in(homework, Path())
+    _print_outcome(homework, assignment, done)
+    print_list("Note", warnings)
+
+
+def _wish(redraw: bool, refresh: bool) -> "Wish":
+    """Return what is to become of a variant that a student has already."""
+    if redraw:
+        return "redraw"
+    if refresh:
+        return "refresh"
+    return "keep"
+
+
+def _print_outcome(homework: "Homework", assignment: str, done: list[str]) -> None:
+    from ..course.problems import Store
+
+    tally = ", ".join(f"{count} {what}" for what, count in sorted(Counter(done).items()))
     print(f"Variants: {tally or 'none'}.", end=" ")
     if Store(homework).tables:
         print("In handout.zip each student types their id or email address, and gets their own.")
     print(f"Separate zips are in release/{assignment}/variants/, and sheets in staff/sheets/.")
     print("If you use autograder.zip, upload it again.")
-    print_list("Note", warnings)

@@ -1,5 +1,7 @@
+"""`gpikit verify`: its options, and what it prints."""
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -7,6 +9,9 @@ from typer import Option
 from .. import DEFAULT_ASSIGNMENT
 from .options import Jobs, Named, processes
 from .output import print_list, progress
+
+if TYPE_CHECKING:
+    from ..workflows.verify import Finding
 
 
 def verify(
@@ -22,19 +27,30 @@ def verify(
 
     homework = load_homework(Path(), assignment)
     findings, mutated = examine(homework, every_form, processes(jobs), progress)
+    _print_counts(findings)
+    for each in mutated:
+        print(f"Mutants of {each.question}: {each.tried} tried, {each.caught} caught.")
+        print_list(
+            "  Your cases miss these, which are wrong on other arguments", each.missed, most=10
+        )
+        print_list("  These pass too, and may be right", each.undecided, most=5)
+    print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
+    troubles = []
+    for finding in findings:
+        if finding.trouble:
+            troubles.append(f"{finding.specimen.id}: {finding.trouble}")
+    print_list("Trouble", troubles)
+    raise typer.Exit(bool(troubles))
+
+
+def _print_counts(findings: list["Finding"]) -> None:
+    """Print how the wrong submissions fared, and how the right ones did."""
     wrong = [finding for finding in findings if finding.specimen.question]
-    right = [finding for finding in findings if not finding.specimen.question]
     caught = sum(finding.specimen.question in finding.failed for finding in wrong)
     named = sum(finding.named == finding.specimen.id for finding in wrong)
     once = sum(list(finding.failed) == [finding.specimen.question] for finding in wrong)
     print(f"Mistakes: {len(wrong)} tried, {caught} caught, {once} charged once, {named} named.")
-    print(f"Right styles: {len(right)} tried, {sum(not f.failed for f in right)} with full marks.")
-    for each in mutated:
-        print(f"Mutants of {each.question}: {each.tried} tried, {each.caught} caught.")
-        print_list("  Your cases miss these, which are wrong on other arguments", each.missed, 10)
-        print_list("  These pass too, and may be right", each.undecided, 5)
-    print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
-    print_list(
-        "Trouble", troubles := [f"{f.specimen.id}: {f.trouble}" for f in findings if f.trouble]
-    )
-    raise typer.Exit(bool(troubles))
+
+    right = [finding for finding in findings if not finding.specimen.question]
+    full = sum(not finding.failed for finding in right)
+    print(f"Right styles: {len(right)} tried, {full} with full marks.")

@@ -22,6 +22,7 @@ from ..submissions.upload import Upload
 
 
 def bundled_homework(source: Path) -> Homework:
+    """Return the homework in an unpacked autograder.zip."""
     folder = source / BUNDLE / "course"
     return built_homework(folder, (folder / ASSIGNMENT_FILE).read_text())
 
@@ -33,20 +34,26 @@ def grade_upload(
     confined: bool = True,
     private: Sequence[Path] = (),
 ) -> Verdict:
-    """Raises KitError if the answers cannot be kept from student code."""
+    """Return the verdict on one file or folder, with flags for what the staff should look at.
+
+    Raises KitError if the answers cannot be kept from student code.
+    """
     files: dict[str, bytes] = {}
 
     def keep(data: bytes) -> str:
-        files[name := str(len(files))] = data
+        name = str(len(files))
+        files[name] = data
         return name
 
-    # The folder's own name says nothing to the student.
-    entries = [e._replace(parts=e.parts[1:]) if upload.is_dir() else e for e in listing(upload)]
+    entries = list(listing(upload))
+    if upload.is_dir():
+        # The folder's own name says nothing to the student.
+        entries = [entry._replace(parts=entry.parts[1:]) for entry in entries]
     whole = Upload((), upload.name).holding(entries, keep)
     with Judge(homework, confined, [upload, *private]) as judge:
         # Nobody can mend such a machine on the day, and no classmate's work lies on it.
         doors = judge.prepare(strict=False)
-        verdict = judge.grade_upload(whole, files.__getitem__, names)[0]
+        verdict, _ = judge.grade_upload(whole, files.__getitem__, names)
     for id, result in verdict.questions.items():
         if result.needs_a_person:
             verdict.flags.append(f"{id} {why_it_is_blocked(result)}")
@@ -56,13 +63,10 @@ def grade_upload(
 
 
 def run(root: Path) -> None:
-    homework, metadata = bundled_homework(root / "source"), _metadata(root)
-    names = [
-        str(user[key])
-        for user in metadata.get("users") or []
-        for key in ("sid", "email", "name")
-        if user.get(key)
-    ]
+    """Grade the submission under `root`, which is Gradescope's /autograder, and write results."""
+    homework = bundled_homework(root / "source")
+    metadata = _metadata(root)
+    names = _names_of_users(metadata)
     # All of it is closed: the metadata, for one, holds the last upload's hidden results.
     root.chmod(0o700)
     try:
@@ -75,17 +79,30 @@ def run(root: Path) -> None:
     # Only the staff see what is printed.
     for line in filter(None, [verdict.cause, *verdict.flags]):
         print("For the staff:", harmless(line))
-    # Without a score Gradescope shows an error of its own in place of ours.
-    unreadable = {"score": 0} if verdict.status == Status.UNREADABLE else {}
-    added = sum(points for points, _ in penalty)
-    text = json.dumps(results(homework, verdict, added=added) | unreadable, indent=1)
-    write_whole(root / "results" / "results.json", text.encode())
+
+    outcome = results(homework, verdict, added=sum(points for points, _ in penalty))
+    if verdict.status == Status.UNREADABLE:
+        outcome["score"] = 0  # without one, Gradescope shows an error of its own in place of ours
+    write_whole(root / "results" / "results.json", json.dumps(outcome, indent=1).encode())
     if not metadata:  # `otter grade`, which reads only this file
         from .otter_results import otter_results
 
-        write_whole(
-            root / "results" / "results.pkl", pickle.dumps(otter_results(homework, verdict))
-        )
+        pickled = pickle.dumps(otter_results(homework, verdict))
+        write_whole(root / "results" / "results.pkl", pickled)
+
+
+def _users(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the student who handed it in, or all members of the group."""
+    return metadata.get("users") or []
+
+
+def _names_of_users(metadata: dict[str, Any]) -> list[str]:
+    names = []
+    for user in _users(metadata):
+        for key in ("sid", "email", "name"):
+            if user.get(key):
+                names.append(str(user[key]))
+    return names
 
 
 def _penalty(
@@ -100,9 +117,7 @@ def _penalty(
         verdict.flags.append("the late rule is not applied, as no time is given")
         return []
     # Gradescope's own due date counts, with any extension that it or course.toml gives a member.
-    about = [metadata, *(metadata.get("users") or [])]
-    stated = [_moment((each.get("assignment") or {}).get("due_date")) for each in about]
-    dues = [due for due in stated if due] or [rule.due]
+    dues = _stated_due_dates(metadata) or [rule.due]
     known_as = {name.casefold() for name in names}
     dues += [due for name, due in rule.extensions.items() if name.casefold() in known_as]
     days = rule.days_late(handed_in, rule.longest(dues) or rule.due)
@@ -114,6 +129,17 @@ def _penalty(
     return rule.penalty(days.likeliest, verdict.score(homework.autograded), homework.points)
 
 
+def _stated_due_dates(metadata: dict[str, Any]) -> list[datetime]:
+    """Return the assignment's due date and each user's own, as far as Gradescope gives them."""
+    dues = []
+    for holder in (metadata, *_users(metadata)):
+        assignment = holder.get("assignment") or {}
+        due = _moment(assignment.get("due_date"))
+        if due:
+            dues.append(due)
+    return dues
+
+
 def _moment(text: object) -> datetime | None:
     try:
         return datetime.fromisoformat(str(text))
@@ -123,4 +149,6 @@ def _moment(text: object) -> datetime | None:
 
 def _metadata(root: Path) -> dict[str, Any]:
     path = root / "submission_metadata.json"
-    return dict(json.loads(path.read_bytes() or "{}")) if path.exists() else {}
+    if not path.exists():
+        return {}
+    return dict(json.loads(path.read_bytes() or "{}"))

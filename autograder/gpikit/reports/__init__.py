@@ -1,1 +1,1 @@
-"""The grades folder: records, marks, pages and the gradebook."""
+"""The pages, sheets and tables that are written from the grades."""

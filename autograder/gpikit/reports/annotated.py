@@ -20,51 +20,75 @@ START = 0  # the place of notes that come before the first cell or line
 
 def annotated_notebook(work: Work, feedback: Feedback) -> bytes:
     """Return the notebook with a cell of feedback on each question."""
-    definitions, ends = Definitions(work), last_cells(work, feedback.standing.homework)
+    notes = _notes_by_cell(work, feedback)
+    cells_and_notes: list[Cell | str] = [*notes[START]]
+    new_numbers = {}
+    for number, cell in enumerate(work.cells, start=1):
+        is_earlier_feedback = cell["source"].startswith(FEEDBACK)
+        if not is_earlier_feedback:
+            cells_and_notes.append(cell)
+            new_numbers[number] = len(cells_and_notes)
+        cells_and_notes += notes[number]
+
+    cells = []
+    for number, part in enumerate(cells_and_notes):
+        if isinstance(part, str):
+            text = _renumbered(part, CELL_NUMBER, new_numbers)
+            part = {"cell_type": "markdown", "source": f"{FEEDBACK}\n{text}"}
+        cells.append(_valid(part, number))
+    return notebook_bytes(cells)
+
+
+def _notes_by_cell(work: Work, feedback: Feedback) -> defaultdict[int, list[str]]:
+    """Return the notes, by the number of the cell that they follow."""
+    definitions = Definitions(work)
+    ends = last_cells(work, feedback.standing.homework)
     notes = defaultdict(list, {START: [feedback.markdown()]})
     for section in feedback.sections:
         id = section.question.id
-        code = definitions[id].cell if id in definitions and not work.is_script else 0
-        notes[code or ends.get(id, len(work.cells))].append(feedback.markdown(section))
-
-    cells: list[Cell | str] = [*notes[START]]
-    numbers = {}
-    for number, cell in enumerate(work.cells, start=1):
-        if not cell["source"].startswith(FEEDBACK):  # from an earlier return
-            cells.append(cell)
-            numbers[number] = len(cells)
-        cells += notes[number]
-    valid = []
-    for number, entry in enumerate(cells):
-        if isinstance(entry, str):
-            text = _renumbered(entry, CELL_NUMBER, numbers)
-            entry = {"cell_type": "markdown", "source": f"{FEEDBACK}\n{text}"}
-        valid.append(_valid(entry, number))
-    return notebook_bytes(valid)
+        is_defined_in_a_cell = not work.is_script and id in definitions and definitions[id].cell
+        if is_defined_in_a_cell:
+            after = definitions[id].cell
+        else:
+            after = ends.get(id, len(work.cells))
+        notes[after].append(feedback.markdown(section))
+    return notes
 
 
 def annotated_script(work: Work, feedback: Feedback) -> bytes:
     """Return the script with each question's feedback in comments."""
-    own = re.split(r"\r\n?|\n", work.all_code)
+    own_lines = re.split(r"\r\n?|\n", work.all_code)
+    notes = _notes_by_line(work, feedback)
+    if work.is_script:
+        new_numbers = _new_line_numbers(len(own_lines), notes)
+        for note in notes.values():
+            note[:] = [_renumbered(line, LINE_NUMBER, new_numbers) for line in note]
+    lines = list(notes[START])
+    for number, line in enumerate(own_lines, start=1):
+        lines.append(line)
+        lines += notes[number]
+    return "\n".join(lines).encode(errors="replace")
+
+
+def _notes_by_line(work: Work, feedback: Feedback) -> defaultdict[int, list[str]]:
+    """Return the lines of the notes, by the number of the student's line that they follow."""
     definitions = Definitions(work) if work.is_script else {}
     notes = defaultdict(list, {START: _comment(feedback.markdown())})
     for section in feedback.sections:
         definition = definitions.get(section.question.id)
-        notes[_last_line(definition) if definition else START] += _comment(
-            feedback.markdown(section)
-        )
+        after = _last_line(definition) if definition else START
+        notes[after] += _comment(feedback.markdown(section))
+    return notes
 
-    numbers, length = {}, len(notes[START])
-    for number in range(1, len(own) + 1):
-        numbers[number] = length + 1
-        length += 1 + len(notes[number])
-    lines = []
-    for number, line in enumerate(["", *own]):
-        if number != START:
-            lines.append(line)
-        for note in notes[number]:
-            lines.append(_renumbered(note, LINE_NUMBER, numbers) if work.is_script else note)
-    return "\n".join(lines).encode(errors="replace")
+
+def _new_line_numbers(count: int, notes: defaultdict[int, list[str]]) -> dict[int, int]:
+    """Return where each of the student's lines will be once the notes are among them."""
+    new_numbers = {}
+    added = 0
+    for number in range(1, count + 1):
+        added += len(notes[number - 1])
+        new_numbers[number] = number + added
+    return new_numbers
 
 
 def _last_line(definition: Definition) -> int:
@@ -81,11 +105,14 @@ def _renumbered(text: str, pattern: re.Pattern[str], numbers: Mapping[int, int])
 
 def _valid(cell: Cell, number: int) -> Cell:
     """Return the cell in the current format, whichever it came in."""
-    kind = cell.get("cell_type") if cell.get("cell_type") in ("code", "raw") else "markdown"
+    kind = cell.get("cell_type")
+    if kind not in ("code", "raw"):
+        kind = "markdown"
     valid = {"cell_type": kind, "id": f"cell-{number}", "metadata": {}, "source": cell["source"]}
     if kind == "code":
-        outputs = cell.get("outputs") if "execution_count" in cell else None
-        valid |= {"execution_count": None, "outputs": outputs if isinstance(outputs, list) else []}
+        valid |= {"execution_count": None, "outputs": []}
+        if "execution_count" in cell and isinstance(cell.get("outputs"), list):
+            valid["outputs"] = cell["outputs"]
     elif isinstance(cell.get("attachments"), dict):
         valid["attachments"] = cell["attachments"]
     return valid

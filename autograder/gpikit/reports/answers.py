@@ -27,6 +27,8 @@ SETS_THE_PROBLEM = re.compile(r"(?m)^(VARIANT|STUDENT) = ")
 
 @dataclass
 class ShownAnswer:
+    """A written answer, as HTML and as it was typed."""
+
     html: str
     source: str = ""
     model: str = ""  # what the model answer comes to on this student's problem
@@ -34,6 +36,8 @@ class ShownAnswer:
 
 @dataclass
 class ShownCode:
+    """A listing of one cell, script or helper file."""
+
     cell: int  # 0 for a script, or for a helper file
     source: str
     file: str = ""
@@ -42,6 +46,8 @@ class ShownCode:
 
 @dataclass
 class Reading:
+    """All that the pages show of one notebook."""
+
     answers: dict[str, ShownAnswer] = field(default_factory=dict)
     notebook: list[str] = field(default_factory=list)  # each cell's HTML, without pictures
     code: list[ShownCode] = field(default_factory=list)  # what the student wrote or changed
@@ -60,27 +66,40 @@ _adapter = TypeAdapter(Reading)
 
 def stored_reading(fetch: Fetch, digest: str) -> Reading:
     """Return the reading that the ledger keeps under this digest, or an empty one."""
-    return _adapter.validate_json(fetch(digest)) if digest else Reading()
+    if not digest:
+        return Reading()
+    return _adapter.validate_json(fetch(digest))
 
 
 def reading_of(
     work: Work, homework: Homework, handout: str, problem: Problem | None = None
 ) -> Stored:
     """Return what there is to keep. `handout` is the text of the notebook that was given out."""
-    reading, pictures, macros = Reading(), dict[str, bytes](), _macros(work)
+    reading = Reading()
+    pictures: dict[str, bytes] = {}
+    macros = _macros(work)
     for question, cells in written_answers(work, homework).items():
         showing = Showing(work, MAX_TEXT)
         markup = macros + "".join(showing.html_of(cells))
-        source = INLINE.sub("data:...", "\n\n".join(cell["source"] for cell in cells))[:MAX_TEXT]
-        worked = homework.worked(question, problem) if problem else ""
-        model = rendered(worked) if worked else ""
+        typed = "\n\n".join(cell["source"] for cell in cells)
+        source = INLINE.sub("data:...", typed)[:MAX_TEXT]
+        model = _worked_answer(homework, question, problem)
         reading.answers[question] = ShownAnswer(encodable(markup), encodable(source), model)
         pictures |= showing.pictures
     reading.notebook = Showing(work, MAX_NOTEBOOK, with_pictures=False).html_of(work.cells)
     reading.code = _own_code(work, homework, handout)
     texts = {question: answer.source for question, answer in reading.answers.items()}
-    reading.phrases = telling_phrases([listing.source for listing in reading.code], texts, handout)
+    code = [listing.source for listing in reading.code]
+    reading.phrases = telling_phrases(code, texts, handout)
     return Stored(_adapter.dump_json(reading), tuple(pictures.values()))
+
+
+def _worked_answer(homework: Homework, question: str, problem: Problem | None) -> str:
+    """Return, as HTML, what the model answer comes to on this problem, if that is known."""
+    if not problem:
+        return ""
+    worked = homework.worked(question, problem)
+    return rendered(worked) if worked else ""
 
 
 def _macros(work: Work) -> str:
@@ -91,7 +110,10 @@ def _macros(work: Work) -> str:
             text = cell["source"][:MAX_TEXT]
             if cell.get("cell_type") == "markdown" and MACRO.search(text):
                 macros += [formula for formula in formulas(text) if MACRO.search(formula)]
-    return f"<div hidden>{html.escape(' '.join(macros)[:MAX_TEXT])}</div>" if macros else ""
+    if not macros:
+        return ""
+    definitions = " ".join(macros)[:MAX_TEXT]
+    return f"<div hidden>{html.escape(definitions)}</div>"
 
 
 def _own_code(work: Work, homework: Homework, handout: str) -> list[ShownCode]:
@@ -99,13 +121,14 @@ def _own_code(work: Work, homework: Homework, handout: str) -> list[ShownCode]:
     listings = []
     for number, source in work.code_cells:
         is_given = _lines(source) <= _lines(handout)
-        if not is_given and (work.is_script or not SETS_THE_PROBLEM.search(source)):
-            listings.append(
-                ShownCode(0 if work.is_script else number, encodable(source[:MAX_NOTEBOOK]))
-            )
+        is_the_problems_cell = not work.is_script and SETS_THE_PROBLEM.search(source)
+        if not is_given and not is_the_problems_cell:
+            cell = 0 if work.is_script else number
+            listings.append(ShownCode(cell, encodable(source[:MAX_NOTEBOOK])))
     for name, data in work.files.items():
         if is_script(name) and name not in homework.assignment.given.paths:
-            listings.append(ShownCode(0, data[:MAX_NOTEBOOK].decode(errors="replace"), name))
+            source = data[:MAX_NOTEBOOK].decode(errors="replace")
+            listings.append(ShownCode(cell=0, source=source, file=name))
     return listings
 
 

@@ -1,10 +1,17 @@
-"""report.html."""
+"""report.html, which shows the instructor how the class did and what needs attention."""
 
 import statistics
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..common.pages import page
+from ..course.homework import Homework
+from ..course.spec import Question
+from ..grading.verdict import QuestionResult, Status
+from ..ledger.flags import Flag
 from ..ledger.grades import Grades
+from ..ledger.standing import Standing
 from .history import attempt_line, mark_lines
 from .similarity import Likeness
 from .statement import quiz_in_words, statement_of
@@ -13,45 +20,130 @@ from .wording import in_words, not_graded
 BINS = 10
 
 
+class QuestionRow(NamedTuple):
+    """How the class did on one question."""
+
+    question: Question
+    mean: float
+    full: int  # how many have full marks
+
+
+class MistakeRow(NamedTuple):
+    """A catalogued mistake, and the students who made it."""
+
+    question: str
+    id: str
+    hint: str
+    students: list[Standing]
+
+
 def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
     """Return the page."""
     homework = grades.homework
-    scored = [standing for standing in grades.standings if standing.total is not None]
-    waiting = sum(len(s.unmarked) for s in {s.attempt: s for s in scored}.values())
+    standings = grades.standings
+    scored = [standing for standing in standings if standing.total is not None]
     totals = [standing.total or 0 for standing in scored]
-    out_of = homework.total_points or 1
-    places = [min(BINS - 1, int(BINS * total / out_of + 1e-9)) for total in totals]
-    by_question = []
-    for question in homework.questions:
-        given = [mark for s in scored if (mark := s.marks[question.id]) is not None]
-        mean = statistics.fmean(given) if given else None
-        by_question.append((question, mean, given.count(question.points)))
-    made = defaultdict(list)
-    for standing in scored:
-        for id, result in standing.verdict.questions.items():
-            named = {fault.mistake: fault.hint for fault in result.faults}
-            named |= {} if result.charged_to else {result.mistake: result.hint}
-            for mistake in filter(None, named):
-                made[id, mistake, named[mistake]].append(standing)
+    waiting = count_unmarked(scored)
     return page(
         "report",
         ["report.js"],
-        alike=alike,
-        far_below=[s for s in grades.standings if s.quiz_is_far_below],
-        quiz_in_words=quiz_in_words,
-        history=lambda s: [*(attempt_line(a, s) for a in s.attempts), *mark_lines(s)],
-        unknown_extensions=grades.unknown_extensions,
         homework=homework,
-        standings=grades.standings,
-        in_words=in_words,
-        statement_of=statement_of,
-        unexamined=grades.unexamined,
-        not_graded=not_graded(grades),
+        standings=standings,
         scored=len(scored),
         waiting=waiting,
+        unexamined=grades.unexamined,
+        unconfined=sum(not standing.verdict.confined for standing in standings),
+        unknown_extensions=grades.unknown_extensions,
+        flagged=_flagged(standings),
+        not_graded=not_graded(grades),
         median=statistics.median(totals) if totals else None,
-        bins=[places.count(place) for place in range(BINS)],
-        by_question=by_question,
-        mistakes=sorted(made.items(), key=lambda item: (-len(item[1]), item[0])),
-        unconfined=sum(not standing.verdict.confined for standing in grades.standings),
+        bins=_histogram(totals, out_of=homework.total_points or 1),
+        by_question=_question_rows(homework, scored, with_written=not waiting),
+        mistakes=_mistake_rows(scored),
+        far_below=[standing for standing in standings if standing.quiz_is_far_below],
+        alike=alike,
+        # The template calls these.
+        in_words=in_words,
+        quiz_in_words=quiz_in_words,
+        statement_of=statement_of,
+        lost_in=_lost_in,
+        history=_history,
     )
+
+
+def count_unmarked(standings: Sequence[Standing]) -> int:
+    """Return how many answers of these students are still to mark. A group's count once."""
+    one_per_attempt = {standing.attempt: standing for standing in standings}
+    return sum(len(standing.unmarked) for standing in one_per_attempt.values())
+
+
+def _flagged(standings: Sequence[Standing]) -> list[tuple[Standing, Flag]]:
+    """Return each flag with its student. Those that hold a total back come first."""
+    holding = []
+    others = []
+    for standing in standings:
+        for flag in standing.flags:
+            if flag.holds:
+                holding.append((standing, flag))
+            else:
+                others.append((standing, flag))
+    return holding + others
+
+
+def _histogram(totals: Sequence[float], out_of: float) -> list[int]:
+    """Return how many totals lie in each bin. The last also has full marks, and any above."""
+    # The small addition keeps rounding from putting a total on a boundary into the bin below.
+    bins = [min(BINS - 1, int(BINS * total / out_of + 1e-9)) for total in totals]
+    return [bins.count(number) for number in range(BINS)]
+
+
+def _question_rows(
+    homework: Homework, scored: Sequence[Standing], with_written: bool
+) -> list[QuestionRow]:
+    rows = []
+    for question in homework.questions:
+        if question.kind == "written" and not with_written:
+            continue
+        marks = [standing.marks[question.id] for standing in scored]
+        given = [mark for mark in marks if mark is not None]
+        if given:
+            mean = statistics.fmean(given)
+            rows.append(QuestionRow(question, mean, full=given.count(question.points)))
+    return rows
+
+
+def _mistake_rows(scored: Sequence[Standing]) -> list[MistakeRow]:
+    """Return the mistakes that were made, the commonest first."""
+    made_by = defaultdict(list)
+    for standing in scored:
+        for question, result in standing.verdict.questions.items():
+            for mistake, hint in _hints_by_mistake(result).items():
+                made_by[question, mistake, hint].append(standing)
+    rows = []
+    for (question, mistake, hint), students in made_by.items():
+        rows.append(MistakeRow(question, mistake, hint, students))
+    return sorted(rows, key=lambda row: (-len(row.students), row.question, row.id, row.hint))
+
+
+def _hints_by_mistake(result: QuestionResult) -> dict[str, str]:
+    hints = {fault.mistake: fault.hint for fault in result.faults if fault.mistake}
+    if result.mistake and not result.charged_to:
+        hints[result.mistake] = result.hint
+    return hints
+
+
+def _lost_in(standing: Standing) -> list[str]:
+    """Return the ids of the questions in which graded work has lost marks."""
+    if standing.verdict.status is not Status.GRADED:
+        return []
+    ids = []
+    for question in standing.homework.questions:
+        mark = standing.marks[question.id]
+        if mark is not None and mark < question.points:
+            ids.append(question.id)
+    return ids
+
+
+def _history(standing: Standing) -> list[str]:
+    attempts = [attempt_line(attempt, standing) for attempt in standing.attempts]
+    return [*attempts, *mark_lines(standing)]

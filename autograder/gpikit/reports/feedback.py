@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
 
 from ..common.markup import rendered
-from ..common.pages import MATHJAX, filled, page, shown
+from ..common.pages import MATHJAX, filled, page
 from ..course.spec import Question
-from ..grading.verdict import CheckResult, Place, QuestionResult
+from ..grading.verdict import CheckResult, Place, QuestionResult, Status
 from ..ledger.marks import Marking
-from ..ledger.schemes import Scheme
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
-from .answers import Reading, ShownAnswer, ShownCode
+from .answers import Reading, ShownCode
+from .feedback_section import Section, ShownCheck, ticks_of
 from .pictures import Addressing, with_addresses
 from .reasons import arithmetic, reasons
 from .results import why_no_score
@@ -22,61 +21,13 @@ from .statement import Statement, statement_of
 
 MATHS = re.compile(r"\$|\\(begin|[(\[])")
 
-
-class Tick(NamedTuple):
-    """One line of what a marker made of an answer."""
-
-    is_gain: bool
-    points: str
-    text: str
-    is_plain: bool = False  # a marker typed it, so it is no Markdown
-
-
-@dataclass
-class Section:
-    """The feedback on one question."""
-
-    question: Question
-    mark: float | None = None
-    graders_mark: float | None = None  # where a person has set another in its place
-    comment: str = ""
-    pointed_at: str = ""  # the line that a marker clicked
-    hint: str = ""
-    reasons: Sequence[str] = ()
-    places: Sequence[Place] = ()
-    lines: Sequence[str] = ()  # at which a change is enough
-    notes: Sequence[str] = ()
-    checks: Sequence[tuple[CheckResult, float]] = ()  # each with its points
-    accepted: Sequence[CheckResult] = ()
-    code: Sequence[ShownCode] = ()
-    answer: ShownAnswer | None = None
-    lacks_an_answer: bool = False
-    ticks: Sequence[Tick] = ()
-
-    @property
-    def lost(self) -> float:
-        return 0 if self.mark is None else round(self.question.points - self.mark, 2)
-
-    @property
-    def failed(self) -> list[tuple[CheckResult, float]]:
-        """The checks that fail through a fault of this question's, each with its points."""
-        excused = {id(check) for check in self.accepted}
-        return [pair for pair in self.checks if pair[0].text and id(pair[0]) not in excused]
-
-    @property
-    def where(self) -> str:
-        """Where to look for what was lost."""
-        if self.places:
-            return " and ".join(map(str, self.places))
-        if self.lacks_an_answer:
-            return "no answer was found"
-        if self.code and self.code[-1].cell:
-            return f"cell {self.code[-1].cell}"
-        return ""
+rendered_once = lru_cache(maxsize=1024)(rendered)  # a whole class has the same rubric
 
 
 @dataclass
 class Feedback:
+    """All that one student is told, which can be written as a page or as Markdown."""
+
     standing: Standing
     reading: Reading
     public: bool = False  # only what a student may know before the deadline
@@ -84,39 +35,97 @@ class Feedback:
     sections: list[Section] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.listings = [replace(listing) for listing in self.reading.code]  # lines get marked
-        self.unshown = list(self.listings)
+        # These are copies, since lines get marked in them.
+        self.listings = [replace(listing) for listing in self.reading.code]
+        self.unshown = list(self.listings)  # those that no section has taken yet
+        self.sections = []
         has_marks = self.standing.total is not None or self.standing.verdict.scored
-        questions = self.standing.homework.questions if has_marks else ()
-        self.sections = [self._section(question) for question in questions]
+        if has_marks:
+            for question in self.standing.homework.questions:
+                self.sections.append(self._section(question))
 
     @cached_property
     def statement(self) -> Statement | None:
-        return None if self.public else statement_of(self.standing, self.personal)
+        """Return how the total adds up, if there is a total that may be told."""
+        if self.public:
+            return None
+        return statement_of(self.standing, self.personal)
 
     @property
     def losses(self) -> list[Section]:
+        """Return the sections on the questions that have lost marks."""
         return [section for section in self.sections if section.lost]
 
     @property
     def no_score(self) -> str:
-        return "" if self.sections else why_no_score(self.standing.verdict)
+        """Return why there is no score, or nothing if there is one."""
+        if self.sections:
+            return ""
+        return why_no_score(self.standing.verdict)
+
+    @property
+    def byline(self) -> str:
+        """Return whose work this is about, and which file."""
+        parts = [self.standing.verdict.source]
+        if self.personal:
+            parts = [self.standing.name, self.standing.id, *parts]
+        return " · ".join(filter(None, parts))
+
+    @property
+    def seems_not_attempted(self) -> bool:
+        """Return whether to say that no answer was found. A marker may have found some since."""
+        if self.standing.verdict.status is not Status.NOT_ATTEMPTED:
+            return False
+        return self.public or not self.standing.earned
+
+    def page(self, addressing: Addressing, mathjax: str = "") -> bytes:
+        """Return the page. Given `mathjax`, a path, it links to that file and does not embed it."""
+        scripts = []
+        linked = ""
+        if self._has_maths():
+            if mathjax:
+                linked = mathjax
+            else:
+                scripts.append(MATHJAX)
+        return page(
+            "feedback",
+            scripts=scripts,
+            linked=linked,
+            feedback=self,
+            rendered=rendered_once,
+            with_pictures=partial(with_addresses, addressing=addressing),
+        )
+
+    def markdown(self, section: Section | None = None) -> str:
+        """Return one question's feedback, or else what comes before them all."""
+        template = "feedback_section.md" if section else "feedback_opening.md"
+        helpers = {"fenced": _fenced, "as_typed": _as_typed, "in_a_cell": _in_a_cell}
+        text = filled(template, feedback=self, section=section, **helpers)
+        return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    def _has_maths(self) -> bool:
+        texts = []
+        for section in self.sections:
+            texts += [tick.text for tick in section.ticks]
+            texts.append(section.comment)
+            if section.answer:
+                texts.append(section.answer.html)
+        return any(MATHS.search(text) for text in texts)
 
     def _section(self, question: Question) -> Section:
-        standing, section = self.standing, Section(question)
-        marking, result = (
-            standing.markings[question.id],
-            standing.verdict.questions.get(question.id),
-        )
-        section.answer = self.reading.answers.get(question.id)
+        standing = self.standing
+        marking = standing.markings[question.id]
+        result = standing.verdict.questions.get(question.id)
+        section = Section(question, answer=self.reading.answers.get(question.id))
         if question.kind == "written" and not section.answer:
             section.lacks_an_answer = not self._was_found_elsewhere(marking)
         if result:
             self._add_checks(section, result)
         if self.public:
             return section
-        section.mark, section.comment = standing.marks[question.id], marking.comment
-        section.ticks = list(_ticks(marking, standing.schemes[question.id]))
+        section.mark = standing.marks[question.id]
+        section.comment = marking.comment
+        section.ticks = list(ticks_of(marking, standing.schemes[question.id]))
         if result:
             self._add_findings(section, result, marking)
         return section
@@ -128,98 +137,84 @@ class Feedback:
         return not self.public and bool(marking.mark or marking.comment)
 
     def _add_checks(self, section: Section, result: QuestionResult) -> None:
-        pairs = zip(result.checks, result.shares(section.question.points), strict=True)
-        section.checks = [pair for pair in pairs if not (self.public and pair[0].hidden)]
+        """Add the checks that the student may see, and the code that they ran."""
+        shares = result.shares(section.question.points)
+        checks = []
         accepted = []
-        for check, _ in section.checks:
-            if check.passed if self.public else check.counts or check.carried:
+        failed = []
+        for check, share in zip(result.checks, shares, strict=True):
+            if self.public and check.hidden:
+                continue
+            checks.append(ShownCheck(check, share))
+            if self._is_accepted(check):
                 accepted.append(check)
-        section.accepted, section.notes = accepted, result.notes
+            elif check.text:
+                failed.append(ShownCheck(check, share))
+        section.checks = checks
+        section.accepted = accepted
+        section.failed = failed
+        section.notes = result.notes
         section.code = list(self._code_of(section.question, result.checks))
 
+    def _is_accepted(self, check: CheckResult) -> bool:
+        if self.public:
+            return check.passed  # whether it counts depends on hidden cases
+        return check.counts or check.carried
+
     def _add_findings(self, section: Section, result: QuestionResult, marking: Marking) -> None:
+        """Add what may be told only after the deadline: how the mark came about, and where."""
         question = section.question
-        section.hint = "" if result.charged_to else result.hint
+        if not result.charged_to:
+            section.hint = result.hint
+        unconfirmed = [check for check in result.checks if check.unconfirmed]
+        section.not_counted = [check for check in unconfirmed if not check.carried]
+
         section.reasons = list(reasons(result, question))
-        if marking.mark not in (None, result.mark(question)):
-            section.graders_mark = result.mark(question)
-        elif sums := arithmetic(result, question):
-            section.reasons = [*section.reasons, sums]
-        section.places = [marking.line] if marking.line else result.places
+        graders_mark = result.mark(question)
+        if marking.mark not in (None, graders_mark):
+            section.graders_mark = graders_mark
+        else:
+            sums = arithmetic(result, question)
+            if sums:
+                section.reasons.append(sums)
+
+        section.places = result.places
         section.lines = [self._mark_line(section, place) for place in result.places]
         if marking.line:
+            section.places = [marking.line]
             section.pointed_at = f"The staff point at {self._mark_line(section, marking.line)}"
 
     def _mark_line(self, section: Section, place: Place) -> str:
         """Mark a line in its listing, and return its place and its text."""
         for listing in self.listings:
-            if (place.cell, place.file) == (listing.cell, listing.file):
-                listing.marked += (place.line,)
-                if listing in self.unshown:
-                    self.unshown.remove(listing)
-                    section.code = [*section.code, listing]
-                lines = re.split(r"\r\n?|\n", listing.source)[place.line - 1 : place.line]
-                return f"{place}: {''.join(lines).strip()}"
+            if (place.cell, place.file) != (listing.cell, listing.file):
+                continue
+            listing.marked += (place.line,)
+            if listing in self.unshown:
+                self.unshown.remove(listing)
+                section.code = [*section.code, listing]
+            lines = re.split(r"\r\n?|\n", listing.source)
+            text = "".join(lines[place.line - 1 : place.line])  # the listing may be cut short
+            return f"{place}: {text.strip()}"
         return str(place)
 
     def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[ShownCode]:
         """Yield the cells that define its function or its variables. Each is shown once."""
         names = [question.id]
         if question.kind != "function":
+            # The title of such a check ends with the name of its variable.
             names = [check.title.split()[-1] for check in checks]
+        patterns = [re.escape(name) for name in names]
         for listing in list(self.unshown):
-            if listing.cell and defined_in(listing.source, [re.escape(name) for name in names]):
+            if listing.cell and defined_in(listing.source, patterns):
                 self.unshown.remove(listing)
                 yield listing
 
-    def page(self, addressing: Addressing, mathjax: str = "") -> bytes:
-        """Return the page. With `mathjax`, a path, it is not whole without that file."""
-        texts = [tick.text for section in self.sections for tick in section.ticks]
-        for section in self.sections:
-            texts += [section.comment, section.answer.html if section.answer else ""]
-        has_maths = any(MATHS.search(text) for text in texts)
-        return page(
-            "feedback",
-            [MATHJAX] if has_maths and not mathjax else [],
-            mathjax if has_maths else "",
-            feedback=self,
-            rendered=rendered_once,
-            with_pictures=lambda html: with_addresses(html, addressing),
-        )
-
-    def markdown(self, section: Section | None = None) -> str:
-        """Return one question's feedback, or else what comes before them all."""
-        helpers = {"fenced": _fenced, "as_typed": _as_typed, "in_a_cell": _in_a_cell}
-        text = filled("feedback.md", feedback=self, section=section, **helpers)
-        return re.sub(r"\n{3,}", "\n\n", text).strip()
-
-
-rendered_once = lru_cache(maxsize=1024)(rendered)  # a whole class has the same rubric
-
-
-def _ticks(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
-    """Yield lines that add up to a person's mark. A bare number has none, unless it says all."""
-    ticks = marking.ticks
-    if ticks is None and marking.mark in (0, scheme.points) and not scheme.is_for_code:
-        ticks = scheme.ticks_for([item.id for item in scheme.items if marking.mark], marking.mark)
-    if ticks is None or marking.mark is None or marking.waits:
-        return
-    so_far = 0.0
-    for item in (*scheme.items, *scheme.added):
-        points = round(scheme.points * item.percent / 100, 2)
-        if item.id in ticks.ticked:
-            so_far += points
-            sign = "✓ " if points >= 0 else ""
-            yield Tick(points >= 0, sign + shown(points), item.text, item in scheme.added)
-        elif item in scheme.items and not scheme.is_for_code:
-            yield Tick(False, f"✗ 0 of {shown(points)}", item.text)
-    if rest := round(marking.mark - so_far, 2):
-        why = "The marker's own adjustment" if ticks.offset else "To keep within the points"
-        yield Tick(rest > 0, f"{rest:+g}", why if abs(rest) > 0.025 else "Rounding", True)
-
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    """Return the text as a Markdown block, in a fence that nothing within it can close."""
+    longest_run = max(map(len, re.findall(r"`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}text\n{text}\n{fence}"
 
 
@@ -229,4 +224,6 @@ def _as_typed(text: str) -> str:
 
 
 def _in_a_cell(text: str) -> str:
-    return _as_typed(" ".join(text.split())).replace("|", "\\|")
+    """Return a person's words in a form that stays within one cell of a Markdown table."""
+    one_line = " ".join(text.split())
+    return _as_typed(one_line).replace("|", "\\|")

@@ -25,10 +25,13 @@ def when(stamp: str) -> str:
 def steps(log: Log) -> Iterator[str]:
     """Yield a line for each step that can be undone."""
     for step in log.steps:
-        if step.command:
-            notes = ", ".join(_notes_on(step, log))
-            line = f"{log.numbers[step.id]:4}  {when(step.at)} UTC  {step.who}  {step.command}"
-            yield f"{line}  ({notes})" if notes else line
+        if not step.command:
+            continue
+        line = f"{log.numbers[step.id]:4}  {when(step.at)} UTC  {step.who}  {step.command}"
+        notes = ", ".join(_notes_on(step, log))
+        if notes:
+            line += f"  ({notes})"
+        yield line
 
 
 def _notes_on(step: Step, log: Log) -> Iterator[str]:
@@ -44,11 +47,14 @@ def _notes_on(step: Step, log: Log) -> Iterator[str]:
 
 def attempt_line(attempt: Attempt, standing: Standing) -> str:
     """Return where an attempt came from, and what became of it."""
-    verdict, upload = attempt.verdict, attempt.upload
+    verdict = attempt.verdict
+    upload = attempt.upload
     parts: list[str] = [verdict.status]
     if verdict.scored:
         parts.append(f"the grader gives {shown(verdict.score(standing.homework.autograded))}")
-    parts += [verdict.cause, when(upload.time), "late" if upload.late else ""]
+    parts += [verdict.cause, when(upload.time)]
+    if upload.late:
+        parts.append("late")
     if attempt is standing.attempt:
         parts.append("chosen" if attempt.choices else "counts")
     if not attempt.in_force:
@@ -59,29 +65,45 @@ def attempt_line(attempt: Attempt, standing: Standing) -> str:
 def mark_lines(standing: Standing) -> Iterator[str]:
     """Yield a line for each mark that the student has been given."""
     for question, marks in standing.given.items():
-        scheme = standing.schemes.get(question)
         for mark in marks:
-            comment = f': "{mark.comment}"' if mark.comment else ""
-            same_answer = [other for other in marks if other.on == mark.on]
-            if question != ADJUSTMENT and not standing.is_current(mark):
-                comment += " (on another answer)"
-            elif mark not in heads_of(same_answer):
-                comment += " (replaced)"
-            elif scheme and scheme.points_of(mark) != mark.mark:
-                comment += f" (now worth {shown(scheme.points_of(mark))} of {shown(scheme.points)})"
-            yield f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC{comment}"
+            line = f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC"
+            if mark.comment:
+                line += f': "{mark.comment}"'
+            fate = _what_became_of(mark, question, standing)
+            if fate:
+                line += f" ({fate})"
+            yield line
     for quiz_mark in standing.quiz_marks:
-        note = "" if quiz_mark in standing.quiz.marks else " (not used)"
-        yield f"quiz: {quiz_mark_in_words(quiz_mark)}{note}"
+        line = f"quiz: {quiz_mark_in_words(quiz_mark)}"
+        if quiz_mark not in standing.quiz.marks:
+            line += " (not used)"
+        yield line
+
+
+def _what_became_of(mark: Mark, question: str, standing: Standing) -> str:
+    """Return why a mark does not count as it was given, or nothing if it does."""
+    if question != ADJUSTMENT and not standing.is_current(mark):
+        return "on another answer"
+    on_same_answer = [other for other in standing.given[question] if other.on == mark.on]
+    if mark not in heads_of(on_same_answer):
+        return "replaced"
+    scheme = standing.schemes.get(question)
+    if scheme and scheme.points_of(mark) != mark.mark:
+        return f"now worth {shown(scheme.points_of(mark))} of {shown(scheme.points)}"
+    return ""
 
 
 def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
     """Yield the lines of one student's history."""
-    total = "dropped" if standing.dropped else f"total {shown(standing.total) or 'none'}"
-    yield f"{' '.join(filter(None, [standing.id, standing.name]))}: {total}"
+    who = " ".join(filter(None, [standing.id, standing.name]))
+    if standing.dropped:
+        yield f"{who}: dropped"
+    else:
+        yield f"{who}: total {shown(standing.total) or 'none'}"
     statement = statement_of(standing)
-    for part in statement.lines if statement else []:
-        yield f"  {part.amount:>7}  {part.words}"
+    if statement:
+        for part in statement.lines:
+            yield f"  {part.amount:>7}  {part.words}"
     for attempt in sorted(standing.attempts + standing.withdrawn, key=lambda own: own.number):
         yield f"  {attempt_line(attempt, standing)}"
         for result in grades.log.results.get(attempt.id, []):
@@ -94,6 +116,10 @@ def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
 
 def _result_line(result: Result, attempt: Attempt, grades: Grades) -> str:
     verdict = grades.log.verdict_of(result)
-    score = shown(verdict.score(grades.homework.autograded)) if verdict.scored else verdict.status
+    score: str = verdict.status
+    if verdict.scored:
+        score = shown(verdict.score(grades.homework.autograded))
     line = f"graded {when(result.at)} UTC by gpikit {result.kit}: {score} {verdict.source}".rstrip()
-    return line if result == attempt.result else f"{line} (not used)"
+    if result != attempt.result:
+        line += " (not used)"
+    return line

@@ -1,22 +1,88 @@
 """What the marking page shows of one answer, or of one function that a person may look at."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..course.spec import Question
 from ..grading.verdict import QuestionResult
 from ..ledger.facts import Mark
+from ..ledger.marks import Marking
 from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
-from .answers import Reading
+from .answers import Reading, ShownAnswer
+from .pictures import Addressing, with_addresses
 from .reasons import reasons
 from .wording import why_it_is_blocked, why_it_waits
 
 # The judge's flags which say that an answer may lie elsewhere.
 ELSEWHERE = ("has lost the heading", "has an earlier handout", "also handed in", "not graded:")
 UNREAD = "This notebook has not been read since the question changed. Run `gpikit grade`."
-PageItem = dict[str, Any]
+
+
+@dataclass
+class PageItem:
+    """One student's work on one question, as the page offers it to a marker."""
+
+    standing: Standing
+    question: Question
+    reading: Reading
+
+    @property
+    def group(self) -> str:
+        """Return a name that functions with the same results share, or nothing if it has none."""
+        if self.question.kind == "written":
+            return ""
+        result = self.standing.verdict.questions[self.question.id]
+        return "" if result.needs_a_person else result.behaviour
+
+    def as_data(
+        self, course_id: str, former_names: Mapping[str, str], addressing: Addressing
+    ) -> dict[str, Any]:
+        """Return what the page's scripts are told of it.
+
+        `former_names` has the names that attempts had in an earlier format, by their ids.
+        """
+        standing = self.standing
+        id = self.question.id
+        marking = standing.markings[id]
+        keys, earlier_keys = _keys(standing, id, former_names)
+        known_marks = [*standing.given[id], *standing.undone[id]]
+        data = {
+            "question": id,
+            "keys": keys,
+            "keysOfEarlierAnswers": earlier_keys,
+            "work": str(work_cell(course_id, standing, id, marking, standing.answer_to(id))),
+            **_of_marking(marking),
+            "merged": [mark.at for mark in known_marks if mark.at],
+            "note": _note(standing, self.question, self.reading),
+        }
+        if self.question.kind == "written":
+            return data | self._of_answer(addressing)
+        return data | self._of_code(marking)
+
+    def _of_answer(self, addressing: Addressing) -> dict[str, Any]:
+        answer = self.reading.answers.get(self.question.id, ShownAnswer(html=""))
+        return {
+            "html": with_addresses(answer.html, addressing),
+            "model": answer.model,
+            "source": answer.source,
+        }
+
+    def _of_code(self, marking: Marking) -> dict[str, Any]:
+        question = self.question
+        result = self.standing.verdict.questions[question.id]
+        is_needed = question.id in self.standing.blocked or bool(marking.waits)
+        findings = [result.hint, *reasons(result, question)]
+        return {
+            "code": [asdict(excerpt) for excerpt in result.code],
+            "failure": _failure_to_show(result),
+            "findings": " ".join(filter(None, findings)),
+            "gradersMark": result.mark(question),
+            "group": self.group,
+            "isOptional": not is_needed,
+            "passes": result.is_perfect,
+        }
 
 
 def is_for_a_person(standing: Standing, question: Question) -> bool:
@@ -30,63 +96,51 @@ def is_for_a_person(standing: Standing, question: Question) -> bool:
     return was_marked or result.needs_a_person or result.is_unexplained(question)
 
 
-def page_item(
-    standing: Standing,
-    question: Question,
-    reading: Reading,
-    course_id: str,
-    former: Mapping[str, str],
-) -> PageItem:
-    """Return the item. `former` has the names that attempts had in an earlier format."""
-    id, marking = question.id, standing.markings[question.id]
-    same, changed = _keys(standing, id, former)
-    known = [*standing.given[id], *standing.undone[id]]
-    item = {
-        "question": id,
-        "keys": same,
-        "keysOfEarlierAnswers": changed,
-        "work": str(work_cell(course_id, standing, id, marking, standing.answer_to(id))),
+def _of_marking(marking: Marking) -> dict[str, Any]:
+    data: dict[str, Any] = {
         "mark": marking.offered,
         "comment": marking.comment,
-        "ticks": marking.ticks.ticked if marking.ticks else [],
-        "offset": marking.ticks.offset if marking.ticks else 0,
-        "line": f"{marking.line.cell}:{marking.line.line}:{marking.line.file}"
-        if marking.line
-        else "",
-        "merged": [mark.at for mark in known if mark.at],
-        "note": _note(standing, question, reading),
+        "ticks": [],
+        "offset": 0,
+        "line": "",
     }
-    if question.kind != "written":
-        is_needed = id in standing.blocked or bool(marking.waits)
-        return item | _of_code(standing.verdict.questions[id], question, is_needed)
-    answer = reading.answers.get(id)
-    return item | {
-        "html": answer.html if answer else "",
-        "model": answer.model if answer else "",
-        "source": answer.source if answer else "",
-    }
+    if marking.ticks:
+        data["ticks"] = marking.ticks.ticked
+        data["offset"] = marking.ticks.offset
+    if marking.line:
+        data["line"] = f"{marking.line.cell}:{marking.line.line}:{marking.line.file}"
+    return data
 
 
 def _keys(
-    standing: Standing, question: str, former: Mapping[str, str]
+    standing: Standing, question: str, former_names: Mapping[str, str]
 ) -> tuple[list[str], list[str]]:
     """Return the names under which a browser may hold work on this answer, and on earlier ones.
 
     The first is that of the attempt which counts.
     """
-    attempts = sorted(standing.attempts + standing.withdrawn, key=lambda a: a != standing.attempt)
-    same, changed = list[str](), list[str]()
-    for attempt in attempts:
+    attempts = standing.attempts + standing.withdrawn
+    keys: list[str] = []
+    earlier_keys: list[str] = []
+    for attempt in sorted(attempts, key=lambda attempt: attempt != standing.attempt):
         on = attempt.verdict.digests.get(question, attempt.verdict.digest)
+        own = [f"{attempt.id}.{on}.{question}"]
+        former_name = former_names.get(attempt.id, attempt.id)
+        if former_name != attempt.id:
+            own.append(f"{former_name}.{on}.{question}")
+        # The answer is the same if a mark that was given on this attempt would count today.
         a_mark = Mark(attempt=attempt.id, question=question, on=on, mark=0, comment="", out_of=0)
-        keys = same if standing.is_current(a_mark) else changed
-        for name in dict.fromkeys([attempt.id, former.get(attempt.id, attempt.id)]):
-            keys.append(f"{name}.{on}.{question}")
-    return same, changed
+        if standing.is_current(a_mark):
+            keys += own
+        else:
+            earlier_keys += own
+    return keys, earlier_keys
 
 
 def _note(standing: Standing, question: Question, reading: Reading) -> str:
-    if waits := standing.markings[question.id].waits:
+    """Return what to tell the marker above the answer, if anything."""
+    waits = standing.markings[question.id].waits
+    if waits:
         return why_it_waits(waits)
     if question.id in standing.stale:
         return UNREAD
@@ -97,14 +151,10 @@ def _note(standing: Standing, question: Question, reading: Reading) -> str:
     return ""
 
 
-def _of_code(result: QuestionResult, question: Question, is_needed: bool) -> PageItem:
-    failures = [check.text for check in result.checks if not check.passed and check.text]
-    return {
-        "code": [asdict(excerpt) for excerpt in result.code],
-        "failure": result.smallest_failure or next(iter(failures), ""),
-        "findings": " ".join(filter(None, [result.hint, *reasons(result, question)])),
-        "gradersMark": result.mark(question),
-        "group": "" if result.needs_a_person else result.behaviour,
-        "isOptional": not is_needed,
-        "passes": result.is_perfect,
-    }
+def _failure_to_show(result: QuestionResult) -> str:
+    if result.smallest_failure:
+        return result.smallest_failure
+    for check in result.checks:
+        if not check.passed and check.text:
+            return check.text
+    return ""

@@ -15,8 +15,8 @@ from ..ledger.facts import FormerNames
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 from .answers import Reading
-from .marking_items import PageItem, is_for_a_person, page_item
-from .pictures import Addressing, with_addresses
+from .marking_items import PageItem, is_for_a_person
+from .pictures import Addressing
 
 HANDED_IN = ("handed-in.ipynb", "handed-in.py")
 SCRIPTS = [
@@ -45,65 +45,89 @@ def marking_page(
 ) -> bytes:
     """Return the page. A `share` is sent away, so it has no links to the grades folder."""
     homework = grades.homework
-    # The order gives no name away, and stays when a roster renames students.
-    order = sorted(readings, key=lambda standing: standing.attempt.id if standing.attempt else "")
-    items = _items(
-        grades, course_id, {standing: readings[standing] for standing in order}, questions
-    )
-    for item in items:
-        if "html" in item:
-            item["html"] = with_addresses(item["html"], addressing)
-    asked = {item["question"] for item in items}
+    readings = {standing: readings[standing] for standing in sorted(readings, key=_attempt_id)}
+    student_numbers = {standing: number for number, standing in enumerate(readings)}
+    former_names = _former_names(grades)
 
-    cells: dict[str, int] = {}  # most are the handout's, and are stored once
-    students = []
-    for standing in order:
-        own = [cells.setdefault(cell, len(cells)) for cell in readings[standing].notebook]
-        file = "" if share else [folder_name(standing.id), handed_in_name(standing)]
-        students.append(
-            {"id": as_text(standing.id), "name": standing.name, "cells": own, "file": file}
-        )
+    asked = []
+    items = []
+    for question in _written_first(questions):
+        own = _items_on(question, readings)
+        if own:
+            asked.append(_question(grades, question))
+        for item in own:
+            about_it = item.as_data(course_id, former_names, addressing)
+            items.append(about_it | {"student": student_numbers[item.standing]})
+
+    students, cells = _students_and_cells(readings, with_links=not share)
     page_name = f"page {homework.secret} {homework.name}"
     data = {
         "course": hashlib.sha256(page_name.encode()).hexdigest()[:12],
         "assignment": homework.name,
         "sheet": "-".join(filter(None, ["marks", homework.name, share])),
-        "questions": [_question(grades, q) for q in _written_first(questions) if q.id in asked],
+        "questions": asked,
         "students": students,
-        "cells": list(cells),
+        "cells": cells,
         "items": items,
     }
-    # Within a script element, only these could end it or begin a comment.
-    text = json.dumps(data, ensure_ascii=False).replace("</", "<\\/").replace("<!", "\\u003c!")
-    return page("written", SCRIPTS, homework=homework, share=share, data=text)
+    return page("written", SCRIPTS, homework=homework, share=share, data=_for_a_script(data))
+
+
+def _attempt_id(standing: Standing) -> str:
+    """Return what to order students by. It gives no name away, and no roster changes it."""
+    return standing.attempt.id if standing.attempt else ""
+
+
+def _former_names(grades: Grades) -> dict[str, str]:
+    """Return the name that each attempt had in an earlier format, by its id."""
+    former_names = {}
+    for names in grades.log.facts(FormerNames):
+        for name, id in names.attempts.items():
+            former_names[id] = name
+    return former_names
+
+
+def _for_a_script(data: dict[str, Any]) -> str:
+    """Return JSON with nothing in it that could end a script element or begin a comment."""
+    text = json.dumps(data, ensure_ascii=False)
+    return text.replace("</", "<\\/").replace("<!", "\\u003c!")
 
 
 def _written_first(questions: Sequence[Question]) -> list[Question]:
     return sorted(questions, key=lambda question: question.kind != "written")
 
 
-def _items(
-    grades: Grades,
-    course_id: str,
-    readings: Mapping[Standing, Reading],
-    questions: Sequence[Question],
-) -> list[PageItem]:
-    former: dict[str, str] = {}
-    for names in grades.log.facts(FormerNames):
-        former |= {id: key for key, id in names.attempts.items()}
+def _items_on(question: Question, readings: Mapping[Standing, Reading]) -> list[PageItem]:
+    """Return the work to offer on a question, with functions of the same results together."""
     items = []
-    for question in _written_first(questions):
-        own = []
-        for number, (standing, reading) in enumerate(readings.items()):
-            if is_for_a_person(standing, question):
-                item = page_item(standing, question, reading, course_id, former)
-                own.append(item | {"student": number})
-        items += sorted(own, key=lambda item: item.get("group", ""))
-    return items
+    for standing, reading in readings.items():
+        if is_for_a_person(standing, question):
+            items.append(PageItem(standing, question, reading))
+    return sorted(items, key=lambda item: item.group)
+
+
+def _students_and_cells(
+    readings: Mapping[Standing, Reading], with_links: bool
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return the students, and the cells of their notebooks, which they refer to by number.
+
+    Most cells are the handout's, and so are stored once for all.
+    """
+    numbers: dict[str, int] = {}
+    students = []
+    for standing, reading in readings.items():
+        cells = [numbers.setdefault(cell, len(numbers)) for cell in reading.notebook]
+        file = [folder_name(standing.id), handed_in_name(standing)] if with_links else ""
+        students.append(
+            {"id": as_text(standing.id), "name": standing.name, "cells": cells, "file": file}
+        )
+    return students, list(numbers)
 
 
 def _question(grades: Grades, question: Question) -> dict[str, Any]:
-    scheme, written = grades.schemes[question.id], grades.homework.answers.written.get(question.id)
+    """Return what the page's scripts are told of a question."""
+    scheme = grades.schemes[question.id]
+    written = grades.homework.answers.written.get(question.id)
     return {
         "id": question.id,
         "title": question.title if written else f"Code: {question.id}",

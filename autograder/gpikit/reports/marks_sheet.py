@@ -1,7 +1,7 @@
 """marks.csv, brought up to date with the ledger. People's own columns and order are kept."""
 
-import contextlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..common.errors import KitError
 from ..common.pages import shown
@@ -17,33 +17,60 @@ from ..ledger.standing import Standing
 from .wording import why_it_is_blocked, why_it_waits
 
 HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note", "assignment"]
-Place = tuple[object, str, str]  # whose, the question, and which adjustment
+
+
+class RowKey(NamedTuple):
+    """What a row is about. The sheet has one row for each."""
+
+    whose: object  # an attempt or a student
+    question: str
+    adjustment: str = ""  # which of the student's
 
 
 def marks_sheet(grades: Grades, course_id: str, taken_in: Sheet | None) -> bytes:
     """Return the sheet, laid out like the one that was taken in, if there was one."""
-    fresh: dict[Place, Row] = {}
-    for place, row in _rows(grades, course_id):
-        fresh.setdefault(place, row)
-    if taken_in is None:
-        text = csv_text([HEADER, *fresh.values()])
-        # Without the mark, Excel misreads accented names.
-        return (text if text.isascii() else BOM + text).encode(errors="replace")
-    table = taken_in.table
-    header = [*table.header, *(title for title in HEADER if table.column(title) is None)]
+    fresh: dict[RowKey, Row] = {}
+    for row_key, row in _rows(grades, course_id):
+        fresh.setdefault(row_key, row)
+    if taken_in is not None:
+        return _laid_out_like(taken_in, fresh, grades)
+    text = csv_text([HEADER, *fresh.values()])
+    if not text.isascii():
+        text = BOM + text  # without it, Excel misreads accented names
+    return text.encode(errors="replace")
+
+
+def _laid_out_like(sheet: Sheet, fresh: dict[RowKey, Row], grades: Grades) -> bytes:
+    """Return the sheet with each fresh row in the place of its old one, and the rest at the end."""
+    table = sheet.table
+    missing_titles = [title for title in HEADER if table.column(title) is None]
+    header = [*table.header, *missing_titles]
     rows = [*table.rows[: table.header_at], header]
-    for line in taken_in.lines:
+    unplaced = dict(fresh)
+    for line in sheet.lines:
         old = table.rows[line.number - 1]
         if _has_no_place(line, grades):
-            rows += [old] if line.text or line.comment else []
+            if line.text or line.comment:
+                rows.append(old)
             continue
-        with contextlib.suppress(KitError):  # an empty row for a student who is unknown
-            for standing in students_of(line, taken_in, grades)[:1]:
-                place = _place(standing, line.question, line.work.on if line.work else "")
-                if place in fresh:
-                    rows.append(_filled(old, fresh.pop(place), header, table.separator))
-    rows += [_filled([], cells, header, table.separator) for cells in fresh.values()]
+        row_key = _key_of_line(line, sheet, grades)
+        if row_key in unplaced:
+            rows.append(_filled(old, unplaced.pop(row_key), header, table.separator))
+    for cells in unplaced.values():
+        rows.append(_filled([], cells, header, table.separator))
     return table.to_bytes(rows)
+
+
+def _key_of_line(line: SheetLine, sheet: Sheet, grades: Grades) -> RowKey | None:
+    """Return what an old row is about, or None if it is nobody's."""
+    try:
+        standings = students_of(line, sheet, grades)
+    except KitError:  # an empty row for a student who is unknown
+        return None
+    if not standings:
+        return None
+    adjustment = line.work.on if line.work else ""
+    return _row_key(standings[0], line.question, adjustment)
 
 
 def _has_no_place(line: SheetLine, grades: Grades) -> bool:
@@ -56,29 +83,30 @@ def _has_no_place(line: SheetLine, grades: Grades) -> bool:
     return line.work.attempt not in grades.all_attempts and len(grades.called(line.name)) != 1
 
 
-def _place(standing: Standing, question: str, adjustment: str = "") -> Place:
-    """A group's work has one row. Adjustments are each member's own."""
+def _row_key(standing: Standing, question: str, adjustment: str = "") -> RowKey:
+    """Return a row's key. A group's work has one row, but adjustments are each member's own."""
     if question == ADJUSTMENT:
-        return standing, question, adjustment
-    return standing.attempt or standing, question, ""
+        return RowKey(standing, question, adjustment)
+    return RowKey(standing.attempt or standing, question)
 
 
-def _rows(grades: Grades, course_id: str) -> Iterator[tuple[Place, Row]]:
+def _rows(grades: Grades, course_id: str) -> Iterator[tuple[RowKey, Row]]:
+    """Yield the rows that the sheet should have: by question, and then the adjustments."""
     for question in grades.homework.questions:
         for standing in grades.standings:
             marking = standing.markings[question.id]
             is_to_mark = question.kind == "written" and standing.verdict.status is Status.GRADED
             if is_to_mark or marking.heads or question.id in standing.blocked:
                 on = standing.answer_to(question.id)
-                row = _cells(course_id, standing, question.id, marking, on, question.points)
-                yield _place(standing, question.id), row
+                row = _cells(
+                    course_id, standing, question.id, marking, on=on, points=question.points
+                )
+                yield _row_key(standing, question.id), row
     for standing in grades.standings:
         # An erased one keeps its row, which tells an older copy of the ledger that it was erased.
         for on, marking in standing.adjustments.items():
-            yield (
-                _place(standing, ADJUSTMENT, on),
-                _cells(course_id, standing, ADJUSTMENT, marking, on),
-            )
+            row = _cells(course_id, standing, ADJUSTMENT, marking, on=on)
+            yield _row_key(standing, ADJUSTMENT, on), row
 
 
 def _cells(
@@ -89,6 +117,7 @@ def _cells(
     on: str,
     points: float | None = None,
 ) -> Row:
+    """Return a row's cells, in the order of HEADER."""
     return [
         as_text(standing.id),
         question,
@@ -106,9 +135,12 @@ def _note(standing: Standing, question: str, marking: Marking) -> str:
         return as_text(why_it_waits(marking.waits))
     if question in standing.blocked:
         return why_it_is_blocked(standing.blocked[question])
-    markers = ", ".join(dict.fromkeys(mark.who for mark in marking.heads))
-    is_erased = question == ADJUSTMENT and any(mark.erases for mark in marking.heads)
-    return markers and f"{'erased ' if is_erased else ''}by {markers}"
+    markers = ", ".join(dict.fromkeys(mark.who for mark in marking.heads))  # each one once
+    if not markers:
+        return ""
+    if question == ADJUSTMENT and any(mark.erases for mark in marking.heads):
+        return f"erased by {markers}"
+    return f"by {markers}"
 
 
 def _filled(old: Row, cells: Row, header: Row, separator: str) -> Row:
@@ -117,5 +149,7 @@ def _filled(old: Row, cells: Row, header: Row, separator: str) -> Row:
     titles = [key(title) for title in header]
     for title, text in zip(HEADER, cells, strict=True):
         has_decimal_comma = separator == ";" and title in ("mark", "out_of")
-        row[titles.index(key(title))] = text.replace(".", ",") if has_decimal_comma else text
+        if has_decimal_comma:
+            text = text.replace(".", ",")
+        row[titles.index(key(title))] = text
     return row

@@ -17,7 +17,9 @@ from ..submissions.candidates import Fetch
 
 FOLDER = "pictures"
 ENDINGS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
-LARGE, WIDEST, MAX_PIXELS = MB // 2, 1800, 60_000_000
+LARGE = MB // 2  # a picture of more bytes is scaled down
+WIDEST = 1800  # pixels, on the longer side of one that is scaled down
+MAX_PIXELS = 60_000_000  # a picture of more is not decoded
 MOST_IN_A_PAGE = 10 * MB  # more than this lie beside the page, in FOLDER
 # Its size lets a page decide where the pictures go without reading them. A quote that a student
 # has typed can stand only in text, where no `<` is left.
@@ -32,7 +34,11 @@ def name_for(kind: str, data: bytes) -> str:
 
 def pictures_in(texts: Iterable[str]) -> dict[str, int]:
     """Return the size of each picture that this HTML names, by its file name."""
-    return {name: int(size) for text in texts for _, name, size in NAMED.findall(text)}
+    sizes = {}
+    for text in texts:
+        for _, name, size in NAMED.findall(text):
+            sizes[name] = int(size)
+    return sizes
 
 
 def with_addresses(html: str, addressing: Addressing) -> str:
@@ -90,6 +96,7 @@ def smaller(kind: str, data: bytes) -> tuple[str, bytes]:
             upright = image.convert("RGBA")
             paper = Image.new("RGB", upright.size, "white")
             paper.paste(upright, mask=upright)
-            paper.save(buffer := io.BytesIO(), "JPEG", quality=80)
+            buffer = io.BytesIO()
+            paper.save(buffer, "JPEG", quality=80)
             return "image/jpeg", buffer.getvalue()
     return kind, data

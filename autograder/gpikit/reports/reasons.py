@@ -35,26 +35,27 @@ def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
 def _findings(result: QuestionResult, question: Question) -> list[str]:
     """Return what is known of the faults, beyond the hint that the result has already."""
     faults = [*result.faults, *result.deductions(question)]
-    formats = [fault for fault in result.evidence if fault.kind == "format"]
-    if formats:
-        faults = [*formats, *(fault for fault in faults if fault.kind != "format")]
-    hints = []
+    of_format = [fault for fault in result.evidence if fault.kind == "format"]
+    if of_format:
+        others = [fault for fault in faults if fault.kind != "format"]
+        faults = of_format + others
+    findings = []
     for fault in faults:
         if fault.hint in ("", result.hint):
             continue
-        # A hint was written for its mistake alone, and may say that all else is right.
-        is_one_of_two = fault.mistake and len(result.faults) > 1
-        hints.append(
-            f'One of the mistakes, if made alone, looks like this: "{fault.hint}"'
-            if is_one_of_two
-            else fault.hint
-        )
-    return list(dict.fromkeys(hints))
+        finding = fault.hint
+        if fault.mistake and len(result.faults) > 1:
+            # A hint was written for its mistake alone, and may say that all else is right.
+            finding = f'One of the mistakes, if made alone, looks like this: "{fault.hint}"'
+        if finding not in findings:
+            findings.append(finding)
+    return findings
 
 
 def arithmetic(result: QuestionResult, question: Question) -> str:
     """Return how deductions lead to the grader's mark, if they leave more than the checks give."""
-    checks, mark = result.by_checks(question.points), result.mark(question)
+    checks = result.by_checks(question.points)
+    mark = result.mark(question)
     if mark <= checks or result.is_perfect:
         return ""
     costs: list[str] = []

@@ -25,19 +25,20 @@ Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may b
 
 @dataclass
 class Returns:
+    """A class's feedback, sorted by the way in which it reaches each student."""
+
     system: str
     zipped: Files = field(default_factory=dict)
     by_hand: Files = field(default_factory=dict)  # for those whom the system cannot reach
-    withheld: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)  # it is in doubt whose their work is
     stale: list[str] = field(default_factory=list)  # their results do not have today's keys
-    unfinished: int = 0
+    unfinished: int = 0  # totals that are not final
 
 
 def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
     """Return each student's feedback, under the name by which it will reach them alone."""
-    standings = [s for s in grades.standings if s.attempts or s.total is not None]
-    systems = Counter(a.upload.system for s in standings for a in s.attempts if a.upload.system)
-    found = Returns(max(sorted(systems), key=systems.__getitem__, default=""))
+    standings = list(filter(_has_feedback, grades.standings))
+    found = Returns(_commonest_system(standings))
     waiting = []
     for standing in standings:
         if any(attempt.doubt for attempt in standing.attempts):
@@ -46,36 +47,84 @@ def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
             found.stale.append(standing.id)
         else:
             waiting.append(standing)
-            found.unfinished += not public and not standing.is_final
-    reached = _address_all(addresses(grades, found.system), set(waiting), found, fetch, public)
+            if not public and not standing.is_final:
+                found.unfinished += 1
+
+    writer = _Writer(fetch, public)
+    reached = _address_all(addresses(grades, found.system), set(waiting), found, writer)
     files = found.by_hand if found.system in TAKE_FEEDBACK else found.zipped
     for standing in waiting:
         if standing not in reached:
-            make = partial(_feedback, fetch, standing, public)
-            files[_free_name(standing, files)] = partial(_page, fetch, make)
+            files[_free_name(standing, files)] = partial(writer.page, standing)
     return found
 
 
+@dataclass
+class _Writer:
+    """Makes the files of feedback, each when it is asked for."""
+
+    fetch: Fetch
+    public: bool
+
+    def page(self, standing: Standing, personal: bool = True) -> bytes:
+        """Return a page that is whole by itself."""
+        return self._feedback(standing, personal).page(embedding(self.fetch))
+
+    def of_the_same_type(self, name: str, standing: Standing, personal: bool) -> bytes:
+        """Return a file of the type that `name` shows. Canvas keeps the student's own name."""
+        if is_notebook(name):
+            feedback = self._feedback(standing, personal)
+            return annotated_notebook(_graded_work(self.fetch, standing), feedback)
+        if is_script(name):
+            feedback = self._feedback(standing, personal)
+            return annotated_script(_graded_work(self.fetch, standing), feedback)
+        page = self.page(standing, personal)
+        if name.endswith(".zip"):
+            return zipped({"feedback.html": page})
+        return page
+
+    def _feedback(self, standing: Standing, personal: bool) -> Feedback:
+        reading = stored_reading(self.fetch, standing.verdict.answers)
+        return Feedback(standing, reading, public=self.public, personal=personal)
+
+
+def _has_feedback(standing: Standing) -> bool:
+    return bool(standing.attempts) or standing.total is not None
+
+
+def _commonest_system(standings: list[Standing]) -> str:
+    """Return the system that most attempts came from. In a tie, the alphabet decides."""
+    counts = Counter[str]()
+    for standing in standings:
+        for attempt in standing.attempts:
+            if attempt.upload.system:
+                counts[attempt.upload.system] += 1
+    return max(sorted(counts), key=lambda system: counts[system], default="")
+
+
 def _address_all(
-    all_addresses: list[Address], waiting: set[Standing], found: Returns, fetch: Fetch, public: bool
+    all_addresses: list[Address], waiting: set[Standing], found: Returns, writer: _Writer
 ) -> set[Standing]:
     """Add a file for each address that can take one, and return whom those tell everything."""
     reached = set()
     counts = Counter(address.name.casefold() for address in all_addresses)
     for address in all_addresses:
         # All who read it must own the work that it is about.
-        fitting = [s for s in address.readers if s in waiting and _may_all_read(address, s)]
-        if not fitting or counts[address.name.casefold()] > 1:
+        readers = [reader for reader in address.readers if reader in waiting]
+        fitting = [reader for reader in readers if _may_all_read(address, reader)]
+        is_ambiguous = counts[address.name.casefold()] > 1
+        if not fitting or is_ambiguous:
             continue
-        first, is_personal = fitting[0], len(address.readers) == 1
-        make = partial(_feedback, fetch, first, public, is_personal)
+        first = fitting[0]
+        is_personal = len(address.readers) == 1
         if found.system == canvas.SYSTEM.name:
-            found.zipped[address.name] = partial(_of_the_same_type, fetch, make, address.name)
+            make = partial(writer.of_the_same_type, address.name, first, is_personal)
         else:
-            found.zipped[address.name] = partial(_page, fetch, make)
+            make = partial(writer.page, first, is_personal)
+        found.zipped[address.name] = make
         for standing in fitting:
             has_own_lines = standing.extras != first.penalty or standing.homework.quiz.points > 0
-            has_more_to_hear = has_own_lines and not is_personal and not public
+            has_more_to_hear = has_own_lines and not is_personal and not writer.public
             if standing.attempt is first.attempt and not has_more_to_hear:
                 reached.add(standing)
     return reached
@@ -95,34 +144,19 @@ def _free_name(standing: Standing, files: Files) -> str:
     """Return a name that no other file has, even where the case of letters does not count."""
     stem = folder_name(f"{standing.name} ({standing.id})" if standing.name else standing.id)
     taken = {name.casefold() for name in files}
-    name, number = f"{stem}.html", 1
+    name = f"{stem}.html"
+    number = 1
     while name.casefold() in taken:
         number += 1
         name = f"{stem}-{number}.html"
     return name
 
 
-def _feedback(fetch: Fetch, standing: Standing, public: bool, personal: bool = True) -> Feedback:
-    return Feedback(standing, stored_reading(fetch, standing.verdict.answers), public, personal)
-
-
-def _page(fetch: Fetch, make: Callable[[], Feedback]) -> bytes:
-    return make().page(embedding(fetch))
-
-
-def _of_the_same_type(fetch: Fetch, make: Callable[[], Feedback], name: str) -> bytes:
-    """Canvas shows the file under the name of the student's own."""
-    feedback = make()
-    if is_notebook(name):
-        return annotated_notebook(_graded_work(fetch, feedback.standing), feedback)
-    if is_script(name):
-        return annotated_script(_graded_work(fetch, feedback.standing), feedback)
-    page = feedback.page(embedding(fetch))
-    return zipped({"feedback.html": page}) if name.endswith(".zip") else page
-
-
 def _graded_work(fetch: Fetch, standing: Standing) -> Work:
-    for file in standing.attempt.upload.files if standing.attempt else ():
+    """Return the work that was graded, or an empty one if it cannot be read."""
+    if not standing.attempt:
+        return Work([])
+    for file in standing.attempt.upload.files:
         if file.path == standing.verdict.source:
             with contextlib.suppress(UnreadableError):
                 return read_work(file.path, fetch(file.digest))

@@ -18,10 +18,12 @@ from ..submissions.notebook import Work
 from .pictures import ENDINGS, name_for, smaller
 
 SECONDS = 1  # to render one answer's text, or a whole notebook's. Real ones take a hundredth.
-MOST_OUTPUTS, MOST_PRINTED = 100, 5000  # of one cell; characters of one output
+MOST_OUTPUTS = 100  # of one cell
+MOST_PRINTED = 5000  # characters of one output
 SVG = "image/svg+xml"
 PICTURES = (*ENDINGS, SVG)
-MOST_PICTURES, MOST_OF_A_DRAWING = 50, 2 * MB  # of one answer
+MOST_PICTURES = 50  # of one answer
+MOST_OF_A_DRAWING = 2 * MB  # for all the SVG of one answer
 INLINE = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=\n]*[A-Za-z0-9+/=])")
 WAITING = re.compile(r'(<img [^<>]*?src=")waiting:(\d+)"')
 ELSEWHERE = "It is in the file that was handed in"
@@ -35,11 +37,12 @@ def encodable(text: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _plain_markdown(text: str) -> str:
-    """Most cells are the handout's own, so they are rendered once for a class."""
+    """Return a cell's HTML. Most cells are the handout's, and are rendered once for a class."""
     return rendered(text)
 
 
 def _text(value: Any) -> str:
+    """Return a notebook's text, which may be stored as one string or as a list of lines."""
     parts = value if isinstance(value, list) else [value]
     return "".join(part for part in parts if isinstance(part, str))
 
@@ -49,67 +52,91 @@ def _pre(text: str) -> str:
     return f"<pre>{html.escape(encodable(uncoloured))}</pre>"
 
 
+def _notice(text: str) -> str:
+    return f"<p>{note(text)}</p>"
+
+
+def _printed_text(bundle: dict[str, Any]) -> str:
+    """Return the plain text of an output: a value, what was printed, or an error."""
+    for kind in ("text/plain", "text"):
+        if bundle.get(kind):
+            return _text(bundle[kind])
+    if "ename" in bundle:
+        return f"{bundle['ename']}: {bundle.get('evalue')}"
+    return ""
+
+
 class Showing:
     """Turns the cells of one answer, or of one notebook, into HTML."""
 
     def __init__(self, work: Work, text_room: int, with_pictures: bool = True) -> None:
-        self.files, self.text_room = work.files, text_room
+        self.files = work.files
+        self.text_room = text_room  # in characters. It is negative once something has been cut.
         self.most_pictures = MOST_PICTURES if with_pictures else 0
         self.drawing_room = MOST_OF_A_DRAWING
         self.pictures: dict[str, bytes] = {}  # that the HTML names, by their digests
-        self._attached: dict[str, Any] = {}
+        self._attached: dict[str, Any] = {}  # the pictures of the cell at hand, by name
         self._waiting: list[tuple[str, bytes]] = []  # to be scaled down, which takes its own time
 
     def html_of(self, cells: list[Cell]) -> list[str]:
         """Return each cell's HTML. Whatever cannot be rendered is shown as it was typed."""
-        shown, room = list[str](), self.text_room
+        shown: list[str] = []
+        room_before_cell = self.text_room
         try:
             with time_limit(SECONDS):
                 for cell in cells:
-                    room = self.text_room
-                    if room >= 0:
+                    room_before_cell = self.text_room
+                    if self.text_room >= 0:
                         shown.append("".join(self._cell(cell)))
         except Exception:
-            self.text_room = room
-            rest = [_pre(self._fitted(cell["source"])) for cell in cells[len(shown) :]]
-            shown += [f"<p>{note('This could not be rendered, and stands as it was typed')}</p>"]
-            shown += rest
+            self.text_room = room_before_cell
+            rest = cells[len(shown) :]
+            shown.append(_notice("This could not be rendered, and stands as it was typed"))
+            shown += [_pre(self._fitted(cell["source"])) for cell in rest]
         if self.text_room < 0:
-            shown.append(
-                f"<p>{note('Cut short here. The rest is in the file that was handed in')}</p>"
-            )
+            shown.append(_notice("Cut short here. The rest is in the file that was handed in"))
         return [WAITING.sub(self._stored, markup) for markup in shown]
 
     def _stored(self, match: re.Match[str]) -> str:
+        """Scale down and keep a picture that waits, and return its <img> with its lasting name."""
         kind, data = smaller(*self._waiting[int(match[2])])
         self.pictures[digest_of_bytes(data)] = data
         return f'{match[1]}{name_for(kind, data)}"'
 
     def _fitted(self, text: str) -> str:
+        """Return as much of the text as there is room for. Inline pictures take none of it."""
+
         def attach(match: re.Match[str]) -> str:
             name = f"inline-{len(self._attached)}"
             self._attached[name] = {match[1]: match[2]}
             return f"attachment:{name}"
 
         text = INLINE.sub(attach, text)
-        kept, self.text_room = text[: max(0, self.text_room)], self.text_room - len(text)
+        kept = text[: max(0, self.text_room)]
+        self.text_room -= len(text)
         return kept
 
     def _cell(self, cell: Cell) -> Iterator[str]:
-        attachments, outputs = cell.get("attachments"), cell.get("outputs")
+        """Yield the HTML of a cell's source, and then of each of its outputs."""
+        attachments = cell.get("attachments")
         self._attached = dict(attachments) if isinstance(attachments, dict) else {}
         source = self._fitted(cell["source"])
         if cell.get("cell_type") != "markdown":
-            yield _pre(source) if source else ""
+            if source:
+                yield _pre(source)
         elif "![" in source or "<img" in source.lower():
             yield rendered(source, self._picture)
         else:
             yield _plain_markdown(source)
-        for output in outputs[:MOST_OUTPUTS] if isinstance(outputs, list) else ():
+        outputs = cell.get("outputs")
+        if not isinstance(outputs, list):
+            return
+        for output in outputs[:MOST_OUTPUTS]:
             if isinstance(output, dict):
                 yield self._output(output)
 
     def _output(self, output: dict[str, Any]) -> str:
+        """Return the HTML of the richest form of an output that can be shown."""
         data = output.get("data")
         bundle = data if isinstance(data, dict) else output
         if any(kind in bundle for kind in PICTURES):
@@ -121,15 +148,17 @@ class Showing:
             if kind in bundle:
                 return rendered(self._fitted(_text(bundle[kind])), self._picture)
         if any(kind.startswith("application/") for kind in bundle):
-            return f"<p>{note('An interactive output is not shown')}</p>"
-        error = f"{bundle['ename']}: {bundle.get('evalue')}" if "ename" in bundle else ""
-        text = _text(bundle.get("text/plain") or bundle.get("text") or error)
+            return _notice("An interactive output is not shown")
+        text = _printed_text(bundle)
         if not text:
             return ""
-        more = "\n[and more]" if len(text) > MOST_PRINTED else ""
-        return _pre(self._fitted(text[:MOST_PRINTED]) + more)
+        kept = self._fitted(text[:MOST_PRINTED])
+        if len(text) > MOST_PRINTED:
+            kept += "\n[and more]"
+        return _pre(kept)
 
     def _picture(self, source: str) -> str:
+        """Return what an <img> is to load, or raise LookupError with the words to show instead."""
         if len(self._waiting) >= self.most_pictures:
             raise LookupError(f"A picture is left out here. {ELSEWHERE}")
         kind, data = self._found(unquote(source))
@@ -143,9 +172,11 @@ class Showing:
         return data_uri(kind, data)
 
     def _found(self, source: str) -> tuple[str, bytes]:
+        """Return the type and the bytes of the picture that an <img> names."""
         if re.match(r"https?:|//", source):
             raise LookupError(f"A picture on the web is not loaded: {source[:300]}")
-        if svg := re.match(r"data:image/svg\+xml[^,]*,(.*)", source, re.DOTALL):
+        svg = re.match(r"data:image/svg\+xml[^,]*,(.*)", source, re.DOTALL)
+        if svg:
             return SVG, svg[1].encode(errors="replace")
         bundle = self._attached.get(source.removeprefix("attachment:"))
         for kind in PICTURES:

@@ -11,55 +11,75 @@ from typing import NamedTuple, TypeVar
 
 COMMENT = "a comment"  # otherwise a phrase is in the answer to a question
 # In words. The bounds are a judgement: about a full sentence of prose, or two short comments.
-LEAST_PHRASE, LEAST_SHARED = 4, {True: 8, False: 12}
+LEAST_PHRASE = 4
+LEAST_SHARED_IN_COMMENTS = 8
+LEAST_SHARED_IN_ANSWERS = 12
 FEW = 5  # a comment that more share has come from a lecture, or from a book
+MOST_PHRASES = 2000  # that are looked at in one notebook
+
+Phrase = tuple[str, str]  # where it is, and its words
 Who = TypeVar("Who")
 
 
 class Likeness(NamedTuple):
+    """Some students, and the phrases that they alone have in common."""
+
     students: Sequence[object]
-    phrases: Sequence[tuple[str, str]]
+    phrases: Sequence[Phrase]
 
 
 def _words(text: str) -> str:
-    """Formulas are left out, as right ones agree."""
-    return " ".join(re.findall(r"[^\W\d_]{2,}", re.sub(r"\$[^$]*\$", " ", text).casefold()))
+    """Return only the words, in lower case. Formulas are left out, as right ones agree."""
+    prose = re.sub(r"\$[^$]*\$", " ", text).casefold()
+    return " ".join(re.findall(r"[^\W\d_]{2,}", prose))
 
 
 _handouts_words = functools.lru_cache(maxsize=4)(_words)
 
 
-def telling_phrases(
-    code: Iterable[str], answers: Mapping[str, str], handout: str
-) -> list[tuple[str, str]]:
-    """Where each is, and its words."""
-    comments = (text for source in code for text in re.findall(r"(?m)(?:^|\s)#(.{0,300})", source))
-    found = [(COMMENT, text) for text in comments]
-    found += [
-        (id, text) for id, answer in answers.items() for text in re.split(r"[.?!]\s|\n\n", answer)
-    ]
+def telling_phrases(code: Iterable[str], answers: Mapping[str, str], handout: str) -> list[Phrase]:
+    """Return, once each, the comments and sentences that are long enough and not the handout's."""
+    found = []
+    for source in code:
+        for comment in re.findall(r"(?m)(?:^|\s)#(.{0,300})", source):
+            found.append((COMMENT, comment))
+    for question, answer in answers.items():
+        for sentence in re.split(r"[.?!]\s|\n\n", answer):
+            found.append((question, sentence))
+
     given = _handouts_words(handout)
-    phrases = dict.fromkeys((where, _words(text)) for where, text in found[:2000])
-    return [
-        (where, text)
-        for where, text in phrases
-        if len(text.split()) >= LEAST_PHRASE and text not in given
-    ]
+    distinct = dict.fromkeys((where, _words(text)) for where, text in found[:MOST_PHRASES])
+    telling = []
+    for where, words in distinct:
+        if len(words.split()) >= LEAST_PHRASE and words not in given:
+            telling.append((where, words))
+    return telling
 
 
-def likenesses(phrases: Mapping[Who, Iterable[tuple[str, str]]]) -> list[Likeness]:
-    """The strongest first."""
+def likenesses(phrases: Mapping[Who, Iterable[Phrase]]) -> list[Likeness]:
+    """Return the sets of students who share enough words, the strongest first."""
     holders = defaultdict(list)
     for student, own in phrases.items():
         for phrase in own:
             holders[phrase].append(student)
+
     shared = defaultdict(list)
-    for phrase, students in holders.items():
-        if len(students) > 1 and (phrase[0] != COMMENT or len(students) <= FEW):
-            shared[tuple(students)].append(phrase)
+    for (where, words), students in holders.items():
+        is_common_knowledge = where == COMMENT and len(students) > FEW
+        if len(students) > 1 and not is_common_knowledge:
+            shared[tuple(students)].append((where, words))
 
-    def weight(common: Sequence[tuple[str, str]]) -> float:
-        return sum(len(text.split()) / LEAST_SHARED[where == COMMENT] for where, text in common)
+    found = []
+    for sharers, common in shared.items():
+        if round(_weight(common), 6) >= 1:
+            found.append(Likeness(sharers, common))
+    return sorted(found, key=lambda likeness: -_weight(likeness.phrases))
 
-    found = [Likeness(*item) for item in shared.items() if round(weight(item[1]), 6) >= 1]
-    return sorted(found, key=lambda likeness: -weight(likeness.phrases))
+
+def _weight(phrases: Sequence[Phrase]) -> float:
+    """Return how strong this evidence is. A weight of 1 is just enough to report."""
+    weights = []
+    for where, words in phrases:
+        least = LEAST_SHARED_IN_COMMENTS if where == COMMENT else LEAST_SHARED_IN_ANSWERS
+        weights.append(len(words.split()) / least)
+    return sum(weights)

@@ -7,15 +7,22 @@ from ..ledger.standing import Standing
 
 
 class StatementLine(NamedTuple):
+    """One part of a total, and what it is for."""
+
     words: str
     points: float
 
     @property
     def amount(self) -> str:
-        return shown(self.points + 0.0) if self.points <= 0 else f"+{shown(self.points)}"
+        """Return the points with their sign."""
+        if self.points > 0:
+            return f"+{shown(self.points)}"
+        return shown(self.points + 0.0)  # the addition turns -0.0 into 0.0
 
 
 class Statement(NamedTuple):
+    """A total, and the lines that add up to it."""
+
     lines: list[StatementLine]
     total: float
     out_of: float
@@ -33,17 +40,20 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
     """
     if standing.total is None:
         return None
-    lines = _on_questions(standing)
-    for points, why in standing.adjusted if personal else []:
-        lines.append(StatementLine(f"Adjustment: {why}" if why else "Adjustment", points))
+    homework = standing.homework
+    lines = [*_on_code(standing), *_on_written_answers(standing)]
+    if personal:
+        for points, why in standing.adjusted:
+            words = f"Adjustment: {why}" if why else "Adjustment"
+            lines.append(StatementLine(words, points))
     for points, why in standing.penalty:
         lines.append(StatementLine(f"Lateness: {why}", points))
-    if personal and standing.homework.quiz.points:
+    if personal and homework.quiz.points:
         lines.append(StatementLine(f"Quiz: {quiz_in_words(standing)}", standing.from_the_quiz))
     total = round(sum(line.points for line in lines), 2)
     if total < 0:
         lines.append(StatementLine("No total is below zero", -total))
-    out_of = standing.homework.total_points if personal else standing.homework.points
+    out_of = homework.total_points if personal else homework.points
     return Statement(lines, max(0.0, total), out_of)
 
 
@@ -54,37 +64,51 @@ def quiz_in_words(standing: Standing) -> str:
         return "excused, so it counts like the homework"
     if quiz.share is None:
         return "still to be entered"
-    return quiz.word or f"{shown(quiz.marks[0].mark)} of {shown(quiz.marks[0].out_of)}"
+    if quiz.word:
+        return quiz.word
+    return f"{shown(quiz.marks[0].mark)} of {shown(quiz.marks[0].out_of)}"
 
 
-def _on_questions(standing: Standing) -> list[StatementLine]:
-    checks = deductions = written = 0.0
+def _on_code(standing: Standing) -> list[StatementLine]:
+    """Return lines for the checks, for credit beyond them, and for each mark that people set."""
+    for_checks = 0.0
+    beyond_checks = 0.0
     overrides = []
     for question in standing.homework.questions:
-        mark, result = standing.marks[question.id] or 0, standing.verdict.questions.get(question.id)
         if question.kind == "written":
-            written += mark
-        elif result is None:
+            continue
+        mark = standing.marks[question.id] or 0
+        result = standing.verdict.questions.get(question.id)
+        if result is None:
             if mark:
                 overrides.append(StatementLine(f"{question.id}, marked by the staff", mark))
-        else:
-            by_checks, by_grader = result.score(question.points), result.mark(question)
-            checks += by_checks
-            deductions += by_grader - by_checks
-            if mark != by_grader:
-                words = f"{question.id}, which the staff set to {shown(mark)}"
-                overrides.append(StatementLine(words, round(mark - by_grader, 2)))
+            continue
+        by_checks = result.score(question.points)
+        by_grader = result.mark(question)
+        for_checks += by_checks
+        beyond_checks += by_grader - by_checks
+        if mark != by_grader:
+            words = f"{question.id}, which the staff set to {shown(mark)}"
+            overrides.append(StatementLine(words, round(mark - by_grader, 2)))
 
-    lines = [StatementLine("Checks passed", round(checks, 2))] if standing.verdict.questions else []
-    if round(deductions, 2):
-        lines.append(
-            StatementLine("Credit beyond the checks, after deductions", round(deductions, 2))
-        )
-    lines += overrides
+    lines = []
+    if standing.verdict.questions:
+        lines.append(StatementLine("Checks passed", round(for_checks, 2)))
+    credit = round(beyond_checks, 2)
+    if credit:
+        lines.append(StatementLine("Credit beyond the checks, after deductions", credit))
+    return lines + overrides
+
+
+def _on_written_answers(standing: Standing) -> list[StatementLine]:
+    """Return one line for all written answers, or none if the homework asks for none."""
     questions = standing.homework.of_kind("written")
-    if questions:
-        is_open = any(question.id in standing.unmarked for question in questions)
-        lines.append(
-            StatementLine("Written answers" + (" so far" if is_open else ""), round(written, 2))
-        )
-    return lines
+    if not questions:
+        return []
+    words = "Written answers"
+    if any(question.id in standing.unmarked for question in questions):
+        words += " so far"
+    points = 0.0
+    for question in questions:
+        points += standing.marks[question.id] or 0
+    return [StatementLine(words, round(points, 2))]

@@ -58,7 +58,12 @@ def not_graded(grades: Grades) -> list[str]:
 
 def mark_in_words(mark: Mark) -> str:
     """Return what was given, and by whom."""
-    value = "erased" if mark.erases else shown(mark.mark) or "a comment"
+    if mark.erases:
+        value = "erased"
+    elif mark.mark is None:
+        value = "a comment"
+    else:
+        value = shown(mark.mark)
     return f"{value} from {mark.who} in {mark.sheet}"
 
 
@@ -104,7 +109,9 @@ def why_it_waits(flag: Flag) -> str:
 
 
 def _on_items(flag: Flag) -> str:
-    new, gone = flag.details["new"], flag.details["gone"]
+    """Return the end of a sentence that says how a rubric has changed."""
+    new = flag.details["new"]
+    gone = flag.details["gone"]
     if not new:
         return ", and an item that was ticked is gone"
     words = f', and has an item that its marker did not see: "{new[0].text[:60]}"'
@@ -190,16 +197,20 @@ def in_words(flag: Flag, standing: Standing) -> str:
 
 def _on_time(flag: Flag) -> str:
     """Return a question of when work came. It names no attempt, as a class often shares it."""
-    question, stated = ON_TIME[flag.kind], flag.details["stated"]
+    question = ON_TIME[flag.kind]
+    stated = flag.details["stated"]
     if stated is None:
         return f"{question}. `gpikit date` settles it"
     return f"{question}. `gpikit date STUDENT as-stated` counts it as {late_by(stated)}"
 
 
 def _on_attempts(flag: Flag, standing: Standing) -> str:
+    """Return a flag about whose an attempt is, or about which attempt counts."""
     attempts: list[Attempt] = flag.details.get("attempts") or [flag.details["attempt"]]
-    attempt, student = attempts[0], shlex.quote(standing.id)
-    number, verdict = attempt.number, attempt.verdict
+    attempt = attempts[0]
+    number = attempt.number
+    verdict = attempt.verdict
+    student = shlex.quote(standing.id)
     either = _either(f"{each.number} ({each.upload.origin})" for each in attempts)
     match flag.kind:
         case FlagKind.OWNER_IN_DOUBT:
@@ -241,7 +252,8 @@ def _either(choices: Iterable[object]) -> str:
 
 
 def _few(details: Mapping[str, Any]) -> str:
+    """Return a flag's questions by name, or their number if they are many."""
     questions = details["questions"]
-    return (
-        ", ".join(questions) if len(questions) <= MOST_QUESTIONS else f"{len(questions)} questions"
-    )
+    if len(questions) > MOST_QUESTIONS:
+        return f"{len(questions)} questions"
+    return ", ".join(questions)

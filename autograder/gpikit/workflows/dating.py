@@ -10,41 +10,58 @@ from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 from .update import Update
 
-ALL, ON_TIME, AS_STATED = "all", "on-time", "as-stated"
+ALL = "all"
+ON_TIME = "on-time"
+AS_STATED = "as-stated"
 
 
 def date(update: Update, student: str, when: str, number: int | None) -> tuple[int, list[str]]:
-    """Return how many attempts were dated, and the students for whom no time is stated."""
-    grades, word = update.grades, when.strip().casefold().replace(" ", "-")
-    time = "" if word in (ON_TIME, AS_STATED) else _moment(when, grades.homework.late)
+    """Date attempts. Return how many were dated, and the students for whom no time is stated."""
+    grades = update.grades
+    word = when.strip().casefold().replace(" ", "-")
+    time = ""
+    if word not in (ON_TIME, AS_STATED):
+        time = _moment(when, grades.homework.late)
     if number is not None and (student == ALL or word == AS_STATED):
         raise KitError("--attempt takes one student, and a time or `on-time`.")
-    datings, left = {}, []
+
+    datings = {}  # by attempt, so that a group's is dated once
+    left = []
     for standing in _students(grades, student):
         attempt = _attempt(grades, standing, number)
-        days: int | None = 0
+        days = 0
+        is_a_draft = False
         if word == AS_STATED:
+            if standing.lateness.stated is None:
+                left.append(standing.id)
+                continue
             days = standing.lateness.stated
-        if days is None:
-            left.append(standing.id)
-            continue
-        is_a_draft = word == AS_STATED and standing.lateness.is_a_draft
-        same_work = [a for a in standing.attempts if a is attempt or a.has_same_work(attempt)]
-        said = [dating for each in same_work for dating in each.datings]
-        if {(d.time, d.days, d.of_a_draft) for d in said} != {(time, days, is_a_draft)}:
+            is_a_draft = standing.lateness.is_a_draft
+        earlier = _datings_of_the_same_work(attempt, standing)
+        said_before = {(dating.time, dating.days, dating.of_a_draft) for dating in earlier}
+        if said_before != {(time, days, is_a_draft)}:
             datings[attempt] = Dating(
                 attempt=attempt.id,
                 time=time,
                 days=days,
                 of_a_draft=is_a_draft,
-                replaces=tuple(dating.id for dating in said),
+                replaces=tuple(dating.id for dating in earlier),
             )
     if datings:
         update.record(f"date {student} {when}", [named(dating) for dating in datings.values()])
     return len(datings), left
 
 
+def _datings_of_the_same_work(attempt: Attempt, standing: Standing) -> list[Dating]:
+    datings: list[Dating] = []
+    for own in standing.attempts:
+        if own is attempt or own.has_same_work(attempt):
+            datings += own.datings
+    return datings
+
+
 def _waits(standing: Standing) -> bool:
+    """Return whether this student's total waits for a person to date the work."""
     return standing.lateness.waits is not None and standing.lateness.waits.command == "date"
 
 
@@ -55,6 +72,7 @@ def _students(grades: Grades, student: str) -> list[Standing]:
 
 
 def _attempt(grades: Grades, standing: Standing, number: int | None) -> Attempt:
+    """Return the attempt to date: the one of this number, or else the one that counts."""
     if standing.attempt is None:
         raise KitError(f"{standing.id} has handed nothing in.")
     if number is not None:

@@ -23,7 +23,8 @@ from .update import Update
 
 def choose(update: Update, student: str, number: int) -> None:
     """Make one of a student's attempts the one that counts."""
-    standing, attempt = update.grades.the(student), update.grades.numbered(number)
+    standing = update.grades.the(student)
+    attempt = update.grades.numbered(number)
     if attempt not in standing.attempts:
         own = ", ".join(str(attempt.number) for attempt in standing.attempts) or "none"
         raise KitError(f"Attempt {number} is not {standing.id}'s, who has: {own}.")
@@ -34,7 +35,11 @@ def choose(update: Update, student: str, number: int) -> None:
 
 
 def _choices_of(attempts: Iterable[Attempt]) -> tuple[str, ...]:
-    return tuple(id for attempt in attempts for id in attempt.choices)
+    """Return the ids of the decisions that chose any of these attempts."""
+    ids: list[str] = []
+    for attempt in attempts:
+        ids += attempt.choices
+    return tuple(ids)
 
 
 def assign(update: Update, number: int, students: Sequence[str], new: bool) -> None:
@@ -60,12 +65,12 @@ def _new_owners(grades: Grades, attempt: Attempt, names: Sequence[str]) -> tuple
 
 
 def _owner(grades: Grades, attempt: Attempt, name: str) -> Person:
+    """Return the known person whom this name means, as an owner for the attempt."""
     if not grades.now_called(name):
         # Someone whose only attempt has been assigned away is still a student.
-        for other in grades.attempts.values():
-            for sender in other.upload.senders if other.is_assigned else ():
-                if plain(sender.id) == plain(name):
-                    return sender
+        sender = _sender_of_assigned_work(grades, name)
+        if sender is not None:
+            return sender
     if not grades.called(name):
         raise KitError(f'There is no student "{name}". To add one, pass --new.')
     student = grades.the(name).student
@@ -74,6 +79,15 @@ def _owner(grades: Grades, attempt: Attempt, name: str) -> Person:
         suspects = ", ".join(grades.by_student[suspect].id for suspect in attempt.suspects)
         raise KitError(f"Name its owner by their own id ({suspects}?), or add them with --new.")
     return student.person
+
+
+def _sender_of_assigned_work(grades: Grades, name: str) -> Person | None:
+    for attempt in grades.attempts.values():
+        if attempt.is_assigned:
+            for sender in attempt.upload.senders:
+                if plain(sender.id) == plain(name):
+                    return sender
+    return None
 
 
 def drop_student(update: Update, student: str) -> None:
@@ -90,8 +104,9 @@ def drop_student(update: Update, student: str) -> None:
 
 def drop_attempt(update: Update, number: int) -> None:
     """Leave one attempt out of all results."""
-    if any(a.number == number and a.was_dropped for a in update.grades.all_attempts.values()):
-        return
+    for known in update.grades.all_attempts.values():
+        if known.number == number and known.was_dropped:
+            return
     attempt = update.grades.numbered(number)
     drop = Drop(attempts=(attempt.id,), replaces=_choices_of([attempt]))
     update.record(f"drop --attempt {number}", [named(drop)])
@@ -111,6 +126,7 @@ def undo(homework: Homework, out: Path, number: int | None) -> tuple[int, Step, 
 
 
 def _last_step(ledger: Ledger) -> Step:
+    """Return the step that a bare `gpikit undo` takes back."""
     if was_just_merged(ledger):
         raise KitError(
             "A merge is not undone as a whole, since its steps are other people's work. "

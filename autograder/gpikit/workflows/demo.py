@@ -1,48 +1,67 @@
 """A synthetic class, made from the model answers and the catalogue of mistakes."""
 
-import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..course.homework import Homework
 from ..course.known_mistakes import first_form
 from ..course.lesson import Cell, Lesson, notebook_bytes
 from ..course.problems import Store
 
+# The mistakes of each student who makes any. A second one is charged on its own.
 MISTAKEN = (
-    *("improve-no-tolerance", "improve-no-tolerance", "improve-no-tolerance", "check-nan"),
-    *("modified-stops-on-policy", "modified-stops-on-policy", "iteration-gamma-not-passed"),
-    *("evaluate-transposed", "q-no-discount", "iteration-history-length", "iteration-capped"),
+    ["improve-no-tolerance", "check-nan"],
+    ["improve-no-tolerance"],
+    ["improve-no-tolerance"],
+    ["check-nan"],
+    ["modified-stops-on-policy", "q-no-discount"],
+    ["modified-stops-on-policy"],
+    ["iteration-gamma-not-passed"],
+    ["evaluate-transposed"],
+    ["q-no-discount"],
+    ["iteration-history-length"],
+    ["iteration-capped"],
 )
-RIGHT = 6
-SIZE = RIGHT + len(MISTAKEN) + 3
+RIGHT = 6  # students whose code is right
+ODD = 3  # one has an endless loop, one a blank notebook, and one no notebook at all
+SIZE = RIGHT + len(MISTAKEN) + ODD
+ENDLESS_CELL: Cell = {
+    "cell_type": "code",
+    "id": "scratch",
+    "metadata": {},
+    "execution_count": None,
+    "outputs": [],
+    "source": "while True:\n    pass",
+}
 
 
 def student_id(number: int) -> str:
+    """Return the id of a synthetic student. They are numbered from 1."""
     return f"sample-{number:02}"
 
 
 def sample_class(homework: Homework) -> Iterator[tuple[str, bytes]]:
-    """File names and contents. Each student works on their own variant."""
-    store, answers = Store(homework), homework.answers
-    made = (first_form(answers, id) for id in MISTAKEN)
-    wrong = [{form.mistake.question: form.source} for form in made]
-    # Two students make a second mistake, which is charged on its own.
-    wrong[0], wrong[4] = wrong[0] | wrong[3], wrong[4] | wrong[8]
-    styles = random.Random(0).sample(list(answers.styles.values())[5:], RIGHT - 1)
-    numbers = itertools.count(1)
+    """Yield the name and the contents of each student's file. Each works on their own variant."""
+    store = Store(homework)
+    students = [student_id(number) for number in range(1, SIZE + 1)]
+    *solvers, looping, blank, unreadable = students
 
-    def lesson() -> tuple[str, Lesson]:
-        student = student_id(next(numbers))
-        return f"{student}.ipynb", Lesson(homework, store.current(student) or store.shared)
+    def lesson_of(student: str) -> Lesson:
+        return Lesson(homework, store.current(student) or store.shared)
 
-    for own in [{}, *styles, *wrong]:
-        name, theirs = lesson()
-        yield name, notebook_bytes(theirs.solved(own))
-    name, theirs = lesson()
-    scratch: Cell = {"cell_type": "code", "id": "scratch", "metadata": {}, "execution_count": None}
-    scratch |= {"outputs": [], "source": "while True:\n    pass"}
-    yield name, notebook_bytes([*theirs.solved(), scratch])
-    name, theirs = lesson()
-    yield name, notebook_bytes(theirs.filled({}))
-    yield lesson()[0], b"%PDF-1.7 stands for a PDF that was renamed"
+    for student, code in zip(solvers, _code_of_solvers(homework), strict=True):
+        yield f"{student}.ipynb", notebook_bytes(lesson_of(student).solved(code))
+    yield f"{looping}.ipynb", notebook_bytes([*lesson_of(looping).solved(), ENDLESS_CELL])
+    yield f"{blank}.ipynb", notebook_bytes(lesson_of(blank).filled({}))
+    yield f"{unreadable}.ipynb", b"%PDF-1.7 stands for a PDF that was renamed"
+
+
+def _code_of_solvers(homework: Homework) -> Iterator[Mapping[str, str]]:
+    """Yield what each student has in place of model answers: nothing, a style, or mistakes."""
+    answers = homework.answers
+    yield {}
+    styles = list(answers.styles.values())[5:]
+    yield from random.Random(0).sample(styles, RIGHT - 1)
+    for ids in MISTAKEN:
+        forms = [first_form(answers, id) for id in ids]
+        yield {form.mistake.question: form.source for form in forms}

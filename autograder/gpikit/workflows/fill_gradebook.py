@@ -1,4 +1,4 @@
-"""`gpikit gradebook`."""
+"""`gpikit gradebook`: the totals go into a copy of the export, which also counts as a roster."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from ..common.files import write_whole
 from ..course.homework import Homework
 from ..ledger.facts import ColumnChoice, Fact, named
 from ..ledger.grades import Grades
-from ..reports.gradebook import Filled, Wishes, fill_gradebook
+from ..reports.gradebook import Filled, Wishes, column_choices, fill_gradebook
 from . import intake
 from .summary import Summary
 from .update import GRADEBOOK, updating
@@ -30,12 +30,10 @@ def write_gradebook(
         intake.refuse_foreign_worksheets(informed)
         if intake.is_contradicted(roster, informed):
             # The export that is being filled in is the likeliest to be the newest.
-            if _totals(update.supposing([intake.as_the_latest(roster, informed)])) != _totals(
-                informed
-            ):
-                raise KitError(
-                    intake.on_a_contradicted_roster(export) + " Otherwise export it anew."
-                )
+            if_newest = update.supposing([intake.as_the_latest(roster, informed)])
+            if _totals(if_newest) != _totals(informed):
+                advice = intake.on_a_contradicted_roster(export)
+                raise KitError(f"{advice} Otherwise export it anew.")
         filled = fill_gradebook(export, informed, wishes)
         facts: list[Fact] = []
         # If it changes a total, every other page must agree with the gradebook.
@@ -45,7 +43,8 @@ def write_gradebook(
             facts += _column_choice(informed, filled)
         if facts:
             # A column alone changes no total, so it is no step that `undo` should take back.
-            update.record(f"gradebook {export}" if roster in facts else "", facts)
+            command = f"gradebook {export}" if roster in facts else ""
+            update.record(command, facts)
     write_whole(out / GRADEBOOK, filled.data)
     return filled, update.summary
 
@@ -68,7 +67,8 @@ def _totals(grades: Grades) -> dict[str, tuple[float | None, bool]]:
 
 
 def _column_choice(grades: Grades, filled: Filled) -> list[ColumnChoice]:
-    earlier = [c for c in grades.log.decisions(ColumnChoice) if c.system == filled.system]
+    """Return the fact that this column was chosen, unless the ledger says so already."""
+    earlier = column_choices(grades, filled.system)
     if [choice.title for choice in earlier] == [filled.title]:
         return []
     replaces = tuple(choice.id for choice in earlier)

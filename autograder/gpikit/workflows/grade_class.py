@@ -17,7 +17,7 @@ from ..grading.judge import Earlier, Judge
 from ..grading.verdict import Status, Verdict
 from ..ledger.attempts import Attempt
 from ..ledger.database import Ledger
-from ..ledger.facts import Fact, Keys
+from ..ledger.facts import Fact, Keys, Roster
 from ..ledger.grades import Grades
 from ..ledger.grades_folder import opened
 from ..ledger.results import names_of
@@ -33,12 +33,16 @@ COMMIT_SECONDS = 2  # an interruption loses at most this much grading
 
 
 class Job(NamedTuple):
+    """One attempt to grade, as it is sent to a process."""
+
     upload: Upload
     names: list[str]  # under which its owners may have a variant
     earlier: Earlier | None
 
 
 class Done(NamedTuple):
+    """What grading one attempt came to."""
+
     attempt: str
     verdict: Verdict
     answers: Stored = Stored()  # nothing, if they are stored already
@@ -46,6 +50,8 @@ class Done(NamedTuple):
 
 @dataclass
 class GradeRequest:
+    """What `gpikit grade` was asked to take in, and how it is to grade."""
+
     paths: Sequence[Path] = ()
     roster: Path | None = None
     layout: Layout | None = None
@@ -83,7 +89,8 @@ def grade_class(homework: Homework, out: Path, request: GradeRequest) -> Summary
 
 def _take_in_keys(update: Update, these_keys: bool) -> None:
     """Make sure that the ledger holds the build that is about to be graded with."""
-    ledger, grades = update.ledger, update.grades
+    ledger = update.ledger
+    grades = update.grades
     build = build_to_grade_with(grades.keying, grades.homework, ledger, these_keys)
     update.released = builds_in(grades.homework.release)
     if any(keys.id == build.id for keys in ledger.log.facts(Keys)):
@@ -96,31 +103,45 @@ def _take_in_keys(update: Update, these_keys: bool) -> None:
 
 def _take_in(update: Update, request: GradeRequest) -> set[str]:
     """Store the roster and the attempts, and return the ids of all attempts that were named."""
-    ledger, grades = update.ledger, update.grades
-    facts: list[Fact] = []
-    uploads: list[Upload] = []
+    rosters: list[Roster] = []
     if request.roster:
-        roster = intake.roster_in(request.roster, grades)
-        if intake.is_contradicted(roster, grades) and request.latest:
-            roster = intake.as_the_latest(roster, grades)
-        elif intake.is_contradicted(roster, grades):
-            update.summary.notes.append(intake.on_a_contradicted_roster(request.roster))
-        facts.append(roster)
+        rosters.append(_read_roster(update, request.roster, request.latest))
+    uploads: list[Upload] = []
     if request.paths:
-        is_new_roster = bool(facts) and facts[0] not in grades.rosters
-        known = update.supposing(facts).owners if is_new_roster else grades.owners
-        reader = Reader(grades.homework, known.knows, ledger.keep, request.layout)
-        skip = intake.not_submissions(grades.homework, update.out, request.roster)
-        uploads = reader.uploads(request.paths, skip)
-        where = ", ".join(map(str, request.paths))
-        intake.require_this_assignment(uploads, where, grades.homework, ledger.fetch)
-        facts += uploads
+        uploads = _read_uploads(update, request, rosters)
+    facts: list[Fact] = [*rosters, *uploads]
     if request.latest:
         facts += intake.orders_for_latest(uploads, update.supposing(facts))
     if facts:
-        ledger.record(_command(request), facts)
+        update.ledger.record(_command(request), facts)
         intake.refuse_foreign_worksheets(update.grades)
     return {upload.id for upload in uploads}
+
+
+def _read_roster(update: Update, path: Path, is_latest: bool) -> Roster:
+    """Return the roster to store. If a later one is believed instead, the summary says so."""
+    grades = update.grades
+    roster = intake.roster_in(path, grades)
+    if intake.is_contradicted(roster, grades):
+        if is_latest:
+            return intake.as_the_latest(roster, grades)
+        update.summary.notes.append(intake.on_a_contradicted_roster(path))
+    return roster
+
+
+def _read_uploads(update: Update, request: GradeRequest, rosters: list[Roster]) -> list[Upload]:
+    """Return the uploads in the paths. Rosters that come with them help to say whose they are."""
+    ledger = update.ledger
+    grades = update.grades
+    known = grades.owners
+    if any(roster not in grades.rosters for roster in rosters):
+        known = update.supposing(rosters).owners
+    reader = Reader(grades.homework, known.knows, ledger.keep, request.layout)
+    skip = intake.not_submissions(grades.homework, update.out, request.roster)
+    uploads = reader.uploads(request.paths, skip)
+    where = ", ".join(map(str, request.paths))
+    intake.require_this_assignment(uploads, where, grades.homework, ledger.fetch)
+    return uploads
 
 
 def _command(request: GradeRequest) -> str:
@@ -136,14 +157,16 @@ def _in_need_of_grading(
     grades: Grades, named: set[str], request: GradeRequest, summary: Summary
 ) -> list[Attempt]:
     """Return the attempts to run, and note in the summary what becomes of the others."""
-    store, found = Store(grades.homework), []
+    store = Store(grades.homework)
+    found = []
     for attempt in grades.attempts.values():
         is_asked_for = attempt.id in named or not request.paths
         is_due = _is_due(attempt) or (is_asked_for and _may_go_better(attempt, request))
         if not attempt.upload.has_files or not (is_due or is_asked_for):
             continue
         problem = attempt.verdict.problem
-        if problem and problem not in store.filed and problem != store.shared.code:
+        is_problem_lost = problem and problem not in store.filed and problem != store.shared.code
+        if is_problem_lost:
             cause = f"its problem {problem} is no longer in {store.staff}. Restore that folder"
             summary.failures.append(_failure(attempt, grades, cause))
         elif is_due:
@@ -165,7 +188,9 @@ def _may_go_better(attempt: Attempt, request: GradeRequest) -> bool:
     """Return whether its result depends on how it was run, as when a library was missing."""
     verdict = attempt.verdict
     was_hindered = any(result.obstacle for result in verdict.questions.values())
-    return (was_hindered and not request.paths) or (request.confined and not verdict.confined)
+    if was_hindered and not request.paths:
+        return True
+    return request.confined and not verdict.confined
 
 
 def _failure(attempt: Attempt, grades: Grades, cause: str) -> str:
@@ -176,26 +201,33 @@ def _failure(attempt: Attempt, grades: Grades, cause: str) -> str:
 def _mark_a_troubled_regrade(update: Update) -> None:
     """Make a regrade that went wrong a step, so that `undo` does not take back the one before."""
     homework = update.grades.homework
-    edits = update.released and unbuilt_edits(homework, update.released[-1])
-    if edits or update.summary.failures or update.summary.statuses:
+    has_unbuilt_edits = update.released and unbuilt_edits(homework, update.released[-1])
+    if has_unbuilt_edits or update.summary.failures or update.summary.statuses:
         with update.ledger.transaction():
             update.ledger.add_step(update.ledger.new_step("grade"))
 
 
 def _job(attempt: Attempt, confined: bool) -> Job:
-    result, verdict = attempt.result, attempt.verdict
-    earlier = None
-    if result and result.keys and attempt.stale and result.variants == attempt.variants:
-        if verdict.confined == confined:
-            earlier = Earlier(verdict, attempt.stale, result.keys)
-    return Job(attempt.upload, names_of(attempt), earlier)
+    return Job(attempt.upload, names_of(attempt), _result_to_build_on(attempt, confined))
+
+
+def _result_to_build_on(attempt: Attempt, confined: bool) -> Earlier | None:
+    """Return the attempt's last result, if only its stale questions need grading again."""
+    result = attempt.result
+    if not result or not result.keys or not attempt.stale:
+        return None
+    if result.variants != attempt.variants or attempt.verdict.confined != confined:
+        return None
+    return Earlier(attempt.verdict, attempt.stale, result.keys)
 
 
 def _grade(
     attempts: Sequence[Attempt], judge: Judge, update: Update, request: GradeRequest
 ) -> None:
     """Run the attempts, and store the results as they come."""
-    grades, ledger, summary = update.grades, update.ledger, update.summary
+    grades = update.grades
+    ledger = update.ledger
+    summary = update.summary
     jobs = [_job(attempt, request.confined) for attempt in attempts]
     if min(request.jobs, len(jobs)) > 1:
         judge.server.close()  # each process starts its own
@@ -211,7 +243,8 @@ def _grade(
         waiting.append(done)
         if time.monotonic() > last_stored + COMMIT_SECONDS:
             _store(waiting, grades, ledger)
-            waiting, last_stored = [], time.monotonic()
+            waiting = []
+            last_stored = time.monotonic()
     if waiting:
         _store(waiting, grades, ledger)
 
@@ -229,6 +262,8 @@ def _store(results: Sequence[Done], grades: Grades, ledger: Ledger) -> None:
 
 @dataclass
 class _Grader:
+    """Grades one job at a time, in whichever process it is called."""
+
     judge: Judge
     path: Path
     ledgers: dict[int, Ledger] = field(default_factory=dict)  # a connection cannot cross a fork
@@ -236,7 +271,8 @@ class _Grader:
     def __call__(self, job: Job) -> Done:
         if os.getpid() not in self.ledgers:
             self.ledgers[os.getpid()] = Ledger(self.path)
-        judge, fetch = self.judge, self.ledgers[os.getpid()].fetch
+        fetch = self.ledgers[os.getpid()].fetch
+        judge = self.judge
         verdict, work = judge.grade_upload(job.upload, fetch, job.names, job.earlier)
         if not work:
             return Done(job.upload.id, verdict)
@@ -245,12 +281,12 @@ class _Grader:
             return Done(job.upload.id, verdict)
         variant = judge.store.by_code(verdict.problem)
         problem = variant.problem if variant else None
-        return Done(
-            job.upload.id, verdict, reading_of(work, judge.homework, judge.handout, problem)
-        )
+        reading = reading_of(work, judge.homework, judge.handout, problem)
+        return Done(job.upload.id, verdict, reading)
 
     def _reads_the_same(self, verdict: Verdict, earlier: Earlier) -> bool:
         """Return whether markers are to be shown just what they were shown before."""
-        old, functions = earlier.verdict, self.judge.homework.functions
+        old = earlier.verdict
+        functions = self.judge.homework.functions
         same_file = (old.source, old.problem) == (verdict.source, verdict.problem)
         return same_file and all(question in functions for question in earlier.stale)

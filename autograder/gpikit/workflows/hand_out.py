@@ -22,7 +22,8 @@ from .update import BY_HAND, FEEDBACK, Update
 
 def write_feedback(update: Update, public: bool) -> Returns:
     """Write the zip to upload, and the files of those whom it cannot reach."""
-    out, found = update.out, returns(update.grades, update.ledger.fetch, public)
+    out = update.out
+    found = returns(update.grades, update.ledger.fetch, public)
     update.exporting = "feedback"
     with _new_zip(out / FEEDBACK) as archive:
         for name, make in found.zipped.items():
@@ -36,20 +37,37 @@ def write_feedback(update: Update, public: bool) -> Returns:
 def write_shares(update: Update, ids: Sequence[str], parts: int) -> list[Path]:
     """Write one file for each marker, and return their paths."""
     grades = update.grades
-    known = [question.id for question in grades.homework.questions]
-    for id in set(ids).difference(known):
-        raise KitError(f'There is no question "{id}". Choose from: {", ".join(known)}.')
-    questions = [q for q in grades.homework.questions if q.id in ids or not ids]
-    readings, turns, paths = readings_of(grades, update.ledger.fetch), _turns(grades), []
+    questions = _questions_named(ids, grades.homework.questions)
+    readings = readings_of(grades, update.ledger.fetch)
+    turns = _turns(grades)
+    paths = []
     for part in range(parts):
         own = {}
         for standing, reading in readings.items():
             attempts = standing.attempts + standing.withdrawn
-            if min(turns[attempt.id] for attempt in attempts) % parts == part:
+            first_turn = min(turns[attempt.id] for attempt in attempts)
+            if first_turn % parts == part:
                 own[standing] = reading
-        name = "-".join([*dict.fromkeys(ids), *([f"{part + 1}-of-{parts}"] if parts > 1 else [])])
-        paths.append(_write_share(update, own, questions, name or "all"))
+        paths.append(_write_share(update, own, questions, _share_name(ids, part, parts)))
     return paths
+
+
+def _questions_named(ids: Sequence[str], questions: Sequence[Question]) -> Sequence[Question]:
+    """Return the questions with these ids, or all of them if no id is given."""
+    if not ids:
+        return questions
+    known = [question.id for question in questions]
+    for id in ids:
+        if id not in known:
+            raise KitError(f'There is no question "{id}". Choose from: {", ".join(known)}.')
+    return [question for question in questions if question.id in ids]
+
+
+def _share_name(ids: Sequence[str], part: int, parts: int) -> str:
+    words = list(dict.fromkeys(ids))  # each one once
+    if parts > 1:
+        words.append(f"{part + 1}-of-{parts}")
+    return "-".join(words) or "all"
 
 
 def _turns(grades: Grades) -> dict[str, int]:
@@ -69,24 +87,38 @@ def _write_share(
     update: Update, readings: Mapping[Standing, Reading], questions: Sequence[Question], name: str
 ) -> Path:
     """Write one page or, if its pictures are too many for that, a zip of the page and them."""
-    grades, course_id, fetch = update.grades, update.ledger.course_id, update.ledger.fetch
-    answers = [r.answers[q.id] for r in readings.values() for q in questions if q.id in r.answers]
-    pictures = pictures_in(answer.html for answer in answers)
-    alone, zipped = (update.out / "shares" / f"{name}.{ending}" for ending in ("html", "zip"))
-    if fit_in_a_page(pictures):
-        write_whole(
-            alone, marking_page(grades, course_id, readings, questions, embedding(fetch), name)
-        )
+    fetch = update.ledger.fetch
+    pictures = pictures_in(_html_of_answers(readings, questions))
+    fits = fit_in_a_page(pictures)
+    page = marking_page(
+        update.grades,
+        update.ledger.course_id,
+        readings,
+        questions,
+        addressing=embedding(fetch) if fits else linking(),
+        share=name,
+    )
+    alone = update.out / "shares" / f"{name}.html"
+    zipped = update.out / "shares" / f"{name}.zip"
+    if fits:
+        write_whole(alone, page)
         zipped.unlink(missing_ok=True)
         return alone
     with _new_zip(zipped) as archive:
-        archive.writestr(
-            alone.name, marking_page(grades, course_id, readings, questions, linking(), name)
-        )
+        archive.writestr(alone.name, page)
         for picture in pictures:
             archive.writestr(f"{FOLDER}/{picture}", fetched(picture, fetch), zipfile.ZIP_STORED)
     alone.unlink(missing_ok=True)
     return zipped
+
+
+def _html_of_answers(
+    readings: Mapping[Standing, Reading], questions: Sequence[Question]
+) -> Iterator[str]:
+    for reading in readings.values():
+        for question in questions:
+            if question.id in reading.answers:
+                yield reading.answers[question.id].html
 
 
 @contextlib.contextmanager
@@ -103,14 +135,15 @@ def _new_zip(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def write_code(update: Update, folder: Path) -> int:
-    """Without the handout's own cells, which every student has."""
+    """Write a script of each student's own code, and return how many there are.
+
+    The handout's own cells, which every student has, are left out.
+    """
     shutil.rmtree(folder, ignore_errors=True)
-    readings = {
-        standing: own.code
-        for standing, own in readings_of(update.grades, update.ledger.fetch).items()
-        if own.code
-    }
-    for standing, code in readings.items():
-        text = "\n\n\n".join(listing.source for listing in code) + "\n"
-        write_whole(folder / f"{folder_name(standing.id)}.py", text.encode())
-    return len(readings)
+    count = 0
+    for standing, reading in readings_of(update.grades, update.ledger.fetch).items():
+        if reading.code:
+            text = "\n\n\n".join(listing.source for listing in reading.code) + "\n"
+            write_whole(folder / f"{folder_name(standing.id)}.py", text.encode())
+            count += 1
+    return count

@@ -23,8 +23,12 @@ from ..submissions.upload import Upload
 def roster_in(path: Path, grades: Grades) -> Roster:
     """Return the roster in this file, as a correction of those that the ledger holds."""
     origin = str(path).encode(errors="replace").decode()
-    roster = roster_of(tuple(read_roster(path)), origin, tuple(r.id for r in grades.rosters))
-    return next((held for held in grades.rosters if held.id == roster.id), roster)
+    follows = tuple(held.id for held in grades.rosters)
+    roster = roster_of(tuple(read_roster(path)), origin, follows)
+    for held in grades.rosters:
+        if held.id == roster.id:
+            return held
+    return roster
 
 
 def is_contradicted(roster: Roster, grades: Grades) -> bool:
@@ -36,13 +40,16 @@ def is_contradicted(roster: Roster, grades: Grades) -> bool:
         return False
     said = {person.ids: _about(person) for person in roster.people}
     for later in grades.rosters:
-        if roster.id in later.follows:
-            if any(said.get(p.ids, _about(p)) != _about(p) for p in later.people):
+        if roster.id not in later.follows:
+            continue
+        for person in later.people:
+            if person.ids in said and said[person.ids] != _about(person):
                 return True
     return False
 
 
 def _about(person: Person) -> object:
+    """Return those parts of a roster's row that can change a total."""
     return person.groups, person.handed_in, timeliness_in(person.status), person.due
 
 
@@ -88,7 +95,9 @@ def require_this_assignment(
 
 def refuse_foreign_worksheets(grades: Grades) -> None:
     """Raise KitError if a Moodle worksheet and the download are of different assignments."""
-    senders = [sender for attempt in grades.attempts.values() for sender in attempt.senders]
+    senders: list[Person] = []
+    for attempt in grades.attempts.values():
+        senders += attempt.senders
     for roster in grades.rosters:
         if moodle.is_another_assignments(roster.people, senders):
             raise KitError(
@@ -104,13 +113,20 @@ def orders_for_latest(uploads: Sequence[Upload], grades: Grades) -> Iterator[Ord
     for standing in grades.everyone:
         named_now = [attempt for attempt in standing.attempts if attempt.id in ids]
         others = [attempt for attempt in standing.attempts if attempt.id not in ids]
-        after = later_than(standing.attempts) if named_now and others else {}
+        if not named_now or not others:
+            continue
+        after = later_than(standing.attempts)
         for later in named_now:
             for earlier in others:
-                if later not in after[earlier] or earlier in after[later]:
+                is_settled = later in after[earlier] and earlier not in after[later]
+                if not is_settled:
                     yield _order(earlier, later, said)
 
 
 def _order(earlier: Attempt, later: Attempt, said: Sequence[Order]) -> Order:
-    contrary = [o.id for o in said if (o.earlier, o.later) == (later.id, earlier.id)]
+    """Return the fact that these came in this order, in place of any that says the opposite."""
+    contrary = []
+    for order in said:
+        if order.earlier == later.id and order.later == earlier.id:
+            contrary.append(order.id)
     return named(Order(earlier=earlier.id, later=later.id, replaces=tuple(contrary)))

@@ -25,6 +25,7 @@ from ..ledger.database import Ledger
 from ..ledger.facts import Keys
 from ..ledger.grades import Grades
 from ..ledger.keying import Keying
+from ..ledger.log import Log, Step
 from ..release.inherited import first_build
 
 
@@ -84,30 +85,40 @@ def keys_fact(build: Build, homework: Homework, ledger: Ledger) -> Keys:
     return Keys(id=build.id, build=build, archives=archives)
 
 
+def _step_that_undid(build: Build, log: Log) -> Step | None:
+    """Return the step in force that took back the grading with this build, if there is one."""
+    if not any(keys.id == build.id for keys in log.ever(Keys)):
+        return None
+    graded = log.step_with(build.id)
+    for step in log.in_force:
+        if graded.id in step.undoes:
+            return step
+    return None
+
+
 def notes_on_keys(grades: Grades, released: list[Build]) -> list[str]:
     """Return how the keys that count differ from what the instructor may think that they are."""
-    homework, log = grades.homework, grades.log
-    build, name = homework.build, homework.name
+    homework = grades.homework
+    build = homework.build
+    name = homework.name
     if not build or not released:
         return []
     notes = []
     newest = released[-1]
-    if edits := unbuilt_edits(homework, newest):
+    edits = unbuilt_edits(homework, newest)
+    if edits:
         notes.append(
             f"Edits that are not built, and so do not count: {', '.join(edits)}. "
             f"To use them, run `gpikit build {name}` and then `gpikit grade`."
         )
     if newest.edition == build.edition or grades.keying.conflict:
         return notes
-    is_known = any(keys.id == newest.id for keys in log.ever(Keys))
-    undos = [
-        step for step in log.in_force if is_known and log.step_with(newest.id).id in step.undoes
-    ]
-    if undos:
+    undo = _step_that_undid(newest, grades.log)
+    if undo:
         notes.append(
             "Grading with the last build was undone, so the keys before it count. Correct the "
             "questions and build again, or restore it with "
-            f"`gpikit undo {log.numbers[undos[0].id]}`."
+            f"`gpikit undo {grades.log.numbers[undo.id]}`."
         )
     else:
         notes.append(

@@ -16,7 +16,7 @@ LAST_MERGED = "last merged"  # the topic of a ledger's note
 
 
 def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Summary]:
-    """Return how many steps were new. The other ledgers are not changed."""
+    """Add the steps of other ledgers, and return how many were new. Those are not changed."""
     with contextlib.ExitStack() as stack:
         files = [ledger_at(path) for path in paths]
         ledger = stack.enter_context(opened(out, homework, create=True))

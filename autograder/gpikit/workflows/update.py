@@ -21,6 +21,7 @@ from ..ledger.migrations.format_2_sheets import upgraded
 from ..ledger.replay import replay
 from ..ledger.sheets.lines import Sheet, read_sheet
 from ..ledger.sheets.news import SheetReader
+from ..reports.class_report import count_unmarked
 from ..reports.marks_sheet import marks_sheet
 from ..reports.publish import publish
 from ..reports.wording import attention_in, not_graded
@@ -29,7 +30,9 @@ from .summary import Summary, changes_between, on_terms, statements_of, terms_of
 
 TERMS = "terms"  # the topic of a ledger's note
 STATEMENTS = ".statements"  # a digest of what the folder's files say of the class
-GRADEBOOK, FEEDBACK, BY_HAND = "gradebook.csv", "feedback.zip", "feedback-by-hand"
+GRADEBOOK = "gradebook.csv"
+FEEDBACK = "feedback.zip"
+BY_HAND = "feedback-by-hand"
 EXPORTS = {"gradebook": [GRADEBOOK], "feedback": [FEEDBACK, BY_HAND]}  # by their command
 
 
@@ -37,7 +40,9 @@ class Update:
     """One command's work on a grades folder."""
 
     def __init__(self, homework: Homework, out: Path, ledger: Ledger) -> None:
-        self.out, self.ledger, self.summary = out, ledger, Summary()
+        self.out = out
+        self.ledger = ledger
+        self.summary = Summary()
         self.released = builds_in(homework.release)
         self.exporting = ""  # the command whose export is being written anew
         # Sheets that may hold marks which nobody has merged. A synced drive sets sheets aside too.
@@ -52,7 +57,7 @@ class Update:
 
     @property
     def grades(self) -> Grades:
-        """The class as it stands. The facts are replayed only if there are new ones."""
+        """Return the class as it stands. The facts are replayed only if there are new ones."""
         if self._grades is None or self._grades.log is not self.ledger.log:
             self._grades = self._replayed(self.ledger.log)
         return self._grades
@@ -68,11 +73,12 @@ class Update:
         return replay(log, self._homework, keying, list(self._unmerged_copies(log)))
 
     def _as_last_shown(self) -> Grades:
+        """Return the class under the settings that the last command used."""
         grades = self.grades
         homework = on_terms(grades.homework, self.ledger.note(TERMS))
-        return (
-            grades if homework is grades.homework else replay(grades.log, homework, grades.keying)
-        )
+        if homework is grades.homework:
+            return grades
+        return replay(grades.log, homework, grades.keying)
 
     def _read_copies_beside(self) -> Iterator[tuple[Path, set[str] | None]]:
         """Yield what each other ledger in the folder knows, or None if it cannot be read."""
@@ -95,7 +101,7 @@ class Update:
 
     def take_in_sheets(self, others: Sequence[Path] = ()) -> None:
         """Store the marks that the folder's sheet and these others add. One bad row stores none."""
-        own_bytes = self._sheet_path.read_bytes() if self._sheet_path.exists() else None
+        own_bytes = self._sheet_on_disk()
         is_broken_link = own_bytes is None and self._sheet_path.is_symlink()
         is_changed = own_bytes != self._sheet_bytes or is_broken_link
         others = [path for path in others if path.resolve() != self._sheet_path.resolve()]
@@ -104,17 +110,25 @@ class Update:
         reader = SheetReader(self.grades, self.ledger.course_id)
         own: list[Mark] = []
         if is_changed:
-            exists = own_bytes is not None or is_broken_link
-            self._sheet = self._read(self._sheet_path, OWN_SHEET) if exists else None
-            own = self._news(reader, self._sheet) if self._sheet else []
+            if own_bytes is None and not is_broken_link:
+                self._sheet = None
+            else:
+                self._sheet = self._read(self._sheet_path, OWN_SHEET)
+                own = self._news(reader, self._sheet)
         sheets = [self._read(path, self.name_of_sheet(path)) for path in others]
-        theirs = [mark for sheet in sheets for mark in self._news(reader, sheet)]
+        theirs: list[Mark] = []
+        for sheet in sheets:
+            theirs += self._news(reader, sheet)
         with self.ledger.transaction():
             if own:
                 self.ledger.record(f"marks {OWN_SHEET}", own)
             if theirs:
-                self.ledger.record(" ".join(["marks", *(sheet.name for sheet in sheets)]), theirs)
+                names = " ".join(sheet.name for sheet in sheets)
+                self.ledger.record(f"marks {names}", theirs)
         self._sheet_bytes = own_bytes
+
+    def _sheet_on_disk(self) -> bytes | None:
+        return self._sheet_path.read_bytes() if self._sheet_path.exists() else None
 
     def _read(self, path: Path, name: str) -> Sheet:
         ids = [question.id for question in self.grades.homework.assignment.questions]
@@ -122,12 +136,19 @@ class Update:
 
     def name_of_sheet(self, path: Path) -> str:
         """Return a name for a sheet that stays the same if the course folder is moved."""
-        folder, whole = self._homework.folder, path.resolve()
-        name = str(whole.relative_to(folder) if whole.is_relative_to(folder) else whole)
-        return f"./{name}" if name == OWN_SHEET else name.encode(errors="replace").decode()
+        course_folder = self._homework.folder
+        path = path.resolve()
+        if path.is_relative_to(course_folder):
+            path = path.relative_to(course_folder)
+        name = str(path)
+        if name == OWN_SHEET:
+            return f"./{name}"  # the bare name means the sheet in the grades folder
+        return name.encode(errors="replace").decode()
 
     def _news(self, reader: SheetReader, sheet: Sheet) -> list[Mark]:
-        news, summary = reader.news_in(sheet), self.summary
+        """Return the marks that a sheet adds, and note in the summary what became of its rows."""
+        news = reader.news_in(sheet)
+        summary = self.summary
         for line in news.outdated:
             summary.outdated.append(
                 f"{sheet.name}, row {line.number} ({line.name}, {line.question})"
@@ -166,41 +187,35 @@ class Update:
         """Remove what was written for uploading, so that nobody uploads an earlier mark."""
         for command, names in EXPORTS.items():
             paths = [self.out / name for name in names if (self.out / name).exists()]
-            if paths and command != self.exporting:
-                for path in paths:
-                    if path.is_dir():
-                        shutil.rmtree(path)
-                    else:
-                        path.unlink()
-                note = f"{paths[0]} was out of date, and is removed. Run `gpikit {command}` again."
-                self.summary.notes.append(note)
+            if not paths or command == self.exporting:
+                continue
+            for path in paths:
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+            note = f"{paths[0]} was out of date, and is removed. Run `gpikit {command}` again."
+            self.summary.notes.append(note)
 
     def _write_sheet(self, grades: Grades) -> None:
         data = marks_sheet(grades, self.ledger.course_id, self._sheet)
-        on_disk = self._sheet_path.read_bytes() if self._sheet_path.exists() else None
+        on_disk = self._sheet_on_disk()
         # A sheet that was saved a moment ago is left for the next command to take in.
         if on_disk == self._sheet_bytes and on_disk != data:
             write_whole(self._sheet_path.resolve(), data)
 
     def _sum_up(self, grades: Grades) -> None:
         summary = self.summary
-        summary.outdated = list(dict.fromkeys(summary.outdated))
+        summary.outdated = list(dict.fromkeys(summary.outdated))  # a sheet may be read twice
         summary.changes = changes_between(self._before, grades)
-        summary.attention, summary.not_graded = attention_in(grades), not_graded(grades)
+        summary.attention = attention_in(grades)
+        summary.not_graded = not_graded(grades)
         summary.notes += notes_on_keys(grades, self.released)
         summary.notes += self._on_other_sheets(grades)
-        by_work = {s.attempt: s for s in grades.standings if s.verdict.scored}
-        summary.to_mark = sum(len(standing.unmarked) for standing in by_work.values())
+        summary.notes += _on_work_not_held(grades)
+        scored = [standing for standing in grades.standings if standing.verdict.scored]
+        summary.to_mark = count_unmarked(scored)
         summary.unexamined = grades.unexamined
-        unknown = set()
-        for mark in grades.unowned_marks:
-            if mark.student and mark.attempt and mark.attempt not in grades.all_attempts:
-                unknown.add(mark.student)
-        if names := ", ".join(sorted(unknown)):
-            summary.notes.append(
-                f"Marks are kept for work that this ledger does not hold: {names}. They count "
-                "once you grade that work, or `gpikit merge` the ledger that has it."
-            )
 
     def _on_other_sheets(self, grades: Grades) -> Iterator[str]:
         for path in self.other_sheets:
@@ -210,10 +225,28 @@ class Update:
                     yield f"{path} has marks that are not merged. Pass it to `gpikit marks`."
 
 
+def _on_work_not_held(grades: Grades) -> Iterator[str]:
+    """Yield a note if there are marks on work that the ledger does not hold."""
+    students = set()
+    for mark in grades.unowned_marks:
+        if mark.student and mark.attempt and mark.attempt not in grades.all_attempts:
+            students.add(mark.student)
+    if students:
+        names = ", ".join(sorted(students))
+        yield (
+            f"Marks are kept for work that this ledger does not hold: {names}. They count "
+            "once you grade that work, or `gpikit merge` the ledger that has it."
+        )
+
+
 def _knowledge(log: Log) -> set[str]:
     """Return a name for each fact and each undo in a log."""
-    known = {evidence_in(fact) for step in log.steps for fact in step.facts}
-    return known | {step.id for step in log.steps if step.undoes}
+    known: set[str] = set()
+    for step in log.steps:
+        known.update(map(evidence_in, step.facts))
+        if step.undoes:
+            known.add(step.id)
+    return known
 
 
 @contextlib.contextmanager
