@@ -19,12 +19,15 @@ from .marking_items import PageItem, is_for_a_person
 from .pictures import Addressing
 
 HANDED_IN = ("handed-in.ipynb", "handed-in.py")
+# They share one scope, and the last one starts the page.
 SCRIPTS = [
     MATHJAX,
     "marking_rubric.js",
+    "marking_storage.js",
     "marking_edits.js",
     "marking_sheets.js",
     "marking_view.js",
+    "marking_actions.js",
     "marking.js",
 ]
 

@@ -1,122 +1,202 @@
-// Saving the edits as a sheet for `gpikit marks`, and loading one that was saved before.
+// Saving this browser's rows as a sheet for `gpikit marks`, and loading one that was saved before.
 
 const COLUMNS = [
-  "student", "question", "out_of", "mark", "comment", "rubric", "marker", "at", "work", "added", "line", "assignment",
+  "student", "question", "out_of", "mark", "comment", "rubric",
+  "marker", "at", "work", "added", "line", "assignment",
 ];
 
-// A spreadsheet would run a cell that begins like a formula.
+// Returns text that a spreadsheet will not run, as it would a cell that begins like a formula.
 function asText(text) {
   return /^\s*[=+@-]/.test(text) ? `'${text}` : text;
 }
 
+// Returns the text as it was before `asText`.
 function fromText(text) {
   return text.replace(/^'(?=\s*[=+@-])/, "");
 }
 
-// Each edit that is not known to be merged, with its answer.
-function allEdits() {
+// Returns every key under which a row on this student's answer may be kept.
+function allKeysOf(item) {
+  return [...item.keys, ...item.keysOfEarlierAnswers];
+}
+
+// Returns each row that is not known to be merged, with its answer.
+function allRows() {
   const found = [];
   for (const item of data.items) {
-    if (earlierEditOf(item)) found.push({item, row: earlierEditOf(item)});
-    if (editOf(item)) found.push({item, row: editOf(item)});
+    for (const row of [earlierRowOf(item), rowOf(item)]) {
+      if (row) found.push({item, row});
+    }
   }
   return found;
 }
 
+// Returns how many rows are in no sheet yet.
+function countUnsaved() {
+  return allRows().filter(({row}) => !row.saved).length;
+}
+
+// Returns a sheet's cell `comment`. An empty one would leave an earlier comment standing.
+function commentCell(row) {
+  if (row.comment.trim()) return asText(row.comment);
+  return row.hadComment ? "erase" : "";
+}
+
+// Returns one line of a CSV file.
+function csvLine(cells) {
+  const quoted = cells.map(cell => `"${String(cell).replaceAll('"', '""')}"`);
+  return `${quoted.join(",")}\r\n`;
+}
+
+// Returns the text of the sheet. Rows that name no marker get this one.
 function sheetOf(marker) {
-  const rows = [COLUMNS];
-  for (const {item, row} of allEdits()) {
+  const lines = [csvLine(COLUMNS)];
+  for (const {item, row} of allRows()) {
     const cells = {
       ...row,
       student: data.students[item.student].id,
       question: item.question,
-      comment: row.comment.trim() ? asText(row.comment) : row.hadComment ? "erase" : "",
+      comment: commentCell(row),
       marker: asText(row.marker || marker),
       assignment: data.assignment,
     };
-    rows.push(COLUMNS.map(column => cells[column]));
+    lines.push(csvLine(COLUMNS.map(column => cells[column])));
   }
-  const quoted = cell => `"${String(cell).replaceAll('"', '""')}"`;
-  return rows.map(row => `${row.map(quoted).join(",")}\r\n`).join("");
+  return lines.join("");
 }
 
+// Downloads the sheet, and notes that its rows are saved.
 function saveSheet(marker) {
+  const file = new Blob([`\ufeff${sheetOf(marker)}`], {type: "text/csv"});
+  const markerInName = marker.replace(/[^\p{L}\p{N}]+/gu, "-");
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([`\ufeff${sheetOf(marker)}`], {type: "text/csv"}));
-  link.download = `${data.sheet}-${marker.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
+  link.href = URL.createObjectURL(file);
+  link.download = `${data.sheet}-${markerInName}.csv`;
   link.click();
-  for (const {item, row} of allEdits()) {
-    const key = [...item.keys, ...item.keysOfEarlierAnswers].find(each => recallEdit(each)?.at === row.at);
+  for (const {item, row} of allRows()) {
+    const key = allKeysOf(item).find(each => recallRow(each)?.at === row.at);
     remember(key, {...row, marker: row.marker || marker, saved: true});
   }
 }
 
-// The rows of a sheet, by the titles of its columns. A spreadsheet may have saved it again.
-function rowsIn(text) {
+// Returns the cells of a CSV file, line by line. A spreadsheet may have changed its separator.
+function tableIn(text) {
   const separator = /[,;\t]/.exec(text)?.[0] ?? ",";
-  const cell = new RegExp(`(?:"((?:[^"]|"")*)"|([^${separator}\\r\\n]*))(${separator}|\\r\\n?|\\n|$)`, "gy");
+  const quotedCell = '"((?:[^"]|"")*)"';
+  const bareCell = `([^${separator}\\r\\n]*)`;
+  const endOfCell = `(${separator}|\\r\\n?|\\n|$)`;
+  const cell = new RegExp(`(?:${quotedCell}|${bareCell})${endOfCell}`, "gy");
   const table = [[]];
   for (const [, quoted, bare, end] of text.replace(/^\ufeff/, "").matchAll(cell)) {
     table.at(-1).push(quoted?.replaceAll('""', '"') ?? bare);
     if (end !== separator) table.push([]);
   }
-  const titles = table[0].map(title => title.trim().toLowerCase());
-  const named = cells => Object.fromEntries(COLUMNS.map(column => [column, cells[titles.indexOf(column)] ?? ""]));
-  return table.slice(1).filter(cells => cells.some(Boolean)).map(named);
+  return table;
 }
 
-function editFrom(row) {
-  const number = text => text.replace(",", ".");
-  const {rubric, at, work, added, line} = row;
-  const isErased = row.comment === "erase";
+// Returns the lines of a sheet that are not empty, each with its cells by their titles.
+function linesIn(text) {
+  const [header, ...table] = tableIn(text);
+  const titles = header.map(title => title.trim().toLowerCase());
+  const lines = [];
+  for (const cells of table) {
+    if (!cells.some(Boolean)) continue;
+    const line = {};
+    for (const column of COLUMNS) line[column] = cells[titles.indexOf(column)] ?? "";
+    lines.push(line);
+  }
+  return lines;
+}
+
+// Returns a sheet's line as the row that this browser would keep.
+function rowFrom(line) {
+  const isErased = line.comment === "erase";
   return {
-    rubric, at, work, added, line, saved: true, hadComment: isErased,
-    mark: number(row.mark), out_of: number(row.out_of), marker: fromText(row.marker),
-    comment: isErased ? "" : fromText(row.comment).replaceAll("\r\n", "\n"),
+    rubric: line.rubric,
+    at: line.at,
+    work: line.work,
+    added: line.added,
+    line: line.line,
+    saved: true,
+    hadComment: isErased,
+    mark: withPoint(line.mark),
+    out_of: withPoint(line.out_of),
+    marker: fromText(line.marker),
+    comment: isErased ? "" : fromText(line.comment).replaceAll("\r\n", "\n"),
   };
+}
+
+// Returns the key of the answer that a sheet's line is about.
+function keyOf(line) {
+  const [, attempt, answer] = /^w(?:3:)?(\w*)[:.](\w+)/.exec(line.work) ?? [];
+  return `${attempt}.${answer}.${line.question}`;
+}
+
+// Returns whether this has the parts of an item that a marker added.
+function isAddedItem(added) {
+  const hasWords = typeof added.id === "string" && typeof added.text === "string";
+  return hasWords && Number.isFinite(added.percent);
+}
+
+// Returns whether a loaded row's mark and added items can be used.
+function isSound(row) {
+  try {
+    const isMark = row.mark === "erase" || Number(row.mark) >= 0;
+    return isMark && addedIn(row).every(isAddedItem);
+  } catch {
+    return false;
+  }
+}
+
+// Returns whether the ledger has merged a loaded row already.
+function wasMerged({key, row}) {
+  return data.items.some(item => item.keys.includes(key) && item.merged.includes(row.at));
+}
+
+// Keeps the loaded rows that are newer than this browser's, and returns how many were left out.
+function keepNewer(loaded) {
+  let leftOut = 0;
+  for (const {key, row, question} of loaded) {
+    const held = recallRow(key);
+    // Another marker's row never takes the place of work that is in no sheet yet.
+    const heldStays = held && (held.at >= row.at || !held.saved);
+    if (!heldStays) {
+      remember(key, row);
+      rememberItems(question, addedIn(row));
+    } else if (held.at !== row.at) {
+      leftOut += 1;
+    }
+  }
+  return leftOut;
 }
 
 // Takes in the rows that are newer than what this browser has, and returns what to tell the marker.
 function loadSheet(text) {
-  const rows = rowsIn(text).filter(row => Date.parse(row.at) && row.work);
-  if (!rows.length) return "That is no sheet which a marking page has saved. Nothing was loaded.";
-  const other = rows.find(row => row.assignment && row.assignment !== data.assignment);
-  if (other) return `That is a sheet of ${other.assignment}, not of ${data.assignment}. Nothing was loaded.`;
-  const known = new Set(data.items.flatMap(item => [...item.keys, ...item.keysOfEarlierAnswers]));
-  const found = [];
-  for (const row of rows) {
-    const [, attempt, answer] = /^w(?:3:)?(\w*)[:.](\w+)/.exec(row.work) ?? [];
-    const key = `${attempt}.${answer}.${row.question}`, loaded = editFrom(row);
-    if (!known.has(key)) continue;
-    if (!isSound(loaded)) return `A row for ${row.question} is damaged. Nothing was loaded.`;
-    found.push({key, loaded, question: questions[row.question]});
+  const lines = linesIn(text).filter(line => Date.parse(line.at) && line.work);
+  if (!lines.length) return "That is no sheet which a marking page has saved. Nothing was loaded.";
+  const foreign = lines.find(line => line.assignment && line.assignment !== data.assignment);
+  if (foreign) {
+    return `That is a sheet of ${foreign.assignment}, not of ${data.assignment}. Nothing was loaded.`;
   }
-  let replaced = 0;
-  for (const {key, loaded, question} of found) {
-    const held = recallEdit(key);
-    // Another marker's row never takes the place of work that is in no sheet yet.
-    if (held && (held.at >= loaded.at || !held.saved)) {
-      replaced += held.at !== loaded.at;
-    } else {
-      remember(key, loaded);
-      rememberItems(question, JSON.parse(loaded.added || "[]"));
-    }
-  }
-  const wasMerged = ({key, loaded}) => data.items.some(item => item.keys.includes(key) && item.merged.includes(loaded.at));
-  const merged = found.filter(wasMerged).length;
-  return [
-    `Rows loaded: ${Math.max(0, found.length - replaced - merged)}.`,
-    merged ? `Merged already: ${merged}. If that was undone, run gpikit marks on the sheet again.` : "",
-    replaced ? `Left out, as this browser has newer or unsaved work on the answer: ${replaced}.` : "",
-    rows.length > found.length ? `Not on this page, so keep that sheet: ${rows.length - found.length}.` : "",
-  ].join(" ").trim();
-}
 
-function isSound(row) {
-  try {
-    const isItem = item => typeof item.id === "string" && typeof item.text === "string" && Number.isFinite(item.percent);
-    return JSON.parse(row.added || "[]").every(isItem) && (row.mark === "erase" || Number(row.mark) >= 0);
-  } catch {
-    return false;
+  const keysHere = new Set(data.items.flatMap(allKeysOf));
+  const loaded = [];
+  for (const line of lines) {
+    const key = keyOf(line);
+    if (!keysHere.has(key)) continue;
+    const row = rowFrom(line);
+    if (!isSound(row)) return `A row for ${line.question} is damaged. Nothing was loaded.`;
+    loaded.push({key, row, question: questions[line.question]});
   }
+
+  const leftOut = keepNewer(loaded);
+  const merged = loaded.filter(wasMerged).length;
+  const elsewhere = lines.length - loaded.length;
+  const sentences = [
+    `Rows loaded: ${Math.max(0, loaded.length - leftOut - merged)}.`,
+    merged ? `Merged already: ${merged}. If that was undone, run gpikit marks on the sheet again.` : "",
+    leftOut ? `Left out, as this browser has newer or unsaved work on the answer: ${leftOut}.` : "",
+    elsewhere ? `Not on this page, so keep that sheet: ${elsewhere}.` : "",
+  ];
+  return sentences.join(" ").trim();
 }

@@ -1,35 +1,65 @@
+// Searching and sorting the class report's table of students.
+
 const body = document.querySelector("#students > tbody");
 const rows = [...body.rows];
+const titles = [...document.querySelectorAll("#students th")];
 
-// Some letters, such as ø and ł, are no letter with an accent to Unicode, but sort as one.
 const collator = new Intl.Collator("en", {sensitivity: "base"});
 const PLAIN = [..."abcdefghijklmnopqrstuvwxyz", "ss", "ae", "oe"];
+
+// Returns the plain letters that this one sorts as, or else the letter itself.
+// Some letters, such as ø and ł, are no letter with an accent to Unicode, but sort as one.
 function plainLetter(letter) {
   if (letter === "ı") return "i";
   return PLAIN.find(plain => collator.compare(plain, letter) === 0) ?? letter;
 }
+
+// Returns the text without what a search ignores: case, accents and apostrophes.
 function folded(text) {
   const unaccented = text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   return unaccented.replace(/[^\0-\x7f]/gu, plainLetter).replace(/['’]/g, "");
 }
 
-// A name is also part of other words, and of other rows. So those count only if no name fits.
-document.getElementById("search").oninput = event => {
-  const words = folded(event.target.value).split(/[\s,]+/);
-  const fits = text => words.every(word => folded(text).includes(word));
-  const named = rows.filter(row => fits(`${row.cells[0].textContent} ${row.cells[1].textContent}`));
-  const found = new Set(named.length ? named : rows.filter(row => fits(row.textContent)));
-  for (const row of rows) row.hidden = !found.has(row);
-};
+// Returns the text of a row's first two cells.
+function nameAndId(row) {
+  return `${row.cells[0].textContent} ${row.cells[1].textContent}`;
+}
 
-const titles = [...document.querySelectorAll("#students th")];
-titles.forEach((title, column) => title.onclick = () => {
+// Hides the rows that lack one of the words that were typed.
+function search(typed) {
+  const words = folded(typed).split(/[\s,]+/);
+  const fits = text => words.every(word => folded(text).includes(word));
+  let fitting = rows.filter(row => fits(nameAndId(row)));
+  // A name is also part of other words, and of other rows. So those count only if no name fits.
+  if (!fitting.length) fitting = rows.filter(row => fits(row.textContent));
+  const found = new Set(fitting);
+  for (const row of rows) row.hidden = !found.has(row);
+}
+
+// Orders two cells of numbers. An empty one comes before zero.
+function compareNumbers(one, other) {
+  return (one || -1) - (other || -1);
+}
+
+// Orders two cells of words, with "9" before "10".
+function compareWords(one, other) {
+  return one.localeCompare(other, undefined, {numeric: true});
+}
+
+// Sorts the rows by a column, and the other way round if they are in that order already.
+function sortBy(column) {
+  const title = titles[column];
   const sign = title.ariaSort === "ascending" ? -1 : 1;
   for (const other of titles) other.ariaSort = null;
   title.ariaSort = sign > 0 ? "ascending" : "descending";
-  const text = row => row.cells[column].textContent.trim();
-  const compare = title.classList.contains("number")
-    ? (a, b) => (text(a) || -1) - (text(b) || -1)
-    : (a, b) => text(a).localeCompare(text(b), undefined, {numeric: true});
-  body.append(...rows.sort((a, b) => sign * compare(a, b)));
-});
+
+  const compare = title.classList.contains("number") ? compareNumbers : compareWords;
+  const textOf = row => row.cells[column].textContent.trim();
+  rows.sort((one, other) => sign * compare(textOf(one), textOf(other)));
+  body.append(...rows);
+}
+
+document.getElementById("search").oninput = event => search(event.target.value);
+for (const [column, title] of titles.entries()) {
+  title.onclick = () => sortBy(column);
+}
