@@ -43,7 +43,10 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
     standings = grades.standings
     scored = [standing for standing in standings if standing.total is not None]
     totals = [standing.total or 0 for standing in scored]
+    median = statistics.median(totals) if totals else None
     waiting = count_unmarked(scored)
+    unconfined = sum(not standing.verdict.confined for standing in standings)
+    far_below = [standing for standing in standings if standing.quiz_is_far_below]
     return page(
         "report",
         ["report.js"],
@@ -52,15 +55,15 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
         scored=len(scored),
         waiting=waiting,
         unexamined=grades.unexamined,
-        unconfined=sum(not standing.verdict.confined for standing in standings),
+        unconfined=unconfined,
         unknown_extensions=grades.unknown_extensions,
         flagged=_flagged(standings),
         not_graded=not_graded(grades),
-        median=statistics.median(totals) if totals else None,
+        median=median,
         bins=_histogram(totals, out_of=homework.total_points or 1),
         by_question=_question_rows(homework, scored, with_written=not waiting),
         mistakes=_mistake_rows(scored),
-        far_below=[standing for standing in standings if standing.quiz_is_far_below],
+        far_below=far_below,
         alike=alike,
         # The template calls these.
         in_words=in_words,

@@ -131,12 +131,18 @@ def _question(grades: Grades, question: Question) -> dict[str, Any]:
     """Return what the page's scripts are told of a question."""
     scheme = grades.schemes[question.id]
     written = grades.homework.answers.written.get(question.id)
+    if written:
+        title = question.title
+        model = rendered(written.answer)
+    else:
+        title = f"Code: {question.id}"
+        model = ""
     return {
         "id": question.id,
-        "title": question.title if written else f"Code: {question.id}",
+        "title": title,
         "points": question.points,
         "prompt": rendered(question.prompt),
-        "model": rendered(written.answer) if written else "",
+        "model": model,
         "isCode": scheme.is_for_code,
         "rubric": [asdict(item) | {"html": rendered(item.text)} for item in scheme.items],
         "added": [asdict(item) for item in scheme.added],
