@@ -14,16 +14,20 @@ import jinja2
 from .files import folder_name
 
 MATHJAX = "mathjax.js"
+ENGINE = Path(__file__).parent.parent  # each of its packages may have a folder of templates
 
 
 def shown(mark: float | None) -> str:
-    return "" if mark is None else f"{mark:.2f}".rstrip("0").rstrip(".")
+    """Return a mark with at most two decimals and no trailing zeros, or nothing for no mark."""
+    if mark is None:
+        return ""
+    return f"{mark:.2f}".rstrip("0").rstrip(".")
 
 
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(sorted(Path(__file__).parent.parent.glob("*/templates"))),
+        loader=jinja2.FileSystemLoader(sorted(ENGINE.glob("*/templates"))),
         autoescape=jinja2.select_autoescape(),
         auto_reload=False,
         trim_blocks=True,
@@ -37,8 +41,9 @@ def _environment() -> jinja2.Environment:
 
 @functools.cache
 def script(name: str) -> str:
+    """Return the code of one of the kit's scripts. MathJax comes with its settings."""
     if name != MATHJAX:
-        return next(Path(__file__).parent.parent.glob(f"*/templates/{name}")).read_text("utf-8")
+        return next(ENGINE.glob(f"*/templates/{name}")).read_text("utf-8")
     spec = importlib.util.find_spec("sphinx-mathjax-offline")
     assert spec and spec.origin
     library = Path(spec.origin).parent / "static/mathjax/tex-svg-full.js"
@@ -49,15 +54,28 @@ def script(name: str) -> str:
 
 @functools.cache
 def _permit(name: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script(name).encode()).digest()).decode()}'"
+    """Return the words by which a page's security policy lets this script run."""
+    digest = hashlib.sha256(script(name).encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
 def filled(template: str, **values: Any) -> str:
+    """Return a template with these values filled in."""
     return _environment().get_template(template).render(values)
 
 
 def page(name: str, /, scripts: Sequence[str] = (), linked: str = "", **values: Any) -> bytes:
-    """`scripts` are put into the page. One more may be `linked` by its path."""
-    permits = [*map(_permit, scripts), *(["'self' file:"] if linked else [])] or ["'none'"]
-    code = {"scripts": map(script, scripts), "linked": linked, "permits": " ".join(permits)}
-    return filled(f"{name}.html", **code, **values).encode(errors="replace")
+    """Return a page with the `scripts` in it. One more may be `linked` by its path."""
+    permits = [_permit(each) for each in scripts]
+    if linked:
+        permits.append("'self' file:")
+    if not permits:
+        permits.append("'none'")
+    html = filled(
+        f"{name}.html",
+        scripts=map(script, scripts),
+        linked=linked,
+        permits=" ".join(permits),
+        **values,
+    )
+    return html.encode(errors="replace")

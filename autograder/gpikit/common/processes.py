@@ -15,23 +15,30 @@ from .errors import KitError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_work: Callable[[Any], Any]
+_work: Callable[[Any], Any]  # in a process of the pool, what it does with each job
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Return how many cores this process may run on."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_parallel(
     work: Callable[[Job], Result], jobs: Sequence[Job], processes: int
 ) -> Iterator[Result]:
-    """Results as they come. Each process has one copy of `work`, which may keep what it learns."""
+    """Return the results of the jobs, as they come.
+
+    Each process has one copy of `work`, which may keep what it learns.
+    """
     processes = min(processes, len(jobs))
     if processes <= 1:
         return map(work, jobs)
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     before = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, context, _begin, (work, context.Value("i", os.getpid())))
+    turn = context.Value("i", os.getpid())  # counts through the cores, from an arbitrary one
+    pool = ProcessPoolExecutor(processes, context, initializer=_begin, initargs=(work, turn))
     # The processes are forked here and now, before a progress bar can start its thread.
     finished = as_completed([pool.submit(_do, job) for job in jobs])
     ours = set(multiprocessing.active_children()) - before
@@ -55,6 +62,7 @@ def in_parallel(
 
 
 def _begin(work: Callable[[Any], Any], turn: Any) -> None:
+    """Prepare a new process of the pool."""
     global _work
     _work = work
     gc.freeze()  # what was inherited lives to the end, and need not be searched again and again
@@ -73,7 +81,9 @@ def _begin(work: Callable[[Any], Any], turn: Any) -> None:
 
 
 def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
+    """End this process as soon as its parent has ended."""
+    parent = multiprocessing.parent_process()
+    if parent:
         parent.join()
     os._exit(1)
 

@@ -13,17 +13,21 @@ from .files import MB
 MAX_SIZE = 50 * MB
 SEPARATORS = ",;\t|"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+HEADER_WITHIN = 50  # rows
 BOM = "\ufeff"
 Row = list[str]
+IsHeader = Callable[[Row, list[Row]], bool]
 
 
 def key(title: str) -> str:
-    """A column's title without what people vary: case, spaces and punctuation."""
+    """Return a column's title without what people vary: case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", title).casefold()
 
 
 @dataclass
 class Table:
+    """A CSV file, with the place of its header and the way in which it was written."""
+
     path: Path
     rows: list[Row]  # all of them, titles and blank rows included
     header_at: int
@@ -32,15 +36,19 @@ class Table:
 
     @property
     def header(self) -> Row:
+        """Return the row of titles."""
         return self.rows[self.header_at]
 
     def column(self, *titles: str) -> int | None:
-        """The first of these titles that the header has."""
+        """Return the column of the first of these titles that the header has."""
         keys = [key(title) for title in self.header]
-        return next((keys.index(key(title)) for title in titles if key(title) in keys), None)
+        for wanted in map(key, titles):
+            if wanted in keys:
+                return keys.index(wanted)
+        return None
 
     def body(self) -> Iterator[tuple[int, Row]]:
-        """Rows that hold something, with their numbers as a spreadsheet shows them."""
+        """Yield the rows that hold something, with their numbers as a spreadsheet shows them."""
         for number, row in enumerate(self.rows[self.header_at + 1 :], start=self.header_at + 2):
             if _is_fence(row) and any(map(_is_fence, self.rows[: self.header_at])):
                 return  # what follows the block is prose
@@ -49,16 +57,20 @@ class Table:
 
     @property
     def sample(self) -> list[Row]:
-        """The first few rows of its body."""
+        """Return the first few rows of its body."""
         return _sample_under(self.rows, self.header_at)
 
     def complaint(self, number: int, problem: str) -> KitError:
+        """Return the error that names a problem in the row of this number."""
         return KitError(f"{self.path}, row {number}: {problem}")
 
     def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
-        """Other rows, with this file's own separator, line ends and byte-order mark."""
-        text = csv_text(rows, self.separator, "\r\n" if "\r\n" in self.text else "\n")
-        return (BOM + text if self.text.startswith(BOM) else text).encode(errors="replace")
+        """Return other rows, with this file's own separator, line ends and byte-order mark."""
+        line_end = "\r\n" if "\r\n" in self.text else "\n"
+        text = csv_text(rows, self.separator, line_end)
+        if self.text.startswith(BOM):
+            text = BOM + text
+        return text.encode(errors="replace")
 
 
 def _is_fence(row: Row) -> bool:
@@ -75,15 +87,53 @@ def _holds_data(row: Row) -> bool:
 
 def _sample_under(rows: list[Row], at: int) -> list[Row]:
     """Return the first few rows with data that would follow a header here."""
-    return [row for _, row in Table(Path(), rows[: at + 20], at, "", "").body()][:8]
+    start = Table(Path(), rows[: at + 20], header_at=at, separator="", text="")
+    return [row for _, row in start.body()][:8]
 
 
 def cell(row: Row, column: int | None) -> str:
-    return row[column].strip() if column is not None and column < len(row) else ""
+    """Return a cell's text without the spaces around it, or nothing if there is no such cell."""
+    if column is None or column >= len(row):
+        return ""
+    return row[column].strip()
 
 
-def read_table(path: Path, is_header: Callable[[Row, list[Row]], bool], wanted: str) -> Table:
-    """`is_header` sees a row and those under it. `wanted` says in words what it looks for."""
+def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
+    """Return the table in a file, read with the separator that gives it the widest header.
+
+    `is_header` sees a row and those under it. `wanted` says in words what it looks for.
+    """
+    text = _text_in(path)
+    first_line = text.partition("\n")[0]
+    readings = []
+    trouble = f"has no header row with {wanted}"
+    for separator in SEPARATORS:
+        lines = io.StringIO(text.removeprefix(BOM), newline="")
+        reader = csv.reader(lines, delimiter=separator, strict=True)
+        try:
+            rows = list(reader)
+        except csv.Error as error:
+            # With a separator that the file does not use, such an error says nothing.
+            if separator in first_line or separator == SEPARATORS[0]:
+                line = reader.line_num + 1
+                trouble += f", or has a stray quotation mark before line {line} ({error})"
+            continue
+        header_at = _header_among(rows, is_header)
+        if header_at is not None:
+            readings.append(Table(path, rows, header_at, separator, text))
+    if not readings:
+        raise KitError(f"{path} {trouble}.")
+    return max(readings, key=lambda table: len(table.header))
+
+
+def _header_among(rows: list[Row], is_header: IsHeader) -> int | None:
+    for at, row in enumerate(rows[:HEADER_WITHIN]):
+        if is_header(row, _sample_under(rows, at)):
+            return at
+    return None
+
+
+def _text_in(path: Path) -> str:
     if not path.is_file():
         raise KitError(f"{path} does not exist, or is not a file.")
     if path.stat().st_size > MAX_SIZE:
@@ -94,50 +144,31 @@ def read_table(path: Path, is_header: Callable[[Row, list[Row]], bool], wanted: 
             f'{path} is a workbook, such as .xlsx. Export it, or save it, as "CSV UTF-8".'
         )
     try:
-        text = data.decode()
+        return data.decode()
     except UnicodeDecodeError:
         raise KitError(
             f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'
         ) from None
-    readings, trouble = [], f"has no header row with {wanted}"
-    for separator in SEPARATORS:
-        lines = io.StringIO(text.removeprefix(BOM), newline="")
-        reader = csv.reader(lines, delimiter=separator, strict=True)
-        try:
-            rows = list(reader)
-        except csv.Error as error:
-            if separator in text.partition("\n")[0] or separator == SEPARATORS[0]:
-                trouble += (
-                    f", or has a stray quotation mark before line {reader.line_num + 1} ({error})"
-                )
-            continue
-        at = next(
-            (i for i, row in enumerate(rows[:50]) if is_header(row, _sample_under(rows, i))), None
-        )
-        if at is not None:
-            readings.append(Table(path, rows, at, separator, text))
-    if not readings:
-        raise KitError(f"{path} {trouble}.")
-    return max(readings, key=lambda table: len(table.header))
 
 
 def csv_text(rows: Iterable[Sequence[str]], separator: str = ",", end: str = "\n") -> str:
+    """Return the rows as the text of a CSV file."""
     out = io.StringIO()
     csv.writer(out, delimiter=separator, lineterminator=end).writerows(rows)
     return out.getvalue()
 
 
 def id_in(text: str) -> str:
-    """pandas saves a column of ids as floats if one of them is missing."""
+    """Return an id without the ".0" that pandas adds to a column in which one is missing."""
     return re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def as_text(value: str) -> str:
-    """Keeps a spreadsheet from taking someone's text for a formula."""
+    """Return someone's text in a form that a spreadsheet does not take for a formula."""
     return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def number_in(text: str) -> float | None:
-    """With a decimal point or a decimal comma."""
+    """Return the number that a cell holds, with a decimal point or comma, if it holds one."""
     plain = re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?", text.strip())
     return float(text.replace(",", ".")) if plain else None

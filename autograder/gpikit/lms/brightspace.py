@@ -11,9 +11,11 @@ from .system import (
     Listing,
     Sent,
     System,
+    columns_titled,
     has_titles,
     id_columns,
     name_columns,
+    order_of,
     people_in,
 )
 
@@ -31,18 +33,17 @@ END = "End-of-Line Indicator"
 def download(listing: Listing) -> dict[str, Sent | None]:
     """Return what the names in a download of Brightspace's say."""
     found: dict[str, Sent | None] = {}
-    for name in listing.names:
-        if match := FILE.fullmatch(name):
-            # Uploads whose times cannot be read are one attempt, of which the best file counts.
-            time = moment_in(match["time"])
-            found[name] = Sent(
-                senders=(Person((Id(IdKind.BRIGHTSPACE, match["id"]),), match["name"]),),
-                written=match.end("time"),
-                attempt=time,
-                order=int(re.sub(r"\D", "", time) or 0),
-                time=time,
-                filename=match["filename"] or "",
-            )
+    for name, match in listing.matching(FILE).items():
+        # Uploads whose times cannot be read are one attempt, of which the best file counts.
+        time = moment_in(match["time"])
+        found[name] = Sent(
+            senders=(Person((Id(IdKind.BRIGHTSPACE, match["id"]),), match["name"]),),
+            written=match.end("time"),
+            attempt=time,
+            order=order_of(time),
+            time=time,
+            filename=match["filename"] or "",
+        )
     if found:
         found["index.html"] = None
     return found
@@ -50,21 +51,30 @@ def download(listing: Listing) -> dict[str, Sent | None]:
 
 def is_header(row: Row, below: list[Row]) -> bool:
     """Return whether this is the header of an export. In any language, its rows end in "#"."""
-    end_in_a_hash = len(row) > 2 and all(each[len(row) - 1 :] == ["#"] for each in below)
-    is_translated = bool(below) and end_in_a_hash and row[-1].strip() not in ("", "#")
-    return has_titles(row, END) or has_titles(row, "orgdefinedid") or is_translated
+    if has_titles(row, END) or has_titles(row, "orgdefinedid"):
+        return True
+    if not below or len(row) <= 2 or row[-1].strip() in ("", "#"):
+        return False
+    last = len(row) - 1
+    return all(each[last:] == ["#"] for each in below)
 
 
 def _hashed(table: Table) -> list[int]:
     """Return the columns of ids, which an export writes with a "#" before them."""
     rows = [row for _, row in table.body()]
-    columns = range(len(table.header) - 1)
-    return [at for at in columns if rows and all(cell(row, at).startswith("#") for row in rows)]
+    if not rows:
+        return []
+    columns = []
+    for at in range(len(table.header) - 1):
+        if all(cell(row, at).startswith("#") for row in rows):
+            columns.append(at)
+    return columns
 
 
 def people(table: Table) -> dict[int, Person]:
     """Return the students of an export, by row number."""
-    ids, names = id_columns(table, IDS), name_columns(table)
+    ids = id_columns(table, IDS)
+    names = name_columns(table)
     hashed = _hashed(table) or [0]
     if not any(at in ids for at in hashed):  # the titles are translated
         kinds = [IdKind.NUMBER, IdKind.LOGIN] if len(hashed) > 1 else [IdKind.PLAIN]
@@ -72,7 +82,8 @@ def people(table: Table) -> dict[int, Person]:
     if not names and not has_titles(table.header, END):
         # The last name and the first follow the ids.
         following = range(hashed[-1] + 1, min(hashed[-1] + 3, len(table.header) - 1))
-        names = [at for at in following if "<" not in table.header[at] and at not in ids][::-1]
+        names = [at for at in following if "<" not in table.header[at] and at not in ids]
+        names.reverse()
     return people_in(table, table.body(), ids, names)
 
 
@@ -82,17 +93,18 @@ def gradebook(table: Table) -> Gradebook:
     for at, title in enumerate(table.header):
         match = COLUMN.fullmatch(title.strip()) or TRANSLATED_COLUMN.fullmatch(title.strip())
         if match:
-            columns.append(Column(at, match[1], match[2] or ""))
-    titled = [table.column(title) for title in ("orgdefinedid", "username", END)]
-    kept = [column for column in titled if column is not None]
+            columns.append(Column(at, title=match[1], out_of=match[2] or ""))
+    kept = columns_titled(table, ("orgdefinedid", "username", END))
     if not has_titles(table.header, END) and _hashed(table):
         kept += [*_hashed(table), len(table.header) - 1]
-    return Gradebook(columns, kept)
+    return Gradebook(columns, identity=kept)
 
 
 def feedback_name(downloaded: str) -> str:
+    """Return the name under which Brightspace takes the feedback on this file or folder."""
     match = FILE.fullmatch(downloaded)
-    return f"{downloaded[: match.end('time')] if match else downloaded} - feedback.html"
+    systems_part = downloaded[: match.end("time")] if match else downloaded
+    return f"{systems_part} - feedback.html"
 
 
 SYSTEM = System("Brightspace", download, is_header, people, gradebook)

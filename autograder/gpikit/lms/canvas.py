@@ -11,6 +11,7 @@ from .system import (
     Listing,
     Sent,
     System,
+    columns_titled,
     has_titles,
     id_columns,
     name_columns,
@@ -39,19 +40,27 @@ IDS = {
     "email": IdKind.EMAIL,
 }
 IDENTITY = (
-    *("student", "last name", "first name", "id", "sis user id", "sis login id"),
-    *("integration id", "root account", "section"),
+    "student",
+    "last name",
+    "first name",
+    "id",
+    "sis user id",
+    "sis login id",
+    "integration id",
+    "root account",
+    "section",
 )
 ASSIGNMENT = re.compile(r"(.*) \(\d+\)")
+TEST_STUDENT = ("studenttest", "teststudent")  # whom Canvas adds for the student view
 
 
 def download(listing: Listing) -> dict[str, Sent]:
     """Return what the names in a download of Canvas's say."""
-    names = [name for name in listing.names if not BLACKBOARDS_ZIP.match(name)]
-    plain = {name: match for name in names if (match := FILE.fullmatch(name))}
+    matches = listing.matching(FILE)
+    plain = {name: match for name, match in matches.items() if not BLACKBOARDS_ZIP.match(name)}
     repeats = Counter(match["attachment"] for match in plain.values() if match["attachment"])
     if repeats and all(map(DATE.fullmatch, repeats)):
-        return {}
+        return {}  # these are dates that students wrote, and no attachments' ids
     found = {}
     for name, match in plain.items():
         is_repeated = repeats[match["attachment"]] > 1
@@ -71,11 +80,13 @@ def _as_a_groups(match: re.Match[str]) -> re.Match[str] | None:
     the user's id a part that the student chose.
     """
     other = GROUP_FILE.fullmatch(match.string)
-    is_one_further = other and other["name"] == f"{match['name']}_{match['id']}"
-    return other if is_one_further else None
+    if other and other["name"] == f"{match['name']}_{match['id']}":
+        return other
+    return None
 
 
 def _is_likelier(as_group: re.Match[str], plain: re.Match[str], listing: Listing) -> bool:
+    """Return whether a name that can be read in both ways is more likely a group's."""
     if listing.is_known(Person((Id(IdKind.CANVAS, as_group["id"]),))):
         return True
     if listing.is_known(Person((Id(IdKind.CANVAS, plain["id"]),))):
@@ -84,7 +95,10 @@ def _is_likelier(as_group: re.Match[str], plain: re.Match[str], listing: Listing
 
 
 def _sent(match: re.Match[str]) -> Sent:
-    id = Id(IdKind.CANVAS, match["id"]) if match["id"] else Id(IdKind.ANONYMOUS, match["anon"])
+    if match["id"]:
+        id = Id(IdKind.CANVAS, match["id"])
+    else:
+        id = Id(IdKind.ANONYMOUS, match["anon"])
     return Sent(
         senders=(Person((id,), match["name"] or ""),),
         written=match.start("filename"),
@@ -96,20 +110,26 @@ def _sent(match: re.Match[str]) -> Sent:
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
-    signs = ("sis login id", "sis user id")
-    ours = any(has_titles(row, "id", sign) for sign in signs) or any(map(ASSIGNMENT.fullmatch, row))
-    return (ours and has_titles(row, "id")) or has_titles(row, "canvas user id")
+    """Return whether this row is the header of a gradebook's export, or of a set of groups'."""
+    if has_titles(row, "canvas user id"):
+        return True
+    if not has_titles(row, "id"):
+        return False
+    has_a_sis_id = has_titles(row, "sis login id") or has_titles(row, "sis user id")
+    return has_a_sis_id or any(ASSIGNMENT.fullmatch(title) for title in row)
 
 
 def _heads(table: Table) -> dict[int, Row]:
     """Return the rows of posting policies and of points. They come first, and have no id."""
+    if table.column("id") is None:
+        return {}
     ids = id_columns(table, IDS)
     heads: dict[int, Row] = {}
     for number, row in table.body():
         if len(heads) == 2 or any(cell(row, column) for column in ids):
             break
         heads[number] = row
-    return heads if table.column("id") is not None else {}
+    return heads
 
 
 def people(table: Table) -> dict[int, Person]:
@@ -117,33 +137,50 @@ def people(table: Table) -> dict[int, Person]:
     heads = _heads(table)
     rows = [(number, row) for number, row in table.body() if number not in heads]
     found = people_in(table, rows, id_columns(table, IDS), name_columns(table))
-    return {n: p for n, p in found.items() if key(p.name) not in ("studenttest", "teststudent")}
+    return {row: person for row, person in found.items() if key(person.name) not in TEST_STUDENT}
 
 
 def gradebook(table: Table) -> Gradebook:
-    """Canvas takes every cell of an import for a change, so ours has no other assignment's."""
+    """Return where an export takes its marks.
+
+    Canvas takes every cell of an import for a change, so ours has no other assignment's.
+    """
     heads = _heads(table)
-    # Whatever its label says, the row of points is the one that has a label.
-    points = next((row for row in heads.values() if cell(row, 0) or cell(row, 1)), [])
-    titles = {at: ASSIGNMENT.fullmatch(title.strip()) for at, title in enumerate(table.header)}
-    return Gradebook(
-        [Column(at, match[1], cell(points, at)) for at, match in titles.items() if match],
-        [column for title in IDENTITY if (column := table.column(title)) is not None],
-        list(heads),
-    )
+    points = _row_of_points(heads)
+    columns = []
+    for at, title in enumerate(table.header):
+        match = ASSIGNMENT.fullmatch(title.strip())
+        if match:
+            columns.append(Column(at, title=match[1], out_of=cell(points, at)))
+    return Gradebook(columns, identity=columns_titled(table, IDENTITY), head_rows=list(heads))
+
+
+def _row_of_points(heads: dict[int, Row]) -> Row:
+    """Return the row of points. Whatever its label says, it is the one that has a label."""
+    for row in heads.values():
+        if cell(row, 0) or cell(row, 1):
+            return row
+    return []
 
 
 def feedback_name(downloaded: str, sender: Id) -> str:
     """Return the name that answers this file. Only an uploaded file can be answered, not a text."""
     plain = FILE.fullmatch(downloaded)
-    readings = [plain, _as_a_groups(plain)] if plain else []
-    for match in readings:
+    if not plain:
+        return ""
+    extension = downloaded.rpartition(".")[2].lower()
+    for match in (plain, _as_a_groups(plain)):
         if match and match["attachment"] and sender.value in (match["id"], match["anon"]):
-            # Canvas takes the first two pieces that are numbers for the ids.
-            name = re.sub(r"[\d_]", "", match["name"] or "") or "student"
-            who = f"anon_{match['anon']}" if match["anon"] else f"{name}_{match['id']}"
-            return f"{who}_{match['attachment']}_feedback.{downloaded.rpartition('.')[2].lower()}"
+            return f"{_addressee(match)}_{match['attachment']}_feedback.{extension}"
     return ""
+
+
+def _addressee(match: re.Match[str]) -> str:
+    if match["anon"]:
+        return f"anon_{match['anon']}"
+    # Canvas takes the first two pieces that are numbers for the ids.
+    name = re.sub(r"[\d_]", "", match["name"])
+    return f"{name or 'student'}_{match['id']}"
 
 
 SYSTEM = System("Canvas", download, is_header, people, gradebook)

@@ -2,11 +2,12 @@
 
 import functools
 import re
-from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 # These are tried first. Loading all the others takes a second, and is needed only now and then.
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "ru", "tr", "ca")
+UNIT_LANGUAGES = (*LANGUAGES, "ja", "zh", "ko")
 YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 WORD = re.compile(r"[^\s\d.,;:()/-]+")
 EASTERN_DATE = re.compile(r"[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
@@ -17,7 +18,10 @@ CLOCK = re.compile(
     re.IGNORECASE,
 )
 AFTERNOON = ("p", "P", "下午", "午後", "오후")
-DAY, HOUR, MINUTE, SECOND = (timedelta(**{u: 1}) for u in ("days", "hours", "minutes", "seconds"))
+DAY = timedelta(days=1)
+HOUR = timedelta(hours=1)
+MINUTE = timedelta(minutes=1)
+SECOND = timedelta(seconds=1)
 UNITS = {"year": 365 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 SHORT_UNITS = {"min": MINUTE, "мин": MINUTE, "sec": SECOND, "seg": SECOND, "sek": SECOND}
 
@@ -49,14 +53,51 @@ def _month_named(words: tuple[str, ...]) -> int:
             if word in _months(language):
                 return _months(language)[word]
     for word in words:
-        numbers = {_months(language).get(word) for language in _all_languages()} - {None}
+        numbers = {months[word] for months in map(_months, _all_languages()) if word in months}
         if len(numbers) == 1:
-            return numbers.pop() or 0
+            return numbers.pop()
     return 0
 
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(WORD.findall(text.casefold()))
+
+
+class _Date(NamedTuple):
+    month: int  # 0 if it is not clear
+    day: str
+    rest: str  # of the text, which may hold the time of day
+
+
+def _date_around(before: str, after: str) -> _Date | None:
+    """Return the month and the day in the text on either side of a year."""
+    eastern = EASTERN_DATE.match(after)
+    if eastern:
+        return _Date(month=int(eastern[1]), day=eastern[2], rest=after[eastern.end() :])
+    numbers = re.findall(r"\d+", before)
+    if len(numbers) > 1:
+        return None
+    if numbers:
+        # A weekday comes before the month, and can look like another language's month.
+        last_word_first = _words(before)[::-1]
+        return _Date(month=_month_named(last_word_first), day=numbers[0], rest=after)
+    # The year comes first, as in Hungarian.
+    day = re.search(r"\d+", after)
+    if not day:
+        return None
+    month = _month_named(_words(after[: day.start()]))
+    return _Date(month=month, day=day[0], rest=after[day.end() :])
+
+
+def _hour_on(clock: re.Match[str]) -> int:
+    """Return the hour out of 24."""
+    hour = int(clock["hour"])
+    half = clock["half"] or clock["before"]
+    if not half:
+        return hour
+    if half in AFTERNOON:
+        return hour % 12 + 12
+    return hour % 12
 
 
 def moment_in(text: str) -> str:
@@ -67,29 +108,21 @@ def moment_in(text: str) -> str:
     year = YEAR.search(text)
     if not year:
         return ""
-    before, after = text[: year.start()], text[year.end() :]
-    if eastern := EASTERN_DATE.match(after):
-        month, days, after = int(eastern[1]), [eastern[2]], after[eastern.end() :]
-    elif re.search(r"\d", before):
-        # A weekday comes before the month, and can look like another language's month.
-        month, days = _month_named(_words(before)[::-1]), re.findall(r"\d+", before)
-    elif day := re.search(r"\d+", after):  # the year comes first, as in Hungarian
-        month, days, after = (
-            _month_named(_words(after[: day.start()])),
-            [day[0]],
-            after[day.end() :],
-        )
-    else:
+    date = _date_around(before=text[: year.start()], after=text[year.end() :])
+    if not date:
         return ""
-    clock = CLOCK.search(after)
-    if len(days) != 1 or not clock:
+    clock = CLOCK.search(date.rest)
+    if not clock:
         return ""
-    hour, half = int(clock["hour"]), clock["half"] or clock["before"]
-    if half:
-        hour = hour % 12 + (12 if half in AFTERNOON else 0)
     try:
-        numbers = int(days[0]), hour, int(clock["minute"]), int(clock["second"] or 0)
-        return datetime(int(year[0]), month, *numbers).isoformat()
+        return datetime(
+            year=int(year[0]),
+            month=date.month,
+            day=int(date.day),
+            hour=_hour_on(clock),
+            minute=int(clock["minute"]),
+            second=int(clock["second"] or 0),
+        ).isoformat()
     except ValueError:
         return ""
 
@@ -106,11 +139,11 @@ def _units(language: str) -> dict[str, timedelta]:
     return units
 
 
-def _unit_named(word: str, languages: Iterable[str]) -> timedelta | None:
+def _unit_named(word: str) -> timedelta | None:
     for start, length in SHORT_UNITS.items():
         if word.startswith(start):
             return length
-    for language in languages:
+    for language in UNIT_LANGUAGES:
         if word in _units(language):
             return _units(language)[word]
     return None
@@ -122,10 +155,16 @@ def duration_in(text: str) -> tuple[timedelta, timedelta] | None:
     Moodle gives only the largest unit and the next, and leaves out the next if there are none.
     """
     parts = re.findall(rf"(\d{{1,6}}) ?({WORD.pattern})", text.casefold())
-    units = [_unit_named(word, (*LANGUAGES, "ja", "zh", "ko")) for _, word in parts]
-    known = [unit for unit in units if unit]
-    if not parts or len(known) != len(parts):
+    if not parts:
         return None
-    least = sum((int(n) * unit for (n, _), unit in zip(parts, known, strict=True)), timedelta())
-    finest = next((unit for unit in UNITS.values() if unit < known[0]), SECOND)
+    least = timedelta()
+    units = []
+    for count, word in parts:
+        unit = _unit_named(word)
+        if not unit:
+            return None
+        least += int(count) * unit
+        units.append(unit)
+    smaller_units = [unit for unit in UNITS.values() if unit < units[0]]
+    finest = max(smaller_units, default=SECOND)
     return least, least + finest - SECOND

@@ -6,17 +6,23 @@ from typing import Any
 from ..common.errors import KitError, UnreadableError
 from ..common.files import tidy
 from .people import Id, IdKind, Person
-from .system import Listing, Sent, System
+from .system import Listing, Sent, System, order_of
 
 INDEX = "submission_metadata.yml"
 FOLDER = re.compile(r"submission_\d+")
+STAMP = re.compile(r"(?P<day>\d{4}-\d\d-\d\d) (?P<clock>\d\d:\d\d:\d\d)\S* ?(?P<offset>\S*)")
+BLANKS = ("", "~", "null")  # in YAML
 
 
 def download(listing: Listing) -> dict[str, Sent | None]:
-    """A folder that the index lists and the export lacks is given too: its student must show."""
+    """Return what the index of an export says of each folder.
+
+    A folder that the index lists and the export lacks is given too: its student must show.
+    """
     folders = [name for name in listing.names if FOLDER.fullmatch(name)]
     # Among files that students have named, one may be named like the index.
-    if INDEX not in listing.names or 2 * (len(folders) + 1) <= len(listing.names):
+    explains_most_names = len(folders) + 1 > len(listing.names) / 2
+    if INDEX not in listing.names or not explains_most_names:
         return {}
     import yaml
 
@@ -33,19 +39,25 @@ def download(listing: Listing) -> dict[str, Sent | None]:
 
 
 def _sent(folder: str, about: dict[str, Any]) -> Sent:
-    stamp = re.match(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)\S* ?(\S*)", about.get(":created_at", ""))
-    time = f"{stamp[1]}T{stamp[2]}{stamp[3] or 'Z'}" if stamp else ""
+    time = ""
+    order = 0
+    stamp = STAMP.match(about.get(":created_at", ""))
+    if stamp:
+        local_time = f"{stamp['day']}T{stamp['clock']}"
+        time = local_time + (stamp["offset"] or "Z")
+        order = order_of(local_time)
     senders = [person for person in map(_submitter, about[":submitters"]) if person.id]
-    order = int(re.sub(r"\D", "", time[:19]) or 0)
-    return Sent(tuple(senders or [Person((), folder)]), len(folder), folder, order, time)
+    if not senders:
+        senders = [Person(ids=(), name=folder)]
+    return Sent(tuple(senders), written=len(folder), attempt=folder, order=order, time=time)
 
 
 def _submitter(person: dict[str, Any]) -> Person:
-    sid, email, name = (
-        tidy(str(person.get(key, "")).strip()) for key in (":sid", ":email", ":name")
-    )
-    ids = (Id(IdKind.NUMBER, sid), Id(IdKind.EMAIL, email))
-    return Person(tuple(id for id in ids if id.value not in ("", "~", "null")), name)
+    def field(key: str) -> str:
+        return tidy(str(person.get(key, "")).strip())
+
+    ids = (Id(IdKind.NUMBER, field(":sid")), Id(IdKind.EMAIL, field(":email")))
+    return Person(tuple(id for id in ids if id.value not in BLANKS), field(":name"))
 
 
 SYSTEM = System("Gradescope", download)

@@ -29,7 +29,7 @@ REGRADE = (
 
 def download(listing: Listing) -> dict[str, Sent]:
     """Return what the names in a download of Moodle's say."""
-    matches = {name: match for name in listing.names if (match := FILE.fullmatch(name))}
+    matches = listing.matching(FILE)
     who = {(match["name"], match["id"]) for match in matches.values()}
     # Blind marking gives everyone the word "Participant", in the teacher's language.
     is_blind = len(who) > 2 and len({name for name, _ in who}) == 1
@@ -37,11 +37,12 @@ def download(listing: Listing) -> dict[str, Sent]:
     for file, match in matches.items():
         name = "" if is_blind or match["name"] == "Participant" else match["name"]
         ids = (Id(IdKind.MOODLE, match["id"]),) if match["id"] else ()
+        team, hyphen, _ = name.partition("-")  # before 4.1: "Group-Full Name"
         sent[file] = Sent(
             senders=(Person(ids, name),),
             written=match.start("filename"),
             filename=match["filename"],
-            team=name.partition("-")[0] if "-" in name else "",  # before 4.1: "Group-Full Name"
+            team=team if hyphen else "",
             # An online text has the time of the download instead.
             is_dated_by_the_zip=match["plugin"] == "file",
         )
@@ -49,18 +50,28 @@ def download(listing: Listing) -> dict[str, Sent]:
 
 
 def _scale_or_maximum(header: Row, rows: list[Row]) -> int | None:
-    """Titles are translated, so it is known by what all rows share. The grade precedes it."""
+    """Return the column of the maximum grade or the scale. The grade precedes it.
+
+    If the titles are translated, it is known by what all rows share.
+    """
     titles = [key(title) for title in header]
     for title in ("maximumgrade", "scale"):
         if title in titles:
             return titles.index(title)
-    shared = [at for at in range(2, len(header)) if len({cell(row, at) for row in rows}) == 1]
-    for at in reversed(shared):
-        if MAXIMUM.fullmatch(cell(rows[0], at)) or "\n" in cell(rows[0], at):
+    shared = {}  # the text of each column that has only one, from the right
+    for at in reversed(range(2, len(header))):
+        texts = {cell(row, at) for row in rows}
+        if len(texts) == 1:
+            shared[at] = texts.pop()
+    for at, text in shared.items():
+        is_a_scale = "\n" in text
+        if is_a_scale or MAXIMUM.fullmatch(text):
             return at
     # A spreadsheet drops the decimals.
-    whole = [at for at in shared if cell(rows[0], at).isdigit() and at + 3 < len(header)]
-    return max(whole, default=None)
+    for at, text in shared.items():
+        if text.isdigit() and at + 3 < len(header):
+            return at
+    return None
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
@@ -68,28 +79,34 @@ def is_header(row: Row, below: list[Row]) -> bool:
     rows = [each for each in below if any(each)]
     if "identifier" in map(key, row):
         return True
-    if len(row) < 5 or not rows or PARTICIPANT.fullmatch(row[0].strip()) or key(row[0]) in NAMES:
+    if len(row) < 5 or not rows:
         return False
-    matches = [PARTICIPANT.fullmatch(cell(each, 0)) for each in rows]
-    words = {match[1] if match else None for match in matches}
-    return len(words) == 1 and None not in words and _scale_or_maximum(row, rows) is not None
+    if PARTICIPANT.fullmatch(row[0].strip()) or key(row[0]) in NAMES:
+        return False
+    # In another language, each row under it begins with that language's word for "Participant".
+    words = set()
+    for each in rows:
+        match = PARTICIPANT.fullmatch(cell(each, 0))
+        if not match:
+            return False
+        words.add(match[1])
+    return len(words) == 1 and _scale_or_maximum(row, rows) is not None
 
 
 @dataclass
 class _Columns:
     """Where a worksheet has what. Each is None if it has no such column."""
 
-    name: int | None
-    email: int | None
-    status: int | None
-    due: int | None
-    group: int | None
-    handed_in: int | None
+    name: int | None = None
+    email: int | None = None
+    status: int | None = None
+    due: int | None = None
+    group: int | None = None
+    handed_in: int | None = None
 
 
 def _columns(table: Table, rows: list[Row]) -> _Columns:
-    everywhere = range(len(table.header))
-    email = next((at for at in everywhere if rows and "@" in cell(rows[0], at)), None)
+    email = _email_column(table, rows)
     if table.column("identifier") is None:
         return _translated_columns(table, rows, email)
     return _Columns(
@@ -102,6 +119,15 @@ def _columns(table: Table, rows: list[Row]) -> _Columns:
     )
 
 
+def _email_column(table: Table, rows: list[Row]) -> int | None:
+    if not rows:
+        return None
+    for at in range(len(table.header)):
+        if "@" in cell(rows[0], at):
+            return at
+    return None
+
+
 def _translated_columns(table: Table, rows: list[Row], email: int | None) -> _Columns:
     """Find the columns by their order, which is the same in every language, and their contents.
 
@@ -109,36 +135,51 @@ def _translated_columns(table: Table, rows: list[Row], email: int | None) -> _Co
     grade, maximum, workflow, whether it is locked, and the time of the submission. Only the
     status, the grade and what follows the workflow are always there.
     """
-
-    def cells(at: int) -> list[str]:
-        return [cell(row, at) for row in rows]
-
-    def has_dates(at: int) -> bool:
-        return all(text in ("", "-") or YEAR.search(text) for text in cells(at))
-
     maximum = _scale_or_maximum(table.header, rows) or len(table.header)
     grade = maximum - 1
-    statuses = [at for at in range(1, grade) if any(map(looks_like_one, cells(at)))]
+    status = _status_column(rows, email, grade)
+    columns = _Columns(email=email, status=status)
+    if status > 1:
+        columns.name = 1
+
+    dates = range(status + 1, status + 4)  # from when it is open, when it is due, and the cut-off
+    following = status + 1
+    if dates.stop <= grade and all(_has_dates(rows, at) for at in dates):
+        columns.due = dates[1]
+        following = dates.stop
+    if following < grade:
+        columns.group = following
+
+    for at in range(maximum + 2, len(table.header)):
+        if _has_dates(rows, at):
+            columns.handed_in = at
+            break
+    return columns
+
+
+def _status_column(rows: list[Row], email: int | None, grade: int) -> int:
+    """Return the column of statuses: by its words if they are known, and else by its place."""
+    for at in range(1, grade):
+        if any(looks_like_one(cell(row, at)) for row in rows):
+            return at
+    if email:
+        return email + 1
     # Under blind marking the status comes first, and many rows share one.
-    is_named = email is not None or (grade > 2 and len(set(cells(1))) == len(rows))
-    status = statuses[0] if statuses else (email or int(is_named)) + 1
-    has_due_dates = grade - status > 3 and all(has_dates(status + n) for n in (1, 2, 3))
-    group = status + (4 if has_due_dates else 1)
-    times = [at for at in range(maximum + 2, len(table.header)) if has_dates(at)]
-    return _Columns(
-        name=1 if status > 1 else None,
-        email=email,
-        status=status,
-        due=status + 2 if has_due_dates else None,
-        group=group if group < grade else None,
-        handed_in=times[0] if times else None,
-    )
+    all_differ = len({cell(row, 1) for row in rows}) == len(rows)
+    is_named = email is not None or (grade > 2 and all_differ)
+    return 2 if is_named else 1
+
+
+def _has_dates(rows: list[Row], at: int) -> bool:
+    texts = [cell(row, at) for row in rows]
+    return all(text in ("", "-") or YEAR.search(text) for text in texts)
 
 
 def people(table: Table) -> dict[int, Person]:
     """Return a worksheet's participants, by row number."""
-    first, word = table.column("identifier") or 0, ""
-    numbered = []
+    first = table.column("identifier") or 0
+    word = ""  # for "Participant"
+    numbered = []  # the rows, with the bare number in place of "Participant 4001"
     for number, row in table.body():
         match = PARTICIPANT.fullmatch(cell(row, first))
         if not match:
@@ -149,7 +190,8 @@ def people(table: Table) -> dict[int, Person]:
     ids = {first: IdKind.MOODLE, **id_columns(table, IDS)}
     if columns.email is not None:
         ids[columns.email] = IdKind.EMAIL
-    found = people_in(table, numbered, ids, [] if columns.name is None else [columns.name])
+    names = [] if columns.name is None else [columns.name]
+    found = people_in(table, numbered, ids, names)
     for number, row in numbered:
         group = cell(row, columns.group)
         found[number] = replace(
@@ -170,8 +212,12 @@ def gradebook(table: Table) -> Gradebook:
     if maximum is None:
         raise KitError(f"{table.path} has no maximum grade or scale. Download the worksheet again.")
     at = table.column("grade") or maximum - 1
-    text = cell(next(iter(rows.values())), maximum)
-    scale = [] if number_in(text) is not None else text.splitlines()
+    first_row = next(iter(rows.values()))
+    text = cell(first_row, maximum)
+    if number_in(text) is None:
+        column = Column(at, table.header[at], scale=text.splitlines())
+    else:
+        column = Column(at, table.header[at], out_of=text, scale=[])
     # "Grade can be changed" follows the maximum, after the workflow's state if there is one.
     titled = table.column("grade can be changed")
     flags = [titled] if titled else [maximum + 1, maximum + 2]
@@ -180,7 +226,7 @@ def gradebook(table: Table) -> Gradebook:
         if any(cell(row, flag).casefold() in NO for flag in flags):
             closed[number] = "locked in Moodle"
     return Gradebook(
-        [Column(at, table.header[at], "" if scale else text, scale)],
+        [column],
         closed=closed,
         is_ours=True,
         skips_excess=True,
@@ -190,17 +236,23 @@ def gradebook(table: Table) -> Gradebook:
 
 def is_another_assignments(worksheet: Sequence[Person], senders: Sequence[Person]) -> bool:
     """Return whether a worksheet and a download disagree. Each assignment has its own numbers."""
-    groups = {group for row in worksheet for group in row.groups}
+    groups: set[str] = set()
+    for row in worksheet:
+        groups.update(row.groups)
     numbers: dict[str, set[Id]] = {}
     for row in worksheet:
         if row.unnamed_as and row.name and row.name not in groups:
             numbers.setdefault(row.name, set()).add(row.ids[0])
-    known = [s for s in senders if s.name in numbers and s.ids and s.ids[0].kind is IdKind.MOODLE]
+    known = []
+    for sender in senders:
+        has_a_number = bool(sender.ids) and sender.ids[0].kind is IdKind.MOODLE
+        if has_a_number and sender.name in numbers:
+            known.append(sender)
     return bool(known) and all(sender.ids[0] not in numbers[sender.name] for sender in known)
 
 
 def feedback_name(name: str, number: str) -> str:
-    """Return the form that every version takes. The number is a group's, if groups hand in."""
+    """Return a name for feedback that every version takes. The number may be a group's."""
     words = " ".join(re.sub(r"[\x00-/:-@\[-`{-\x7f]", " ", name).split())  # Moodle splits at "_"
     return f"{words or 'Participant'}_{number}_assignsubmission_file_/feedback.html"
 

@@ -24,6 +24,8 @@ BRACKETS = re.compile(r"[(\uff08].+[)\uff09]")
 
 
 class Timeliness(NamedTuple):
+    """What a status says of a submission and its deadline."""
+
     is_submitted: bool = False  # False too where the words are not known
     is_draft: bool = False
     is_reopened: bool = False

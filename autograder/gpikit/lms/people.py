@@ -22,12 +22,21 @@ class IdKind(StrEnum):
 
 
 class Id(NamedTuple):
+    """A number, login, address or label that somebody is known by."""
+
     kind: IdKind
     value: str
+
+    @classmethod
+    def of(cls, value: str, unless_an_email: IdKind) -> "Id":
+        """Return an id of the given kind, or an email address if the value reads like one."""
+        return cls(IdKind.EMAIL if "@" in value else unless_an_email, value)
 
 
 @dataclass(frozen=True)
 class Person:
+    """Somebody as one row of a roster, or one file's name, describes them."""
+
     ids: tuple[Id, ...]  # the first is the one to show
     name: str = ""
     groups: tuple[str, ...] = ()
@@ -39,20 +48,23 @@ class Person:
 
     @classmethod
     def plain(cls, id: str, *others: str, name: str = "") -> "Person":
-        return cls(
-            tuple(Id(IdKind.EMAIL if "@" in v else IdKind.PLAIN, v) for v in (id, *others)), name
-        )
+        """Return a person whose ids are of no known kind, apart from email addresses."""
+        ids = [Id.of(value, unless_an_email=IdKind.PLAIN) for value in (id, *others)]
+        return cls(tuple(ids), name)
 
     @classmethod
     def labelled(cls, label: str, place: str = "") -> "Person":
+        """Return a person who is known only by the name of a file or folder."""
         return cls((Id(IdKind.LABEL, label),), place=place)
 
     @property
     def id(self) -> str:
+        """Return the id to show, or the name if there is none."""
         return self.ids[0].value if self.ids else self.name
 
     @property
     def aliases(self) -> list[str]:
+        """Return all ids but the first."""
         return [id.value for id in self.ids[1:]]
 
 
@@ -68,32 +80,39 @@ def words_in(name: str) -> list[str]:
 
 
 def squeezed(name: str) -> str:
+    """Return the words of a name, run together."""
     return "".join(words_in(name))
 
 
 def letters(name: str) -> str:
-    """The same for a name in any order."""
+    """Return a name's letters, sorted, so that the order of its words does not matter."""
     return "".join(sorted(squeezed(name)))
 
 
 def names_agree(one: str, other: str) -> bool:
-    """Whether one is made of the other's words, in any order. An empty name agrees with all.
+    """Return whether one is made of the other's words, in any order. An empty name agrees with all.
 
     Canvas runs the words together, and may drop accented letters.
     """
+    for part, whole in ((one, other), (other, one)):
+        if _is_made_of(part, whole) or _is_made_of(part, _without_accented_letters(whole)):
+            return True
+    return False
 
-    def made_of(part: str, whole: str) -> bool:
-        rest = squeezed(part)
-        for word in sorted(words_in(whole), key=len, reverse=True):
-            rest = rest.replace(word, " ", 1)
-        return not rest.strip()
 
-    def unaccented(name: str) -> str:
-        return name.encode("ascii", "ignore").decode() if re.search("[a-z]", name) else name
+def _is_made_of(part: str, whole: str) -> bool:
+    rest = squeezed(part)
+    for word in sorted(words_in(whole), key=len, reverse=True):
+        rest = rest.replace(word, " ", 1)
+    return not rest.strip()
 
-    pairs = ((one, other), (other, one))
-    return any(made_of(a, b) or made_of(a, unaccented(b)) for a, b in pairs)
+
+def _without_accented_letters(name: str) -> str:
+    if not re.search("[a-z]", name):
+        return name  # nothing would be left of a name in another script
+    return name.encode("ascii", "ignore").decode()
 
 
 def same_name(one: str, other: str) -> bool:
+    """Return whether two names have the same words, in any order. No empty name does."""
     return bool(letters(one)) and letters(one) == letters(other) and names_agree(one, other)

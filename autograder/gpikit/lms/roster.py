@@ -11,37 +11,58 @@ from .system import GROUPS, Column, Gradebook, System, id_columns, name_columns,
 # In order of preference.
 IDS = {
     "id": IdKind.PLAIN,
-    **dict.fromkeys(
-        ("student id", "sid", "student number", "id number", "sis user id"), IdKind.NUMBER
-    ),
+    "student id": IdKind.NUMBER,
+    "sid": IdKind.NUMBER,
+    "student number": IdKind.NUMBER,
+    "id number": IdKind.NUMBER,
+    "sis user id": IdKind.NUMBER,
     "user id": IdKind.PLAIN,
-    **dict.fromkeys(("sis login id", "login id", "netid", "username", "login"), IdKind.LOGIN),
-    **dict.fromkeys(("email", "email address", "mail"), IdKind.EMAIL),
+    "sis login id": IdKind.LOGIN,
+    "login id": IdKind.LOGIN,
+    "netid": IdKind.LOGIN,
+    "username": IdKind.LOGIN,
+    "login": IdKind.LOGIN,
+    "email": IdKind.EMAIL,
+    "email address": IdKind.EMAIL,
+    "mail": IdKind.EMAIL,
 }
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
 
 def _email_column(header: Row, below: list[Row]) -> int | None:
-    """Whatever its title, as in Moodle's list of participants in another language."""
+    """Return the column of email addresses, whatever its title.
+
+    Moodle's list of participants has its titles in the teacher's language.
+    """
     rows = [row for row in below if any(row)]
     if not rows or any(EMAIL.search(title) for title in header):
         return None
-    columns = (at for at, title in enumerate(header) if title.strip())
-    return next((at for at in columns if all(EMAIL.fullmatch(cell(r, at)) for r in rows)), None)
+    for at, title in enumerate(header):
+        if title.strip() and all(EMAIL.fullmatch(cell(row, at)) for row in rows):
+            return at
+    return None
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
-    return bool(set(map(key, row)) & set(map(key, IDS))) or _email_column(row, below) is not None
+    has_an_id = not set(map(key, row)).isdisjoint(map(key, IDS))
+    return has_an_id or _email_column(row, below) is not None
 
 
 def _people(table: Table) -> dict[int, Person]:
-    ids, names, group = id_columns(table, IDS), name_columns(table), table.column(*GROUPS)
+    ids = id_columns(table, IDS)
+    names = name_columns(table)
+    group = table.column(*GROUPS)
     email = _email_column(table.header, [row for _, row in table.body()])
     if email is not None and email not in ids:
         ids[email] = IdKind.EMAIL
-        if not names and email >= 2 and not {0, 1} & ids.keys():  # Moodle's order
-            names, group = [0, 1], email + 1
-    return people_in(table, table.body(), ids or {0: IdKind.PLAIN}, names, group)
+        # Moodle's list begins with the two names, and has the groups after the address.
+        may_begin_with_names = 0 not in ids and 1 not in ids
+        if not names and may_begin_with_names:
+            names = [0, 1]
+            group = email + 1
+    if not ids:
+        ids = {0: IdKind.PLAIN}
+    return people_in(table, table.body(), ids=ids, names=names, group=group)
 
 
 def _gradebook(table: Table) -> Gradebook:
@@ -61,13 +82,17 @@ SYSTEMS = (
 
 
 def read_class_table(path: Path) -> tuple[Table, System]:
+    """Return the table in a file, and the system that it comes from."""
+
     def is_header(row: Row, below: list[Row]) -> bool:
         return any(system.is_header(row, below) for system in SYSTEMS)
 
     table = read_table(path, is_header, "an id or an email column")
-    return table, next(system for system in SYSTEMS if system.is_header(table.header, table.sample))
+    fitting = (system for system in SYSTEMS if system.is_header(table.header, table.sample))
+    return table, next(fitting)
 
 
 def read_roster(path: Path) -> list[Person]:
+    """Return the people in a class list, in its order."""
     table, system = read_class_table(path)
     return list(system.people(table).values())

@@ -13,6 +13,7 @@ MAX_ID = 100
 NAMES = ("name", "full name", "student", "student name")
 NAME_PARTS = ("first name", "given name", "last name", "surname", "family name")
 GROUPS = ("group", "groups", "group name", "team")
+ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")  # as a spreadsheet shows a long number
 
 
 class Listing(NamedTuple):
@@ -21,6 +22,15 @@ class Listing(NamedTuple):
     names: Sequence[str]
     read: Callable[[str], bytes]  # a file, by its name
     is_known: Callable[[Person], bool] = lambda person: False  # from a roster, or an attempt
+
+    def matching(self, pattern: re.Pattern[str]) -> dict[str, re.Match[str]]:
+        """Return the match of each name that the pattern fits as a whole."""
+        matches = {}
+        for name in self.names:
+            match = pattern.fullmatch(name)
+            if match:
+                matches[name] = match
+        return matches
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class Sent:
 
 
 class Column(NamedTuple):
-    """One that can take marks."""
+    """A column of a gradebook that can take marks."""
 
     at: int
     title: str  # without ids and points
@@ -50,6 +60,8 @@ class Column(NamedTuple):
 
 @dataclass
 class Gradebook:
+    """Where a system's table takes marks, and what the file to import must hold."""
+
     columns: list[Column]
     # The other columns of the file to import. None keeps the whole file.
     identity: list[int] | None = None
@@ -62,6 +74,8 @@ class Gradebook:
 
 @dataclass(frozen=True)
 class System:
+    """How to read one system's files. A part that it lacks finds nothing."""
+
     name: str
     # By name in one folder of a download. None is a file of the system's own.
     download: Callable[[Listing], Mapping[str, Sent | None]] = lambda listing: {}
@@ -70,19 +84,38 @@ class System:
     gradebook: Callable[[Table], Gradebook] = lambda table: Gradebook([])
 
 
+def order_of(time: str) -> int:
+    """Return a time's digits as one number, which is larger for a later time, and 0 for none."""
+    return int(re.sub(r"\D", "", time) or 0)
+
+
 def has_titles(row: Row, *titles: str) -> bool:
+    """Return whether the row has all of these titles, however they are spelt."""
     return set(map(key, titles)) <= set(map(key, row))
 
 
+def columns_titled(table: Table, titles: Iterable[str]) -> list[int]:
+    """Return the column of each of these titles that the table has, in the order of the titles."""
+    columns = [table.column(title) for title in titles]
+    return [column for column in columns if column is not None]
+
+
 def id_columns(table: Table, titles: Mapping[str, IdKind]) -> dict[int, IdKind]:
-    found = ((table.column(title), kind) for title, kind in titles.items())
-    return {column: kind for column, kind in found if column is not None}
+    """Return, by column, the kind of id under each of these titles that the table has."""
+    kinds = {}
+    for title, kind in titles.items():
+        column = table.column(title)
+        if column is not None:
+            kinds[column] = kind
+    return kinds
 
 
 def name_columns(table: Table) -> list[int]:
-    if (whole := table.column(*NAMES)) is not None:
+    """Return the column of full names, or else the columns of their parts."""
+    whole = table.column(*NAMES)
+    if whole is not None:
         return [whole]
-    return [column for part in NAME_PARTS if (column := table.column(part)) is not None]
+    return columns_titled(table, NAME_PARTS)
 
 
 def people_in(
@@ -92,32 +125,55 @@ def people_in(
     names: Sequence[int],
     group: int | None = None,
 ) -> dict[int, Person]:
-    """By row number. `ids` are in order of preference."""
+    """Return the people in these rows, by row number.
+
+    `ids`, `names` and `group` are columns. The ids are in order of preference.
+    """
+    if group is None:
+        group = table.column(*GROUPS)
     found: dict[int, Person] = {}
-    first_seen: dict[str, int] = {}
-    group = table.column(*GROUPS) if group is None else group
+    first_seen: dict[str, int] = {}  # the row of each leading id
     for number, row in rows:
-        values = (
-            (kind, id_in(cell(row, column)).removeprefix("#")) for column, kind in ids.items()
-        )
-        own = [Id(IdKind.EMAIL if "@" in value else kind, value) for kind, value in values if value]
-        if not own:
-            title = table.header[next(iter(ids))].strip()
-            problem = f'the column "{title}" is empty. Fill it in, or delete the row.'
-            raise table.complaint(number, problem)
-        for _, value in own:
-            if len(value) > MAX_ID or not value.isprintable():
-                problem = f"an id is over {MAX_ID} characters, or not one line of text."
-                raise table.complaint(number, problem)
-            if re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", value):
-                problem = f"a spreadsheet has rounded an id to {value}. Export the file again."
-                raise table.complaint(number, problem)
-        if (earlier := first_seen.setdefault(own[0].value.casefold(), number)) != number:
-            raise table.complaint(number, f"the id {own[0].value} is already in row {earlier}.")
-        name = " ".join(filter(None, (cell(row, column) for column in names)))
-        teams = cell(row, group)
-        groups = dict.fromkeys(filter(None, [teams, *teams.split(", ")]))
-        found[number] = Person(tuple(dict.fromkeys(own)), name, tuple(groups))
+        own = _ids_in(table, number, row, ids)
+        leading = own[0].value
+        earlier = first_seen.setdefault(leading.casefold(), number)
+        if earlier != number:
+            raise table.complaint(number, f"the id {leading} is already in row {earlier}.")
+        name_parts = [cell(row, column) for column in names]
+        name = " ".join(part for part in name_parts if part)
+        found[number] = Person(own, name, _groups_in(cell(row, group)))
     if not found:
         raise KitError(f"{table.path} lists no students.")
     return found
+
+
+def _ids_in(table: Table, number: int, row: Row, columns: Mapping[int, IdKind]) -> tuple[Id, ...]:
+    """Return a row's distinct ids. Raise KitError if it has none, or one that is spoilt."""
+    ids = []
+    for column, kind in columns.items():
+        value = id_in(cell(row, column)).removeprefix("#")
+        if not value:
+            continue
+        if len(value) > MAX_ID or not value.isprintable():
+            problem = f"an id is over {MAX_ID} characters, or not one line of text."
+            raise table.complaint(number, problem)
+        if ROUNDED.fullmatch(value):
+            problem = f"a spreadsheet has rounded an id to {value}. Export the file again."
+            raise table.complaint(number, problem)
+        id = Id.of(value, unless_an_email=kind)
+        if id not in ids:
+            ids.append(id)
+    if not ids:
+        title = table.header[next(iter(columns))].strip()
+        problem = f'the column "{title}" is empty. Fill it in, or delete the row.'
+        raise table.complaint(number, problem)
+    return tuple(ids)
+
+
+def _groups_in(text: str) -> tuple[str, ...]:
+    """Return the groups that a cell may name. A comma may part two names, or be part of one."""
+    groups = []
+    for name in (text, *text.split(", ")):
+        if name and name not in groups:
+            groups.append(name)
+    return tuple(groups)

@@ -1,7 +1,7 @@
 """Which of an attempt's files could be the homework, and what lies beside each when it runs."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -13,85 +13,123 @@ from .notebook import Work, defined_in, imports, is_notebook, is_script, read_wo
 from .upload import File, Upload
 from .written import written_answers
 
-MOST_READ, MOST_GRADED = 30, 6
-HELPER_FILES, HELPER_BYTES = 200, 20 * MB
+MOST_READ = 30
+MOST_GRADED = 6
+HELPER_FILES = 200
+HELPER_BYTES = 20 * MB
+LONGEST_PATH = 199  # bytes
 Fetch = Callable[[str], bytes]  # a stored file, by its digest
 
 
 class Candidates(NamedTuple):
+    """The files of an attempt that are worth grading."""
+
     works: dict[File, Work]  # the likelier first, which wins a tie
     causes: list[str]  # why other files are not among them
     assignments: set[str]  # the other assignments that files belong to
 
 
 def is_homework(work: Work, homework: Homework) -> bool:
-    """A scratch notebook or a helper is not."""
-    return bool(defined_in(work.all_code, homework.assignment.functions)) or bool(
-        not work.is_script and written_answers(work, homework)
-    )
+    """Return whether this answers any question, as a scratch notebook or a helper does not."""
+    if defined_in(work.all_code, homework.assignment.functions):
+        return True
+    return not work.is_script and bool(written_answers(work, homework))
 
 
 def other_assignment(work: Work, homework: Homework) -> str | None:
+    """Return the name of another assignment, if this has clearly more of that one's questions."""
     headings = set(questions_in(work.cells))
-    counts = {
-        name: len(defined_in(work.all_code, [*map(re.escape, ids)])) + len(headings & {*ids})
-        for name, ids in homework.all_questions.items()
-    }
-    likeliest = max(counts, key=counts.__getitem__)
+    counts = {}
+    for name, ids in homework.all_questions.items():
+        defined = defined_in(work.all_code, [re.escape(id) for id in ids])
+        counts[name] = len(defined) + len(headings.intersection(ids))
+    likeliest = max(counts, key=lambda name: counts[name])
     return likeliest if counts[likeliest] > counts[homework.name] + 1 else None
 
 
 def candidates(upload: Upload, fetch: Fetch, homework: Homework) -> Candidates:
-    causes, works, others = list(upload.refusals), dict[File, Work](), set()
+    """Return the files to grade, each with what lies beside it, and why others are left out."""
     code = [file for file in upload.files if is_notebook(file.path) or is_script(file.path)]
     code.sort(key=_likelihood, reverse=True)
-    for file in code[:MOST_READ]:
+    readable = _read(code[:MOST_READ], fetch, homework)
+    causes = [*upload.refusals, *readable.causes]
+
+    chosen = _likely(readable.works, homework, is_all_there_is=not causes)
+    for file in chosen[MOST_GRADED:]:
+        causes.append(f"{file.path} is one candidate too many")
+    for file in code[MOST_READ:]:
+        if is_notebook(file.path):
+            causes.append(f"{file.path} is one notebook too many")
+
+    works = {}
+    for file in chosen[:MOST_GRADED]:
+        works[file] = readable.works[file]
+        works[file].files = beside(file, upload.files, fetch)
+    return Candidates(works, causes, readable.assignments)
+
+
+def _read(files: Sequence[File], fetch: Fetch, homework: Homework) -> Candidates:
+    """Return the files that can be read, and are neither copies nor another assignment's."""
+    found = Candidates(works={}, causes=[], assignments=set())
+    for file in files:
         try:
             work = read_work(file.path, fetch(file.digest))
         except UnreadableError as error:
-            causes.append(str(error))
+            found.causes.append(str(error))
             continue
-        if other := other_assignment(work, homework):
-            causes.append(f"{file.path} is the assignment {other}")
-            others.add(other)
-        elif all(work.cells != known.cells for known in works.values()):
-            works[file] = work
-    used = {
-        f
-        for f in works
-        if is_script(f.path) and any(imports(w.all_code, f.path) for w in works.values())
-    }
-    main = {file: work for file, work in works.items() if file not in used} or works
+        other = other_assignment(work, homework)
+        if other:
+            found.causes.append(f"{file.path} is the assignment {other}")
+            found.assignments.add(other)
+        elif all(work.cells != known.cells for known in found.works.values()):
+            found.works[file] = work
+    return found
+
+
+def _likely(works: dict[File, Work], homework: Homework, is_all_there_is: bool) -> list[File]:
+    """Return the files that hold answers, and then those that import a module of the student's."""
+    modules = [file for file in works if _is_imported(file, works.values())]
+    main = [file for file in works if file not in modules]
+    if not main:
+        main = list(works)
+    likely = [file for file in main if is_homework(works[file], homework)]
+    for file in main:
+        uses_a_module = any(imports(works[file].all_code, module.path) for module in modules)
+        if uses_a_module and file not in likely:
+            likely.append(file)
     # A scratch file is no substitute for a notebook that cannot be read.
-    likely = {file: work for file, work in main.items() if is_homework(work, homework)}
-    importing = {f: w for f, w in main.items() if any(imports(w.all_code, m.path) for m in used)}
-    chosen = list((likely | importing or ({} if causes else main)).items())
-    causes += [f"{file.path} is one candidate too many" for file, _ in chosen[MOST_GRADED:]]
-    causes += [
-        f"{f.path} is one notebook too many" for f in code[MOST_READ:] if is_notebook(f.path)
-    ]
-    for file, work in chosen[:MOST_GRADED]:
-        work.files = beside(file, upload.files, fetch)
-    return Candidates(dict(chosen[:MOST_GRADED]), causes, others)
+    if not likely and is_all_there_is:
+        return main
+    return likely
+
+
+def _is_imported(file: File, works: Iterable[Work]) -> bool:
+    return is_script(file.path) and any(imports(work.all_code, file.path) for work in works)
 
 
 def _likelihood(file: File) -> tuple[bool, int, float, list[int], str]:
-    """An export zip is never newer than the notebook beside it, and hw (2) is later than hw."""
-    numbers = [int(n) for n in re.findall(r"\d{1,18}", file.path)]
-    return is_notebook(file.path), -file.path.lower().count(".zip/"), file.time, numbers, file.path
+    """Return a key that is greatest for the file that is likeliest to be the final homework.
+
+    An export zip is never newer than the notebook beside it, and hw (2) is later than hw.
+    """
+    zips_around = file.path.lower().count(".zip/")
+    numbers = [int(digits) for digits in re.findall(r"\d{1,18}", file.path)]
+    return is_notebook(file.path), -zips_around, file.time, numbers, file.path
 
 
 def beside(chosen: File, files: Sequence[File], fetch: Fetch) -> dict[str, bytes]:
-    home, found, size = PurePosixPath(chosen.path).parent, dict[str, bytes](), 0
-    for file in sorted(files, key=lambda file: not is_script(file.path)):
+    """Return the files in and under the chosen one's folder, as far as there is room for them."""
+    home = PurePosixPath(chosen.path).parent
+    found: dict[str, bytes] = {}
+    size = 0
+    scripts_first = sorted(files, key=lambda file: not is_script(file.path))
+    for file in scripts_first:
         path = PurePosixPath(file.path)
         if file == chosen or is_notebook(file.path) or not path.is_relative_to(home):
             continue
         name = str(path.relative_to(home))
-        if (
-            size + file.size <= HELPER_BYTES
-            and len(found) < HELPER_FILES
-            and len(name.encode()) < 200
-        ):
-            found[name], size = fetch(file.digest), size + file.size
+        has_room = size + file.size <= HELPER_BYTES and len(found) < HELPER_FILES
+        if has_room and len(name.encode()) <= LONGEST_PATH:
+            found[name] = fetch(file.digest)
+            size += file.size
     return found

@@ -7,6 +7,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,8 @@ from ..common.errors import UnreadableError
 from ..common.files import MB, tidy
 
 MAX_FILE = 128 * MB
-MAX_NESTING = 4
+MAX_NESTING = 4  # of zips
+MAX_PARTS = 20  # of a path on disk, or within one zip
 MAX_FILES = 200_000  # in a download, or listed in one zip with all the zips in it
 MAX_ZIPS = 1024 * MB  # the zips within one zip
 LITTER = re.compile(
@@ -24,10 +26,14 @@ LITTER = re.compile(
 )
 # What belongs to a virtual environment that was made in the folder with the work.
 ENVIRONMENT = {"bin", "etc", "include", "lib", "lib64", "scripts", "share", "pyvenv.cfg"}
+UTF8_FLAG = 0x800
+DIRECTORY_RECORD = b"PK\x01\x02"  # a zip has one for each member
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
 
 
 class Entry(NamedTuple):
+    """A file in a folder or a zip, or something there that is refused."""
+
     parts: tuple[str, ...]  # its path, from where the listing began, with zips as folders
     path: Path  # of the file, or of the outermost zip around it
     chain: tuple[int, ...] = ()  # its index in each zip, from the outside in
@@ -39,10 +45,12 @@ class Entry(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Return the last part of its path."""
         return self.parts[-1]
 
     @property
     def shown(self) -> str:
+        """Return its path, for people to read."""
         return "/".join(self.parts)
 
     def time_in_enclosing_zip(self) -> str:
@@ -58,6 +66,7 @@ class Entry(NamedTuple):
         return datetime.fromtimestamp(int(self.path.lstat().st_mtime)).isoformat()
 
     def read(self, most: int = MAX_FILE) -> bytes:
+        """Return its bytes. Raise UnreadableError if it is refused, damaged or above `most`."""
         if self.refusal:
             raise UnreadableError(f"{self.shown} {self.refusal}".strip())
         if self.size > most:
@@ -65,17 +74,20 @@ class Entry(NamedTuple):
         try:
             if not self.chain:
                 return self.path.read_bytes()
-            return _member_bytes(self._replace(chain=self.chain[:-1]).opened(), self.chain[-1])
+            enclosing_zip = self._replace(chain=self.chain[:-1])
+            return _member_bytes(enclosing_zip.opened(), self.chain[-1])
         except ZIP_ERRORS as error:
             reason = "it has a password" if "password" in str(error) else error
             raise UnreadableError(f"{self.shown} cannot be read ({reason})") from None
 
     def opened(self) -> zipfile.ZipFile:
+        """Return it as an open zip."""
         status = self.path.stat()
         return _opened(self.path, (status.st_mtime_ns, status.st_size), self.chain)
 
 
 def is_zip(name: str) -> bool:
+    """Return whether this is a zip's name."""
     return name.lower().endswith(".zip")
 
 
@@ -87,31 +99,39 @@ def _member_bytes(archive: zipfile.ZipFile, index: int) -> bytes:
 
 @functools.lru_cache(maxsize=MAX_NESTING + 1)
 def _opened(path: Path, version: object, chain: tuple[int, ...]) -> zipfile.ZipFile:
+    """Return an open zip. `version` keeps the cache from serving a file that has changed."""
     if not chain:
         return zipfile.ZipFile(path)
-    return zipfile.ZipFile(io.BytesIO(_member_bytes(_opened(path, version, chain[:-1]), chain[-1])))
+    enclosing_zip = _opened(path, version, chain[:-1])
+    return zipfile.ZipFile(io.BytesIO(_member_bytes(enclosing_zip, chain[-1])))
 
 
 def listing(path: Path, skip: Collection[Path] = ()) -> list[Entry]:
-    """Every file at or under `path`, with the name of `path` as its first part."""
+    """Return every file at or under `path`, with the name of `path` as its first part."""
     here = (tidy(path.name),)
-    found = _in_folder(path, here, skip) if path.is_dir() else [file_entry(path, here)]
-    return [inner for entry in _without_environments([*found]) for inner in _unzipped(entry)]
+    if path.is_dir():
+        on_disk = list(_in_folder(path, here, skip))
+    else:
+        on_disk = [file_entry(path, here)]
+    entries = []
+    for entry in _without_environments(on_disk):
+        entries += _unzipped(entry)
+    return entries
 
 
 def file_entry(path: Path, parts: tuple[str, ...]) -> Entry:
+    """Return the entry for a file on disk."""
     status = path.stat()
-    return Entry(parts, path, (), status.st_size, int(status.st_mtime))
+    return Entry(parts, path, size=status.st_size, time=int(status.st_mtime))
 
 
 def _in_folder(folder: Path, parts: tuple[str, ...], skip: Collection[Path]) -> Iterator[Entry]:
     try:
-        paths = [
-            p for p in sorted(folder.iterdir()) if not LITTER.fullmatch(p.name) and p not in skip
-        ]
+        everything = sorted(folder.iterdir())
     except PermissionError:
         yield Entry((*parts, ""), folder, refusal="may not be read")
         return
+    paths = [path for path in everything if not LITTER.fullmatch(path.name) and path not in skip]
     if not paths and len(parts) == 2:  # a student whose folder is empty must still be listed
         yield Entry((*parts, ""), folder, refusal="is an empty folder")
     for path in paths:
@@ -121,63 +141,79 @@ def _in_folder(folder: Path, parts: tuple[str, ...], skip: Collection[Path]) -> 
             yield Entry(here, path, refusal="is a link, and links are not followed")
         elif path.is_file():
             yield file_entry(path, here)
-        elif len(here) > 20:
+        elif len(here) > MAX_PARTS:
             yield Entry(here, path, refusal="is nested too deeply")
         elif path.is_dir():
             yield from _in_folder(path, here, skip)
 
 
 def _without_environments(entries: list[Entry]) -> list[Entry]:
+    """Return the entries that are no part of a virtual environment."""
     homes = {entry.parts[:-1] for entry in entries if entry.name == "pyvenv.cfg"}
-    return [
-        entry
-        for entry in entries
-        if not any(
-            part.lower() in ENVIRONMENT and entry.parts[:depth] in homes
-            for depth, part in enumerate(entry.parts if homes else ())
-        )
-    ]
+    if not homes:
+        return entries
+    return [entry for entry in entries if not _is_in_an_environment(entry, homes)]
 
 
+def _is_in_an_environment(entry: Entry, homes: set[tuple[str, ...]]) -> bool:
+    for depth, part in enumerate(entry.parts):
+        if part.lower() in ENVIRONMENT and entry.parts[:depth] in homes:
+            return True
+    return False
+
+
+@dataclass
 class _Room:
     """What is left for one zip and all the zips in it."""
 
-    def __init__(self) -> None:
-        self.files, self.size = MAX_FILES, MAX_ZIPS
+    files: int = MAX_FILES
+    size: int = MAX_ZIPS
 
 
 def _unzipped(entry: Entry, room: _Room | None = None) -> list[Entry]:
-    """A zip's files, or the zip itself with the reason why it is refused."""
+    """Return a zip's files, or the zip itself with the reason why it is refused."""
     if not is_zip(entry.name) or entry.refusal:
         return [entry]
-    # The outermost zip may be a whole class, in which each student has their own room.
     own = room or _Room()
-    own.size -= entry.size if entry.chain else 0
+    if entry.chain:
+        own.size -= entry.size
     if len(entry.chain) > MAX_NESTING:
         return [entry._replace(refusal=f"lies more than {MAX_NESTING} zips deep")]
     if own.size < 0 or own.files < 0:
         return [entry._replace(refusal="is too large, with the zips around it")]
     try:
         # Listing a huge directory is itself slow, so its records are counted first.
-        if entry.chain and entry.read(MAX_ZIPS).count(b"PK\x01\x02") > own.files:
+        if entry.chain and entry.read(MAX_ZIPS).count(DIRECTORY_RECORD) > own.files:
             return [entry._replace(refusal=f"holds more than {MAX_FILES:,} files")]
         members = entry.opened().infolist()
     except (*ZIP_ERRORS, NotImplementedError, UnreadableError):
         return [entry._replace(refusal="is damaged, or is not a zip archive")]
     own.files -= len(members)
-    inside = [
-        member
-        for index, info in enumerate(members)
-        if not info.filename.endswith("/") and (member := _member(entry, index, info))
-    ]
+    # The outermost zip may be a whole class, in which each student has their own room.
     shared = own if entry.chain else None
-    found = [e for member in _without_environments(inside) for e in _unzipped(member, shared)]
-    return found or [entry._replace(refusal="is an empty zip")]
+    found = []
+    for member in _without_environments(_members(entry, members)):
+        found += _unzipped(member, shared)
+    if not found:
+        return [entry._replace(refusal="is an empty zip")]
+    return found
+
+
+def _members(outer: Entry, infos: list[zipfile.ZipInfo]) -> list[Entry]:
+    entries = []
+    for index, info in enumerate(infos):
+        if info.filename.endswith("/"):
+            continue
+        entry = _member(outer, index, info)
+        if entry:
+            entries.append(entry)
+    return entries
 
 
 def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
+    """Return the entry for a member of the zip `outer`, unless it is litter."""
     name = info.filename
-    if not info.flag_bits & 0x800:  # macOS writes UTF-8 without saying so
+    if not info.flag_bits & UTF8_FLAG:  # macOS writes UTF-8 without saying so
         name = name.encode("cp437").decode(errors="replace")
     parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
     if any(map(LITTER.fullmatch, parts)):
@@ -187,9 +223,11 @@ def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
         refusal = "has a path that leaves its folder"
     elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         refusal = "is compressed in an unusual way"
-    kept = [tidy(part) for part in parts[-20:] if part != ".."] or ["_"]
+    kept = [tidy(part) for part in parts[-MAX_PARTS:] if part != ".."]
+    if not kept:
+        kept = ["_"]
     when = time.mktime((*info.date_time, 0, 0, 0))
-    dates = [(date, parts + len(kept)) for date, parts in outer.dates]
+    dates = [(date, within + len(kept)) for date, within in outer.dates]
     return Entry(
         parts=(*outer.parts, *kept),
         path=outer.path,

@@ -15,6 +15,8 @@ from .upload import Keep, Upload
 
 @dataclass
 class LooseFiles:
+    """Makes attempts of the files and folders that students have named themselves."""
+
     works: Works
     keep: Keep
 
@@ -22,18 +24,24 @@ class LooseFiles:
         """Return the attempt in these nodes of one label, with the `shared` files that it uses."""
         entries = []
         for node in nodes:
-            entries += node.entries if node.is_file or len(nodes) > 1 else node.inside
+            if node.is_file or len(nodes) > 1:
+                entries += node.entries
+            else:
+                entries += node.inside  # a student's only folder is no part of the paths
         code = [entry for entry in entries if is_code(entry)]
         is_loose = all(node.is_file for node in nodes)
         if is_loose:
             entries += self._used_by(code, shared)
-        upload = Upload((nodes[0].sender,), nodes[0].path, stray=is_loose and not code)
+        first = nodes[0]
+        upload = Upload(senders=(first.sender,), origin=first.path, stray=is_loose and not code)
         return upload.holding(entries, self.keep).named()
 
     def named_file(self, node: Node, path: Path) -> Upload:
         """Return the attempt in a file that was named by itself, with what it uses beside it."""
-        scripts = [p for p in sorted(path.parent.glob("*.py")) if not p.is_symlink() and p != path]
-        beside = [file_entry(script, (tidy(script.name),)) for script in scripts]
+        beside = []
+        for script in sorted(path.parent.glob("*.py")):
+            if not script.is_symlink() and script != path:
+                beside.append(file_entry(script, (tidy(script.name),)))
         for name in pictures_in(node.entries[0]):
             picture = path.parent / name
             is_plainly_beside = picture.resolve() == picture and picture.is_relative_to(path.parent)
@@ -51,10 +59,11 @@ class LooseFiles:
         for same_label in by_label.values():
             if any(node.entries[0] not in shared for node in same_label):
                 uploads.append(self.student(same_label, shared))
-        yield from sorted(
-            uploads, key=lambda upload: max((f.time for f in upload.files), default=0)
-        )
-        used = {file.path for upload in uploads for file in upload.files}
+        yield from sorted(uploads, key=_last_change)
+
+        used: set[str] = set()
+        for upload in uploads:
+            used.update(file.path for file in upload.files)
         for node in nodes:
             if node.entries[0] in shared and node.name not in used:
                 yield replace(self.student([node]), stray=True)
@@ -65,15 +74,20 @@ class LooseFiles:
         pictures = [file for file in files if PICTURE.fullmatch(file.name)]
         if pictures:
             # One that two notebooks name could be either's.
-            named = Counter(name for file in files for name in pictures_in(file))
+            named = Counter[str]()
+            for file in files:
+                named.update(pictures_in(file))
             shared += [picture for picture in pictures if named[picture.name] == 1]
         return shared
 
     def _used_by(self, code: Sequence[Entry], shared: Sequence[Entry]) -> list[Entry]:
+        """Return the shared files that this code imports, or that its Markdown shows."""
         if not shared:
             return []
         source = "\n".join(map(code_in, code))
-        pictures = {name for entry in code for name in pictures_in(entry)}
+        pictures = set()
+        for entry in code:
+            pictures |= pictures_in(entry)
         used = []
         for entry in shared:
             if is_script(entry.name) and imports(source, entry.name):
@@ -85,12 +99,18 @@ class LooseFiles:
         return used
 
 
+def _last_change(upload: Upload) -> float:
+    return max((file.time for file in upload.files), default=0)
+
+
 def _shadows_a_library(name: str) -> bool:
     """Return whether a loose script would take the place of what the whole class imports."""
     module = stem(name)
     if module == "coursekit":
         return True
-    spec = importlib.util.find_spec(module) if module.isidentifier() else None
+    if not module.isidentifier():
+        return False
+    spec = importlib.util.find_spec(module)
     # Under `python -m`, the course folder is on the path too.
     return spec is not None and Path(spec.origin or "").parent != Path.cwd()
 
@@ -105,10 +125,12 @@ def with_namesakes_apart(uploads: Sequence[Upload], home: str) -> list[Upload]:
     for upload in uploads:
         sender = upload.senders[0]
         if not upload.system and len(folders[sender.id.casefold()]) > 1:
-            upload = replace(upload, senders=(replace(sender, place=_folder_within(home, upload)),))
+            placed = replace(sender, place=_folder_within(home, upload))
+            upload = replace(upload, senders=(placed,))
         apart.append(upload)
     return apart
 
 
 def _folder_within(home: str, upload: Upload) -> str:
-    return upload.origin.rpartition("/")[0].removeprefix(home).strip("/") or "."
+    folder = upload.origin.rpartition("/")[0]
+    return folder.removeprefix(home).strip("/") or "."

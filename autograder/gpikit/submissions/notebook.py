@@ -28,67 +28,86 @@ IMPOSTORS = {
 
 @dataclass
 class Work:
+    """A notebook, or a script as a notebook of one cell."""
+
     cells: list[dict[str, Any]]
     is_script: bool = False
     files: dict[str, bytes] = field(default_factory=dict)  # that were handed in beside it
 
     @property
     def code_cells(self) -> list[tuple[int, str]]:
-        """Each with its place among all cells, from 1."""
-        cells = enumerate(self.cells, start=1)
-        return [(n, cell["source"]) for n, cell in cells if cell.get("cell_type") == "code"]
+        """Return the source of each code cell, with its place among all cells, from 1."""
+        found = []
+        for number, cell in enumerate(self.cells, start=1):
+            if cell.get("cell_type") == "code":
+                found.append((number, cell["source"]))
+        return found
 
     @cached_property
     def all_code(self) -> str:
+        """Return the code of all its cells."""
         return "\n".join(source for _, source in self.code_cells)
 
     @property
     def text(self) -> str:
-        """What all of its cells say."""
+        """Return what all of its cells say."""
         return "\n".join(cell["source"] for cell in self.cells)
 
     @property
     def digest(self) -> str:
+        """Return a name for what its cells say, whatever their outputs are."""
         return digest_of(cell["source"] for cell in self.cells)
 
     @property
     def code_digest(self) -> str:
-        modules = (data for name, data in sorted(self.files.items()) if is_script(name))
-        return digest_of([self.all_code, *(data.decode("latin-1") for data in modules)])
+        """Return a name for its code and that of the scripts beside it."""
+        texts = [self.all_code]
+        for name, data in sorted(self.files.items()):
+            if is_script(name):
+                texts.append(data.decode("latin-1"))
+        return digest_of(texts)
 
 
 def is_notebook(name: str) -> bool:
+    """Return whether this is a notebook's name, perhaps with the ending that a browser adds."""
     return bool(re.search(r"\.ipynb(\.json|\.txt)?$", name, re.IGNORECASE))
 
 
 def is_script(name: str) -> bool:
+    """Return whether this is a Python file's name."""
     return name.lower().endswith(".py")
 
 
 def stem(name: str) -> str:
+    """Return a file's name without its extension."""
     return re.sub(r"(?i)\.ipynb\.(json|txt)$|(?<=.)\.\w+$", "", name)
 
 
 def defined_in(source: str, functions: Sequence[str]) -> set[str]:
+    """Return those of the functions that the source defines or assigns to."""
     names = "|".join(functions)
     found = re.findall(rf"(?m)^[ \t]*(?:def ({names})\b|({names}) ?=)", source)
-    return {one or other for one, other in found}
+    return {defined or assigned for defined, assigned in found}
 
 
 def imports(source: str, path: str) -> bool:
+    """Return whether the source imports, or runs, the script at this path."""
     module = re.escape(stem(path.rpartition("/")[2]))
     return bool(re.search(rf"\b(import|from|run) +{module}\b", source))
 
 
 def digest_of(texts: Iterable[str]) -> str:
+    """Return a short name for these texts."""
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
 
 
 def script_work(source: str) -> Work:
+    """Return the work that consists of this code."""
     return Work([{"cell_type": "code", "source": source}], is_script=True)
 
 
 def read_work(name: str, data: bytes) -> Work:
+    """Return the work in a file. Raise UnreadableError, with the reason, if there is none."""
     start = data[:200].removeprefix(b"\xef\xbb\xbf").lstrip()
     if not data.strip():
         raise UnreadableError(f"{name} is empty")
@@ -98,7 +117,10 @@ def read_work(name: str, data: bytes) -> Work:
     if b"\n>>>>>>> " in data and b"<<<<<<< " in data:
         raise UnreadableError(f"{name} holds merge-conflict markers (<<<<<<<)")
     # Browsers and editors do save a notebook under the name of a script.
-    work = _script(name, data) if is_script(name) and start[:1] != b"{" else _notebook(name, data)
+    if is_script(name) and not start.startswith(b"{"):
+        work = _script(name, data)
+    else:
+        work = _notebook(name, data)
     if len(work.cells) > MAX_CELLS or len(work.all_code) > MAX_CODE:
         raise UnreadableError(
             f"{name} has more than {MAX_CELLS} cells or {MAX_CODE // MB} MB of code"
@@ -109,7 +131,8 @@ def read_work(name: str, data: bytes) -> Work:
 def _script(name: str, data: bytes) -> Work:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return script_work(_out_of_databricks(io.TextIOWrapper(io.BytesIO(data), encoding).read()))
+        source = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        return script_work(_out_of_databricks(source))
     except (SyntaxError, UnicodeError, LookupError):
         raise UnreadableError(f"{name} is not UTF-8 text") from None
 
@@ -121,13 +144,15 @@ def _out_of_databricks(source: str) -> str:
     """
     cells = re.split(r"(?m)^(?=# COMMAND -+$)", source)
     for number, cell in enumerate(cells):
-        if magic := re.search(r"(?m)^# MAGIC (%python|%%time)\b.*", cell):
+        magic = re.search(r"(?m)^# MAGIC (%python|%%time)\b.*", cell)
+        if magic:
             body = re.sub(r"(?m)^# MAGIC ?", "", cell[magic.end() :])
             cells[number] = cell[: magic.end()] + body
     return "".join(cells)
 
 
 def _containers(data: bytes) -> int:
+    """Return the most objects and lists that this JSON could hold."""
     return data.count(b"{") + data.count(b"[")
 
 

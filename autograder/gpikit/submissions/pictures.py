@@ -33,7 +33,8 @@ def picture_digests(
     digests = {}
     for question in homework.of_kind("written"):
         cells = answers.get(question.id, [])
-        parts = [*_outputs(cells), *_files_for(_text_of(cells), shown_anywhere, work, files)]
+        parts = list(_outputs(cells))
+        parts += _files_for(_text_of(cells), shown_anywhere, work, files)
         if question.id in headless:
             parts.append(work.digest)  # the marker has to look through the whole notebook
         if _is_about_own_problem(question, homework):
@@ -53,7 +54,8 @@ def _files_for(answer: str, notebook: str, work: Work, files: Sequence[File]) ->
     for path, data in work.files.items():
         if ON_PAPER.search(path) and posixpath.basename(path) in answer:
             digests.append(digest_of_bytes(data))
-    if not digests and (len(answer) < POINTER or "pdf" in answer.lower()):
+    may_point_elsewhere = len(answer) < POINTER or "pdf" in answer.lower()
+    if not digests and may_point_elsewhere:
         for file in files:
             if ON_PAPER.search(file.path) and not _is_shown(file, notebook):
                 digests.append(file.digest)
@@ -70,18 +72,27 @@ def _outputs(cells: Sequence[Cell]) -> Iterator[str]:
     """Yield what the cells' saved outputs show. Running a cell again alone changes none of it."""
     for cell in cells:
         outputs = cell.get("outputs")
-        for output in outputs if isinstance(outputs, list) else []:
-            if not isinstance(output, dict):
-                continue
-            data = output.get("data")
-            shown = data if isinstance(data, dict) else {"text": output.get("text", "")}
-            for kind, value in sorted(shown.items()):
-                if not kind.startswith("application/"):
-                    yield _squeezed(value)
+        if not isinstance(outputs, list):
+            continue
+        for output in outputs:
+            if isinstance(output, dict):
+                yield from _shown_by(output)
+
+
+def _shown_by(output: dict[str, Any]) -> Iterator[str]:
+    by_kind = output.get("data")
+    if not isinstance(by_kind, dict):
+        by_kind = {"text": output.get("text", "")}
+    for kind, value in sorted(by_kind.items()):
+        if not kind.startswith("application/"):
+            yield _squeezed(value)
 
 
 def _squeezed(value: Any) -> str:
-    """Editors save one output as a text or as a list of lines, and break base64 differently."""
+    """Return an output without its white space and its addresses.
+
+    Editors save one output as a text or as a list of lines, and break base64 differently.
+    """
     text = "".join(map(str, value)) if isinstance(value, list) else str(value)
     return "".join(ADDRESS.sub("", text).split())
 

@@ -16,7 +16,9 @@ from .entries import Entry, is_zip
 from .notebook import imports, is_notebook, is_script, read_work, stem
 
 PICTURE = re.compile(r"[\w.][\w./ -]{0,200}?\.(?:png|jpe?g|gif|svg|webp)", re.IGNORECASE)
+SHOWN_PICTURE = re.compile(rf"""(?i)(?:\]\(<?|src=["'])(?:\./)?({PICTURE.pattern})""")
 EXPORT_SIGN = "__zip_filename__"  # Otter's export leaves this file
+Folder = tuple[str, ...]  # the parts of its path
 
 
 @dataclass(eq=False)
@@ -29,29 +31,33 @@ class Node:
 
     @cached_property
     def is_file(self) -> bool:
+        """Return whether it is a file. A zip that could not be opened is one."""
         return all(len(entry.parts) == 1 for entry in self.entries)
 
     @property
     def label(self) -> str:
-        """Its name without an extension."""
+        """Return its name without an extension."""
         return stem(self.name) if self.is_file or is_zip(self.name) else self.name
 
     @property
     def path(self) -> str:
+        """Return where it lies, for people to read."""
         return f"{self.place}/{self.name}".removeprefix("./")
 
     @property
     def inside(self) -> list[Entry]:
-        """The files under it, with paths that begin there."""
-        return [e._replace(parts=e.parts[1:]) for e in self.entries if len(e.parts) > 1]
+        """Return the files under it, with paths that begin there."""
+        below = [entry for entry in self.entries if len(entry.parts) > 1]
+        return [entry._replace(parts=entry.parts[1:]) for entry in below]
 
     @property
     def home(self) -> str:
-        """The place of its children."""
+        """Return the place of its children."""
         return f"{self.place}/{self.label}".removeprefix("./")
 
     @cached_property
     def children(self) -> list["Node"]:
+        """Return the files, folders and zips that lie directly in it."""
         groups = defaultdict(list)
         for entry in self.inside:
             groups[entry.parts[0]].append(entry)
@@ -59,13 +65,16 @@ class Node:
 
     @property
     def sender(self) -> Person:
-        """Whom its name stands for, if no system has named it."""
-        labels = [self.label, re.sub(r" ?\(\d+\)$", "", self.label)]  # a browser's second copy
-        return Person(tuple(Id(IdKind.LABEL, label) for label in dict.fromkeys(labels)))
+        """Return whom its name stands for, if no system has named it."""
+        ids = [Id(IdKind.LABEL, self.label)]
+        original = re.sub(r" ?\(\d+\)$", "", self.label)  # a browser's second copy is "ann (1)"
+        if original != self.label:
+            ids.append(Id(IdKind.LABEL, original))
+        return Person(tuple(ids))
 
     @property
     def code(self) -> list[Entry]:
-        """Its notebooks and scripts, and the zips that could not be opened."""
+        """Return its notebooks and scripts, and the zips that could not be opened."""
         return [entry for entry in self.entries if is_code(entry)]
 
 
@@ -83,11 +92,14 @@ def code_in(entry: Entry) -> str:
 
 def pictures_in(entry: Entry) -> set[str]:
     """Return the files that a notebook's Markdown shows."""
-    with contextlib.suppress(UnreadableError):
-        cells = read_work(entry.name, entry.read()).cells if is_notebook(entry.name) else []
-        text = unquote("\n".join(c["source"] for c in cells if c.get("cell_type") == "markdown"))
-        return set(re.findall(rf"""(?i)(?:\]\(<?|src=["'])(?:\./)?({PICTURE.pattern})""", text))
-    return set()
+    if not is_notebook(entry.name):
+        return set()
+    try:
+        cells = read_work(entry.name, entry.read()).cells
+    except UnreadableError:
+        return set()
+    markdown = [cell["source"] for cell in cells if cell.get("cell_type") == "markdown"]
+    return set(SHOWN_PICTURE.findall(unquote("\n".join(markdown))))
 
 
 @dataclass
@@ -105,14 +117,15 @@ class Works:
         """
         code = [entry for entry in node.code if "coursekit" not in entry.parts]
         if len(code) == 1:
-            return code if not is_script(code[0].name) or self.is_work(code[0]) else []
+            is_a_helper = is_script(code[0].name) and not self.is_work(code[0])
+            return [] if is_a_helper else code
         exports = {entry.parts[:-1] for entry in node.entries if entry.name == EXPORT_SIGN}
-        works: dict[tuple[tuple[str, ...], str], Entry] = {}
-        notebooks = defaultdict(list)  # by the folder that they count as lying in
-        for entry in sorted(filter(self.is_work, code), key=lambda e: not is_notebook(e.name)):
-            home = entry.parts[:-1]
-            if home in exports and len(home) > 1 and home[-1].startswith(stem(entry.name)):
-                home = home[:-1]
+        notebooks_first = [entry for entry in code if self.is_work(entry)]
+        notebooks_first.sort(key=lambda entry: not is_notebook(entry.name))
+        works: dict[tuple[Folder, str], Entry] = {}  # by folder and stem
+        notebooks = defaultdict(list)  # by folder
+        for entry in notebooks_first:
+            home = _home_of(entry, exports)
             if is_notebook(entry.name):
                 notebooks[home].append(entry)
             if is_script(entry.name):
@@ -131,3 +144,11 @@ class Works:
             except UnreadableError:
                 self.judged[place] = bool(entry.size) or not is_script(entry.name)
         return self.judged[place]
+
+
+def _home_of(entry: Entry, exports: set[Folder]) -> Folder:
+    """Return the folder that a file counts as lying in. One in its own export lies beside that."""
+    folder = entry.parts[:-1]
+    if folder in exports and len(folder) > 1 and folder[-1].startswith(stem(entry.name)):
+        return folder[:-1]
+    return folder

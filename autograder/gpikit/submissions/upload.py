@@ -11,12 +11,15 @@ from ..lms.people import Person
 from .entries import Entry
 from .notebook import is_notebook
 
-MOST_FILES, MOST_BYTES = 2000, 200 * MB
+MOST_FILES = 2000
+MOST_BYTES = 200 * MB
 HANDOUT_PARTS = ("coursekit", "tests", "test_notebook.py")  # the grader has no use for these
 Keep = Callable[[bytes], str]  # stores a file, and gives its digest
 
 
 class File(NamedTuple):
+    """One stored file of an attempt."""
+
     path: str
     digest: str
     size: int
@@ -34,6 +37,8 @@ class Container:
 
 @dataclass(frozen=True)
 class Upload:
+    """An attempt as it was found, before it is known which student sent it."""
+
     senders: tuple[Person, ...]
     origin: str  # where it was first seen, for people to read
     system: str = ""
@@ -56,20 +61,18 @@ class Upload:
 
         The id comes from who the system says sent it and from what it holds, and from no path.
         """
-        who = sorted(sender.ids[0] if sender.ids else ("", sender.name) for sender in self.senders)
+        who = sorted(_known_as(sender) for sender in self.senders)
         content = sorted((file.path, file.digest) for file in self.files)
         id = name_of(self.system, who, self.order, content, len(self.refusals))
         return replace(self, id=id)
 
     def holding(self, entries: Iterable[Entry], keep: Keep) -> "Upload":
-        wanted = [
-            entry
-            for entry in entries
-            if is_notebook(entry.name) or not any(p in HANDOUT_PARTS for p in entry.parts[-2:])
-        ]
-        # Code comes first, so that a folder of data cannot crowd it out.
-        wanted.sort(key=lambda e: (not is_notebook(e.name), len(e.parts), e.size, e.parts))
-        files, refusals, size = list[File](), list[str](), 0
+        """Return it with these files, which are stored, and with the reason for each refusal."""
+        wanted = [entry for entry in entries if not _is_from_the_handout(entry)]
+        wanted.sort(key=_notebooks_first)
+        files: list[File] = []
+        refusals: list[str] = []
+        size = 0
         for entry in wanted:
             if len(files) + len(refusals) >= MOST_FILES or size + entry.size > MOST_BYTES:
                 limit = f"{MOST_FILES} files or {MOST_BYTES // MB} MB"
@@ -81,3 +84,17 @@ class Upload:
             except UnreadableError as error:
                 refusals.append(str(error))
         return replace(self, files=tuple(files), refusals=tuple(refusals))
+
+
+def _known_as(sender: Person) -> tuple[str, str]:
+    """Return the kind and value of the sender's first id, or else no kind and their name."""
+    return sender.ids[0] if sender.ids else ("", sender.name)
+
+
+def _is_from_the_handout(entry: Entry) -> bool:
+    return not is_notebook(entry.name) and any(part in HANDOUT_PARTS for part in entry.parts[-2:])
+
+
+def _notebooks_first(entry: Entry) -> tuple[bool, int, int, tuple[str, ...]]:
+    """Return a key that sorts code first, so that a folder of data cannot crowd it out."""
+    return not is_notebook(entry.name), len(entry.parts), entry.size, entry.parts

@@ -18,41 +18,62 @@ MARKDOWN_MAGIC = re.compile(r"\A\s*(%md|%%markdown)\b[ \t]*\n?")
 
 @functools.lru_cache(maxsize=8)
 def heading_of(homework: Homework) -> re.Pattern[str]:
-    earlier = (id for release in homework.releases for id in release.questions)
-    return heading_pattern(
-        dict.fromkeys([*(q.id for q in homework.assignment.questions), *earlier])
-    )
+    """Return the pattern of the heading of any question, present or from an earlier release."""
+    ids = [question.id for question in homework.assignment.questions]
+    for release in homework.releases:
+        ids += release.questions
+    return heading_pattern(dict.fromkeys(ids))  # each once, in order
 
 
 @functools.lru_cache(maxsize=8)
 def given_lines(homework: Homework) -> dict[str, set[str]]:
-    """By written question, each line that any handout has had under its heading."""
-    kits = built_in(homework.name).questions if homework.name in built_in_names() else ()
-    texts = [(question.id, question.prompt) for question in (*homework.questions, *kits)]
-    for release in homework.releases:
-        texts += [
-            (id, cell["source"]) for id, cell in sections(release.cells, heading_of(homework))
-        ]
+    """Return, by written question, each line that any handout has had under its heading."""
     given = {question.id: set[str]() for question in homework.of_kind("written")}
-    for id, text in texts:
-        given.get(id, set()).update(line.strip() for line in text.splitlines())
+    for id, text in _given_texts(homework):
+        if id in given:
+            given[id].update(line.strip() for line in text.splitlines())
     return given
 
 
+def _given_texts(homework: Homework) -> Iterator[tuple[str, str]]:
+    """Yield each question's id with its wording: today's, the kit's own, and each release's."""
+    for question in homework.questions:
+        yield question.id, question.prompt
+    if homework.name in built_in_names():
+        for question in built_in(homework.name).questions:
+            yield question.id, question.prompt
+    for release in homework.releases:
+        for id, cell in sections(release.cells, heading_of(homework)):
+            yield id, cell["source"]
+
+
 def _script_cells(source: str) -> Iterator[Cell]:
-    """Jupytext saves Markdown as comments, as does Databricks, and Colab as strings."""
+    """Yield the cells that a script had when it was a notebook.
+
+    Jupytext saves Markdown as comments, as does Databricks, and Colab as strings.
+    """
     source = re.sub(r"(?m)^# MAGIC( %md(-sandbox)?\b)?", "#", source)
     for index, part in enumerate(re.split(r'(?ms)^r?"""(.*?)"""[ \t]*$', source)):
-        if index % 2:
+        is_a_string = index % 2 == 1
+        if is_a_string:
             yield {"cell_type": "markdown", "source": part}
-            continue
-        for is_comment, lines in itertools.groupby(part.splitlines(), lambda line: line[:1] == "#"):
-            kept = [re.sub(r"^# ?", "", line) for line in lines if not CELL_SIGN.match(line)]
-            yield {"cell_type": "markdown" if is_comment else "code", "source": "\n".join(kept)}
+        else:
+            yield from _comments_and_code(part)
+
+
+def _comments_and_code(source: str) -> Iterator[Cell]:
+    """Yield a Markdown cell for each run of comments, and a code cell for each run between them."""
+    runs = itertools.groupby(source.splitlines(), key=lambda line: line.startswith("#"))
+    for is_comment, lines in runs:
+        kept = [re.sub(r"^# ?", "", line) for line in lines if not CELL_SIGN.match(line)]
+        cell_type = "markdown" if is_comment else "code"
+        yield {"cell_type": cell_type, "source": "\n".join(kept)}
 
 
 def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
-    for cell in _script_cells(work.all_code) if work.is_script else work.cells:
+    """Yield the work's cells, with prose as Markdown, and without the kit's own feedback."""
+    cells = _script_cells(work.all_code) if work.is_script else work.cells
+    for cell in cells:
         if MARKDOWN_MAGIC.match(cell["source"]):
             text = MARKDOWN_MAGIC.sub("", cell["source"])
             cell = {**cell, "cell_type": "markdown", "source": text, "outputs": []}
@@ -65,27 +86,34 @@ def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
 
 def _headings(work: Work, homework: Homework) -> set[str]:
     heading = heading_of(homework)
-    prose = (cell for cell in _cells(work, heading) if cell.get("cell_type") != "code")
-    return {id for cell in prose for id in heading.findall(cell["source"])}
+    ids = set()
+    for cell in _cells(work, heading):
+        if cell.get("cell_type") != "code":
+            ids.update(heading.findall(cell["source"]))
+    return ids
 
 
 def lost_headings(work: Work, homework: Homework) -> list[str]:
-    """The written questions that cannot be found in a notebook that began as the handout."""
+    """Return the written questions that cannot be found in a notebook that began as the handout."""
     found = _headings(work, homework)
-    return [q.id for q in homework.of_kind("written") if found and q.id not in found]
+    if not found:
+        return []
+    return [question.id for question in homework.of_kind("written") if question.id not in found]
 
 
 def not_handed_out(work: Work, homework: Homework) -> list[str]:
-    """The questions that were set after the release that this notebook is most like."""
-    found, releases = _headings(work, homework), [set(r.questions) for r in homework.releases]
-    if not found or not releases:
+    """Return the questions that were set after the release that this notebook is most like."""
+    found = _headings(work, homework)
+    if not found or not homework.releases:
         return []
-    own = min(reversed(releases), key=lambda ids: len(ids ^ found))
-    return [question.id for question in homework.questions if question.id not in own | found]
+    newest_first = [set(release.questions) for release in reversed(homework.releases)]
+    most_alike = min(newest_first, key=lambda ids: len(ids ^ found))
+    seen = most_alike | found
+    return [question.id for question in homework.questions if question.id not in seen]
 
 
 def written_answers(work: Work, homework: Homework) -> dict[str, list[Cell]]:
-    """By question, the cells from its heading to the next. Blank answers are left out."""
+    """Return, by question, the cells from its heading to the next. Blank answers are left out."""
     heading = heading_of(homework)
     return answers_in(_cells(work, heading), heading, given_lines(homework))
 
@@ -100,5 +128,5 @@ def last_cells(work: Work, homework: Homework) -> dict[str, int]:
 
 
 def answer_digest(cells: list[Cell]) -> str:
-    """Of what was written and pasted. Running a cell again does not change an answer."""
+    """Return a name for what was written and pasted. Running a cell again does not change it."""
     return digest_of(f"{cell['own_words']}{cell.get('attachments') or ''}" for cell in cells)

@@ -22,7 +22,8 @@ from ..ledger.grades import Grades
 from ..ledger.grades_folder import opened
 from ..ledger.results import names_of
 from ..reports.answers import Stored, reading_of
-from ..submissions.layout import Layout, Reader
+from ..submissions.layout import Layout
+from ..submissions.reader import Reader
 from ..submissions.upload import Upload
 from . import intake
 from .keys import build_to_grade_with, homework_for, keys_fact
