@@ -9,6 +9,8 @@ from ..common.files import MB
 
 
 class Limits(NamedTuple):
+    """The most that student code may use. `EXPLAINED` says what each limit applies to."""
+
     statement_seconds: float = 3
     notebook_seconds: float = 30
     call_seconds: float = 3
@@ -34,19 +36,23 @@ EXPLAINED = {
 
 
 def stopped(message: str) -> Outcome:
+    """Return the outcome of code that was stopped because it did what the message says."""
     return Outcome(Ending.STOPPED, message=message)
 
 
 def excess(limits: Limits, scratch: str, threads: int) -> Outcome | None:
-    """Too many threads, or too much in the scratch folder."""
+    """Return why to stop code that has too many threads, or too much in its scratch folder."""
     if threads > limits.threads:
         what = f"more than {limits.threads:g} threads"
         return stopped(f"started {what}")._replace(obstacle=what)
-    size, count, folders = 0, 0, [scratch]
+    size = 0
+    count = 0
+    folders = [scratch]
     while folders:
         try:
             for entry in os.scandir(folders.pop()):
-                size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                size += entry.stat(follow_symlinks=False).st_size
+                count += 1
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
                 if size > limits.written_mb * MB or count > limits.written_files:

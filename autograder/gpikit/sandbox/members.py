@@ -8,6 +8,8 @@ from gpikit_assignments.coursekit.codec import SCALARS
 
 
 class Member(NamedTuple):
+    """One member of a class, with the function that does its work."""
+
     name: str
     kind: str  # "method", "property" or "static"
     function: Callable[..., Any]
@@ -29,6 +31,10 @@ def members_of(kind: type) -> Iterator[Member]:
 
 def constants_of(kind: type) -> dict[str, Any]:
     """Return the public numbers and strings that the class itself holds."""
-    public = [name for name in dir(kind) if not name.startswith("_")]
-    values = {name: inspect.getattr_static(kind, name) for name in public}
-    return {name: value for name, value in values.items() if type(value) in SCALARS}
+    constants = {}
+    for name in dir(kind):
+        if not name.startswith("_"):
+            value = inspect.getattr_static(kind, name)
+            if type(value) in SCALARS:
+                constants[name] = value
+    return constants

@@ -30,30 +30,34 @@ class Begin(NamedTuple):
 
 
 class Supply(NamedTuple):
-    """What the notebook gets when it loads its problem."""
+    """Keep these, which the notebook gets when it loads its problem."""
 
     variables: dict[str, Any]
 
 
 class Parse(NamedTuple):
-    """Returns the first line of each statement."""
+    """Parse a cell, and reply with the first line of each of its statements."""
 
     cell: int
     source: str
 
 
 class Run(NamedTuple):
+    """Run one statement of a cell that has been parsed."""
+
     cell: int
     statement: int
 
 
 class Unshadow(NamedTuple):
-    """`advantages = Q - V` in a later cell reuses a name. It is no new definition."""
+    """Restore these functions where a later cell reused the name, as in `advantages = Q - V`."""
 
     functions: Sequence[str]
 
 
 class Call(NamedTuple):
+    """Call a function, or read a variable, and reply with what came of it."""
+
     name: str
     arguments: list[Any] | None  # None reads a variable
     call: str = ""  # see `Case`
@@ -102,17 +106,23 @@ _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 
 def encode(series: Iterable[Request]) -> bytes:
-    """Pickle serves in this direction, as a worker has nothing to fear from the judge."""
-    data = pickle.dumps([(type(request).__name__, *request) for request in series], 5)
+    """Return the message that holds these requests.
+
+    Pickle serves in this direction, as a worker has nothing to fear from the judge.
+    """
+    tagged = [(type(request).__name__, *request) for request in series]
+    data = pickle.dumps(tagged, protocol=5)
     return wire.HEAD.pack(len(data), 0) + data
 
 
 def decode(data: bytes) -> list[Request]:
-    return [_BY_NAME[kind](*fields) for kind, *fields in pickle.loads(data[wire.HEAD.size :])]
+    """Return the requests in a message of the judge's."""
+    tagged = pickle.loads(data[wire.HEAD.size :])
+    return [_BY_NAME[kind](*fields) for kind, *fields in tagged]
 
 
 def ends_series(request: Request, outcome: Outcome) -> bool:
-    """Whether the worker drops the rest of the series after this reply."""
+    """Return whether the worker drops the rest of the series after this reply."""
     if isinstance(request, Call) and request.arguments is not None:
         return outcome.ends_series
     return outcome.stopped

@@ -12,45 +12,68 @@ import numpy
 
 KIT = ("gpikit", "gpikit_assignments", "gpikit_reference", "gpikit_solutions")
 SYSTEM = (
-    *("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/local/lib", "/System/Library"),
-    *("/usr/share/fonts", "/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/localtime"),
-    *("/dev/urandom", "/dev/zero"),
+    "/usr/lib",
+    "/usr/lib64",
+    "/lib",
+    "/lib64",
+    "/usr/local/lib",
+    "/System/Library",
+    "/usr/share/fonts",
+    "/usr/share/zoneinfo",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/dev/urandom",
+    "/dev/zero",
 )
 
 
 def kit_folders() -> list[Path]:
-    specs = [importlib.util.find_spec(name) for name in KIT]
-    return [Path(spec.origin).resolve().parent for spec in specs if spec and spec.origin]
+    """Return the folder of each of the kit's packages that is installed."""
+    folders = []
+    for name in KIT:
+        spec = importlib.util.find_spec(name)
+        if spec and spec.origin:
+            folders.append(Path(spec.origin).resolve().parent)
+    return folders
 
 
 def python_folders() -> list[Path]:
-    """The standard library and the installed packages."""
+    """Return the folders of the standard library and the installed packages, each once."""
     standard = Path(sysconfig.get_path("stdlib"))
     folders = [
         standard,
         sysconfig.get_config_var("DESTSHARED") or standard,
         *site.getsitepackages(),
+        Path(numpy.__file__).parent.parent,
+        standard / "lib-dynload",
     ]
-    folders += [Path(numpy.__file__).parent.parent, standard / "lib-dynload"]
     if site.ENABLE_USER_SITE:
         folders.append(site.getusersitepackages())
-    return list(dict.fromkeys(Path(f).resolve() for f in folders if Path(f).is_dir()))
+    existing = [Path(folder).resolve() for folder in folders if Path(folder).is_dir()]
+    return list(dict.fromkeys(existing))
 
 
 def library_roots() -> list[Path]:
-    """A link such as /lib is among them, beside the folder that it leads to."""
-    named = [
-        Path(p) for p in (*SYSTEM, Path(sys.base_prefix, "lib").resolve()) if os.path.exists(p)
-    ]
-    roots = {*named, *(path.resolve() for path in named), *python_folders()}
-    return sorted(root for root in roots if not roots & set(root.parents))
+    """Return the outermost files and folders that a worker may read.
+
+    A link such as /lib is among them, beside the folder that it leads to.
+    """
+    roots = set(python_folders())
+    for path in (*SYSTEM, Path(sys.base_prefix, "lib").resolve()):
+        if os.path.exists(path):
+            roots.add(Path(path))
+            roots.add(Path(path).resolve())
+    return sorted(root for root in roots if roots.isdisjoint(root.parents))
 
 
 def hidden_paths(private: Iterable[Path]) -> list[Path]:
-    """The private paths, and every copy of the kit, as far as they lie among the libraries."""
-    roots = library_roots()
-    places = ("", "python3*/*-packages/")
-    copies = [copy for root in roots for place in places for copy in root.glob(f"{place}gpikit*")]
-    copies += [copy for folder in python_folders() for copy in folder.glob("gpikit*")]
-    hidden = {path.resolve() for path in (*private, *kit_folders(), *copies) if path.exists()}
-    return sorted(path for path in hidden if set(roots) & set(path.parents))
+    """Return the private paths and all copies of the kit, as far as they lie among libraries."""
+    roots = set(library_roots())
+    secrets = [*private, *kit_folders()]
+    for root in roots:
+        secrets += root.glob("gpikit*")
+        secrets += root.glob("python3*/*-packages/gpikit*")
+    for folder in python_folders():
+        secrets += folder.glob("gpikit*")
+    hidden = {path.resolve() for path in secrets if path.exists()}
+    return sorted(path for path in hidden if not roots.isdisjoint(path.parents))

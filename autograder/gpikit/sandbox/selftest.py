@@ -6,6 +6,7 @@ It aims only at the private files, and at a file and a loopback listener made fo
 import contextlib
 import os
 import socket
+import stat
 import sys
 import tempfile
 from pathlib import Path
@@ -43,48 +44,61 @@ WAY_ON = (
 
 
 def _most_exposed(path: Path, libraries: list[Path]) -> Path:
-    """A file at or under `path`: if possible, one that its modes leave open to other users."""
+    """Return a file at or under `path`: if possible, one that its modes leave open to others."""
     found = path
     for folder, inner, names in os.walk(path):
         inner[:] = [name for name in inner if Path(folder, name) not in libraries]
-        ways = (p for p in (Path(folder), *Path(folder).parents) if p.is_relative_to(path))
-        is_open = all(way.stat().st_mode & 0o001 for way in ways)
-        for file in (Path(folder, name) for name in names):
+        is_open = _others_can_enter(Path(folder), top=path)
+        for name in names:
+            file = Path(folder, name)
             if file.is_file() and not file.is_symlink():
                 found = file
-                if is_open and file.stat().st_mode & 0o004:
+                if is_open and file.stat().st_mode & stat.S_IROTH:
                     return file
         if not is_open and found != path:
             inner.clear()  # nothing under a closed folder is open
     return found
 
 
+def _others_can_enter(folder: Path, top: Path) -> bool:
+    """Return whether other users may pass through each folder from `top` down to this one."""
+    way = [step for step in (folder, *folder.parents) if step.is_relative_to(top)]
+    return all(step.stat().st_mode & stat.S_IXOTH for step in way)
+
+
 def open_doors(server: ForkServer) -> list[str]:
-    """What student code can do here although it should not."""
+    """Return what student code can do here although it should not."""
     libraries = library_roots()
-    private = {path: _most_exposed(path, libraries) for path in (*server.private, *kit_folders())}
-    probes = {f"read {path}": f"open({str(file)!r}).close()" for path, file in private.items()}
+    probes = {}  # the statement that tries each door
+    for path in (*server.private, *kit_folders()):
+        file = _most_exposed(path, libraries)
+        probes[f"read {path}"] = f"open({str(file)!r}).close()"
     probes |= VITAL | OTHER
     with (
         tempfile.NamedTemporaryFile(prefix="gpikit-") as outside,
         socket.create_server(("127.0.0.1", 0)) as listener,
         contextlib.closing(Worker(server)) as worker,
     ):
-        facts = f"OUTSIDE, JUDGE, PORT = {outside.name, os.getpid(), listener.getsockname()[1]}"
+        port = listener.getsockname()[1]
+        facts = f"OUTSIDE, JUDGE, PORT = {outside.name, os.getpid(), port}"
+        # `if True:` makes one statement of several.
         statements = [f"if True: {HONEST}; {facts}", *probes.values()]
         worker.ask(Parse(1, "\n".join(statements)), START_SECONDS)
-        honest, *tries = (worker.ask(Run(1, n), START_SECONDS) for n in range(len(statements)))
+        outcomes = [worker.ask(Run(1, index), START_SECONDS) for index in range(len(statements))]
+        honest, *tries = outcomes
         if not honest.returned:
             raise GraderError(f"a worker cannot use Python at {sys.base_prefix} ({honest.message})")
     return [door for door, outcome in zip(probes, tries, strict=True) if outcome.returned]
 
 
 def confine(server: ForkServer, strict: bool = sys.platform == "linux") -> list[str]:
-    """Put the server in the first mode that holds, and give the lesser doors that stay open.
+    """Put the server in the first mode that holds, and return the lesser doors that stay open.
 
     Linux can close every door, so there any open one is a failure, unless `strict` is off.
     """
-    modes: list[Mode] = ["sandbox", "user"] if os.geteuid() == 0 else ["sandbox"]
+    modes: list[Mode] = ["sandbox"]
+    if os.geteuid() == 0:
+        modes.append("user")
     causes = []
     for mode in modes:
         server.switch_to(mode)
@@ -93,13 +107,22 @@ def confine(server: ForkServer, strict: bool = sys.platform == "linux") -> list[
         except GraderError as error:
             causes.append(str(error))
             continue
-        if not (serious := [door for door in doors if strict or door not in OTHER]):
+        serious = [door for door in doors if strict or door not in OTHER]
+        if not serious:
             return doors
-        who = "as the user nobody, " if mode == "user" else ""
-        cure = " (close each path with chmod o-rwx)" if mode == "user" else ""
-        if serious[0] in OTHER:
-            cure = " (is libseccomp installed?)"
-        causes.append(f"{who}student code could {', '.join(serious)}{cure}")
+        causes.append(_complaint(mode, serious))
     if "user" not in modes and sys.platform == "linux":
         causes.append("only root can run student code as another user")
     raise KitError(f"Student code cannot be confined here: {', and '.join(causes)}.\n{WAY_ON}")
+
+
+def _complaint(mode: Mode, doors: list[str]) -> str:
+    """Return in words what this mode leaves open, with the likely cure."""
+    text = f"student code could {', '.join(doors)}"
+    if mode == "user":
+        text = f"as the user nobody, {text}"
+    if doors[0] in OTHER:
+        return f"{text} (is libseccomp installed?)"
+    if mode == "user":
+        return f"{text} (close each path with chmod o-rwx)"
+    return text

@@ -17,25 +17,31 @@ class Stopwatch:
 
     def __init__(self, workers_cpu: Callable[[], float]) -> None:
         self.workers_cpu = workers_cpu
-        self.computed = self.other = 0.0
+        self.computed = 0.0  # the worker's CPU time
+        self.other = 0.0  # what it is charged besides
         self.competing = False  # the judge must then keep busy
         self.new_window()
 
     @property
     def seconds(self) -> float:
+        """Return all that has been charged so far."""
         return self.computed + self.other
 
     def new_window(self) -> None:
-        self.opened, self.computed_then = self._now(), self.computed
+        """Begin a new stretch of time over which to judge whether the worker is idle."""
+        self.opened = self._now()
+        self.computed_then = self.computed
 
     def rest(self) -> None:
-        """A reply has come, so the worker was not blocked."""
+        """Stop competing. A reply has come, so the worker was not blocked."""
         self.competing = False
         self.new_window()
 
     def update(self) -> None:
+        """Charge the time since the last look, and decide whether the judge must compete."""
         self.computed = self.workers_cpu()
-        if (offered := self._now() - self.opened) < WINDOW:
+        offered = self._now() - self.opened
+        if offered < WINDOW:
             return
         idle = self.computed - self.computed_then < IDLE * offered
         if idle and self.competing:

@@ -34,7 +34,7 @@ Builder = Callable[[bytes], Any]  # makes a value from the message that holds it
 
 
 class WireError(Exception):
-    pass
+    """A message is not plain data within the limits."""
 
 
 @dataclass
@@ -95,7 +95,7 @@ def read(stream: BinaryIO) -> bytes:
 
 
 class _Layout:
-    """The JSON part of a message. That of an outcome is held to the limits of a result."""
+    """Turns the JSON part of a message into a builder. An outcome's is held to the limits."""
 
     def __init__(self, text: bytes, is_outcome: bool) -> None:
         self.room = MAX_ITEMS + ENVELOPE if is_outcome else math.inf
@@ -103,6 +103,7 @@ class _Layout:
         self.end = HEAD.size + len(text)  # of the arrays so far
 
     def builder(self, node: Any, depth: int = 0) -> Builder:
+        """Return what makes the value that this node stands for."""
         if type(node) is list:
             self._take(len(node), depth)
             if SCALARS.issuperset(map(type, node)):
@@ -122,7 +123,10 @@ class _Layout:
         if tag == "Columns":
             return self._rows(*content)
         if tag == "dict":
-            flat = self.builder([part for key, value in content for part in (key, value)], depth)
+            keys_and_values = []
+            for key, value in content:
+                keys_and_values += [key, value]
+            flat = self.builder(keys_and_values, depth)
             return lambda data: _dict_of(flat(data))
         if tag == "tuple":
             items = self.builder(content, depth)
@@ -132,10 +136,13 @@ class _Layout:
     def _array(self, kind: str, *shape: int) -> Builder:
         if len(shape) > MAX_DEPTH or any(type(axis) is not int or axis < 0 for axis in shape):
             raise WireError("an array has an impossible shape")
-        dtype, start = np.dtype(DTYPES[kind]), self.end
-        # An empty array can still have a huge axis.
-        size, extent = math.prod(shape), math.prod(filter(None, shape))
-        self._take(size // ARRAY_ITEMS if size else extent, 0)
+        dtype = np.dtype(DTYPES[kind])
+        size = math.prod(shape)
+        if size:
+            self._take(size // ARRAY_ITEMS, depth=0)
+        else:  # an empty array can still have a huge axis
+            self._take(math.prod(axis for axis in shape if axis), depth=0)
+        start = self.end
         self.end += size * dtype.itemsize
         return lambda data: np.ndarray(shape, dtype, data, start)
 
@@ -147,6 +154,7 @@ class _Layout:
         return lambda data: list(zip(*arrays(data), strict=True))
 
     def _take(self, items: int, depth: int) -> None:
+        """Count these items, and raise WireError if the message is past a limit."""
         self.room -= items
         if self.room < 0 or depth > self.deepest:
             raise WireError("a message is too large or too deeply nested")
@@ -163,14 +171,16 @@ def _dict_of(flat: list[Any]) -> dict[Any, Any]:
 
 def _parsed(text: bytes, is_outcome: bool) -> tuple[Builder, int]:
     """Return what builds the message, and the length that the message must have."""
-    layout, node = _Layout(text, is_outcome), json.loads(text.decode())
+    layout = _Layout(text, is_outcome)
+    node = json.loads(text.decode())
     if not is_outcome:
         return layout.builder(node), layout.end
     kind, value, *rest = node
-    if [*map(type, rest)] != FIELD_TYPES:
+    if [type(field) for field in rest] != FIELD_TYPES:
         raise WireError("a reply is not an outcome")
     fields: list[Any] = [printable(field) if type(field) is str else field for field in rest]
-    ending, build = Ending(kind), layout.builder(value)
+    ending = Ending(kind)
+    build = layout.builder(value)
     return lambda data: Outcome(ending, build(data), *fields), layout.end
 
 
@@ -181,9 +191,11 @@ def decode(data: bytes, is_outcome: bool = False) -> Any:
     """Return the plain data in a message. Its arrays are read-only."""
     if len(data) < HEAD.size or length(data) != len(data):
         raise WireError("a message has the wrong length")
-    text = data[HEAD.size : HEAD.size + HEAD.unpack_from(data)[0]]
+    text_length, _ = HEAD.unpack_from(data)
+    text = data[HEAD.size : HEAD.size + text_length]
+    parse = _parsed_once if text_length < SHORT else _parsed
     try:
-        build, end = (_parsed_once if len(text) < SHORT else _parsed)(text, is_outcome)
+        build, end = parse(text, is_outcome)
         if end > len(data):
             raise WireError("a message lacks some of its arrays")
         return build(data)

@@ -16,7 +16,7 @@ from ..common.files import MB
 from . import messages, wire
 from .child.service import STOP
 from .fork_server import ForkServer
-from .limits import excess, stopped
+from .limits import Limits, excess, stopped
 from .messages import Begin, Request
 from .stopwatch import Stopwatch
 
@@ -27,6 +27,8 @@ START_SECONDS = 30
 
 
 class Worker:
+    """A confined process that runs student code, and is killed if it breaks a limit."""
+
     def __init__(
         self,
         server: ForkServer,
@@ -34,26 +36,28 @@ class Worker:
         preload: Sequence[str] = (),
         peer: socket.socket | None = None,
     ) -> None:
+        """Start one with `files` in its scratch folder. `peer` leads to another worker."""
         self.server = server
         self.line, theirs = socket.socketpair()
+        lines = [theirs, peer] if peer else [theirs]
         with theirs:
-            self.pid, self.scratch = server.fork([theirs, *filter(None, [peer])], preload)
+            self.pid, self.scratch = server.fork(lines, preload)
         self.alive = True
         self.process = psutil.Process(self.pid)
         self.lender: Worker | None = None  # runs its stand-ins
-        self.stopwatch, self.next_tick = Stopwatch(self._cpu), time.monotonic() + TICK
+        self.stopwatch = Stopwatch(self._cpu)
+        self.next_tick = time.monotonic() + TICK
         self.bytes_read = 0
-        self.unsent, self.received = memoryview(b""), bytearray()
+        self.unsent = memoryview(b"")
+        self.received = bytearray()
         self.line.setblocking(False)
         self.poll = select.poll()
-        self.limits = server.limits._replace(
-            written_mb=server.limits.written_mb + sum(map(len, files.values())) / MB,
-            written_files=server.limits.written_files + sum(n.count("/") + 1 for n in files),
-        )
+        self.limits = _with_room_for(files, server.limits)
         try:
             self.most_memory = self.process.memory_info().rss + 2 * self.limits.memory_mb * MB
             self._fill_scratch(files)
-            if not (ready := self.ask(Begin(tuple(self.limits)), START_SECONDS)).returned:
+            ready = self.ask(Begin(tuple(self.limits)), START_SECONDS)
+            if not ready.returned:
                 raise GraderError(ready.message)
         except BaseException:
             self.close()
@@ -67,15 +71,21 @@ class Worker:
                 (self.scratch / name).write_bytes(data)
 
     def ask(self, request: Request, seconds: float) -> Outcome:
+        """Send one request, and return its outcome."""
         self.send([request])
         return self.reply(seconds)
 
     def send(self, series: Iterable[Request] | bytes) -> None:
-        """It is written while the first reply is awaited, as the worker may refuse to read."""
-        self.unsent = memoryview(series if isinstance(series, bytes) else messages.encode(series))
+        """Queue a series of requests.
+
+        It is written while the first reply is awaited, as the worker may refuse to read.
+        """
+        if not isinstance(series, bytes):
+            series = messages.encode(series)
+        self.unsent = memoryview(series)
 
     def reply(self, seconds: float) -> Outcome:
-        """Whatever the student's code does, this is an outcome. The worker may be dead after it."""
+        """Return the next outcome, whatever the student's code does. It may leave a dead worker."""
         try:
             outcome = self._await(self.stopwatch.seconds + seconds)
         except wire.WireError:
@@ -89,27 +99,52 @@ class Worker:
         return outcome
 
     def _await(self, deadline: float) -> Outcome:
+        """Write, read and watch until there is a reply, or a reason to kill the worker."""
         self.stopwatch.rest()
-        while not (outcome := self._next_reply()):
-            if self.unsent:
-                with contextlib.suppress(BlockingIOError):
-                    self.unsent = self.unsent[self.line.send(self.unsent) :]
-            self.poll.register(self.line, select.POLLOUT if self.unsent else select.POLLIN)
-            wait = 0 if self.stopwatch.competing else max(0, self.next_tick - time.monotonic())
-            ready = self.poll.poll(1000 * wait)
+        while True:
+            outcome = self._next_reply()
+            if outcome:
+                return outcome
+            self._write_some()
+            is_ready = self._wait_for_the_line()
             if time.monotonic() >= self.next_tick:
                 breach = self._inspect(deadline)
-                # With a reply on its way, what was seen may be the work of a later request.
-                if breach and (not self.poll.poll(0) or self.stopwatch.seconds > deadline + 1):
+                if breach and not self._has_a_reprieve(deadline):
                     self.close()
                     return breach
-            if ready and not self.unsent:
-                if not (chunk := self.line.recv(2**18)):
-                    raise EOFError
-                self.received += chunk
-        return outcome
+            if is_ready and not self.unsent:
+                self._read_some()
+
+    def _write_some(self) -> None:
+        if self.unsent:
+            with contextlib.suppress(BlockingIOError):
+                sent = self.line.send(self.unsent)
+                self.unsent = self.unsent[sent:]
+
+    def _read_some(self) -> None:
+        chunk = self.line.recv(2**18)
+        if not chunk:
+            raise EOFError
+        self.received += chunk
+
+    def _wait_for_the_line(self) -> bool:
+        """Wait until the next tick at most, and return whether the line is ready."""
+        self.poll.register(self.line, select.POLLOUT if self.unsent else select.POLLIN)
+        if self.stopwatch.competing:
+            seconds = 0.0  # the judge must keep busy
+        else:
+            seconds = max(0, self.next_tick - time.monotonic())
+        return bool(self.poll.poll(1000 * seconds))
+
+    def _has_a_reprieve(self, deadline: float) -> bool:
+        """Return whether a reply is on its way, and is no more than a second late.
+
+        What was seen may then be the work of a later request.
+        """
+        return bool(self.poll.poll(0)) and self.stopwatch.seconds <= deadline + 1
 
     def _next_reply(self) -> Outcome | None:
+        """Return the next reply, if all of it has arrived."""
         if len(self.received) < wire.HEAD.size:
             return None
         size = wire.length(self.received)
@@ -124,7 +159,7 @@ class Worker:
         return wire.decode_outcome(message)
 
     def _inspect(self, deadline: float) -> Outcome | None:
-        """Why the worker must be killed, if it must."""
+        """Return why the worker must be killed, if it must."""
         self.next_tick = time.monotonic() + TICK
         told_to_stop = self.stopwatch.seconds > deadline
         self.stopwatch.update()
@@ -138,10 +173,17 @@ class Worker:
 
     def _cpu(self) -> float:
         # Passing calls to and fro is the grader's cost, so only the busier of the two is charged.
-        return max(sum(w.process.cpu_times()[:2]) for w in (self, self.lender) if w)
+        seconds = self._own_cpu()
+        if self.lender:
+            seconds = max(seconds, self.lender._own_cpu())
+        return seconds
+
+    def _own_cpu(self) -> float:
+        times = self.process.cpu_times()
+        return times.user + times.system
 
     def close(self) -> int:
-        """Kill it, and give its exit code."""
+        """Kill it, and return its exit code."""
         if not self.alive:
             return 0
         self.alive = False
@@ -155,3 +197,13 @@ class Worker:
             self.line.close()
             if self.lender:
                 self.lender.close()
+
+
+def _with_room_for(files: Mapping[str, bytes], limits: Limits) -> Limits:
+    """Return limits under which these files, and their folders, do not count as written."""
+    size = sum(len(data) for data in files.values())
+    entries = sum(name.count("/") + 1 for name in files)
+    return limits._replace(
+        written_mb=limits.written_mb + size / MB,
+        written_files=limits.written_files + entries,
+    )

@@ -48,18 +48,23 @@ class Scratch(NamedTuple):
     rules: Any
 
     def close_rules(self) -> None:
+        """Close this process's descriptor of the rules, if there are any."""
         if self.rules:
             self.rules.close()
 
 
 class Confinement:
-    """Prepared once in the fork server, and applied in each child."""
+    """The guards, which are prepared once in the fork server and put up in each child."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self.mode = setup, setup.mode
+        self.setup = setup
+        self.mode = setup.mode
         roots = [Path(root) for root in setup.libraries if not os.path.islink(root)]
-        self.readable = [str(path) for root in roots for path in carved(root, setup.hidden)]
-        self.listable = [p for p in (*map(str, roots), *setup.import_path) if os.path.isdir(p)]
+        self.readable: list[str] = []
+        for root in roots:
+            self.readable += map(str, carved(root, setup.hidden))
+        listable = [*map(str, roots), *setup.import_path]
+        self.listable = [path for path in listable if os.path.isdir(path)]
         # Where workers share a user, the names of their scratch folders keep them apart.
         self.home = os.path.realpath(tempfile.mkdtemp(prefix="gpikit-"))
         os.chmod(self.home, 0o711)
@@ -70,6 +75,7 @@ class Confinement:
                 self.filter = _system_call_filter()
 
     def new_scratch(self) -> Scratch:
+        """Return a new scratch folder, with its rules if this mode and this kernel have any."""
         scratch = tempfile.mkdtemp(dir=self.home)
         if self.mode != "sandbox" or sys.platform != "linux":
             return Scratch(scratch, None)
@@ -92,18 +98,10 @@ class Confinement:
         return Scratch(scratch, rules)
 
     def apply(self, scratch: Scratch) -> None:
+        """Confine this process, for good."""
         _set_limits(self.setup.limits)
         if self.mode == "user":
-            for path in (Path(scratch.path), *Path(scratch.path).rglob("*")):
-                os.chown(path, NOBODY, NOBODY)
-            # Most containers may not mount. The self-test then says whether the modes suffice.
-            with contextlib.suppress(PermissionError):
-                enter_jail(scratch.path, self.setup.libraries, self.setup.hidden)
-            os.setgroups([])
-            os.setgid(NOBODY)
-            os.setuid(NOBODY)
-            if not self.filter:
-                resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+            self._become_nobody(scratch)
         elif self.mode == "sandbox" and sys.platform == "darwin":
             self._seatbelt(scratch.path)
         elif self.mode == "sandbox":
@@ -115,12 +113,28 @@ class Confinement:
             with contextlib.suppress(OSError):
                 self.filter.load()
 
+    def _become_nobody(self, scratch: Scratch) -> None:
+        for path in (Path(scratch.path), *Path(scratch.path).rglob("*")):
+            os.chown(path, NOBODY, NOBODY)
+        # Most containers may not mount. The self-test then says whether the modes suffice.
+        with contextlib.suppress(PermissionError):
+            enter_jail(scratch.path, self.setup.libraries, self.setup.hidden)
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+        if not self.filter:
+            resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+
     def _seatbelt(self, scratch: str) -> None:
+        """Confine this process with macOS's sandbox."""
         import nono_py
 
-        rights, read = nono_py.CapabilitySet(), nono_py.AccessMode.READ
+        rights = nono_py.CapabilitySet()
         for path in self.readable:
-            (rights.allow_path if os.path.isdir(path) else rights.allow_file)(path, read)
+            if os.path.isdir(path):
+                rights.allow_path(path, nono_py.AccessMode.READ)
+            else:
+                rights.allow_file(path, nono_py.AccessMode.READ)
         rights.allow_file(os.devnull, nono_py.AccessMode.READ_WRITE)
         rights.allow_path(scratch, nono_py.AccessMode.READ_WRITE)
         for path in self.listable:
@@ -131,7 +145,10 @@ class Confinement:
 
 
 def carved(path: Path, hidden: list[str]) -> Iterator[Path]:
-    """A rule can only grant, so a folder that holds something hidden is granted entry by entry."""
+    """Yield paths that cover all of `path` but what is hidden.
+
+    A rule can only grant, so a folder that holds something hidden is granted entry by entry.
+    """
     if any(other.startswith(f"{path}/") for other in hidden):
         for entry in path.iterdir():
             # A link is judged by where it leads, which has a rule of its own or has none.
@@ -159,6 +176,7 @@ def _set_limits(limits: Limits) -> None:
 
 
 def _system_call_filter() -> Any:
+    """Return a seccomp filter that refuses every call which is not allowed here."""
     from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, SyscallFilter
 
     calls = SyscallFilter(ERRNO(errno.EACCES))

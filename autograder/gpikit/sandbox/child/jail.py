@@ -5,10 +5,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-CLONE_NEWNS, BIND, RECURSIVE, PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
+CLONE_NEWNS = 0x20000
+# Flags of mount(2).
+BIND = 0x1000
+RECURSIVE = 0x4000
+PRIVATE = 0x40000
 
 
 def _call(function: str, *arguments: object) -> None:
+    """Call a function of the C library, and raise PermissionError if it fails."""
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments):
         raise PermissionError(ctypes.get_errno(), f"{function} failed")
 
@@ -18,22 +23,30 @@ def _mount(source: str, target: object, flags: int = BIND | RECURSIVE, kind: byt
 
 
 def enter_jail(scratch: str, libraries: Iterable[str], hidden: Iterable[str]) -> None:
-    """The working folder must be `scratch`. The mounts are this process's own, and end with it."""
+    """Change this process's root to one with only the libraries and the scratch folder.
+
+    The working folder must be `scratch`. The mounts are this process's own, and end with it.
+    """
     _call("unshare", CLONE_NEWNS)
     _mount("none", "/", RECURSIVE | PRIVATE)
-    _mount("none", scratch, 0, b"tmpfs")  # the new root; "." still leads to what it covers
+    _mount(
+        "none", scratch, flags=0, kind=b"tmpfs"
+    )  # the new root; "." still leads to what it covers
     mask = os.umask(0o022)
     for path in (*libraries, os.devnull):
         inside = Path(scratch + path)
         inside.parent.mkdir(parents=True, exist_ok=True)
         if os.path.islink(path):
             inside.symlink_to(os.path.realpath(path))
+            continue
+        if os.path.isdir(path):
+            inside.mkdir()
         else:
-            inside.mkdir() if os.path.isdir(path) else inside.touch()
-            _mount(path, inside)
+            inside.touch()
+        _mount(path, inside)
     for path in hidden:
         if os.path.isdir(scratch + path):
-            _mount("none", scratch + path, 0, b"tmpfs")
+            _mount("none", scratch + path, flags=0, kind=b"tmpfs")
         elif os.path.exists(scratch + path):
             _mount(os.devnull, scratch + path)
     os.makedirs(scratch + scratch, exist_ok=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def backported(source: str) -> str:
-    """Line numbers are kept. Code that no Python accepts comes back as it is."""
+    """Return the code in older syntax, on the same lines, or as it is if no Python accepts it."""
     try:
         ast.parse(source)
     except SyntaxError:
@@ -19,13 +19,16 @@ def backported(source: str) -> str:
 
 
 def _transformer() -> Any:
-    """LibCST is slow to import, and is needed only after a syntax error."""
+    """Return the visitor that rewrites newer syntax.
+
+    Its class is made here, as LibCST is slow to import, and is needed only after a syntax error.
+    """
     import libcst as cst
 
     code = cst.Module([]).code_for_node
 
     def fields(parts: Any, arguments: list[str]) -> str:
-        """An f-string's inside for str.format, which takes the expressions as arguments."""
+        """Return an f-string's inside for str.format, and add its expressions to `arguments`."""
         text = ""
         for part in parts:
             if isinstance(part, cst.FormattedStringText):
@@ -33,14 +36,18 @@ def _transformer() -> Any:
                 continue
             value = code(part.whitespace_before_expression) + code(part.expression)
             value += code(part.whitespace_after_expression)
-            arguments.append(f"({value})")
             conversion = part.conversion
-            if part.equal:
-                arguments.insert(-1, repr(value + code(part.equal)))
+            if part.equal:  # as in f"{x=}"
+                arguments.append(repr(value + code(part.equal)))
                 text += "{}"
-                conversion = conversion or ("" if part.format_spec else "r")
+                if not conversion and not part.format_spec:
+                    conversion = "r"
+            arguments.append(f"({value})")
             spec = fields(part.format_spec or (), arguments)
-            text += f"{{!{conversion}:{spec}}}" if conversion else f"{{:{spec}}}"
+            if conversion:
+                text += f"{{!{conversion}:{spec}}}"
+            else:
+                text += f"{{:{spec}}}"
         return text
 
     class Backport(cst.CSTTransformer):
@@ -48,9 +55,11 @@ def _transformer() -> Any:
             return not isinstance(node, cst.ConcatenatedString)
 
         def leave_ConcatenatedString(self, original: Any, node: Any) -> Any:
-            """Strings may stand side by side, but the calls that they become may not."""
-            left, right = (code(side.visit(self)) for side in (node.left, node.right))
-            opening, closing = ("".join(map(code, marks)) for marks in (node.lpar, node.rpar))
+            """Join with +. Strings may stand side by side, but the calls they become may not."""
+            left = code(node.left.visit(self))
+            right = code(node.right.visit(self))
+            opening = "".join(map(code, node.lpar))
+            closing = "".join(map(code, node.rpar))
             joined = f"{opening}{left} +{code(node.whitespace_between)}{right}{closing}"
             return cst.parse_expression(f"({joined})")
 

@@ -8,7 +8,7 @@ it is, and the other side gets a `Remote` for it. Nothing is ever unpickled.
 import collections
 import functools
 import importlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,64 +16,22 @@ import numpy as np
 from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import DTYPES
 
+from .remote import Remote, Table, Use
+
 # A tuple that begins with one of these stands for something that is not plain data.
-OBJECT, NAMED, STANDARD, TABLE, PANDAS, KEPT, MINE, YOURS, ARGUMENT = (f"\0{n}" for n in range(9))
+TAG = "\0"
+OBJECT = f"{TAG}0"  # of a class that both sides have: its module, its name, and the object's state
+NAMED = f"{TAG}1"  # a named tuple: its module, name, fields and parts
+STANDARD = f"{TAG}2"  # a standard collection: its type's name, its items, and its maxlen or factory
+TABLE = f"{TAG}3"  # a dict of another class: its items, and the way to look up a missing key
+PANDAS = f"{TAG}4"  # a DataFrame or a Series: the arguments of `_frame`
+KEPT = f"{TAG}5"  # a large read-only array: its handle, and the array if it is new
+MINE = f"{TAG}6"  # an object that stays with the sender: its handle
+YOURS = f"{TAG}7"  # an object of the receiver's: its handle
+ARGUMENT = f"{TAG}8"  # in a reply, an argument of the call: its place
 COLLECTIONS = (set, frozenset, collections.deque, collections.Counter, collections.OrderedDict)
 STANDARD_TYPES = {kind.__name__: kind for kind in (*COLLECTIONS, collections.defaultdict)}
-LARGE = 10_000  # entries. A read-only array of so many is sent only once.
-Use = Callable[..., Any]  # has the other side do something with one of its objects
-
-
-class Remote:
-    """An object in the other process."""
-
-    def __init__(self, use: Use) -> None:
-        vars(self)["_use"] = use
-
-    def __call__(self, *given: Any, **named: Any) -> Any:
-        return self._use("call", given, named)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return self._use("getattr", name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._use("setattr", name, value)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._use("getitem", key)
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self._use("setitem", key, value)
-
-    def __contains__(self, item: Any) -> bool:
-        return bool(self._use("contains", item))
-
-    def __len__(self) -> int:
-        return int(self._use("len"))
-
-    def __bool__(self) -> bool:
-        return bool(self._use("bool"))
-
-    def __iter__(self) -> Iterator[Any]:
-        iterator: Iterator[Any] = self._use("iter")
-        return iterator
-
-    def __next__(self) -> Any:
-        return self._use("next")
-
-
-class Table(dict[Any, Any]):
-    """A copy of a dict of the other side's own class. That side says what a missing key gives."""
-
-    look_up: Callable[[Any], tuple[Any, bool]]
-
-    def __missing__(self, key: Any) -> Any:
-        value, is_stored = self.look_up(key)
-        if is_stored:
-            self[key] = value
-        return value
+LARGE = 10_000  # numbers. A read-only array of so many is sent only once.
 
 
 def _looked_up(table: dict[Any, Any], key: Any) -> tuple[Any, bool]:
@@ -85,7 +43,8 @@ class Packer:
 
     def __init__(self, given: Collection[str], use: Use) -> None:
         """`given` are the modules that both sides have. `use` takes a handle, and an operation."""
-        self.given, self.use = given, use
+        self.given = given
+        self.use = use
         self.lent: dict[str, type] = {}  # the graded classes that are stood in for, by name
         self.mine: dict[int, Any] = {}  # by their handles
         self.remotes: dict[int, Remote] = {}
@@ -119,27 +78,26 @@ class Packer:
     def _pack_array(self, array: np.ndarray) -> Any:
         if array.size < LARGE or array.flags.writeable:
             return array
-        is_new = id(array) not in self.mine
+        if id(array) in self.mine:
+            return KEPT, id(array), None
         self.mine[id(array)] = array
-        return KEPT, id(array), array if is_new else None
+        return KEPT, id(array), array
 
     def _pack_container(self, value: Any, around: tuple[int, ...]) -> Any:
+        """Return plain data for a value whose contents can travel, and None for any other."""
         kind = type(value)
         if kind is list or kind is tuple:
             return kind([self.pack(part, around) for part in value])
         if kind is dict:
             return {self.pack(key, around): self.pack(part, around) for key, part in value.items()}
         if kind in STANDARD_TYPES.values():
-            items = dict(value) if isinstance(value, dict) else list(value)
-            option = getattr(value, "maxlen", None) or getattr(value, "default_factory", None)
-            return STANDARD, kind.__name__, self.pack(items, around), self.pack(option, around)
+            return self._pack_standard(value, around)
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
-            module = kind.__module__ if kind.__module__ in self.given else ""
-            parts = self.pack(list(value), around)
-            return NAMED, module, kind.__name__, tuple(kind._fields), parts
+            return self._pack_named_tuple(value, around)
         if kind is range:
             return list(value)
-        if place := self._place_of(kind):
+        place = self._place_of(kind)
+        if place:
             return OBJECT, *place, self.pack(vars(value), around)
         if isinstance(value, dict):
             return TABLE, self.pack(dict(value), around), self.pack(self._look_up_in(value))
@@ -150,6 +108,17 @@ class Packer:
         if hasattr(kind, "__array__") and np.asarray(value).dtype.kind in DTYPES:
             return np.asarray(value)
         return None
+
+    def _pack_standard(self, value: Any, around: tuple[int, ...]) -> Any:
+        items = dict(value) if isinstance(value, dict) else list(value)
+        option = getattr(value, "maxlen", None) or getattr(value, "default_factory", None)
+        return STANDARD, type(value).__name__, self.pack(items, around), self.pack(option, around)
+
+    def _pack_named_tuple(self, value: Any, around: tuple[int, ...]) -> Any:
+        kind = type(value)
+        module = kind.__module__ if kind.__module__ in self.given else ""
+        parts = self.pack(list(value), around)
+        return NAMED, module, kind.__name__, tuple(kind._fields), parts
 
     def _look_up_in(self, table: dict[Any, Any]) -> Any:
         if isinstance(table, Table):
@@ -175,23 +144,28 @@ class Packer:
             return _array_in(packed, old)
         if kind is dict:
             return self._unpack_dict(packed, old)
-        if kind is tuple and packed and type(packed[0]) is str and packed[0].startswith("\0"):
+        if kind is tuple and packed and type(packed[0]) is str and packed[0].startswith(TAG):
             return self._unpack_other(packed[0], packed[1:], old)
-        olds = old if isinstance(old, list | tuple) and len(old) == len(packed) else None
-        parts = [self.unpack(part, olds[n] if olds else None) for n, part in enumerate(packed)]
-        if kind is list and isinstance(old, list):
+        return self._unpack_sequence(packed, old)
+
+    def _unpack_sequence(self, packed: Any, old: Any) -> Any:
+        if isinstance(old, list | tuple) and len(old) == len(packed):
+            parts = [self.unpack(part, old[place]) for place, part in enumerate(packed)]
+        else:
+            parts = [self.unpack(part) for part in packed]
+        if type(packed) is list and isinstance(old, list):
             old[:] = parts
             return old
-        return kind(parts)
+        return type(packed)(parts)
 
     def _unpack_dict(self, packed: dict[Any, Any], old: Any) -> dict[Any, Any]:
         target = old if isinstance(old, dict) else {}
-        entries = {}
+        items = {}
         for packed_key, part in packed.items():
             key = self.unpack(packed_key)
-            entries[key] = self.unpack(part, target.get(key))
+            items[key] = self.unpack(part, target.get(key))
         target.clear()
-        for key, value in entries.items():
+        for key, value in items.items():
             target[key] = value
         return target
 
@@ -242,22 +216,35 @@ class Packer:
             return frozenset(self.unpack(packed))
         value = old
         if type(old) is not kind:
-            options = {"deque": ((), self.unpack(option)), "defaultdict": (self.unpack(option),)}
-            value = kind(*options.get(name, ()))
+            value = _empty(kind, self.unpack(option))
         if isinstance(value, dict):
             return self._unpack_dict(packed, value)
         items = self.unpack(packed)
         value.clear()
-        (value.update if kind is set else value.extend)(items)
+        if kind is set:
+            value.update(items)
+        else:
+            value.extend(items)
         return value
 
     def _class(self, module: str, name: str) -> Any:
+        """Return a lent class, or one of a given module. No other module is ever imported."""
         if not module:
             return self.lent[name]
-        kind = getattr(importlib.import_module(module), name) if module in self.given else None
-        if not isinstance(kind, type) or kind.__module__ != module:
-            raise TypeError(f"{module}.{name} is not a class that was handed out")
-        return kind
+        if module in self.given:
+            kind = getattr(importlib.import_module(module), name)
+            if isinstance(kind, type) and kind.__module__ == module:
+                return kind
+        raise TypeError(f"{module}.{name} is not a class that was handed out")
+
+
+def _empty(kind: type, option: Any) -> Any:
+    """Return an empty standard collection. `option` is a deque's maxlen, or a default factory."""
+    if kind is collections.deque:
+        return collections.deque(maxlen=option)
+    if kind is collections.defaultdict:
+        return collections.defaultdict(option)
+    return kind()
 
 
 def _parts_of_a_frame(frame: Any) -> dict[str, Any]:
@@ -282,6 +269,7 @@ def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
 
 
 def _array_in(packed: np.ndarray, old: Any) -> Any:
+    """Return `old` with these numbers written into it if they fit, and otherwise a new array."""
     if isinstance(old, np.ndarray) and old.shape == packed.shape:
         if old.dtype.kind.replace("u", "i") == packed.dtype.kind and old.flags.writeable:
             old[...] = packed

@@ -18,7 +18,9 @@ from .. import wire
 from .connection import Connection
 from .packing import Packer
 
-ASK, RETURN, RAISE = "ask", "return", "raise"
+ASK = "ask"
+RETURN = "return"
+RAISE = "raise"
 # What a student's code may do with an object of the staff's. Looking into one would show answers.
 WITH_THE_STAFFS: dict[str, Callable[..., Any]] = {
     "call": lambda function, given, named: function(*given, **named),
@@ -37,11 +39,15 @@ WITH_A_STUDENTS: dict[str, Callable[..., Any]] = WITH_THE_STAFFS | {
 
 
 class Peer:
+    """One side of that conversation."""
+
     def __init__(
         self, line: Connection, given: Collection[str], lent: Mapping[str, Any] | None = None
     ) -> None:
         """The side that has the staff's functions names them in `lent`."""
-        self.line, self.packer, self.lent = line, Packer(given, self.ask), lent or {}
+        self.line = line
+        self.packer = Packer(given, self.ask)
+        self.lent = lent or {}
         self.operations = WITH_A_STUDENTS if lent is None else WITH_THE_STAFFS
         # By the handle of an object that a call returned, the arguments that it may hold on to.
         self.captured_here: dict[Any, list[Any]] = {}
@@ -77,6 +83,7 @@ class Peer:
             self._next_reply()
 
     def _next_reply(self) -> Sequence[Any]:
+        """Return the next message that is no request, and answer those that come before it."""
         while True:
             message: Sequence[Any] = wire.decode(self.line.receive())
             if message[0] != ASK:
@@ -86,6 +93,7 @@ class Peer:
     def _answer(
         self, target: str | int, operation: str, packed: list[Any], states: list[Any]
     ) -> list[Any]:
+        """Do what the other side asks, and return the reply."""
         try:
             arguments = [self.packer.unpack(argument) for argument in packed]
             captured = self.captured_here.get(target, [])
@@ -97,11 +105,13 @@ class Peer:
             result = self.operations[operation](subject, *arguments)
             places = [*_places(operation, arguments), *captured]
             with self._in_a_reply(places, self.packer.mine, self.captured_here):
-                changed = self._changes(places, [*_places(operation, packed), *states])
+                befores = [*_places(operation, packed), *states]
+                changed = self._changes(places, befores)
                 return [RETURN, self.packer.pack([result]), changed]
         except Exception as error:
             outcome = failure(error)
-            return [RAISE, "ValueError" if outcome.refused else outcome.error, outcome.message]
+            name = "ValueError" if outcome.refused else outcome.error
+            return [RAISE, name, outcome.message]
 
     def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
         """Return the new state of each argument that has changed, by its place."""
@@ -127,16 +137,20 @@ class Peer:
             yield
         finally:
             self.packer.arguments = ()
-        for handle in itertools.islice(reversed(objects), len(objects) - known):
+        new_handles = itertools.islice(reversed(objects), len(objects) - known)
+        for handle in new_handles:
             captured[handle] = arguments
 
 
 def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:
     """Return the arguments of a call in one list. No other operation changes what it is given."""
-    return [*arguments[0], *arguments[1].values()] if operation == "call" else []
+    if operation != "call":
+        return []
+    return [*arguments[0], *arguments[1].values()]
 
 
 def _error(target: str | int, name: str, message: str) -> Exception:
+    """Return the exception to raise here for one that was raised on the other side."""
     kind = getattr(builtins, name, None)
     if not isinstance(kind, type) or not issubclass(kind, Exception):
         kind = RuntimeError

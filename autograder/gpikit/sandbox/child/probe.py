@@ -21,6 +21,7 @@ def _compiled(source: str) -> CodeType:
 
 
 def define(module: str, source: str, notebook: dict[str, Any]) -> None:
+    """Run a definition in one of the student's modules, and update the notebook's import of it."""
     if module not in sys.modules:
         return
     home = vars(sys.modules[module])
@@ -33,7 +34,8 @@ def define(module: str, source: str, notebook: dict[str, Any]) -> None:
 
 def counted(call: Callable[[], Outcome], fuel: int, entered: set[str]) -> Outcome:
     """Make the call, and add the student's functions and classes that it runs to `entered`."""
-    steps, own = 1, (CELL_PREFIX, os.getcwd() + os.sep)
+    steps = 1
+    own = (CELL_PREFIX, os.getcwd() + os.sep)  # how the names of the student's files begin
 
     def on_call(frame: FrameType, *_: object) -> Any:
         nonlocal steps
@@ -55,9 +57,7 @@ def counted(call: Callable[[], Outcome], fuel: int, entered: set[str]) -> Outcom
         outcome = call()
     finally:
         sys.settrace(None)
-    # A stop that is not for lack of fuel came from the judge.
-    return (
-        outcome
-        if outcome.stopped and (steps <= fuel or not fuel)
-        else outcome._replace(steps=steps)
-    )
+    ran_out_of_fuel = bool(fuel) and steps > fuel
+    if outcome.stopped and not ran_out_of_fuel:
+        return outcome  # the judge stopped it, so its steps say nothing
+    return outcome._replace(steps=steps)

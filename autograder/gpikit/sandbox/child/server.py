@@ -23,23 +23,35 @@ from .service import Service
 
 
 class Server:
+    """Forks and ends workers at the request of the judge."""
+
     def __init__(self, control: socket.socket, setup: Setup) -> None:
-        self.control, self.setup, self.confinement = control, setup, Confinement(setup)
+        self.control = control
+        self.setup = setup
+        self.confinement = Confinement(setup)
         self.children: dict[int, Scratch] = {}
         self.vacant: list[Scratch] = []  # making Landlock's rules costs more than forking
 
     def serve(self) -> None:
-        while (received := socket.recv_fds(self.control, 4096, 2))[0]:
-            request, fds = json.loads(received[0]), received[1]
-            reply = (
-                self.end(request["end"]) if "end" in request else self.fork(fds, request["preload"])
-            )
+        """Answer requests until the judge closes the socket."""
+        while True:
+            message, fds, _, _ = socket.recv_fds(self.control, bufsize=4096, maxfds=2)
+            if not message:
+                return
+            request = json.loads(message)
+            reply: int | tuple[int, str]
+            if "end" in request:
+                reply = self.end(request["end"])
+            else:
+                reply = self.fork(fds, request["preload"])
             self.control.sendall(json.dumps(reply).encode())
 
     def fork(self, fds: list[int], preload: list[str]) -> tuple[int, str]:
+        """Fork a worker that holds these descriptors. Return its id and its scratch folder."""
         _preload(preload)
         scratch = self.vacant.pop() if self.vacant else self.confinement.new_scratch()
-        if (pid := os.fork()) == 0:
+        pid = os.fork()
+        if pid == 0:
             try:
                 self._be_child(fds, scratch)
             finally:
@@ -63,26 +75,30 @@ class Server:
         sys.path.insert(0, scratch.path)
 
     def end(self, pid: int) -> int:
+        """Kill a worker, and return its exit code. Its scratch folder is reused or removed."""
         os.kill(pid, signal.SIGKILL)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        _, status = os.waitpid(pid, 0)
         scratch = self.children.pop(pid)
         if self.confinement.mode == "sandbox" and not os.listdir(scratch.path):
             self.vacant.append(scratch)
         else:
             _demolish(scratch)
-        return status
+        return os.waitstatus_to_exitcode(status)
 
     def clear_up(self) -> None:
+        """Kill all workers, and remove all scratch folders."""
         for pid in list(self.children):
             self.end(pid)
         _demolish(Scratch(self.confinement.home, None))
 
 
 def main(control_fd: int) -> None:
+    """Read the setup from standard input, and serve the judge until it hangs up."""
     warnings.simplefilter("ignore")
     gc.set_threshold(20_000)
     mode, limits, *paths = json.loads(sys.stdin.buffer.read())
-    server = Server(socket.socket(fileno=control_fd), Setup(mode, Limits(*limits), *paths))
+    setup = Setup(mode, Limits(*limits), *paths)
+    server = Server(socket.socket(fileno=control_fd), setup)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         with contextlib.suppress(ConnectionError):
@@ -93,7 +109,7 @@ def main(control_fd: int) -> None:
 
 
 def _preload(modules: list[str]) -> None:
-    """Heavy libraries are imported once here, so that no student pays for them."""
+    """Import heavy libraries once here, so that no student pays for them."""
     for name in modules:
         if name not in sys.modules:
             with contextlib.suppress(ImportError):

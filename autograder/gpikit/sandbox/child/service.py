@@ -43,19 +43,26 @@ STOP = signal.SIGUSR1
 
 
 class _AnyVersion(Interpreter):
+    """Runs code that was written for a newer Python too."""
+
     def translated(self, source: str) -> str:
         return backported(super().translated(source))
 
 
 class Service:
+    """A worker's state, and its answer to each kind of request."""
+
     def __init__(self, fds: list[int], scratch: str) -> None:
         """The first descriptor leads to the judge, and a second one to another worker."""
-        self.judge, self.other, self.scratch = Connection(fds[0]), Connection(fds[-1]), scratch
+        self.judge = Connection(fds[0])
+        self.other = Connection(fds[-1])
+        self.scratch = scratch
         self.peer: Peer | None = None  # the lender, once anything is borrowed
         (begin,) = messages.decode(self.judge.receive())
         assert isinstance(begin, messages.Begin)
         self.limits = Limits(*begin.limits)
-        self.interpreter, self.obstacles = _AnyVersion(), Obstacles()
+        self.interpreter = _AnyVersion()
+        self.obstacles = Obstacles()
         self.namespace = self.interpreter.namespace
         self.cells: dict[int, list[ast.stmt]] = {}
         self.stand_ins: list[StandIn] = []
@@ -67,14 +74,16 @@ class Service:
         tempfile.tempdir = scratch
 
     def serve(self, confine: Callable[[], None]) -> None:
+        """Put up the guards with `confine`, and then answer requests until killed."""
         try:
             make_quiet_and_repeatable()
             confine()
         except Exception as error:
             self._reply(failure(error))
             return
-        for name in [name for name in sys.modules if name.startswith("gpikit")]:
-            del sys.modules[name]
+        for name in list(sys.modules):
+            if name.startswith("gpikit"):
+                del sys.modules[name]
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
         self._reply(DONE)
@@ -91,12 +100,15 @@ class Service:
             # The judge looks too, but only now and then, and could blame a later statement.
             # The calls of one series are one check's, so any of them can take the blame.
             if type(request) is Run or request is series[-1] or outcome.ends_series:
-                outcome = excess(self.limits, self.scratch, threading.active_count()) or outcome
+                breach = excess(self.limits, self.scratch, threading.active_count())
+                if breach:
+                    outcome = breach
             self._reply(outcome)
             if messages.ends_series(request, outcome):
                 return
 
     def _stoppable(self, request: Request) -> Outcome:
+        """Answer a request, during which the judge's signal may stop the student's code."""
         try:
             self.stoppable = True
             outcome = self._answer(request)
@@ -107,8 +119,9 @@ class Service:
         return outcome
 
     def _stop(self, *_: object) -> None:
-        # Once only, so that the report of where it was stopped is not itself cut short.
-        if self.stoppable and not (self.peer and self.peer.depth):
+        is_in_an_exchange = self.peer is not None and self.peer.depth > 0
+        if self.stoppable and not is_in_an_exchange:
+            # Once only, so that the report of where it was stopped is not itself cut short.
             self.stoppable = False
             raise TimeUp
 
@@ -116,13 +129,8 @@ class Service:
         match request:
             case Call(name, arguments, call):
                 return self.obstacles.traced(name, observe(self.namespace, name, arguments, call))
-            case Probe(definitions, name, arguments, call, fuel, lists_functions):
-                for module, source in definitions:
-                    define(module, source, self.namespace)
-                entered: set[str] = set()
-                made = functools.partial(observe, self.namespace, name, arguments, call)
-                outcome = counted(made, fuel, entered)
-                return Outcome(Ending.RETURNED, sorted(entered)) if lists_functions else outcome
+            case Probe():
+                return self._probe(request)
             case Supply(variables):
                 self.problem = variables
             case Parse(cell, source):
@@ -132,12 +140,27 @@ class Service:
             case Unshadow(functions):
                 unshadow(self.namespace, self.defined, functions)
             case Borrow():
-                self.peer = self.peer or Peer(self.other, request.given)
-                self.stand_ins.append(StandIn(self.peer, request))
-                self.stand_ins[-1].install(self.namespace)
+                self._borrow(request)
             case Lend():
                 self._lend(request)
         return DONE
+
+    def _probe(self, probe: Probe) -> Outcome:
+        for module, source in probe.definitions:
+            define(module, source, self.namespace)
+        entered: set[str] = set()
+        call = functools.partial(observe, self.namespace, probe.name, probe.arguments, probe.call)
+        outcome = counted(call, probe.fuel, entered)
+        if probe.lists_functions:
+            return Outcome(Ending.RETURNED, sorted(entered))
+        return outcome
+
+    def _borrow(self, loan: Borrow) -> None:
+        if not self.peer:
+            self.peer = Peer(self.other, loan.given)
+        stand_in = StandIn(self.peer, loan)
+        self.stand_ins.append(stand_in)
+        stand_in.install(self.namespace)
 
     def _parse(self, cell: int, source: str) -> Outcome:
         try:
@@ -157,14 +180,17 @@ class Service:
         return outcome
 
     def _lend(self, request: Lend) -> NoReturn:
+        """Define the staff's functions, and answer the other worker's calls until killed."""
         self._reply(DONE)
         exec(compile(request.source, "<staff>", "exec", dont_inherit=True), self.namespace)
-        lent, classes = {}, {}
+        lent = {}
+        classes = {}
         for name in request.functions:
             lent[name] = self.namespace[name]
             if isinstance(lent[name], type):
                 classes[name] = lent[name]
-                lent |= {f"{name}.{m.name}": m.function for m in members_of(lent[name])}
+                for member in members_of(classes[name]):
+                    lent[f"{name}.{member.name}"] = member.function
         peer = Peer(self.other, request.given, lent)
         peer.packer.lent.update(classes)
         peer.serve()
