@@ -8,7 +8,6 @@ import json
 import math
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -37,33 +36,9 @@ class WireError(Exception):
     """A message is not plain data within the limits."""
 
 
-@dataclass
-class Columns:
-    """A long list of like tuples of arrays, such as a history. It travels many times faster so."""
-
-    columns: list[np.ndarray]
-
-
 def encode_outcome(outcome: Outcome) -> bytes:
     """Return the message that tells the judge of an outcome."""
-    return encode([outcome.kind.value, _by_columns(outcome.value), *outcome[2:]])
-
-
-def _by_columns(value: Any) -> Any:
-    if type(value) is list and len(value) > 1 and type(value[0]) is tuple and value[0]:
-        if all(type(row) is tuple and len(row) == len(value[0]) for row in value):
-            columns = list(zip(*value, strict=True))
-            if all(map(_are_like_arrays, columns)):
-                return Columns([np.array(column) for column in columns])
-    if type(value) in (list, tuple) and len(value) < 5:
-        return type(value)(map(_by_columns, value))
-    return value
-
-
-def _are_like_arrays(column: tuple[Any, ...]) -> bool:
-    if set(map(type, column)) != {np.ndarray} or not column[0].ndim or not column[0].size:
-        return False
-    return len({(array.shape, array.dtype) for array in column}) == 1
+    return encode([outcome.kind.value, outcome.value, *outcome[2:]])
 
 
 def encode(message: Any) -> bytes:
@@ -120,8 +95,6 @@ class _Layout:
         if tag == "Foreign":
             foreign = Foreign(printable(str(content[0])))
             return lambda _: foreign
-        if tag == "Columns":
-            return self._rows(*content)
         if tag == "dict":
             keys_and_values = []
             for key, value in content:
@@ -145,13 +118,6 @@ class _Layout:
         start = self.end
         self.end += size * dtype.itemsize
         return lambda data: np.ndarray(shape, dtype, data, start)
-
-    def _rows(self, columns: list[dict[str, list[Any]]]) -> Builder:
-        shapes = [column["array"][1:] for column in columns]
-        if len({shape[0] for shape in shapes}) != 1 or min(map(len, shapes)) < 2:
-            raise WireError("a column is not an array of arrays")
-        arrays = self.builder(columns)
-        return lambda data: list(zip(*arrays(data), strict=True))
 
     def _take(self, items: int, depth: int) -> None:
         """Count these items, and raise WireError if the message is past a limit."""
