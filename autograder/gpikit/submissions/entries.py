@@ -228,6 +228,7 @@ def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
         kept = ["_"]
     when = time.mktime((*info.date_time, 0, 0, 0))
     dates = [(date, within + len(kept)) for date, within in outer.dates]
+    dates.append((_date_of(info), len(kept)))
     return Entry(
         parts=(*outer.parts, *kept),
         path=outer.path,
@@ -235,7 +236,7 @@ def _member(outer: Entry, index: int, info: zipfile.ZipInfo) -> Entry | None:
         size=info.file_size,
         time=when,
         refusal=refusal,
-        dates=(*dates, (_date_of(info), len(kept))),
+        dates=tuple(dates),
     )
 
 

@@ -46,6 +46,7 @@ class _AnyVersion(Interpreter):
     """Runs code that was written for a newer Python too."""
 
     def translated(self, source: str) -> str:
+        """Return a cell's code in a form that this Python can parse."""
         return backported(super().translated(source))
 
 
