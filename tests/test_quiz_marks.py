@@ -71,6 +71,7 @@ def test_words_stand_for_marks(graded):
     assert graded.flags("2") == ""
     take(graded, "2,,12,24\n3,,6,24\n", "make-up.csv")
     assert graded.totals() == {"1": 96, "2": 60, "3": 5}
+    assert json.loads((graded.folder / "grades/students/3/results.json").read_text())["score"] == 5
     take(graded, "2,,erase,24\n3,,,24\n", "make-up.csv")
     assert graded.totals() == {"1": 96, "2": 50, "3": 5}
 

@@ -44,7 +44,8 @@ def results(
     """
     about = {"status": verdict.status, "flags": verdict.flags, "variant": verdict.variant}
     common = {"output_format": "text", "extra_data": about}
-    if not verdict.scored:
+    has_a_total = verdict.scored or (marks and None not in marks.values())
+    if not has_a_total:
         return {"output": why_no_score(verdict), "tests": [], **common}
     hidden = homework.hidden_visibility
     tests: list[Test] = []

@@ -14,6 +14,25 @@ from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 
 MOST_QUESTIONS = 4  # that one flag names
+ON_MARKS = {
+    FlagKind.RIVAL_MARKS,
+    FlagKind.ANSWER_CHANGED,
+    FlagKind.POINTS_CHANGED,
+    FlagKind.RUBRIC_CHANGED,
+    FlagKind.RESULT_CHANGED,
+    FlagKind.WORK_NOT_HELD,
+    FlagKind.SECOND_OR_CORRECTION,
+}
+ON_ATTEMPTS = {
+    FlagKind.OWNER_IN_DOUBT,
+    FlagKind.MEMBER_IN_DOUBT,
+    FlagKind.UNORDERED,
+    FlagKind.RIVAL_CHOICES,
+    FlagKind.CHOSEN_AND_DROPPED,
+    FlagKind.LATER_HAS_NO_SCORE,
+    FlagKind.LATER_IS_NO_WORK,
+    FlagKind.OTHER_WORK,
+}
 ON_TIME = {
     FlagKind.NO_TIME: "nothing says when it was handed in",
     FlagKind.NO_ZONE: "its lateness depends on a time zone: set `zone` in the late rule",
@@ -134,11 +153,11 @@ def why_it_is_blocked(result: QuestionResult) -> str:
 def in_words(flag: Flag, standing: Standing) -> str:
     """Return one of this student's flags as a phrase, with the way to settle it."""
     details = flag.details
-    if "marks" in details:
+    if flag.kind in ON_MARKS:
         return f"{details['question']} waits: {why_it_waits(flag)}"
     if flag.kind in ON_TIME:
         return _on_time(flag)
-    if "attempt" in details or "attempts" in details:
+    if flag.kind in ON_ATTEMPTS:
         return _on_attempts(flag, standing)
     match flag.kind:
         case FlagKind.RIVAL_BUILDS:
