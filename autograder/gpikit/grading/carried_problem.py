@@ -18,14 +18,18 @@ from ..course.class_table import SPARE
 from ..course.problems import SHARED, Filed, Store, Variant, fingerprint, numbers_of
 
 CODE = "VARIANT"  # the variable that holds a problem's code
+# The call that loads a student's problem, and the line on which they type their id.
 LOADS = re.compile(r"""own_problem\([^()]{0,200}?,\s*["'](\w+)["'][\s,]*\)""")
 TYPED = re.compile(r"""(?m)^STUDENT *= *(?:(["'])(.{0,200}?)\1|(\d+)) *(?:#.*)?\r?$""")
+SAME_ANSWER = 2e-3  # how near an answer must be to another problem's, to be taken for it
+
+Read = Callable[[str], Outcome]  # gives a variable of the notebook
 
 
 def _whose(variant: Variant | Filed) -> str:
-    return (
-        "the shared problem" if variant.student == SHARED else f"the variant of {variant.student}"
-    )
+    if variant.student == SHARED:
+        return "the shared problem"
+    return f"the variant of {variant.student}"
 
 
 def _not_stored(code: str) -> GraderError:
@@ -36,9 +40,16 @@ def _not_stored(code: str) -> GraderError:
 
 
 def typed_id(code: str) -> str | None:
-    """What stands on the STUDENT line when the problem is loaded, if that is plain to see."""
-    lines = [*TYPED.finditer(code[: call.start()])] if (call := LOADS.search(code)) else []
-    return (lines[-1][2] or lines[-1][3] or "").strip() if lines else None
+    """Return what stands on the STUDENT line when the problem is loaded, if it is plain to see."""
+    call = LOADS.search(code)
+    if call is None:
+        return None
+    lines = TYPED.findall(code[: call.start()])
+    if not lines:
+        return None
+    _, in_quotes, as_a_number = lines[-1]
+    typed: str = in_quotes or as_a_number
+    return typed.strip()
 
 
 def loads_by_owner(code: str) -> bool:
@@ -46,108 +57,137 @@ def loads_by_owner(code: str) -> bool:
     if "own_problem" not in code:
         return False
     call = LOADS.search(code)
-    return call is None or ("STUDENT" in call[0] and typed_id(code) is None)
+    if call is None:
+        return True
+    return "STUDENT" in call[0] and typed_id(code) is None
 
 
 def to_supply(store: Store, names: Sequence[str], code: str) -> Variant | None:
-    """The problem that the notebook loaded on the student's machine, if it loads one."""
+    """Return the problem that the notebook loaded on the student's machine, if it loads one."""
     if "own_problem" not in code:
         return None
-    own = next(filter(None, map(store.current, names)), store.shared)
-    if not (call := LOADS.search(code)):
+    own = _first_own_or_shared(store, names)
+    call = LOADS.search(code)
+    if call is None:
         return own
-    key, typed = call[1], typed_id(code)
-    if table := store.tables.get(key):
+    key = call[1]  # names a problem, or a table of the whole class's problems
+    table = store.tables.get(key)
+    if table:
+        typed = typed_id(code)
         key = own.code if typed is None else look_up(table, typed)[0]
-    if not (variant := store.by_code(key)):
+    variant = store.by_code(key)
+    if not variant:
         raise _not_stored(key)
     return variant
 
 
+def _first_own_or_shared(store: Store, names: Sequence[str]) -> Variant:
+    for name in names:
+        variant = store.current(name)
+        if variant:
+            return variant
+    return store.shared
+
+
 def as_supplied(variant: Variant) -> dict[str, Any]:
-    """All of its variables, as an earlier handout may use others than the present one."""
+    """Return all of its variables, as an earlier handout may use others than the present one."""
     return {CODE: variant.code, **variant.problem.variables}
 
 
-def carried_by(
-    store: Store, own: Sequence[Variant], read: Callable[[str], Outcome]
-) -> Variant | None:
+def carried_by(store: Store, own: Sequence[Variant], read: Read) -> Variant | None:
     """Return the stored problem that a notebook's numbers or its code show, if they show any."""
-    carried = store.by_code(_code_in(read))
+    by_code = store.by_code(_code_in(read))
     numbers = [as_numbers(read(name).value) for name in store.shared.problem.telling]
+    if not numbers or any(array is None for array in numbers):
+        return by_code
     # The numbers come first: they are what the student's answers were computed from.
-    if numbers and all(array is not None for array in numbers):
-        sign, likely = fingerprint(numbers), filter(None, [carried, *own, store.shared])
-        same = next((variant for variant in likely if numbers_of(variant.problem) == sign), None)
-        carried = same or store.by_code(store.by_numbers.get(sign, "")) or carried
-    return carried
+    sign = fingerprint(numbers)
+    for likely in [by_code, *own, store.shared]:
+        if likely and numbers_of(likely.problem) == sign:
+            return likely
+    by_numbers = store.by_code(store.by_numbers.get(sign, ""))
+    return by_numbers or by_code
 
 
-def _code_in(read: Callable[[str], Outcome]) -> str:
+def _code_in(read: Read) -> str:
     code = read(CODE).value
     return code if isinstance(code, str) else ""
 
 
 class Identified(NamedTuple):
+    """Which problem a notebook is taken to carry."""
+
     variant: Variant  # to grade against
     flags: list[str]  # for the instructor
     by_owner: bool = False  # the notebook did not show it
 
 
 def identify(
-    store: Store,
-    names: Sequence[str],
-    read: Callable[[str], Outcome],
-    answered: bool,
-    typed: str | None,
+    store: Store, names: Sequence[str], read: Read, answered: bool, typed: str | None
 ) -> Identified:
     """Return the problem to grade against. `names` are the student's."""
     own = [variant for variant in map(store.current, names) if variant]
-    code, carried = _code_in(read), carried_by(store, own, read)
+    code = _code_in(read)
+    carried = carried_by(store, own, read)
     if carried is None:
-        if code and answered and not own:
-            raise _not_stored(code)
-        flags = ["carries an unknown problem"] if code and answered else []
-        return Identified(own[0] if own else store.shared, flags, by_owner=answered)
+        flags = []
+        if code and answered:
+            if not own:
+                raise _not_stored(code)
+            flags.append("carries an unknown problem")
+        owners = own[0] if own else store.shared
+        return Identified(owners, flags, by_owner=answered)
     if typed and carried.student.startswith(SPARE):
-        is_theirs = typed.casefold() in map(str.casefold, names)
-        typed = tidy(typed[:60])
-        flag = f'has a spare problem, as "{typed}" was not on the roster'
-        return Identified(replace(carried, student=typed), [] if is_theirs else [flag])
+        return _as_a_spare(carried, typed, names)
     # Numbered variants belong to nobody in particular. The report finds those that come in twice.
-    if own and answered and carried.student not in {variant.student for variant in own}:
-        return Identified(carried, [f"carries {_whose(carried)}"])
-    if own and answered and carried.code not in {variant.code for variant in own}:
-        return Identified(carried, ["carries a variant that has since been replaced"])
+    if own and answered:
+        if all(carried.student != variant.student for variant in own):
+            return Identified(carried, [f"carries {_whose(carried)}"])
+        if all(carried.code != variant.code for variant in own):
+            return Identified(carried, ["carries a variant that has since been replaced"])
     return Identified(carried, [])
 
 
-def changed_problem(variant: Variant, read: Callable[[str], Outcome]) -> list[str]:
-    """Remarks on a likely cause of wrong answers."""
-    finals = {name: as_numbers(read(name).value) for name in variant.problem.telling}
-    return [
-        f"{name} is not as it was handed out when your notebook ends. Later answers may suffer."
-        for name, final in finals.items()
-        if final is not None and not np.array_equal(final, variant.problem.variables[name])
-    ]
+def _as_a_spare(spare: Variant, typed: str, names: Sequence[str]) -> Identified:
+    """Return a spare problem under the id that was typed, flagged if that is not the student's."""
+    shown = tidy(typed[:60])
+    flags = []
+    if typed.casefold() not in map(str.casefold, names):
+        flags.append(f'has a spare problem, as "{shown}" was not on the roster')
+    return Identified(replace(spare, student=shown), flags)
+
+
+def changed_problem(variant: Variant, read: Read) -> list[str]:
+    """Return a remark on each of the problem's variables that the notebook has changed."""
+    remarks = []
+    for name in variant.problem.telling:
+        final = as_numbers(read(name).value)
+        if final is not None and not np.array_equal(final, variant.problem.variables[name]):
+            remarks.append(
+                f"{name} is not as it was handed out when your notebook ends. "
+                "Later answers may suffer."
+            )
+    return remarks
 
 
 def borrowed_answers(store: Store, carried: Variant, wrong: Iterable[Observation]) -> list[str]:
-    flags = {}
+    """Return a flag for each other student's problem to which a wrong answer is the right one."""
+    flags = {}  # by the other problem's code
     for observation in wrong:
-        name, given = observation.case.name, as_numbers(observation.outcome.value)
+        name = observation.case.name
+        given = as_numbers(observation.outcome.value)
         if given is None or not given.size or name not in carried.telltales:
             continue
         first = float(given.flat[0])
         for other in store.filed.values():
+            if other.code == carried.code or other.student == carried.student:
+                continue
             theirs = other.telltales.get(name, [np.inf])
             # Most of the class is ruled out by one number, without NumPy's overhead.
-            if (
-                other.code == carried.code
-                or other.student == carried.student
-                or (isinstance(theirs[0], float) and abs(theirs[0] - first) > 2e-3)
-            ):
+            if isinstance(theirs[0], float) and abs(theirs[0] - first) > SAME_ANSWER:
                 continue
-            if np.shape(theirs) == given.shape and np.allclose(theirs, given, rtol=0, atol=2e-3):
+            if np.shape(theirs) != given.shape:
+                continue
+            if np.allclose(theirs, given, rtol=0, atol=SAME_ANSWER):
                 flags[other.code] = f"{name} is the answer to {_whose(other)}"
     return list(flags.values())

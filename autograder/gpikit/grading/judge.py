@@ -1,7 +1,6 @@
 """The one judge. Every route, from `gpikit grade` to Gradescope, ends in `Judge.grade`."""
 
 import contextlib
-import re
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending
 from gpikit_assignments.coursekit.places import spans_of
 
@@ -30,11 +30,10 @@ from ..submissions.upload import Upload
 from ..submissions.written import (
     answer_digest,
     heading_of,
-    lost_headings,
     not_handed_out,
     written_answers,
 )
-from . import remarks
+from . import best_file, remarks
 from .carried_problem import (
     CODE,
     as_supplied,
@@ -52,8 +51,6 @@ from .results import question_results
 from .verdict import QuestionResult, Status, Verdict
 from .wrong_keys import WrongKeys
 
-DOCUMENT = re.compile(r"\.(pdf|html|docx)$", re.IGNORECASE)
-
 
 class Earlier(NamedTuple):
     """A verdict on the same attempt, and the questions whose keys have changed since."""
@@ -64,15 +61,21 @@ class Earlier(NamedTuple):
 
     @property
     def passed(self) -> dict[str, QuestionResult]:
-        """The results that had full marks without the help of a wrong key, by their keys."""
-        results = self.verdict.questions.items()
-        return {self.keys[id]: r for id, r in results if r.is_perfect and not r.notes}
+        """Return the results that had full marks without a wrong key's help, by their keys."""
+        passed = {}
+        for id, result in self.verdict.questions.items():
+            if result.is_perfect and not result.notes:
+                passed[self.keys[id]] = result
+        return passed
 
 
 class Judge:
+    """Grades attempts at one homework. As a context manager, it keeps its fork server up."""
+
     def __init__(self, homework: Homework, confined: bool, private: Iterable[Path] = ()) -> None:
         """Student code is kept from the course folder, and from the `private` paths."""
-        self.homework, self.store = homework, Store(homework)
+        self.homework = homework
+        self.store = Store(homework)
         mode: Mode = "sandbox" if confined else "none"
         self.server = ForkServer(mode, homework.limits, [homework.folder, *private])
         self.wrong_keys = WrongKeys(homework)
@@ -86,21 +89,29 @@ class Judge:
 
     @cached_property
     def shared_checks(self) -> list[Check]:
+        """Return the experiments' checks on the shared problem."""
         return self.homework.experiment_checks(self.store.shared.problem)
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """The question of each variable that the experiments ask for."""
-        return {case.name: check.question for check in self.shared_checks for case in check.cases}
+        """Return the question of each variable that the experiments ask for."""
+        questions = {}
+        for check in self.shared_checks:
+            for case in check.cases:
+                questions[case.name] = check.question
+        return questions
 
     @cached_property
     def handout(self) -> str:
+        """Return the text of the handout with the shared problem."""
         return Lesson(self.homework, self.store.shared).text
 
     def prepare(self, strict: bool = sys.platform == "linux") -> list[str]:
         """Make the checks, before processes are forked, and prove the guards. See `confine`."""
         _ = self.homework.siblings, self.variables, self.store.filed, self.handout
-        return [] if self.server.mode == "none" else confine(self.server, strict)
+        if self.server.mode == "none":
+            return []
+        return confine(self.server, strict)
 
     def grade_upload(
         self, upload: Upload, fetch: Fetch, names: Sequence[str], earlier: Earlier | None = None
@@ -108,53 +119,45 @@ class Judge:
         """Return the verdict on an upload's best file. Whatever goes wrong ends in the verdict."""
         try:
             works, causes, _ = candidates(upload, fetch, self.homework)
+            if len(works) != 1:
+                earlier = None  # it may be the verdict on another of the files
             graded = {}
             for file, work in works.items():
-                amended = None
-                if earlier and len(works) == 1:
-                    amended = self._amended(work, names, earlier)
-                graded[file.path] = amended or self.grade(work, names), work
+                graded[file.path] = self._grade_or_amend(work, names, earlier), work
         except Exception as error:
             cause = str(error) if isinstance(error, GraderError | KitError) else repr(error)
             return Verdict(Status.GRADER_ERROR, cause), None
+
         paths = [file.path for file in upload.files]
-        best = max(graded, key=lambda path: self._worth(graded[path][0]), default=None)
-        if best is None or (causes and graded[best][0].status is Status.NOT_ATTEMPTED):
-            found = f"no notebook or script was found, only {_few(paths) or 'nothing'}"
-            return Verdict(Status.UNREADABLE, causes[0] if causes else found), None
+        if not graded:
+            return best_file.unreadable(causes, paths), None
+        questions = self.homework.questions
+        best = max(graded, key=lambda path: best_file.worth(graded[path][0], questions))
         verdict, work = graded.pop(best)
+        if causes and verdict.status is Status.NOT_ATTEMPTED:
+            # The real work may be in the file that cannot be read.
+            return best_file.unreadable(causes, paths), None
         verdict.source = best
-        notes = {
-            f"graded {best}, the best of its files, and not": list(graded),
-            "not graded:": causes,
-            "also handed in": [path for path in paths if DOCUMENT.search(path)],
-        }
-        flags = [f"{what} {_few(items)}" for what, items in notes.items() if items]
-        verdict.flags = list(dict.fromkeys([*verdict.flags, *flags]))
+        flags = verdict.flags + best_file.on_other_files(best, list(graded), causes, paths)
+        verdict.flags = list(dict.fromkeys(flags))  # each once
         verdict.pictures = picture_digests(work, self.homework, upload.files, verdict.problem)
         return verdict, work
 
-    def _worth(self, verdict: Verdict) -> tuple[bool, float]:
-        """The most that a file could earn, once a person has looked at it."""
-        open_to_people = {
-            *verdict.answered,
-            *(id for id, q in verdict.questions.items() if q.needs_a_person),
-        }
-        questions = self.homework.questions
-        most = sum(q.points for q in questions if q.id in open_to_people)
-        sure = verdict.score(q for q in questions if q.id not in open_to_people)
-        return verdict.status is Status.GRADED, round(most + sure, 2)
+    def _grade_or_amend(self, work: Work, names: Sequence[str], earlier: Earlier | None) -> Verdict:
+        if earlier:
+            amended = self._amended(work, names, earlier)
+            if amended:
+                return amended
+        return self.grade(work, names)
 
     def grade(self, work: Work, names: Sequence[str] = (), repair: bool = True) -> Verdict:
         """Return the verdict on one file. The student may have a variant under any of `names`."""
         everything = [question.id for question in self.homework.autograded]
         verdict, trial = self._examine(work, names, everything, repair)
-        broken = any(outcome.error == "SyntaxError" for outcome in trial.troubles.values())
-        tried = broken or verdict.answered or any(q.obstacle for q in verdict.questions.values())
-        if not tried and all(trial.unwritten(id) for id in everything):
-            verdict.status = Status.NOT_ATTEMPTED
-        else:
+        if _shows_an_effort(verdict, trial, everything):
             self._note_another_handout(work, verdict, trial)
+        else:
+            verdict.status = Status.NOT_ATTEMPTED
         return verdict
 
     def _amended(self, work: Work, names: Sequence[str], earlier: Earlier) -> Verdict | None:
@@ -164,30 +167,42 @@ class Judge:
         so if either these or those pass every check, since then no stand-in is needed, and no
         fault is carried from one to the other.
         """
-        old, homework = earlier.verdict, self.homework
-        stale = [question for question in homework.autograded if question.id in earlier.stale]
-        same_questions = old.digests.keys() == {question.id for question in homework.questions}
-        if old.status is not Status.GRADED or not same_questions:
+        if not self._may_amend(earlier):
             return None
-        if not all(question.file for question in stale):
-            return None  # the kit's own questions change together
-        ids = [question.id for question in stale]
-        kept = {id: result for id, result in old.questions.items() if id not in ids}
+        old = earlier.verdict
+        autograded = [question.id for question in self.homework.autograded]
+        stale = [id for id in autograded if id in earlier.stale]
+        kept = {id: result for id, result in old.questions.items() if id not in stale}
         rest_is_perfect = all(result.is_perfect for result in kept.values())
-        new, trial = self._examine(work, names, ids, rest_is_perfect, earlier.passed)
-        if trial.saw_a_stop or any(trial.unwritten(id) for id in ids):
+        new, trial = self._examine(
+            work, names, stale, repair=rest_is_perfect, passed=earlier.passed
+        )
+        if trial.saw_a_stop or any(trial.unwritten(id) for id in stale):
             return None
-        results = {q.id: (kept | new.questions)[q.id] for q in homework.autograded}
+        merged = kept | new.questions
+        results = {id: merged[id] for id in autograded}
         if rest_is_perfect:
             self._note_another_handout(work, new, trial)
             return replace(new, questions=results)
+
         is_perfect = all(result.is_perfect for result in new.questions.values())
-        was_perfect = all(old.questions[id].is_perfect for id in ids)
-        paid_for_others = any(result.charged_to in ids for result in kept.values())
-        if not is_perfect or paid_for_others or (old.flags and not was_perfect):
+        was_perfect = all(old.questions[id].is_perfect for id in stale)
+        paid_for_others = any(result.charged_to in stale for result in kept.values())
+        flags_may_be_stale = bool(old.flags) and not was_perfect
+        if not is_perfect or paid_for_others or flags_may_be_stale:
             return None
         self._note_another_handout(work, new, trial)
         return replace(old, questions=results, answered=new.answered, digests=new.digests)
+
+    def _may_amend(self, earlier: Earlier) -> bool:
+        """Return whether the earlier verdict is whole, and only question files have changed."""
+        ids = {question.id for question in self.homework.questions}
+        if earlier.verdict.status is not Status.GRADED or earlier.verdict.digests.keys() != ids:
+            return False
+        for question in self.homework.autograded:
+            if question.id in earlier.stale and not question.file:
+                return False  # the kit's own questions change together
+        return True
 
     def _examine(
         self,
@@ -198,45 +213,54 @@ class Judge:
         passed: Mapping[str, QuestionResult] = {},
     ) -> tuple[Verdict, Trial]:
         """Run the notebook, and return the verdict on these questions with its evidence."""
-        homework, verdict = self.homework, self._read(work)
-        variables = [CODE, *self.store.shared.problem.telling, *self.variables]
-        supplied = to_supply(self.store, names, work.all_code)
-        problem = as_supplied(supplied) if supplied else {}
-        functions, staffs = homework.functions, homework.answers.script()
-        given = homework.assignment.given
-        altered = [name for name, data in given.files.items() if work.files.get(name, data) != data]
-        own = replace(work, files={n: d for n, d in work.files.items() if n not in given.files})
-        notebook = Notebook(self.server, own, variables, functions, staffs, problem, given)
-        if homework.experiments:
-            notebook.spans = spans_of(work.cells, heading_of(homework), work.is_script)
-            notebook.asked_by = self.variables
-        trial = Trial(homework, notebook)
-        with contextlib.closing(trial), np.errstate(all="ignore"), given.at_hand():
+        verdict = self._read(work)
+        notebook = self._notebook(work, names)
+        trial = Trial(self.homework, notebook)
+        with contextlib.closing(trial), np.errstate(all="ignore"), notebook.given.at_hand():
             variant = self._problem(trial.own, verdict, names)
             trial.run(self._checks(variant, questions))
             verdict.questions = question_results(trial, variant)
-            wrong = [o for id in homework.experiments for o in trial.failures(id)]
-            changed = changed_problem(variant, trial.own.read) if wrong else []
-            others = list(
+            wrong_answers: list[Observation] = []
+            for id in self.homework.experiments:
+                wrong_answers += trial.failures(id)
+            changed = changed_problem(variant, trial.own.read) if wrong_answers else []
+            by_wrong_keys = list(
                 self.wrong_keys.results(trial, variant, verdict.questions, repair, passed)
             )
             if repair:
                 # No search can improve on full marks under an earlier key.
-                settled = {id for id, result in others if result.is_perfect}
+                settled = {id for id, result in by_wrong_keys if result.is_perfect}
                 Findings(trial, verdict.questions, settled).look_into(trial)
-            self._keep_the_better(verdict, others)
+            self._keep_the_better(verdict, by_wrong_keys)
             staff_flags = remarks.for_staff(trial, verdict)
-        verdict.flags += borrowed_answers(self.store, variant, wrong)
+
         verdict.remarks = remarks.on_notebook(trial) + changed
-        for name in altered:
-            verdict.remarks.append(f"Your {name} differs from the one handed out, which was used.")
-        later = not_handed_out(work, homework)
-        if headless := [id for id in lost_headings(work, homework) if id not in later]:
-            verdict.flags.append(
-                f"has lost the heading of {', '.join(headless)}: look in the notebook"
-            )
+        verdict.remarks += remarks.on_given_files(work, self.homework)
+        verdict.flags += borrowed_answers(self.store, variant, wrong_answers)
+        verdict.flags += remarks.on_lost_headings(work, self.homework)
         verdict.flags += staff_flags
         return verdict, trial
+
+    def _notebook(self, work: Work, names: Sequence[str]) -> Notebook:
+        """Return the work ready to be run, with its problem and the staff's given files."""
+        homework = self.homework
+        variables = [CODE, *self.store.shared.problem.telling, *self.variables]
+        supplied = to_supply(self.store, names, work.all_code)
+        given = homework.assignment.given
+        own_files = {name: data for name, data in work.files.items() if name not in given.files}
+        notebook = Notebook(
+            server=self.server,
+            work=replace(work, files=own_files),
+            variables=variables,
+            functions=homework.functions,
+            staff_source=homework.answers.script(),
+            problem=as_supplied(supplied) if supplied else {},
+            given=given,
+        )
+        if homework.experiments:
+            notebook.spans = spans_of(work.cells, heading_of(homework), work.is_script)
+            notebook.asked_by = self.variables
+        return notebook
 
     def _read(self, work: Work) -> Verdict:
         """Return a verdict with all that can be told without running the notebook."""
@@ -252,6 +276,7 @@ class Judge:
         return verdict
 
     def _checks(self, variant: Variant, questions: Collection[str]) -> list[Check]:
+        """Return the checks of these questions, for a notebook that carries this problem."""
         checks = list(self.homework.function_checks)
         if variant.code == self.store.shared.code:
             checks += self.shared_checks
@@ -260,14 +285,17 @@ class Judge:
         return [check for check in checks if check.question in questions]
 
     def _keep_the_better(self, verdict: Verdict, others: list[tuple[str, QuestionResult]]) -> None:
+        """Put each of the other results into the verdict, if it earns more."""
         for id, result in others:
             question = self.homework.question(id)
             if result.mark(question) > verdict.questions[id].mark(question):
                 verdict.questions[id] = result
 
     def _note_another_handout(self, work: Work, verdict: Verdict, trial: Trial) -> None:
+        """Note where the notebook came from another handout than the present one."""
         build = self.homework.build
-        if build and (stamp := unknown_stamp(build, work.text)):
+        stamp = unknown_stamp(build, work.text) if build else ""
+        if stamp:
             # Its public checks may be newer than these keys, or may have been wrong.
             for id, result in verdict.questions.items():
                 if self.homework.question(id).file:
@@ -285,10 +313,16 @@ class Judge:
         answered = any(run.read(name).kind is not Ending.MISSING for name in self.variables)
         found = identify(self.store, names, run.read, answered, typed_id(code))
         verdict.flags = found.flags
-        verdict.variant, verdict.problem = found.variant.student, found.variant.code
+        verdict.variant = found.variant.student
+        verdict.problem = found.variant.code
         verdict.by_owner = found.by_owner or (answered and loads_by_owner(code))
         return found.variant
 
 
-def _few(texts: list[str]) -> str:
-    return ", ".join(texts[:4]) + (f" and {len(texts) - 4} more" if texts[4:] else "")
+def _shows_an_effort(verdict: Verdict, trial: Trial, questions: Iterable[str]) -> bool:
+    """Return whether the student has written anything, even if it cannot be run."""
+    if verdict.answered or any(result.obstacle for result in verdict.questions.values()):
+        return True
+    if any(outcome.error == "SyntaxError" for outcome in trial.troubles.values()):
+        return True
+    return not all(trial.unwritten(id) for id in questions)

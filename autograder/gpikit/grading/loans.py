@@ -21,17 +21,20 @@ ANY_NUMBER = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 def loan_of(homework: Homework, name: str, seen: Sequence[Observation]) -> Borrow:
     """Return the request for a stand-in. `seen` is what the student's version did in public."""
-    own = parameters(homework.answers, name)
-    arrays = [
-        n for n, parameter in enumerate(own.values()) if _is_an_array(homework, name, parameter)
-    ]
+    staff_parameters = parameters(homework.answers, name)
+    arrays = []
+    for place, parameter in enumerate(staff_parameters.values()):
+        if _is_an_array(homework, name, parameter):
+            arrays.append(place)
+    kinds = {parameter.kind for parameter in staff_parameters.values()}
+    returned = [observation for observation in seen if observation.outcome.returned]
+    always_returned = bool(seen) and len(returned) == len(seen)
     # What `call` returns says nothing of the function's own habits.
-    plainly = [o for o in seen if o.outcome.returned and not o.case.call]
-    always_returned = bool(seen) and all(o.outcome.returned for o in seen)
+    plainly = [observation for observation in returned if not observation.case.call]
     loan = Borrow(
         name=name,
-        parameters=list(own),
-        takes_any_number=any(parameter.kind in ANY_NUMBER for parameter in own.values()),
+        parameters=list(staff_parameters),
+        takes_any_number=not kinds.isdisjoint(ANY_NUMBER),
         arrays=arrays,
         container=plainly[0].outcome.container if plainly else "",
         usual=wire.encode(_usual_result(plainly)),
@@ -62,7 +65,9 @@ def _is_an_array(homework: Homework, function: str, parameter: inspect.Parameter
     if parameter.annotation is np.ndarray:
         return True
     for check in homework.siblings:
-        for case in check.cases if check.question == function else ():
-            if isinstance((case.arguments or {}).get(parameter.name), np.ndarray):
+        if check.question != function:
+            continue
+        for case in check.cases:
+            if case.arguments and isinstance(case.arguments.get(parameter.name), np.ndarray):
                 return True
     return False

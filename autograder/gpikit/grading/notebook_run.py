@@ -1,6 +1,7 @@
 """A notebook loaded into a worker, which is started again whenever it has to be killed."""
 
 import functools
+import itertools
 import re
 import socket
 from collections.abc import Mapping, Sequence
@@ -28,29 +29,20 @@ from ..sandbox.messages import (
     Lend,
     Parse,
     Probe,
-    Request,
     Run,
     Supply,
     Unshadow,
 )
 from ..sandbox.worker import Worker
 from ..submissions.notebook import Work
+from .libraries import heavy_libraries, without_pyplot
 
-# A library that the fork server imports in advance, and the text that calls for it.
-HEAVY = {
-    "matplotlib.pyplot": re.compile(r"matplotlib|pylab|seaborn|\bplt\b|\.plot\b|\.hist\b"),
-    "pandas": re.compile(r"pandas|seaborn"),
-    "scipy.linalg": re.compile(r"scipy"),
-    "ipywidgets": re.compile(r"ipywidgets"),
-    "asyncio": re.compile(r"asyncio"),
-    "IPython.core.inputtransformer2": re.compile(r"IPython|^[ \t]*[%!?]", re.MULTILINE),
-}
-# The handout's own import, which is worth half a second only if something goes on to use it.
-PYPLOT = re.compile(r"^import matplotlib\.pyplot as plt$", re.MULTILINE)
 SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
 RUNS = 5  # all runs of one notebook together may take this many times `notebook_seconds`
 # Replies are kept whole up to this total, which is several times what right answers come to.
-KEPT_BYTES, VARIABLE_BYTES = 3_000_000, 200_000
+KEPT_BYTES = 3_000_000
+VARIABLE_BYTES = 200_000  # a larger variable is no answer
+MOST_SCRIPT_PARTS = 200
 TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
     obstacle="more time than the grader has for running one notebook again and again"
@@ -77,68 +69,81 @@ class Notebook:
 
     @functools.cached_property
     def files(self) -> dict[str, bytes]:
-        """What lies beside it. Of a file that was handed out, the staff's copy counts."""
+        """Return what lies beside it. Of a file that was handed out, the staff's copy counts."""
+        # The given files come first in the order, and are put in again to have the last word.
         return self.given.files | {**self.work.files, **self.given.files}
 
     @functools.cached_property
     def preload(self) -> list[str]:
-        files = self.files.items()
-        modules = [data.decode("latin-1") for name, data in files if name.endswith(".py")]
-        code = "\n".join([PYPLOT.sub("", self.work.all_code), *modules])
-        return [name for name, sign in HEAVY.items() if sign.search(code)]
+        """Return the heavy libraries that its code may use."""
+        return heavy_libraries(self.work.all_code, self.files)
 
     @functools.cached_property
     def cells(self) -> list[Parse]:
+        """Return the request to parse each code cell, without pyplot if nothing uses it."""
         plots = "matplotlib.pyplot" in self.preload
-        return [Parse(n, s if plots else PYPLOT.sub("", s)) for n, s in self.work.code_cells]
+        requests = []
+        for number, source in self.work.code_cells:
+            if not plots:
+                source = without_pyplot(source)
+            requests.append(Parse(number, source))
+        return requests
 
     @functools.cached_property
     def early_reads(self) -> list[tuple[Position, str]]:
-        """The variables that code after their own sections mentions, each with where that ends."""
+        """Return the variables that are mentioned after their sections, with where those end."""
         reads = []
         for name, question in self.asked_by.items():
             if question in self.spans:
-                end = self.spans[question][1]
+                _, end = self.spans[question]
                 if is_mentioned_after(name, end, self.work.cells):
                     reads.append((end, name))
         return sorted(reads)
 
     @property
     def is_given_up(self) -> bool:
+        """Return whether its runs have together taken too long to begin another."""
         return self.seconds > RUNS * self.server.limits.notebook_seconds
 
 
 @functools.lru_cache(maxsize=1024)
 def _calls(check: Check) -> bytes:
-    return messages.encode(Call(c.name, c.values, c.call) for c in check.cases)
+    return messages.encode(Call(case.name, case.values, case.call) for case in check.cases)
 
 
 class NotebookRun:
+    """One notebook with one set of stand-ins. It is loaded when something is first asked."""
+
     def __init__(self, notebook: Notebook, loans: Sequence[Borrow] = (), afresh: bool = False):
         """Statements that earlier runs had to stop are left out, unless it is run `afresh`."""
-        self.notebook, self.loans, self.limits = notebook, loans, notebook.server.limits
+        self.notebook = notebook
+        self.loans = loans
+        self.limits = notebook.server.limits
         self.left_out = set() if afresh else set(notebook.stopped)
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
         self.in_own_section: dict[str, Outcome] = {}  # variables that later code may change
         self.positions: dict[Step, Position] = {}
         self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
-        self.saw_hidden = self.is_stuck = False
+        self.saw_hidden = False  # the present worker has been given a hidden case
+        self.is_stuck = False  # no worker lives through loading the notebook
         self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
-        self.defined: Sequence[Define] = ()
+        self.defined: Sequence[Define] = ()  # that the present worker has made
 
     def observe(self, check: Check, each: float, in_all: float) -> tuple[list[Observation], float]:
-        """What the cases did, with so many seconds for each and in all; and the seconds used."""
+        """Return what the cases did, with so many seconds each and in all, and the seconds used."""
         if check.is_of_a_variable:
             return [self._answer(case) for case in check.cases], 0
         # Code that has seen a hidden case could spell it out in verdicts that the student reads.
         if self.saw_hidden and not check.hidden:
             self.close()
-        if not (worker := self._loaded()):
+        worker = self._loaded()
+        if worker is None:
             return [Observation(check.cases[0], GIVEN_UP)], 0
         self.saw_hidden |= check.hidden
         worker.send(_calls(check))
-        start, glance = worker.stopwatch.seconds, GLANCE * self.limits.call_seconds
+        start = worker.stopwatch.seconds
+        glance = GLANCE * self.limits.call_seconds
 
         def has_time() -> bool:
             if worker.stopwatch.seconds - start > in_all:
@@ -147,8 +152,8 @@ class NotebookRun:
             return True
 
         def reply(_: Case, seconds: float) -> Outcome:
-            read, outcome = worker.bytes_read, self._reply(worker, seconds)
-            self.notebook.bytes_read += worker.bytes_read - read
+            outcome, size = self._sized_reply(worker, seconds)
+            self.notebook.bytes_read += size
             return outcome
 
         seen = []
@@ -163,7 +168,9 @@ class NotebookRun:
         return answer_that_counts(case, final, self.in_own_section.get(case.name))
 
     def probe(self, case: Case, fuel: int) -> Outcome:
-        if not (worker := self._loaded()):
+        """Return what a case does with the present `definitions`, within so many steps."""
+        worker = self._loaded()
+        if worker is None:
             return GIVEN_UP
         new = () if self.definitions is self.defined else self.definitions
         request = Probe(new, case.name, case.values or [], case.call, fuel)
@@ -173,20 +180,31 @@ class NotebookRun:
 
     def functions_entered(self, case: Case, fuel: int) -> set[str]:
         """Return the names of the student's functions and classes that a call runs."""
-        if not (worker := self._loaded()):
+        worker = self._loaded()
+        if worker is None:
             return set()
         request = Probe((), case.name, case.values or [], case.call, fuel, lists_functions=True)
         names = worker.ask(request, self.limits.call_seconds).value
-        return set(map(str, names)) if isinstance(names, list) else set()
+        if not isinstance(names, list):
+            return set()
+        return set(map(str, names))
 
     def read(self, variable: str) -> Outcome:
+        """Return one of the notebook's `variables`, as it was when the notebook ended."""
         if variable not in self.values:
             self._loaded()
         return self.values.get(variable, GIVEN_UP)
 
     def close(self) -> None:
+        """End the present worker. The next request starts another."""
         if self.worker:
             self.worker.close()
+
+    def _sized_reply(self, worker: Worker, seconds: float) -> tuple[Outcome, int]:
+        """Return the next reply, and its size in bytes."""
+        before = worker.bytes_read
+        outcome = self._reply(worker, seconds)
+        return outcome, worker.bytes_read - before
 
     def _reply(self, worker: Worker, seconds: float) -> Outcome:
         outcome = worker.reply(seconds)
@@ -195,20 +213,25 @@ class NotebookRun:
         return outcome
 
     def _loaded(self) -> Worker | None:
+        """Return a live worker that has run the notebook, if one can be had."""
         while not (self.worker and self.worker.alive):
             if self.notebook.is_given_up or self.is_stuck:
                 return None
             before = self._learnt()
-            self.worker, self.saw_hidden, self.defined = self._start(), False, ()
+            self.worker = self._start()
+            self.saw_hidden = False
+            self.defined = ()
             self._load(self.worker)
             # If it died and nothing was learnt, it would die in the same way for ever.
             self.is_stuck = not self.worker.alive and self._learnt() == before
         return self.worker
 
     def _learnt(self) -> int:
+        """Return a count that grows whenever the next load would go differently."""
         return len(self.left_out) + len(self.values) + len(self.in_own_section)
 
     def _start(self) -> Worker:
+        """Start a worker and, if there are stand-ins, a second one that runs them for it."""
         notebook = self.notebook
         server = notebook.server.for_libraries() if notebook.preload else notebook.server
         if not self.loans:
@@ -217,67 +240,75 @@ class NotebookRun:
         with ours, theirs:
             self.worker = Worker(server, notebook.files, notebook.preload, ours)
             self.worker.lender = Worker(server, notebook.given.files, notebook.preload, theirs)
-        lent = Lend(
-            notebook.staff_source, [loan.name for loan in self.loans], notebook.given.modules
-        )
+        names = [loan.name for loan in self.loans]
+        lent = Lend(notebook.staff_source, names, notebook.given.modules)
         self.worker.lender.ask(lent, self.limits.call_seconds)
         for loan in self.loans:
             self.worker.ask(loan, self.limits.call_seconds)
         return self.worker
 
     def _load(self, worker: Worker) -> None:
-        """Ends early if the worker dies. The next try leaves out what killed it."""
+        """Run the notebook and read its variables.
+
+        This ends early if the worker dies. The next try leaves out what killed it.
+        """
         notebook = self.notebook
         if notebook.problem:
             worker.ask(Supply(dict(notebook.problem)), self.limits.call_seconds)
-        outlines = self._steps(worker, dict.fromkeys(notebook.cells, 1))
-        if notebook.work.is_script and not outlines:
-            outlines = self._steps(worker, dict.fromkeys(_script_parts(notebook.cells[0]), 1))
-        lines: dict[Step, int] = {
-            Run(step.cell, index): line
-            for step, outline in outlines.items()
-            for index, line in enumerate(outline.value)
-        }
-        for step, line in lines.items():
-            self.positions[step] = (1 if notebook.work.is_script else step.cell, line)
+        to_run = self._statements(worker)
+        for step, line in to_run.items():
+            cell = 1 if notebook.work.is_script else step.cell
+            self.positions[step] = (cell, line)
         for end, name in notebook.early_reads:
-            before = {step: line for step, line in lines.items() if self.positions[step] < end}
-            self._steps(worker, before)
+            due = {step: line for step, line in to_run.items() if self.positions[step] < end}
+            to_run = {step: line for step, line in to_run.items() if step not in due}
+            self._take_steps(worker, due)
             self._read_into(self.in_own_section, worker, [name])
-            lines = {step: line for step, line in lines.items() if step not in before}
-        self._steps(worker, lines)
+        self._take_steps(worker, to_run)
         if worker.alive:
             worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
         self._read_into(self.values, worker, notebook.variables)
 
+    def _statements(self, worker: Worker) -> dict[Step, int]:
+        """Have the cells parsed. Return the step that runs each statement, with its first line."""
+        cells = self.notebook.cells
+        outlines = self._take_steps(worker, dict.fromkeys(cells, 1))
+        if self.notebook.work.is_script and not outlines:
+            outlines = self._take_steps(worker, dict.fromkeys(_script_parts(cells[0]), 1))
+        statements: dict[Step, int] = {}
+        for parse, outline in outlines.items():
+            for index, line in enumerate(outline.value):
+                statements[Run(parse.cell, index)] = line
+        return statements
+
     def _read_into(self, values: dict[str, Outcome], worker: Worker, wanted: Sequence[str]) -> None:
         """Read those of the variables that have not been read before."""
-        while worker.alive and (names := [n for n in dict.fromkeys(wanted) if n not in values]):
-            worker.send(Call(name, None) for name in names)
-            for name in names:
-                read, value = worker.bytes_read, self._reply(worker, self.limits.call_seconds)
-                is_large = worker.bytes_read - read >= VARIABLE_BYTES
-                values[name] = TOO_LARGE if is_large else value
+        while worker.alive:
+            unread = [name for name in dict.fromkeys(wanted) if name not in values]
+            if not unread:
+                return
+            worker.send(Call(name, None) for name in unread)
+            for name in unread:
+                value, size = self._sized_reply(worker, self.limits.call_seconds)
+                values[name] = TOO_LARGE if size >= VARIABLE_BYTES else value
                 if value.stopped:
-                    break
+                    break  # the rest must be asked for again
 
-    def _steps(self, worker: Worker, lines: dict[Step, int]) -> dict[Step, Outcome]:
-        """Take these steps, which begin at these lines, and give those that went well."""
-        steps: list[Request] = [step for step in lines if step not in self.left_out]
-        done, resend = {}, True
+    def _take_steps(self, worker: Worker, lines: dict[Step, int]) -> dict[Step, Outcome]:
+        """Take these steps, which begin at these lines, and return those that went well."""
+        steps = [step for step in lines if step not in self.left_out]
+        done = {}
+        must_send = True  # at first, and again after a stop
         for index, step in enumerate(steps):
-            assert isinstance(step, Step)
             if self.notebook.is_given_up:
                 worker.close()
             if not worker.alive:
                 break
-            if resend:
+            if must_send:
                 worker.send(steps[index:])
-            before = worker.stopwatch.seconds
-            limits = self.limits.statement_seconds, self.limits.notebook_seconds
-            outcome = self._reply(worker, seconds_for_a_statement(*limits, before))
-            self.notebook.seconds += worker.stopwatch.seconds - before
-            if resend := outcome.stopped:
+            outcome = self._reply_to_a_step(worker)
+            must_send = outcome.stopped
+            if outcome.stopped:
                 self.left_out.add(step)
                 self.notebook.stopped.add(step)
             if outcome.returned:
@@ -286,17 +317,33 @@ class NotebookRun:
                 self.troubles[step] = self._placed(outcome, step.cell, lines[step])
         return done
 
+    def _reply_to_a_step(self, worker: Worker) -> Outcome:
+        """Wait for a step as long as it may take, and add its time to the notebook's."""
+        used = worker.stopwatch.seconds
+        limits = self.limits
+        seconds = seconds_for_a_statement(limits.statement_seconds, limits.notebook_seconds, used)
+        outcome = self._reply(worker, seconds)
+        self.notebook.seconds += worker.stopwatch.seconds - used
+        return outcome
+
     def _placed(self, outcome: Outcome, cell: int, line: int) -> Outcome:
+        """Return a statement's outcome, with the place that the student should be told."""
         here = f"line {line}" if self.notebook.work.is_script else f"cell {cell}, line {line}"
-        if outcome.stopped and outcome.where and not outcome.where.startswith(f"{here}:"):
-            return outcome._replace(where=here)  # where it happened to be says nothing
-        return outcome._replace(where=outcome.where or here)
+        # Where a statement happened to be when it was stopped says nothing.
+        was_stopped_elsewhere = outcome.stopped and not outcome.where.startswith(f"{here}:")
+        if was_stopped_elsewhere or not outcome.where:
+            return outcome._replace(where=here)
+        return outcome
 
 
 def _script_parts(script: Parse) -> list[Parse]:
-    """A script has no cells to contain a syntax error, so it is cut at its definitions."""
+    """Cut a script at its definitions, since it has no cells to contain a syntax error."""
     source = script.source
-    cuts = [0, *(match.start() for match in SCRIPT_PART.finditer(source))][:200]
-    spans = zip(cuts, [*cuts[1:], len(source)], strict=True)
-    parts = ["\n" * source.count("\n", 0, start) + source[start:end] for start, end in spans]
-    return [Parse(number, part) for number, part in enumerate(parts, start=2)]
+    cuts = [match.start() for match in SCRIPT_PART.finditer(source)]
+    starts = [0, *cuts][:MOST_SCRIPT_PARTS]
+    parts = []
+    # The whole script was number 1.
+    for number, (start, end) in enumerate(itertools.pairwise([*starts, len(source)]), start=2):
+        padding = "\n" * source.count("\n", 0, start)  # so that its lines keep their numbers
+        parts.append(Parse(number, padding + source[start:end]))
+    return parts

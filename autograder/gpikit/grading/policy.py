@@ -4,7 +4,8 @@ A check is tried with one set of stand-ins after another, in the order of `Trial
 earned if it passes with any. A question has a budget for its first way, and one for the rest.
 """
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
@@ -17,85 +18,121 @@ from ..sandbox.messages import Borrow
 from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Step
 
-StandIns = frozenset[str]
-OWN: StandIns = frozenset()
+StandIns = frozenset[str]  # a "way": the functions whose staff versions stand in
+OWN: StandIns = frozenset()  # the way with no stand-in
 
 
 class Trial:
+    """Tries checks on one notebook, and keeps all that it saw."""
+
     def __init__(self, homework: Homework, notebook: Notebook) -> None:
-        self.homework, self.notebook, self.limits = homework, notebook, homework.limits
+        self.homework = homework
+        self.notebook = notebook
+        self.limits = homework.limits
         self.own = NotebookRun(notebook)
-        self.runs = {(OWN, False): self.own}
-        self.checks: dict[str, list[Check]] = {}
+        self.runs = {(OWN, False): self.own}  # by way, and whether it is run afresh
+        self.checks: dict[str, list[Check]] = {}  # by question
         self.tries: dict[Check, dict[StandIns, Try]] = {}
         self.earned: dict[Check, StandIns] = {}
         self.unconfirmed: set[Check] = set()  # public, and earned with the published numbers only
-        self.budgets: dict[tuple[str, bool], Budget] = {}
+        self.budgets: dict[tuple[str, bool], Budget] = {}  # by question, and if for its first way
         # What a student may read before release is fixed before their code sees a hidden case.
         self.shown: dict[Check, list[Observation]] = {}
         self.troubles: dict[Step, Outcome] = {}
 
     def run(self, checks: Sequence[Check]) -> None:
+        """Try these checks, the public ones first."""
         for check in checks:
             self.checks.setdefault(check.question, []).append(check)
-        public, hidden = ([c for c in checks if c.hidden is flag] for flag in (False, True))
+        public = [check for check in checks if not check.hidden]
+        hidden = [check for check in checks if check.hidden]
         self._round(public)
         self.shown = {check: self.evidence(check) for check in public}
         self.troubles = dict(self.own.troubles)
         self._round(hidden)
         self._round(public, patient=True)
         self._round(hidden, patient=True)
-        # A table of the public cases would pass them all. So each needs a second witness.
-        siblings = self.homework.siblings.items()
-        doubtful = [c for c, sibling in siblings if c in self.earned and sibling not in self.earned]
-        echoes = {check: self.homework.echoes[check] for check in doubtful}
+        self._confirm_public_checks()
+
+    def _confirm_public_checks(self) -> None:
+        """Note the public checks that pass with the published numbers only.
+
+        A table of the public cases would pass them all, so each needs a second witness. That is
+        its hidden sibling or, if that fails, its echo.
+        """
+        echoes = {}
+        for check, sibling in self.homework.siblings.items():
+            if check in self.earned and sibling not in self.earned:
+                echoes[check] = self.homework.echoes[check]
         self._round(list(echoes.values()))
         self._round(list(echoes.values()), patient=True)
         self.unconfirmed = {check for check, echo in echoes.items() if echo not in self.earned}
 
     def ways(self, question: Question, check: Check) -> Iterator[StandIns]:
+        """Yield the sets of stand-ins to try. The later ones depend on how the earlier went."""
         faulty = self.faulty(question)
         yield faulty
         if not self.unwritten(question.id):
-            # Code may allow for its own helper's quirk, but not for one that never comes back.
-            quirky = {n for n in faulty if not any(o.outcome.ends_series for o in self.failures(n))}
+            # Try again with the student's own helpers, since a caller may have been written to
+            # suit a helper's odd result. It cannot suit a helper that never comes back.
+            quirky = {name for name in faulty if self._always_comes_back(name)}
             yield faulty - quirky
-            yield from (faulty - {name} for name in sorted(quirky))
+            for name in sorted(quirky):
+                yield faulty - {name}
         if self._may_need_all(check):
             yield frozenset(question.uses)
 
+    def _always_comes_back(self, function: str) -> bool:
+        return not any(failure.outcome.ends_series for failure in self.failures(function))
+
     def _may_need_all(self, check: Check) -> bool:
-        """Helpers that are right may still be too slow, or be defined only further down."""
-        case, last = check.cases[0], self.evidence(check)[-1].outcome
+        """Return whether stand-ins may help even in place of helpers that are right.
+
+        Those may be too slow, or be defined only further down.
+        """
+        case = check.cases[0]
+        last = self.evidence(check)[-1].outcome
         if case.arguments is not None:
             return last.timed_out
-        undefined = last.kind is Ending.MISSING and case.name in self.notebook.work.all_code
-        return bool(self.notebook.stopped) or (undefined and not last.message)
+        if self.notebook.stopped:
+            return True
+        is_undefined = last.kind is Ending.MISSING and not last.message
+        return is_undefined and case.name in self.notebook.work.all_code
 
     def _round(self, checks: Sequence[Check], patient: bool = False) -> None:
-        """After a stop, a question's checks get a glance each. A patient round makes up for it."""
+        """Try those of the checks that are not yet earned, one question after another.
+
+        After a stop, a question's checks get a glance each. A patient round makes up for it.
+        """
         checks = [check for check in checks if check not in self.earned]
         for question in self.homework.autograded:
-            ways = {c: self.ways(question, c) for c in checks if c.question == question.id}
-            first = True
-            while ways := {c: rest for c, rest in ways.items() if c not in self.earned}:
-                fresh = Budget(self.limits.question_seconds, self.limits.call_seconds)
-                budget = self.budgets.setdefault((question.id, first), fresh)
-                for check in list(ways):
-                    way = next(ways[check], None)
-                    if way is None:
-                        del ways[check]
-                        continue
-                    tries = self.tries.setdefault(check, {})
-                    if way not in tries:
-                        self._try(check, way, budget, patient=False)
-                    if (
-                        patient
-                        and first
-                        and budget.owes_more_time(tries[way], self.seen(question.id))
-                    ):
+            own_checks = [check for check in checks if check.question == question.id]
+            self._try_every_way(question, own_checks, patient)
+
+    def _try_every_way(self, question: Question, checks: list[Check], patient: bool) -> None:
+        """Try each check in its first way, then those that failed in their second, and so on."""
+        ways_left = {check: self.ways(question, check) for check in checks}
+        is_first_way = True
+        while ways_left:
+            budget = self._budget(question, is_first_way)
+            for check in list(ways_left):
+                way = next(ways_left[check], None)
+                if way is None:
+                    del ways_left[check]
+                    continue
+                tries = self.tries.setdefault(check, {})
+                if way not in tries:
+                    self._try(check, way, budget, patient=False)
+                if patient and is_first_way:
+                    if budget.owes_more_time(tries[way], self.seen(question.id)):
                         self._try(check, way, budget, patient=True)
-                first = False
+                if check in self.earned:
+                    del ways_left[check]
+            is_first_way = False
+
+    def _budget(self, question: Question, is_first_way: bool) -> Budget:
+        fresh = Budget(self.limits.question_seconds, self.limits.call_seconds)
+        return self.budgets.setdefault((question.id, is_first_way), fresh)
 
     def _try(self, check: Check, way: StandIns, budget: Budget, patient: bool) -> None:
         run = self.run_with(way, for_variable=check.is_of_a_variable)
@@ -104,51 +141,91 @@ class Trial:
             self.earned[check] = way
 
     def run_with(self, way: StandIns, for_variable: bool = False) -> NotebookRun:
+        """Return the run of the notebook that has these stand-ins."""
         # Only a variable can need a statement that was stopped, and only a stand-in can cure one.
-        afresh = for_variable and bool(way and self.notebook.stopped)
-        if (key := (way, afresh)) not in self.runs:
-            self.runs[key] = NotebookRun(self.notebook, [*map(self._loan, sorted(way))], afresh)
-        # At most two are alive at once, which bounds the memory that a notebook can hold.
-        for other in self.runs.values():
-            if way and other not in (self.own, self.runs[key]):
-                other.close()
-        return self.runs[key]
+        afresh = for_variable and bool(way) and bool(self.notebook.stopped)
+        if (way, afresh) not in self.runs:
+            loans = [self._loan(name) for name in sorted(way)]
+            self.runs[way, afresh] = NotebookRun(self.notebook, loans, afresh)
+        run = self.runs[way, afresh]
+        if way:
+            # At most two are alive at once, which bounds the memory that a notebook can hold.
+            for other in self.runs.values():
+                if other not in (self.own, run):
+                    other.close()
+        return run
+
+    def run_for(self, function: str) -> NotebookRun:
+        """Return the run that shows a function's own faults, with stand-ins for faulty helpers."""
+        return self.run_with(self.faulty(self.homework.question(function)))
 
     def _loan(self, name: str) -> Borrow:
-        public = [check for check in self.checks.get(name, ()) if not check.hidden]
-        return loan_of(self.homework, name, [o for check in public for o in self.evidence(check)])
+        seen_in_public = []
+        for check in self.checks.get(name, ()):
+            if not check.hidden:
+                seen_in_public += self.evidence(check)
+        return loan_of(self.homework, name, seen_in_public)
 
     def close(self) -> None:
+        """End every worker. A run that is asked for more starts a new one."""
         for run in self.runs.values():
             run.close()
 
+    @property
+    def all_checks(self) -> list[Check]:
+        """Return the checks of every question."""
+        return list(itertools.chain.from_iterable(self.checks.values()))
+
     def faulty(self, question: Question) -> StandIns:
-        """The functions that it uses which have failed a check so far."""
-        return frozenset(name for name in question.uses if any(self.failures(name)))
+        """Return the functions that a question uses and that have failed a check so far."""
+        return frozenset(name for name in question.uses if self.has_failed(name))
+
+    def has_failed(self, question: str) -> bool:
+        """Return whether any case has failed in a check that the question has not earned."""
+        return any(self.failures(question))
 
     def failures(self, question: str) -> Iterator[Observation]:
+        """Yield the failing cases of the checks that a question has not earned."""
         for check in self.checks.get(question, ()):
             if check not in self.earned:
-                yield from (o for o in self.evidence(check) if o.mismatch)
+                yield from mismatches(self.evidence(check))
 
     def evidence(self, check: Check) -> list[Observation]:
-        """From the try that passed, or else from that with most stand-ins: it shows own faults."""
+        """Return what was seen in the try that passed, or else in that with most stand-ins.
+
+        That one shows the function's own faults.
+        """
         tries = self.tries.get(check)
-        return tries[self.earned.get(check, max(tries, key=len))].seen if tries else []
+        if not tries:
+            return []
+        if check in self.earned:
+            return tries[self.earned[check]].seen
+        return tries[max(tries, key=len)].seen
 
     def seen(self, question: str) -> list[Observation]:
         """Return the evidence on all checks of a question."""
-        return [o for check in self.checks[question] for o in self.evidence(check)]
+        seen = []
+        for check in self.checks[question]:
+            seen += self.evidence(check)
+        return seen
 
     def lost(self) -> dict[Check, list[Observation]]:
-        """The evidence on each check that is not earned."""
-        checks = (check for own in self.checks.values() for check in own)
-        return {check: self.evidence(check) for check in checks if check not in self.earned}
+        """Return the evidence on each check that is not earned."""
+        lost = [check for check in self.all_checks if check not in self.earned]
+        return {check: self.evidence(check) for check in lost}
 
     @property
     def saw_a_stop(self) -> bool:
-        """Whether any statement or call had to be stopped."""
-        return bool(self.notebook.stopped) or any(b.saw_stop for b in self.budgets.values())
+        """Return whether any statement or call had to be stopped."""
+        if self.notebook.stopped:
+            return True
+        return any(budget.saw_stop for budget in self.budgets.values())
 
     def unwritten(self, question: str) -> bool:
-        return all(o.outcome.is_unwritten for o in self.seen(question))
+        """Return whether all that was seen of a question shows that it has no answer."""
+        return all(observation.outcome.is_unwritten for observation in self.seen(question))
+
+
+def mismatches(seen: Iterable[Observation]) -> list[Observation]:
+    """Return the observations whose results differ from what is expected."""
+    return [observation for observation in seen if observation.mismatch]

@@ -2,13 +2,18 @@
 
 import re
 
+from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import Ending
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
 from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import stopped_in_section
 
+from ..course.homework import Homework
 from ..course.spec import Question
-from .policy import Trial
+from ..submissions.notebook import Work
+from ..submissions.written import lost_headings, not_handed_out
+from .notebook_run import Step
+from .policy import Trial, mismatches
 from .repair.definitions import Definitions
 from .verdict import QuestionResult, Verdict
 
@@ -16,8 +21,8 @@ MOST_REMARKS = 8
 
 
 def on_notebook(trial: Trial) -> list[str]:
-    """The statements that failed while the notebook ran."""
-    lines = {}
+    """Return a remark on each statement that failed while the notebook ran, syntax errors first."""
+    is_syntax_error = {}  # by remark
     for outcome in trial.troubles.values():
         if outcome.stopped:
             what = f"This statement {outcome.message}, and was left out."
@@ -27,96 +32,163 @@ def on_notebook(trial: Trial) -> list[str]:
             what = f"{outcome.error}: {outcome.message}"
         else:
             continue
-        lines[f"At {outcome.where}\n  {what}"] = outcome.error == "SyntaxError"
-    ranked = sorted(lines, key=lambda line: not lines[line])
-    more = len(ranked) - MOST_REMARKS
-    return ranked[:MOST_REMARKS] + [f"{more} more statements failed."] * (more > 0)
+        is_syntax_error[f"At {outcome.where}\n  {what}"] = outcome.error == "SyntaxError"
+    remarks = sorted(is_syntax_error, key=lambda remark: not is_syntax_error[remark])
+    left_out = len(remarks) - MOST_REMARKS
+    if left_out > 0:
+        return [*remarks[:MOST_REMARKS], f"{left_out} more statements failed."]
+    return remarks
+
+
+def on_given_files(work: Work, homework: Homework) -> list[str]:
+    """Return a remark on each file that was handed out, and that the student has altered."""
+    remarks = []
+    for name, data in homework.assignment.given.files.items():
+        if name in work.files and work.files[name] != data:
+            remarks.append(f"Your {name} differs from the one handed out, which was used.")
+    return remarks
+
+
+def on_lost_headings(work: Work, homework: Homework) -> list[str]:
+    """Return a flag for the staff, if a heading is gone that the notebook's handout had."""
+    added_later = not_handed_out(work, homework)
+    lost = [id for id in lost_headings(work, homework) if id not in added_later]
+    if not lost:
+        return []
+    return [f"has lost the heading of {', '.join(lost)}: look in the notebook"]
 
 
 def on_question(trial: Trial, question: Question) -> list[str]:
-    """These are shown before release, so they rest on the public checks alone."""
+    """Return the notes on a question. They are shown before release, so rest on public checks."""
     public = [check for check in trial.checks[question.id] if not check.hidden]
+    lost = [check for check in public if check not in trial.earned]
     notes = []
-    if question.kind == "function" and (callers := _helped(trial, question.id)):
-        notes.append(
-            f"The staff's version of this function stood in for yours in {', '.join(callers)}, "
-            "so that one fault costs you once."
-        )
-    if question.kind == "experiment" and not all(check in trial.earned for check in public):
+    if question.kind == "function":
+        callers = _callers_given_a_stand_in(trial, question.id)
+        if callers:
+            notes.append(
+                "The staff's version of this function stood in for yours in "
+                f"{', '.join(callers)}, so that one fault costs you once."
+            )
+    if question.kind == "experiment" and lost:
         notes += _stopped_within(trial, question.id)[:1]
-    obstacles = (o.outcome.obstacle for c in public for o in trial.shown[c] if o.mismatch)
-    if obstacle := next(filter(None, obstacles), ""):
+    obstacle = first_obstacle(_shown(trial, public))
+    if obstacle:
         notes.append(f"This could not be run here ({obstacle}). Ask the staff to look at it.")
-    undefined: dict[str, None] = {}
-    for o in (o for check in public if check not in trial.earned for o in trial.shown[check]):
-        if o.outcome.kind is Ending.MISSING:
-            undefined[o.case.name] = None
-        elif o.outcome.error == "NameError":
-            undefined |= dict.fromkeys(re.findall(r"'(\w+)'", o.outcome.message)[:1])
-    return notes + [note for name in undefined if (note := _why_undefined(trial, name))]
+    for name in _undefined_names(_shown(trial, lost)):
+        reason = _why_undefined(trial, name)
+        if reason:
+            notes.append(reason)
+    return notes
+
+
+def first_obstacle(seen: list[Observation]) -> str:
+    """Return the first thing that a failing case needed and that cannot be run here, if any."""
+    for failure in mismatches(seen):
+        if failure.outcome.obstacle:
+            return failure.outcome.obstacle
+    return ""
+
+
+def _shown(trial: Trial, checks: list[Check]) -> list[Observation]:
+    """Return what a student may read of these checks before release."""
+    seen = []
+    for check in checks:
+        seen += trial.shown.get(check, [])
+    return seen
 
 
 def _stopped_within(trial: Trial, question: str) -> list[str]:
-    notes, span = [], trial.notebook.spans.get(question)
+    """Return a note on each statement in a question's section that had to be stopped."""
+    span = trial.notebook.spans.get(question)
+    notes = []
     for step, outcome in trial.troubles.items():
         if outcome.stopped and is_within(trial.own.positions.get(step, END), span):
             notes.append(stopped_in_section(outcome, trial.limits.statement_seconds))
     return notes
 
 
-def _helped(trial: Trial, function: str) -> list[str]:
-    """The questions whose code calls this function, if it has failed a public check."""
-    if not any(o.mismatch for c in trial.checks[function] for o in trial.shown.get(c, ())):
+def _callers_given_a_stand_in(trial: Trial, function: str) -> list[str]:
+    """Return the questions whose code calls this function, if it has failed a public check."""
+    if not mismatches(_shown(trial, trial.checks[function])):
         return []
-    if not any(function in question.uses for question in trial.homework.of_kind("function")):
+    functions = trial.homework.of_kind("function")
+    users = [question.id for question in functions if function in question.uses]
+    if not users:
         return []
     definitions = Definitions(trial.notebook.work)
-    return [
-        question.id
-        for question in trial.homework.of_kind("function")
-        if function in question.uses
-        and any(function in needed.reads for needed in definitions.needed_by(question.id))
-    ]
+    callers = []
+    for user in users:
+        if any(function in needed.reads for needed in definitions.needed_by(user)):
+            callers.append(user)
+    return callers
+
+
+def _undefined_names(seen: list[Observation]) -> list[str]:
+    """Return the names that these cases needed and did not find, each once."""
+    names = []
+    for observation in seen:
+        outcome = observation.outcome
+        if outcome.kind is Ending.MISSING:
+            names.append(observation.case.name)
+        elif outcome.error == "NameError":
+            names += re.findall(r"'(\w+)'", outcome.message)[:1]
+    return list(dict.fromkeys(names))
 
 
 def _why_undefined(trial: Trial, name: str) -> str:
+    """Return why a name is undefined although a cell defines it, if that can be told."""
     definition = re.compile(
         rf"^[ \t]{{0,8}}(def {name}\(|class {name}\b|{name} ?=(?! \.\.\.))", re.MULTILINE
     )
-    for number, cell in reversed(list(enumerate(trial.notebook.work.cells, start=1))):
-        if not (found := definition.search(cell["source"])):
+    cells = list(enumerate(trial.notebook.work.cells, start=1))
+    for number, cell in reversed(cells):
+        found = definition.search(cell["source"])
+        if not found:
             continue
-        line = cell["source"].count("\n", 0, found.start()) + 1
         if cell.get("cell_type") != "code":
             return f"Cell {number} defines {name}, but is Markdown or raw text, so it never ran."
+        line = cell["source"].count("\n", 0, found.start()) + 1
         for step, outcome in trial.troubles.items():
-            # A script is all one cell, so only the line tells which statement it is.
-            is_another = trial.notebook.work.is_script and step in trial.own.positions
-            is_another = is_another and trial.own.positions[step][1] != line
-            if step.cell == number and not is_another and outcome.error != "NotImplementedError":
-                what = (
-                    f"it {outcome.message}"
-                    if outcome.stopped
-                    else f"{outcome.error}: {outcome.message}"
-                )
-                return f"The code that defines {name} failed at {outcome.where} ({what})."
+            if _may_be_at(trial, step, number, line) and outcome.error != "NotImplementedError":
+                cause = _cause(outcome)
+                return f"The code that defines {name} failed at {outcome.where} ({cause})."
     return ""
 
 
+def _may_be_at(trial: Trial, step: Step, cell: int, line: int) -> bool:
+    """Return whether this step may be the one that holds a line of a cell."""
+    if step.cell != cell:
+        return False
+    # A script is all one cell, so only the line tells which statement it is.
+    if trial.notebook.work.is_script and step in trial.own.positions:
+        _, its_line = trial.own.positions[step]
+        return its_line == line
+    return True
+
+
+def _cause(outcome: Outcome) -> str:
+    if outcome.stopped:
+        return f"it {outcome.message}"
+    return f"{outcome.error}: {outcome.message}"
+
+
 def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
-    """Ways to lose marks that a person may want to look at."""
+    """Return a flag for each loss of marks that a person may want to look at."""
     if all(question.passed for question in verdict.questions.values()):
         return []
-    failures = [o for id in verdict.questions for o in trial.failures(id)]
-    outcomes = [o.outcome for o in failures]
-    missing = [o for o in outcomes if o.kind is Ending.MISSING]
+    failures: list[Observation] = []
+    for id in verdict.questions:
+        failures += trial.failures(id)
+    missing = [failure for failure in failures if failure.outcome.kind is Ending.MISSING]
+
     flags = _stops(trial, verdict)
-    names = {o.case.name for o in failures if o.outcome.kind is Ending.MISSING}
-    attempted = (rf"\b{name}\b[\w ,)\]]{{0,200}}(=(?!=| *\.\.\.)|\()" for name in names)
-    code = trial.notebook.work.all_code
-    if trial.notebook.stopped and any(re.search(pattern, code) for pattern in attempted):
-        flags.append("an answer is missing, perhaps because a statement was stopped")
-    if len(missing) == len(outcomes) and not any(o.message for o in missing) and not trial.earned:
+    if trial.notebook.stopped:
+        names = {failure.case.name for failure in missing}
+        if any(_is_attempted(name, trial.notebook.work.all_code) for name in names):
+            flags.append("an answer is missing, perhaps because a statement was stopped")
+    has_a_reason = any(failure.outcome.message for failure in missing)
+    if len(missing) == len(failures) and not has_a_reason and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")
     doubted = sorted({check.question for check in trial.unconfirmed})
     replayed = [id for id in doubted if _may_be_a_replay(trial, id, verdict.questions[id])]
@@ -125,17 +197,23 @@ def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
     return flags
 
 
+def _is_attempted(name: str, code: str) -> bool:
+    """Return whether the code seems to define or call a name. `name = ...` does not count."""
+    return re.search(rf"\b{name}\b[\w ,)\]]{{0,200}}(=(?!=| *\.\.\.)|\()", code) is not None
+
+
 def _stops(trial: Trial, verdict: Verdict) -> list[str]:
     """Return the limits that cost marks, where no fault is known to be the cause."""
     flags = set()
     for id, result in verdict.questions.items():
         if result.faults:
             continue
-        for check, outcome in zip(trial.checks[id], result.checks, strict=True):
-            first = next((o for o in trial.evidence(check) if o.mismatch), None)
-            is_lost = not outcome.counts and not outcome.carried
-            if is_lost and first and first.outcome.stopped:
-                flags.add(f"lost marks: {first.outcome.message}")
+        for check, check_result in zip(trial.checks[id], result.checks, strict=True):
+            if check_result.counts or check_result.carried:
+                continue
+            failures = mismatches(trial.evidence(check))
+            if failures and failures[0].outcome.stopped:
+                flags.add(f"lost marks: {failures[0].outcome.message}")
     return sorted(flags)[:2]
 
 
@@ -147,11 +225,12 @@ def _may_be_a_replay(trial: Trial, function: str, result: QuestionResult) -> boo
     if result.mistake or result.faults or result.evidence:
         return False
     # A cache starts empty, so it is right on whichever case comes first.
-    failures = [o for o in trial.failures(function) if o.outcome.returned]
-    run = trial.run_with(trial.faulty(trial.homework.question(function)))
-    for observation in failures[:2]:
+    wrong_results = [failure for failure in trial.failures(function) if failure.outcome.returned]
+    run = trial.run_for(function)
+    for failure in wrong_results[:2]:
         run.close()
         run.definitions = ()
-        if not Observation(observation.case, run.probe(observation.case, 0)).mismatch:
+        afresh = Observation(failure.case, run.probe(failure.case, fuel=0))
+        if not afresh.mismatch:
             return False
     return True

@@ -1,5 +1,6 @@
 """From what a trial saw to each question's verdicts, with the mistake named where it is known."""
 
+import contextlib
 import re
 from dataclasses import replace
 
@@ -7,10 +8,7 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch
-from gpikit_assignments.coursekit.diagnose import (
-    Observation,
-    smallest_failure,
-)
+from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
 
 from ..common.names import name_of
 from ..course.known_mistakes import MistakeForm
@@ -27,7 +25,8 @@ from .policy import Trial
 from .repair.definitions import Definitions
 from .verdict import CheckResult, Excerpt, Place, QuestionResult
 
-PUBLIC_WEIGHT, HIDDEN_WEIGHT = 1, 2
+PUBLIC_WEIGHT = 1
+HIDDEN_WEIGHT = 2
 MOST_EXCERPTS = 12
 NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>\w+)'")
 
@@ -35,46 +34,79 @@ NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>
 def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult]:
     """Return the result of each question that the trial has checked."""
     questions = [question for question in trial.homework.autograded if question.id in trial.checks]
-    functions = [question.id for question in questions if question.kind == "function"]
-    made = {name: form for name in functions if (form := recognised(trial, name))}
-    excuses = _changed_again(trial) | _followed_through(trial, variant, made)
-    return {q.id: _result(trial, q, made.get(q.id), excuses) for q in questions}
+    mistakes = {}  # by function
+    for question in questions:
+        if question.kind == "function":
+            form = recognised(trial, question.id)
+            if form:
+                mistakes[question.id] = form
+    excuses = _changed_again(trial) | _followed_through(trial, variant, mistakes)
+    results = {}
+    for question in questions:
+        results[question.id] = _result(trial, question, mistakes.get(question.id), excuses)
+    return results
 
 
 def _result(
     trial: Trial, question: Question, form: MistakeForm | None, excuses: dict[Check, str]
 ) -> QuestionResult:
-    checks, obstacles = [], []
+    """Return one question's result. `excuses` says why some checks pass that were not earned."""
+    result = QuestionResult(checks=[], notes=remarks.on_question(trial, question))
+    seen_in_lost_checks = []
     for check in trial.checks[question.id]:
-        passed = check in trial.earned or check in excuses
-        seen = trial.shown.get(check, trial.evidence(check))
-        text = excuses.get(check, "") if passed else smallest_failure(check, seen)
-        doubted = check in trial.unconfirmed
-        checks.append(CheckResult(check.title, check.hidden, _weight(check), passed, text, doubted))
-        if not passed:
-            obstacles += [o.outcome.obstacle for o in trial.evidence(check) if o.mismatch]
-    id, hint = (form.mistake.id, form.mistake.hint) if form else ("", "")
-    obstacle = next(filter(None, obstacles), "") or _attribute_not_lent(trial, question)
-    result = QuestionResult(checks, id, hint, remarks.on_question(trial, question), obstacle)
+        check_result = _check_result(trial, check, excuses)
+        result.checks.append(check_result)
+        if not check_result.passed:
+            seen_in_lost_checks += trial.evidence(check)
+    result.obstacle = remarks.first_obstacle(seen_in_lost_checks)
+    if not result.obstacle:
+        result.obstacle = _attribute_not_lent(trial, question)
+    if form:
+        result.mistake = form.mistake.id
+        result.hint = form.mistake.hint
     if question.kind == "function" and not result.passed and not trial.unwritten(question.id):
-        result.faults = named_faults(trial, question.id)
-        result.evidence = evidence_for(trial, question.id)
-        result.behaviour = _behaviour(trial, question.id)
-        result.code = _code_of(trial, question.id)
-        failures = trial.failures(question.id)
-        smallest = min(failures, key=lambda seen: seen.case.size, default=None)
-        result.smallest_failure = smallest.text if smallest else ""
+        _add_diagnosis(result, trial, question.id)
     return result
 
 
+def _check_result(trial: Trial, check: Check, excuses: dict[Check, str]) -> CheckResult:
+    passed = check in trial.earned or check in excuses
+    if passed:
+        text = excuses.get(check, "")
+    else:
+        text = smallest_failure(check, trial.shown.get(check, trial.evidence(check)))
+    return CheckResult(
+        title=check.title,
+        hidden=check.hidden,
+        weight=_weight(check),
+        passed=passed,
+        text=text,
+        unconfirmed=check in trial.unconfirmed,
+    )
+
+
+def _add_diagnosis(result: QuestionResult, trial: Trial, function: str) -> None:
+    """Add what is known of a function that is written and fails."""
+    result.faults = named_faults(trial, function)
+    result.evidence = evidence_for(trial, function)
+    result.behaviour = _behaviour(trial, function)
+    result.code = _code_of(trial, function)
+    smallest = min(trial.failures(function), key=lambda failure: failure.case.size, default=None)
+    if smallest:
+        result.smallest_failure = smallest.text
+
+
 def _code_of(trial: Trial, function: str) -> list[Excerpt]:
-    work, excerpts = trial.notebook.work, []
-    for definition in Definitions(work).needed_by(function, trial.homework.functions):
-        place = Place(
-            0 if work.is_script else definition.cell, definition.first_line, definition.file
-        )
-        excerpts.append(Excerpt(place, definition.source.encode(errors="replace").decode()))
-    return excerpts[:MOST_EXCERPTS]
+    """Return the student's function and its helpers."""
+    work = trial.notebook.work
+    needed = Definitions(work).needed_by(function, trial.homework.functions)
+    excerpts = []
+    for definition in needed[:MOST_EXCERPTS]:
+        cell = 0 if work.is_script else definition.cell
+        place = Place(cell, definition.first_line, definition.file)
+        storable = definition.source.encode(errors="replace").decode()
+        excerpts.append(Excerpt(place, storable))
+    return excerpts
 
 
 def _behaviour(trial: Trial, function: str) -> str:
@@ -104,11 +136,12 @@ def _weight(check: Check) -> int:
 
 
 def _changed_again(trial: Trial) -> dict[Check, str]:
-    """Right results with a changed argument cost one public and one hidden check, not all."""
-    excuses, charged = {}, set()
+    """Return excuses, so that a changed argument costs one public and one hidden check, not all."""
+    excuses = {}
+    charged = set()
     for check, seen in trial.lost().items():
-        faults = {o.mismatch.kind for o in seen if o.mismatch}
-        if faults == {Flaw.CHANGED} and len(seen) == len(check.cases):
+        flaws = {observation.mismatch.kind for observation in seen if observation.mismatch}
+        if flaws == {Flaw.CHANGED} and len(seen) == len(check.cases):
             if (check.question, check.hidden) in charged:
                 excuses[check] = "The results are right. The changed argument is charged elsewhere."
             charged.add((check.question, check.hidden))
@@ -116,35 +149,52 @@ def _changed_again(trial: Trial) -> dict[Check, str]:
 
 
 def _followed_through(
-    trial: Trial, variant: Variant, made: dict[str, MistakeForm]
+    trial: Trial, variant: Variant, mistakes: dict[str, MistakeForm]
 ) -> dict[Check, str]:
-    """A number that was typed in cannot be computed again with stand-ins. It is accepted if it is
-    what the model experiment gives with the very mistakes that were already charged."""
-    wrong = {
-        check: seen[0] for check, seen in trial.lost().items() if seen and _is_wrong_number(seen[0])
-    }
-    if not wrong or not made:
+    """Return excuses for wrong numbers that follow from mistakes which were already charged.
+
+    A number that was typed in cannot be computed again with stand-ins. It is accepted if it is
+    what the model experiment gives with those very mistakes.
+    """
+    wrong = {}
+    for check, seen in trial.lost().items():
+        if seen and _is_wrong_number(seen[0]):
+            wrong[check] = seen[0]
+    if not wrong or not mistakes:
         return {}
-    cells = Lesson(trial.homework, variant).solved({name: f.source for name, f in made.items()})
-    server, variables = trial.notebook.server, trial.notebook.variables
-    problem, files = as_supplied(variant), trial.notebook.given
-    run = NotebookRun(Notebook(server, Work(cells), variables, problem=problem, given=files))
     excuses = {}
-    try:
+    with contextlib.closing(_model_run_with(mistakes, trial, variant)) as run:
         for check, given in wrong.items():
-            theirs = as_numbers(run.read(given.case.name).value)
-            if theirs is not None and not find_mismatch(
-                replace(given.case, expected=theirs), given.outcome
-            ):
+            follows = as_numbers(run.read(given.case.name).value)
+            if follows is None:
+                continue
+            if not find_mismatch(replace(given.case, expected=follows), given.outcome):
                 excuses[check] = (
                     f"{given.case.name} is not right, but follows from the mistake in "
-                    f"{', '.join(made)}, which costs you once."
+                    f"{', '.join(mistakes)}, which costs you once."
                 )
-    finally:
-        run.close()
     return excuses
 
 
+def _model_run_with(
+    mistakes: dict[str, MistakeForm], trial: Trial, variant: Variant
+) -> NotebookRun:
+    """Return a run of the model notebook, with these mistakes made in its functions."""
+    sources = {function: form.source for function, form in mistakes.items()}
+    cells = Lesson(trial.homework, variant).solved(sources)
+    notebook = Notebook(
+        server=trial.notebook.server,
+        work=Work(cells),
+        variables=trial.notebook.variables,
+        problem=as_supplied(variant),
+        given=trial.notebook.given,
+    )
+    return NotebookRun(notebook)
+
+
 def _is_wrong_number(seen: Observation) -> bool:
-    numeric = seen.case.arguments is None and isinstance(seen.case.expected, np.ndarray)
-    return numeric and seen.mismatch is not None and seen.mismatch.kind in (Flaw.VALUE, Flaw.SHAPE)
+    """Return whether it is of a variable that should hold numbers, and holds other ones."""
+    is_numeric = seen.case.arguments is None and isinstance(seen.case.expected, np.ndarray)
+    if not is_numeric or seen.mismatch is None:
+        return False
+    return seen.mismatch.kind in (Flaw.VALUE, Flaw.SHAPE)

@@ -1,6 +1,5 @@
 """What the judge found in one attempt. It holds no points, so that those can change later."""
 
-import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ from ..course.spec import Question
 
 
 class Status(StrEnum):
+    """How far the grading of an attempt got."""
+
     GRADED = "graded"
     NOT_ATTEMPTED = "not attempted"
     UNREADABLE = "unreadable"
@@ -21,6 +22,8 @@ class Status(StrEnum):
 
 @dataclass
 class CheckResult:
+    """How one check went."""
+
     title: str
     hidden: bool
     weight: int
@@ -31,18 +34,24 @@ class CheckResult:
 
     @property
     def counts(self) -> bool:
+        """Return whether it earns its points."""
         return self.passed and not self.unconfirmed
 
 
 @dataclass(frozen=True)
 class Place:
+    """A line of the student's work."""
+
     cell: int  # 0 in a script, or in a helper file
     line: int
     file: str = ""
 
     def __str__(self) -> str:
-        home = self.file or (self.cell and f"cell {self.cell}")
-        return f"{home}, line {self.line}" if home else f"line {self.line}"
+        if self.file:
+            return f"{self.file}, line {self.line}"
+        if self.cell:
+            return f"cell {self.cell}, line {self.line}"
+        return f"line {self.line}"
 
 
 @dataclass(frozen=True)
@@ -64,12 +73,16 @@ class Fault:
 
     @classmethod
     def of(cls, form: MistakeForm) -> Self:
+        """Return the fault that a known mistake is."""
         return cls(form.mistake.kind, form.mistake.id, form.mistake.hint)
 
     def share(self, question: Question) -> float:
         """Return the share of the question that it costs."""
+        price_of_the_mistake = question.deductions.get(self.mistake)
+        if price_of_the_mistake:
+            return price_of_the_mistake
         setting = SETTING_OF.get(self.kind, self.kind)
-        return question.deductions.get(self.mistake) or max(question.deductions[setting], self.size)
+        return max(question.deductions[setting], self.size)
 
 
 # The kinds that have no setting of their own in course.toml, each with the one that it follows.
@@ -91,6 +104,8 @@ def left_by(faults: Iterable[Fault], question: Question) -> float:
 
 @dataclass
 class QuestionResult:
+    """How one question's checks went, and what is known of its faults."""
+
     checks: list[CheckResult]
     mistake: str = ""  # its id in the catalogue
     hint: str = ""
@@ -109,28 +124,30 @@ class QuestionResult:
 
     @property
     def passed(self) -> bool:
+        """Return whether every check passed, even if some are unconfirmed."""
         return all(check.passed for check in self.checks)
 
     @property
     def is_perfect(self) -> bool:
-        """Whether every check counts."""
+        """Return whether every check counts."""
         return all(check.counts for check in self.checks)
 
     def shares(self, points: float) -> list[float]:
-        """Each check's points, in whole hundredths that add up exactly."""
-        total, cents, so_far, given = (
-            sum(c.weight for c in self.checks),
-            round(100 * points),
-            0,
-            [0],
-        )
+        """Return each check's points, in whole hundredths that add up exactly."""
+        total_weight = sum(check.weight for check in self.checks)
+        hundredths = round(100 * points)
+        shares = []
+        weight_so_far = 0
+        given = 0
         for check in self.checks:
-            so_far += check.weight
-            given.append(cents * so_far // total)
-        return [(after - before) / 100 for before, after in itertools.pairwise(given)]
+            weight_so_far += check.weight
+            due = hundredths * weight_so_far // total_weight
+            shares.append((due - given) / 100)
+            given = due
+        return shares
 
     def score(self, points: float) -> float:
-        """What the checks give."""
+        """Return what the checks give."""
         shares = zip(self.checks, self.shares(points), strict=True)
         return round(sum(share for check, share in shares if check.counts), 2)
 
@@ -141,22 +158,27 @@ class QuestionResult:
 
     def deductions(self, question: Question) -> list[Fault]:
         """Return the named faults or those that the evidence shows, whichever leave more."""
-        # The instructor has said what this very mistake costs.
+        # The instructor may have said what this very mistake costs.
         is_priced = any(fault.mistake in question.deductions for fault in self.faults)
-        accounts = [self.faults] if is_priced else [self.faults, self.evidence]
-        accounts = [faults for faults in accounts if faults]
-        return max(accounts, key=lambda faults: left_by(faults, question), default=[])
+        if is_priced or not self.evidence:
+            return self.faults
+        if self.faults and left_by(self.faults, question) >= left_by(self.evidence, question):
+            return self.faults
+        return self.evidence
 
     def mark(self, question: Question) -> float:
         """Return what the checks give or what the deductions leave, whichever is more."""
         if self.is_perfect:
             return float(question.points)
-        earned, deductions = self.by_checks(question.points), self.deductions(question)
-        return max(earned, left_by(deductions, question)) if deductions else earned
+        earned = self.by_checks(question.points)
+        deductions = self.deductions(question)
+        if not deductions:
+            return earned
+        return max(earned, left_by(deductions, question))
 
     @property
     def needs_a_person(self) -> bool:
-        """Whether its mark cannot stand until somebody has looked."""
+        """Return whether its mark cannot stand until somebody has looked."""
         return bool(self.obstacle or self.shared_helper)
 
     def is_unexplained(self, question: Question) -> bool:
@@ -168,6 +190,8 @@ class QuestionResult:
 
 @dataclass
 class Verdict:
+    """All that the judge found in one attempt."""
+
     status: Status
     cause: str = ""  # why there is no score
     source: str = ""  # the file that was graded
@@ -186,8 +210,13 @@ class Verdict:
 
     @property
     def scored(self) -> bool:
+        """Return whether it gives a score, even if that is zero."""
         return self.status in (Status.GRADED, Status.NOT_ATTEMPTED)
 
     def score(self, questions: Iterable[Question]) -> float:
-        graded = (q for q in questions if q.id in self.questions)
-        return round(sum(self.questions[q.id].mark(q) for q in graded), 2)
+        """Return the sum of the marks of those questions that have a result here."""
+        marks = []
+        for question in questions:
+            if question.id in self.questions:
+                marks.append(self.questions[question.id].mark(question))
+        return round(sum(marks), 2)

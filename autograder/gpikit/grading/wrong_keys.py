@@ -47,13 +47,15 @@ class WrongKeys:
         failing = [id for id, result in results.items() if not result.is_perfect]
         for wrong in wrong_keys_for(self.homework.build, trial.notebook.work.text):
             wanted = [id for id in wrong.questions if id in failing and not trial.unwritten(id)]
-            known = {id: passed.get(wrong.questions[id]) for id in wanted}
-            if all(known.values()):
-                yield from ((id, _noted(result)) for id, result in known.items() if result)
+            passed_before = [id for id in wanted if wrong.questions[id] in passed]
+            if passed_before == wanted:
+                for id in wanted:
+                    yield id, _noted(passed[wrong.questions[id]])
                 continue
             # The others that fail are tried too, so that stand-ins can take their place.
             tried = {*wrong.questions, *failing}
-            found = _tried(self._earlier(wrong.edition), trial.notebook, variant, tried, repair)
+            earlier = self._earlier(wrong.edition)
+            found = _results_under(earlier, trial.notebook, variant, tried, repair)
             for id in wanted:
                 if id in found:
                     yield id, _noted(found[id])
@@ -66,17 +68,22 @@ class WrongKeys:
 
 
 def _noted(result: QuestionResult) -> QuestionResult:
-    return replace(result, notes=list(dict.fromkeys([NOTE, *result.notes])))
+    """Return the result with the note first, and with no note twice."""
+    notes = dict.fromkeys([NOTE, *result.notes])
+    return replace(result, notes=list(notes))
 
 
-def _tried(
+def _results_under(
     homework: Homework, notebook: Notebook, variant: Variant, questions: set[str], repair: bool
 ) -> dict[str, QuestionResult]:
+    """Grade these questions of a notebook again, with another edition of the homework."""
     experiments = [id for id in homework.experiments if id in questions]
     of_variables = homework.experiment_checks(variant.problem, experiments)
+    of_functions = [check for check in homework.function_checks if check.question in questions]
+    its_variables = [check.cases[0].name for check in of_variables]
     again = replace(
         notebook,
-        variables=[*notebook.variables, *(check.cases[0].name for check in of_variables)],
+        variables=[*notebook.variables, *its_variables],
         functions=homework.functions,
         staff_source=homework.answers.script(),
         given=homework.assignment.given,
@@ -85,10 +92,7 @@ def _tried(
         bytes_read=0,
     )
     with contextlib.closing(Trial(homework, again)) as trial, again.given.at_hand():
-        trial.run(
-            [check for check in homework.function_checks if check.question in questions]
-            + of_variables
-        )
+        trial.run(of_functions + of_variables)
         results = question_results(trial, variant)
         if repair:
             Findings(trial, results).look_into(trial)

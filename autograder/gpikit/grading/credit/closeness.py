@@ -1,7 +1,7 @@
 """How close one part of one result comes to what is expected.
 
 Distances are measured against what a stub would return: zeros, an argument, or one number
-throughout. An update that changes one entry of a table is not "near" because it left the rest.
+throughout. An update that changes one element of a table is not "near" because it left the rest.
 """
 
 from enum import IntEnum
@@ -13,31 +13,36 @@ from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, difference, is_plain
 
 # The error, as a share of that of zeros or of an argument.
-NEAR, ROUGH = 0.02, 0.2
+NEAR = 0.02
+ROUGH = 0.2
 # The error, as a share of that of the best stub, which may be one number throughout.
 BETTER_THAN_A_STUB = 0.5
 
 
 class Closeness(IntEnum):
+    """How close a value is to the expected one. A larger number is closer."""
+
     WRONG_FORM = 0
     WRONG = 1
-    PARTLY = 2  # many entries are right, or all are roughly so
+    PARTLY = 2  # many elements are right, or all are roughly so
     NEAR = 3
     RIGHT = 4
 
 
 def closeness(expected: Any, actual: Any, case: Case) -> Closeness:
     """Return how close a value is."""
-    fault = difference(expected, actual, case.tolerance, "")
-    if fault is None:
+    mismatch = difference(expected, actual, case.tolerance, "")
+    if mismatch is None:
         return Closeness.RIGHT
-    if fault.kind in (Flaw.TYPE, Flaw.SHAPE):
+    if mismatch.kind in (Flaw.TYPE, Flaw.SHAPE):
         return Closeness.WRONG_FORM
-    if fault.kind is not Flaw.VALUE or fault.expected is not expected:
+    if mismatch.kind is not Flaw.VALUE or mismatch.expected is not expected:
         return Closeness.WRONG
-    if expected.dtype.kind != "f" or (expected.size > 1 and is_plain(fault.actual, case)):
+    if expected.dtype.kind != "f":
         return Closeness.WRONG  # whole numbers are often near by chance
-    return _of_real_numbers(expected, fault.actual, case)
+    if expected.size > 1 and is_plain(mismatch.actual, case):
+        return Closeness.WRONG  # it is what a stub would return
+    return _of_real_numbers(expected, mismatch.actual, case)
 
 
 def _of_real_numbers(expected: np.ndarray, actual: np.ndarray, case: Case) -> Closeness:
@@ -57,7 +62,8 @@ def _of_real_numbers(expected: np.ndarray, actual: np.ndarray, case: Case) -> Cl
     if error <= NEAR * stub_error and has_the_infinities:
         return Closeness.NEAR
     constant_error = _distance(wanted, np.median(wanted))
-    if error <= max(ROUGH * stub_error, BETTER_THAN_A_STUB * min(stub_error, constant_error)):
+    best_stub_error = min(stub_error, constant_error)
+    if error <= max(ROUGH * stub_error, BETTER_THAN_A_STUB * best_stub_error):
         return Closeness.PARTLY
 
     needs_work = np.all([np.abs(wanted - stub) > case.tolerance for stub in stubs], axis=0)

@@ -5,6 +5,7 @@ these figures in words.
 """
 
 import ast
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..policy import Trial
 from ..repair.definitions import Definitions
-from ..repair.patches import parameters_of
+from ..repair.trees import parameters_of
 from ..verdict import CHANGED, Fault
 from .closeness import Closeness
 from .parts import Part, asking_for, expected_parts, find_parts, wrong_format
@@ -54,20 +55,21 @@ NOT_MET = Standard(Closeness.WRONG, 0, 0, "not right")
 def evidence_for(trial: Trial, function: str) -> list[Fault]:
     """Return the deductions that leave what the results show. With none, they show nothing."""
     by_check = _hidden_observations(trial, function)
-    seen = [observation for each in by_check for observation in each]
+    seen = list(itertools.chain.from_iterable(by_check))
     parts = [part for part in find_parts(seen) if asking_for(part.name, seen)]
     met = {part: _standard_met(part, by_check) for part in parts}
-    if any(0 < standard.credit < STRONG for standard in met.values()):
-        if _ignores_an_array(trial, function, seen):
-            met = {part: met[part] if met[part].credit >= STRONG else NOT_MET for part in parts}
+    weakly_shown = [part for part in parts if 0 < met[part].credit < STRONG]
+    if weakly_shown and _ignores_an_array(trial, function, seen):
+        for part in weakly_shown:
+            met[part] = NOT_MET
     shown = [part for part in parts if met[part].credit]
     if not shown:
         return []
-    weights = {part: _weight(part, seen) for part in parts}
-    credit = sum(weights[part] * met[part].credit for part in parts) / sum(weights.values())
+    credit = _credit(met, seen)
 
     faults = []
-    if phrases := wrong_format(shown, seen):
+    phrases = wrong_format(shown, seen)
+    if phrases:
         lead = "Right method, wrong format" if credit == 1 else "The format is wrong"
         faults.append(Fault("format", hint=f"{lead}: {', and '.join(phrases)}."))
     if any(observation.outcome.changed >= 0 for observation in trial.failures(function)):
@@ -79,15 +81,25 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
     return faults
 
 
+def _credit(met: dict[Part, Standard], seen: Sequence[Observation]) -> float:
+    """Return the weighted mean of what the parts earn."""
+    weights = {part: _weight(part, seen) for part in met}
+    earned = sum(weights[part] * met[part].credit for part in met)
+    return earned / sum(weights.values())
+
+
 def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]:
     """Return what each hidden check saw. A case that was not run counts as one without a result."""
     by_check = []
     for check in trial.checks[function]:
-        if check.hidden:
-            seen = trial.evidence(check)
-            were_run = {observation.case for observation in seen}
-            others = [Observation(case, NOT_RUN) for case in check.cases if case not in were_run]
-            by_check.append([*seen, *others])
+        if not check.hidden:
+            continue
+        seen = list(trial.evidence(check))
+        were_run = {observation.case for observation in seen}
+        for case in check.cases:
+            if case not in were_run:
+                seen.append(Observation(case, NOT_RUN))
+        by_check.append(seen)
     return by_check
 
 
@@ -111,24 +123,40 @@ def _fails_without_a_value(trial: Trial, function: str) -> bool:
 
 def _standard_met(part: Part, by_check: Sequence[Sequence[Observation]]) -> Standard:
     """Return the highest standard that this part meets. Each check counts equally."""
-    weights: dict[Observation, float] = {}
-    for seen in by_check:
-        telling = [o for o in asking_for(part.name, seen) if _is_telling(part, o)]
-        weights |= {observation: 1 / len(telling) for observation in telling}
+    weights = _telling_cases(part, by_check)
     expected = [expected_parts(observation)[part.name] for observation in weights]
     is_real = any(map(_has_real_numbers, expected))
-    if not weights or (len(weights) < FEWEST_CASES and not is_real):
+    if len(weights) < FEWEST_CASES and not is_real:
         return NOT_MET
-    if len({repr(part.value_in(observation)) for observation in weights}) == 1:
+    results = {repr(part.value_in(observation)) for observation in weights}
+    if len(results) == 1:
         return NOT_MET  # a constant may lie within the tolerance of many small results
     by_chance = _share_of_the_commonest(expected)
-    found = {observation: part.closeness_in(observation) for observation in weights}
-    for standard in FOR_REAL_NUMBERS if is_real else FOR_OTHER_VALUES:
-        missed = sum(weights[o] for o, close in found.items() if close < standard.closeness)
-        room = (1 - standard.cases) * (1 - by_chance) * sum(weights.values())
-        if by_chance < 1 and round(missed - room, 9) <= 0:
+    if by_chance >= 1:
+        return NOT_MET
+
+    closeness = {observation: part.closeness_in(observation) for observation in weights}
+    standards = FOR_REAL_NUMBERS if is_real else FOR_OTHER_VALUES
+    for standard in standards:
+        missed = sum(weights[seen] for seen in weights if closeness[seen] < standard.closeness)
+        # The standard's share is asked of the cases that a constant would not get right.
+        may_miss = (1 - standard.cases) * (1 - by_chance) * sum(weights.values())
+        if round(missed - may_miss, 9) <= 0:
             return standard
     return NOT_MET
+
+
+def _telling_cases(
+    part: Part, by_check: Sequence[Sequence[Observation]]
+) -> dict[Observation, float]:
+    """Return the observations that can show a part, with weights that sum to 1 in each check."""
+    weights = {}
+    for seen in by_check:
+        asking = asking_for(part.name, seen)
+        telling = [observation for observation in asking if _is_telling(part, observation)]
+        for observation in telling:
+            weights[observation] = 1 / len(telling)
+    return weights
 
 
 def _is_telling(part: Part, seen: Observation) -> bool:
@@ -168,6 +196,9 @@ def _share_of_the_commonest(expected: Sequence[Any]) -> float:
 
 
 def _weight(part: Part, seen: Sequence[Observation]) -> float:
-    expected = expected_parts(asking_for(part.name, seen)[0])[part.name]
-    is_a_count = isinstance(expected, np.ndarray) and not expected.ndim
-    return COUNT_WEIGHT if is_a_count and expected.dtype.kind != "f" else 1
+    first = asking_for(part.name, seen)[0]
+    expected = expected_parts(first)[part.name]
+    is_one_number = isinstance(expected, np.ndarray) and not expected.ndim
+    if is_one_number and expected.dtype.kind != "f":
+        return COUNT_WEIGHT
+    return 1

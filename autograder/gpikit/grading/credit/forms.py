@@ -31,10 +31,12 @@ def _from_dict(value: Any, expected: Any, case: Case) -> Any:
     if isinstance(expected, dict):
         return None
     items = _without_keys(value)
-    shape, numbers = shape_of(expected), as_numbers(items)
+    shape = shape_of(expected)
+    numbers = as_numbers(items)
     # Keys that are pairs give one long list.
-    if isinstance(value, dict) and shape and numbers is not None and numbers.size == np.prod(shape):
-        return numbers.reshape(shape)
+    if isinstance(value, dict) and shape and numbers is not None:
+        if numbers.size == np.prod(shape):
+            return numbers.reshape(shape)
     return items
 
 
@@ -68,8 +70,11 @@ def _from_one_hot(value: Any, expected: Any, case: Case) -> Any:
 
 
 def _from_indices(value: Any, expected: Any, case: Case) -> Any:
-    shape, rows = shape_of(expected), as_list(_without_keys(value))
-    if shape is None or rows is None or len(shape) not in (1, 2) or 0 in shape:
+    shape = shape_of(expected)
+    rows = as_list(_without_keys(value))
+    if shape is None or rows is None:
+        return None
+    if len(shape) not in (1, 2) or 0 in shape:
         return None
     if len(shape) == 1:
         rows = [rows]
@@ -92,7 +97,8 @@ def _from_swapped_axes(value: Any, expected: Any, case: Case) -> Any:
 
 
 def _from_another_shape(value: Any, expected: Any, case: Case) -> Any:
-    shape, numbers = shape_of(expected), as_numbers(value)
+    shape = shape_of(expected)
+    numbers = as_numbers(value)
     if shape is None or numbers is None or numbers.size != np.prod(shape):
         return None
     return numbers.reshape(shape)
@@ -107,7 +113,9 @@ def _from_letters(value: Any, expected: Any, case: Case) -> Any:
 
 def _from_words(value: Any, expected: Any, case: Case) -> Any:
     truths = {"yes": True, "true": True, "no": False, "false": False}
-    return truths.get(value.lower()) if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    return truths.get(value.lower())
 
 
 def _from_counting_from_one(value: Any, expected: Any, case: Case) -> Any:
@@ -122,14 +130,19 @@ def _from_reversed_rounds(value: Any, expected: Any, case: Case) -> Any:
     rounds = as_list(value)
     if not isinstance(expected, Rounds) or rounds is None:
         return None
-    return [(as_list(each) or [])[::-1] for each in rounds]
+    return [_items_of(each)[::-1] for each in rounds]
 
 
 def _from_columns(value: Any, expected: Any, case: Case) -> Any:
     columns = as_list(_without_keys(value))
     if not isinstance(expected, Rounds) or columns is None:
         return None
-    return list(zip(*(as_list(column) or [] for column in columns), strict=False))
+    return list(zip(*map(_items_of, columns), strict=False))
+
+
+def _items_of(value: Any) -> list[Any]:
+    """Return the items of a sequence. Any other value has none."""
+    return as_list(value) or []
 
 
 # By the words that end "it comes back ...". Where two fit equally well, the first is taken.

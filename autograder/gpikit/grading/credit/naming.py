@@ -5,14 +5,14 @@ A name is found from results, so it vouches only for code that those results nee
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import PASS, Observation, diagnose, is_trivial
 from gpikit_assignments.coursekit.outcome import Ending
 
 from ...course.known_mistakes import MistakeForm, cost, forms_of
-from ..policy import Trial
+from ..policy import Trial, mismatches
 from ..verdict import CHANGED, Fault
 from .parts import find_parts, recast, wrong_format
 
@@ -28,7 +28,7 @@ def recognised(trial: Trial, function: str) -> MistakeForm | None:
 def named_faults(trial: Trial, function: str) -> list[Fault]:
     """Return faults that together account for every failure. If there are none, nothing does."""
     seen = trial.seen(function)
-    if not any(observation.mismatch for observation in seen) or trial.unwritten(function):
+    if not mismatches(seen) or trial.unwritten(function):
         return []
     form = recognised(trial, function)
     if form and (form.mistake.sign != "changed" or _only_changes(seen)):
@@ -38,37 +38,49 @@ def named_faults(trial: Trial, function: str) -> list[Fault]:
     faults = []
     if any(observation.outcome.changed >= 0 for observation in seen):
         faults.append(CHANGED)
-        seen = [Observation(o.case, o.outcome._replace(changed=-1)) for o in seen]
+        seen = [_with_arguments_unchanged(observation) for observation in seen]
     parts = find_parts(seen)
-    if phrases := wrong_format(parts, seen):
+    phrases = wrong_format(parts, seen)
+    if phrases:
         faults.append(Fault("format", hint=f"The format is wrong: {', and '.join(phrases)}."))
         seen = [recast(observation, parts) for observation in seen]
 
     form = _diagnosed(trial, function, seen)
-    others = _vouched_for([form] if form else _pair(trial, function, seen), seen)
-    return [*faults, *others] if others else []
+    forms = [form] if form else _pair(trial, function, seen)
+    others = _vouched_for(forms, seen)
+    if not others:
+        return []
+    return faults + others
+
+
+def _with_arguments_unchanged(seen: Observation) -> Observation:
+    return Observation(seen.case, seen.outcome._replace(changed=-1))
 
 
 def _diagnosed(trial: Trial, function: str, seen: Sequence[Observation]) -> MistakeForm | None:
-    if not any(observation.mismatch for observation in seen):
+    """Return the one known mistake that explains these observations, if there is one."""
+    if not mismatches(seen):
         return None
-    own = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
-    found = diagnose(seen, own)
-    return own[found] if found else None
+    forms = {form.suspect: form for form in forms_of(trial.homework.answers, function)}
+    suspect = diagnose(seen, forms)
+    return forms[suspect] if suspect else None
 
 
 def _only_changes(seen: Sequence[Observation]) -> bool:
     """Return whether every result is right, apart from what it does to its arguments."""
-    return all(o.mismatch.kind is Flaw.CHANGED for o in seen if o.mismatch)
+    for observation in seen:
+        if observation.mismatch and observation.mismatch.kind is not Flaw.CHANGED:
+            return False
+    return True
 
 
 def _vouched_for(forms: Sequence[MistakeForm], seen: Sequence[Observation]) -> list[Fault]:
     """Return the faults that these names stand for, given how much of the method they show."""
     if is_trivial(seen):
         return []
+    cases = [observation.case for observation in seen]
     faults = []
     for form in forms:
-        cases = [observation.case for observation in seen]
         if form.is_like_a_stub(cases):
             return []
         if form.stops_after_one_turn(cases):
@@ -82,33 +94,53 @@ def _vouched_for(forms: Sequence[MistakeForm], seen: Sequence[Observation]) -> l
 def _pair(trial: Trial, function: str, seen: Sequence[Observation]) -> list[MistakeForm]:
     """Return two known mistakes that, made together, give these very results."""
     answers = trial.homework.answers
-    wrong = [o for o in seen if o.mismatch and o.outcome.returned and o.sketch.numbers]
-    if not wrong or is_trivial(seen):
+    failures = mismatches(seen)
+    wrong_numbers = [failure for failure in failures if _has_numbers(failure)]
+    if not wrong_numbers or is_trivial(seen):
         return []
-    wrong.sort(key=lambda observation: cost(answers, observation.case))
     right = [observation for observation in seen if not observation.mismatch]
-    right.sort(key=lambda observation: cost(answers, observation.case))
+    for observations in (wrong_numbers, right):
+        observations.sort(key=lambda observation: cost(answers, observation.case))
 
     possible = []
     for form in forms_of(answers, function):
-        if form.mistake.sign == "outputs" and not isinstance(form.edit, str):
-            # Two mistakes hardly ever cancel, so neither may fail a case that the student passes.
-            if all(form.sketch(observation.case) == PASS for observation in right):
-                if form.sketch(wrong[0].case).kind not in NO_RESULT:
-                    possible.append(form)
+        if _may_be_one_of_a_pair(form, wrong_numbers[0], right):
+            possible.append(form)
     possible.sort(key=lambda form: form.mistake.forms.index(form.edit))
 
-    pairs = []
-    for number, second in enumerate(possible):
-        pairs += [(first, second) for first in possible[:number] if first.mistake != second.mistake]
-    others = [observation for observation in seen if observation.mismatch]
-    for first, second in itertools.islice(pairs, MOST_PAIRS):
+    # The cheap and telling cases come first, since they rule out most pairs.
+    to_explain = [*wrong_numbers, *failures, *right]
+    for first, second in itertools.islice(_pairs_of(possible), MOST_PAIRS):
         both = _together(first, second)
-        if both and all(o.sketch.matches(both.sketch(o.case)) for o in [*wrong, *others, *right]):
+        if both and all(each.sketch.matches(both.sketch(each.case)) for each in to_explain):
             return [first, second]
     return []
 
 
+def _has_numbers(seen: Observation) -> bool:
+    return seen.outcome.returned and bool(seen.sketch.numbers)
+
+
+def _may_be_one_of_a_pair(
+    form: MistakeForm, wrong: Observation, right: Sequence[Observation]
+) -> bool:
+    if form.mistake.sign != "outputs" or isinstance(form.edit, str):
+        return False
+    # Two mistakes hardly ever cancel, so neither may fail a case that the student passes.
+    if not all(form.sketch(observation.case) == PASS for observation in right):
+        return False
+    return form.sketch(wrong.case).kind not in NO_RESULT
+
+
+def _pairs_of(forms: Sequence[MistakeForm]) -> Iterator[tuple[MistakeForm, MistakeForm]]:
+    """Yield the pairs of forms of different mistakes, those among the earliest forms first."""
+    for index, second in enumerate(forms):
+        for first in forms[:index]:
+            if first.mistake != second.mistake:
+                yield first, second
+
+
 @functools.lru_cache(maxsize=8192)
 def _together(first: MistakeForm, second: MistakeForm) -> MistakeForm | None:
+    """Return the form that has both edits, made in either order, if they can both be made."""
     return first.then(second) or second.then(first)

@@ -26,15 +26,20 @@ class Part:
 
     def value_in(self, seen: Observation) -> Any:
         """Return this part of a result in the form that is asked for, or None if it has none."""
+        if not seen.outcome.returned:
+            return None
         value = seen.outcome.value
         if isinstance(value, dict) and self.name in value:
             value = value[self.name]
         elif self.position is not None:
             pieces = pieces_of(value)
-            value = pieces[self.position] if self.position < len(pieces) else None
-        if value is None or not seen.outcome.returned:
+            if self.position >= len(pieces):
+                return None
+            value = pieces[self.position]
+        if value is None:
             return None
-        return RECASTS[self.form](value, expected_parts(seen).get(self.name), seen.case)
+        expected = expected_parts(seen).get(self.name)
+        return RECASTS[self.form](value, expected, seen.case)
 
     def closeness_in(self, seen: Observation) -> Closeness:
         """Return how close this part of a result is."""
@@ -48,8 +53,12 @@ def pieces_of(value: Any) -> list[Any]:
     """Return the items of a short tuple, list or dict."""
     if isinstance(value, dict):
         value = list(value.values())
-    pieces = as_list(value) if isinstance(value, list | tuple) else None
-    return pieces if pieces and len(pieces) <= MOST_PIECES else []
+    if not isinstance(value, list | tuple):
+        return []
+    pieces = as_list(value)
+    if not pieces or len(pieces) > MOST_PIECES:
+        return []
+    return pieces
 
 
 def expected_parts(seen: Observation) -> dict[str, Any]:
@@ -57,13 +66,17 @@ def expected_parts(seen: Observation) -> dict[str, Any]:
     expected = seen.case.expected
     if isinstance(expected, Refusal | Acceptance):
         return {}
-    return dict(expected) if _has_parts(expected) else {WHOLE: expected}
+    if _has_parts(expected):
+        return dict(expected)
+    return {WHOLE: expected}
 
 
 def _has_parts(expected: Any) -> bool:
     """Return whether it is a tuple, or a dict that does the job of one."""
-    if not isinstance(expected, dict) or isinstance(expected, Parts):
-        return isinstance(expected, Parts)
+    if isinstance(expected, Parts):
+        return True
+    if not isinstance(expected, dict):
+        return False
     return 0 < len(expected) <= MOST_PIECES and all(isinstance(key, str) for key in expected)
 
 
@@ -71,23 +84,28 @@ def asking_for(name: str, seen: Sequence[Observation]) -> list[Observation]:
     """Return the observations whose cases say what this part must be."""
     asking = []
     for observation in seen:
-        if not isinstance(expected_parts(observation).get(name, Acceptance()), Acceptance):
+        expected = expected_parts(observation)
+        if name in expected and not isinstance(expected[name], Acceptance):
             asking.append(observation)
     return asking
 
 
 def find_parts(seen: Sequence[Observation]) -> list[Part]:
     """Return the place and form that fit best, for each part that is asked for."""
-    positions: dict[str, int | None] = {}
+    as_asked: dict[str, Part] = {}
     for observation in seen:
-        for position, name in enumerate(expected_parts(observation)):
-            positions.setdefault(name, None if name == WHOLE else position)
-    return [_best_fit(Part(name, at, AS_ASKED), seen) for name, at in positions.items()]
+        for index, name in enumerate(expected_parts(observation)):
+            position = None if name == WHOLE else index
+            as_asked.setdefault(name, Part(name, position, AS_ASKED))
+    return [_best_fit(part, seen) for part in as_asked.values()]
 
 
 def _best_fit(as_asked: Part, seen: Sequence[Observation]) -> Part:
-    returned = [o for o in asking_for(as_asked.name, seen) if o.outcome.returned]
-    sample = returned[:: len(returned) // SAMPLE + 1]
+    """Return the part as it was asked for, or in another place or form that fits much better."""
+    asking = asking_for(as_asked.name, seen)
+    returned = [observation for observation in asking if observation.outcome.returned]
+    stride = len(returned) // SAMPLE + 1
+    sample = returned[::stride]
 
     def fit(part: Part) -> int:
         return sum(part.closeness_in(observation) for observation in sample)
@@ -96,35 +114,50 @@ def _best_fit(as_asked: Part, seen: Sequence[Observation]) -> Part:
         return as_asked
     most_pieces = max(len(pieces_of(observation.outcome.value)) for observation in sample)
     candidates = []
-    for position in dict.fromkeys([as_asked.position, None, *range(most_pieces)]):
+    positions = [as_asked.position, None, *range(most_pieces)]
+    for position in dict.fromkeys(positions):  # each once
         for form in RECASTS:
             candidates.append(Part(as_asked.name, position, form))
     best = max(candidates, key=fit)
     # Among so many, one is a little better by luck. It must gain a step in every other case.
-    return best if fit(best) - fit(as_asked) >= len(sample) / 2 else as_asked
+    if fit(best) - fit(as_asked) >= len(sample) / 2:
+        return best
+    return as_asked
 
 
 def wrong_format(parts: Sequence[Part], seen: Sequence[Observation]) -> list[str]:
     """Return a phrase for each way in which these parts do not come back as they were asked for."""
     phrases = [f"{part.name} comes back {part.form}" for part in parts if part.form != AS_ASKED]
+    # The first result that has pieces shows how they are laid out.
     for observation in seen:
-        names, value = list(expected_parts(observation)), observation.outcome.value
+        names = expected_parts(observation)
         placed = [part for part in parts if part.position is not None and part.name in names]
-        pieces = pieces_of(value)
-        if not placed or not pieces:
-            continue
-        if names != [WHOLE] and not isinstance(observation.case.expected, Parts):
-            if not isinstance(value, dict) or not set(names).issuperset(value):
-                phrases.append("the parts do not come back under the keys that are asked for")
+        if placed and pieces_of(observation.outcome.value):
+            phrase = _wrong_layout(placed, observation)
+            if phrase:
+                phrases.append(phrase)
             break
-        if len(pieces) > len(names) or names == [WHOLE]:
-            phrases.append("more comes back than was asked for")
-        elif isinstance(value, dict):
-            phrases.append("the parts come back as a dict, in place of a tuple")
-        elif _are_out_of_order(placed, names, len(pieces)):
-            phrases.append("the parts come back in another order")
-        break
     return phrases
+
+
+def _wrong_layout(placed: Sequence[Part], seen: Observation) -> str:
+    """Return what is wrong with how the pieces of this result are laid out, if anything is."""
+    names = list(expected_parts(seen))
+    value = seen.outcome.value
+    length = len(pieces_of(value))
+    is_one_part = names == [WHOLE]
+    wants_a_dict = not is_one_part and not isinstance(seen.case.expected, Parts)
+    if wants_a_dict:
+        if isinstance(value, dict) and set(names).issuperset(value):
+            return ""
+        return "the parts do not come back under the keys that are asked for"
+    if is_one_part or length > len(names):
+        return "more comes back than was asked for"
+    if isinstance(value, dict):
+        return "the parts come back as a dict, in place of a tuple"
+    if _are_out_of_order(placed, names, length):
+        return "the parts come back in another order"
+    return ""
 
 
 def _are_out_of_order(placed: Sequence[Part], names: list[str], length: int) -> bool:
@@ -139,10 +172,12 @@ def recast(seen: Observation, parts: Sequence[Part]) -> Observation:
     names = expected_parts(seen)
     if not names or not seen.outcome.returned:
         return seen
-    values = tuple(part.value_in(seen) for part in parts if part.name in names)
-    value: Any = values
+    values = {part.name: part.value_in(seen) for part in parts if part.name in names}
+    value: Any
     if WHOLE in names:
-        value = values[0]
-    elif not isinstance(seen.case.expected, Parts):
-        value = {part.name: part.value_in(seen) for part in parts if part.name in names}
+        value = values[WHOLE]
+    elif isinstance(seen.case.expected, Parts):
+        value = tuple(values.values())
+    else:
+        value = values
     return Observation(seen.case, seen.outcome._replace(value=value))

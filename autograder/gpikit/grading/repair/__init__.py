@@ -1,1 +1,1 @@
-"""Finding the line: small generic edits of the student's own code, until every case passes."""
+"""Finding the line: small patches of the student's own code are tried until every case passes."""

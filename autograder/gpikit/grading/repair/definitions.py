@@ -1,35 +1,40 @@
 """A submission's functions, classes and constants, and which of them a function needs."""
 
 import ast
-import contextlib
 import difflib
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...submissions.notebook import Work, is_script
 from ..verdict import Place
 
-MOST_SOURCE, MOST_DEFINITION = 300_000, 20_000  # characters; larger code is not searched
-CONSTANT_NODES = 6  # `TOL = -1e-9` is a constant to edit, and a table of numbers is not
+MOST_SOURCE = 300_000  # characters of a cell or file; larger code is not searched
+MOST_DEFINITION = 20_000  # the same for one definition
+CONSTANT_NODES = 6  # `TOL = -1e-9` is a constant to patch, and a table of numbers is not
 MAGIC = re.compile(r"(?m)^([ \t]*)[%!].*")
 
 
 def parsed(source: str) -> list[ast.stmt]:
-    """Nothing, if it is not Python."""
-    for text in (source, MAGIC.sub(r"\1pass", source)) if len(source) < MOST_SOURCE else ():
-        with (
-            contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            return ast.parse(text).body
+    """Return the statements of a cell or file, or none if it is too long or is not Python."""
+    if len(source) >= MOST_SOURCE:
+        return []
+    without_magics = MAGIC.sub(r"\1pass", source)
+    for text in (source, without_magics):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(text).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
     return []
 
 
 @dataclass(frozen=True)
 class Definition:
+    """One function, class or constant of the student's, and where it stands."""
+
     name: str
     source: str
     cell: int  # 0 in a helper file
@@ -38,88 +43,126 @@ class Definition:
 
     @cached_property
     def tree(self) -> ast.stmt:
-        return next(iter(parsed(self.source)), ast.Pass())
+        """Return its syntax tree, which is `pass` if it cannot be parsed."""
+        statements = parsed(self.source)
+        return statements[0] if statements else ast.Pass()
 
     @cached_property
     def reads(self) -> list[str]:
-        nodes = list(ast.walk(self.tree))
-        names = [n for n in nodes if isinstance(n, ast.Name)]
-        local = {n.id for n in names if isinstance(n.ctx, ast.Store)}
-        local |= {n.arg for n in nodes if isinstance(n, ast.arg)}
-        members = [n.attr for n in nodes if isinstance(n, ast.Attribute)]  # of a helper file
-        return list(dict.fromkeys([*(n.id for n in names if n.id not in local), *members]))
+        """Return the names from outside it that it may use, each once."""
+        names = []
+        local = set()
+        attributes = []  # `helpers.backup` may be a definition in a helper file
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Name(name, ast.Store()) | ast.arg(name):
+                    local.add(name)
+                case ast.Name(name):
+                    names.append(name)
+                case ast.Attribute(_, name):
+                    attributes.append(name)
+        outer = [name for name in names if name not in local]
+        return list(dict.fromkeys(outer + attributes))
 
     @property
     def module(self) -> str:
-        return self.file.removesuffix(".py").replace("/", ".") or "__main__"
+        """Return the name of the module that holds it."""
+        dotted = self.file.removesuffix(".py").replace("/", ".")
+        return dotted or "__main__"
 
 
-def _source(work: Work, cell: int, file: str) -> list[str]:
-    text = work.files[file].decode(errors="replace") if file else work.cells[cell - 1]["source"]
+class Definitions(dict[str, Definition]):
+    """A submission's definitions by name. As in the notebook, the last one of a name counts."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        for file in work.files:
+            if is_script(file):
+                self._add_those_in(cell=0, file=file)
+        for number, _ in work.code_cells:
+            self._add_those_in(cell=number, file="")
+
+    def _add_those_in(self, cell: int, file: str) -> None:
+        lines = _lines_of(self.work, cell, file)
+        for statement in parsed("\n".join(lines)):
+            name = _name_defined_by(statement)
+            begins_its_line = statement.col_offset == 0
+            if not name or not begins_its_line:
+                continue
+            decorators = getattr(statement, "decorator_list", [])
+            first_line = min(node.lineno for node in [statement, *decorators])
+            source = "\n".join(lines[first_line - 1 : statement.end_lineno])
+            self.pop(name, None)  # the earlier one is hidden, even if this one is too long
+            if len(source) <= MOST_DEFINITION:
+                self[name] = Definition(name, source, cell, file, first_line)
+
+    def needed_by(self, function: str, others: Collection[str] = ()) -> list[Definition]:
+        """Return the function, and all that it reaches without passing through one of `others`."""
+        if function not in self:
+            return []
+        found = [self[function]]
+        for definition in found:  # the list grows as it is read
+            for name in definition.reads:
+                if name in self and name not in others and self[name] not in found:
+                    found.append(self[name])
+        return found
+
+
+def _lines_of(work: Work, cell: int, file: str) -> list[str]:
+    """Return the lines of the helper file, if one is named, and else those of the cell."""
+    if file:
+        text = work.files[file].decode(errors="replace")
+    else:
+        text = work.cells[cell - 1]["source"]
     return re.split(r"\r\n?|\n", text)
 
 
-def _name(statement: ast.stmt) -> str:
+def _name_defined_by(statement: ast.stmt) -> str:
+    """Return the name of the function, class, lambda or constant that it defines, if any."""
     match statement:
         case ast.FunctionDef(name) | ast.ClassDef(name):
             return name
         case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if value:
-            small = len(list(ast.walk(value))) <= CONSTANT_NODES and not _calls(value)
-            return name if small or isinstance(value, ast.Lambda) else ""
+            if isinstance(value, ast.Lambda) or _is_a_constant(value):
+                return name
     return ""
 
 
-def _calls(node: ast.AST) -> bool:
-    return any(isinstance(part, ast.Call) for part in ast.walk(node))
-
-
-class Definitions(dict[str, Definition]):
-    """By name. As in the notebook, the last one counts."""
-
-    def __init__(self, work: Work) -> None:
-        self.work = work
-        homes = [(0, file) for file in work.files if is_script(file)]
-        for cell, file in [*homes, *((number, "") for number, _ in work.code_cells)]:
-            lines = _source(work, cell, file)
-            for statement in parsed("\n".join(lines)):
-                if (name := _name(statement)) and not statement.col_offset:
-                    decorators = getattr(statement, "decorator_list", [])
-                    first = min(node.lineno for node in [statement, *decorators])
-                    source = "\n".join(lines[first - 1 : statement.end_lineno])
-                    self.pop(name, None)
-                    if len(source) <= MOST_DEFINITION:
-                        self[name] = Definition(name, source, cell, file, first)
-
-    def needed_by(self, function: str, others: Collection[str] = ()) -> list[Definition]:
-        """The function itself, and all that it reaches without passing through one of `others`."""
-        found = [self[function]] if function in self else []
-        for definition in found:
-            reached = (self[n] for n in definition.reads if n in self and n not in others)
-            found += [other for other in reached if other not in found]
-        return found
+def _is_a_constant(value: ast.expr) -> bool:
+    nodes = list(ast.walk(value))
+    has_a_call = any(isinstance(node, ast.Call) for node in nodes)
+    return len(nodes) <= CONSTANT_NODES and not has_a_call
 
 
 def with_definition(work: Work, old: Definition, source: str) -> Work:
-    lines = _source(work, old.cell, old.file)
-    lines[old.first_line - 1 : old.first_line + old.source.count("\n")] = [source]
+    """Return a copy of the work, with this source in place of a definition."""
+    lines = _lines_of(work, old.cell, old.file)
+    last_line = old.first_line + old.source.count("\n")
+    lines[old.first_line - 1 : last_line] = [source]
+    text = "\n".join(lines)
     if old.file:
-        return replace(work, files=work.files | {old.file: "\n".join(lines).encode()})
+        return replace(work, files=work.files | {old.file: text.encode()})
     cells = list(work.cells)
-    cells[old.cell - 1] = {**cells[old.cell - 1], "source": "\n".join(lines)}
+    cells[old.cell - 1] = {**cells[old.cell - 1], "source": text}
     return replace(work, cells=cells)
 
 
-def place_in(handed_in: Work, edited: Work, definition: Definition, line: int) -> Place:
-    """Where a line of a definition in the `edited` work stands in the work that was handed in."""
+def place_in(handed_in: Work, patched: Work, definition: Definition, line: int) -> Place:
+    """Return where a line of a definition in the `patched` work stands in what was handed in."""
     line += definition.first_line - 1
-    before, after = (_source(w, definition.cell, definition.file) for w in (handed_in, edited))
+    before = _lines_of(handed_in, definition.cell, definition.file)
+    after = _lines_of(patched, definition.cell, definition.file)
     if len(before) != len(after):
-        line = next(_lines_before(before, after, line - 1)) + 1
-    return Place(0 if handed_in.is_script else definition.cell, line, definition.file)
+        line = _index_before(before, after, line - 1) + 1
+    cell = 0 if handed_in.is_script else definition.cell
+    return Place(cell, line, definition.file)
 
 
-def _lines_before(before: list[str], after: list[str], index: int) -> Iterator[int]:
-    for _, start, end, low, high in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        if low <= index < high:
-            yield max(0, min(start + index - low, max(start, end - 1)))
-    yield index
+def _index_before(before: list[str], after: list[str], index: int) -> int:
+    """Return the index of the line in `before` that corresponds to `after[index]`."""
+    blocks = difflib.SequenceMatcher(None, before, after).get_opcodes()
+    for _, old_start, old_end, new_start, new_end in blocks:
+        if new_start <= index < new_end:
+            last_of_block = max(old_start, old_end - 1)
+            return min(old_start + index - new_start, last_of_block)
+    return index

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.cases import Case, Check
+from gpikit_assignments.coursekit.diagnose import Suspect
 
 from ...course.known_mistakes import cost, forms_of
 from ...submissions.notebook import Work
@@ -14,174 +15,246 @@ from ..notebook_run import Notebook
 from ..policy import Trial
 from ..verdict import UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
-from .patches import parameters_of
 from .search import Change, Cure, Search
 from .shared_helpers import as_call_of, helpers_run, made_helpers
+from .trees import parameters_of
 
-MOST_DEFINITIONS = 12
+MOST_DEFINITIONS = 12  # that are searched for one question
 MOST_HELPERS = 3  # faulty private helpers, for each of which the notebook is graded once more
+
+Units = Mapping[str, list[Definition]]  # each graded function, with the helpers that it needs
 
 
 class Findings:
-    """Adds to the `results`, and changes no check's verdict or text."""
+    """Adds what the repair search finds to the `results`. It changes no check's verdict or text."""
 
     def __init__(
         self, trial: Trial, results: Mapping[str, QuestionResult], settled: Iterable[str] = ()
     ) -> None:
         """The questions that are `settled` already are not searched."""
-        self.homework, self.results, self.handed_in = trial.homework, results, trial.notebook.work
-        self.checks: list[Check] = [check for own in trial.checks.values() for check in own]
+        self.homework = trial.homework
+        self.results = results
+        self.handed_in = trial.notebook.work
+        self.checks: list[Check] = trial.all_checks
         self.graded = self.homework.functions
-        self.searched: set[tuple[str, ...]] = set()
+        self.searched: set[tuple[str, ...]] = set()  # a question, and the code that it had then
         self.settled = set(settled)
         self.cleared = set(settled)  # no helper of the student's is at fault in these
 
-    def look_into(self, trial: Trial, helpers: int = 0) -> None:
-        failing = [id for id in self.graded if any(trial.failures(id))]
-        failing = [id for id in failing if not trial.unwritten(id)]
+    def look_into(self, trial: Trial, helpers_mended: int = 0) -> None:
+        """Search for a cure of each failing function, and note what it shows in the results."""
+        failing = [id for id in self.graded if trial.has_failed(id) and not trial.unwritten(id)]
         if self.settled.issuperset(failing):
             return
         definitions = Definitions(trial.notebook.work)
         units = {id: definitions.needed_by(id, self.graded) for id in self.graded}
 
-        def suspicion(definition: Definition) -> int:
-            """A helper is likelier if more of its callers fail, and less so if any passes."""
-            callers = [id for id, unit in units.items() if definition in unit]
-            return len(callers) if set(callers) <= set(failing) else 0
-
         for id in failing:
-            key = id, *(definition.source for definition in units[id])
+            sources = [definition.source for definition in units[id]]
+            key = (id, *sources)
             if id in self.settled or key in self.searched or self.results[id].obstacle:
                 continue
             self.searched.add(key)
-            unit = sorted(units[id][:MOST_DEFINITIONS], key=suspicion, reverse=True)
-            if not (cure := self._search(trial, id, unit, definitions)):
+            unit = _likeliest_first(units[id][:MOST_DEFINITIONS], units, failing)
+            cure = self._search(trial, id, unit, definitions)
+            if cure is None:
                 continue
             self._record(trial, id, cure)
-            shared = any(change.definition.name != id for change in cure.changes)
-            others = [q for q in trial.checks if q != id and any(trial.failures(q))]
-            borrows = any(_calls_a_stand_in(change, self.graded) for change in cure.changes)
-            if shared and others and cure.is_whole and helpers < MOST_HELPERS and not borrows:
+            if helpers_mended < MOST_HELPERS and self._may_mend_others(trial, id, cure):
                 trial.close()
-                self._carry(trial.notebook, id, cure, helpers + 1)
+                self._grade_again(trial.notebook, id, cure, helpers_mended + 1)
                 return
-            called = [d.name for d in unit] + made_helpers(trial.notebook.work, unit)
-            at_a_helper = any(_is_at_a_call(change, called) for change in cure.changes)
-            if not (shared or borrows or at_a_helper):
+            if self._clears_the_helpers(trial, id, unit, cure):
                 self.cleared.add(id)
-        self._charge_helpers_once(trial, failing, helpers)
-
-    def _charge_helpers_once(self, trial: Trial, failing: list[str], helpers: int) -> None:
-        """Let the first question pay for a helper that no edit mends, and the others wait."""
-        in_doubt = [id for id in failing if id not in self.cleared]
-        shared = helpers_run(trial, in_doubt)
-        for helper, users in sorted(shared.items(), key=lambda item: -len(item[1])):
-            first, *others = users
-            # It may do the job of the first question, whose staff version can then stand in.
-            definition = Definitions(trial.notebook.work).get(helper)
-            source = as_call_of(definition, first, trial) if definition else None
-            can_borrow = any(first in self.homework.question(id).uses for id in others)
-            if source and can_borrow and helpers < MOST_HELPERS:
-                self._lend_in_place_of(trial, helper, source, first, others)
-            for id in others:
-                result = self.results[id]
-                is_shown_right = all(check.counts or check.carried for check in result.checks)
-                if not is_shown_right and not result.shared_helper:
-                    result.shared_helper, result.charged_to = helper, first
-
-    def _lend_in_place_of(
-        self, trial: Trial, helper: str, source: str, charged: str, others: list[str]
-    ) -> None:
-        """Carry those of the `others` that pass every check with this version of the helper."""
-        trial.close()
-        work = trial.notebook.work
-        work = with_definition(work, Definitions(work)[helper], source)
-        notebook = replace(trial.notebook, work=work, stopped=set(), bytes_read=0)
-        with contextlib.closing(Trial(self.homework, notebook)) as again:
-            again.run([check for check in self.checks if check.question in self.graded])
-            for id in others:
-                if all(check in again.earned for check in again.checks[id]):
-                    _carry_whole(self.results[id], charged)
+        self._charge_helpers_once(trial, failing, helpers_mended)
 
     def _search(
         self, trial: Trial, id: str, unit: list[Definition], definitions: Definitions
     ) -> Cure | None:
-        answers, question = self.homework.answers, self.homework.question(id)
-        cases = dict.fromkeys(case for check in trial.checks[id] for case in check.cases)
+        answers = self.homework.answers
+        question = self.homework.question(id)
+        cases: list[Case] = []
+        for check in trial.checks[id]:
+            cases += check.cases
+        distinct_cases = dict.fromkeys(cases)
+        callable_functions = {}
+        for name in question.uses:
+            if name in definitions:
+                callable_functions[name] = parameters_of(definitions[name].tree)
         search = Search(
-            trial.run_with(trial.faulty(question)),
-            sorted(cases, key=lambda case: cost(answers, case)),
-            [form.suspect for form in forms_of(answers, id)],
-            {n: parameters_of(definitions[n].tree) for n in question.uses if n in definitions},
+            run=trial.run_for(id),
+            cases=sorted(distinct_cases, key=lambda case: cost(answers, case)),
+            suspects=[form.suspect for form in forms_of(answers, id)],
+            functions=callable_functions,
         )
         return search.cure(unit, trial.seen(id), two=not self.results[id].faults)
 
     def _record(self, trial: Trial, id: str, cure: Cure) -> None:
-        result, work = self.results[id], trial.notebook.work
+        """Note in a question's result where its cure lies, and which faults that shows."""
         self.settled.add(id)
+        result = self.results[id]
+        work = trial.notebook.work
         for change in cure.changes:
             place = place_in(self.handed_in, work, change.definition, change.line)
-            result.places += [place] if place not in result.places else []
+            if place not in result.places:
+                result.places.append(place)
             work = with_definition(work, change.definition, change.source)
         result.is_mended = cure.is_whole
-        for other, earlier in self.results.items():
-            is_paid_for = other != id and set(result.places) <= set(earlier.places)
-            if is_paid_for and cure.is_whole:  # another edit of the same line of a helper
-                _carry_whole(result, other)
-                return
+
+        if cure.is_whole:
+            # Another question may have been mended by another patch of the same line of a helper.
+            for other, earlier in self.results.items():
+                if other != id and set(result.places) <= set(earlier.places):
+                    _carry_whole(result, charged=other)
+                    return
+
         if cure.between:
-            forms = forms_of(self.homework.answers, id)
-            result.faults = [UNNAMED, Fault.of(next(f for f in forms if f.suspect is cure.between))]
+            result.faults = [UNNAMED, self._fault_of(id, cure.between)]
         elif len(cure.changes) > 1:
             result.faults = [UNNAMED, UNNAMED]
         else:
             # One change is enough, so there is one fault, and the rest of the method is there.
             form = recognised(trial, id)
-            is_one_name = len(result.faults) == 1 and result.faults[0].mistake
-            if not is_one_name:
+            has_one_name = len(result.faults) == 1 and result.faults[0].mistake
+            if not has_one_name:
                 result.faults = [Fault.of(form) if form else UNNAMED]
 
-    def _carry(self, notebook: Notebook, charged: str, cure: Cure, helpers: int) -> None:
-        """Grade the other questions again, with this fault mended."""
-        work: Work = notebook.work
+    def _fault_of(self, id: str, suspect: Suspect) -> Fault:
+        forms = {form.suspect: form for form in forms_of(self.homework.answers, id)}
+        return Fault.of(forms[suspect])
+
+    def _may_mend_others(self, trial: Trial, id: str, cure: Cure) -> bool:
+        """Return whether the cure mends a helper, through which other questions may have failed."""
+        if not cure.is_whole or not _patches_a_helper(cure, id):
+            return False
+        if _calls_a_stand_in(cure, self.graded):
+            return False
+        return any(trial.has_failed(other) for other in trial.checks if other != id)
+
+    def _clears_the_helpers(
+        self, trial: Trial, id: str, unit: list[Definition], cure: Cure
+    ) -> bool:
+        """Return whether the cure shows that the fault is the function's own."""
+        if _patches_a_helper(cure, id) or _calls_a_stand_in(cure, self.graded):
+            return False
+        called = [definition.name for definition in unit]
+        called += made_helpers(trial.notebook.work, unit)
+        return not any(_is_at_a_call(change, called) for change in cure.changes)
+
+    def _grade_again(
+        self, notebook: Notebook, charged: str, cure: Cure, helpers_mended: int
+    ) -> None:
+        """Grade the other questions again, with this fault mended, and search on from there."""
+        work = notebook.work
         for change in cure.changes:
+            # An earlier change may have moved it.
             current = Definitions(work).get(change.definition.name, change.definition)
             work = with_definition(work, current, change.source)
-        mended = Trial(self.homework, replace(notebook, work=work, stopped=set(), bytes_read=0))
-        with contextlib.closing(mended):
+        with contextlib.closing(self._trial_of(work, notebook)) as mended:
             mended.run(self.checks)
-            for id, result in self.results.items():
-                if id in self.settled:
-                    continue
-                for check, verdict in zip(mended.checks[id], result.checks, strict=True):
-                    if not verdict.counts and check in mended.earned.keys() - mended.unconfirmed:
-                        verdict.carried, result.charged_to = True, result.charged_to or charged
-                if id not in self.graded:
-                    continue
-                faults = named_faults(mended, id)
-                if faults or result.charged_to:
-                    result.faults = faults
-                is_right = not any(mended.failures(id))
-                result.evidence = [] if is_right else evidence_for(mended, id) or result.evidence
-            self.look_into(mended, helpers)
+            for id in self.results:
+                if id not in self.settled:
+                    self._carry_gains(mended, id, charged)
+            self.look_into(mended, helpers_mended)
+
+    def _carry_gains(self, mended: Trial, id: str, charged: str) -> None:
+        """Note the checks that a question gains in the mended trial, and the faults left there."""
+        result = self.results[id]
+        for check, verdict in zip(mended.checks[id], result.checks, strict=True):
+            counts_now = check in mended.earned and check not in mended.unconfirmed
+            if counts_now and not verdict.counts:
+                verdict.carried = True
+                if not result.charged_to:
+                    result.charged_to = charged
+        if id not in self.graded:
+            return
+        faults = named_faults(mended, id)
+        if faults or result.charged_to:
+            result.faults = faults
+        if not mended.has_failed(id):
+            result.evidence = []
+            return
+        evidence = evidence_for(mended, id)
+        if evidence:
+            result.evidence = evidence
+
+    def _charge_helpers_once(self, trial: Trial, failing: list[str], helpers_mended: int) -> None:
+        """Let the first question pay for a helper that no patch mends, and the others wait."""
+        in_doubt = [id for id in failing if id not in self.cleared]
+        users_of = helpers_run(trial, in_doubt)
+        most_used_first = sorted(users_of, key=lambda helper: -len(users_of[helper]))
+        for helper in most_used_first:
+            first, *others = users_of[helper]
+            if helpers_mended < MOST_HELPERS:
+                self._lend_in_place_of(trial, helper, first, others)
+            for id in others:
+                result = self.results[id]
+                is_shown_right = all(check.counts or check.carried for check in result.checks)
+                if not is_shown_right and not result.shared_helper:
+                    result.shared_helper = helper
+                    result.charged_to = first
+
+    def _lend_in_place_of(self, trial: Trial, helper: str, charged: str, others: list[str]) -> None:
+        """Carry those of the `others` that pass with a stand-in in place of the helper.
+
+        The helper may do the job of the `charged` question, whose staff version can then stand in.
+        """
+        definition = Definitions(trial.notebook.work).get(helper)
+        if definition is None:
+            return
+        source = as_call_of(definition, charged, trial)
+        can_borrow = any(charged in self.homework.question(id).uses for id in others)
+        if not source or not can_borrow:
+            return
+        trial.close()
+        work = with_definition(trial.notebook.work, definition, source)
+        with contextlib.closing(self._trial_of(work, trial.notebook)) as again:
+            again.run([check for check in self.checks if check.question in self.graded])
+            for id in others:
+                if all(check in again.earned for check in again.checks[id]):
+                    _carry_whole(self.results[id], charged)
+
+    def _trial_of(self, work: Work, notebook: Notebook) -> Trial:
+        """Return a new trial of the notebook, with this work in place of its own."""
+        return Trial(self.homework, replace(notebook, work=work, stopped=set(), bytes_read=0))
+
+
+def _likeliest_first(unit: list[Definition], units: Units, failing: list[str]) -> list[Definition]:
+    """Sort a unit. A helper is likelier if more of its callers fail, and less so if any passes."""
+
+    def suspicion(definition: Definition) -> int:
+        callers = {id for id in units if definition in units[id]}
+        return len(callers) if callers.issubset(failing) else 0
+
+    return sorted(unit, key=suspicion, reverse=True)
 
 
 def _carry_whole(result: QuestionResult, charged: str) -> None:
     """Note that a question fails only through a fault which another pays for."""
-    result.charged_to, result.faults, result.evidence = charged, [], []
-    result.places, result.is_mended = [], False
+    result.charged_to = charged
+    result.faults = []
+    result.evidence = []
+    result.places = []
+    result.is_mended = False
     for check in result.checks:
         check.carried = not check.counts
 
 
-def _calls_a_stand_in(change: Change, graded: Sequence[str]) -> bool:
-    """Return whether an edit passes only by letting the staff's function do a helper's job."""
-    before = change.definition.source
-    return any(change.source.count(name) > before.count(name) for name in graded)
+def _patches_a_helper(cure: Cure, function: str) -> bool:
+    return any(change.definition.name != function for change in cure.changes)
+
+
+def _calls_a_stand_in(cure: Cure, graded: Sequence[str]) -> bool:
+    """Return whether a cure passes only by letting the staff's function do a helper's job."""
+    for change in cure.changes:
+        before, after = change.definition.source, change.source
+        if any(after.count(name) > before.count(name) for name in graded):
+            return True
+    return False
 
 
 def _is_at_a_call(change: Change, called: Sequence[str]) -> bool:
-    """Return whether an edit of a caller may only make up for a fault in its helper."""
-    lines = change.definition.source.split("\n")[change.line - 1 : change.line]
+    """Return whether a change to a caller may only make up for a fault in its helper."""
+    line = change.definition.source.split("\n")[change.line - 1]
     helpers = [name for name in called if name != change.definition.name]
-    return any(f"{name}(" in line for name in helpers for line in lines)
+    return any(f"{name}(" in line for name in helpers)

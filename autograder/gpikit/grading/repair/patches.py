@@ -1,236 +1,269 @@
-"""Every small edit of one definition, as a splice into its text."""
+"""Every small patch of one definition, as splices into its text."""
 
 import ast
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .expressions import NP, Rank, Scope, alternatives, called, conditions, swaps, text
+from .alternatives import alternatives, conditions
+from .expressions import NP, REFUSE, Rank, Ranked, swaps, text
+from .trees import is_talk, nodes_that_matter, parameters_of, scope_of, without_talk
 
 Splice = tuple[int, int, str]  # from a byte, to a byte, the new text
-MOST_EDITS = 40_000  # a model answer has a few thousand
-REFUSE = "raise ValueError"
-WORKING = (ast.BinOp, ast.Compare, ast.Call, ast.Subscript, ast.AugAssign)
+Compound = ast.For | ast.While | ast.If
+MOST_PATCHES = 40_000  # a model answer has a few thousand
+LIBRARIES = ("np", "numpy", "math")
 
 
 class Patch(NamedTuple):
+    """One change to a definition that the repair search may try."""
+
     rank: Rank
     line: int  # within the definition, from 1
     splices: Sequence[Splice]
 
     def applied(self, source: str) -> str:
+        """Return the source with this patch made."""
         data = source.encode(errors="replace")
+        # The last splice goes first, so that the places of the others stay true.
         for start, end, new in sorted(self.splices, reverse=True):
             data = data[:start] + new.encode(errors="replace") + data[end:]
         return data.decode(errors="replace")
 
 
-def _is_talk(node: ast.AST) -> bool:
-    """It cannot change a result."""
-    match node:
-        case ast.Expr(ast.Constant()) | ast.JoinedStr() | ast.arg():
-            return True
-        case ast.Call():
-            return called(node) in ("print", "warn") or called(node).endswith(
-                ("Error", "Exception")
-            )
-    return False
-
-
-def _nodes(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    unread = [getattr(node, key, None) for key in ("returns", "annotation", "msg")]
-    for child in ast.iter_child_nodes(node):
-        if not _is_talk(child) and child not in unread:
-            yield from _nodes(child)
-
-
-def does_work(tree: ast.stmt) -> bool:
-    """A stub, or `return r`, is nothing to mend."""
-    return any(isinstance(node, WORKING) for node in _nodes(tree))
-
-
-def parameters_of(tree: ast.AST) -> list[str]:
-    return [a.arg for a in tree.args.args] if isinstance(tree, ast.FunctionDef) else []
-
-
 class Patcher:
+    """Makes the patches of one definition. Places are in bytes, as those of `ast` are."""
+
     def __init__(self, source: str, tree: ast.stmt, functions: Mapping[str, Sequence[str]] = {}):
         """`functions` are those that the definition might have called, with their parameters."""
-        self.data, self.tree, self.functions = source.encode(errors="replace"), tree, functions
-        lengths = (len(line) + 1 for line in self.data.split(b"\n"))
-        self.starts = [0, *itertools.accumulate(lengths)]
-        self.nodes = list(_nodes(tree))
-        every = list(ast.walk(tree))
-        parameters = list(dict.fromkeys(n.arg for n in every if isinstance(n, ast.arg)))
-        stored = (n.id for n in every if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-        names = dict.fromkeys([*parameters, *stored])
-        entries = (
-            n for n in every if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store)
-        )
-        tests = (node for node in self.nodes if isinstance(node, ast.Compare))
-        self.scope = Scope(
-            parameters,
-            [name for name in names if name != "_"],
-            *([*dict.fromkeys(map(text, nodes))] for nodes in (entries, tests)),
-        )
+        self.data = source.encode(errors="replace")
+        self.tree = tree
+        self.functions = functions
+        line_lengths = [len(line) + 1 for line in self.data.split(b"\n")]
+        self.line_starts = [0, *itertools.accumulate(line_lengths)]
+        self.nodes = list(nodes_that_matter(tree))
+        self.scope = scope_of(tree)
 
     def patches(self) -> Iterator[Patch]:
-        return itertools.islice(self._every_edit(), MOST_EDITS)
+        """Yield the patches, always in the same order. The search breaks ties by that order."""
+        return itertools.islice(self._every_patch(), MOST_PATCHES)
 
-    def _every_edit(self) -> Iterator[Patch]:
+    def _every_patch(self) -> Iterator[Patch]:
         yield from self._refusals()
-        yield from self._openings()
+        yield from self._first_statements()
         for node in self.nodes:
             if isinstance(node, ast.stmt):
-                yield from (self._in_place(node, *new) for new in self._statements(node))
-            if isinstance(node, ast.For | ast.While | ast.If):
-                yield from self._updates(node)
+                for rank, new in self._other_statements(node):
+                    yield self._in_place_of(node, rank, new)
+            if isinstance(node, Compound):
+                yield from self._last_statements(node)
             if isinstance(node, ast.If | ast.While):
                 for rank, new in conditions(node.test, self.scope):
-                    yield self._in_place(node.test, rank, f"({new})")
-            for key in ("body", "orelse"):
-                if isinstance(block := getattr(node, key, None), list):
-                    yield from self._moves(node, [s for s in block if not _is_talk(s)])
+                    yield self._in_place_of(node.test, rank, f"({new})")
+            for field in ("body", "orelse"):
+                block = getattr(node, field, None)
+                if isinstance(block, list):
+                    yield from self._moves(node, without_talk(block))
         yield from self._expressions()
 
     def _span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
-        end = self.starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
-        return self.starts[node.lineno - 1] + node.col_offset, end
+        """Return the bytes at which a node starts and ends."""
+        start = self.line_starts[node.lineno - 1] + node.col_offset
+        end = self.line_starts[_last_line(node) - 1] + (node.end_col_offset or 0)
+        return start, end
 
-    def _in_place(self, node: ast.stmt | ast.expr, rank: Rank, new: str) -> Patch:
-        return Patch(rank, node.lineno, [(*self._span(node), new)])
+    def _in_place_of(self, node: ast.stmt | ast.expr, rank: Rank, new: str) -> Patch:
+        start, end = self._span(node)
+        return Patch(rank, node.lineno, [(start, end, new)])
 
     def _expressions(self) -> Iterator[Patch]:
-        # What is called, or is a library, is no value to change.
-        fixed = {node.func for node in self.nodes if isinstance(node, ast.Call)}
-        for node in self.nodes:
-            if isinstance(node, ast.Attribute) and (
-                ast.unparse(node).partition(".")[0] in ("np", "numpy", "math")
-                and not isinstance(node.value, ast.Call | ast.Subscript)
-            ):
-                fixed.add(node.value)
-            if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple | ast.Slice):
-                fixed.add(node.slice)
+        fixed = self._fixed_expressions()
         for node in self.nodes:
             if not isinstance(node, ast.expr) or node in fixed:
                 continue
-            if not isinstance(getattr(node, "ctx", None), ast.Store):
+            if isinstance(getattr(node, "ctx", None), ast.Store):
+                for rank, new in self._other_targets(node):
+                    yield self._in_place_of(node, rank, new)
+            else:
                 for rank, new in alternatives(node, self.scope):
-                    yield self._in_place(node, rank, f"({new})")
-            elif isinstance(node, ast.Tuple):
-                for each in swaps([*map(ast.unparse, node.elts)]):
-                    yield self._in_place(node, Rank.POSSIBLE, ", ".join(each))
-            elif isinstance(node, ast.Subscript):
-                for rank, new in alternatives(node, self.scope):
-                    if rank is Rank.LIKELY:
-                        yield self._in_place(node, rank, new)
-            elif isinstance(node, ast.Name):
-                yield from (self._in_place(node, Rank.FAR_FETCHED, n) for n in self.scope.names)
+                    yield self._in_place_of(node, rank, f"({new})")
 
-    def _statements(self, node: ast.stmt) -> Iterator[tuple[Rank, str]]:
+    def _fixed_expressions(self) -> set[ast.expr]:
+        """Return those that are no values to change: what is called, libraries, whole indices."""
+        fixed = set()
+        for node in self.nodes:
+            if isinstance(node, ast.Call):
+                fixed.add(node.func)
+            elif isinstance(node, ast.Attribute) and _is_of_a_library(node):
+                fixed.add(node.value)
+            elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple | ast.Slice):
+                fixed.add(node.slice)
+        return fixed
+
+    def _other_targets(self, target: ast.expr) -> Ranked:
+        """Yield what else may have been meant to be assigned to."""
+        match target:
+            case ast.Tuple(items):
+                for swapped in swaps([ast.unparse(item) for item in items]):
+                    yield Rank.POSSIBLE, ", ".join(swapped)
+            case ast.Subscript():
+                for rank, new in alternatives(target, self.scope):
+                    if rank is Rank.LIKELY:
+                        yield rank, new
+            case ast.Name():
+                for name in self.scope.names:
+                    yield Rank.FAR_FETCHED, name
+
+    def _other_statements(self, node: ast.stmt) -> Ranked:
+        """Yield what else a statement could have been."""
         match node:
             case ast.Assign([ast.Name() | ast.Subscript() as target], value):
-                yield Rank.LIKELY, f"{ast.unparse(target)} += {text(value)}"
-                for rate in self.scope.parameters if isinstance(target, ast.Subscript) else ():
-                    step = f"{rate} * ({text(value)} - {text(target)})"
-                    yield Rank.RENAMING, f"{ast.unparse(target)} += {step}"
-                yield Rank.POSSIBLE, f"{ast.unparse(target)} = max({text(target)}, {text(value)})"
-                if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
-                    yield Rank.POSSIBLE, f"{ast.unparse(target.value)} = {text(value)}"
-            case ast.AugAssign(target, op, value):
+                yield from self._other_assignments(target, value)
+            case ast.AugAssign(target, operator, value):
                 for sign in ("=", "+=", "-="):
                     yield Rank.LIKELY, f"{ast.unparse(target)} {sign} {text(value)}"
-                yield Rank.LIKELY, f"{ast.unparse(target)} = {text(ast.BinOp(target, op, value))}"
+                not_in_place = ast.BinOp(target, operator, value)
+                yield Rank.LIKELY, f"{ast.unparse(target)} = {text(not_in_place)}"
             case ast.Break() | ast.Return():
                 yield Rank.POSSIBLE, "continue"
             case ast.Continue() | ast.Pass():
-                yield from ((Rank.POSSIBLE, new) for new in ("break", REFUSE))
+                yield Rank.POSSIBLE, "break"
+                yield Rank.POSSIBLE, REFUSE
             case ast.Expr(value):
                 yield Rank.POSSIBLE, f"return {text(value)}"
         if node is not self.tree:
             yield Rank.POSSIBLE, "pass"
-        if isinstance(self.tree, ast.FunctionDef) and node is self.tree.body[-1]:
-            old = self.data[slice(*self._span(node))].decode()
-            for name in self.scope.names if not isinstance(node, ast.Return) else ():
-                yield Rank.POSSIBLE, f"{old}\n{' ' * node.col_offset}return {name}"
+
+        ends_the_function = isinstance(self.tree, ast.FunctionDef) and node is self.tree.body[-1]
+        if ends_the_function and not isinstance(node, ast.Return):
+            start, end = self._span(node)
+            old = self.data[start:end].decode()
+            for name in self.scope.names:
+                yield Rank.POSSIBLE, f"{old}{_new_line_like(node)}return {name}"
+
+    def _other_assignments(self, target: ast.expr, value: ast.expr) -> Ranked:
+        left, right = ast.unparse(target), text(value)
+        yield Rank.LIKELY, f"{left} += {right}"
+        if isinstance(target, ast.Subscript):
+            for rate in self.scope.parameters:
+                yield Rank.RENAMING, f"{left} += {rate} * ({right} - {text(target)})"
+        yield Rank.POSSIBLE, f"{left} = max({text(target)}, {right})"
+        if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+            yield Rank.POSSIBLE, f"{ast.unparse(target.value)} = {right}"
 
     def _refusals(self) -> Iterator[Patch]:
-        """Other ways of objecting become a ValueError: one of them, or all."""
+        """Yield patches that turn other ways of objecting into a ValueError: one, or all."""
         found: list[Patch] = []
         for node in ast.walk(self.tree):
             match node:
                 case ast.Raise(error) if error and "ValueError" not in ast.unparse(error):
-                    found.append(self._in_place(node, Rank.LIKELY, REFUSE))
+                    found.append(self._in_place_of(node, Rank.LIKELY, REFUSE))
                 case ast.Assert(test):
-                    found.append(
-                        self._in_place(node, Rank.LIKELY, f"if not {text(test)}: {REFUSE}")
-                    )
-                case ast.If(_, [ast.Expr(ast.Call() as call) as first, *_]) if _is_talk(call):
-                    found.append(self._in_place(first, Rank.LIKELY, REFUSE))
+                    refusal = f"if not {text(test)}: {REFUSE}"
+                    found.append(self._in_place_of(node, Rank.LIKELY, refusal))
+                case ast.If(_, [ast.Expr(ast.Call() as call) as first, *_]) if is_talk(call):
+                    found.append(self._in_place_of(first, Rank.LIKELY, REFUSE))
                 case ast.If(_, [ast.Return(ast.Constant() | ast.Call() | None) as first]):
-                    found.append(self._in_place(first, Rank.POSSIBLE, REFUSE))
+                    found.append(self._in_place_of(first, Rank.POSSIBLE, REFUSE))
         yield from found
-        if found[1:]:
-            yield Patch(Rank.POSSIBLE, min(e.line for e in found), [e.splices[0] for e in found])
+        if len(found) > 1:
+            first_line = min(patch.line for patch in found)
+            yield Patch(Rank.POSSIBLE, first_line, [patch.splices[0] for patch in found])
 
-    def _openings(self) -> Iterator[Patch]:
-        """A first statement that is missing: a copy of an argument, or a call that checks one."""
+    def _first_statements(self) -> Iterator[Patch]:
+        """Yield patches that add a first statement: a copy of an argument, or a check of one."""
         if not isinstance(self.tree, ast.FunctionDef):
             return
-        own, body = parameters_of(self.tree), [s for s in self.tree.body if not _is_talk(s)]
+        body = without_talk(self.tree.body)
         if not body:
             return
-        at, indent = self._span(body[0])[0], "\n" + " " * body[0].col_offset
-        written = {}
-        for node in reversed(self.nodes):
+        parameters = parameters_of(self.tree)
+        start, _ = self._span(body[0])
+        new_line = _new_line_like(body[0])
+
+        assigned_at = self._first_assignments()
+        changed = [name for name in parameters if name in assigned_at]
+        groups = [[name] for name in changed]
+        if len(changed) > 1:
+            groups.append(changed)
+        for names in groups:
+            copies = "; ".join(f"{name} = {NP}.array({name}, dtype=float)" for name in names)
+            yield Patch(Rank.RENAMING, assigned_at[names[0]], [(start, start, copies + new_line)])
+
+        for function, its_parameters in self.functions.items():
+            if len(its_parameters) == 1 and parameters and function != self.tree.name:
+                call = f"{function}({parameters[0]})"
+                yield Patch(Rank.LIKELY, body[0].lineno, [(start, start, call + new_line)])
+
+    def _first_assignments(self) -> dict[str, int]:
+        """Return the line at which each name, or an element of it, is first assigned to."""
+        lines: dict[str, int] = {}
+        for node in self.nodes:
             if isinstance(node, ast.Subscript | ast.Name) and isinstance(node.ctx, ast.Store):
-                written[ast.unparse(node).partition("[")[0]] = node.lineno
-        copies = {name: f"{name} = {NP}.array({name}, dtype=float)" for name in own}
-        changed = [name for name in own if name in written]
-        for names in [*([name] for name in changed), *([changed] if changed[1:] else [])]:
-            new = "; ".join(copies[name] for name in names) + indent
-            yield Patch(Rank.RENAMING, written[names[0]], [(at, at, new)])
-        for function, wanted in self.functions.items():
-            if len(wanted) == 1 and own and function != self.tree.name:
-                yield Patch(
-                    Rank.LIKELY, body[0].lineno, [(at, at, f"{function}({own[0]}){indent}")]
-                )
+                name = ast.unparse(node).partition("[")[0]
+                lines.setdefault(name, node.lineno)
+        return lines
 
-    def _updates(self, block: ast.For | ast.While | ast.If) -> Iterator[Patch]:
-        """A last statement that is missing, as in a loop that never moves on."""
-        last, names = block.body[-1], [n for n in ast.walk(block) if isinstance(n, ast.Name)]
-        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        used = dict.fromkeys(name.id for name in names if name.id in self.scope.names)
-        at, indent = self._span(last)[1], "\n" + " " * last.col_offset
+    def _last_statements(self, block: Compound) -> Iterator[Patch]:
+        """Yield patches that add a last statement, as to a loop that never moves on."""
+        mentions = [node for node in ast.walk(block) if isinstance(node, ast.Name)]
+        assigned = {node.id for node in mentions if isinstance(node.ctx, ast.Store)}
+        in_scope = [node.id for node in mentions if node.id in self.scope.names]
+        used = list(dict.fromkeys(in_scope))  # each once, in order
+
+        last = block.body[-1]
+        _, end = self._span(last)
         rank = Rank.POSSIBLE if isinstance(block, ast.While) else Rank.RENAMING
-        for name in (name for name in used if name not in stored):
-            news = [f"{name} += 1", *(f"{name} = {other}" for other in used if other != name)]
-            for new in news:
-                yield Patch(rank, last.end_lineno or 1, [(at, at, indent + new)])
-
-    def _moved(self, node: ast.stmt, to_line: int, column: int) -> Patch:
-        """To before that line, and indented so."""
-        first, last = node.lineno, node.end_lineno or 0
-        lines = self.data[self.starts[first - 1] : self.starts[last]].decode().splitlines()
-        block = "".join(f"{' ' * column}{line[node.col_offset :]}\n" for line in lines)
-        at, (start, end) = self.starts[to_line - 1], self._span(node)
-        new = f"\n{block}" if at > len(self.data) else block
-        return Patch(Rank.POSSIBLE, first, [(start, end, "pass"), (at, at, new)])
+        for name in used:
+            if name in assigned:
+                continue
+            updates = [f"{name} += 1"]
+            updates += [f"{name} = {other}" for other in used if other != name]
+            for update in updates:
+                yield Patch(rank, _last_line(last), [(end, end, _new_line_like(last) + update)])
 
     def _moves(self, parent: ast.AST, block: list[ast.stmt]) -> Iterator[Patch]:
-        def after(node: ast.stmt) -> int:
-            return (node.end_lineno or 0) + 1
-
+        """Yield patches that move a statement: a little up or down, into a block, or out of one."""
         for index, node in enumerate(block):
-            column, earlier, later = node.col_offset, block[:index], block[index + 1 :]
-            yield from (self._moved(node, other.lineno, column) for other in earlier[-3:])
-            yield from (self._moved(node, after(other), column) for other in later[:3])
-            for other in [*earlier[-1:], *later[:2]]:
-                if isinstance(other, ast.For | ast.While | ast.If):
-                    inner = other.body[0].col_offset
-                    yield self._moved(node, other.body[0].lineno, inner)
-                    yield self._moved(node, after(other.body[-1]), inner)
-            if isinstance(parent, ast.For | ast.While | ast.If):
+            earlier, later = block[:index], block[index + 1 :]
+            for other in earlier[-3:]:
+                yield self._moved(node, other.lineno, node.col_offset)
+            for other in later[:3]:
+                yield self._moved(node, _last_line(other) + 1, node.col_offset)
+            for other in earlier[-1:] + later[:2]:
+                if isinstance(other, Compound):
+                    first, last = other.body[0], other.body[-1]
+                    yield self._moved(node, first.lineno, first.col_offset)
+                    yield self._moved(node, _last_line(last) + 1, first.col_offset)
+            if isinstance(parent, Compound):
                 yield self._moved(node, parent.lineno, parent.col_offset)
-                yield self._moved(node, after(parent), parent.col_offset)
+                yield self._moved(node, _last_line(parent) + 1, parent.col_offset)
+
+    def _moved(self, node: ast.stmt, before_line: int, column: int) -> Patch:
+        """Return the patch that moves a statement to before a line, and indents it to a column."""
+        lines_start = self.line_starts[node.lineno - 1]
+        lines_end = self.line_starts[_last_line(node)]
+        moved = ""
+        for line in self.data[lines_start:lines_end].decode().splitlines():
+            moved += " " * column + line[node.col_offset :] + "\n"
+        destination = self.line_starts[before_line - 1]
+        if destination > len(self.data):  # the source does not end with a new line
+            moved = "\n" + moved
+        start, end = self._span(node)
+        splices = [(start, end, "pass"), (destination, destination, moved)]
+        return Patch(Rank.POSSIBLE, node.lineno, splices)
+
+
+def _last_line(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
+
+
+def _new_line_like(statement: ast.stmt) -> str:
+    """Return a line break, and the indentation of this statement."""
+    return "\n" + " " * statement.col_offset
+
+
+def _is_of_a_library(attribute: ast.Attribute) -> bool:
+    """Return whether it is like `np.linalg.solve`, and unlike `np.array(x).T`."""
+    root = ast.unparse(attribute).partition(".")[0]
+    return root in LIBRARIES and not isinstance(attribute.value, ast.Call | ast.Subscript)

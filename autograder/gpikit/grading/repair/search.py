@@ -1,29 +1,43 @@
-"""Trying edits of one function in the student's own worker. Only the judge compares results."""
+"""Trying patches of one function in the student's own worker. Only the judge compares results."""
 
 import heapq
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Case
-from gpikit_assignments.coursekit.diagnose import Observation, Suspect, diagnose, is_trivial
+from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, diagnose, is_trivial
 
 from ..notebook_run import NotebookRun
+from ..policy import mismatches
 from .definitions import Definition
 from .expressions import Rank
-from .patches import Patch, Patcher, does_work
+from .patches import Patch, Patcher
+from .trees import does_work
 
-# In steps, of which a line of the student's is one. They were tuned on the catalogue's mistakes
-# where a step takes one or two microseconds.
+# These are in steps, of which a line of the student's is one. They were tuned on the catalogue's
+# mistakes where a step takes one or two microseconds. Fuel is the steps that one call may take.
 BUDGET = 1_200_000  # and half as much again for a second fault
-A_TRY, UNCOUNTED = 500, 300_000
-LEAST_FUEL, MOST_FUEL = 2000, 130_000
-SCREENS, LEADS = 5, 4  # cases to pick the screen from; partial cures that are followed up
+A_TRY = 500  # what any call costs, beside its own steps
+UNCOUNTED = 300_000  # what a call costs whose steps were not counted
+LEAST_FUEL = 2000
+MOST_FUEL = 130_000
+QUICK_FUEL = MOST_FUEL // 8
+
+SCREENS = 5  # failing cases, among which the one is chosen that screens all patches
+LEADS = 4  # partial cures that are followed up
+
+# What is added to a patch's rank to give its priority. The lowest is tried first.
+IN_A_LESS_LIKELY_DEFINITION = 1.1
+IN_A_LINE_THAT_RAISED = -1.2
+AFTER_RUNNING_OUT_OF_FUEL = 1.5
 
 
 class Change(NamedTuple):
+    """A definition, and its source after a patch at one of its lines."""
+
     definition: Definition
     line: int
     source: str
@@ -31,12 +45,38 @@ class Change(NamedTuple):
 
 @dataclass
 class Cure:
+    """The changes that mend a function, or at least one fault in it."""
+
     changes: list[Change]
     between: Suspect | None = None  # the mistake that is left after the first change
     is_whole: bool = True
 
 
+class Candidate(NamedTuple):
+    """A patch that waits to be tried. Candidates are ordered by their first two fields."""
+
+    priority: float
+    number: int
+    definition: Definition
+    patch: Patch
+    fuel: int
+
+
+class FollowedLead(NamedTuple):
+    """What the cases do after a change that may mend one fault of two."""
+
+    change: Change
+    seen: list[Observation]  # of the calls that ended
+    mistake_left: Suspect | None
+    cases_gained: int
+
+
 class Search:
+    """Looks for the cure of one function, within a budget of steps.
+
+    A `unit` is all that may be patched: the function and its helpers, the likeliest first.
+    """
+
     def __init__(
         self,
         run: NotebookRun,
@@ -45,142 +85,230 @@ class Search:
         functions: Mapping[str, Sequence[str]],
     ) -> None:
         """The `cases` are all of one function's, the cheapest first."""
-        self.run, self.cases, self.suspects, self.functions = run, cases, suspects, functions
-        self.steps = BUDGET
+        self.run = run
+        self.cases = cases
+        self.suspects = suspects
+        self.functions = functions
+        self.steps_left = BUDGET
         self.leads: list[Change] = []  # that may mend one fault of two
 
     def cure(self, unit: list[Definition], seen: list[Observation], two: bool) -> Cure | None:
-        """`unit` is what may be edited, the likeliest first."""
+        """Return a cure by one change or, if `two` allows it, by two. There may be none."""
         if not any(does_work(definition.tree) for definition in unit):
             return None
-        failing = [case for case in self.cases if any(o.mismatch for o in seen if o.case is case)]
+        wrong = _wrong_cases(seen)
+        failing = [case for case in self.cases if case in wrong]
         change = self._one_change(unit, seen, failing)
-        found = Cure([change]) if change else None
-        if two and not found and not (all(o.outcome.returned for o in seen) and is_trivial(seen)):
-            # A case that shows only a fault which no edit cures gives no lead to the other.
-            if not self.leads and (others := failing[SCREENS:][::-1]):
-                self._one_change(unit, seen, others)
-            self.steps = BUDGET // 2
+        found = None
+        if change:
+            found = Cure([change])
+        elif two and not _acts_like_a_stub(seen):
+            # A case that shows only a fault which no patch cures gives no lead to the other.
+            not_screened = failing[SCREENS:]
+            if not self.leads and not_screened:
+                self._one_change(unit, seen, not_screened[::-1])
+            self.steps_left = BUDGET // 2
             found = self._two_changes(unit, seen)
-        if self.run.worker and self.run.worker.alive:  # the next question's search may use it
-            self._install(unit)
-            self._observe(self.cases[0], 1)
+        self._restore(unit)
         return found
 
-    def _two_changes(self, unit: list[Definition], seen: list[Observation]) -> Cure | None:
-        wrong = {o.case for o in seen if o.mismatch}
-        right = [case for case in self.cases if case in {o.case for o in seen} - wrong]
-        harmless = (lead for lead in self.leads if self._keeps(_changed(unit, lead), right))
-        followed = []
-        for first in itertools.islice(harmless, LEADS):
-            after = [self._observe(c, MOST_FUEL // 8) for c in self.cases if self.steps > 0]
-            ended = [o for o in after if not o.outcome.timed_out]
-            if self.steps <= 0:
-                break
-            named = None if is_trivial(ended) else diagnose(ended, self.suspects)
-            gains = sum(o.case in wrong and not o.mismatch for o in ended)
-            followed.append((first, ended, named, gains))
-            if named:
-                break
-        if not followed:
-            return None
-        first, ended, named, gains = max(followed, key=lambda each: (bool(each[2]), each[3]))
-        failing = [o.case for o in ended if o.mismatch]
-        if second := self._one_change(_changed(unit, first), ended, failing):
-            # Two changes in one line mend one fault, and what lies between them is ours.
-            apart = (second.definition.name, second.line) != (first.definition.name, first.line)
-            return Cure([first, second], named if apart else None)
-        if gains and named and _shows_itself(named, seen):
-            return Cure([first], named, is_whole=False)
-        return None
-
-    def _keeps(self, unit: list[Definition], right: list[Case]) -> bool:
-        self._install(unit)
-        for index, case in enumerate(right):
-            result = self._observe(case, MOST_FUEL // 8) if self.steps > 0 else None
-            if not result or (result.mismatch and not result.outcome.timed_out):
-                right.insert(0, right.pop(index))
-                return False
-        return True
+    def _restore(self, unit: list[Definition]) -> None:
+        """Put the student's own code back, since the next question's search may use the worker."""
+        if self.run.worker and self.run.worker.alive:
+            self._install(unit)
+            self._observe(self.cases[0], fuel=1)
 
     def _one_change(
         self, unit: list[Definition], seen: list[Observation], failing: list[Case]
     ) -> Change | None:
-        """Each edit is screened on one cheap case among the first of those that are `failing`."""
-        order = sorted(self.cases, key=lambda case: case not in failing)
-        self._install(unit)
-        probes = [self._observe(case, MOST_FUEL // 8) for case in failing[:SCREENS]]
-        if not (probes := [o for o in probes if o.mismatch]):
-            return None  # the fault does not show again, so any edit would seem to mend it
-        screen = min(probes, key=lambda o: o.outcome.steps)
-        ended = 0 if screen.outcome.timed_out else screen.outcome.steps
-        known = [s.sketch(screen.case) for s in self.suspects if s.sign == "outputs"]
-        known = [s for s in known if s.numbers and not s.matches(screen.sketch)]
-        queue = [(*key, max(LEAST_FUEL, 3 * ended)) for key in self._edits(unit, seen)]
+        """Return the first change that passes every case, and note the leads that are met.
+
+        Each patch is screened on one cheap case among the first of those that are `failing`.
+        """
+        screen = self._screen(unit, failing)
+        if screen is None:
+            return None  # the fault does not show again, so any patch would seem to mend it
+        failing_first = sorted(self.cases, key=lambda case: case not in failing)
+        known_results = self._results_of_other_mistakes(screen)
+        usual_steps = 0 if screen.outcome.timed_out else screen.outcome.steps
+        queue = list(self._candidates(unit, seen, fuel=max(LEAST_FUEL, 3 * usual_steps)))
         heapq.heapify(queue)
-        while queue and self.steps > 0:
-            rank, number, definition, patch, fuel = heapq.heappop(queue)
+
+        while queue and self.steps_left > 0:
+            candidate = heapq.heappop(queue)
+            definition, patch = candidate.definition, candidate.patch
             change = Change(definition, patch.line, patch.applied(definition.source))
             self._install(_changed(unit, change))
-            result = self._observe(screen.case, fuel)
-            if result.outcome.timed_out and fuel < MOST_FUEL:
-                heapq.heappush(queue, (rank + 1.5, number, definition, patch, 8 * fuel))
+            result = self._observe(screen.case, candidate.fuel)
+            if result.outcome.timed_out and candidate.fuel < MOST_FUEL:
+                later = candidate.priority + AFTER_RUNNING_OUT_OF_FUEL
+                heapq.heappush(queue, candidate._replace(priority=later, fuel=8 * candidate.fuel))
             elif not result.mismatch:
-                if self._passes(order):
+                if self._passes(failing_first):
                     return change
                 self.leads.append(change)
-            elif known and result.outcome.returned and any(map(result.sketch.matches, known)):
-                self.leads.append(change)
+            elif result.outcome.returned:
+                if any(result.sketch.matches(known) for known in known_results):
+                    self.leads.append(change)
         return None
 
-    def _edits(
-        self, unit: list[Definition], seen: list[Observation]
-    ) -> Iterator[tuple[float, int, Definition, Patch]]:
-        raised = (o.outcome for o in seen if o.mismatch and not o.outcome.stopped)
-        crashed = {outcome.where.partition(": ")[2] for outcome in raised}
-        number = 0
+    def _screen(self, unit: list[Definition], failing: list[Case]) -> Observation | None:
+        """Return the cheapest failure that shows again, among the first of the `failing` cases."""
+        self._install(unit)
+        again = [self._observe(case, QUICK_FUEL) for case in failing[:SCREENS]]
+        return min(mismatches(again), key=lambda failure: failure.outcome.steps, default=None)
+
+    def _results_of_other_mistakes(self, screen: Observation) -> list[Sketch]:
+        """Return the numbers that known mistakes give on this case, but for the student's own."""
+        sketches = []
+        for suspect in self.suspects:
+            if suspect.sign == "outputs":
+                sketch = suspect.sketch(screen.case)
+                if sketch.numbers and not sketch.matches(screen.sketch):
+                    sketches.append(sketch)
+        return sketches
+
+    def _candidates(
+        self, unit: list[Definition], seen: list[Observation], fuel: int
+    ) -> Iterator[Candidate]:
+        """Yield every patch of the unit, with its priority."""
+        raised = _lines_that_raised(seen)
+        numbers = itertools.count(1)
         for position, definition in enumerate(unit):
             lines = [line.strip() for line in definition.source.split("\n")]
             for patch in Patcher(definition.source, definition.tree, self.functions).patches():
-                # The line that raised comes first, but not its far-fetched edits.
-                head_start = 1.2 * (
-                    lines[patch.line - 1] in crashed and patch.rank < Rank.FAR_FETCHED
-                )
-                number += 1
-                yield patch.rank + 1.1 * bool(position) - head_start, number, definition, patch
+                priority = float(patch.rank)
+                if position > 0:
+                    priority += IN_A_LESS_LIKELY_DEFINITION
+                if lines[patch.line - 1] in raised and patch.rank < Rank.FAR_FETCHED:
+                    priority += IN_A_LINE_THAT_RAISED
+                yield Candidate(priority, next(numbers), definition, patch, fuel)
 
-    def _passes(self, order: list[Case]) -> bool:
-        """A case that fails is asked first from then on."""
-        long = list[Case]()
-        for index, case in enumerate(order):
+    def _passes(self, cases: list[Case]) -> bool:
+        """Return whether every case passes. One that fails is moved up, to be asked first."""
+        long_cases: list[Case] = []
+        for index, case in enumerate(cases):
             result = self._observe(case, MOST_FUEL)
-            if result.outcome.timed_out and 4 * len(long) < index:
-                long.append(case)
+            # Right code may run out of fuel on a few cases. Those get an ordinary call's time.
+            if result.outcome.timed_out and 4 * len(long_cases) < index:
+                long_cases.append(case)
             elif result.mismatch:
-                order.insert(0, order.pop(index))
+                _move_to_front(cases, index)
                 return False
-        return not any(self._observe(case, 0).mismatch for case in long)
+        return not any(self._observe(case, fuel=0).mismatch for case in long_cases)
+
+    def _two_changes(self, unit: list[Definition], seen: list[Observation]) -> Cure | None:
+        """Return a cure that begins with the best of the leads, if there is one."""
+        followed = self._follow_leads(unit, seen)
+        if not followed:
+            return None
+        best = max(followed, key=lambda lead: (bool(lead.mistake_left), lead.cases_gained))
+        first, mistake_left = best.change, best.mistake_left
+        failing = [failure.case for failure in mismatches(best.seen)]
+        second = self._one_change(_changed(unit, first), best.seen, failing)
+        if second:
+            if second.definition.name == first.definition.name and second.line == first.line:
+                # Two changes in one line mend one fault. What lies between them is our own doing.
+                return Cure([first, second])
+            return Cure([first, second], between=mistake_left)
+        if best.cases_gained and mistake_left and _shows_itself(mistake_left, seen):
+            return Cure([first], between=mistake_left, is_whole=False)
+        return None
+
+    def _follow_leads(self, unit: list[Definition], seen: list[Observation]) -> list[FollowedLead]:
+        """Return what the first harmless leads do, up to one that leaves a known mistake."""
+        wrong = _wrong_cases(seen)
+        passed = {observation.case for observation in seen} - wrong
+        right = [case for case in self.cases if case in passed]
+        followed: list[FollowedLead] = []
+        for lead in self.leads:
+            self._install(_changed(unit, lead))
+            if not self._still_passes(right):
+                continue
+            ended = self._calls_that_end()
+            if self.steps_left <= 0:
+                break
+            mistake_left = None if is_trivial(ended) else diagnose(ended, self.suspects)
+            gained = sum(after.case in wrong and not after.mismatch for after in ended)
+            followed.append(FollowedLead(lead, ended, mistake_left, gained))
+            if mistake_left or len(followed) == LEADS:
+                break
+        return followed
+
+    def _still_passes(self, cases: list[Case]) -> bool:
+        """Return whether no case gets a wrong result. One that does is moved up."""
+        for index, case in enumerate(cases):
+            if self.steps_left <= 0:
+                return False
+            result = self._observe(case, QUICK_FUEL)
+            if result.mismatch and not result.outcome.timed_out:
+                _move_to_front(cases, index)
+                return False
+        return True
+
+    def _calls_that_end(self) -> list[Observation]:
+        """Try each case while the budget lasts, and return those that had fuel enough."""
+        ended = []
+        for case in self.cases:
+            if self.steps_left <= 0:
+                break
+            observation = self._observe(case, QUICK_FUEL)
+            if not observation.outcome.timed_out:
+                ended.append(observation)
+        return ended
 
     def _install(self, unit: Sequence[Definition]) -> None:
+        """Have the next calls made with these definitions."""
         # A constant goes first, as a function may take it for a default.
-        ordered = sorted(unit, key=lambda d: not re.match(r"\w+ *[:=]", d.source))
-        self.run.definitions = [(d.module, d.source) for d in ordered]
+        ordered = sorted(unit, key=lambda definition: not _is_an_assignment(definition))
+        self.run.definitions = [(definition.module, definition.source) for definition in ordered]
 
     def _observe(self, case: Case, fuel: int) -> Observation:
-        """Without `fuel`, it has the time of an ordinary call."""
+        """Make one call, and pay for it. Without `fuel`, it has the time of an ordinary call."""
         outcome = self.run.probe(case, fuel)
-        uncounted = not fuel or (outcome.stopped and not outcome.steps)
-        self.steps -= A_TRY + (UNCOUNTED if uncounted else max(0, outcome.steps))
+        is_uncounted = not fuel or (outcome.stopped and not outcome.steps)
+        steps = UNCOUNTED if is_uncounted else max(0, outcome.steps)
+        self.steps_left -= A_TRY + steps
         return Observation(case, outcome)
 
 
 def _changed(unit: list[Definition], change: Change) -> list[Definition]:
-    old = change.definition
-    new = Definition(old.name, change.source, old.cell, old.file, old.first_line)
-    return [new if definition.name == old.name else definition for definition in unit]
+    """Return the unit with this change made."""
+    new = replace(change.definition, source=change.source)
+    return [new if definition.name == new.name else definition for definition in unit]
+
+
+def _is_an_assignment(definition: Definition) -> bool:
+    return re.match(r"\w+ *[:=]", definition.source) is not None
+
+
+def _move_to_front(cases: list[Case], index: int) -> None:
+    cases.insert(0, cases.pop(index))
+
+
+def _wrong_cases(seen: list[Observation]) -> set[Case]:
+    return {failure.case for failure in mismatches(seen)}
+
+
+def _acts_like_a_stub(seen: list[Observation]) -> bool:
+    return all(observation.outcome.returned for observation in seen) and is_trivial(seen)
+
+
+def _lines_that_raised(seen: list[Observation]) -> set[str]:
+    """Return the text of each line at which a failing call raised an error."""
+    lines = set()
+    for observation in seen:
+        if observation.mismatch and not observation.outcome.stopped:
+            _, _, line = observation.outcome.where.partition(": ")
+            lines.add(line)
+    return lines
 
 
 def _shows_itself(mistake: Suspect, seen: list[Observation]) -> bool:
-    """Whether the code had this mistake's own wrong results before it was edited."""
-    wrong = [o for o in seen if o.mismatch and mistake.sketch(o.case).kind != "pass"]
-    return any(o.outcome.returned and o.sketch.matches(mistake.sketch(o.case)) for o in wrong)
+    """Return whether the code had this mistake's own wrong results before it was patched."""
+    for observation in seen:
+        if observation.mismatch and observation.outcome.returned:
+            of_the_mistake = mistake.sketch(observation.case)
+            if of_the_mistake.kind != "pass" and observation.sketch.matches(of_the_mistake):
+                return True
+    return False

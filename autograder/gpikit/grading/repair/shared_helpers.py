@@ -1,4 +1,4 @@
-"""A student's own helper that several failing questions ran, and that no edit has mended."""
+"""A student's own helper that several failing questions ran, and that no patch has mended."""
 
 import ast
 import re
@@ -9,33 +9,38 @@ from ...course.known_mistakes import cost, parameters
 from ...submissions.notebook import Work
 from ..policy import Trial
 from .definitions import Definition, Definitions
-from .patches import parameters_of
+from .trees import parameters_of
 
 MOST_CALLS = 4  # of one function, that are made again to see what they run
 FUEL = 20_000  # steps of each
 
 
 def helpers_run(trial: Trial, failing: Collection[str]) -> dict[str, list[str]]:
-    """Return the helpers that the failing calls of two or more functions ran, with those."""
-    definitions, graded = Definitions(trial.notebook.work), trial.homework.functions
-    may_run, shared = defaultdict(list), defaultdict(list)
+    """Return each helper that failing calls of two or more functions ran, with those functions."""
+    definitions = Definitions(trial.notebook.work)
+    graded = trial.homework.functions
+    possible_users = defaultdict(list)
+    users = defaultdict(list)
     for function in failing:
         unit = definitions.needed_by(function, graded)
-        for definition in filter(_can_be_called, unit[1:]):
-            may_run[definition.name].append(function)
+        for definition in unit[1:]:
+            if _can_be_called(definition):
+                possible_users[definition.name].append(function)
         # These run no line of the student's, so there is nothing to trace.
-        for name in {*made_helpers(trial.notebook.work, unit), *_undefined(trial, function)}:
-            if name not in graded:
-                shared[name].append(function)
+        untraceable = {*made_helpers(trial.notebook.work, unit), *_undefined(trial, function)}
+        for name in untraceable.difference(graded):
+            users[name].append(function)
 
-    ran: dict[str, set[str]] = {}
-    for helper, functions in may_run.items():
-        for function in functions if len(functions) > 1 else ():
-            if function not in ran:
-                ran[function] = _names_run(trial, function)
-            if _ran(definitions[helper], ran[function]):
-                shared[helper].append(function)
-    return {name: shared[name] for name in sorted(shared) if len(shared[name]) > 1}
+    names_run: dict[str, set[str]] = {}  # by function, which is traced only once
+    for helper, functions in possible_users.items():
+        if len(functions) < 2:
+            continue
+        for function in functions:
+            if function not in names_run:
+                names_run[function] = _names_run(trial, function)
+            if _is_among(definitions[helper], names_run[function]):
+                users[helper].append(function)
+    return {helper: users[helper] for helper in sorted(users) if len(users[helper]) > 1}
 
 
 def made_helpers(work: Work, unit: Sequence[Definition]) -> list[str]:
@@ -64,7 +69,8 @@ def _can_be_called(definition: Definition) -> bool:
     return is_a_lambda or isinstance(tree, ast.FunctionDef | ast.ClassDef)
 
 
-def _ran(helper: Definition, names: set[str]) -> bool:
+def _is_among(helper: Definition, names: set[str]) -> bool:
+    """Return whether a helper may have run, given the names of what was entered."""
     if not isinstance(helper.tree, ast.FunctionDef | ast.ClassDef):
         return "<lambda>" in names
     # A cache may have answered for a decorated function.
@@ -73,11 +79,13 @@ def _ran(helper: Definition, names: set[str]) -> bool:
 
 def _names_run(trial: Trial, function: str) -> set[str]:
     """Return the student's functions and classes that some failing calls of this one enter."""
-    cases = list(dict.fromkeys(observation.case for observation in trial.failures(function)))
+    failing = [observation.case for observation in trial.failures(function)]
+    cases = list(dict.fromkeys(failing))  # each once
     cases.sort(key=lambda case: cost(trial.homework.answers, case))
-    run = trial.run_with(trial.faulty(trial.homework.question(function)))
+    run = trial.run_for(function)
+    stride = len(cases) // MOST_CALLS + 1
     names = set()
-    for case in cases[:: len(cases) // MOST_CALLS + 1]:
+    for case in cases[::stride]:
         names |= run.functions_entered(case, FUEL)
     # A call with the wrong arguments fails before it enters the helper.
     for observation in trial.failures(function):
