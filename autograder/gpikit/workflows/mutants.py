@@ -1,10 +1,11 @@
-"""Small changes to an instructor's model answer, and which of them no case catches."""
+"""Small changes to a model answer, and which of them no case catches."""
 
 import ast
 import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +18,19 @@ from ..course.homework import Homework
 from ..course.known_mistakes import Program, model
 from ..course.spec import Question
 from ..grading.repair.expressions import Rank
-from ..grading.repair.patches import Patcher
+from ..grading.repair.patches import Patch, Patcher
 
-# Edits that mend students' code, and that do no harm to right code.
+# Patches that mend students' code, and that do no harm to right code.
 HARMLESS = re.compile(r"__import__|^\(abs\(|\.T\)$|dtype=float|\n")
-SECONDS = 2
+SECONDS = 2  # for one mutant
+MOST_VARIED = 20  # cases, from which others are made
+FACTORS = (-1, 50, 0)  # by which an array is multiplied to make those
 
 
 @dataclass
 class Mutants:
+    """How the mutants of one model answer fared. Those that no case catches are described."""
+
     question: str
     tried: int = 0
     missed: list[str] = field(default_factory=list)  # wrong on other arguments
@@ -33,58 +38,92 @@ class Mutants:
 
     @property
     def caught(self) -> int:
+        """Return how many fail a case."""
         return self.tried - len(self.missed) - len(self.undecided)
 
 
-def _mutants(source: str) -> dict[str, str]:
-    """Each one's source, by a description of its change."""
-    found, lines = {}, source.split("\n")
-    for tree in (node for node in ast.parse(source).body if isinstance(node, Definition)):
-        for patch in Patcher(source, tree).patches():
-            (start, end, new), *_ = patch.splices
-            old = source.encode()[start:end].decode()
-            if (
-                patch.rank <= Rank.POSSIBLE
-                and old
-                and not patch.splices[1:]
-                and not HARMLESS.search(new)
-            ):
-                with contextlib.suppress(SyntaxError):
-                    compile(changed := patch.applied(source), "", "exec")
-                    new = new if new == "pass" else ast.unparse(ast.parse(new))
-                    was = old.partition("\n")[0]
-                    if ast.dump(ast.parse(changed)) != ast.dump(ast.parse(source)):
-                        found[f"`{new}` for `{was}` in `{lines[patch.line - 1].strip()}`"] = changed
+def mutants_of(homework: Homework, question: Question) -> Mutants:
+    """Try each mutant of a question's model answer on its cases, and return how they fared."""
+    cases: list[Case] = []
+    for check in homework.function_checks:
+        if check.question == question.id:
+            cases += check.cases
+    other_cases = list(_other_cases(homework, cases[:MOST_VARIED]))
+
+    found = Mutants(question.id)
+    for description, source in _mutants(homework.answers.code(question.id)).items():
+        found.tried += 1
+        # One that cannot be loaded, or that runs out of time, counts as caught.
+        with contextlib.suppress(Exception), time_limit(SECONDS):
+            program = Program(homework.answers, source)
+            if _fails_any(program, cases):
+                continue
+            if _fails_any(program, other_cases):
+                found.missed.append(description)
+            else:
+                found.undecided.append(description)
     return found
+
+
+def _fails_any(program: Program, cases: list[Case]) -> bool:
+    return any(program.observe(case).mismatch for case in cases)
+
+
+def _mutants(source: str) -> dict[str, str]:
+    """Return the source of each mutant, by a description of its change."""
+    module = ast.parse(source)
+    original = ast.dump(module)
+    mutants = {}
+    for statement in module.body:
+        if not isinstance(statement, Definition):
+            continue
+        for patch in Patcher(source, statement).patches():
+            if not _is_a_mutation(patch):
+                continue
+            mutant = patch.applied(source)
+            with contextlib.suppress(SyntaxError):
+                compile(mutant, "", "exec")  # this finds more than parsing does
+                if ast.dump(ast.parse(mutant)) != original:
+                    mutants[_description(patch, source)] = mutant
+    return mutants
+
+
+def _is_a_mutation(patch: Patch) -> bool:
+    """Return whether it is a likely patch that replaces one piece of code, and may do harm."""
+    if patch.rank > Rank.POSSIBLE or len(patch.splices) > 1:
+        return False
+    start, end, new = patch.splices[0]
+    return start < end and not HARMLESS.search(new)
+
+
+def _description(patch: Patch, source: str) -> str:
+    start, end, new = patch.splices[0]
+    tidied = ast.unparse(ast.parse(new))
+    old = source.encode()[start:end].decode().partition("\n")[0]
+    line = source.split("\n")[patch.line - 1].strip()
+    return f"`{tidied}` for `{old}` in `{line}`"
 
 
 def _other_cases(homework: Homework, cases: list[Case]) -> Iterator[Case]:
     """Yield cases with one array's signs or scale changed, where the model answer still returns."""
     for case in cases:
-        for name, value in (case.arguments or {}).items():
-            is_scalable = isinstance(value, np.ndarray) and value.dtype.kind == "f"
-            # An objection may accept other results than the model answer's.
-            if not is_scalable or isinstance(case.expected, Judged):
+        if isinstance(case.expected, Judged):
+            continue  # an objection may accept other results than the model answer's
+        for arguments in _scaled(case.arguments or {}):
+            other = replace(case, arguments=arguments, expected=Acceptance())
+            outcome = model(homework.answers).observe(other).outcome
+            if not outcome.returned or outcome.value is None:
                 continue
-            for factor in (-1, 50, 0):
-                arguments = {**(case.arguments or {}), name: factor * value}
-                other = replace(case, arguments=arguments, expected=Acceptance())
-                outcome = model(homework.answers).observe(other).outcome
-                with contextlib.suppress(ValueError):
-                    if outcome.returned and outcome.value is not None:
-                        expected, tolerance = held_against(outcome.value), case.tolerance
-                        yield replace(other, expected=expected, tolerance=100 * tolerance)
+            try:
+                expected = held_against(outcome.value)
+            except ValueError:
+                continue
+            yield replace(other, expected=expected, tolerance=100 * case.tolerance)
 
 
-def mutants_of(homework: Homework, question: Question) -> Mutants:
-    checks = (check for check in homework.function_checks if check.question == question.id)
-    cases, found = [case for check in checks for case in check.cases], Mutants(question.id)
-    others = list(_other_cases(homework, cases[:20]))
-    for change, source in _mutants(homework.answers.code(question.id)).items():
-        found.tried += 1
-        with contextlib.suppress(Exception), time_limit(SECONDS):
-            program = Program(homework.answers, source)
-            if not any(program.observe(case).mismatch for case in cases):
-                is_wrong = any(program.observe(case).mismatch for case in others)
-                (found.missed if is_wrong else found.undecided).append(change)
-    return found
+def _scaled(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the arguments with each array of real numbers in turn multiplied by each factor."""
+    for name, value in arguments.items():
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            for factor in FACTORS:
+                yield arguments | {name: factor * value}

@@ -5,17 +5,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gpikit_assignments.coursekit.cases import Check
+
 from ..common.files import write_whole
 from ..common.pages import page
 from ..common.processes import in_parallel
 from ..course.homework import Homework
 from ..course.known_mistakes import forms
 from ..grading.judge import Judge
+from ..grading.verdict import CheckResult
 from ..submissions.notebook import script_work
 from .mutants import Mutants, mutants_of
 
 
 class Specimen(NamedTuple):
+    """A whole submission: the model answers with one known mistake, or in one right style."""
+
     id: str
     question: str  # the one that should lose marks; none for a right style
     source: str
@@ -23,16 +28,20 @@ class Specimen(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """What the judge made of a specimen."""
+
     specimen: Specimen
     failed: dict[str, list[str]]  # the checks' titles, by question
-    named: str
+    named: str  # the id of the mistake that the judge saw in it
 
     @property
     def trouble(self) -> str:
+        """Return what is wrong with the verdict on this specimen, if anything is."""
         question = self.specimen.question
         if question and question not in self.failed:
             return "not caught"
-        if others := [id for id in self.failed if id != question]:
+        others = [id for id in self.failed if id != question]
+        if others:
             return f"loses marks in {', '.join(others)}"
         if question and self.named != self.specimen.id:
             return f"named as {self.named}" if self.named else "not named"
@@ -40,39 +49,49 @@ class Finding(NamedTuple):
 
 
 def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
+    """Return a specimen of each known mistake, or of every form of it, and of each right style."""
     answers = homework.answers
-    wrong = [
-        Specimen(
-            f.mistake.id,
-            f.mistake.question,
-            answers.script({f.mistake.question: f.source}),
-            f"{f.mistake.kind.capitalize()}. {f.mistake.hint}",
-        )
-        for f in forms(answers)
-        if f.mistake.question in homework.functions and (every_form or f.edit is f.mistake.forms[0])
-    ]
-    return wrong + [Specimen(name, "", answers.script(own)) for name, own in answers.styles.items()]
+    found = []
+    for form in forms(answers):
+        mistake = form.mistake
+        if mistake.question not in homework.functions:
+            continue
+        if every_form or form.edit is mistake.forms[0]:
+            source = answers.script({mistake.question: form.source})
+            hint = f"{mistake.kind.capitalize()}. {mistake.hint}"
+            found.append(Specimen(mistake.id, mistake.question, source, hint))
+    for style, sources in answers.styles.items():
+        found.append(Specimen(style, question="", source=answers.script(sources)))
+    return found
 
 
 @dataclass
 class Examiner:
+    """Grades one specimen at each call."""
+
     judge: Judge
 
     def __call__(self, specimen: Specimen) -> Finding:
-        questions = self.judge.grade(script_work(specimen.source), repair=False).questions
+        results = self.judge.grade(script_work(specimen.source), repair=False).questions
         failed = {}
         for id in self.judge.homework.functions:
-            if not questions[id].passed and (specimen.question or self._must_suit(id, specimen.id)):
-                lost = [check for check in questions[id].checks if not check.passed]
-                failed[id] = [check.title + " (hidden)" * check.hidden for check in lost]
-        named = questions[specimen.question].mistake if specimen.question else ""
+            if results[id].passed:
+                continue
+            if specimen.question or self._must_suit(id, style=specimen.id):
+                failed[id] = [_title(check) for check in results[id].checks if not check.passed]
+        named = results[specimen.question].mistake if specimen.question else ""
         return Finding(specimen, failed, named)
 
     def _must_suit(self, id: str, style: str) -> bool:
-        """An instructor's answer need not suit a style that they did not write."""
+        """Return whether a question has to pass in this style.
+
+        An instructor's answer need not suit a style that they did not write.
+        """
         homework = self.judge.homework
-        in_style = [q for q in homework.questions if q.id in homework.answers.styles[style]]
-        return not homework.question(id).is_added or any(q.is_added for q in in_style)
+        if not homework.question(id).is_added:
+            return True
+        restyled = homework.answers.styles[style]
+        return any(question.is_added for question in homework.questions if question.id in restyled)
 
 
 def verify(
@@ -81,26 +100,42 @@ def verify(
     jobs: int,
     progress: Callable[[Iterator[Finding], int], Iterator[Finding]],
 ) -> tuple[list[Finding], list[Mutants]]:
-    """Also writes staff/verification.html."""
+    """Return the findings on all specimens, and on the mutants of the instructor's own answers.
+
+    They are also written to staff/verification.html.
+    """
     judge = Judge(homework, confined=False)  # only the staff's own code runs
-    work = specimens(homework, every_form)
+    to_grade = specimens(homework, every_form)
     try:
-        findings = sorted(
-            progress(in_parallel(Examiner(judge), work, jobs), len(work)),
-            key=lambda f: work.index(f.specimen),
-        )
+        as_they_come = in_parallel(Examiner(judge), to_grade, jobs)
+        findings = list(progress(as_they_come, len(to_grade)))
     finally:
         judge.server.close()
-    catches: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for check in homework.function_checks:
-        catches[check.question, check.title + " (hidden)" * check.hidden] = {}
-    for finding in findings:
-        for title in finding.failed.get(finding.specimen.question, []):
-            catches[finding.specimen.question, title][finding.specimen.id] = None
-    mutated = [mutants_of(homework, q) for q in homework.of_kind("function") if q.file]
-    by_check = sorted(catches.items())
+    findings.sort(key=lambda finding: to_grade.index(finding.specimen))
+
+    own_questions = [question for question in homework.of_kind("function") if question.file]
+    mutated = [mutants_of(homework, question) for question in own_questions]
+    catches = sorted(_catches(homework, findings).items())
     html = page(
-        "verification", homework=homework, findings=findings, catches=by_check, mutated=mutated
+        "verification", homework=homework, findings=findings, catches=catches, mutated=mutated
     )
     write_whole(homework.release / "staff" / "verification.html", html)
     return findings, mutated
+
+
+def _catches(homework: Homework, findings: list[Finding]) -> dict[tuple[str, str], list[str]]:
+    """Return the mistakes that each check catches, by its question and title."""
+    catches: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for check in homework.function_checks:
+        catches[check.question, _title(check)] = []
+    for finding in findings:
+        specimen = finding.specimen
+        for title in finding.failed.get(specimen.question, []):
+            caught = catches[specimen.question, title]
+            if specimen.id not in caught:  # the forms of one mistake share its id
+                caught.append(specimen.id)
+    return catches
+
+
+def _title(check: Check | CheckResult) -> str:
+    return f"{check.title} (hidden)" if check.hidden else check.title
