@@ -12,6 +12,7 @@ from gpikit.grading.repair.patches import Patcher
 from gpikit.grading.repair.search import Search
 from gpikit.reports.results import results
 from gpikit.submissions.notebook import script_work
+from gpikit.workflows.mutants import mutants_of
 from helpers import gpikit, grade, lost, mistake, new_course, rows, solved, texts
 
 LOOK = """def look(P, r, g, V):
@@ -158,3 +159,8 @@ def test_nearly_every_edit_is_python(homework):
         except SyntaxError:
             bad += 1
     assert bad < good / 100
+
+
+@pytest.mark.filterwarnings("error")
+def test_mutants_are_tried_quietly_on_cases_that_hold_infinities(homework):
+    assert mutants_of(homework, homework.question("check_transitions")).missed == []

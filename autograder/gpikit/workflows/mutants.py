@@ -126,4 +126,6 @@ def _scaled(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for name, value in arguments.items():
         if isinstance(value, np.ndarray) and value.dtype.kind == "f":
             for factor in FACTORS:
-                yield arguments | {name: factor * value}
+                with np.errstate(invalid="ignore"):  # an infinity times 0
+                    scaled = factor * value
+                yield arguments | {name: scaled}
