@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..common.unique import unique
 from ..course.spec import Question
 from .verdict import Status, Verdict
 
@@ -28,17 +29,19 @@ def unreadable(causes: list[str], paths: list[str]) -> Verdict:
     return Verdict(Status.UNREADABLE, f"no notebook or script was found, only {found}")
 
 
-def on_other_files(best: str, worse: list[str], causes: list[str], paths: list[str]) -> list[str]:
-    """Return flags on the files of an upload whose verdict is that of the `best` one."""
-    flags = []
+def flag_other_files(
+    verdict: Verdict, worse: list[str], causes: list[str], paths: list[str]
+) -> None:
+    """Add flags on the files of an upload, other than the one that this verdict is on."""
     if worse:
-        flags.append(f"graded {best}, the best of its files, and not {_few(worse)}")
+        best = verdict.source
+        verdict.flags.append(f"graded {best}, the best of its files, and not {_few(worse)}")
     if causes:
-        flags.append(f"not graded: {_few(causes)}")
+        verdict.flag_work_elsewhere([f"not graded: {_few(causes)}"])
     documents = [path for path in paths if DOCUMENT.search(path)]
     if documents:
-        flags.append(f"also handed in {_few(documents)}")
-    return flags
+        verdict.flag_work_elsewhere([f"also handed in {_few(documents)}"])
+    verdict.flags = unique(verdict.flags)
 
 
 def _few(texts: list[str]) -> str:

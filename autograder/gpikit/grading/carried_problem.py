@@ -11,6 +11,7 @@ from gpikit_assignments.coursekit.compare import as_numbers
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Outcome
 from gpikit_assignments.coursekit.problems import look_up
+from gpikit_assignments.coursekit.rules import changed_in_words
 
 from ..common.errors import GraderError
 from ..common.files import tidy
@@ -163,10 +164,7 @@ def changed_problem(variant: Variant, read: Read) -> list[str]:
     for name in variant.problem.telling:
         final = as_numbers(read(name).value)
         if final is not None and not np.array_equal(final, variant.problem.variables[name]):
-            remarks.append(
-                f"{name} is not as it was handed out when your notebook ends. "
-                "Later answers may suffer."
-            )
+            remarks.append(changed_in_words(name))
     return remarks
 
 

@@ -138,8 +138,7 @@ class Judge:
             # The real work may be in the file that cannot be read.
             return best_file.unreadable(causes, paths), None
         verdict.source = best
-        flags = verdict.flags + best_file.on_other_files(best, list(graded), causes, paths)
-        verdict.flags = list(dict.fromkeys(flags))  # each once
+        best_file.flag_other_files(verdict, worse=list(graded), causes=causes, paths=paths)
         verdict.pictures = picture_digests(work, self.homework, upload.files, verdict.problem)
         return verdict, work
 
@@ -237,7 +236,7 @@ class Judge:
         verdict.remarks = remarks.on_notebook(trial) + changed
         verdict.remarks += remarks.on_given_files(work, self.homework)
         verdict.flags += borrowed_answers(self.store, variant, wrong_answers)
-        verdict.flags += remarks.on_lost_headings(work, self.homework)
+        verdict.flag_work_elsewhere(remarks.on_lost_headings(work, self.homework))
         verdict.flags += staff_flags
         return verdict, trial
 
@@ -302,7 +301,7 @@ class Judge:
                     result.obstacle = f"its handout, {stamp}, was not built in this course folder"
         later = not_handed_out(work, self.homework)
         if later:
-            verdict.flags.append(f"has an earlier handout, without {', '.join(later)}")
+            verdict.flag_work_elsewhere([f"has an earlier handout, without {', '.join(later)}"])
         for id in later:
             if id in verdict.questions and trial.unwritten(id):
                 verdict.questions[id].obstacle = "this notebook's handout did not have it"

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
+from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import Budget, Try
 
 from ..course.homework import Homework
@@ -94,10 +95,18 @@ class Trial:
         last = self.evidence(check)[-1].outcome
         if case.arguments is not None:
             return last.timed_out
-        if self.notebook.stopped:
+        if self.notebook.stopped or self._met_an_undefined_name(check.question):
             return True
         is_undefined = last.kind is Ending.MISSING and not last.message
         return is_undefined and case.name in self.notebook.work.all_code
+
+    def _met_an_undefined_name(self, question: str) -> bool:
+        """Return whether a statement in this question's section ended in a NameError."""
+        span = self.notebook.spans.get(question)
+        for step, outcome in self.own.troubles.items():
+            if outcome.error == "NameError" and is_within(self.own.positions.get(step, END), span):
+                return True
+        return False
 
     def _round(self, checks: Sequence[Check], patient: bool = False) -> None:
         """Try those of the checks that are not yet earned, one question after another.

@@ -8,6 +8,7 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import stopped_in_section
 
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..course.spec import Question
 from ..submissions.notebook import Work
@@ -70,7 +71,8 @@ def on_question(trial: Trial, question: Question) -> list[str]:
                 "The staff's version of this function stood in for yours in "
                 f"{', '.join(callers)}, so that one fault costs you once."
             )
-    if question.kind == "experiment" and lost:
+    was_saved_by_a_stand_in = any(trial.earned.get(check) for check in public)
+    if question.kind == "experiment" and not was_saved_by_a_stand_in:
         notes += _stopped_within(trial, question.id)[:1]
     obstacle = first_obstacle(_shown(trial, public))
     if obstacle:
@@ -133,7 +135,7 @@ def _undefined_names(seen: list[Observation]) -> list[str]:
             names.append(observation.case.name)
         elif outcome.error == "NameError":
             names += re.findall(r"'(\w+)'", outcome.message)[:1]
-    return list(dict.fromkeys(names))
+    return unique(names)
 
 
 def _why_undefined(trial: Trial, name: str) -> str:

@@ -201,12 +201,20 @@ class Verdict:
     problem: str = ""  # that problem's code
     confined: bool = True
     flags: list[str] = field(default_factory=list)  # for the staff
+    elsewhere: list[str] = field(default_factory=list)  # see `flag_work_elsewhere`
     remarks: list[str] = field(default_factory=list)  # for the student
     questions: dict[str, QuestionResult] = field(default_factory=dict)
     answered: list[str] = field(default_factory=list)  # the written questions that are not blank
     answers: str = ""  # the ledger's file that holds those, as a marker sees them
     pictures: dict[str, str] = field(default_factory=dict)  # see `picture_digests`
     by_owner: bool = False  # the notebook did not show its problem, so its owner's was taken
+
+    def flag_work_elsewhere(self, flags: Iterable[str]) -> None:
+        """Add flags which say that an answer may lie elsewhere. A marker sees them on a blank."""
+        for flag in flags:
+            if flag not in self.flags:
+                self.flags.append(flag)
+                self.elsewhere.append(flag)
 
     @property
     def scored(self) -> bool:

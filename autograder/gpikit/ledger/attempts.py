@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from ..common.unique import unique
 from ..grading.verdict import Status, Verdict
 from ..lms.people import Person
 from ..submissions.identity import Student
 from ..submissions.upload import Upload
 from .facts import Choice, Dating, Drop, Order, Ownership
 from .log import Log, Result
-from .unique import unique
 
 UNGRADED = Verdict(Status.GRADER_ERROR, "it has not been graded yet: run `gpikit grade`")
 

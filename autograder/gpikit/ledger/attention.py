@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ..common.unique import unique
 from ..grading.verdict import Status
 from .attempts import Attempt
 from .flags import Flag, FlagKind, flag
 from .grades import Grades
 from .ordering import latest
 from .standing import Standing
-from .unique import unique
 
 MOST_NAMED = 4  # of the others who carry one variant
 

@@ -8,11 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ..common.unique import unique
 from ..lms.people import Person, squeezed, words_in
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Container
 from .attempts import Attempt
-from .unique import unique
 
 A_CLASS = 5  # students. A download of so many is not doubted for the sake of its name.
 

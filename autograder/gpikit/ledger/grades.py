@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ..common.errors import KitError
 from ..common.tables import id_in
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
@@ -17,7 +18,6 @@ from .log import Log
 from .owners import Owners
 from .schemes import Scheme
 from .standing import Standing
-from .unique import unique
 
 
 def plain(student: str) -> str:

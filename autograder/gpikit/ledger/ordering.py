@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..course.lateness import HOUR, LateRule
 from ..grading.verdict import Status
 from ..lms import gradescope, moodle
 from .attempts import Attempt
-from .unique import unique
 
 # From the least to the most like real work.
 RANK = (Status.UNREADABLE, Status.GRADER_ERROR, Status.NOT_ATTEMPTED, Status.GRADED)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..grading.verdict import Status, Verdict
 from ..lms.people import Person
@@ -11,7 +12,6 @@ from ..submissions.notebook import is_notebook
 from .attempts import Attempt
 from .keying import Keying
 from .log import Log, Result
-from .unique import unique
 
 
 def names_of(attempt: Attempt) -> list[str]:

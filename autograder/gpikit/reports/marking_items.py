@@ -15,8 +15,6 @@ from .pictures import Addressing, with_addresses
 from .reasons import reasons
 from .wording import why_it_is_blocked, why_it_waits
 
-# The judge's flags which say that an answer may lie elsewhere.
-ELSEWHERE = ("has lost the heading", "has an earlier handout", "also handed in", "not graded:")
 UNREAD = "This notebook has not been read since the question changed. Run `gpikit grade`."
 
 
@@ -147,7 +145,7 @@ def _note(standing: Standing, question: Question, reading: Reading) -> str:
     if question.id in standing.blocked:
         return f"This {why_it_is_blocked(standing.blocked[question.id])}. The total waits."
     if question.kind == "written" and question.id not in reading.answers:
-        return "; ".join(flag for flag in standing.verdict.flags if flag.startswith(ELSEWHERE))
+        return "; ".join(standing.verdict.elsewhere)
     return ""
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy
 
+from ..common.unique import unique
+
 KIT = ("gpikit", "gpikit_assignments", "gpikit_reference", "gpikit_solutions")
 SYSTEM = (
     "/usr/lib",
@@ -50,7 +52,7 @@ def python_folders() -> list[Path]:
     if site.ENABLE_USER_SITE:
         folders.append(site.getusersitepackages())
     existing = [Path(folder).resolve() for folder in folders if Path(folder).is_dir()]
-    return list(dict.fromkeys(existing))
+    return unique(existing)
 
 
 def library_roots() -> list[Path]:

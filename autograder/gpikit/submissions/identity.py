@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..common.unique import unique
 from ..lms.people import Id, IdKind, Person, letters, names_agree, same_name, squeezed
 
 UNTYPED = (IdKind.PLAIN, IdKind.LABEL)  # such an id may be of any of the other kinds
@@ -292,7 +293,7 @@ def _as_a_folder(group: str) -> str:
 
 
 def _distinct(students: Iterable[Student]) -> list[Student]:
-    return list(dict.fromkeys(students))
+    return unique(students)
 
 
 def _has_the_name(student: Student, name: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..common.errors import KitError
 from ..common.files import Files, locked, write_whole
 from ..common.processes import in_parallel
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
@@ -110,7 +111,7 @@ def _from_the_class(grades: Grades, request: QuizRequest) -> list[Sitter]:
         students = [grades.register.by_person[person] for person in read_roster(request.roster)]
         standings = [grades.by_student[student] for student in dict.fromkeys(students)]
     if request.students:
-        standings = list(dict.fromkeys(map(grades.the, request.students)))
+        standings = unique(map(grades.the, request.students))
     return [_sitter(standing) for standing in standings]
 
 
@@ -131,7 +132,7 @@ def _from_the_request(request: QuizRequest) -> list[Sitter]:
         raise KitError("No class has been graded here yet. Give --roster FILE or --count N.")
     people = read_roster(request.roster)
     if request.students:
-        people = list(dict.fromkeys(_listed_as(name, people) for name in request.students))
+        people = unique(_listed_as(name, people) for name in request.students)
     return [Sitter(person.id, person.name) for person in people]
 
 

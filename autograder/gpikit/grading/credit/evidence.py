@@ -4,7 +4,6 @@ Only hidden cases count, so that a table of the public ones shows nothing. docs/
 these figures in words.
 """
 
-import ast
 import itertools
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from gpikit_assignments.coursekit.compare import is_argument, is_plain
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
+from ...common.code_names import names_in
 from ..policy import Trial
 from ..repair.definitions import Definitions
 from ..repair.trees import parameters_of
@@ -108,7 +108,7 @@ def _ignores_an_array(trial: Trial, function: str, seen: Sequence[Observation]) 
     definition = Definitions(trial.notebook.work).get(function)
     if definition is None or seen[0].case.call:
         return False
-    named = {node.id for node in ast.walk(definition.tree) if isinstance(node, ast.Name)}
+    named = names_in(definition.tree).variables
     pairs = zip(parameters_of(definition.tree), seen[0].case.values or [], strict=False)
     return any(isinstance(value, np.ndarray) and name not in named for name, value in pairs)
 

@@ -8,6 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ...common.code_names import names_in
+from ...common.unique import unique
 from ...submissions.notebook import Work, is_script
 from ..verdict import Place
 
@@ -50,19 +52,9 @@ class Definition:
     @cached_property
     def reads(self) -> list[str]:
         """Return the names from outside it that it may use, each once."""
-        names = []
-        local = set()
-        attributes = []  # `helpers.backup` may be a definition in a helper file
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.Name(name, ast.Store()) | ast.arg(name):
-                    local.add(name)
-                case ast.Name(name):
-                    names.append(name)
-                case ast.Attribute(_, name):
-                    attributes.append(name)
-        outer = [name for name in names if name not in local]
-        return list(dict.fromkeys(outer + attributes))
+        names = names_in(self.tree)
+        # `helpers.backup` may be a definition in a helper file.
+        return unique(names.from_outside + names.attributes)
 
     @property
     def module(self) -> str:

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ...common.code_names import names_in
+from ...common.unique import unique
 from .alternatives import alternatives, conditions
 from .expressions import NP, REFUSE, Rank, Ranked, swaps, text
 from .trees import is_talk, nodes_that_matter, parameters_of, scope_of, without_talk
@@ -206,10 +208,9 @@ class Patcher:
 
     def _last_statements(self, block: Compound) -> Iterator[Patch]:
         """Yield patches that add a last statement, as to a loop that never moves on."""
-        mentions = [node for node in ast.walk(block) if isinstance(node, ast.Name)]
-        assigned = {node.id for node in mentions if isinstance(node.ctx, ast.Store)}
-        in_scope = [node.id for node in mentions if node.id in self.scope.names]
-        used = list(dict.fromkeys(in_scope))  # each once, in order
+        names = names_in(block)
+        assigned = set(names.assigned)
+        used = unique(name for name in names.variables if name in self.scope.names)
 
         last = block.body[-1]
         _, end = self._span(last)

@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from ...common.code_names import names_in
+from ...common.unique import unique
 from .expressions import Scope, called, text
 
 WORKING = (ast.BinOp, ast.Compare, ast.Call, ast.Subscript, ast.AugAssign)
@@ -47,27 +49,17 @@ def parameters_of(tree: ast.AST) -> list[str]:
 
 def scope_of(tree: ast.stmt) -> Scope:
     """Return the names, array elements and comparisons that a definition has."""
-    parameters = []
-    variables = []
+    mentioned = names_in(tree)
+    parameters = mentioned.parameters
+    names = [name for name in parameters + mentioned.assigned if name != "_"]
     elements = []
     for node in ast.walk(tree):
-        match node:
-            case ast.arg(name):
-                parameters.append(name)
-            case ast.Name(name, ast.Store()):
-                variables.append(name)
-            case ast.Subscript(ctx=ast.Store()):
-                elements.append(text(node))
-    names = [name for name in parameters + variables if name != "_"]
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            elements.append(text(node))
     tests = [text(node) for node in nodes_that_matter(tree) if isinstance(node, ast.Compare)]
     return Scope(
-        parameters=_distinct(parameters),
-        names=_distinct(names),
-        elements=_distinct(elements),
-        tests=_distinct(tests),
+        parameters=unique(parameters),
+        names=unique(names),
+        elements=unique(elements),
+        tests=unique(tests),
     )
-
-
-def _distinct(texts: list[str]) -> list[str]:
-    """Return each text once, in the order in which they first come."""
-    return list(dict.fromkeys(texts))

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from ...common.errors import KitError
+from ...common.unique import unique
 from ...course.homework import Homework
 from ...grading.verdict import Status, Verdict
 from ...lms.people import Id, IdKind, Person
@@ -23,7 +24,6 @@ from ..database import Ledger, login, verdict_json
 from ..facts import NO_WORK, OWN_SHEET
 from ..grades import plain
 from ..sheets.lines import read_sheet
-from ..unique import unique
 from .format_2 import convert
 from .format_2_rows import (
     FROM_FORMAT_1,

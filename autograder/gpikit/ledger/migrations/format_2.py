@@ -28,6 +28,8 @@ from .format_2_facts import Conversion
 from .format_2_rows import Rows, in_order, rows_in
 
 _VERDICT = TypeAdapter(Verdict)
+# This format had only its words to show which flags say that an answer may lie elsewhere.
+ELSEWHERE = ("has lost the heading", "has an earlier handout", "also handed in", "not graded:")
 
 
 def migrate(old: sqlite3.Connection, ledger: Ledger, homework: Homework) -> None:
@@ -46,6 +48,7 @@ def convert(rows: Rows, ledger: Ledger, homework: Homework) -> None:
     for row in rows.verdicts:
         upload = conversion.uploads[row.key]
         verdict = _with_pictures(_VERDICT.validate_json(row.body), upload, ledger, homework)
+        verdict.elsewhere = [flag for flag in verdict.flags if flag.startswith(ELSEWHERE)]
         ledger.add_result(upload.id, verdict, keys={}, at=in_order(row.at, row.number), kit=row.kit)
     last = ledger.log.steps[-1]
     facts = (conversion.former_names(), *_orders_of_arrival(ledger.log, homework))

@@ -4,6 +4,8 @@ import ast
 
 from gpikit_assignments.coursekit.outcome import Outcome
 
+from ...common.code_names import names_in
+
 EVERYTHING = "*"  # as in `from absent import *`
 
 
@@ -47,22 +49,10 @@ class Obstacles:
 
 def _names(statement: ast.stmt) -> tuple[set[str], set[str], set[str]]:
     """Return the global names that a statement reads, binds, and may alter the values of."""
-    read: set[str] = set()
-    bound: set[str] = set()
-    altered: set[str] = set()
-    for node in ast.walk(statement):
-        match node:
-            case ast.Name(name, ast.Load()):
-                read.add(name)
-            case ast.Name(name) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
-                bound.add(name)
-            case ast.alias(name, alias):
-                bound.add(alias or name.partition(".")[0])
-            case ast.Subscript(ast.Name(name), _, ast.Store()) | ast.AugAssign(ast.Name(name)):
-                altered.add(name)
-                read.add(name)
-            case ast.Attribute(ast.Name(name), "append" | "extend" | "insert" | "update" | "add"):
-                altered.add(name)
+    names = names_in(statement)
+    altered = set(names.altered)
+    read = {*names.read, *altered}
+    bound = {*names.assigned, *names.parameters, *names.defined, *names.imported}
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return read - bound, {statement.name}, set()
     return read, bound, altered
