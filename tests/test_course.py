@@ -27,6 +27,19 @@ def test_single_questions_and_points(tmp_path):
     assert homework.points == 62.5
 
 
+@pytest.mark.parametrize("format", [1, 2])
+def test_the_old_name_of_question_seconds_is_read_in_old_formats(tmp_path, format):
+    homework = new_course(tmp_path, more="[limits]\nsubmission_seconds = 9", format=format)
+    assert homework.limits.question_seconds == 9
+    assert homework.settings["limits"] == {"submission_seconds": 9}  # editions keep their names
+
+
+@pytest.mark.parametrize(("format", "more"), [(3, ""), (2, "question_seconds = 5")])
+def test_the_old_name_is_unknown_in_format_3_or_beside_the_new_one(tmp_path, format, more):
+    with pytest.raises(KitError, match=r"unknown key limits\.submission_seconds"):
+        new_course(tmp_path, more=f"[limits]\nsubmission_seconds = 9\n{more}", format=format)
+
+
 @pytest.mark.parametrize(
     ("more", "said"),
     [

@@ -11,13 +11,15 @@ from .files.given import Given
 
 
 class Written(NamedTuple):
+    """A written question's model answer and its rubric, both in Markdown."""
+
     answer: str
     rubric: str
 
 
 @dataclass(frozen=True, eq=False)
 class ModelAnswers:
-    """Each is by question."""
+    """The model answers by question, with the catalogued mistakes and the other right styles."""
 
     functions: Mapping[str, str] = field(default_factory=dict)  # the source of each
     solutions: Mapping[str, str] = field(default_factory=dict)  # of experiments, if they have one
@@ -32,7 +34,7 @@ class ModelAnswers:
 
     @functools.cached_property
     def styles(self) -> dict[str, dict[str, str]]:
-        """By style, the source of each function that it writes in its own way."""
+        """Return, for each style, the source of each function that it writes in its own way."""
         styles = {}
         for name, edits in self.edits_by_style.items():
             styles[name] = {id: self.edited(id, edit) for id, edit in edits.items()}
@@ -44,7 +46,9 @@ class ModelAnswers:
 
     def script(self, replaced: Mapping[str, str] | None = None) -> str:
         """Return the model functions as one script, with some of them replaced."""
-        sources = {**self.functions, **(replaced or {})}
+        sources = dict(self.functions)
+        if replaced:
+            sources.update(replaced)
         return "\n\n\n".join(["import numpy as np", *sources.values()])
 
 

@@ -20,6 +20,8 @@ from .spec import Defaults, Dimension, Question
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
+    """All the questions of an assignment, before a course's settings pick among them."""
+
     name: str
     title: str = ""
     folders: tuple[Path, ...] = ()  # that it was read from. A later one's file counts.
@@ -41,15 +43,23 @@ class Assignment:
 
     @property
     def functions(self) -> list[str]:
-        return [question.id for question in self.questions if question.kind == "function"]
+        """Return the ids of the graded functions."""
+        return self.ids_of_kind("function")
+
+    def ids_of_kind(self, *kinds: str) -> list[str]:
+        """Return the ids of the questions of these kinds, in their order."""
+        return [question.id for question in self.questions if question.kind in kinds]
 
     @property
     def given(self) -> Given:
+        """Return the files that lie beside the notebook."""
         return self.answers.given
 
     def defaults_for(self, format: int) -> Defaults:
         """Return what a course of this format sets. Format 3 is like 2, unless it is listed."""
-        return self.defaults.get(format) or self.defaults.get(min(format, 2), Defaults())
+        if format in self.defaults:
+            return self.defaults[format]
+        return self.defaults.get(min(format, 2), Defaults())
 
     def file(self, name: str) -> Path | None:
         """Return the file of this name that counts, if any folder has one."""
@@ -60,13 +70,18 @@ class Assignment:
 
     def function_checks(self, source: Draws, tier: Tier) -> list[Check]:
         """Return one tier's checks on every function, whether a course sets it or not."""
-        checks, frozen = [], self.frozen
-        for id in dict.fromkeys([*self.shared_draws, *self.kits_functions, *self.own_functions]):
+        checks = []
+        # Each id once, in the order of its first mention.
+        ids = dict.fromkeys([*self.shared_draws, *self.kits_functions, *self.own_functions])
+        for id in ids:
             draws = source if id in self.shared_draws else Draws(source.seed, id, "draws")
-            if id in self.own_functions and frozen is None:
+            if id in self.own_functions and self.frozen is None:
                 checks += checks_of(self.own_functions[id], draws.copy(), source.seed, tier)
             if id in self.kits_functions:
                 # Even one that is replaced is drawn, so that the later ones keep their cases.
-                kits = checks_of(self.kits_functions[id], draws, source.seed, tier)
-                checks += [] if id in self.own_functions else kits
-        return checks + (frozen[tier.name] if frozen else [])
+                kits_checks = checks_of(self.kits_functions[id], draws, source.seed, tier)
+                if id not in self.own_functions:
+                    checks += kits_checks
+        if self.frozen:
+            checks += self.frozen[tier.name]
+        return checks

@@ -51,7 +51,7 @@ class Build:
 
     @property
     def editions(self) -> list[str]:
-        """All the folders under keys/ that grading with this build needs."""
+        """Return all the folders under keys/ that grading with this build needs."""
         return [self.edition, *(wrong.edition for wrong in self.wrong_keys)]
 
 
@@ -146,8 +146,9 @@ def instructors_files(course_folder: Path, assignment: str) -> dict[str, bytes]:
 def _files_under(folder: Path) -> Iterator[Path]:
     """Yield the files that can matter, which leaves out what editors and Python put there."""
     for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        is_an_archive = path.suffix == ".zip" and GIVEN not in path.relative_to(folder).parts
+        parts = path.relative_to(folder).parts
+        is_hidden = any(part.startswith(".") for part in parts)
+        is_an_archive = path.suffix == ".zip" and GIVEN not in parts
         is_litter = is_an_archive or path.suffix == ".pyc" or path.name.endswith("~")
         if path.is_file() and not is_hidden and not is_litter:
             yield path

@@ -23,54 +23,53 @@ from .builds import (
 )
 from .homework import Homework
 from .loading import load_assignment, question_ids
-from .remarking import remarked_files, with_todays_marking, works_alike
-from .settings import COURSE_FILE, homework_from, load_homework, read_settings
+from .remarking import remarked_files, with_todays_rubrics, works_alike
+from .schema import COURSE_FILE, Settings
+from .settings import homework_from, load_homework, read_settings
 from .spec import Size
 
 # The settings that decide what a notebook earns, and so take effect only with a build. The others,
 # such as points and the late rule, are applied to results afterwards.
 FROZEN_FOR_ALL = ("format", "secret", "limits")
 FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only")
-Settings = dict[str, Any]
 
 
-def built_homework(folder: Path, name: str) -> Homework:
+def built_homework(course_folder: Path, name: str) -> Homework:
     """Return the assignment as it was last built. One that has no build is read as it is."""
-    build = newest_build(folder / "release" / name)
+    build = newest_build(course_folder / "release" / name)
     if build is None:
-        return load_homework(folder, name)
-    return homework_of(folder, name, build)
+        return load_homework(course_folder, name)
+    return homework_of(course_folder, name, build)
 
 
-def homework_of(folder: Path, name: str, build: Build, size: Size | None = None) -> Homework:
+def homework_of(course_folder: Path, name: str, build: Build, size: Size | None = None) -> Homework:
     """Return the assignment of one build, with the points and the late rule of today."""
-    homework = homework_of_edition(folder, name, build.edition, size)
-    return replace(homework, build=build, reload=partial(homework_of, folder, name, build))
+    homework = homework_of_edition(course_folder, name, build.edition, size)
+    return replace(homework, build=build, reload=partial(homework_of, course_folder, name, build))
 
 
 def homework_of_edition(
-    folder: Path, name: str, edition: str, size: Size | None = None
+    course_folder: Path, name: str, edition: str, size: Size | None = None
 ) -> Homework:
     """Return the assignment whose questions are those of one edition."""
-    present = read_settings(folder)
-    files = _require_edition(folder, name, edition)
-    home = edition_folder(folder / "release" / name, edition)
+    present = read_settings(course_folder)
+    files = _require_edition(course_folder, name, edition)
+    home = edition_folder(course_folder / "release" / name, edition)
     assignment = load_assignment(home, name)
     assignment = replace(assignment, frozen=stored_checks(files[CHECKS_FILE]))
-    assignment = with_todays_marking(folder, assignment)
+    assignment = with_todays_rubrics(course_folder, assignment)
     settings = _overlaid(present, _stored_settings(files), name)
-    _forget_unbuilt_questions(settings[name], assignment, question_ids(folder, name))
-    return homework_from(folder, assignment, settings, size)
+    _forget_unbuilt_questions(settings[name], assignment, question_ids(course_folder, name))
+    return homework_from(course_folder, assignment, settings, size)
 
 
 def frozen_settings(settings: Settings, name: str) -> Settings:
     """Return the part of course.toml that a build freezes."""
-    own = settings.get(name)
     frozen = {key: settings[key] for key in FROZEN_FOR_ALL if key in settings}
-    frozen[name] = {}
-    for key, value in own.items() if isinstance(own, dict) else ():
-        if _is_frozen(key, value):
-            frozen[name][key] = value
+    own = settings.get(name)
+    if not isinstance(own, dict):
+        own = {}
+    frozen[name] = {key: value for key, value in own.items() if _is_frozen(key, value)}
     return frozen
 
 
@@ -80,20 +79,25 @@ def _is_frozen(key: str, value: Any) -> bool:
 
 
 def unbuilt_edits(homework: Homework, build: Build) -> list[str]:
-    """Return the files with edits that count only after another build."""
-    folder, name, assignment = homework.folder, homework.name, homework.assignment
-    remarked = remarked_files(folder, assignment).items()
-    counting = [path for path, file in remarked if works_alike(file, assignment)]
-    frozen = dict(_require_edition(folder, name, build.edition))
-    edited = []
-    if frozen_settings(read_settings(folder), name) != _stored_settings(frozen):
-        edited.append(COURSE_FILE)
-    del frozen[SETTINGS_FILE], frozen[CHECKS_FILE]
-    present = instructors_files(folder, name)
+    """Return the files with changes that count only after another build."""
+    course_folder, name = homework.folder, homework.name
+    counting_already = []
+    for remarked_path, file in remarked_files(course_folder, homework.assignment).items():
+        if works_alike(file, homework.assignment):
+            counting_already.append(remarked_path)
+
+    changed = []
+    frozen = dict(_require_edition(course_folder, name, build.edition))
+    if frozen_settings(read_settings(course_folder), name) != _stored_settings(frozen):
+        changed.append(COURSE_FILE)
+
+    del frozen[SETTINGS_FILE], frozen[CHECKS_FILE]  # what is left are the instructor's files
+    present = instructors_files(course_folder, name)
     for path in sorted(present.keys() | frozen.keys()):
-        if present.get(path) != frozen.get(path) and folder / path not in counting:
-            edited.append(path)
-    return edited
+        differs = present.get(path) != frozen.get(path)
+        if differs and course_folder / path not in counting_already:
+            changed.append(path)
+    return changed
 
 
 def stored_checks(data: bytes) -> dict[str, list[Check]]:
@@ -101,8 +105,8 @@ def stored_checks(data: bytes) -> dict[str, list[Check]]:
     return dict(decoded(json.loads(data)))
 
 
-def _require_edition(folder: Path, name: str, edition: str) -> Files:
-    release = folder / "release" / name
+def _require_edition(course_folder: Path, name: str, edition: str) -> Files:
+    release = course_folder / "release" / name
     files = edition_files(release, edition)
     if files is None:
         raise KitError(

@@ -40,15 +40,16 @@ def problem_of(homework: Homework, numbers: dict[str, Any], about: str = "") -> 
 
 
 def _kits_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem:
+    """Return the first problem from the kit's problem.py that is fit for grading."""
     offered = {"draws": draws, **homework.size}
-    added = [question.id for question in homework.of_kind("experiment") if question.is_added]
 
     def certified() -> Problem:
         numbers = file.draw(offered)
         if file.has("probe"):
-            _require_exposure(homework, *file.ask("probe", numbers))
+            function, example, tolerance = file.ask("probe", numbers)
+            _require_exposure(homework, function, example, tolerance)
         problem = problem_of(homework, numbers)
-        unfair = objections(homework, problem, added)
+        unfair = objections(homework, problem, homework.added_experiments)
         require(not unfair, "; ".join(f"{id}: {why}" for id, why in unfair.items()))
         return problem
 
@@ -74,28 +75,38 @@ def _require_exposure(homework: Homework, function: str, example: Any, tolerance
 
 
 def _own_problem(homework: Homework, file: ProblemFile, draws: Draws) -> Problem:
-    kits, rng = homework.assignment.kits_problem, draws.generator()
+    """Return a fair problem from the instructor's problem.py, or raise KitError."""
     # The kit's part of an adopted problem goes on from `draws`, so the file has its own stream.
-    offered = {"rng": rng, "draws": Draws(draws.seed, "own")}
+    offered = {"rng": draws.generator(), "draws": Draws(draws.seed, "own")}
     earlier: dict[str, Any] = {}
     for attempt in range(OWN_ATTEMPTS):
         try:
-            drawn = numbers = redraw(lambda: file.draw(offered))
+            numbers = redraw(lambda: file.draw(offered))
         except UnfitError as error:
             raise complaint(file.path, file.line, str(error)) from None
-        about = file.story(numbers)
-        if kits and kits.has("adopt"):
-            with blaming(file.path, file.line):
-                numbers, remark = kits.namespace["adopt"](numbers, draws)
-            about = f"{about}\n\n{remark}".strip()
-        problem = problem_of(homework, numbers, about)
+        problem = _adopted(homework, file, numbers, draws)
         unfair = objections(homework, problem, homework.experiments)
-        # Whether a fixed problem is fair can still depend on the supplied random numbers.
-        if not unfair or (attempt >= 2 and is_same(drawn, earlier)):
+        if not unfair:
             break
-        earlier = drawn
+        # A fixed problem gets three tries, as its fairness can depend on the supplied draws.
+        if attempt >= 2 and is_same(numbers, earlier):
+            break
+        earlier = numbers
     refuse_unfair(homework, unfair)
     return problem
+
+
+def _adopted(
+    homework: Homework, file: ProblemFile, numbers: dict[str, Any], draws: Draws
+) -> Problem:
+    """Return the instructor's numbers as a problem, in the kit's form if the kit has one."""
+    about = file.story(numbers)
+    kits = homework.assignment.kits_problem
+    if kits and kits.has("adopt"):
+        with blaming(file.path, file.line):
+            numbers, remark = kits.namespace["adopt"](numbers, draws)
+        about = f"{about}\n\n{remark}".strip()
+    return problem_of(homework, numbers, about)
 
 
 def objections(homework: Homework, problem: Problem, experiments: Iterable[str]) -> dict[str, str]:
@@ -113,17 +124,19 @@ def refuse_unfair(homework: Homework, unfair: Mapping[str, str], student: str = 
     """Raise KitError if there are such objections, to a student's variant or to a new problem."""
     if not unfair:
         return
-    reasons = "".join(f"\n  {id}: {why}" for id, why in unfair.items())
-    advice = "Change the problem"
-    if any(homework.question(id).is_added for id in unfair):
-        advice = "Ask for less with `require`"
-        advice += (
-            f", or run `gpikit variants {homework.name} --reissue {student}`" if student else ""
-        )
-    else:
-        rest = json.dumps([id for id in homework.experiments if id not in unfair])
-        advice += f", or set experiments = {rest} under [{homework.name}] in course.toml"
     own = homework.assignment.own_problem
-    what = f"the variant of {student}" if student else "this problem"
     path = own.path if own else homework.release
+    what = f"the variant of {student}" if student else "this problem"
+    reasons = "".join(f"\n  {id}: {why}" for id, why in unfair.items())
+    advice = _advice_on(unfair, homework, student)
     raise complaint(path, None, f"these cannot be marked fairly on {what}:{reasons}\n{advice}")
+
+
+def _advice_on(unfair: Mapping[str, str], homework: Homework, student: str) -> str:
+    name = homework.name
+    if unfair.keys().isdisjoint(homework.added_experiments):
+        rest = json.dumps([id for id in homework.experiments if id not in unfair])
+        return f"Change the problem, or set experiments = {rest} under [{name}] in course.toml"
+    if student:
+        return f"Ask for less with `require`, or run `gpikit variants {name} --reissue {student}`"
+    return "Ask for less with `require`"

@@ -38,12 +38,15 @@ def digest_of_checks(checks: Iterable[Check]) -> str:
 
 
 def _rounded(number: str) -> str:
+    """Return a number with nine digits at most. Adding 0.0 turns -0.0 into 0.0."""
     return f"{round(float(number), 9) + 0.0:.9g}"
 
 
 @dataclass(frozen=True, eq=False)
 class Homework:
-    folder: Path
+    """An assignment together with a course's settings for it."""
+
+    folder: Path  # the course folder
     assignment: Assignment
     secret: str
     limits: Limits
@@ -58,103 +61,131 @@ class Homework:
     build: Build | None = None  # that it was loaded from
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An instructor's code cannot be sent to another process, so that reads it again."""
+        """Have another process load the homework again, as an instructor's code cannot be sent."""
         return self.reload, (self.size,)
 
     @property
     def name(self) -> str:
+        """Return the assignment's name."""
         return self.assignment.name
 
     @property
     def release(self) -> Path:
+        """Return the folder that this assignment is built into."""
         return self.folder / "release" / self.name
 
     @property
     def answers(self) -> ModelAnswers:
+        """Return the model answers and the catalogued mistakes."""
         return self.assignment.answers
 
     @property
     def points(self) -> float:
+        """Return what the questions are worth together."""
         return round(sum(question.points for question in self.questions), 2)
 
     @property
     def total_points(self) -> float:
-        """What a total is out of: the questions and the quiz."""
+        """Return what a total is out of: the questions and the quiz."""
         return round(self.points + self.quiz.points, 2)
 
     def question(self, id: str) -> Question:
+        """Return the question with this id, which must be one that is set."""
         return next(question for question in self.questions if question.id == id)
 
     def of_kind(self, *kinds: str) -> list[Question]:
+        """Return the questions of these kinds that are set."""
         return [question for question in self.questions if question.kind in kinds]
 
     @property
     def autograded(self) -> list[Question]:
+        """Return the questions that the judge grades."""
         return self.of_kind("function", "experiment")
 
     @property
     def functions(self) -> list[str]:
+        """Return the ids of the functions that are set."""
         return [question.id for question in self.of_kind("function")]
 
     @property
     def experiments(self) -> list[str]:
+        """Return the ids of the experiments that are set."""
         return [question.id for question in self.of_kind("experiment")]
+
+    @property
+    def added_experiments(self) -> list[str]:
+        """Return the ids of the experiments that the instructor added to the kit's."""
+        return [question.id for question in self.of_kind("experiment") if question.is_added]
 
     @cached_property
     def releases(self) -> list[Release]:
+        """Return what each build handed out, the oldest first."""
         return releases_in(self.release)
 
     @cached_property
     def all_questions(self) -> dict[str, list[str]]:
-        """Those of each assignment in the course, by which a notebook shows whose it is."""
+        """Return the question ids of each assignment, by which a notebook shows whose it is."""
         ids = {name: question_ids(self.folder, name) for name in assignment_names(self.folder)}
-        return ids | {self.name: [question.id for question in self.assignment.questions]}
+        ids[self.name] = [question.id for question in self.assignment.questions]
+        return ids
 
     @cached_property
     def instructors_checks(self) -> dict[str, list[Check]]:
-        """The checks on the instructor's own functions, by the name of their tier."""
-        own, by_tier = self.assignment.own_functions, {}
+        """Return the checks on the instructor's own functions, by the name of their tier."""
+        own = self.assignment.own_functions
+        own_and_set = own.keys() & self.functions
+        by_tier = {}
         for tier in Tier:
             if self.assignment.frozen is not None:
                 checks = self.assignment.frozen[tier.name]
+            elif own:
+                checks = self._checks(tier)
             else:
-                checks = self._checks(tier) if own else []
-            by_tier[tier.name] = [c for c in checks if c.question in own.keys() & self.functions]
+                checks = []
+            by_tier[tier.name] = [check for check in checks if check.question in own_and_set]
         return by_tier
 
     @cached_property
     def stamp(self) -> str:
-        """What tells this handout's public checks and given files from a corrected one's."""
+        """Return what tells this handout's public checks and given files from a corrected one's."""
         public = self.instructors_checks[Tier.PUBLIC.name]
         given = {name: digest_of_bytes(data) for name, data in self.own_given_files.items()}
-        return name_of(digest_of_checks(public), given)[:8] if public or given else ""
+        if not public and not given:
+            return ""
+        return name_of(digest_of_checks(public), given)[:8]
 
     @property
     def own_given_files(self) -> dict[str, bytes]:
-        """The files beside the notebook that are the instructor's, and not the kit's."""
+        """Return the files beside the notebook that are the instructor's, and not the kit's."""
         given = self.assignment.given
-        own = [name for name, path in given.paths.items() if not path.is_relative_to(KIT)]
-        return {name: given.files[name] for name in own}
+        files = {}
+        for name, path in given.paths.items():
+            if not path.is_relative_to(KIT):
+                files[name] = given.files[name]
+        return files
 
     @cached_property
     def siblings(self) -> dict[Check, Check]:
-        """Each public check on a function, with its hidden sibling."""
+        """Return each public check on a function, with its hidden sibling."""
         return self._paired(Tier.HIDDEN)
 
     @cached_property
     def echoes(self) -> dict[Check, Check]:
-        """Each public check on a function, with the same check on secret numbers."""
+        """Return each public check on a function, with the same check on secret numbers."""
         return self._paired(Tier.ECHO)
 
     @cached_property
     def _drawn(self) -> dict[Tier, list[Check]]:
+        """Return the secret tiers that have been drawn so far. `_checks` fills it."""
         return {}
 
     def _checks(self, tier: Tier) -> list[Check]:
         if tier is Tier.PUBLIC:
             return _public_checks(self.assignment)
         if tier not in self._drawn:
-            seeds = (self.secret, self.name, *(["echo"] if tier is Tier.ECHO else []))
+            seeds = [self.secret, self.name]
+            if tier is Tier.ECHO:
+                seeds.append("echo")
             self._drawn[tier] = self.assignment.function_checks(Draws(*seeds), tier)
         return self._drawn[tier]
 
@@ -164,13 +195,15 @@ class Homework:
 
     @property
     def function_checks(self) -> list[Check]:
-        """The public checks on the functions that are set, and then the hidden ones."""
+        """Return the public checks on the functions that are set, and then the hidden ones."""
         return [*self.siblings, *self.siblings.values()]
 
     def experiment_checks(self, problem: Problem, ids: Iterable[str] | None = None) -> list[Check]:
         """Return the checks on these experiments, or else on all that are set."""
+        if ids is None:
+            ids = self.experiments
         checks = []
-        for id in self.experiments if ids is None else ids:
+        for id in ids:
             file = self.assignment.experiments[id]
             try:
                 checks += file.checks(problem)

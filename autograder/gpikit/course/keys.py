@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.codec import encoded
@@ -51,15 +52,30 @@ def freeze(store: Store, files: Mapping[str, bytes], inherited: bool = False) ->
         wrong_keys=wrong_keys,
         variants=store.codes_by_id(),
     )
-    if earlier and build == replace(
-        earlier[-1], id="", follows=(), earlier_stamps=(), inherited=False
-    ):
+    if earlier and build == _without_history(earlier[-1]):
         return earlier[-1]
-    follows = tuple(sorted({id for other in earlier for id in (other.id, *other.follows)}))
-    stamps = tuple(sorted({other.stamp for other in earlier}))
-    build = _named(replace(build, follows=follows, earlier_stamps=stamps, inherited=inherited))
+    build = _named(_with_history(build, earlier, inherited))
     record_build(homework.release, build)
     return build
+
+
+def _without_history(build: Build) -> Build:
+    return replace(build, id="", follows=(), earlier_stamps=(), inherited=False)
+
+
+def _with_history(build: Build, earlier: Sequence[Build], inherited: bool) -> Build:
+    follows = set()
+    stamps = set()
+    for other in earlier:
+        follows.add(other.id)
+        follows.update(other.follows)
+        stamps.add(other.stamp)
+    return replace(
+        build,
+        follows=tuple(sorted(follows)),
+        earlier_stamps=tuple(sorted(stamps)),
+        inherited=inherited,
+    )
 
 
 def for_this_kit(homework: Homework, build: Build) -> Build:
@@ -70,14 +86,17 @@ def for_this_kit(homework: Homework, build: Build) -> Build:
 
 def after_all(build: Build, others: Sequence[Build]) -> Build:
     """Return the build as one that takes the place of these others too."""
-    follows = {build.id, *build.follows, *(other.id for other in others)}
+    follows = {build.id, *build.follows}
+    follows.update(other.id for other in others)
     return _named(replace(build, follows=tuple(sorted(follows))))
 
 
 def unknown_stamp(build: Build, text: str) -> str:
     """Return this notebook's stamp if its handout was not built here, and otherwise nothing."""
-    stamps = STAMP.findall(text)
-    return stamps[0] if stamps and stamps[0] not in (build.stamp, *build.earlier_stamps) else ""
+    stamp = _stamp_in(text)
+    if stamp == build.stamp or stamp in build.earlier_stamps:
+        return ""
+    return stamp
 
 
 def wrong_keys_for(build: Build, text: str) -> list[WrongKey]:
@@ -85,20 +104,29 @@ def wrong_keys_for(build: Build, text: str) -> list[WrongKey]:
 
     A notebook without a stamp, such as a script, may have come from any handout.
     """
-    stamps = STAMP.findall(text)
-    return [wrong for wrong in build.wrong_keys if not stamps or wrong.stamp == stamps[0]]
+    stamp = _stamp_in(text)
+    if not stamp:
+        return list(build.wrong_keys)
+    return [wrong for wrong in build.wrong_keys if wrong.stamp == stamp]
+
+
+def _stamp_in(text: str) -> str:
+    found = STAMP.search(text)
+    return found[1] if found else ""
 
 
 def _named(build: Build) -> Build:
+    """Return the build with the id that its contents give it."""
     return replace(build, id=name_of(asdict(replace(build, id=""))))
 
 
 def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the files of an edition: the instructor's, the frozen settings and the checks."""
     checks = homework.instructors_checks
     about = {
         "format": FORMAT,
         "settings": frozen_settings(homework.settings, homework.name),
-        "checks": digest_of_checks(check for tier in checks.values() for check in tier),
+        "checks": digest_of_checks(chain.from_iterable(checks.values())),
     }
     return {
         **files,
@@ -115,31 +143,42 @@ def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey,
         files = edition_files(homework.release, build.edition)
         if stamp == homework.stamp or files is None:
             continue
-        questions = {}
-        for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
-            is_set = check.question in homework.functions
-            is_exempt = check.question in homework.new_key_only
-            if is_set and not is_exempt and _model_fails(homework, check):
-                questions[check.question] = build.keys[check.question]
-        if _given_files_in(files, homework.name) != homework.own_given_files:
-            # A number that a student typed was computed with the files that they had.
-            for id in homework.experiments:
-                if id in build.keys and id not in homework.new_key_only:
-                    questions[id] = build.keys[id]
+        questions = _keys_now_wrong(homework, build, files)
         if questions:
             found.append(WrongKey(build.edition, stamp, questions))
     return tuple(found)
 
 
+def _keys_now_wrong(homework: Homework, build: Build, files: Mapping[str, bytes]) -> dict[str, str]:
+    """Return an earlier build's keys for the questions in which it leads to other results."""
+    keys = {}
+    for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
+        is_set = check.question in homework.functions
+        is_exempt = check.question in homework.new_key_only
+        if is_set and not is_exempt and _model_fails(homework, check):
+            keys[check.question] = build.keys[check.question]
+    if _given_files_in(files, homework.name) != homework.own_given_files:
+        # A number that a student typed was computed with the files that they had.
+        for id in homework.experiments:
+            if id in build.keys and id not in homework.new_key_only:
+                keys[id] = build.keys[id]
+    return keys
+
+
 def _given_files_in(edition: Mapping[str, bytes], assignment: str) -> dict[str, bytes]:
     folder = f"{assignment}/{GIVEN}/"
-    return {name.removeprefix(folder): d for name, d in edition.items() if name.startswith(folder)}
+    files = {}
+    for name, data in edition.items():
+        if name.startswith(folder):
+            files[name.removeprefix(folder)] = data
+    return files
 
 
 def _model_fails(homework: Homework, check: Check) -> bool:
     program = model(homework.answers)
     for case in check.cases:
-        if program.observe(case, 2 * program.fuel_for(case) + 1).mismatch:
+        ample_fuel = 2 * program.fuel_for(case) + 1
+        if program.observe(case, ample_fuel).mismatch:
             return True
     return False
 
@@ -151,20 +190,28 @@ def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
     given = {name: digest_of_bytes(data) for name, data in homework.assignment.given.files.items()}
     for question in homework.questions:
         if question.kind == "written":
-            own = homework.assignment.worked.get(question.id)
-            worked = [ast.dump(own.tree)] if own else []
-            # Its prompt decides which lines of a notebook are the answer.
-            keys[question.id] = name_of(__version__, question.id, question.prompt, *worked)
+            keys[question.id] = _written_key(homework, question)
             continue
         parts: list[object] = [__version__, question.id, homework.secret, homework.limits, given]
         parts += [keys.get(used, used) for used in question.uses]
-        parts += [(w.stamp, w.edition) for w in wrong_keys if question.id in w.questions]
+        for wrong in wrong_keys:
+            if question.id in wrong.questions:
+                parts.append((wrong.stamp, wrong.edition))
         if question.kind == "experiment":
             parts.append(store.shared.code)
         if question.file:
             parts += _instructors_part(homework, question)
         keys[question.id] = name_of(*parts)
     return keys
+
+
+def _written_key(homework: Homework, question: Question) -> str:
+    # Its prompt decides which lines of a notebook are the answer.
+    parts = [__version__, question.id, question.prompt]
+    worked = homework.assignment.worked.get(question.id)
+    if worked:
+        parts.append(ast.dump(worked.tree))
+    return name_of(*parts)
 
 
 def _instructors_part(homework: Homework, question: Question) -> list[object]:
@@ -174,5 +221,8 @@ def _instructors_part(homework: Homework, question: Question) -> list[object]:
     checks = []
     for tier in homework.instructors_checks.values():
         checks += [check for check in tier if check.question == question.id]
-    mistakes = [asdict(m) for m in homework.answers.mistakes if m.question == question.id]
+    mistakes = []
+    for mistake in homework.answers.mistakes:
+        if mistake.question == question.id:
+            mistakes.append(asdict(mistake))
     return [digest_of_checks(checks), homework.answers.code(question.id), mistakes]

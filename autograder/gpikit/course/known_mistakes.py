@@ -7,7 +7,7 @@ import inspect
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,12 @@ from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
 from ..questions.mistakes import FUEL, Edit, Mistake
 from .answers import ModelAnswers, edited
 
+MODELS_FUEL = 200 * FUEL  # for a model answer, whose need is being measured
+
 
 @functools.cache
 def _fuelled(source: str) -> CodeType:
+    """Compile code so that each turn of a `while` loop burns one unit of fuel."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.While):
@@ -33,7 +36,8 @@ class Program:
     """The model answers, with one function perhaps replaced."""
 
     def __init__(self, answers: ModelAnswers, source: str = "") -> None:
-        self.fuel, self.given = FUEL, answers.given
+        self.fuel = FUEL
+        self.given = answers.given
         self.namespace: dict[str, Any] = {"_burn": self._burn, "__name__": __name__}
         with self.given.at_hand():
             for part in (answers.script(), source):
@@ -61,34 +65,46 @@ class Program:
             return Observation(case, observe(self.namespace, case.name, case.values, case.call))
 
     def fuel_for(self, case: Case) -> int:
-        self.observe(case, 200 * FUEL)
-        return 200 * FUEL - self.fuel
+        """Return how many turns its `while` loops take on a case."""
+        self.observe(case, MODELS_FUEL)
+        return MODELS_FUEL - self.fuel
+
+
+class _Traits(NamedTuple):
+    is_like_a_stub: bool
+    stops_after_one_turn: bool
 
 
 class MistakeForm:
     """One way of making a mistake. It is compiled and run only as far as a diagnosis needs."""
 
     def __init__(self, answers: ModelAnswers, mistake: Mistake, edit: Edit | str) -> None:
-        self.answers, self.mistake, self.edit = answers, mistake, edit
+        self.answers = answers
+        self.mistake = mistake
+        self.edit = edit
         self.sketches: dict[Case, Sketch] = {}
-        self.traits: dict[tuple[Case, ...], tuple[bool, bool]] = {}
+        self.traits: dict[tuple[Case, ...], _Traits] = {}
         self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)
 
     @property
     def source(self) -> str:
+        """Return the function's source with the mistake in it."""
         return self.answers.edited(self.mistake.question, self.edit)
 
     @functools.cached_property
     def program(self) -> Program:
+        """Return the model answers with this function in place of the right one."""
         return Program(self.answers, self.source)
 
     def observe(self, case: Case) -> Observation:
+        """Return what the mistake does on a case."""
         return self.program.observe(case, self._fuel(case))
 
     def _fuel(self, case: Case) -> int:
         return max(self.mistake.fuel, _ample_fuel(self.answers, case))
 
     def sketch(self, case: Case) -> Sketch:
+        """Return the sketch of what the mistake does on a case. Each case is run only once."""
         if case not in self.sketches:
             self.sketches[case] = self.observe(case).sketch
         return self.sketches[case]
@@ -104,43 +120,51 @@ class MistakeForm:
 
     def is_like_a_stub(self, cases: Sequence[Case]) -> bool:
         """Return whether a function that does nothing could give its results."""
-        return self._traits(tuple(cases))[0]
+        return self._traits(tuple(cases)).is_like_a_stub
 
     def stops_after_one_turn(self, cases: Sequence[Case]) -> bool:
         """Return whether it has a `while` loop that never comes round again."""
-        return self._traits(tuple(cases))[1]
+        return self._traits(tuple(cases)).stops_after_one_turn
 
-    def _traits(self, cases: tuple[Case, ...]) -> tuple[bool, bool]:
-        if cases not in self.traits:
-            seen, most_turns = [], 0
-            for case in cases:
-                seen.append(self.program.observe(case, self._fuel(case)))
-                most_turns = max(most_turns, self._fuel(case) - self.program.fuel)
-                if most_turns > 1 and not is_trivial(seen):
-                    break
-            self.traits[cases] = is_trivial(seen), most_turns == 1
-        return self.traits[cases]
+    def _traits(self, cases: tuple[Case, ...]) -> _Traits:
+        if cases in self.traits:
+            return self.traits[cases]
+        seen = []
+        most_turns = 0
+        for case in cases:
+            seen.append(self.observe(case))
+            turns = self._fuel(case) - self.program.fuel
+            most_turns = max(most_turns, turns)
+            if most_turns > 1 and not is_trivial(seen):
+                break  # it has neither trait, whatever the other cases show
+        traits = _Traits(is_like_a_stub=is_trivial(seen), stops_after_one_turn=most_turns == 1)
+        self.traits[cases] = traits
+        return traits
 
 
 @functools.cache
 def forms(answers: ModelAnswers) -> list[MistakeForm]:
-    return [
-        MistakeForm(answers, mistake, edit)
-        for mistake in answers.mistakes
-        for edit in mistake.forms
-    ]
+    """Return every form of every catalogued mistake."""
+    found = []
+    for mistake in answers.mistakes:
+        for edit in mistake.forms:
+            found.append(MistakeForm(answers, mistake, edit))
+    return found
 
 
 def forms_of(answers: ModelAnswers, question: str) -> list[MistakeForm]:
+    """Return the forms of one question's mistakes."""
     return [form for form in forms(answers) if form.mistake.question == question]
 
 
 def first_form(answers: ModelAnswers, id: str) -> MistakeForm:
+    """Return the first form of the mistake with this id."""
     return next(form for form in forms(answers) if form.mistake.id == id)
 
 
 @functools.cache
 def model(answers: ModelAnswers) -> Program:
+    """Return the model answers as a program that can be run."""
     return Program(answers)
 
 
@@ -156,5 +180,5 @@ def parameters(answers: ModelAnswers, function: str) -> Mapping[str, inspect.Par
 
 
 def cost(answers: ModelAnswers, case: Case) -> tuple[int, int]:
-    """To order cases by, with no clock."""
+    """Return a measure of how long a case takes, to order cases by without a clock."""
     return _ample_fuel(answers, case), case.size

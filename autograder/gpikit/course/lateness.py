@@ -21,6 +21,8 @@ class Days(NamedTuple):
 
 @dataclass(frozen=True)
 class LateRule:
+    """An assignment's due date, the extensions, and what each day of lateness costs."""
+
     due: datetime
     percent_a_day: float  # of the homework's points, for each day that has begun
     most_percent: float
@@ -49,8 +51,12 @@ class LateRule:
 
     def longest(self, dues: Iterable[datetime]) -> datetime | None:
         """Return the latest of these extensions. One without an offset has that of `due`."""
-        moments = [self.in_zone(due) for due in dues]
-        moments = [m if m.tzinfo else m.replace(tzinfo=self.due.tzinfo) for m in moments]
+        moments = []
+        for due in dues:
+            moment = self.in_zone(due)
+            if not moment.tzinfo:
+                moment = moment.replace(tzinfo=self.due.tzinfo)
+            moments.append(moment)
         return max(moments, key=_as_if_utc, default=None)
 
     def days_late(self, handed_in: datetime, due: datetime) -> Days:
@@ -58,7 +64,8 @@ class LateRule:
         handed_in, due = self.in_zone(handed_in), self.in_zone(due)
         if handed_in.tzinfo and due.tzinfo:
             return self.days_after(due, _as_if_utc(handed_in) - _as_if_utc(due))
-        over = handed_in.replace(tzinfo=None) - due.replace(tzinfo=None)
+        # One of the two has no zone, so their clocks may be any distance apart.
+        over = _on_the_clock(handed_in) - _on_the_clock(due)
         readings = [over, over - WIDEST, over + WIDEST]
         return self.agreed([self.days_on_one_clock(reading) for reading in readings])
 
@@ -71,33 +78,46 @@ class LateRule:
         if not days:
             return Days(0)
         if self.zone:
-            handed_in, due = self.after(due, elapsed), self.in_zone(due)
-            over = handed_in.replace(tzinfo=None) - due.replace(tzinfo=None)
+            over = _on_the_clock(self.after(due, elapsed)) - _on_the_clock(self.in_zone(due))
             return Days(max(1, self.days_on_one_clock(over)))
         if CLOCKS_CHANGE_IN.isdisjoint({due.month, (due + elapsed).month}):
             return Days(days)
+        # With no zone named, the clocks may have changed by an hour either way.
         shifted = [max(1, self.days_on_one_clock(elapsed + shift)) for shift in (-HOUR, HOUR)]
         return self.agreed([days, *shifted])
 
     def after(self, due: datetime, elapsed: timedelta) -> datetime:
         """Return the moment at which so much time has really passed."""
         due = self.in_zone(due)
-        return self.in_zone(due.astimezone(UTC) + elapsed) if self.zone else due + elapsed
+        if not self.zone:
+            return due + elapsed
+        return self.in_zone(due.astimezone(UTC) + elapsed)
 
     def days_on_one_clock(self, over: timedelta) -> int:
         """Return the lateness, given the difference between two readings of one clock."""
         # A due date of 23:59 means all of that minute.
         minutes = timedelta(minutes=over // timedelta(minutes=1))
-        return math.ceil(minutes / DAY) if minutes > timedelta(minutes=self.grace_minutes) else 0
+        if minutes <= timedelta(minutes=self.grace_minutes):
+            return 0
+        return math.ceil(minutes / DAY)
 
     def agreed(self, readings: list[int]) -> Days:
         """Return the first of these readings, which is sure if all of them cost the same."""
-        return Days(readings[0], len({self.percent(days) for days in readings}) == 1)
+        costs = {self.percent(days) for days in readings}
+        return Days(likeliest=readings[0], is_sure=len(costs) == 1)
 
 
 def late_by(days: int) -> str:
     """Return a number of days of lateness in words."""
-    return f"late by {days} {'day' if days == 1 else 'days'}" if days else "on time"
+    if not days:
+        return "on time"
+    if days == 1:
+        return "late by 1 day"
+    return f"late by {days} days"
+
+
+def _on_the_clock(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=None)
 
 
 def _as_if_utc(moment: datetime) -> datetime:

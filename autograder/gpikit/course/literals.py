@@ -12,19 +12,29 @@ WIDTH = 90
 def literal(value: Any) -> str:
     """Return an expression for this value, in a notebook that has imported NumPy."""
     if isinstance(value, np.ndarray):
-        if not value.size:
-            return f"np.zeros({value.shape}, dtype=np.{value.dtype.name})"
-        return f"np.array({_stacked(value) if value.ndim == 3 else literal(value.tolist())})"
+        return _array(value)
     if isinstance(value, dict):
-        entries = [f"{literal(key)}: {literal(part)}" for key, part in value.items()]
-        return "{" + ", ".join(entries) + "}"
+        pairs = [f"{literal(key)}: {literal(part)}" for key, part in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' if len(value) == 1 else ''})"
+        if len(value) == 1:
+            return f"({literal(value[0])},)"
+        return f"({', '.join(map(literal, value))})"
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value).replace("inf", "np.inf").replace("nan", "np.nan")
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)  # for its double quotes
+    return repr(value)
+
+
+def _array(array: np.ndarray) -> str:
+    if not array.size:
+        return f"np.zeros({array.shape}, dtype=np.{array.dtype.name})"
+    if array.ndim == 3:
+        return f"np.array({_stacked(array)})"
+    return f"np.array({literal(array.tolist())})"
 
 
 def _stacked(array: np.ndarray) -> str:
@@ -32,5 +42,7 @@ def _stacked(array: np.ndarray) -> str:
     lines = []
     for matrix in array.tolist():
         text = literal(matrix)
-        lines.append(text if len(text) < WIDTH else text.replace("], ", "],\n     "))
-    return "[\n" + "".join(f"    {line},\n" for line in lines) + "]"
+        if len(text) >= WIDTH:
+            text = text.replace("], ", "],\n     ")
+        lines.append(f"    {text},\n")
+    return "[\n" + "".join(lines) + "]"

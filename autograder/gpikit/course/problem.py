@@ -17,13 +17,15 @@ from gpikit_assignments.coursekit.outcome import DTYPES, is_same
 from .files.problem_file import ProblemFile
 from .spec import Size
 
-LARGE = 50_000  # entries. An array of so many has a file of its own.
-MOST_IN_A_CODE = 1_000_000  # entries. A larger array enters a problem's code by its digest.
+LARGE = 50_000  # numbers. An array of so many has a file of its own.
+MOST_IN_A_CODE = 1_000_000  # numbers. A larger array enters a problem's code by its digest.
 NOT_NUMBERS = ("student", "issue", "code", "telltales", "about", "typed", "large")
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """The numbers that one student's experiments are set on, and their story."""
+
     numbers: dict[str, Any]  # as problem.py returned them
     about: str = ""  # the story, if the problem is an instructor's own
     kits_file: ProblemFile | None = None  # which knows more about such numbers
@@ -31,30 +33,36 @@ class Problem:
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        """The numbers as the notebook has them, where each list of numbers is an array."""
+        """Return the numbers as the notebook has them, where each list of numbers is an array."""
         return {f"my_{key}": _with_arrays(value) for key, value in self.numbers.items()}
 
     @property
     def telling(self) -> tuple[str, ...]:
-        """The variables that tell it from all others."""
-        keys = self.kits_file.namespace.get("TELLING", ()) if self.kits_file else ()
-        return tuple(f"my_{key}" for key in keys)
+        """Return the names of the variables that tell this problem from all others."""
+        if self.kits_file is None:
+            return ()
+        return tuple(f"my_{key}" for key in self.kits_file.namespace.get("TELLING", ()))
 
     @cached_property
     def size(self) -> Size:
-        has_size = self.kits_file and self.kits_file.has("size")
-        return self.kits_file.ask("size", self.numbers) if self.kits_file and has_size else {}
+        """Return its size in the words of course.toml, if it is a problem that has one."""
+        if self.kits_file is None or not self.kits_file.has("size"):
+            return {}
+        size: Size = self.kits_file.ask("size", self.numbers)
+        return size
 
     @property
     def story(self) -> str:
-        """What students are told of it, in Markdown."""
-        if self.kits_file and self.kits_file.has("adopt"):
+        """Return what students are told of it, in Markdown."""
+        if self.kits_file is None:
+            return self.about
+        if self.kits_file.has("adopt"):
             return str(self.kits_file.ask("story", self.numbers, self.about))
-        return self.about or (self.kits_file.story(self.numbers) if self.kits_file else "")
+        return self.about or self.kits_file.story(self.numbers)
 
     @cached_property
     def large(self) -> dict[str, str]:
-        """The digest of each large array, by its key."""
+        """Return the digest of each large array, by its key."""
         digests = {}
         for key in self.numbers:
             array = self.variables[f"my_{key}"]
@@ -73,7 +81,7 @@ class Problem:
 
     @cached_property
     def code(self) -> str:
-        """A name that comes from its numbers, and is printed in the notebook."""
+        """Return a name that comes from its numbers, and is printed in the notebook."""
         numbers = {}
         for key, value in self.numbers.items():
             is_huge = key in self.large and np.size(value) > MOST_IN_A_CODE
@@ -82,19 +90,34 @@ class Problem:
 
     @property
     def stored(self) -> dict[str, Any]:
-        """What its file holds. `typed` has the values whose types JSON would lose."""
-        numbers, typed = {}, {}
+        """Return what its file holds. `typed` has the values whose types JSON would lose."""
+        numbers: dict[str, Any] = {}
+        typed = {}
         for key, value in self.numbers.items():
-            numbers[key] = None if key in self.large else _as_json(value)
+            if key in self.large:
+                numbers[key] = None  # it keeps its place among the keys
+                continue
+            numbers[key] = _as_json(value)
             read_back = _with_arrays(json.loads(json.dumps(numbers[key])))
-            if key not in self.large and not self.is_flat and not is_same(value, read_back):
+            if not self.is_flat and not is_same(value, read_back):
                 typed[key] = encoded(value)
-        more = {"typed": typed, "large": self.large}
-        return self._laid_out(numbers) | {key: part for key, part in more.items() if part}
+        stored = self._laid_out(numbers)
+        if typed:
+            stored["typed"] = typed
+        if self.large:
+            stored["large"] = self.large
+        return stored
 
     def _laid_out(self, numbers: dict[str, Any]) -> dict[str, Any]:
-        about = {"about": self.about} if self.about else {}
-        return about | (numbers if self.is_flat else {"numbers": numbers})
+        """Return the story and these numbers as the problem's file arranges them."""
+        stored: dict[str, Any] = {}
+        if self.about:
+            stored["about"] = self.about
+        if self.is_flat:
+            stored.update(numbers)
+        else:
+            stored["numbers"] = numbers
+        return stored
 
 
 def numbers_in(
@@ -106,8 +129,11 @@ def numbers_in(
     else:
         written = stored["numbers"]
     numbers = {key: _with_arrays(value) for key, value in written.items()}
-    numbers |= {key: decoded(value) for key, value in stored.get("typed", {}).items()}
-    return numbers | {key: large_array(digest) for key, digest in stored.get("large", {}).items()}
+    for key, value in stored.get("typed", {}).items():
+        numbers[key] = decoded(value)
+    for key, digest in stored.get("large", {}).items():
+        numbers[key] = large_array(digest)
+    return numbers
 
 
 def _with_arrays(value: Any) -> Any:
@@ -122,15 +148,17 @@ def _with_arrays(value: Any) -> Any:
 
 
 def _as_json(value: Any) -> Any:
+    """Return plain data in the types that JSON has."""
+    value = _with_arrays(value)
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple):
-        array = _with_arrays(value)
-        return array.tolist() if isinstance(array, np.ndarray) else list(map(_as_json, value))
-    if isinstance(value, dict):
-        is_simple = not any(isinstance(key, tuple) for key in value)
-        return {k if is_simple else repr(k): _as_json(part) for k, part in value.items()}
-    return value
+        return [_as_json(part) for part in value]
+    if not isinstance(value, dict):
+        return value
+    if any(isinstance(key, tuple) for key in value):  # JSON has no such keys
+        return {repr(key): _as_json(part) for key, part in value.items()}
+    return {key: _as_json(part) for key, part in value.items()}
 
 
 def _packed(array: np.ndarray) -> bytes:
@@ -140,5 +168,6 @@ def _packed(array: np.ndarray) -> bytes:
     for row in array.reshape(-1, array.shape[-1]):
         which.append(places.setdefault(row.tobytes(), len(places)))
     rows = np.frombuffer(b"".join(places), array.dtype).reshape(len(places), -1)
-    np.savez_compressed(file := io.BytesIO(), rows=rows, which=np.reshape(which, array.shape[:-1]))
+    file = io.BytesIO()
+    np.savez_compressed(file, rows=rows, which=np.reshape(which, array.shape[:-1]))
     return file.getvalue()

@@ -1,4 +1,4 @@
-"""Edits to a written question that change only how it is marked. They count without a build."""
+"""Changes to a written question that change only how it is marked. They count without a build."""
 
 import ast
 import contextlib
@@ -10,16 +10,22 @@ from .assignment import Assignment
 from .files.written_file import WrittenFile, read_written
 
 
-def remarked_files(folder: Path, built: Assignment) -> dict[Path, WrittenFile]:
+def remarked_files(course_folder: Path, built: Assignment) -> dict[Path, WrittenFile]:
     """Return today's files that ask just what was built, whatever their rubric and points."""
     found = {}
     for question in built.questions:
-        path = folder / built.name / "questions" / f"{question.id}.md"
+        path = course_folder / built.name / "questions" / f"{question.id}.md"
         if question.kind != "written" or not path.is_file():
             continue
-        # One that cannot be read is reported as an edit that is not built.
+        # One that cannot be read is reported as a change that is not built.
         with contextlib.suppress(KitError):
-            file = read_written(path, question, not question.is_added, {}, built.given)
+            file = read_written(
+                path,
+                question,
+                replaces_the_kits=not question.is_added,
+                graded={},
+                given=built.given,
+            )
             if replace(file.question, points=question.points) == question:
                 found[path] = file
     return found
@@ -33,12 +39,15 @@ def works_alike(file: WrittenFile, built: Assignment) -> bool:
     return ast.dump(file.worked.tree) == ast.dump(theirs.tree)
 
 
-def with_todays_marking(folder: Path, built: Assignment) -> Assignment:
+def with_todays_rubrics(course_folder: Path, built: Assignment) -> Assignment:
     """Return the assignment with today's model answers, rubrics and points for written work."""
-    files = {file.question.id: file for file in remarked_files(folder, built).values()}
+    files = remarked_files(course_folder, built).values()
     if not files:
         return built
-    questions = [files[q.id].question if q.id in files else q for q in built.questions]
-    written = {**built.answers.written, **{id: file.written for id, file in files.items()}}
+    questions = {question.id: question for question in built.questions}
+    written = dict(built.answers.written)
+    for file in files:
+        questions[file.question.id] = file.question
+        written[file.question.id] = file.written
     answers = replace(built.answers, written=written)
-    return replace(built, questions=tuple(questions), answers=answers)
+    return replace(built, questions=tuple(questions.values()), answers=answers)

@@ -23,7 +23,7 @@ def rubric_items(rubric: str) -> tuple[Item, ...]:
 
     So an item keeps its ticks when it moves, or gets another weight.
     """
-    parts = ITEM_START.split(rubric)
+    parts = ITEM_START.split(rubric)  # any text before the list, then each share and its words
     items: dict[str, Item] = {}
     for percent, words in zip(parts[1::2], parts[2::2], strict=True):
         text = " ".join(words.split())

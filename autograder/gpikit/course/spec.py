@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 from .rubric import Item
 
 Size = Mapping[str, int]  # of a problem, by the name of a dimension
+QuestionKind = Literal["function", "experiment", "written"]  # a class is graded as a function
 
 # The most that a fault of each kind costs, as a share of its question.
 DEDUCTIONS = {"slip": 0.25, "rule": 0.5, "misunderstanding": 0.75, "unnamed": 0.5}
+# What each kind of fault is called in feedback.
 KINDS = {
     "slip": "a slip",
     "rule": "a missed rule",
@@ -24,8 +26,10 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Question:
+    """One question of an assignment, of any kind."""
+
     id: str
-    kind: Literal["function", "experiment", "written"]  # a class is graded as a function
+    kind: QuestionKind
     title: str
     points: float
     minutes: int  # the authors' estimate
@@ -41,6 +45,8 @@ class Question:
 
 
 class Dimension(NamedTuple):
+    """One measure of a problem's size, such as its states, and the values that it may have."""
+
     usual: int
     least: int
     most: int
@@ -59,4 +65,6 @@ class Defaults:
     def points_of(self, question: Question) -> float:
         """Return what the question is worth."""
         usual = self.points.get(question.id, self.other_points)
-        return question.points if question.is_added or usual is None else usual
+        if question.is_added or usual is None:
+            return question.points
+        return usual

@@ -31,7 +31,10 @@ def redraw(make: Callable[[], T], attempts: int = 10_000) -> T:
 
 
 class Draws:
-    """Built on `Random.random` alone: the one stream that Python promises never to change."""
+    """A stream of random numbers that depends on its seed alone.
+
+    It is built on `Random.random`, the one stream that Python promises never to change.
+    """
 
     def __init__(self, *seed: object) -> None:
         self.seed = "\0".join(map(str, seed))
@@ -49,10 +52,11 @@ class Draws:
         return np.random.default_rng([self.integer(0, 2**32 - 1) for _ in range(4)])
 
     def integer(self, low: int, high: int) -> int:
-        """Both ends are included."""
+        """Return an integer from `low` to `high`. Both ends are included."""
         return low + int(self.uniform() * (high - low + 1))
 
     def choice(self, options: Sequence[T]) -> T:
+        """Return one of the options."""
         return options[self.integer(0, len(options) - 1)]
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
@@ -60,16 +64,20 @@ class Draws:
         return sorted(items, key=lambda _: self.uniform())
 
     def uniforms(self, *shape: int) -> np.ndarray:
-        return np.array([self.uniform() for _ in range(int(np.prod(shape)))]).reshape(shape)
+        """Return an array of numbers that are at least 0, and less than 1."""
+        count = int(np.prod(shape))
+        return np.array([self.uniform() for _ in range(count)]).reshape(shape)
 
     def integers(self, low: int, high: int, *shape: int) -> np.ndarray:
+        """Return an array of integers from `low` to `high`. Both ends are included."""
         return np.asarray(low + np.floor(self.uniforms(*shape) * (high - low + 1)), np.int64)
 
     def decimals(self, low: int, high: int, *shape: int) -> np.ndarray:
-        """Numbers with two decimals, so that feedback can print them in full."""
+        """Return an array of numbers with two decimals, so that feedback can print them in full."""
         return np.asarray(self.integers(100 * low, 100 * high, *shape) / 100)
 
     def distributions(self, parts: int, *shape: int) -> np.ndarray:
-        """Rows that sum to 1, in multiples of 1 / parts."""
+        """Return an array whose rows sum to 1, in multiples of 1 / parts."""
+        # The gaps between sorted cuts of the range from 0 to `parts` add up to all of it.
         cuts = np.sort(self.integers(0, parts, *shape[:-1], shape[-1] - 1), axis=-1)
         return np.diff(cuts, axis=-1, prepend=0, append=parts) / parts

@@ -25,8 +25,10 @@ class Example:
         self, *arguments: Any, label: str = "", expected: Any = COMPUTED, letters: str = ""
     ) -> None:
         """`letters` are what the feedback prints the indices 0, 1, ... as."""
-        self.arguments, self.label = arguments, label
-        self.expected, self.letters = expected, letters
+        self.arguments = arguments
+        self.label = label
+        self.expected = expected
+        self.letters = letters
         self.ignored: tuple[str, ...] = ()
 
     def ignoring(self, *parts: str) -> "Example":

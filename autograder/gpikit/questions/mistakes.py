@@ -19,6 +19,8 @@ FUEL = 5000
 
 @dataclass(frozen=True)
 class Mistake:
+    """A catalogued mistake: the edits that make it, and the hint that a student gets for it."""
+
     id: str
     kind: MistakeKind
     hint: str

@@ -1,23 +1,18 @@
 """`gpikit build`: the handout and the staff's files, written only once they have been proved."""
 
-import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from ..common.errors import KitError
-from ..common.files import locked, write_whole, zipped
-from ..course.builds import Build, instructors_files
+from ..common.files import Files, locked, write_whole, zipped
+from ..course.builds import instructors_files
 from ..course.class_table import current_table, id_to_ask_for
 from ..course.drawing import objections, refuse_unfair
 from ..course.homework import Homework
 from ..course.keys import freeze
 from ..course.lesson import Lesson, notebook_bytes
-from ..course.loading import unused_files
 from ..course.problems import SHARED, Store, Variant, draw_variant
 from ..course.releases import record
 from ..grading.judge import Judge
-from ..submissions.notebook import read_work
 from .bundle import write_bundle
 from .completeness import (
     require_hidden_keys,
@@ -29,136 +24,103 @@ from .handout import in_a_folder, own_files, support_files, write_handout
 from .inherited import inherit_last_build
 from .leaks import LeakSearch
 from .libraries import require_libraries
+from .notes import on_the_course_folder, on_wrong_keys
 from .outputs import with_outputs
-from .starters import outdated_copies
-from .variants import stale_handouts
+from .proof import BLANK_FAILS, MODEL_PASSES, prove
+
+SOLUTION_FILE = "solution.ipynb"
 
 
 def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> list[str]:
-    """Returns notes for the instructor. `say` is told of each step."""
+    """Build the release, and return notes for the instructor. `say` is told of each step."""
     with locked(homework.folder):
         say("Making the problem and the checks")
         sources = instructors_files(homework.folder, homework.name)
-        shared, staff = draw_variant(homework, SHARED), homework.release / "staff"
-        store = _store(homework, shared)
-        _require_fair_variants(homework, store)
-        require_hidden_keys(homework)
-        require_own_variables(homework, shared.problem)
-        lesson = Lesson(homework, shared)
-        if lesson.has_problem and (table := current_table(store)):
-            # Read again, as it may now hold spare problems.
-            store, lesson = (
-                _store(homework, shared),
-                Lesson(homework, shared, table, id_to_ask_for(store)),
-            )
+        lesson, store = _shared_lesson(homework)
         files = support_files(lesson) | own_files(lesson, store)
-        blank, solution = lesson.filled({}), notebook_bytes(lesson.solved())
+        blank = lesson.filled({})
+        solution = notebook_bytes(lesson.solved())
         require_libraries(homework, lesson)
         require_linked_files(homework, blank, files)
+
         say("Grading the model answer and the blank, and running the solution")
-        # Only the staff's own code runs here, so building needs no confinement.
-        with ThreadPoolExecutor(1) as pool, Judge(homework, confined=False) as judge:
-            running = pool.submit(with_outputs, solution, files, staff / "solution.ipynb")
-            judge.store = store
-            _prove(judge, "model answer", solution, passes=True)
-            _prove(judge, "blank handout", notebook_bytes(blank), passes=False)
-            LeakSearch(homework).refuse_leaks(files)
-        try:
-            solution, errors = running.result()
-            require_no_missing_file(homework, errors)
-            notes = [f"In the solution's {error}" for error in errors]
-        except (RuntimeError, OSError) as error:
-            notes = [f"The solution has no outputs, as Jupyter could not run it: {error}"]
+        solution, notes = _prove_and_run(store, files, solution, notebook_bytes(blank))
+
         say("Writing the release")
         store.keep(store.shared)
         inherit_last_build(homework)
         record(homework.release, store.shared.code, blank)
-        notes += _on_wrong_keys(freeze(store, sources))
-        write_whole(staff / "solution.ipynb", solution)
+        frozen = freeze(store, sources)
+        notes += on_wrong_keys(frozen)
+        write_whole(store.staff / SOLUTION_FILE, solution)
         write_bundle(homework)
         archive = zipped(in_a_folder(homework, files))
-        if moved := write_handout(
-            homework.release / "handout", files, archive, staff / "set-aside"
-        ):
+        aside = store.staff / "set-aside"
+        moved = write_handout(homework.release / "handout", files, archive, aside)
+        if moved:
             notes.append(f"Someone had worked in the old handout folder. It is now {moved}.")
-        if stale := stale_handouts(homework, store, files):
-            command = f"gpikit variants {homework.name} --refresh"
-            notes.append(f"{stale} of the separate zips in variants/ are stale. Run `{command}`.")
-        for path in unused_files(homework.folder / homework.name):
-            notes.append(f"{path.relative_to(homework.folder)} is not used. Is it misnamed?")
-        notes += _outdated_problems(homework, store)
-        return [*notes, *outdated_copies(homework), *_unvaried(homework)]
+        notes += on_the_course_folder(homework, store, files)
+        return notes
 
 
-def _on_wrong_keys(build: Build) -> list[str]:
-    questions = sorted({id for wrong in build.wrong_keys for id in wrong.questions})
-    if not questions:
-        return []
-    return [
-        f"An earlier handout's public checks or given files lead to other results in "
-        f"{', '.join(questions)}. Students who have that handout keep the better of the two "
-        f"results. To count the new key alone, set new_key_only = {json.dumps(questions)} in "
-        "course.toml, and build again."
-    ]
+def _shared_lesson(homework: Homework) -> tuple[Lesson, Store]:
+    """Return the lesson of the ordinary handout, and the store of the problems that it may load."""
+    shared = draw_variant(homework, SHARED)
+    store = _store_with(homework, shared)
+    _require_fair_variants(homework, store)
+    require_hidden_keys(homework)
+    require_own_variables(homework, shared.problem)
+    lesson = Lesson(homework, shared)
+    table = current_table(store) if lesson.has_problem else ""
+    if not table:
+        return lesson, store
+    lesson = Lesson(homework, shared, table, asked=id_to_ask_for(store))
+    return lesson, _store_with(homework, shared)  # read again, as it may now hold spare problems
 
 
-def _store(homework: Homework, shared: Variant) -> Store:
+def _store_with(homework: Homework, shared: Variant) -> Store:
+    """Return the store with this build's shared problem in place of the last build's."""
     store = Store(homework)
     store.shared = shared
     return store
 
 
 def _require_fair_variants(homework: Homework, store: Store) -> None:
-    """An instructor's own problems were certified only for the experiments that were set then."""
-    own = [question.id for question in homework.of_kind("experiment") if question.is_added]
-    quoting = [q for q in homework.questions if q.file and q.id in homework.assignment.worked]
-    has_own_parts = own or quoting or homework.assignment.own_problem
-    for path in store.variant_files() if has_own_parts else ():
+    """Raise KitError if a question does not work on a problem that a student has already.
+
+    A problem was certified only for the experiments that were set when it was drawn.
+    """
+    added = homework.added_experiments
+    with_own_worked = []
+    for question in homework.questions:
+        if question.file and question.id in homework.assignment.worked:
+            with_own_worked.append(question.id)
+    if not (added or with_own_worked or homework.assignment.own_problem):
+        return  # the kit's problems suit all of the kit's questions
+    for path in store.variant_files():
         variant = store.read(path)
-        ids = homework.experiments if variant.problem.about else own
-        unfair = objections(homework, variant.problem, ids)
+        experiments = homework.experiments if variant.problem.about else added
+        unfair = objections(homework, variant.problem, experiments)
         refuse_unfair(homework, unfair, variant.student)
-        for question in quoting:
-            homework.worked(question.id, variant.problem)
+        for id in with_own_worked:
+            homework.worked(id, variant.problem)
 
 
-def _outdated_problems(homework: Homework, store: Store) -> Iterator[str]:
-    """Students may have begun on their problems, so those are replaced only on request."""
-    paths = store.variant_files()
-    for old in map(store.read, dict.fromkeys(paths[:1] + paths[-1:])):
-        if old.problem.about or homework.assignment.own_problem:
-            new = draw_variant(homework, old.student, old.issue)
-            if new.problem.code != old.problem.code:
-                yield (
-                    "problem.py has changed, but students with a variant KEEP THEIR OLD PROBLEM. "
-                    f"To replace it, run `gpikit variants {homework.name} --roster FILE --replace`."
-                )
-                return
-
-
-def _unvaried(homework: Homework) -> Iterator[str]:
-    for question in (q for q in homework.of_kind("function") if q.file):
-        pairs = [pair for pair in homework.siblings.items() if pair[0].question == question.id]
-        texts = [
-            [repr([case.arguments for case in check.cases]) for check in pair] for pair in pairs
-        ]
-        if all(public == hidden for public, hidden in texts):
-            yield f"The hidden cases of {question.id} are the public ones. Draw them from rng."
-
-
-def _prove(judge: Judge, what: str, notebook: bytes, passes: bool) -> None:
-    verdict = judge.grade(read_work(f"{what}.ipynb", notebook), repair=False)
-    for id, question in verdict.questions.items():
-        for check in question.checks:
-            if check.passed != passes:
-                file = judge.homework.question(id).file
-                hint = "Is its result the same on every call?" if file else ""
-                if re.search("ran out of", check.text + "".join(verdict.remarks)):
-                    hint = "Are the limits in course.toml too tight?"
-                require_no_missing_file(judge.homework, verdict.remarks)
-                raise KitError(
-                    f"{file + ': the' if file else 'The'} {what} "
-                    f"{'passes' if check.passed else 'fails'} a check of {id} ({check.title}), "
-                    f"so nothing was written. {hint}\n"
-                    + "\n".join([check.text, *verdict.remarks[:2]]).strip()
-                )
+def _prove_and_run(
+    store: Store, files: Files, solution: bytes, blank: bytes
+) -> tuple[bytes, list[str]]:
+    """Prove the handout while Jupyter runs the solution. Return that with outputs, and notes."""
+    homework = store.homework
+    # Only the staff's own code runs here, so building needs no confinement.
+    with ThreadPoolExecutor(1) as pool, Judge(homework, confined=False) as judge:
+        running = pool.submit(with_outputs, solution, files, store.staff / SOLUTION_FILE)
+        judge.store = store
+        prove(judge, MODEL_PASSES, solution)
+        prove(judge, BLANK_FAILS, blank)
+        LeakSearch(homework).refuse_leaks(files)
+    try:
+        solution, errors = running.result()
+    except (RuntimeError, OSError) as error:
+        return solution, [f"The solution has no outputs, as Jupyter could not run it: {error}"]
+    require_no_missing_file(homework, errors)
+    return solution, [f"In the solution's {error}" for error in errors]

@@ -8,29 +8,21 @@ from ..course.builds import edition_folder, read_build, record_paths
 from ..course.files.given import GIVEN
 from ..course.homework import Homework
 from ..course.problems import Store
-from ..course.settings import COURSE_FILE
+from ..course.schema import COURSE_FILE
 from ..sandbox.readable import kit_folders
 
 BUNDLE = "files/gpikit_bundle"  # `otter grade` copies little but files/
 ASSIGNMENT_FILE = "assignment.txt"
 
 
-def _frozen_files(homework: Homework) -> list[Path]:
-    """Return the newest build's record, and the editions that it grades with."""
-    paths = record_paths(homework.release)[-1:]
-    for record in list(paths):
-        for edition in read_build(record).editions:
-            folder = edition_folder(homework.release, edition)
-            paths += [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    return paths
-
-
-def _is_given(path: Path) -> bool:
-    return path.parent.name == GIVEN
-
-
 def write_bundle(homework: Homework) -> None:
     """Write staff/autograder.zip, with the keys of the newest build."""
+    files = _otters_files(homework) | _kits_files() | _course_files(homework)
+    write_whole(homework.release / "staff" / "autograder.zip", zipped(files))
+
+
+def _otters_files(homework: Homework) -> dict[str, bytes]:
+    """Return the files that Otter and Gradescope look for at the top of the zip."""
     scripts = (Path(__file__).parent / "bundle_files").glob("*.in")
     files = {path.stem: path.read_bytes() for path in scripts}
     config = {
@@ -38,14 +30,43 @@ def write_bundle(homework: Homework) -> None:
         "show_hidden": homework.hidden_visibility != "hidden",
     }
     files["otter_config.json"] = json.dumps(config, indent=1).encode()
-    more = homework.assignment.file("requirements.txt")
-    files["requirements.txt"] = more.read_bytes() if more else b"# See environment.yml.\n"
+    own = homework.assignment.file("requirements.txt")
+    files["requirements.txt"] = own.read_bytes() if own else b"# See environment.yml.\n"
     files["tests/README.txt"] = b"Otter needs this folder. The checks are made by gpikit's judge.\n"
+    return files
+
+
+def _kits_files() -> dict[str, bytes]:
+    """Return the kit's code and its assignments."""
+    files = {}
     for package in kit_folders():
         for path in package.rglob("*"):
-            if path.is_file() and (path.suffix in (".py", ".md", ".toml") or _is_given(path)):
-                files[f"{BUNDLE}/{path.relative_to(package.parent).as_posix()}"] = path.read_bytes()
-    for path in (homework.folder / COURSE_FILE, *Store(homework).files(), *_frozen_files(homework)):
-        files[f"{BUNDLE}/course/{path.relative_to(homework.folder).as_posix()}"] = path.read_bytes()
+            is_needed = path.suffix in (".py", ".md", ".toml") or path.parent.name == GIVEN
+            if is_needed and path.is_file():
+                name = path.relative_to(package.parent).as_posix()
+                files[f"{BUNDLE}/{name}"] = path.read_bytes()
+    return files
+
+
+def _course_files(homework: Homework) -> dict[str, bytes]:
+    """Return as much of the course folder as grading this assignment needs."""
+    paths = [homework.folder / COURSE_FILE, *Store(homework).files(), *_frozen_files(homework)]
+    files = {}
+    for path in paths:
+        name = path.relative_to(homework.folder).as_posix()
+        files[f"{BUNDLE}/course/{name}"] = path.read_bytes()
     files[f"{BUNDLE}/course/{ASSIGNMENT_FILE}"] = homework.name.encode()
-    write_whole(homework.release / "staff" / "autograder.zip", zipped(files))
+    return files
+
+
+def _frozen_files(homework: Homework) -> list[Path]:
+    """Return the newest build's record, and the editions that it grades with."""
+    records = record_paths(homework.release)
+    if not records:
+        return []
+    newest = records[-1]
+    paths = [newest]
+    for edition in read_build(newest).editions:
+        folder = edition_folder(homework.release, edition)
+        paths += [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    return paths

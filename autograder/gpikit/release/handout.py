@@ -1,84 +1,107 @@
-"""Everything that a student gets."""
+"""The files that a student gets, and writing them as a folder and as a zip."""
 
-import hashlib
-import itertools
 import json
-import re
 import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from gpikit_assignments import coursekit
-from gpikit_assignments.coursekit.cases import Case, Check
 from gpikit_assignments.coursekit.codec import encoded
 from gpikit_assignments.coursekit.local import FORM_ONLY
 from gpikit_assignments.coursekit.problems import PROBLEMS
-from gpikit_assignments.coursekit.written import Cell, sections
 
 from ..common.errors import KitError
 from ..common.files import MB, Files, write_tree, write_whole
 from ..course.homework import Homework
-from ..course.known_mistakes import forms_of
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.problems import Store, Variant
-from ..submissions.written import heading_of
+from .filling import filled_file
+from .public_data import public_data
 
 TEMPLATES = Path(__file__).parent / "handout_files"
 CACHES = {"__pycache__", ".pytest_cache", ".DS_Store"}
 MOST_BYTES = 200 * MB  # of the problems in one handout
 PROBLEM_FILES = f"coursekit/{PROBLEMS.name}/"
+PUBLIC_DATA_FILE = "coursekit/checks.json"
 
 
 def support_files(lesson: Lesson) -> dict[str, bytes]:
-    """They are the same for all problems of one size."""
-    homework, problem, blank = lesson.homework, lesson.variant.problem, lesson.filled({})
-    library = Path(coursekit.__file__).parent.glob("*.py")
+    """Return the files beside the notebook. They are the same for all problems of one size."""
+    homework = lesson.homework
     files = dict(homework.assignment.given.files)
-    files |= {f"coursekit/{path.name}": path.read_bytes() for path in library}
-    if figures := homework.assignment.file("figures.py"):
-        files["coursekit/figures.py"] = figures.read_bytes().replace(
-            b"from ..coursekit.", b"from ."
-        )
-    checks = [*homework.function_checks, *homework.experiment_checks(problem)]
-    files["coursekit/checks.json"] = _public_data(
-        homework, [c for c in checks if not c.hidden], blank
-    )
+    files |= _library_files(homework)
+    files[PUBLIC_DATA_FILE] = public_data(lesson)
+    files |= _files_from_templates(homework)
+    return files
+
+
+def _library_files(homework: Homework) -> dict[str, bytes]:
+    """Return the package coursekit, with the assignment's figures as one of its modules."""
+    files = {}
+    for path in Path(coursekit.__file__).parent.glob("*.py"):
+        files[f"coursekit/{path.name}"] = path.read_bytes()
+    figures = homework.assignment.file("figures.py")
+    if figures:
+        source = figures.read_bytes()
+        files["coursekit/figures.py"] = source.replace(b"from ..coursekit.", b"from .")
+    return files
+
+
+def _files_from_templates(homework: Homework) -> dict[str, bytes]:
+    files = {}
+    notebook = f"{homework.name}.ipynb"
+    title = homework.assignment.title
     for name in ("README.md", "pytest.ini", "requirements.txt", "test_notebook.py"):
-        files[name] = _filled(
-            name, NOTEBOOK=f"{homework.name}.ipynb", TITLE=homework.assignment.title
-        )
-    if more := homework.assignment.file("requirements.txt"):
-        files["requirements.txt"] += more.read_bytes()
+        files[name] = filled_file(TEMPLATES / f"{name}.in", notebook=notebook, title=title)
+    own_requirements = homework.assignment.file("requirements.txt")
+    if own_requirements:
+        files["requirements.txt"] += own_requirements.read_bytes()
     for question in homework.autograded:
-        passed = repr(FORM_ONLY if question.kind == "experiment" else None)
-        files[f"tests/{question.id}.py"] = _filled(
-            "otter_test.py", QUESTION=question.id, PASSED=passed
+        message = FORM_ONLY if question.kind == "experiment" else None
+        files[f"tests/{question.id}.py"] = filled_file(
+            TEMPLATES / "otter_test.py.in", question=question.id, passed=repr(message)
         )
     return files
 
 
 def own_files(lesson: Lesson, store: Store) -> dict[str, bytes]:
-    """The notebook, and the problems that it may load. An earlier one may load from any table."""
+    """Return the notebook, and the problems that it may load."""
     files = {f"{lesson.homework.name}.ipynb": notebook_bytes(lesson.filled({}))}
-    variants = [] if lesson.inline or not lesson.has_problem else [lesson.variant]
-    codes: set[str] = set()
-    for key, table in store.tables.items() if lesson.table else ():
-        files[f"{PROBLEM_FILES}{key}.json"] = json.dumps(table | {"asked": lesson.asked}).encode()
-        codes |= {table["shared"], *table["spares"], *table["students"].values()}
-    for variant in itertools.chain(variants, filter(None, map(store.by_code, sorted(codes)))):
+    if lesson.table:
+        # A notebook from an earlier handout may load from any table, so all of them go in.
+        for key, table in store.tables.items():
+            stored = table | {"asked": lesson.asked}
+            files[f"{PROBLEM_FILES}{key}.json"] = json.dumps(stored).encode()
+    for variant in _variants_to_load(lesson, store):
         _add_problem(files, variant, store)
         if sum(map(len, files.values())) > MOST_BYTES:
             raise KitError(
-                f"The class's problems come to over {MOST_BYTES // MB} MB, which "
-                f"is too much to hand "
-                "out. Let problem.py return a few numbers, and a module in given/ build the model."
+                f"The class's problems come to over {MOST_BYTES // MB} MB, which is too much to "
+                "hand out. Let problem.py return a few numbers, and a module in given/ build the "
+                "model."
             )
     return files
 
 
+def _variants_to_load(lesson: Lesson, store: Store) -> Iterator[Variant]:
+    """Yield the variants that the notebook may load, one at a time, as each may be large."""
+    if lesson.has_problem and not lesson.inline:
+        yield lesson.variant
+    if not lesson.table:
+        return
+    codes = set()
+    for table in store.tables.values():
+        codes.add(table["shared"])
+        codes.update(table["spares"], table["students"].values())
+    for code in sorted(codes):
+        variant = store.by_code(code)
+        if variant:
+            yield variant
+
+
 def _add_problem(files: dict[str, bytes], variant: Variant, store: Store) -> None:
+    """Add a problem's file, and those of its large arrays that no other problem has added."""
     problem = variant.problem
     large = {f"my_{key}": digest for key, digest in problem.large.items()}
     small = {name: value for name, value in problem.variables.items() if name not in large}
@@ -92,61 +115,17 @@ def _add_problem(files: dict[str, bytes], variant: Variant, store: Store) -> Non
 
 
 def in_a_folder(homework: Homework, files: Files) -> Files:
-    """So that two handouts can be unzipped in one place."""
+    """Return the files under the assignment's name, so that two handouts can share a place."""
     return {f"{homework.name}/{name}": data for name, data in files.items()}
 
 
-def _filled(template: str, **values: str) -> bytes:
-    text = (TEMPLATES / f"{template}.in").read_text("utf-8")
-    return re.sub("@([A-Z]+)@", lambda match: values[match[1]], text).encode()
-
-
-def _public_data(homework: Homework, public: Sequence[Check], blank: list[Cell]) -> bytes:
-    questions = {}
-    for question in homework.autograded:
-        checks = [check for check in public if check.question == question.id]
-        cases = [case for check in checks for case in check.cases]
-        uses = question.uses if question.kind == "function" else ()
-        questions[question.id] = {
-            "checks": checks,
-            "uses": uses,
-            **_suspects(homework, question.id, cases),
-        }
-    written = {question.id: list[str]() for question in homework.of_kind("written")}
-    for id, cell in sections(blank, heading_of(homework)):
-        written.get(id, []).extend(line.strip() for line in cell["source"].splitlines())
-    data: dict[str, Any] = {
-        "questions": questions,
-        "written": written,
-        "limits": homework.limits._asdict(),
-    }
-    given = homework.assignment.given.files
-    data["given"] = {name: hashlib.sha256(own).hexdigest() for name, own in given.items()}
-    return json.dumps(encoded(data), separators=(",", ":")).encode()
-
-
-def _suspects(homework: Homework, question: str, cases: list[Case]) -> dict[str, Any]:
-    """What each known mistake gives on each public case, and none of its source."""
-    sketches: dict[tuple[str, tuple[float, ...]], int] = {}
-    suspects = []
-    for form in forms_of(homework.answers, question):
-        made = [form.sketch(case) for case in cases if form.mistake.sign in ("outputs", "verdicts")]
-        keys = [(str(s.kind), tuple(float(f"{n:.11g}") for n in s.numbers)) for s in made]
-        indices = [sketches.setdefault(key, len(sketches)) for key in keys]
-        suspects.append([*form.suspect[:3], indices])
-    return {"suspects": suspects, "sketches": list(sketches)}
-
-
 def write_handout(folder: Path, files: Files, archive: bytes, aside: Path) -> Path | None:
-    """Write the folder and its zip. If someone has worked in the old folder, it moves under
-    `aside`, and its new place is returned."""
-    zip_path, moved = folder.with_name(f"{folder.name}.zip"), None
-    if folder.exists():
-        if _is_as_zipped(folder, zip_path):
-            shutil.rmtree(folder)
-        else:
-            aside.mkdir(parents=True, exist_ok=True)
-            moved = folder.rename(aside / f"{len(list(aside.iterdir())) + 1}-{folder.name}")
+    """Write the folder and its zip.
+
+    If someone has worked in the old folder, it moves under `aside`, and its new place is returned.
+    """
+    zip_path = folder.with_name(f"{folder.name}.zip")
+    moved = _clear_away(folder, zip_path, aside)
     write_whole(zip_path, archive)
     # A folder that a full disk has cut short must not pass for a handout, or for someone's work.
     draft = folder.with_name(f".{folder.name}.part")
@@ -156,16 +135,33 @@ def write_handout(folder: Path, files: Files, archive: bytes, aside: Path) -> Pa
     return moved
 
 
+def _clear_away(folder: Path, zip_path: Path, aside: Path) -> Path | None:
+    """Delete an old handout folder, or move it aside and return where if it was worked in."""
+    if not folder.exists():
+        return None
+    if _is_as_zipped(folder, zip_path):
+        shutil.rmtree(folder)
+        return None
+    aside.mkdir(parents=True, exist_ok=True)
+    number = len(list(aside.iterdir())) + 1
+    return folder.rename(aside / f"{number}-{folder.name}")
+
+
 def _is_as_zipped(folder: Path, zip_path: Path) -> bool:
-    files = [p for p in folder.rglob("*") if p.is_file() and not CACHES & set(p.parts)]
+    """Return whether the zip has every file of the folder, with the same contents."""
+    paths = [path for path in folder.rglob("*") if path.is_file() and CACHES.isdisjoint(path.parts)]
     try:
         with zipfile.ZipFile(zip_path) as archive:
-            # A handout of format 1 has no top folder.
-            tops = {name.partition("/")[0] for name in archive.namelist()}
-            top = f"{tops.pop()}/" if len(tops) == 1 else ""
-            return all(
-                archive.read(top + p.relative_to(folder).as_posix()) == p.read_bytes()
-                for p in files
-            )
+            top = _top_folder(archive)
+            for path in paths:
+                if archive.read(top + path.relative_to(folder).as_posix()) != path.read_bytes():
+                    return False
     except (OSError, KeyError, zipfile.BadZipFile):
         return False
+    return True
+
+
+def _top_folder(archive: zipfile.ZipFile) -> str:
+    """Return the folder that all entries lie in, with its slash. A handout of format 1 has none."""
+    tops = {name.partition("/")[0] for name in archive.namelist()}
+    return f"{tops.pop()}/" if len(tops) == 1 else ""

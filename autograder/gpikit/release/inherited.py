@@ -24,7 +24,8 @@ def inherit_last_build(homework: Homework) -> None:
     if newest_build(homework.release):
         return
     with tempfile.TemporaryDirectory() as folder:
-        if old := _in_the_zip(homework, Path(folder)):
+        old = _in_the_zip(homework, Path(folder))
+        if old:
             files = instructors_files(Path(folder), homework.name)
             freeze(Store(replace(old, folder=homework.folder)), files, inherited=True)
 

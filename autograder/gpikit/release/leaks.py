@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.codec import encoded
@@ -12,67 +13,112 @@ from ..common.errors import KitError
 from ..common.files import Files
 from ..course.homework import Homework
 from ..course.loading import KIT
+from ..course.spec import Question
 from .handout import PROBLEM_FILES
 
 TELLING = 30  # characters; shorter lines, such as `return V`, could be anybody's
+SHORTEST_SECRET = 12  # characters; a secret as short as a word would turn up by chance
+
+
+class Needle(NamedTuple):
+    """A text that no file of a handout may hold."""
+
+    description: str
+    text: str  # squeezed
+
+
+class LeakSearch:
+    """A search for one homework's secret, model answers and hidden cases."""
+
+    def __init__(self, homework: Homework) -> None:
+        self.hidden_cases = list(_hidden_cases(homework))
+        self.needles = []
+        if len(homework.secret) >= SHORTEST_SECRET:
+            self.needles.append(Needle("the secret", _squeezed(homework.secret)))
+        for question in homework.assignment.questions:
+            self.needles += _answer_lines(homework, question)
+
+    def refuse_leaks(self, files: Files) -> None:
+        """Raise KitError if one of these files holds something that students must not get."""
+        for name, data in files.items():
+            if name.startswith(PROBLEM_FILES):
+                continue  # numbers, and a story that the notebook would hold otherwise
+            text = _searchable(name, data)
+            needles = list(self.needles)
+            holds_cases = '{"dict":' in text
+            if holds_cases:
+                needles += self.hidden_cases
+            for needle in needles:
+                if needle.text in text:
+                    raise KitError(
+                        f"The handout's {name} holds {needle.description}. Nothing was written."
+                    )
 
 
 def _squeezed(text: str) -> str:
+    """Return the text without the white space and the annotation in which copies may differ."""
     return re.sub(r"\s|: np\.ndarray", "", text)
+
+
+def _searchable(name: str, data: bytes) -> str:
+    """Return a file's squeezed text. A notebook's cells follow it, without JSON's escapes."""
+    text = data.decode(errors="replace")
+    if name.endswith(".ipynb"):
+        cells = json.loads(text)["cells"]
+        for cell in cells:
+            text += "".join(cell["source"])
+    return _squeezed(text)
 
 
 @functools.cache
 def _kits_text() -> str:
-    """What students get anyway. A line of an instructor's answer may be like one of these."""
-    paths = [*KIT.glob("coursekit/*.py"), *KIT.glob("*/figures.py"), *KIT.glob("*/lesson.md")]
-    return _squeezed("".join(path.read_text("utf-8") for path in [*paths, KIT / "parts.md"]))
+    """Return what students get anyway. A line of an instructor's answer may be like one of it."""
+    texts = []
+    for pattern in ("coursekit/*.py", "*/figures.py", "*/lesson.md", "parts.md"):
+        texts += [path.read_text("utf-8") for path in KIT.glob(pattern)]
+    return _squeezed("".join(texts))
 
 
-def _answer_lines(homework: Homework) -> Iterator[tuple[str, str]]:
-    answers = homework.answers
-    for question in homework.assignment.questions:
-        if question.kind == "written":
-            # A formula on a line of its own may well be the lesson's too.
-            text = re.sub(r"(?ms)^\$\$.*?\$\$", "", "\n".join(answers.written[question.id]))
-        elif question.stub:  # whose signature may be laid out otherwise
-            public = rf"(?ms)^(def {question.id}|    def \w+)\(.*?:$|^(import|from) [^\n]*"
-            text = re.sub(public, "", answers.code(question.id))
-        else:
-            text = answers.code(question.id)
-        given = _squeezed(question.stub)
-        for line in text.splitlines():
-            is_long = len(needle := _squeezed(line)) >= TELLING
-            if is_long and needle not in given and not (question.file and needle in _kits_text()):
-                yield f"the answer to {question.id} ({line.strip()[:50]})", needle
+def _answer_lines(homework: Homework, question: Question) -> Iterator[Needle]:
+    """Yield the lines of a model answer that would give it away."""
+    stub = _squeezed(question.stub)
+    for line in _private_text(homework, question).splitlines():
+        text = _squeezed(line)
+        if len(text) < TELLING or text in stub:
+            continue
+        if question.file and text in _kits_text():
+            continue
+        yield Needle(f"the answer to {question.id} ({line.strip()[:50]})", text)
+
+
+def _private_text(homework: Homework, question: Question) -> str:
+    """Return a model answer without the parts that the handout may rightly have too."""
+    if question.kind == "written":
+        answer_and_rubric = "\n".join(homework.answers.written[question.id])
+        # A formula on a line of its own may well be the lesson's too.
+        return re.sub(r"(?ms)^\$\$.*?\$\$", "", answer_and_rubric)
+    code = homework.answers.code(question.id)
+    if not question.stub:
+        return code
+    # The stub has these too, though it may lay them out otherwise.
+    signatures_and_imports = rf"(?ms)^(def {question.id}|    def \w+)\(.*?:$|^(import|from) [^\n]*"
+    return re.sub(signatures_and_imports, "", code)
+
+
+def _hidden_cases(homework: Homework) -> Iterator[Needle]:
+    """Yield the arguments of each hidden case that is not a public one too."""
+    public = set()
+    hidden = {}  # the name of the function, by the arguments
+    for check in homework.function_checks:
+        for case in check.cases:
+            if check.hidden:
+                hidden[_arguments(case)] = case.name
+            else:
+                public.add(_arguments(case))
+    for arguments, function in hidden.items():
+        if arguments not in public:
+            yield Needle(f"a hidden case of {function}", arguments)
 
 
 def _arguments(case: Case) -> str:
     return _squeezed(json.dumps(encoded(case.arguments)))
-
-
-class LeakSearch:
-    def __init__(self, homework: Homework) -> None:
-        cases = [(check.hidden, case) for check in homework.function_checks for case in check.cases]
-        public = {_arguments(case) for hidden, case in cases if not hidden}
-        hidden_only = {_arguments(case): case.name for hidden, case in cases if hidden}
-        self.answers = list(_answer_lines(homework))
-        self.hidden = [
-            (f"a hidden case of {q}", text) for text, q in hidden_only.items() if text not in public
-        ]
-        # A secret as short as a word would turn up by chance.
-        self.secret = [("the secret", _squeezed(homework.secret))] * (len(homework.secret) >= 12)
-
-    def refuse_leaks(self, files: Files) -> None:
-        for name, data in files.items():
-            if name.startswith(PROBLEM_FILES):
-                continue  # numbers, and a story that the notebook would hold otherwise
-            text = data.decode(errors="replace")
-            if name.endswith(".ipynb"):
-                text += "".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
-            text = _squeezed(text)
-            needles = self.secret + self.answers
-            if '{"dict":' in text:  # it holds cases
-                needles += self.hidden
-            for what, needle in needles:
-                if needle in text:
-                    raise KitError(f"The handout's {name} holds {what}. Nothing was written.")

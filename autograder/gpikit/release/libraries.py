@@ -1,13 +1,13 @@
 """Refusing a build that imports a library which students or the autograder would not have."""
 
 import ast
-import contextlib
 import functools
 import importlib.metadata
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
@@ -15,31 +15,55 @@ from ..course.homework import Homework
 from ..course.lesson import Lesson
 from ..grading.repair.definitions import parsed
 
-HERE = Path(__file__).parent
+FOR_STUDENTS = Path(__file__).parent / "handout_files/requirements.txt.in"
+FOR_GRADING = Path(__file__).parent / "bundle_files/environment.yml.in"
+# The package at the start of a line. One pattern serves both lists, so no YAML is parsed.
 REQUIREMENT = re.compile(r"(?m)^[ -]*([A-Za-z0-9][\w.-]*)")
 ALWAYS = {*sys.stdlib_module_names, "coursekit", "google", "numpy", "matplotlib", "IPython"}
 
 
+class Code(NamedTuple):
+    """Some statements that grading runs."""
+
+    path: Path
+    statements: list[ast.stmt]
+    is_public: bool  # students run them too
+
+
 def require_libraries(homework: Homework, lesson: Lesson) -> None:
     """Raise KitError for the first import that would fail there."""
+    for code in _code(homework, lesson):
+        for module, line in _imports(code.statements):
+            why = _why_it_would_fail(homework, module, code.is_public)
+            if why:
+                has_line_numbers = code.path.suffix == ".py"
+                raise complaint(code.path, line if has_line_numbers else None, why)
+
+
+def _why_it_would_fail(homework: Homework, module: str, is_public: bool) -> str:
+    """Return who would lack this module and what to do about it, or nothing if nobody would."""
     assignment = homework.assignment
-    own = assignment.file("requirements.txt")
-    listed = own.read_text("utf-8-sig") if own else ""
-    for_students = (HERE / "handout_files/requirements.txt.in").read_text("utf-8") + listed
-    for_grading = (HERE / "bundle_files/environment.yml.in").read_text("utf-8") + listed
-    for path, tree, is_public in _code(homework, lesson):
-        for module, line in _imports(tree):
-            is_the_kits = module.startswith("gpikit") and not is_public
-            if module in ALWAYS or module in assignment.given.packages or is_the_kits:
-                continue
-            line = line if path.suffix == ".py" else 0
-            if any((folder / f"{module}.py").exists() for folder in assignment.folders):
-                why = f"it imports {module}.py, which students would lack"
-                raise complaint(path, line, f"{why}. Move that into {homework.name}/{GIVEN}/")
-            if not _is_installed_by(module, for_grading):
-                raise complaint(path, line, _lacking(homework, module, "the autograder"))
-            if is_public and not _is_installed_by(module, for_students):
-                raise complaint(path, line, _lacking(homework, module, "students"))
+    if module in ALWAYS or module in assignment.given.packages:
+        return ""
+    if module.startswith("gpikit") and not is_public:
+        return ""
+    if any((folder / f"{module}.py").exists() for folder in assignment.folders):
+        why = f"it imports {module}.py, which students would lack"
+        return f"{why}. Move that into {homework.name}/{GIVEN}/"
+    if not _is_installed_by(module, _requirements(homework, FOR_GRADING)):
+        return _lacking(homework, module, "the autograder")
+    if is_public and not _is_installed_by(module, _requirements(homework, FOR_STUDENTS)):
+        return _lacking(homework, module, "students")
+    return ""
+
+
+def _requirements(homework: Homework, kits_list: Path) -> str:
+    """Return one of the kit's lists of packages, followed by the assignment's own."""
+    text = kits_list.read_text("utf-8")
+    own = homework.assignment.file("requirements.txt")
+    if own:
+        text += own.read_text("utf-8-sig")
+    return text
 
 
 def _lacking(homework: Homework, module: str, who: str) -> str:
@@ -50,25 +74,26 @@ def _lacking(homework: Homework, module: str, who: str) -> str:
     return f"it imports {module}, which {who} would lack. {advice}"
 
 
-def _code(homework: Homework, lesson: Lesson) -> Iterator[tuple[Path, list[ast.stmt], bool]]:
-    """Yield all code that grading runs, with its file, and whether students run it too."""
+def _code(homework: Homework, lesson: Lesson) -> Iterator[Code]:
+    """Yield all the code that grading runs."""
     assignment = homework.assignment
     files = [*assignment.own_functions.values(), *assignment.experiments.values()]
     for file in files:
         if not file.is_the_kits:
-            yield file.path, file.source.tree.body, False
+            yield Code(file.path, file.source.tree.body, is_public=False)
     for file in assignment.own_functions.values():
         for source in (file.code, file.shipped("call"), file.shipped("objection")):
-            yield file.path.with_suffix(".py"), _unnumbered(parsed(source)), True
+            yield Code(file.path.with_suffix(".py"), _unnumbered(parsed(source)), is_public=True)
     for worked in assignment.worked.values():
-        yield worked.path, worked.tree.body, False
+        yield Code(worked.path, worked.tree.body, is_public=False)
     for name, path in assignment.given.paths.items():
         if name.endswith(".py"):
-            yield path, parsed(path.read_text("utf-8-sig", errors="replace")), True
-    path = assignment.file("lesson.md") or assignment.folders[-1]
+            source = path.read_text("utf-8-sig", errors="replace")
+            yield Code(path, parsed(source), is_public=True)
+    lesson_path = assignment.file("lesson.md") or assignment.folders[-1]
     for cell in lesson.solved():
         if cell["cell_type"] == "code":
-            yield path, parsed(cell["source"]), True
+            yield Code(lesson_path, parsed(cell["source"]), is_public=True)
 
 
 def _unnumbered(statements: list[ast.stmt]) -> list[ast.stmt]:
@@ -88,7 +113,9 @@ def _imports(statements: Iterable[ast.AST]) -> Iterator[tuple[str, int]]:
                 yield alias.name.partition(".")[0], node.lineno
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0], node.lineno
-        elif not (isinstance(node, ast.Try) and node.handlers):
+        elif isinstance(node, ast.Try) and node.handlers:
+            continue  # the code is ready for these imports to fail
+        else:
             yield from _imports(ast.iter_child_nodes(node))
 
 
@@ -107,10 +134,21 @@ def _is_installed_by(module: str, requirements: str) -> bool:
     names = [_normal(name) for name in REQUIREMENT.findall(requirements)]
     if _normal(module) in names:
         return True
-    for name in names:
-        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-            for requirement in importlib.metadata.requires(name) or []:
-                needed = _normal(REQUIREMENT.findall(requirement)[0])
-                if "extra" not in requirement.partition(";")[2] and needed not in names:
-                    names.append(needed)
-    return any(_normal(package) in names for package in _distributions().get(module, []))
+    for name in names:  # the list grows, until it has all that its packages need
+        for needed in _needed_by(name):
+            if needed not in names:
+                names.append(needed)
+    providers = _distributions().get(module, [])
+    return any(_normal(package) in names for package in providers)
+
+
+def _needed_by(package: str) -> Iterator[str]:
+    """Yield the packages that this one always needs, if it is installed here."""
+    try:
+        requirements = importlib.metadata.requires(package) or []
+    except importlib.metadata.PackageNotFoundError:
+        return
+    for requirement in requirements:
+        _, _, condition = requirement.partition(";")
+        if "extra" not in condition:
+            yield _normal(REQUIREMENT.findall(requirement)[0])

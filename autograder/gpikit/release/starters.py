@@ -8,24 +8,26 @@ from pathlib import Path
 from ..common.errors import KitError
 from ..common.files import write_tree
 from ..course.homework import Homework
-from ..course.loading import NAME, assignment_names, built_in, built_in_names, question_files
+from ..course.layout import question_files
+from ..course.loading import NAME, assignment_names, built_in, built_in_names
+from .filling import filled_file
 
 TEMPLATES = Path(__file__).parent / "starter_files"
 STAMP = re.compile(r"<# Copied from the kit's lesson (\w+)\.")
+POINTS_OR_ORDER = re.compile(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n")
 
 
 def start_assignment(course_folder: Path, name: str) -> list[Path]:
+    """Write the files of a small example assignment, and return their paths."""
     if not NAME.fullmatch(name):
         raise KitError(f'"{name}" cannot name an assignment. Try one such as homework-2.')
     if name in assignment_names(course_folder) or (course_folder / name).exists():
         raise KitError(f"There is an assignment or a folder {name} already.")
-    title = re.sub("[-_]+", " ", name).capitalize().encode()
-    files = {
-        path.relative_to(TEMPLATES).with_suffix("").as_posix(): path.read_bytes().replace(
-            b"@TITLE@", title
-        )
-        for path in sorted(TEMPLATES.rglob("*.in"))
-    }
+    title = re.sub("[-_]+", " ", name).capitalize()
+    files = {}
+    for template in sorted(TEMPLATES.rglob("*.in")):
+        file = template.relative_to(TEMPLATES).with_suffix("").as_posix()
+        files[file] = filled_file(template, title=title)
     write_tree(course_folder / name, files)
     return [course_folder / name / file for file in files]
 
@@ -35,37 +37,49 @@ def _digest(lesson: Path) -> str:
 
 
 def copy_text(course_folder: Path, name: str, question: str | None) -> Path:
-    """Copy the kit's lesson, or one of its questions, into the course folder."""
+    """Copy the kit's lesson, or one of its questions, into the course folder. Return the copy."""
     if name not in built_in_names():
         raise KitError(f"Only these have texts to copy: {', '.join(built_in_names())}.")
-    public, private = built_in(name).folders
-    original = public / "lesson.md"
-    if question:
-        paths = {path.stem: path for path in question_files(private)}
-        if question not in paths:
-            raise KitError(f"Choose a question from: {', '.join(paths)}.")
-        original = paths[question]
-    file = f"questions/{original.name}" if question else "lesson.md"
-    if (copy := course_folder / name / file).exists():
+    file, text = _question_to_copy(name, question) if question else _lesson_to_copy(name)
+    copy = course_folder / name / file
+    if copy.exists():
         raise KitError(f"{copy} is there already. To copy it again, move it away first.")
-    text = original.read_text("utf-8")
-    if question:
-        # Its points are set in course.toml, and it keeps its place.
-        text = re.sub(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n", "", text)
-    else:
-        text = f"<# Copied from the kit's lesson {_digest(original)}. Keep this line. #>\n{text}"
     write_tree(course_folder / name, {file: text.encode()})
     return copy
 
 
+def _question_to_copy(name: str, question: str) -> tuple[str, str]:
+    """Return the name and the text that a copy of one of the kit's questions gets."""
+    _, private = built_in(name).folders
+    paths = {path.stem: path for path in question_files(private)}
+    if question not in paths:
+        raise KitError(f"Choose a question from: {', '.join(paths)}.")
+    original = paths[question]
+    # Its points are set in course.toml, and it keeps its place.
+    return f"questions/{original.name}", POINTS_OR_ORDER.sub("", original.read_text("utf-8"))
+
+
+def _lesson_to_copy(name: str) -> tuple[str, str]:
+    """Return the name and the text that a copy of the kit's lesson gets."""
+    original = _kits_lesson(name)
+    stamp = f"<# Copied from the kit's lesson {_digest(original)}. Keep this line. #>"
+    return "lesson.md", f"{stamp}\n{original.read_text('utf-8')}"
+
+
+def _kits_lesson(name: str) -> Path:
+    public, _ = built_in(name).folders
+    return public / "lesson.md"
+
+
 def outdated_copies(homework: Homework) -> Iterator[str]:
-    if homework.name in built_in_names() and (own := homework.assignment.file("lesson.md")):
-        original, stamp = (
-            built_in(homework.name).folders[0] / "lesson.md",
-            STAMP.search(own.read_text("utf-8")),
+    """Yield a note if the kit's lesson has changed since the course copied it."""
+    own = homework.assignment.file("lesson.md")
+    if own is None or homework.name not in built_in_names():
+        return
+    original = _kits_lesson(homework.name)
+    stamp = STAMP.search(own.read_text("utf-8"))
+    if stamp and stamp[1] != _digest(original):
+        yield (
+            f"The kit's lesson has changed since {own} was copied. Compare it with {original}, "
+            f"and then put {_digest(original)} in its first line."
         )
-        if stamp and stamp[1] != _digest(original):
-            yield (
-                f"The kit's lesson has changed since {own} was copied. Compare it with {original}, "
-                f"and then put {_digest(original)} in its first line."
-            )

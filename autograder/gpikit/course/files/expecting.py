@@ -15,7 +15,7 @@ Path = tuple[object, ...]  # to a part of a result
 
 
 class NotPlainError(ValueError):
-    """Its argument is the name of a type."""
+    """A value is not plain data. The message is the name of its type."""
 
 
 def as_plain(value: Any) -> Any:
@@ -27,9 +27,13 @@ def as_plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return as_plain(value.item())
     if isinstance(value, np.ndarray):
-        return np.array(value) if value.dtype.kind in DTYPES else as_plain(value.tolist())
-    if isinstance(value, list | tuple | range):
-        return (tuple if isinstance(value, tuple) else list)(map(as_plain, value))
+        if value.dtype.kind in DTYPES:
+            return np.array(value)
+        return as_plain(value.tolist())
+    if isinstance(value, tuple):
+        return tuple(map(as_plain, value))
+    if isinstance(value, list | range):
+        return list(map(as_plain, value))
     if isinstance(value, Mapping):
         return {as_plain(key): as_plain(part) for key, part in value.items()}
     if hasattr(value, "__array__"):
@@ -46,14 +50,16 @@ def held_against(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {as_plain(key): held_against(part) for key, part in value.items()}
     if isinstance(value, tuple):
-        names = getattr(value, "_fields", [f"part {n + 1}" for n in range(len(value))])
+        numbered = [f"part {index + 1}" for index in range(len(value))]
+        names = getattr(value, "_fields", numbered)
         return Parts(zip(names, map(held_against, value), strict=True))
     if isinstance(value, list) and not _is_one_array(value):
         return [held_against(part) for part in value]
     value = as_plain(value)
     if isinstance(value, list) and not _is_one_array(value):
-        return held_against(value)
-    if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 2**63):
+        return held_against(value)  # it has only now become a list
+    is_too_long_for_numpy = isinstance(value, int) and abs(value) >= 2**63
+    if isinstance(value, str) or is_too_long_for_numpy:
         return value
     numbers = np.asarray(value)
     if np.isnan(numbers).any() or numbers.size > MOST_NUMBERS:
@@ -63,12 +69,18 @@ def held_against(value: Any) -> Any:
 
 def _is_one_array(items: list[Any]) -> bool:
     """Return whether a list can be compared as an array. A count beside a mean cannot."""
-    if any(isinstance(item, tuple) and len(set(map(type, item))) > 1 for item in items):
-        return False
+    for item in items:
+        if isinstance(item, tuple) and len(set(map(type, item))) > 1:
+            return False
     try:
         return np.asarray(items).dtype.kind in "bif"
     except ValueError:  # it is ragged
         return False
+
+
+def is_one_number(expected: Any) -> bool:
+    """Return whether what is expected is a single number."""
+    return isinstance(expected, np.ndarray) and expected.ndim == 0
 
 
 def arrays_in(expected: Any, path: Path = ()) -> Iterator[tuple[Path, np.ndarray]]:
@@ -86,10 +98,14 @@ def with_floats(expected: Any, paths: set[Path], path: Path = ()) -> Any:
     """
     if isinstance(expected, np.ndarray):
         return expected.astype(float) if path in paths else expected
-    parts = {key: with_floats(part, paths, (*path, step)) for step, key, part in _inside(expected)}
+    parts = {}
+    for step, key, part in _inside(expected):
+        parts[key] = with_floats(part, paths, (*path, step))
     if isinstance(expected, dict):
         return type(expected)(parts)
-    return list(parts.values()) if isinstance(expected, list) else expected
+    if isinstance(expected, list):
+        return list(parts.values())
+    return expected
 
 
 def _inside(expected: Any) -> Iterator[tuple[object, Any, Any]]:
@@ -98,7 +114,8 @@ def _inside(expected: Any) -> Iterator[tuple[object, Any, Any]]:
         return
     if isinstance(expected, dict):
         for key, part in expected.items():
-            yield key if isinstance(key, str) else None, key, part
+            step = key if isinstance(key, str) else None  # other keys differ from case to case
+            yield step, key, part
     elif isinstance(expected, list):
         for index, part in enumerate(expected):
             yield None, index, part
@@ -110,6 +127,5 @@ def ignoring(expected: Any, names: tuple[str, ...]) -> Any:
         raise ValueError(f"the result has no named parts {', '.join(names)} to ignore")
     parts = Parts(expected)
     for name in names:
-        is_a_number = isinstance(parts[name], np.ndarray) and not parts[name].ndim
-        parts[name] = Shape(()) if is_a_number else Acceptance()
+        parts[name] = Shape(()) if is_one_number(parts[name]) else Acceptance()
     return parts

@@ -14,7 +14,7 @@ from gpikit_assignments.coursekit.cases import Case, Check, Judged, Kind, Parts,
 from ...questions.examples import Answer
 from ..literals import literal
 from ..problem import Problem
-from .expecting import PLAIN, NotPlainError, as_plain, held_against
+from .expecting import PLAIN, NotPlainError, as_plain, held_against, is_one_number
 from .python_file import bound_by
 from .question_file import QuestionFile
 from .running import blaming
@@ -23,22 +23,29 @@ TOLERANCE = 1e-3  # wide enough for a number that was copied with three decimals
 
 
 class ExperimentFile(QuestionFile):
+    """The file of an experiment, whose function `answers` gives the value of each variable."""
+
     _variables: list[str] | None = None
 
     @property
     def solution(self) -> str:
-        """The model answer's cell, if the file has one."""
+        """Return the model answer's cell, if the file has one."""
         return textwrap.dedent(str(self.namespace.get("SOLUTION", ""))).strip()
 
     @property
     def code(self) -> list[ast.stmt]:
-        """The statements that can bear on a result, which leaves out the text and the points."""
-        about = {"TITLE", "POINTS", "MINUTES", "ORDER"}
-        return [s for s in self.source.tree.body[1:] if not bound_by(s) or bound_by(s) - about]
+        """Return the statements that can bear on a result, which leaves out text and points."""
+        statements = []
+        for statement in self.source.tree.body[1:]:  # the first is the question's text
+            names = bound_by(statement)
+            only_describes = names and names <= {"TITLE", "POINTS", "MINUTES", "ORDER"}
+            if not only_describes:
+                statements.append(statement)
+        return statements
 
     @property
     def is_telling(self) -> bool:
-        """Whether no classmate would hit its answers by chance."""
+        """Return whether no classmate would hit its answers by chance."""
         return bool(self.namespace.get("TELLING"))
 
     def variables(self, problem: Problem) -> list[str]:
@@ -51,21 +58,26 @@ class ExperimentFile(QuestionFile):
         """Return the model answer's cell for this problem."""
         if self.solution:
             return self.solution
-        answers = self._answers(problem).items()
-        return "\n".join(f"{name} = {literal(as_plain(a.value))}" for name, a in answers)
+        lines = []
+        for name, answer in self._answers(problem).items():
+            lines.append(f"{name} = {literal(as_plain(answer.value))}")
+        return "\n".join(lines)
 
     def certify(self, problem: Problem) -> None:
         """Raise UnfitError if right programs could disagree on this problem."""
         if "certify" in self.namespace:
             self._call("certify", problem)
-        if "certify" not in self.namespace or not self.is_the_kits:
-            self.checks(problem)
+            if self.is_the_kits:
+                return  # the kit's `certify` tests every condition
+        self.checks(problem)  # `answers` and `expected` may have conditions too
 
     def checks(self, problem: Problem) -> list[Check]:
         """Return a public check of each variable's form, and a hidden one of its value."""
-        answers, checks = self._answers(problem), []
-        has_expected = "expected" in self.source.definitions
-        references = self._call("expected", problem) if has_expected else {}
+        answers = self._answers(problem)
+        references = {}
+        if "expected" in self.source.definitions:
+            references = self._call("expected", problem)
+        checks = []
         with blaming(self.path, self.source.line_of("answers")):
             for name, answer in answers.items():
                 form = Case(f"the form of {name}", name, None, _form_of(answer))
@@ -80,29 +92,35 @@ class ExperimentFile(QuestionFile):
             expected = Judged(objection, as_plain(reference), _form_of(answer))
         else:
             expected = held_against(reference)
-        tolerances = (answer.tolerance, self.tolerance, TOLERANCE)
-        return Case(name, name, None, expected, next(t for t in tolerances if t is not None))
+        return Case(name, name, None, expected, self._tolerance_of(answer))
+
+    def _tolerance_of(self, answer: Answer) -> float:
+        for stated in (answer.tolerance, self.tolerance):
+            if stated is not None:
+                return stated
+        return TOLERANCE
 
     def _call(self, function: str, problem: Problem) -> Any:
         with blaming(self.path, self.source.line_of(function)), self.given.at_hand():
             return self.namespace[function](copy.deepcopy(problem.numbers))
 
     def _answers(self, problem: Problem) -> dict[str, Answer]:
-        returned, answers = self._call("answers", problem), {}
+        returned = self._call("answers", problem)
+        answers = {}
         with blaming(self.path, self.source.line_of("answers")):
             if not isinstance(returned, Mapping) or not returned:
                 raise ValueError(f"answers must return a dict of variables, not {returned!r:.30}")
             for name, value in returned.items():
-                answers[name] = _checked(
-                    name, value if isinstance(value, Answer) else Answer(value)
-                )
-            if self._variables not in (None, list(answers)):
+                answer = value if isinstance(value, Answer) else Answer(value)
+                answers[name] = _checked(name, answer)
+            if self._variables is not None and self._variables != list(answers):
                 raise ValueError("answers must return the same variables for every problem")
         self._variables = list(answers)
         return answers
 
 
 def _checked(name: object, answer: Answer) -> Answer:
+    """Return the answer, or raise ValueError if it cannot be asked for under this name."""
     if not isinstance(name, str) or not name.isidentifier() or name.startswith("my_"):
         raise ValueError(f"{name!r} cannot name a variable of the student's")
     if answer.value is None:
@@ -117,6 +135,7 @@ def _checked(name: object, answer: Answer) -> Answer:
 
 
 def _form_of(answer: Answer) -> Any:
+    """Return what the public check asks of a variable."""
     if answer.form is not None:
         return answer.form
     if answer.choices and all(isinstance(choice, str) for choice in answer.choices):
@@ -127,13 +146,15 @@ def _form_of(answer: Answer) -> Any:
 def _usual_form(expected: Any) -> Any:
     """Return a form that shows nothing of the value, not even its length."""
     if isinstance(expected, Parts):
-        if all(isinstance(part, np.ndarray) and not part.ndim for part in expected.values()):
+        if all(is_one_number(part) for part in expected.values()):
             return Shape((-1,))
         return Kind("a list")
     if isinstance(expected, str):
         return Kind("a string")
     if isinstance(expected, dict):
         return Kind("a dict")
-    if isinstance(expected, list) or (np.ndim(expected) and not np.isfinite(expected).all()):
+    if isinstance(expected, list):
+        return Kind("a list")
+    if np.ndim(expected) and not np.isfinite(expected).all():
         return Kind("a list")
     return Shape((-1,) * np.ndim(expected))

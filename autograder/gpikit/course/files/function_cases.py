@@ -16,57 +16,71 @@ from .function_file import FunctionFile
 from .running import blaming, called_with
 
 MOST_CASES = 200
-TOLERANCE, RELATIVE_TOLERANCE = 1e-6, 1e-9
+TOLERANCE = 1e-6
+RELATIVE_TOLERANCE = 1e-9
+EXHAUSTED = object()  # what a generator gives after its last case
 
 
 class CaseMaker:
+    """Makes the cases of one function, by running the code of its file."""
+
     def __init__(self, file: FunctionFile) -> None:
-        self.file, self.path, self.namespace = file, file.path, file.namespace
-        self.call, self.objection = file.shipped("call"), file.shipped("objection")
+        self.file = file
+        self.path = file.path
+        self.namespace = file.namespace
+        self.call = file.shipped("call")
+        self.objection = file.shipped("objection")
 
     def cases(self, generator: str, offered: dict[str, Any]) -> list[Case]:
-        """Return all that one generator yields. Raises UnfitError if it must be run again."""
+        """Return all that one generator yields, or raise UnfitError if it must be run again."""
         line = self.file.source.definitions[generator].lineno
         made: dict[Example, Case] = {}
         cases: list[Case] = []
         with blaming(self.path, line):
-            given = iter(called_with(self.namespace[generator], offered) or ())
+            yielded = iter(called_with(self.namespace[generator], offered) or ())
         # Each is made before the next is asked for, as a generator may go on to change its arrays.
-        for example in self._examples(given, generator, line):
+        for example in self._examples(yielded, generator, line):
             if example not in made:
                 made[example] = self.case(example, len(cases) + 1, line)
             cases.append(made[example])
         return cases
 
-    def _examples(self, given: Iterator[Any], generator: str, line: int) -> Iterator[Example]:
+    def _examples(self, yielded: Iterator[Any], generator: str, line: int) -> Iterator[Example]:
+        """Yield each of a generator's values as an example, and blame its file for any failure."""
+        wrong_count = f"{generator} must yield from 1 to {MOST_CASES} tuples of arguments"
         for count in range(MOST_CASES + 1):
             with blaming(self.path, line):
-                each = next(given, COMPUTED)
-                if each is COMPUTED and count:
+                value = next(yielded, EXHAUSTED)
+                if value is EXHAUSTED and count > 0:
                     return
-                if each is COMPUTED or count == MOST_CASES:
-                    what = f"from 1 to {MOST_CASES} tuples of arguments"
-                    raise ValueError(f"{generator} must yield {what}")
-            if isinstance(each, Example):
-                yield each
-            else:
-                yield Example(*each) if isinstance(each, tuple) else Example(each)
+                if value is EXHAUSTED or count == MOST_CASES:
+                    raise ValueError(wrong_count)
+            yield _as_example(value)
 
     def case(self, example: Example, number: int, line: int) -> Case:
         """Return the example with its expected outcome. `line` is blamed for bad arguments."""
-        file, doing = self.file, f"in case {number}, "
+        doing = f"in case {number}, "
         with blaming(self.path, line, doing):
             arguments = self._arguments(example)
-        with blaming(self.path, file.model.lineno, doing):
+        with blaming(self.path, self.file.model.lineno, doing):
             expected = self._expected(example, tuple(arguments.values()))
-        tolerance = file.tolerance
+        return Case(
+            label=example.label or f"case {number}",
+            name=self.file.id,
+            arguments=arguments,
+            expected=expected,
+            tolerance=self._tolerance_for(expected),
+            letters=example.letters,
+            call=self.call,
+        )
+
+    def _tolerance_for(self, expected: Any) -> float:
+        """Return the file's tolerance, or else one that grows with the expected numbers."""
+        stated = self.file.tolerance
         # A model answer that reads TOLERANCE may mean its own threshold, which can be far tighter.
-        if tolerance is None or "TOLERANCE" in file.helpers:
-            finite = [abs(part[np.isfinite(part)] + 0.0) for _, part in arrays_in(expected)]
-            largest = max((float(part.max(initial=0)) for part in finite), default=0)
-            tolerance = max(TOLERANCE, RELATIVE_TOLERANCE * largest, tolerance or 0)
-        label = example.label or f"case {number}"
-        return Case(label, file.id, arguments, expected, tolerance, example.letters, self.call)
+        if stated is not None and "TOLERANCE" not in self.file.helpers:
+            return stated
+        return max(TOLERANCE, RELATIVE_TOLERANCE * _largest_finite(expected), stated or 0)
 
     def _arguments(self, example: Example) -> dict[str, Any]:
         try:
@@ -76,11 +90,15 @@ class CaseMaker:
                 f"an argument is a {error}, but cases may only yield {PLAIN}. To pass an object, "
                 "build it in a function call(function, ...)"
             ) from None
-        parameters = self.file.signature.parameters.values()
-        self.file.signature.bind(*values)
-        names = [p.name for p in parameters if p.kind is not inspect.Parameter.VAR_POSITIONAL]
-        names = names[: len(values)] + [f"argument {n + 1}" for n in range(len(names), len(values))]
-        return dict(zip(names, values, strict=True))
+        signature = self.file.signature
+        signature.bind(*values)  # raises TypeError for too few or too many
+        names = []
+        for parameter in signature.parameters.values():
+            if parameter.kind is not inspect.Parameter.VAR_POSITIONAL:
+                names.append(parameter.name)
+        while len(names) < len(values):
+            names.append(f"argument {len(names) + 1}")
+        return dict(zip(names, values, strict=False))
 
     def _expected(self, example: Example, arguments: tuple[Any, ...]) -> Any:
         value = example.expected
@@ -88,9 +106,9 @@ class CaseMaker:
             try:
                 value = self._computed(arguments)
             except ValueError as error:
-                if not (failure(error).refused and _is_raised_on_purpose(error)):
-                    raise
-                return Refusal()
+                if failure(error).refused and _is_raised_on_purpose(error):
+                    return Refusal()
+                raise
         if isinstance(value, Refusal | Acceptance):
             return value
         if EVERYTHING in example.ignored:
@@ -107,15 +125,17 @@ class CaseMaker:
         return ignoring(expected, example.ignored) if example.ignored else expected
 
     def _computed(self, arguments: tuple[Any, ...]) -> Any:
-        file = self.file
-        has_expected = file.has("expected")
+        """Return the result of the file's `expected`, or else that of the model answer."""
+        if not self.file.has("expected"):
+            return self._by_the_model(arguments)
         # The model answer says what is refused. The kit's own are known to agree with `expected`.
-        if not (has_expected and file.is_the_kits):
-            value = self._by_the_model(arguments)
-        return self.namespace["expected"](*as_plain(arguments)) if has_expected else value
+        if not self.file.is_the_kits:
+            self._by_the_model(arguments)
+        return self.namespace["expected"](*as_plain(arguments))
 
     def _by_the_model(self, arguments: tuple[Any, ...]) -> Any:
-        model, copies = self.namespace[self.file.id], as_plain(arguments)
+        model = self.namespace[self.file.id]
+        copies = as_plain(arguments)
         if self.call:
             return self.namespace["call"](model, *copies)
         value = model(*copies)
@@ -127,6 +147,23 @@ class CaseMaker:
         return value
 
 
+def _as_example(value: Any) -> Example:
+    if isinstance(value, Example):
+        return value
+    if isinstance(value, tuple):
+        return Example(*value)
+    return Example(value)
+
+
+def _largest_finite(expected: Any) -> float:
+    """Return the largest magnitude among the finite numbers that are expected."""
+    largest = 0.0
+    for _, part in arrays_in(expected):
+        magnitudes = abs(part[np.isfinite(part)] + 0.0)
+        largest = max(largest, float(magnitudes.max(initial=0)))
+    return largest
+
+
 def _is_raised_on_purpose(error: BaseException) -> bool:
     """Return whether the staff's code raised it. NumPy's complaints are ValueErrors too."""
     last = error.__traceback__
@@ -135,4 +172,5 @@ def _is_raised_on_purpose(error: BaseException) -> bool:
     assert last
     code = last.tb_frame.f_code
     in_library = "site-packages" in code.co_filename and "gpikit" not in code.co_filename
-    return dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS" and not in_library
+    is_a_raise_statement = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    return is_a_raise_statement and not in_library

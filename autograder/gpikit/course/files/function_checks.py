@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from gpikit_assignments.coursekit.compare import agree, as_numbers
 
 from ...questions.draws import Draws, UnfitError, redraw
 from ...questions.examples import Tier
-from .expecting import arrays_in, with_floats
+from .expecting import Path, arrays_in, with_floats
 from .function_cases import CaseMaker
 from .function_file import FunctionFile
+from .python_file import Definition
 from .running import complaint
 
 MOST_GROUPS = 4
@@ -24,23 +26,38 @@ Groups = dict[str, list[Case]]  # by title
 def checks_of(file: FunctionFile, draws: Draws, seed: str, tier: Tier) -> list[Check]:
     """Return the function's checks in one tier. `seed` is that of the tier's generators."""
     with file.given.at_hand():
-        maker, groups = CaseMaker(file), Groups()
-        for generator in file.generators:
-            cases = _drawn(maker, generator.name, draws, seed, tier)
-            if generator.name == "cases":
-                # The public cases decide how all are grouped, so that each check has its sibling.
-                public = cases
-                if tier is not Tier.PUBLIC:
-                    public = _drawn(maker, "cases", Draws(PUBLIC_SEED), seed, Tier.PUBLIC)
-                groups |= _dealt(cases, public, draws_are_used="draws" in _parameters(generator))
-                continue
-            title = ast.get_docstring(generator) or generator.name[6:].replace("_", " ")
-            title = " ".join(title.partition("\n\n")[0].split())
+        groups = _groups(file, draws, seed, tier)
+    hidden = tier is not Tier.PUBLIC
+    settled = _settled(groups, file)
+    return [Check(file.id, title, hidden, cases) for title, cases in settled.items()]
+
+
+def _groups(file: FunctionFile, draws: Draws, seed: str, tier: Tier) -> Groups:
+    """Return one group for each generator `cases_TOPIC`, and several for `cases` itself."""
+    maker = CaseMaker(file)
+    groups: Groups = {}
+    for generator in file.generators:
+        cases = _drawn(maker, generator.name, draws, seed, tier)
+        if generator.name == "cases":
+            # The public cases decide how all are grouped, so that each check has its sibling.
+            public = cases
+            if tier is not Tier.PUBLIC:
+                public = _drawn(maker, "cases", Draws(PUBLIC_SEED), seed, Tier.PUBLIC)
+            groups |= _dealt(cases, public, draws_are_used="draws" in _parameters(generator))
+        else:
+            title = _title_of(generator)
             if title in groups:
                 raise complaint(file.path, generator.lineno, "another check has the same title")
             groups[title] = cases
-    hidden = tier is not Tier.PUBLIC
-    return [Check(file.id, title, hidden, own) for title, own in _settled(groups, file).items()]
+    return groups
+
+
+def _title_of(generator: Definition) -> str:
+    """Return the first paragraph of a generator's docstring, or else the topic in its name."""
+    topic = generator.name.removeprefix("cases_").replace("_", " ")
+    text = ast.get_docstring(generator) or topic
+    first_paragraph = text.partition("\n\n")[0]
+    return " ".join(first_paragraph.split())
 
 
 def _parameters(generator: ast.AST) -> list[str]:
@@ -65,19 +82,29 @@ def _dealt(cases: list[Case], public: list[Case], draws_are_used: bool) -> Group
     count = min(len(_telling(public)), MOST_GROUPS)
     if count < 2 or draws_are_used:
         return {"correctness: the cases": cases}
+
     telling = _telling(cases)
-    refused = [case for case in cases if isinstance(case.expected, Refusal)]
-    dealt = telling + [case for case in cases if case not in telling + refused]
-    dealt = dealt or cases
+    refused = [case for case in cases if _is_refused(case)]
+    others = [case for case in cases if case not in telling and case not in refused]
+    deck = telling + others
+    if not deck:
+        deck = cases
+
     groups = {}
-    for n in range(count):
-        witness = [] if telling[n:] else dealt[:1]
-        groups[f"correctness: group {n + 1} of {count}"] = dealt[n::count] + witness
-    if any(isinstance(case.expected, Refusal) for case in public):
-        groups["correctness: only bad input is refused"] = [dealt[0], *refused]
+    for index in range(count):
+        group = deck[index::count]
+        if index >= len(telling):  # it got no telling case of its own, so it shares the first
+            group += deck[:1]
+        groups[f"correctness: group {index + 1} of {count}"] = group
+    if any(_is_refused(case) for case in public):
+        groups["correctness: only bad input is refused"] = [deck[0], *refused]
     else:
         groups[f"correctness: group 1 of {count}"] += refused
     return groups
+
+
+def _is_refused(case: Case) -> bool:
+    return isinstance(case.expected, Refusal)
 
 
 def _telling(cases: Sequence[Case]) -> list[Case]:
@@ -86,38 +113,58 @@ def _telling(cases: Sequence[Case]) -> list[Case]:
     found = []
     for case in cases:
         parts = [part + 0.0 for _, part in arrays_in(case.expected)]
-        given = [as_numbers(argument) for argument in case.values or []]
-        guesses = [guess for guess in (*given, *earlier) if guess is not None]
-        for part in parts:
-            alike = [guess for guess in (part.round(), *guesses) if guess.shape == part.shape]
-            if not any(agree(part, guess, 100 * case.tolerance) for guess in alike):
-                found.append(case)
-                break
+        guesses = _numeric_arguments(case) + earlier
+        if not all(_can_be_guessed(part, guesses, case.tolerance) for part in parts):
+            found.append(case)
         earlier += parts
     return found
 
 
+def _numeric_arguments(case: Case) -> list[np.ndarray]:
+    arrays = [as_numbers(argument) for argument in case.values or []]
+    return [array for array in arrays if array is not None]
+
+
+def _can_be_guessed(part: np.ndarray, guesses: list[np.ndarray], tolerance: float) -> bool:
+    """Return whether a part of a result is near whole numbers, or near one of the guesses."""
+    for guess in (part.round(), *guesses):
+        if guess.shape == part.shape and agree(part, guess, 100 * tolerance):
+            return True
+    return False
+
+
 def _settled(groups: Groups, file: FunctionFile) -> Groups:
     """Return the groups with what only all of a function's cases together can show."""
-    every = [case for cases in groups.values() for case in cases]
-    valid = [case for case in every if not isinstance(case.expected, Refusal)]
-    gives_nothing = all(case.expected is None for case in valid)
+    every = list(chain.from_iterable(groups.values()))
+    valid = [case for case in every if not _is_refused(case)]
     if not valid:
         raise complaint(file.path, file.model.lineno, "the model answer refuses every case")
+    gives_nothing = all(case.expected is None for case in valid)
     if gives_nothing and len(valid) == len(every):
         raise complaint(file.path, file.model.lineno, "the model answer returns nothing")
-    floats = set()
-    for case in valid:
-        floats |= {path for path, part in arrays_in(case.expected) if part.dtype.kind == "f"}
-    settled = {}
-    for case in dict.fromkeys(every):
-        # A function that only ever validates may return what it likes.
-        is_free = gives_nothing and case.expected is None
-        expected = Acceptance() if is_free else with_floats(case.expected, floats)
-        settled[case] = replace(case, expected=expected)
+
+    floats = _paths_of_floats(valid)
+    settled = {}  # a case that is repeated must stay one object
+    for case in every:
+        if gives_nothing and case.expected is None:
+            # A function that only ever validates may return what it likes.
+            settled[case] = replace(case, expected=Acceptance())
+        else:
+            settled[case] = replace(case, expected=with_floats(case.expected, floats))
+
     result = {}
     for title, cases in groups.items():
-        # Code that refuses everything must earn nothing.
-        twin = [] if any(case in valid for case in cases) else valid[:1]
-        result[title] = [settled[case] for case in twin + cases]
+        if all(_is_refused(case) for case in cases):
+            cases = [valid[0], *cases]  # code that refuses everything must earn nothing
+        result[title] = [settled[case] for case in cases]
     return result
+
+
+def _paths_of_floats(cases: Sequence[Case]) -> set[Path]:
+    """Return the parts of the result that are floats in any of these cases."""
+    paths = set()
+    for case in cases:
+        for path, part in arrays_in(case.expected):
+            if part.dtype.kind == "f":
+                paths.add(path)
+    return paths

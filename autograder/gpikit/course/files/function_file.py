@@ -3,7 +3,7 @@
 import ast
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -22,6 +22,8 @@ STAFFS_OWN = ("expected", "answers", "MISTAKES", "STYLES")
 
 
 class FunctionFile(QuestionFile):
+    """The file of a graded function or class, which has the file's name."""
+
     def __init__(self, source: PythonFile, given: Given, is_the_kits: bool) -> None:
         super().__init__(source, given, is_the_kits)
         if self.id not in source.definitions:
@@ -37,12 +39,16 @@ class FunctionFile(QuestionFile):
 
     @cached_property
     def generators(self) -> list[Definition]:
-        """The functions that yield cases. One that another of them calls is only its helper."""
-        named = [d for name, d in self.source.definitions.items() if CASES.fullmatch(name)]
-        if "cases" not in self.source.definitions:
-            return named
-        helpers = self.source.reached_by(self.source.definitions["cases"])
-        return [definition for definition in named if definition.name not in helpers]
+        """Return the functions that yield cases. One that `cases` calls is only its helper."""
+        definitions = self.source.definitions
+        helpers: frozenset[str] = frozenset()
+        if "cases" in definitions:
+            helpers = self.source.reached_by(definitions["cases"])
+        generators = []
+        for name, definition in definitions.items():
+            if CASES.fullmatch(name) and name not in helpers:
+                generators.append(definition)
+        return generators
 
     def has(self, name: str) -> bool:
         """Return whether the file defines one of the optional functions, such as `call`."""
@@ -51,7 +57,7 @@ class FunctionFile(QuestionFile):
 
     @cached_property
     def helpers(self) -> dict[str, str]:
-        """The source of all that the model answer needs, by name."""
+        """Return the source of all that the model answer needs, by name."""
         helpers: dict[str, str] = {}
         for statement in self.source.needed_by(self.model):
             helpers |= dict.fromkeys(bound_by(statement), self.source.segment(statement))
@@ -59,23 +65,35 @@ class FunctionFile(QuestionFile):
 
     @cached_property
     def reads(self) -> frozenset[str]:
-        """The names that the file's code takes from outside, such as other graded functions."""
+        """Return the names that the model answer takes from outside, such as graded functions."""
         return self.source.reached_by(self.model) - {self.id, *self.helpers}
 
     @cached_property
     def code(self) -> str:
-        """The model answer, with all that it needs."""
-        model, lines = self.model, self.source.segment(self.model).split("\n")
-        first, last = model.body[0], model.end_lineno or model.lineno
-        # An edit must match once, so a function's docstring is left out of its way.
-        if isinstance(model, ast.FunctionDef) and ast.get_docstring(model) and model.body[1:]:
-            start, end = len(lines) - 1 - (last - first.lineno), first.end_lineno or first.lineno
-            if model.lineno < first.lineno and end < model.body[1].lineno:
-                del lines[start : start + end - first.lineno + 1]
-        return self.source.standing_alone(model, "\n".join(lines))
+        """Return the model answer, with all that it needs."""
+        return self.source.standing_alone(self.model, self._without_docstring())
+
+    def _without_docstring(self) -> str:
+        """Return the model answer's text. An edit must match once, so no docstring is in its way.
+
+        A class keeps its docstring, and so does a function in which that shares a line with code.
+        """
+        model = self.model
+        text = self.source.segment(model)
+        if isinstance(model, ast.ClassDef) or not ast.get_docstring(model) or len(model.body) < 2:
+            return text
+        docstring, first_statement = model.body[:2]
+        assert docstring.end_lineno and model.end_lineno
+        if docstring.lineno == model.lineno or docstring.end_lineno == first_statement.lineno:
+            return text
+        lines = text.split("\n")
+        top = model.end_lineno - len(lines) + 1  # the number in the file of the text's first line
+        del lines[docstring.lineno - top : docstring.end_lineno - top + 1]
+        return "\n".join(lines)
 
     @cached_property
     def stub(self) -> str:
+        """Return the cell that students fill in."""
         return stub_of(self.source, self.model)
 
     def shipped(self, name: str) -> str:
@@ -83,61 +101,76 @@ class FunctionFile(QuestionFile):
         if not self.has(name):
             return ""
         function = self.source.definitions[name]
-        reached = self.source.reached_by(function)
-        private = {self.id, *STAFFS_OWN, *self.graded_names}
-        for statement in self.source.tree.body:
-            is_an_import = isinstance(statement, ast.Import | ast.ImportFrom)
-            is_the_models = isinstance(statement, Definition) and statement.name in self.helpers
-            if is_the_kits(statement) or (is_the_models and not is_an_import):
-                private |= bound_by(statement)
-        defined = {used for used in reached if used in self.namespace}
-        for used in sorted(defined & private):
-            why = f"{name} goes into the handout, so it cannot use {used}, which is the staff's"
+        used = self.source.reached_by(function).intersection(self.namespace)
+        forbidden = used & self._staffs_names()
+        if forbidden:
+            first = min(forbidden)
+            why = f"{name} goes into the handout, so it cannot use {first}, which is the staff's"
             advice = "Put what students may see into given/, and what they may not into `expected`"
             raise complaint(self.path, function.lineno, f"{why}. {advice}")
-        # Written anew, since its comments are the staff's.
-        return ast.unparse(ast.parse(self.source.standing_alone(function, ast.unparse(function))))
+        source = self.source.standing_alone(function, ast.unparse(function))
+        return ast.unparse(ast.parse(source))  # written anew, since its comments are the staff's
+
+    def _staffs_names(self) -> set[str]:
+        """Return the names in the file whose code students must not get."""
+        names = {self.id, *STAFFS_OWN, *self.graded_names}
+        for statement in self.source.tree.body:
+            is_a_helper = isinstance(statement, Definition) and statement.name in self.helpers
+            if is_a_helper or is_the_kits(statement):
+                names |= bound_by(statement)
+        return names
 
     @cached_property
     def graded_names(self) -> set[str]:
-        """The other graded functions, which the file finds without importing them."""
-        own = {name for statement in self.source.tree.body for name in bound_by(statement)}
-        return {name for name in self.namespace if name not in own and not name.startswith("__")}
+        """Return the other graded functions, which the file finds without importing them."""
+        names = {name for name in self.namespace if not name.startswith("__")}
+        for statement in self.source.tree.body:
+            names -= bound_by(statement)
+        return names
 
     @cached_property
     def signature(self) -> inspect.Signature:
-        """The parameters that a case gives values."""
+        """Return the parameters that a case gives values."""
         if not self.has("call"):
             return inspect.signature(self.namespace[self.id])
         parameters = list(inspect.signature(self.namespace["call"]).parameters.values())
         return inspect.Signature(parameters[1:])
 
     def mistakes(self) -> Iterator[Mistake]:
-        """Yield those that are written as functions, and then those of the list MISTAKES."""
+        """Yield the mistakes that are written as functions, and then those of the list MISTAKES."""
         for name, definition in self.source.definitions.items():
-            if (match := MISTAKE.fullmatch(name)) and name != self.id and name not in self.helpers:
+            match = MISTAKE.fullmatch(name)
+            if match and self.has(name):
                 yield self._written_out(definition, cast(MistakeKind, match[1]), match[2])
-        fuel, listed = int(self.number("FUEL", FUEL)), self.setting("MISTAKES", [])
+        fuel = int(self.number("FUEL", FUEL))
+        for mistake in self._listed_mistakes():
+            yield replace(mistake, question=self.id, fuel=fuel)
+
+    def _listed_mistakes(self) -> list[Mistake]:
         with blaming(self.path, self.source.line_of("MISTAKES")):
-            mistakes = list(listed)
+            mistakes = list(self.setting("MISTAKES", []))
             if not all(isinstance(mistake, Mistake) and mistake.forms for mistake in mistakes):
                 raise ValueError("each of MISTAKES must be like slip(id, hint, {old: new})")
-            self._require_fit([form for mistake in mistakes for form in mistake.forms])
-        for mistake in mistakes:
-            yield replace(mistake, question=self.id, fuel=fuel)
+            for mistake in mistakes:
+                self._require_fit(mistake.forms)
+        return mistakes
 
     def styles(self) -> Mapping[str, Edit | str]:
         """Return other right ways to write it, by their names."""
         with blaming(self.path, self.source.line_of("STYLES")):
             styles = dict(self.setting("STYLES", {}))
-            self._require_fit(list(styles.values()))
+            self._require_fit(styles.values())
         return styles
 
-    def _require_fit(self, edits: list[Edit | str]) -> None:
-        for edit in [] if self.is_the_kits else edits:  # the kit's are proved by its tests
+    def _require_fit(self, edits: Iterable[Edit | str]) -> None:
+        """Raise an error unless each edit applies to the model answer, and gives valid code."""
+        if self.is_the_kits:
+            return  # the kit's are proved by its tests
+        for edit in edits:
             compile(edited(self.code, edit), "an edited model answer", "exec")
 
     def _written_out(self, definition: Definition, kind: MistakeKind, name: str) -> Mistake:
+        """Return the mistake that is written as a whole function, such as `slip_NAME`."""
         hint = ast.get_docstring(definition)
         if not hint:
             why = f"{definition.name} needs a docstring: it is the hint"

@@ -11,37 +11,38 @@ GIVEN = "given"
 
 
 class Given:
+    """The given files of an assignment's folders. Where two have a file, the later one's counts."""
+
     def __init__(self, homes: Sequence[Path] = ()) -> None:
-        """`homes` are an assignment's folders. Where two have a file, the later one's counts."""
         self.folders = [home / GIVEN for home in homes if (home / GIVEN).is_dir()]
         self._imported: dict[str, ModuleType] = {}
         self._is_at_hand = False
 
     @cached_property
     def paths(self) -> dict[str, Path]:
-        """Each file, by its name beside the notebook."""
+        """Return the path of each file, by its name beside the notebook."""
         paths = {}
         for folder in self.folders:
             for path in sorted(folder.rglob("*")):
-                parts = path.relative_to(folder).parts
-                is_litter = any(p.startswith(".") or p == "__pycache__" for p in parts)
-                if path.is_file() and not is_litter and not path.name.endswith("~"):
-                    paths["/".join(parts)] = path
+                name = path.relative_to(folder)
+                if path.is_file() and not _is_litter(name):
+                    paths[name.as_posix()] = path
         return paths
 
     @cached_property
     def files(self) -> dict[str, bytes]:
+        """Return the contents of each file, by its name beside the notebook."""
         return {name: path.read_bytes() for name, path in self.paths.items()}
 
     @cached_property
     def modules(self) -> list[str]:
-        """The names under which its Python files can be imported."""
+        """Return the names under which its Python files can be imported."""
         names = [name.removesuffix(".py") for name in self.paths if name.endswith(".py")]
         return [name.removesuffix("/__init__").replace("/", ".") for name in names]
 
     @cached_property
     def packages(self) -> set[str]:
-        """The first parts of those names."""
+        """Return the first parts of the modules' names."""
         return {module.partition(".")[0] for module in self.modules}
 
     @contextlib.contextmanager
@@ -53,21 +54,32 @@ class Given:
         if not self.folders or self._is_at_hand:
             yield
             return
-        path, wrote_bytecode = list(sys.path), sys.dont_write_bytecode
+        old_path = list(sys.path)
+        old_dont_write_bytecode = sys.dont_write_bytecode
         others = self._swapped_for(self._imported)
         sys.path[:0] = map(str, reversed(self.folders))
-        sys.dont_write_bytecode = self._is_at_hand = True
+        sys.dont_write_bytecode = True
+        self._is_at_hand = True
         try:
             with contextlib.chdir(self.folders[-1]):
                 yield
         finally:
             self._is_at_hand = False
-            sys.path[:], sys.dont_write_bytecode = path, wrote_bytecode
+            sys.path[:] = old_path
+            sys.dont_write_bytecode = old_dont_write_bytecode
             self._imported = self._swapped_for(others)
 
     def _swapped_for(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
         """Put these modules in place of any that have the given ones' names, and return those."""
-        names = [name for name in {*self.modules, *self.packages} if name in sys.modules]
-        old = {name: sys.modules.pop(name) for name in names}
+        old = {}
+        for name in self.packages.union(self.modules):
+            if name in sys.modules:
+                old[name] = sys.modules.pop(name)
         sys.modules.update(modules)
         return old
+
+
+def _is_litter(name: Path) -> bool:
+    """Return whether an editor or Python put this file there."""
+    is_hidden = any(part.startswith(".") for part in name.parts)
+    return is_hidden or "__pycache__" in name.parts or name.name.endswith("~")

@@ -16,15 +16,19 @@ def bound_by(statement: ast.stmt) -> frozenset[str]:
     if isinstance(statement, Definition):
         return frozenset([statement.name])
     if isinstance(statement, ast.Assign):
-        nodes = [node for target in statement.targets for node in ast.walk(target)]
-    else:
-        nodes = list(ast.walk(statement))
+        # Not its value, in which a comprehension has names of its own.
+        return frozenset[str]().union(*map(_names_stored_in, statement.targets))
+    return _names_stored_in(statement)
+
+
+def _names_stored_in(tree: ast.AST) -> frozenset[str]:
     names = set()
-    for node in nodes:
+    for node in ast.walk(tree):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
         elif isinstance(node, ast.alias):
-            names.add((node.asname or node.name).partition(".")[0])
+            imported_as = node.asname or node.name
+            names.add(imported_as.partition(".")[0])
     return frozenset(names)
 
 
@@ -34,7 +38,8 @@ def read_by(node: ast.AST) -> frozenset[str]:
     if isinstance(node, ast.ClassDef):
         parts = [*node.bases, *node.decorator_list, *node.body]
         return frozenset[str]().union(*map(read_by, parts))
-    used, local = set(), set()
+    used = set()
+    local = set()
     for inner in ast.walk(node):
         if isinstance(inner, ast.Name):
             used.add(inner.id)
@@ -49,36 +54,56 @@ def read_by(node: ast.AST) -> frozenset[str]:
 
 def is_the_kits(statement: ast.stmt) -> bool:
     """Return whether it imports from the kit, which no notebook can."""
-    return isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("gpikit")
+    if not isinstance(statement, ast.ImportFrom) or statement.module is None:
+        return False
+    return statement.module.startswith("gpikit")
 
 
 class PythonFile:
+    """A Python file that has been parsed, but not run."""
+
     def __init__(self, path: Path) -> None:
-        self.path, self.id, self.text = path, path.stem, text_of(path)
+        self.path = path
+        self.id = path.stem
+        self.text = text_of(path)
+        self.lines = self.text.split("\n")
         with blaming(path):
             self.tree = ast.parse(self.text, str(path))
-        self.definitions = {s.name: s for s in self.tree.body if isinstance(s, Definition)}
-        self.lines = self.text.split("\n")
+        self.definitions: dict[str, Definition] = {}
+        for statement in self.tree.body:
+            if isinstance(statement, Definition):
+                self.definitions[statement.name] = statement
 
     def line_of(self, name: str) -> int | None:
         """Return where this global name is last given a value."""
-        lines = [statement.lineno for statement in self.tree.body if name in bound_by(statement)]
-        return lines[-1] if lines else None
+        for statement in reversed(self.tree.body):
+            if name in bound_by(statement):
+                return statement.lineno
+        return None
 
     def segment(self, statement: ast.stmt) -> str:
         """Return the text of a statement, with its decorators."""
-        first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+        first = statement.lineno
+        for decorator in getattr(statement, "decorator_list", []):
+            first = min(first, decorator.lineno)
         return "\n".join(self.lines[first - 1 : statement.end_lineno])
 
     def needed_by(self, node: ast.AST) -> list[ast.stmt]:
         """Return the imports, constants and helpers that it needs, apart from the model answer."""
         model = self.definitions.get(self.id)
-        rest = [s for s in self.tree.body if s not in (node, model) and not is_the_kits(s)]
-        names, needed = read_by(node), list[ast.stmt]()
-        while more := [s for s in rest if s not in needed and bound_by(s) & names]:
+        candidates = []
+        for statement in self.tree.body:
+            if statement not in (node, model) and not is_the_kits(statement):
+                candidates.append(statement)
+
+        needed: list[ast.stmt] = []
+        names = read_by(node)
+        while True:
+            more = [each for each in candidates if each not in needed and bound_by(each) & names]
+            if not more:
+                return sorted(needed, key=lambda statement: statement.lineno)
             needed += more
             names = names.union(*map(read_by, more))
-        return sorted(needed, key=lambda statement: statement.lineno)
 
     def reached_by(self, node: ast.AST) -> frozenset[str]:
         """Return all the global names that it reads, itself or through what it needs."""
@@ -86,6 +111,9 @@ class PythonFile:
 
     def standing_alone(self, node: ast.AST, source: str) -> str:
         """Return `source`, which stands for this node, after all that the node needs."""
-        needed = dict.fromkeys(map(self.segment, self.needed_by(node)))
-        needed.pop(NUMPY, None)
+        needed = []
+        for statement in self.needed_by(node):
+            text = self.segment(statement)
+            if text != NUMPY and text not in needed:  # two statements may share a line
+                needed.append(text)
         return "\n\n\n".join([*needed, source])

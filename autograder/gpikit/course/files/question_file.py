@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,12 +14,19 @@ from .python_file import PythonFile, read_by
 from .running import complaint, number, run
 
 SETTINGS = ("TITLE", "POINTS", "MINUTES", "ORDER", "NEEDS", "USES", "TOLERANCE")
+# What LaTeX such as \alpha or \times becomes in a docstring that is not raw.
+SWALLOWED_BACKSLASH = re.compile("[\a\b\f\r\v]|\t[a-z]")
 
 
 class QuestionFile:
+    """What the file of a function and that of an experiment have in common."""
+
     def __init__(self, source: PythonFile, given: Given, is_the_kits: bool) -> None:
-        self.source, self.given, self.is_the_kits = source, given, is_the_kits
-        self.path, self.id = source.path, source.id
+        self.source = source
+        self.given = given
+        self.is_the_kits = is_the_kits
+        self.path = source.path
+        self.id = source.id
         self.namespace: dict[str, Any] = {}
 
     def load(self, graded: Mapping[str, Any]) -> None:
@@ -30,11 +38,18 @@ class QuestionFile:
                 self.namespace[name] = model
 
     def setting(self, name: str, usual: Any) -> Any:
-        """Return a setting. A constant that the file's own functions read is none."""
-        if name not in self.namespace or name in ("TITLE", "POINTS", "MINUTES"):
-            return self.namespace.get(name, usual)
-        is_read = any(name in read_by(each) for each in self.source.definitions.values())
-        return usual if is_read else self.namespace[name]
+        """Return a setting, or `usual` if the file does not set it.
+
+        A constant that the file's own functions read, such as the ORDER of a polynomial, is no
+        setting. TITLE, POINTS and MINUTES always are.
+        """
+        if name not in self.namespace:
+            return usual
+        if name not in ("TITLE", "POINTS", "MINUTES"):
+            for definition in self.source.definitions.values():
+                if name in read_by(definition):
+                    return usual
+        return self.namespace[name]
 
     def number(self, name: str, usual: float) -> float:
         """Return a setting that is a number of points or the like."""
@@ -43,29 +58,35 @@ class QuestionFile:
 
     @property
     def order(self) -> float:
-        return self.number("ORDER", 0) if self.setting("ORDER", None) is not None else float("inf")
+        """Return the question's place among those of its kind. Without an ORDER it comes last."""
+        if self.setting("ORDER", None) is None:
+            return math.inf
+        return self.number("ORDER", 0)
 
     @property
     def tolerance(self) -> float | None:
-        """How far a result may be off, if the file says."""
+        """Return how far a result may be off, if the file says."""
         value = self.namespace.get("TOLERANCE")
-        if value is not None and not (isinstance(value, int | float) and 0 <= value < 1e100):
-            why = f"TOLERANCE must be a number from 0, such as 1e-3, not {value!r}"
-            raise complaint(self.path, self.source.line_of("TOLERANCE"), why)
-        return value
+        if value is None:
+            return None
+        if isinstance(value, int | float) and 0 <= value < 1e100:
+            return value
+        why = f"TOLERANCE must be a number from 0, such as 1e-3, not {value!r}"
+        raise complaint(self.path, self.source.line_of("TOLERANCE"), why)
 
     def question(self, usual: Question, replaces_the_kits: bool) -> Question:
         """Return the question that the file states. What it leaves out is as in `usual`."""
         if replaces_the_kits and "POINTS" in self.namespace:
             why = f"{self.id} is the kit's question, so its points are set in course.toml"
             raise complaint(self.path, self.source.line_of("POINTS"), why)
-        for name in () if replaces_the_kits else ("TITLE", "POINTS"):
-            if name not in self.namespace:
+        for name in ("TITLE", "POINTS"):
+            if not replaces_the_kits and name not in self.namespace:
                 raise complaint(self.path, 1, f"it does not set {name}")
         self._refuse_misspelt_settings()
+        title = str(self.setting("TITLE", usual.title))
         return replace(
             usual,
-            title=" ".join(str(self.namespace.get("TITLE", usual.title)).split()),
+            title=" ".join(title.split()),
             points=self.number("POINTS", usual.points),
             minutes=round(self.number("MINUTES", usual.minutes)),
             uses=self._ids("USES", usual.uses),
@@ -85,16 +106,19 @@ class QuestionFile:
         if not prompt:
             raise complaint(self.path, 1, "it must begin with the question's text, as a docstring")
         raw = ast.get_docstring(self.source.tree, clean=False) or ""
-        if stray := re.search("[\a\b\f\r\v]|\t[a-z]", raw):
+        stray = SWALLOWED_BACKSLASH.search(raw)
+        if stray:
             why = f'a backslash in its text became {stray[0]!r}. Begin with r"""'
             raise complaint(self.path, 1, why)
         return prompt
 
     def _refuse_misspelt_settings(self) -> None:
-        """A tolerance that is misspelt would cost right code its marks, in silence."""
+        """Raise KitError for a misspelt TOLERANCE, which would cost right code marks in silence."""
         for name in self.namespace:
             near = difflib.get_close_matches(name.upper(), ["TOLERANCE"], cutoff=0.85)
-            if near and name not in SETTINGS and self.source.line_of(name):
-                if not re.search(rf"(?s)\b{name}\b.*\b{name}\b", self.source.text):
-                    why = f"nothing reads {name}. Did you mean {near[0]}?"
-                    raise complaint(self.path, self.source.line_of(name), why)
+            if not near or name in SETTINGS:
+                continue
+            line = self.source.line_of(name)
+            is_named_twice = re.search(rf"(?s)\b{name}\b.*\b{name}\b", self.source.text)
+            if line and not is_named_twice:
+                raise complaint(self.path, line, f"nothing reads {name}. Did you mean {near[0]}?")

@@ -16,17 +16,22 @@ from ...common.files import MB
 from ...questions.draws import UnfitError
 from .given import GIVEN, Given
 
-MOST_BYTES, MOST_SECONDS = MB, 60
+MOST_BYTES = MB
+MOST_SECONDS = 60
 
 
 def complaint(path: Path, line: int | None, cause: str) -> KitError:
     """Return the error for something that is wrong in a file."""
-    name = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    place = f"{name}, line {line}" if line else str(name)
-    return KitError(f"{place}: {cause}" if cause.endswith((".", "?")) else f"{place}: {cause}.")
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    place = f"{path}, line {line}" if line else str(path)
+    if not cause.endswith((".", "?")):
+        cause += "."
+    return KitError(f"{place}: {cause}")
 
 
 def text_of(path: Path) -> str:
+    """Return the text of one of an assignment's files, or raise KitError."""
     if path.stat().st_size > MOST_BYTES:
         raise complaint(path, None, f"it is over {MOST_BYTES // MB} MB")
     try:
@@ -37,6 +42,8 @@ def text_of(path: Path) -> str:
 
 @contextlib.contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
+    """Raise TimeoutError in a block that computes for too long. Only the main thread can."""
+
     def time_up(*_: object) -> NoReturn:
         raise TimeoutError(f"it was still running after {seconds:g} seconds")
 
@@ -44,7 +51,7 @@ def time_limit(seconds: float) -> Iterator[None]:
         yield
         return
     before = signal.signal(signal.SIGPROF, time_up)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.1)  # it repeats, in case the code catches it
     try:
         yield
     finally:
@@ -54,21 +61,42 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 @contextlib.contextmanager
 def blaming(path: Path, line: int | None = None, doing: str = "") -> Iterator[None]:
-    """Any failure is put down to the last line of this file that was running, or else to `line`."""
+    """Turn any failure of the block into a KitError about this file.
+
+    The error names the last line of the file that was running, or else `line`.
+    """
     try:
         with time_limit(MOST_SECONDS), contextlib.redirect_stdout(sys.stderr):
             yield
     except (KitError, UnfitError):
         raise
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        cause = getattr(error, "msg", None) or getattr(error, "message", None) or str(error)
-        if getattr(error, "filename", None) == str(path):
-            lines.append(getattr(error, "lineno", None))
-        kind = "" if type(error) is ValueError and not lines else f"{type(error).__name__}: "
-        advice = _on_a_missing_file(error, path)
-        raise complaint(path, [line, *lines][-1], f"{doing}{kind}{cause}{advice}") from None
+        lines = _lines_to_blame(error, path)
+        cause = _message_of(error)
+        # A plain ValueError from outside the file is the kit's own, and needs no name.
+        if lines or type(error) is not ValueError:
+            cause = f"{type(error).__name__}: {cause}"
+        if lines:
+            line = lines[-1]
+        raise complaint(path, line, doing + cause + _on_a_missing_file(error, path)) from None
+
+
+def _lines_to_blame(error: BaseException, path: Path) -> list[int | None]:
+    """Return the lines of this file that led to the error, the innermost last."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    if getattr(error, "filename", None) == str(path):  # a syntax error has no frame there
+        lines.append(getattr(error, "lineno", None))
+    return lines
+
+
+def _message_of(error: BaseException) -> str:
+    """Return an error's message, without the place that Python's or Jinja's parser adds."""
+    for attribute in ("msg", "message"):
+        message = getattr(error, attribute, None)
+        if message:
+            return str(message)
+    return str(error)
 
 
 def _on_a_missing_file(error: BaseException, path: Path) -> str:
@@ -76,7 +104,9 @@ def _on_a_missing_file(error: BaseException, path: Path) -> str:
     if isinstance(error, ModuleNotFoundError):
         name = f"{error.name}.py"
     elif isinstance(error, FileNotFoundError):
-        name = Path(str(error.filename or str(error).removesuffix(" not found."))).name
+        # NumPy's loaders name the file only in their message.
+        missing = error.filename or str(error).removesuffix(" not found.")
+        name = Path(str(missing)).name
     else:
         return ""
     if (path.parent / name).is_file() or (path.parent.parent / name).is_file():

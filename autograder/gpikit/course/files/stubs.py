@@ -16,8 +16,8 @@ UNWRITTEN = "raise NotImplementedError"
 def stub_of(file: PythonFile, model: Definition) -> str:
     """Return the cell that students fill in."""
     head = _without_bodies(model)
-    for given in (head, *file.needed_by(head)):
-        if given is not head and any(_is_code(node) for node in ast.walk(given)):
+    for statement in file.needed_by(head):
+        if any(_is_code(node) for node in ast.walk(statement)):
             why = "students get all that the signature names, so it may name no function"
             raise complaint(file.path, model.lineno, why)
     if any(isinstance(node, ast.Lambda) for node in ast.walk(head)):
@@ -39,9 +39,11 @@ def _is_public(member: ast.stmt) -> bool:
 
 
 def _without_bodies(definition: Definition) -> Definition:
+    """Return a copy with only what students get, to find out what that needs."""
     head = copy.copy(definition)
     if isinstance(head, ast.FunctionDef):
-        head.body, head.decorator_list = [ast.Pass()], []
+        head.body = [ast.Pass()]
+        head.decorator_list = []
         return head
     head.body = []
     for member in filter(_is_public, definition.body):
@@ -53,6 +55,7 @@ def _without_bodies(definition: Definition) -> Definition:
 
 
 def _docstring(file: PythonFile, definition: Definition) -> list[str]:
+    """Return the docstring as it was written, indented once, or an empty list."""
     if not ast.get_docstring(definition):
         return []
     text = ast.get_source_segment(file.text, definition.body[0]) or ""
@@ -61,22 +64,33 @@ def _docstring(file: PythonFile, definition: Definition) -> list[str]:
 
 
 def _function(file: PythonFile, function: ast.FunctionDef, width: int) -> str:
-    """Return its stub, written anew, since a comment among its parameters is the staff's."""
-    parameters = ast.unparse(function.args)
-    for argument in (*function.args.args, *function.args.kwonlyargs):
-        if argument.annotation:
-            annotated = f"{argument.arg}: {ast.unparse(argument.annotation)}"
-            parameters = parameters.replace(f"{annotated}=", f"{annotated} = ")
+    lines = [_signature(function, width), *_docstring(file, function), INDENT + UNWRITTEN]
+    return "\n".join(lines)
+
+
+def _signature(function: ast.FunctionDef, width: int) -> str:
+    """Return its signature, written anew, since a comment among its parameters is the staff's."""
+    parameters = _parameters(function.args)
     returns = f" -> {ast.unparse(function.returns)}" if function.returns else ""
-    signature = f"def {function.name}({parameters}){returns}:"
-    if len(signature) > width:
+    on_one_line = f"def {function.name}({parameters}){returns}:"
+    if len(on_one_line) <= width:
+        return on_one_line
+    if len(INDENT + parameters) > width:
         # A line may break only after a comma between two parameters.
         names = "|".join(argument.arg for argument in function.args.args)
         pieces = re.split(rf", (?=(?:{names})\b)", parameters)
-        one_line = len(parameters) + len(INDENT) <= width
-        listed = parameters if one_line else f",\n{INDENT}".join(pieces) + ","
-        signature = f"def {function.name}(\n{INDENT}{listed}\n){returns}:"
-    return "\n".join([signature, *_docstring(file, function), INDENT + UNWRITTEN])
+        parameters = f",\n{INDENT}".join(pieces) + ","
+    return f"def {function.name}(\n{INDENT}{parameters}\n){returns}:"
+
+
+def _parameters(arguments: ast.arguments) -> str:
+    """Return the parameters on one line, with spaces around a default after an annotation."""
+    text = ast.unparse(arguments)
+    for argument in arguments.args + arguments.kwonlyargs:
+        if argument.annotation:
+            annotated = f"{argument.arg}: {ast.unparse(argument.annotation)}"
+            text = text.replace(f"{annotated}=", f"{annotated} = ")
+    return text
 
 
 def _class(file: PythonFile, model: ast.ClassDef) -> str:
@@ -91,5 +105,7 @@ def _class(file: PythonFile, model: ast.ClassDef) -> str:
         else:
             text = ast.unparse(member)
         members.append(textwrap.indent(text, INDENT))
+    if not members:
+        members.append(INDENT + "pass")
     between = "\n\n" if ast.get_docstring(model) else "\n"
-    return top + between + "\n\n".join(members or [INDENT + "pass"])
+    return top + between + "\n\n".join(members)
