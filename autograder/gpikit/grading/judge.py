@@ -152,7 +152,7 @@ class Judge:
     def grade(self, work: Work, names: Sequence[str] = (), repair: bool = True) -> Verdict:
         """Return the verdict on one file. The student may have a variant under any of `names`."""
         everything = [question.id for question in self.homework.autograded]
-        verdict, trial = self._examine(work, names, everything, repair)
+        verdict, trial = self.examine(work, names, everything, repair)
         if _shows_an_effort(verdict, trial, everything):
             self._note_another_handout(work, verdict, trial)
         else:
@@ -173,9 +173,7 @@ class Judge:
         stale = [id for id in autograded if id in earlier.stale]
         kept = {id: result for id, result in old.questions.items() if id not in stale}
         rest_is_perfect = all(result.is_perfect for result in kept.values())
-        new, trial = self._examine(
-            work, names, stale, repair=rest_is_perfect, passed=earlier.passed
-        )
+        new, trial = self.examine(work, names, stale, repair=rest_is_perfect, passed=earlier.passed)
         if trial.saw_a_stop or any(trial.unwritten(id) for id in stale):
             return None
         merged = kept | new.questions
@@ -203,7 +201,7 @@ class Judge:
                 return False  # the kit's own questions change together
         return True
 
-    def _examine(
+    def examine(
         self,
         work: Work,
         names: Sequence[str],

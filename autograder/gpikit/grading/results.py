@@ -82,6 +82,7 @@ def _check_result(trial: Trial, check: Check, excuses: dict[Check, str]) -> Chec
         passed=passed,
         text=text,
         unconfirmed=check in trial.unconfirmed,
+        variable=check.cases[0].name if check.is_of_a_variable else "",
     )
 
 

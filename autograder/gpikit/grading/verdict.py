@@ -31,6 +31,7 @@ class CheckResult:
     text: str  # the smallest failing case
     unconfirmed: bool = False  # passed with the published numbers, and failed with others
     carried: bool = False  # it passes once a fault that is charged to another question is mended
+    variable: str = ""  # that it reads, if it is an experiment's
 
     @property
     def counts(self) -> bool:

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from gpikit_assignments.coursekit.outcome import OUT_OF_MEMORY, TIMED_OUT
-
 from ..common.errors import KitError
-from ..course.homework import Homework
 from ..grading.judge import Judge
+from ..grading.policy import Trial
 from ..grading.verdict import CheckResult, Verdict
 from ..submissions.notebook import read_work
 from .completeness import MISSING_FILE_ERRORS, missing_file
@@ -25,22 +23,25 @@ BLANK_FAILS = Proof("blank handout", must_pass=False)
 
 def prove(judge: Judge, proof: Proof, notebook: bytes) -> None:
     """Grade the notebook, and raise KitError for the first check on which the proof fails."""
-    verdict = judge.grade(read_work(f"{proof.name}.ipynb", notebook), repair=False)
+    homework = judge.homework
+    questions = [question.id for question in homework.autograded]
+    work = read_work(f"{proof.name}.ipynb", notebook)
+    verdict, trial = judge.examine(work, names=(), questions=questions, repair=False)
     for id, result in verdict.questions.items():
         for check in result.checks:
             if check.passed != proof.must_pass:
-                _require_no_missing_file(judge.homework, verdict)
-                raise _disproved(judge.homework, proof, id, check, verdict)
+                _require_no_missing_file(trial)
+                raise _disproved(trial, proof, id, check, verdict)
 
 
 def _disproved(
-    homework: Homework, proof: Proof, question: str, check: CheckResult, verdict: Verdict
+    trial: Trial, proof: Proof, question: str, check: CheckResult, verdict: Verdict
 ) -> KitError:
-    file = homework.question(question).file
+    file = trial.homework.question(question).file
     subject = f"{file}: the {proof.name}" if file else f"The {proof.name}"
     verb = "passes" if check.passed else "fails"
     hint = ""
-    if _met_a_limit(check, verdict):
+    if trial.saw_a_stop:
         hint = "Are the limits in course.toml too tight?"
     elif file:
         hint = "Is its result the same on every call?"
@@ -51,18 +52,7 @@ def _disproved(
     )
 
 
-# A verdict keeps no `Outcome`, only its feedback. So these two look there for the outcomes' own
-# messages and the errors' own names, and do not depend on the wording around those.
-
-
-def _met_a_limit(check: CheckResult, verdict: Verdict) -> bool:
-    feedback = "\n".join([check.text, *verdict.remarks])
-    return TIMED_OUT.message in feedback or OUT_OF_MEMORY.message in feedback
-
-
-def _require_no_missing_file(homework: Homework, verdict: Verdict) -> None:
-    for line in "\n".join(verdict.remarks).split("\n"):
-        for name in MISSING_FILE_ERRORS:
-            _, found, message = line.partition(f"{name}: ")
-            if found:
-                raise missing_file(homework, name, message)
+def _require_no_missing_file(trial: Trial) -> None:
+    for outcome in trial.troubles.values():
+        if outcome.error in MISSING_FILE_ERRORS:
+            raise missing_file(trial.homework, outcome.error, outcome.message)

@@ -202,10 +202,9 @@ class Feedback:
         """Yield the cells that define its function or its variables. Each is shown once."""
         names = [question.id]
         if question.kind != "function":
-            # The title of such a check ends with the name of its variable.
-            names = [check.title.split()[-1] for check in checks]
+            names = [check.variable for check in checks if check.variable]
         patterns = [re.escape(name) for name in names]
-        for listing in list(self.unshown):
+        for listing in list(self.unshown) if names else []:
             if listing.cell and defined_in(listing.source, patterns):
                 self.unshown.remove(listing)
                 yield listing

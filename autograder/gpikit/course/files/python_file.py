@@ -4,6 +4,7 @@ import ast
 import functools
 from pathlib import Path
 
+from ...common.code_names import names_in
 from .running import blaming, text_of
 
 Definition = ast.FunctionDef | ast.ClassDef
@@ -22,14 +23,8 @@ def bound_by(statement: ast.stmt) -> frozenset[str]:
 
 
 def _names_stored_in(tree: ast.AST) -> frozenset[str]:
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            imported_as = node.asname or node.name
-            names.add(imported_as.partition(".")[0])
-    return frozenset(names)
+    names = names_in(tree)
+    return frozenset(names.assigned + names.imported)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -38,18 +33,10 @@ def read_by(node: ast.AST) -> frozenset[str]:
     if isinstance(node, ast.ClassDef):
         parts = [*node.bases, *node.decorator_list, *node.body]
         return frozenset[str]().union(*map(read_by, parts))
-    used = set()
-    local = set()
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.Name):
-            used.add(inner.id)
-            if isinstance(inner.ctx, ast.Store):
-                local.add(inner.id)
-        elif isinstance(inner, ast.arg):
-            local.add(inner.arg)
+    names = names_in(node)
     if not isinstance(node, ast.FunctionDef):
-        return frozenset(used)
-    return frozenset(used - local) | read_by(node.args)
+        return frozenset(names.variables)
+    return frozenset(names.from_outside) | read_by(node.args)
 
 
 def is_the_kits(statement: ast.stmt) -> bool:

@@ -28,7 +28,7 @@ from .format_2_facts import Conversion
 from .format_2_rows import Rows, in_order, rows_in
 
 _VERDICT = TypeAdapter(Verdict)
-# This format had only its words to show which flags say that an answer may lie elsewhere.
+# How the flags begin which say that an answer may lie elsewhere.
 ELSEWHERE = ("has lost the heading", "has an earlier handout", "also handed in", "not graded:")
 
 
@@ -48,12 +48,21 @@ def convert(rows: Rows, ledger: Ledger, homework: Homework) -> None:
     for row in rows.verdicts:
         upload = conversion.uploads[row.key]
         verdict = _with_pictures(_VERDICT.validate_json(row.body), upload, ledger, homework)
-        verdict.elsewhere = [flag for flag in verdict.flags if flag.startswith(ELSEWHERE)]
+        _fill_in_from_its_words(verdict, homework)
         ledger.add_result(upload.id, verdict, keys={}, at=in_order(row.at, row.number), kit=row.kit)
     last = ledger.log.steps[-1]
     facts = (conversion.former_names(), *_orders_of_arrival(ledger.log, homework))
     id = step_id(facts)
     ledger.add_step(Step(id=id, at=last.at, who=last.who, kit=last.kit, command="", facts=facts))
+
+
+def _fill_in_from_its_words(verdict: Verdict, homework: Homework) -> None:
+    """Fill in the fields that this format lacked. It had only its words to show these things."""
+    verdict.elsewhere = [flag for flag in verdict.flags if flag.startswith(ELSEWHERE)]
+    for id, result in verdict.questions.items():
+        if id in homework.assignment.experiments:
+            for check in result.checks:
+                check.variable = check.title.rpartition(" ")[2]
 
 
 def _with_pictures(verdict: Verdict, upload: Upload, ledger: Ledger, homework: Homework) -> Verdict:

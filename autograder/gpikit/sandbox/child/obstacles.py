@@ -52,7 +52,7 @@ def _names(statement: ast.stmt) -> tuple[set[str], set[str], set[str]]:
     names = names_in(statement)
     altered = set(names.altered)
     read = {*names.read, *altered}
-    bound = {*names.assigned, *names.parameters, *names.defined, *names.imported}
+    bound = set(names.assigned + names.parameters + names.defined + names.imported)
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return read - bound, {statement.name}, set()
     return read, bound, altered
