@@ -195,3 +195,30 @@ def test_a_caller_may_rely_on_a_lax_validator_returning_true(judge, homework):
     )
     verdict = grade(judge, solved(homework, check_transitions=lax, evaluate_policy=asserting))
     assert lost(verdict) == ["check_transitions"]
+
+
+# A faulty check_transitions, which lets NaN through and returns something.
+LAX = """def check_transitions(P):
+    if (abs(P.sum(axis=-1) - 1) > 1e-6).any():
+        raise ValueError
+    return {}"""
+TAKES_LISTS = """def q_from_v(P, r, gamma, V):
+    return np.array(r) + gamma * (np.array(P) @ V).T + 1e-3 * np.arange(len(P))"""
+
+
+@pytest.mark.parametrize(
+    ("helper", "caller", "edit"),
+    [
+        (
+            LAX.format("True"),
+            "evaluate_policy",
+            {"check_transitions(P)": "assert check_transitions(P)"},
+        ),
+        (LAX.format("P"), "evaluate_policy", {"check_transitions(P)": "P = check_transitions(P)"}),
+        (TAKES_LISTS, "improve_policy", {"q_from_v(P, r,": "q_from_v(P.tolist(), r.tolist(),"}),
+    ],
+)
+def test_a_stand_in_keeps_the_habits_that_a_caller_relies_on(hasty, helper, caller, edit):
+    name = helper.split()[1].partition("(")[0]
+    answers = {name: helper, caller: hasty.homework.answers.edited(caller, edit)}
+    assert lost(grade(hasty, solved(hasty.homework, **answers))) == [name]
