@@ -47,7 +47,7 @@ TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
     obstacle="more time than the grader has for running one notebook again and again"
 )
-Step = Parse | Run
+Task = Parse | Run
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Notebook:
     given: Given = field(default_factory=Given)
     spans: Mapping[str, tuple[Position, Position]] = field(default_factory=dict)  # of sections
     asked_by: Mapping[str, str] = field(default_factory=dict)  # the question of each variable
-    stopped: set[Step] = field(default_factory=set)
+    stopped: set[Task] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
 
@@ -123,8 +123,8 @@ class NotebookRun:
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
         self.in_own_section: dict[str, Outcome] = {}  # variables that later code may change
-        self.positions: dict[Step, Position] = {}
-        self.troubles: dict[Step, Outcome] = {}  # what failed while the notebook ran
+        self.positions: dict[Task, Position] = {}
+        self.troubles: dict[Task, Outcome] = {}  # what failed while the notebook ran
         self.saw_hidden = False  # the present worker has been given a hidden case
         self.is_stuck = False  # no worker lives through loading the notebook
         self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
@@ -256,12 +256,12 @@ class NotebookRun:
         if notebook.problem:
             worker.ask(Supply(dict(notebook.problem)), self.limits.call_seconds)
         to_run = self._statements(worker)
-        for step, line in to_run.items():
-            cell = 1 if notebook.work.is_script else step.cell
-            self.positions[step] = (cell, line)
+        for task, line in to_run.items():
+            cell = 1 if notebook.work.is_script else task.cell
+            self.positions[task] = (cell, line)
         for end, name in notebook.early_reads:
-            due = {step: line for step, line in to_run.items() if self.positions[step] < end}
-            to_run = {step: line for step, line in to_run.items() if step not in due}
+            due = {task: line for task, line in to_run.items() if self.positions[task] < end}
+            to_run = {task: line for task, line in to_run.items() if task not in due}
             self._take_steps(worker, due)
             self._read_into(self.in_own_section, worker, [name])
         self._take_steps(worker, to_run)
@@ -269,13 +269,13 @@ class NotebookRun:
             worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
         self._read_into(self.values, worker, notebook.variables)
 
-    def _statements(self, worker: Worker) -> dict[Step, int]:
+    def _statements(self, worker: Worker) -> dict[Task, int]:
         """Have the cells parsed. Return the step that runs each statement, with its first line."""
         cells = self.notebook.cells
         outlines = self._take_steps(worker, dict.fromkeys(cells, 1))
         if self.notebook.work.is_script and not outlines:
             outlines = self._take_steps(worker, dict.fromkeys(_script_parts(cells[0]), 1))
-        statements: dict[Step, int] = {}
+        statements: dict[Task, int] = {}
         for parse, outline in outlines.items():
             for index, line in enumerate(outline.value):
                 statements[Run(parse.cell, index)] = line
@@ -294,27 +294,27 @@ class NotebookRun:
                 if value.stopped:
                     break  # the rest must be asked for again
 
-    def _take_steps(self, worker: Worker, lines: dict[Step, int]) -> dict[Step, Outcome]:
+    def _take_steps(self, worker: Worker, lines: dict[Task, int]) -> dict[Task, Outcome]:
         """Take these steps, which begin at these lines, and return those that went well."""
-        steps = [step for step in lines if step not in self.left_out]
+        tasks = [task for task in lines if task not in self.left_out]
         done = {}
         must_send = True  # at first, and again after a stop
-        for index, step in enumerate(steps):
+        for index, task in enumerate(tasks):
             if self.notebook.is_given_up:
                 worker.close()
             if not worker.alive:
                 break
             if must_send:
-                worker.send(steps[index:])
+                worker.send(tasks[index:])
             outcome = self._reply_to_a_step(worker)
             must_send = outcome.stopped
             if outcome.stopped:
-                self.left_out.add(step)
-                self.notebook.stopped.add(step)
+                self.left_out.add(task)
+                self.notebook.stopped.add(task)
             if outcome.returned:
-                done[step] = outcome
+                done[task] = outcome
             else:
-                self.troubles[step] = self._placed(outcome, step.cell, lines[step])
+                self.troubles[task] = self._placed(outcome, task.cell, lines[task])
         return done
 
     def _reply_to_a_step(self, worker: Worker) -> Outcome:

@@ -17,7 +17,7 @@ from ..course.homework import Homework
 from ..course.spec import Question
 from ..sandbox.messages import Borrow
 from .loans import loan_of
-from .notebook_run import Notebook, NotebookRun, Step
+from .notebook_run import Notebook, NotebookRun, Task
 
 StandIns = frozenset[str]  # a "way": the functions whose staff versions stand in
 OWN: StandIns = frozenset()  # the way with no stand-in
@@ -39,7 +39,7 @@ class Trial:
         self.budgets: dict[tuple[str, bool], Budget] = {}  # by question, and if for its first way
         # What a student may read before release is fixed before their code sees a hidden case.
         self.shown: dict[Check, list[Observation]] = {}
-        self.troubles: dict[Step, Outcome] = {}
+        self.troubles: dict[Task, Outcome] = {}
 
     def run(self, checks: Sequence[Check]) -> None:
         """Try these checks, the public ones first."""
@@ -103,8 +103,8 @@ class Trial:
     def _met_an_undefined_name(self, question: str) -> bool:
         """Return whether a statement in this question's section ended in a NameError."""
         span = self.notebook.spans.get(question)
-        for step, outcome in self.own.troubles.items():
-            if outcome.error == "NameError" and is_within(self.own.positions.get(step, END), span):
+        for task, outcome in self.own.troubles.items():
+            if outcome.error == "NameError" and is_within(self.own.positions.get(task, END), span):
                 return True
         return False
 

@@ -13,7 +13,7 @@ from ..course.homework import Homework
 from ..course.spec import Question
 from ..submissions.notebook import Work
 from ..submissions.written import lost_headings, not_handed_out
-from .notebook_run import Step
+from .notebook_run import Task
 from .policy import Trial, mismatches
 from .repair.definitions import Definitions
 from .verdict import QuestionResult, Verdict
@@ -104,8 +104,8 @@ def _stopped_within(trial: Trial, question: str) -> list[str]:
     """Return a note on each statement in a question's section that had to be stopped."""
     span = trial.notebook.spans.get(question)
     notes = []
-    for step, outcome in trial.troubles.items():
-        if outcome.stopped and is_within(trial.own.positions.get(step, END), span):
+    for task, outcome in trial.troubles.items():
+        if outcome.stopped and is_within(trial.own.positions.get(task, END), span):
             notes.append(stopped_in_section(outcome, trial.limits.statement_seconds))
     return notes
 
@@ -151,20 +151,20 @@ def _why_undefined(trial: Trial, name: str) -> str:
         if cell.get("cell_type") != "code":
             return f"Cell {number} defines {name}, but is Markdown or raw text, so it never ran."
         line = cell["source"].count("\n", 0, found.start()) + 1
-        for step, outcome in trial.troubles.items():
-            if _may_be_at(trial, step, number, line) and outcome.error != "NotImplementedError":
+        for task, outcome in trial.troubles.items():
+            if _may_be_at(trial, task, number, line) and outcome.error != "NotImplementedError":
                 cause = _cause(outcome)
                 return f"The code that defines {name} failed at {outcome.where} ({cause})."
     return ""
 
 
-def _may_be_at(trial: Trial, step: Step, cell: int, line: int) -> bool:
+def _may_be_at(trial: Trial, task: Task, cell: int, line: int) -> bool:
     """Return whether this step may be the one that holds a line of a cell."""
-    if step.cell != cell:
+    if task.cell != cell:
         return False
     # A script is all one cell, so only the line tells which statement it is.
-    if trial.notebook.work.is_script and step in trial.own.positions:
-        _, its_line = trial.own.positions[step]
+    if trial.notebook.work.is_script and task in trial.own.positions:
+        _, its_line = trial.own.positions[task]
         return its_line == line
     return True
 

@@ -211,7 +211,9 @@ def in_words(flag: Flag, standing: Standing) -> str:
             return "graded with --unconfined"
         case FlagKind.SAME_VARIANT:
             return f"has the same variant as {', '.join(details['students'])}"
-    return str(details["text"])
+        case FlagKind.FROM_THE_JUDGE:
+            return str(details["text"])
+    raise NotImplementedError(f"{flag.kind} has no wording yet")
 
 
 def _on_time(flag: Flag) -> str:

@@ -32,6 +32,7 @@ from ..limits import Limits, excess
 from ..members import members_of
 from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
 from .connection import Connection
+from .endless import Watch
 from .newer_syntax import backported
 from .obstacles import Obstacles
 from .peer import Peer
@@ -70,6 +71,7 @@ class Service:
         self.defined: dict[str, Any] = {}  # what each `def` last made
         self.problem: dict[str, Any] = {}
         self.stoppable = False
+        self.watch = Watch(self.cells, self._may_stop)
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
@@ -87,6 +89,7 @@ class Service:
                 del sys.modules[name]
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
+        self.watch.start()
         self._reply(DONE)
         with inert_modules(lambda *_: frozen(self.problem)):
             while True:
@@ -112,16 +115,22 @@ class Service:
         """Answer a request, during which the judge's signal may stop the student's code."""
         try:
             self.stoppable = True
+            if isinstance(request, Call | Run):  # a probe counts its own steps
+                self.watch.begin()
             outcome = self._answer(request)
             self.stoppable = False
         except BaseException as error:
             self.stoppable = False
             outcome = failure(error)
+        self.watch.end()
         return outcome
 
-    def _stop(self, *_: object) -> None:
+    def _may_stop(self) -> bool:
         is_in_an_exchange = self.peer is not None and self.peer.depth > 0
-        if self.stoppable and not is_in_an_exchange:
+        return self.stoppable and not is_in_an_exchange
+
+    def _stop(self, *_: object) -> None:
+        if self._may_stop():
             # Once only, so that the report of where it was stopped is not itself cut short.
             self.stoppable = False
             raise TimeUp
