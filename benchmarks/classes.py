@@ -3,6 +3,8 @@
 import base64
 import io
 import itertools
+import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from gpikit import DEFAULT_ASSIGNMENT
 from gpikit.common.files import write_tree
 from gpikit.course.homework import Homework
 from gpikit.course.known_mistakes import first_form
-from gpikit.course.lesson import Lesson, notebook_bytes
+from gpikit.course.lesson import Cell, Lesson, notebook_bytes
 from gpikit.course.problems import Store
 from gpikit.course.settings import load_homework
 from gpikit.workflows.demo import MISTAKEN
@@ -38,6 +40,8 @@ def cases(rng):
 '''
 RIGHT_ANSWER = """def bellman_residual(P, r, gamma, V):
     return np.abs(np.max(q_from_v(P, r, gamma, V), axis=1) - V).max()"""
+ANOTHER_LOOKAHEAD = """def q_from_v(P, r, gamma, V):
+    return r + gamma * np.einsum("ast,t->sa", P, V)"""
 
 
 def own_question(corrected: bool) -> bytes:
@@ -67,37 +71,74 @@ def own_photograph(photograph: bytes, student: int) -> str:
     return f"![](data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()})"
 
 
-def new_course(folder: Path) -> Homework:
+def new_course(folder: Path, assignment: str = DEFAULT_ASSIGNMENT) -> Homework:
+    """Write the benchmark's course.toml, and return one of its homeworks."""
     (folder / "course.toml").write_text('format = 2\nsecret = "the secret of the benchmark"\n')
-    return load_homework(folder, DEFAULT_ASSIGNMENT)
+    return load_homework(folder, assignment)
 
 
-def write_class(
-    homework: Homework,
-    name: str,
-    size: int,
-    mixed: bool = False,
-    with_own: bool = False,
-    photos: int = 0,
-) -> list[Path]:
-    """Each has its own variant. A mixed class has all styles, and a mistake in every third.
+def answers_in_turn(homework: Homework, mixed: bool) -> Iterator[dict[str, str]]:
+    """Yield each student's own functions. A mixed class has all styles, and some mistakes."""
+    styles = []
+    for style, functions in homework.answers.styles.items():
+        if mixed or style not in SLOW:
+            styles.append(functions)
+    forms = [first_form(homework.answers, id) for id in MISTAKEN] if mixed else []
+    right, wrong = itertools.cycle(styles), itertools.cycle(forms)
+    for number in itertools.count(1):
+        if mixed and number % 3 == 0:
+            form = next(wrong)
+            yield {form.mistake.question: form.source}
+        else:
+            yield next(right)
 
-    `with_own` is for a course with `own_question`. Every other student follows its wrong key.
-    """
-    chosen = [own for style, own in homework.answers.styles.items() if mixed or style not in SLOW]
-    store, styles = Store(homework), itertools.cycle(chosen)
-    forms = (first_form(homework.answers, id) for id in MISTAKEN)
-    mistakes = itertools.cycle({form.mistake.question: form.source} for form in forms)
-    pages = photographs(photos)
+
+def solved(homework: Homework, store: Store, number: int, answers: dict[str, str]) -> list[Cell]:
+    """Return the cells of one student's notebook, on their own variant."""
+    variant = store.current(f"{number:03}")
+    assert variant
+    return Lesson(homework, variant).solved(answers)
+
+
+def write_class(homework: Homework, name: str, size: int, mixed: bool = False) -> list[Path]:
+    """Write a folder of notebooks without outputs, and return their paths."""
+    store, answers = Store(homework), answers_in_turn(homework, mixed)
     for number in range(1, size + 1):
-        own = next(mistakes if mixed and number % 3 == 0 else styles)
-        if with_own and number % 2:
-            own = own | {"bellman_residual": RIGHT_ANSWER}
-        if pages:
-            written = homework.of_kind("written")[0].id
-            own = own | {written: "\n\n".join(own_photograph(page, number) for page in pages)}
-        variant = store.current(f"{number:03}")
-        assert variant
-        notebook = notebook_bytes(Lesson(homework, variant).solved(own))
+        notebook = notebook_bytes(solved(homework, store, number, next(answers)))
         write_tree(homework.folder / name, {f"{number:03}.ipynb": notebook})
     return sorted((homework.folder / name).iterdir())
+
+
+def write_a_week(homework: Homework, size: int) -> list[str]:
+    """Write the folders `first` and `later`, and return the names of the files that differ.
+
+    It is the mixed class, in a course with `own_question`, and every other student has followed
+    that question's wrong key. All have saved figures, and every fourth has two photographs. In the
+    later download every tenth has changed a function and a written answer.
+    """
+    solution = json.loads((homework.release / "staff/solution.ipynb").read_bytes())
+    outputs = {cell["id"]: cell["outputs"] for cell in solution["cells"] if "outputs" in cell}
+    store, in_turn, pages = Store(homework), answers_in_turn(homework, True), photographs(2)
+    written = [question.id for question in homework.of_kind("written")]
+
+    def notebook(number: int, answers: dict[str, str]) -> bytes:
+        cells = solved(homework, store, number, answers)
+        for cell in cells:
+            if cell["cell_type"] == "code":
+                cell["outputs"] = outputs.get(cell["id"], [])
+        return notebook_bytes(cells)
+
+    changed = []
+    for number in range(1, size + 1):
+        name, answers = f"{number:03}.ipynb", dict(next(in_turn))
+        if number % 2:
+            answers["bellman_residual"] = RIGHT_ANSWER
+        if number % 4 == 0:
+            answers[written[0]] = "\n\n".join(own_photograph(page, number) for page in pages)
+        first = later = notebook(number, answers)
+        if number % 10 == 0:
+            answers["q_from_v"] = ANOTHER_LOOKAHEAD
+            later = notebook(number, answers | {written[1]: "On second thoughts, it is not so."})
+            changed.append(name)
+        write_tree(homework.folder, {f"first/{name}": first, f"later/{name}": later})
+    return changed

@@ -60,11 +60,13 @@ def shared_files(homework: Homework, students: list[str]) -> dict[str, bytes]:
     return {**files, "runner.py": RUNNER.encode()}
 
 
-def otter_zip(homework: Homework, students: list[str]) -> bytes:
+def otter_zip(homework: Homework, students: list[str], only: str = "") -> bytes:
+    """Return an autograder for stock Otter, with a test for every question, or `only` for one."""
     files = {f"files/{name}": data for name, data in shared_files(homework, students).items()}
     for question in homework.autograded:
-        test = OTTER_TEST.format(id=question.id, points=question.points)
-        files[f"tests/{question.id}.py"] = test.encode()
+        if only in ("", question.id):
+            test = OTTER_TEST.format(id=question.id, points=question.points)
+            files[f"tests/{question.id}.py"] = test.encode()
     return zipped({**files, "otter_config.json": b"{}"})
 
 

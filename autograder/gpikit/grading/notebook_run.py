@@ -262,9 +262,9 @@ class NotebookRun:
         for end, name in notebook.early_reads:
             due = {task: line for task, line in to_run.items() if self.positions[task] < end}
             to_run = {task: line for task, line in to_run.items() if task not in due}
-            self._take_steps(worker, due)
+            self._carry_out(worker, due)
             self._read_into(self.in_own_section, worker, [name])
-        self._take_steps(worker, to_run)
+        self._carry_out(worker, to_run)
         if worker.alive:
             worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
         self._read_into(self.values, worker, notebook.variables)
@@ -272,9 +272,9 @@ class NotebookRun:
     def _statements(self, worker: Worker) -> dict[Task, int]:
         """Have the cells parsed. Return the step that runs each statement, with its first line."""
         cells = self.notebook.cells
-        outlines = self._take_steps(worker, dict.fromkeys(cells, 1))
+        outlines = self._carry_out(worker, dict.fromkeys(cells, 1))
         if self.notebook.work.is_script and not outlines:
-            outlines = self._take_steps(worker, dict.fromkeys(_script_parts(cells[0]), 1))
+            outlines = self._carry_out(worker, dict.fromkeys(_script_parts(cells[0]), 1))
         statements: dict[Task, int] = {}
         for parse, outline in outlines.items():
             for index, line in enumerate(outline.value):
@@ -294,8 +294,8 @@ class NotebookRun:
                 if value.stopped:
                     break  # the rest must be asked for again
 
-    def _take_steps(self, worker: Worker, lines: dict[Task, int]) -> dict[Task, Outcome]:
-        """Take these steps, which begin at these lines, and return those that went well."""
+    def _carry_out(self, worker: Worker, lines: dict[Task, int]) -> dict[Task, Outcome]:
+        """Carry out these tasks, which begin at these lines, and return those that went well."""
         tasks = [task for task in lines if task not in self.left_out]
         done = {}
         must_send = True  # at first, and again after a stop

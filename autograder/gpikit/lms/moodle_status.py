@@ -30,7 +30,7 @@ class Timeliness(NamedTuple):
     is_draft: bool = False
     is_reopened: bool = False
     is_late: bool = False  # or overdue, if nothing was handed in
-    late_by: tuple[timedelta, timedelta] | None = None  # the least and the most
+    late_by: tuple[timedelta, timedelta] | None = None  # least and most, as Moodle rounds it
     extension: datetime | None = None  # on the worksheet's clock
 
 

@@ -52,13 +52,13 @@ def grade_upload(
     whole = Upload((), upload.name).holding(entries, keep)
     with Judge(homework, confined, [upload, *private]) as judge:
         # Nobody can mend such a machine on the day, and no classmate's work lies on it.
-        doors = judge.prepare(strict=False)
+        unguarded = judge.prepare(strict=False)  # what student code could still do here
         verdict, _ = judge.grade_upload(whole, files.__getitem__, names)
     for id, result in verdict.questions.items():
         if result.needs_a_person:
             verdict.flags.append(f"{id} {why_it_is_blocked(result)}")
-    if doors:
-        verdict.flags.append(f"on this machine student code could {', '.join(doors)}")
+    if unguarded:
+        verdict.flags.append(f"on this machine student code could {', '.join(unguarded)}")
     return verdict
 
 

@@ -29,6 +29,7 @@ class Obstacles:
 
     def traced(self, name: str, outcome: Outcome) -> Outcome:
         """Return the outcome of calling or reading `name`, with any obstacle behind it."""
+        # A stub that nobody has filled in would fail on any machine.
         if not self.by_name or outcome.obstacle or outcome.error == "NotImplementedError":
             return outcome
         suspects = [name]
