@@ -12,32 +12,41 @@ import pytest
 
 
 def opened(browser, path, **options):
-    """In a browser of its own. It may ask for nothing but files, and its scripts may not fail."""
+    """Open a file in a fresh browser. Script errors and web requests go into `page.faults`."""
     page = browser.new_context(**options).new_page()
     page.faults = []
+
+    def note_request(request):
+        if not request.url.startswith(("file", "blob")):
+            page.faults.append(request.url)
+
     page.on("pageerror", lambda error: page.faults.append(error))
-    page.on("request", lambda r: r.url.startswith(("file", "blob")) or page.faults.append(r.url))
+    page.on("request", note_request)
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(path.as_uri())
     return page
 
 
 def saved(page, marker, folder):
+    """Save the page's sheet into a folder under a marker's name, and return its path."""
     page.get_by_label("Your name").fill(marker)
     with page.expect_download() as download:
         page.keyboard.press("Control+s")
     page.keyboard.press("Escape")
-    download.value.save_as(path := folder / f"{len(list(folder.glob('*.csv')))}.csv")
+    sheets_so_far = len(list(folder.glob("*.csv")))
+    path = folder / f"{sheets_so_far}.csv"
+    download.value.save_as(path)
     return path
 
 
 def keys(page, *pressed):
+    """Press these keys in turn."""
     for key in pressed:
         page.keyboard.press(key)
 
 
 def found(*names):
-    """The path of a browser. Only CI insists on having it."""
+    """Return the path of a browser, or skip the test. Only CI insists on having it."""
     path = next(filter(None, map(shutil.which, names)), None)
     if not path and not os.environ.get("CI"):
         pytest.skip(f"{names[0]} is not on PATH")
@@ -46,7 +55,7 @@ def found(*names):
 
 @contextlib.contextmanager
 def firefox(profile):
-    """A function that sends Firefox one command of its own protocol, Marionette."""
+    """Yield a function that sends Firefox one command of its own protocol, Marionette."""
     path = found("firefox-esr", "firefox")
     profile.mkdir(exist_ok=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -73,6 +82,7 @@ def firefox(profile):
 
 
 def _connected(port):
+    """Return a connection to the Firefox that was just started, once it listens."""
     for _ in range(600):
         with contextlib.suppress(ConnectionRefusedError):
             return socket.create_connection(("127.0.0.1", port), timeout=60)
@@ -81,5 +91,6 @@ def _connected(port):
 
 
 def _received(stream):
+    """Return the next message, which is its length, a colon, and JSON."""
     length = b"".join(iter(lambda: stream.read(1) or b":", b":"))
     return json.loads(stream.read(int(length)))

@@ -1,3 +1,5 @@
+"""The fixtures that several files of tests share."""
+
 import shutil
 
 import pytest
@@ -13,7 +15,7 @@ from term import Term
 
 @pytest.fixture(scope="session")
 def homework(tmp_path_factory):
-    """Built once. A test that changes the course uses `course`, which is a copy."""
+    """Return policy-iteration, built once. A test that changes the course uses `course`."""
     built = new_course(tmp_path_factory.mktemp("course"), SECRET)
     build(built)
     return built
@@ -21,35 +23,37 @@ def homework(tmp_path_factory):
 
 @pytest.fixture
 def course(homework, tmp_path):
+    """Return a copy of the built course, which a test may change."""
     shutil.copytree(homework.folder, tmp_path / "course")
     return load_homework(tmp_path / "course", homework.name)
 
 
 @pytest.fixture(scope="session")
 def judge(homework):
+    """Yield a confined judge with the default limits."""
     with Judge(homework, confined=True) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def hasty(tmp_path_factory):
-    """A judge with short limits, for code that never ends."""
+    """Yield a judge with short limits, for code that never ends."""
     limits = "[limits]\nstatement_seconds = 1\ncall_seconds = 1\nmemory_mb = 100\nwritten_mb = 2\n"
-    with Judge(
-        new_course(tmp_path_factory.mktemp("hasty"), SECRET, limits), confined=True
-    ) as running:
+    homework = new_course(tmp_path_factory.mktemp("hasty"), more=limits)
+    with Judge(homework, confined=True) as running:
         yield running
 
 
 @pytest.fixture
 def term(tmp_path):
-    """A course whose judge runs no code. See `term.Term`."""
+    """Yield a course whose judge runs no code. See `term.Term`."""
     with Term(tmp_path / "course") as running:
         yield running
 
 
 @pytest.fixture(scope="module")
 def browser():
+    """Yield a running Chromium."""
     chromium = found("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         running = playwright.chromium.launch(executable_path=chromium)

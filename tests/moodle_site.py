@@ -14,12 +14,14 @@ SITE = ZoneInfo("Europe/London")  # the server's clock, on which the zip's times
 
 
 def at(text):
-    """A time in New York in 2026, such as "10-05 23:59"."""
+    """Return a time in New York in 2026, such as "10-05 23:59"."""
     return datetime.fromisoformat(f"2026-{text}").replace(tzinfo=NEW_YORK)
 
 
 @dataclass
 class Participant:
+    """A student, with the time and score of what they handed in, if anything."""
+
     name: str
     time: datetime | None = None
     score: int = 50
@@ -30,11 +32,14 @@ class Participant:
 
 
 class Site:
+    """One assignment on a Moodle site."""
+
     def __init__(self, due, *participants, groups=None):
         """Participants are numbered from 1. `groups` gives each group's number."""
         self.due, self.people, self.groups = due, dict(enumerate(participants, 1)), groups
 
     def download(self):
+        """Return the zip that Moodle would give a teacher now."""
         buffer, folders = io.BytesIO(), {}
         for number, person in self.people.items():
             if person.time and self.groups:
@@ -49,13 +54,21 @@ class Site:
         return buffer.getvalue()
 
     def worksheet(self, zone="America/New_York", german=False):
-        """As a teacher in this zone gets it. The German one has a marking workflow."""
-        words, zone = GERMAN if german else ENGLISH, ZoneInfo(zone)
+        """Return the worksheet of a teacher in this zone. The German one has a marking workflow."""
+        words = GERMAN if german else ENGLISH
+        zone = ZoneInfo(zone)
         has_dates = any(person.override for person in self.people.values())
 
         def row(start, dates, group, grade, workflow, end):
-            middle = [*(dates if has_dates else []), *([group] if self.groups else [])]
-            return [*start, *middle, *grade, *([workflow] if german else []), *end]
+            cells = list(start)
+            if has_dates:
+                cells += dates
+            if self.groups:
+                cells.append(group)
+            cells += grade
+            if german:
+                cells.append(workflow)
+            return [*cells, *end]
 
         def shown(time):
             return words["date"](time.astimezone(zone)) if time else "-"
@@ -67,16 +80,24 @@ class Site:
             dates = ["", shown(person.override or self.due), ""]
             end = [words["yes"], shown(person.time), "-", ""]
             lines.append(row(start, dates, person.group, ["", words["most"]], "Unbewertet", end))
-        csv.writer(out := io.StringIO()).writerows(lines)
+        out = io.StringIO()
+        csv.writer(out).writerows(lines)
         return out.getvalue()
 
     def _status(self, person, words, shown):
-        phrases = [words["draft" if person.draft else "submitted" if person.time else "nothing"]]
+        """Return a participant's cell in the column Status."""
+        if person.draft:
+            phrases = [words["draft"]]
+        elif person.time:
+            phrases = [words["submitted"]]
+        else:
+            phrases = [words["nothing"]]
         due = person.extension or person.override or self.due
         over = (person.time or due).astimezone(UTC) - due.astimezone(UTC)
         if over > timedelta() and not person.draft:
             sizes = over.days, over.seconds // 3600, over.seconds // 60 % 60
-            parts = list(zip(sizes, words["units"], strict=True))[0 if over.days else 1 :][:2]
+            days, hours, minutes = zip(sizes, words["units"], strict=True)
+            parts = [days, hours] if over.days else [hours, minutes]
             phrases.append(words["late"].format(" ".join(f"{n} {u}" for n, u in parts if n)))
         if person.extension:
             phrases.append(words["extension"].format(shown(person.extension)))

@@ -22,6 +22,7 @@ from gpikit.grading.verdict import CheckResult, QuestionResult, Status, Verdict
 from gpikit.submissions.written import answer_digest, written_answers
 from helpers import code, lesson, new_course, rows, zip_of
 
+# One function of 92 points and two written questions of 4. Tests add lines to the last table.
 SETTINGS = """[policy-iteration]
 experiments = []
 written = ["patience", "safe_gap"]
@@ -32,6 +33,7 @@ evaluate_policy = 0
 improve_policy = 0
 policy_iteration = 0
 modified_policy_iteration = 0
+safe_gap = 4
 """
 
 
@@ -46,7 +48,7 @@ def cases(rng):
 
 
 def nb(score, patience="An answer.", more=""):
-    """A score of None is the untouched handout."""
+    """Return a notebook that says what it scores. A score of None is the untouched handout."""
     cells = [code(f"# scores {score}\ndef check_transitions(): pass\n{more}")]
     for id, text in {"patience": patience, "safe_gap": "Another."}.items():
         cells.append({"cell_type": "markdown", "source": f"### (`{id}`)\n{text if score else ''}"})
@@ -54,8 +56,10 @@ def nb(score, patience="An answer.", more=""):
 
 
 def pretend(judge, work, names=(), repair=True):
+    """Stand in for `Judge.grade`: give the score that the notebook claims, and run nothing."""
     homework, answers = judge.homework, written_answers(work, judge.homework)
-    score = int(match[1]) if (match := re.search(r"scores (\d+)", work.all_code)) else 0
+    claim = re.search(r"scores (\d+)", work.all_code)
+    score = int(claim[1]) if claim else 0
     verdict = Verdict(Status.GRADED if score else Status.NOT_ATTEMPTED, digest=work.digest)
     checks = [CheckResult("", False, score, True, ""), CheckResult("", True, 92 - score, False, "")]
     verdict.questions = {q.id: QuestionResult(checks) for q in homework.autograded}
@@ -73,6 +77,8 @@ def pretend(judge, work, names=(), repair=True):
 
 
 class Term(contextlib.ExitStack):
+    """A course folder, and the commands that its staff give there, run in this process."""
+
     def __init__(self, folder):
         super().__init__()
         self.folder, self.homework = folder, new_course(folder, more=SETTINGS)
@@ -84,6 +90,7 @@ class Term(contextlib.ExitStack):
 
     @property
     def sheet(self):
+        """Return the path of the kit's own sheet of marks."""
         return self.folder / "grades/marks.csv"
 
     def go_to(self, folder):
@@ -92,9 +99,11 @@ class Term(contextlib.ExitStack):
         self.folder = folder
 
     def copy(self, name):
+        """Copy the course folder to a neighbour of this name, and return the copy's path."""
         return shutil.copytree(self.folder, self.folder.with_name(name))
 
     def move(self, name):
+        """Rename the course folder, and go on working in it."""
         self.go_to(self.folder.rename(self.folder.with_name(name)))
 
     def set_factor(self, factor):
@@ -109,20 +118,25 @@ class Term(contextlib.ExitStack):
         freeze(store, instructors_files(self.folder, homework.name))
 
     def put(self, where, files):
-        """`files` is a text, a notebook, or by name the files of a folder or of a zip."""
-        if isinstance(files, dict) and not where.endswith(".zip"):
-            write_tree(self.folder / where, files)
+        """Write a text, bytes, or by name the files of a folder or a zip, and return `where`."""
+        if isinstance(files, str):
+            write_tree(self.folder, {where: files.encode()})
+        elif isinstance(files, bytes):
+            write_tree(self.folder, {where: files})
+        elif where.endswith(".zip"):
+            write_tree(self.folder, {where: zip_of(files)})
         else:
-            data = zip_of(files) if isinstance(files, dict) else files
-            write_tree(self.folder, {where: data.encode() if isinstance(data, str) else data})
+            write_tree(self.folder / where, files)
         return where
 
     def run(self, *arguments):
+        """Run a command that must succeed, and return what it printed."""
         done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return done.output
 
     def grade(self, where, files=None, *options, roster=None):
+        """Write any files and roster that are given, grade `where`, and return what is printed."""
         if files is not None:
             self.put(where, files)
         if roster:
@@ -130,40 +144,47 @@ class Term(contextlib.ExitStack):
         return self.run("grade", where, "--jobs", 1, *options)
 
     def table(self):
+        """Return the rows of grades.csv, by student."""
         return rows(self.folder / "grades/grades.csv")
 
     def totals(self):
-        return {
-            id: float(row["total"]) if row["total"] else None for id, row in self.table().items()
-        }
+        """Return each student's total, or None where there is none."""
+        totals = {}
+        for student, row in self.table().items():
+            totals[student] = float(row["total"]) if row["total"] else None
+        return totals
 
     def flags(self, student):
+        """Return what grades.csv says of a student under `flags`."""
         return self.table()[student]["flags"]
 
     def edited(self, edits, text=None):
-        """A copy of the sheet, or of an older `text`, with cells set by student and question."""
+        """Return the sheet, or an older `text`, with cells set by student and question."""
         lines = list(csv.DictReader(io.StringIO(text or self.sheet.read_text("utf-8-sig"))))
         for line in lines:
             line |= edits.get((line["student"], line["question"]), {})
-        writer = csv.DictWriter(out := io.StringIO(), lines[0], lineterminator="\n")
+        out = io.StringIO()
+        writer = csv.DictWriter(out, lines[0], lineterminator="\n")
         writer.writeheader()
         writer.writerows(lines)
         return out.getvalue()
 
     def mark(self, student, question, mark, **more):
+        """Type one mark into the sheet, take the sheet in, and return what is printed."""
         self.sheet.write_text(self.edited({(student, question): {"mark": mark, **more}}))
         return self.run("marks")
 
     def zero_the_rest(self):
-        lines = csv.DictReader(io.StringIO(self.sheet.read_text("utf-8-sig")))
-        blank = [
-            (row["student"], row["question"]) for row in lines if not row["mark"] + row["note"]
-        ]
-        self.sheet.write_text(self.edited({place: {"mark": 0} for place in blank}))
+        """Give 0 to each answer that has neither a mark nor a note."""
+        zeros = {}
+        for row in csv.DictReader(io.StringIO(self.sheet.read_text("utf-8-sig"))):
+            if not row["mark"] and not row["note"]:
+                zeros[row["student"], row["question"]] = {"mark": 0}
+        self.sheet.write_text(self.edited(zeros))
         self.run("marks")
 
     def gradebook(self, export, *options):
-        """What is printed, and the rows of the file to import."""
+        """Fill this export, and return what is printed and the rows of the file to import."""
         said = self.run("gradebook", self.put("export.csv", export), *options)
         text = (self.folder / "grades/gradebook.csv").read_text("utf-8-sig")
         return said, list(csv.reader(io.StringIO(text)))

@@ -14,9 +14,19 @@ import pytest
 from gpikit.common.files import write_tree
 from gpikit.course.settings import load_homework
 from gpikit.ledger.grades_folder import opened
-from helpers import FULL, blank, gpikit, mistake, rows, snapshot, solved, zip_of
+from helpers import (
+    FULL,
+    WRITTEN_POINTS,
+    blank,
+    gpikit,
+    mistake,
+    rows,
+    snapshot,
+    solved,
+    succeeding,
+    zip_of,
+)
 
-WRITTEN = ("patience", "self_greedy", "improvement_theorem", "safe_gap")
 CANVAS = (
     "\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Quiz (7);Policy iteration (123)\r\n"
     ";;;;;;Manual Posting\r\n"
@@ -31,6 +41,7 @@ CANVAS = (
 
 @pytest.fixture(scope="module")
 def first_run(homework, tmp_path_factory):
+    """Return a course folder in which a class of five was graded."""
     folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("batch") / "course")
     files = {
         "ann_101_9001_hw.ipynb": solved(homework),
@@ -51,24 +62,35 @@ def first_run(homework, tmp_path_factory):
 
 @pytest.fixture
 def graded(first_run, tmp_path):
+    """Return a copy of that course, which a test may change."""
     return load_homework(shutil.copytree(first_run, tmp_path / "course"), "policy-iteration")
 
 
 def add_marks(homework, text):
+    """Add rows to the kit's sheet of marks."""
     with (homework.folder / "grades/marks.csv").open("a") as sheet:
         sheet.write(text)
+
+
+def mark_anns_answers(homework, taken_off):
+    """Give each of Ann's written answers its points, less this many."""
+    for id, points in WRITTEN_POINTS.items():
+        add_marks(homework, f"101,{id},{points},{points - taken_off},\n")
 
 
 def test_the_grades(first_run):
     table = rows(first_run / "grades/grades.csv")
     assert {id: row["status"] for id, row in table.items()} == {
-        **{"101": "graded", "102": "graded", "103": "not attempted"},
-        **{"104": "unreadable", "105": "missing"},
+        "101": "graded",
+        "102": "graded",
+        "103": "not attempted",
+        "104": "unreadable",
+        "105": "missing",
     }
     assert [table[id]["total"] for id in ("101", "103", "104", "105")] == [str(FULL), "0", "", ""]
     assert "late" in table["102"]["flags"]
     results = json.loads((first_run / "grades/students/102/results.json").read_text())
-    assert results["score"] == float(table["102"]["total"]) < FULL
+    assert results["score"] == float(table["102"]["total"]) == FULL - 3
     failed = [test["extra_data"] for test in results["tests"] if test["status"] == "failed"]
     assert failed[0] == {"question": "improve_policy", "mistake": "improve-random-on-tie"}
 
@@ -82,11 +104,12 @@ def test_grading_again_with_one_job_needs_no_download_and_changes_nothing(graded
 
 
 def test_canvas_gradebook(graded):
-    add_marks(graded, "".join(f"101,{id},4,3.5,\n" for id in WRITTEN))
+    mark_anns_answers(graded, taken_off=0.5)
     done = gpikit(graded.folder, "gradebook", "roster.csv")
     assert (graded.folder / "grades/gradebook.csv").read_bytes().decode() == (
         "\ufeffStudent;ID;SIS User ID;SIS Login ID;Section;Policy iteration (123)\r\n"
-        ";;;;;Manual Posting\r\n    Points Possible;;;;;100,00\r\nSample, Ann;101;0071;ann;A;98\r\n"
+        ";;;;;Manual Posting\r\n    Points Possible;;;;;100,00\r\n"
+        "Sample, Ann;101;0071;ann;A;97,5\r\n"
     )
     for line in ("to mark: Sample, Bob", "assigned: Sample, Cat", "(unreadable): Sample, Dan"):
         assert line in done.stdout
@@ -94,16 +117,16 @@ def test_canvas_gradebook(graded):
 
 def test_the_best_of_an_uploads_files_counts(graded):
     final = solved(graded, after="# raise NotImplementedError\n" * 9)
-    unanswered = solved(graded, **dict.fromkeys(WRITTEN, ""))
-    stale = zip_of({"hw.ipynb": solved(graded, patience="Old."), "__zip_filename__": ""})
+    unanswered = solved(graded, **dict.fromkeys(WRITTEN_POINTS, ""))
+    stale = zip_of({"hw.ipynb": solved(graded, detour="Old."), "__zip_filename__": ""})
     environment = {f".venv/lib/{n}.py": "" for n in range(3000)}
     files = {
         "ann_101_9100_hw.zip": zip_of({"final.ipynb": final, "z.ipynb": unanswered, **environment}),
-        "bob_102_9101_hw.ipynb": solved(graded, patience="New."),
+        "bob_102_9101_hw.ipynb": solved(graded, detour="New."),
         "bob_102_9102_hw_export.zip": stale,
     }
     write_tree(graded.folder / "late", files)
-    gpikit(graded.folder, "grade", "late")
+    succeeding(graded.folder, "grade", "late")
     table = rows(graded.folder / "grades/grades.csv")
     assert "graded hw.zip/final.ipynb" in table["101"]["flags"]
     assert "graded hw.ipynb" in table["102"]["flags"]
@@ -112,18 +135,20 @@ def test_the_best_of_an_uploads_files_counts(graded):
 def test_what_cannot_be_run_here_stays_out_of_the_gradebook_until_someone_has_looked(graded):
     work = solved(graded, shift="import absent\nsmallest_shift = absent.answer")
     write_tree(graded.folder, {"ann_101_9100_hw.ipynb": work})
-    gpikit(graded.folder, "grade", "ann_101_9100_hw.ipynb")
-    add_marks(graded, "".join(f"101,{id},4,4,\n" for id in WRITTEN))
-    assert "No module named 'absent'" in gpikit(graded.folder, "gradebook", "roster.csv").stdout
+    succeeding(graded.folder, "grade", "ann_101_9100_hw.ipynb")
+    mark_anns_answers(graded, taken_off=0)
+    assert "No module named 'absent'" in succeeding(graded.folder, "gradebook", "roster.csv")
     assert "Ann" not in (graded.folder / "grades/gradebook.csv").read_text()
-    add_marks(graded, "101,shift,4,0,\n")
-    gpikit(graded.folder, "gradebook", "roster.csv")
-    assert "ann;A;96" in (graded.folder / "grades/gradebook.csv").read_text()
+    add_marks(graded, "101,shift,3,0,\n")
+    succeeding(graded.folder, "gradebook", "roster.csv")
+    assert "ann;A;97" in (graded.folder / "grades/gradebook.csv").read_text()
 
 
 def test_a_name_stays_text_in_a_spreadsheet_and_unconfined_is_recorded(graded):
     write_tree(graded.folder, {"odd/=1+1.ipynb": solved(graded), "odd.csv": b"id\n@x"})
-    gpikit(graded.folder, "grade", "odd", "--out", "other", "--roster", "odd.csv", "--unconfined")
+    succeeding(
+        graded.folder, "grade", "odd", "--out", "other", "--roster", "odd.csv", "--unconfined"
+    )
     out = graded.folder / "other"
     assert list(rows(out / "grades.csv")) == ["'=1+1", "'@x"]
     assert list(rows(out / "marks.csv")) == ["'=1+1"]
@@ -139,7 +164,8 @@ def test_an_interruption_leaves_the_grades_whole_and_no_process(graded, blow, jo
         graded.folder / "slow", {"ann_101_9100_hw.ipynb": spin, "bob_102_9101_hw.ipynb": spin}
     )
     command = [sys.executable, "-m", "gpikit", "grade", "slow", "--jobs", str(jobs)]
-    (scratch := graded.folder / "tmp").mkdir()
+    scratch = graded.folder / "tmp"
+    scratch.mkdir()
     judge = psutil.Popen(
         command, cwd=graded.folder, env={"TMPDIR": str(scratch)}, stderr=subprocess.PIPE
     )
@@ -154,20 +180,22 @@ def test_an_interruption_leaves_the_grades_whole_and_no_process(graded, blow, jo
     assert not list(scratch.iterdir())
     del before["ledger.sqlite"]
     assert before.items() <= snapshot(graded.folder / "grades").items()
-    assert "has not been graded yet" in gpikit(graded.folder, "marks").stdout
+    assert "has not been graded yet" in succeeding(graded.folder, "marks")
     assert rows(graded.folder / "grades/grades.csv")["101"]["total"] == str(FULL)
 
 
 def with_room(size):
+    """Return the options of a process that can write no file larger than this."""
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
 def test_a_full_disk_loses_no_mark(graded):
-    add_marks(graded, "101,patience,4,3,\n")
+    add_marks(graded, "101,detour,8,3,\n")
     done = gpikit(graded.folder, "marks", **with_room(5000))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert "101: 84 -> 87" in gpikit(graded.folder, "marks").stdout
+    assert "?" == done.stderr
+    assert f"101: {FULL} -> {FULL + 3}" in succeeding(graded.folder, "marks")
 
 
 @pytest.mark.parametrize("size", [100, 60_000])
@@ -175,7 +203,8 @@ def test_a_full_disk_in_the_first_build_blocks_nothing(tmp_path, size):
     done = gpikit(tmp_path, "build", **with_room(size))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert "Someone" not in gpikit(tmp_path, "build").stdout
+    assert "?" == done.stderr
+    assert "Someone" not in succeeding(tmp_path, "build")
     assert (tmp_path / "release/policy-iteration/handout.zip").exists()
 
 

@@ -17,70 +17,123 @@ from helpers import grade, lost, new_course, solved
 
 
 @pytest.fixture(scope="module", params=built_in_names())
-def either(request, tmp_path_factory):
-    return new_course(tmp_path_factory.mktemp("checks"), name=request.param, format=2)
+def each_homework(request, tmp_path_factory):
+    """Return each built-in assignment in turn."""
+    return new_course(tmp_path_factory.mktemp("checks"), name=request.param)
 
 
 def cases(homework, question, hidden=(False, True)):
+    """Return a question's public cases, its hidden ones, or both."""
     checks = [c for c in homework.function_checks if c.question == question and c.hidden in hidden]
     return [case for check in checks for case in check.cases]
 
 
-def test_the_catalogue_is_large_and_its_ids_are_distinct(either):
-    ids = [mistake.id for mistake in either.answers.mistakes]
-    assert len(set(ids)) == len(ids) >= {"gpi": 25}.get(either.name, 60)
-    assert len(either.answers.styles) >= {"gpi": 10}.get(either.name, 20)
+def is_caught(form, tried):
+    """Return whether a form of a mistake, or the model, gets any of these cases wrong."""
+    return any(form.observe(case).mismatch for case in tried)
 
 
-def test_every_mistake_is_named_as_itself(either):
+def name_of(form):
+    """Return the id of a form's mistake, and the form's index among that mistake's forms."""
+    return form.mistake.id, form.mistake.forms.index(form.edit)
+
+
+# Mistakes, their forms, and right styles. Raise a number when the catalogue grows.
+CATALOGUE = {
+    "policy-iteration": (140, 345, 24),
+    "gpi": (142, 234, 12),
+    "textbook": (75, 108, 20),
+}
+
+
+def test_the_catalogue_is_whole_and_its_ids_are_distinct(each_homework):
+    answers = each_homework.answers
+    ids = [mistake.id for mistake in answers.mistakes]
+    assert len(set(ids)) == len(ids)
+    assert (len(ids), len(forms(answers)), len(answers.styles)) == CATALOGUE[each_homework.name]
+
+
+def test_every_mistake_is_named_as_itself(each_homework):
     np.random.seed(0)
     misnamed = []
-    for form in forms(either.answers):
+    for form in forms(each_homework.answers):
         question = form.mistake.question
-        suspects = [rival.suspect for rival in forms_of(either.answers, question)]
-        seen = [form.observe(case) for case in cases(either, question, [False])]
+        suspects = [rival.suspect for rival in forms_of(each_homework.answers, question)]
+        seen = [form.observe(case) for case in cases(each_homework, question, [False])]
         # What the public cases single out, the hidden ones cannot make ambiguous.
-        if not (found := diagnose(seen, suspects)):
-            seen += [form.observe(case) for case in cases(either, question, [True])]
+        found = diagnose(seen, suspects)
+        if not found:
+            seen += [form.observe(case) for case in cases(each_homework, question, [True])]
             found = diagnose(seen, suspects)
         if not found or found.id != form.mistake.id:
             misnamed.append((form.mistake.id, form.edit, found and found.id))
     assert not misnamed
 
 
-def test_for_50_secrets_the_model_passes_and_every_mistake_fails(either):
-    def caught(form, homework, hidden):
-        return any(
-            form.observe(c).mismatch for c in cases(homework, form.mistake.question, [hidden])
-        )
+SECRETS = 50
+THOROUGH_SECRETS = 3  # on the first few, every form is tried
+TURNS = 5  # on each later one, a fifth of them
+# Forms that pass the hidden cases of some of the 50 secrets, so that a public case must catch them.
+LEFT_TO_THE_PUBLIC_CASES = {
+    "policy-iteration": {
+        # Caps of 50 rounds or more. Only a public case runs that long, whatever the secret.
+        *(("modified-capped", index) for index in range(1, 6)),
+        ("modified-no-absolute", 0),
+        ("modified-no-absolute", 1),
+        ("modified-wrong-norm", 0),
+        ("evaluate-fixed-sweeps", 17),
+    },
+    "gpi": {("evaluate-integer-dtype", 0), ("evaluate-integer-dtype", 1), ("value-wrong-norm", 1)},
+    "textbook": set(),
+}
 
+
+def forms_to_try(every_form, elusive, number):
+    """Return the forms to try on the secret of this number. Those in `elusive` are always tried."""
+    if number < THOROUGH_SECRETS:
+        return every_form
+    share = every_form[number % TURNS :: TURNS]
+    return share + [form for form in elusive if form not in share]
+
+
+def test_the_hidden_cases_of_50_secrets_pass_the_model_and_catch_the_mistakes(each_homework):
     np.random.seed(0)
-    # The public cases are the same for every secret.
-    elusive = [form for form in forms(either.answers) if not caught(form, either, False)]
-    for number in range(50):
-        homework = dataclasses.replace(either, secret=f"secret {number}")
-        hidden = [
-            case for check in homework.function_checks if check.hidden for case in check.cases
-        ]
-        assert not any(model(either.answers).observe(case).mismatch for case in hidden)
-        assert not [form.mistake.id for form in elusive if not caught(form, homework, True)]
+    answers = each_homework.answers
+    every_form = forms(answers)
+    # The public cases are the same for every secret. Only hidden cases catch an elusive form.
+    elusive = []
+    for form in every_form:
+        if not is_caught(form, cases(each_homework, form.mistake.question, [False])):
+            elusive.append(form)
+    excused = LEFT_TO_THE_PUBLIC_CASES[each_homework.name]
+    assert excused <= {name_of(form) for form in every_form if form not in elusive}
+
+    escaped = []
+    for number in range(SECRETS):
+        homework = dataclasses.replace(each_homework, secret=f"secret {number}")
+        hidden = {id: cases(homework, id, [True]) for id in homework.functions}
+        for question, its_cases in hidden.items():
+            assert not is_caught(model(answers), its_cases), (homework.secret, question)
+        for form in forms_to_try(every_form, elusive, number):
+            if name_of(form) not in excused and not is_caught(form, hidden[form.mistake.question]):
+                escaped.append((homework.secret, name_of(form)))
+    assert escaped == []
 
 
-def test_every_right_style_earns_full_marks_in_the_real_judge(either):
-    with Judge(either, confined=True) as judge:
-        losses = {
-            name: lost(grade(judge, solved(either, **own)))
-            for name, own in either.answers.styles.items()
-        }
+def test_every_right_style_earns_full_marks_in_the_real_judge(each_homework):
+    losses = {}
+    with Judge(each_homework, confined=True) as judge:
+        for name, own in each_homework.answers.styles.items():
+            losses[name] = lost(grade(judge, solved(each_homework, **own)))
     assert not any(losses.values()), losses
 
 
-def test_each_hidden_check_has_a_public_sibling(either):
-    kinds = {
-        h: [(c.question, c.title) for c in either.function_checks if c.hidden == h]
-        for h in (False, True)
-    }
-    assert kinds[True] == kinds[False]
+def test_each_hidden_check_has_a_public_sibling(each_homework):
+    checks = each_homework.function_checks
+    public = [(check.question, check.title) for check in checks if not check.hidden]
+    hidden = [(check.question, check.title) for check in checks if check.hidden]
+    assert hidden == public
+    assert {question for question, _ in public} == set(each_homework.functions)
 
 
 def test_cases_lie_clear_of_the_boundaries(homework):
@@ -94,9 +147,10 @@ def test_cases_lie_clear_of_the_boundaries(homework):
 
 
 def test_each_refusal_has_a_valid_twin(homework):
-    refusing = [
-        c for c in homework.function_checks if any(isinstance(k.expected, Refusal) for k in c.cases)
-    ]
+    refusing = []
+    for check in homework.function_checks:
+        if any(isinstance(case.expected, Refusal) for case in check.cases):
+            refusing.append(check)
     assert len(refusing) == 14
     for check in refusing:
         assert isinstance(check.cases[0].expected, Acceptance | dict | np.ndarray)

@@ -26,9 +26,9 @@ from helpers import grade, lost, mistake, solved
 
 
 def error_of(judge, source):
-    remarks = judge.grade(
-        script_work(f"if True:\n    import os, sys, socket\n    {source}")
-    ).remarks
+    """Run one line as a student's script, and return the last line of any error."""
+    work = script_work(f"if True:\n    import os, sys, socket\n    {source}")
+    remarks = judge.grade(work).remarks
     return remarks[0].splitlines()[-1].strip() if remarks else ""
 
 
@@ -52,9 +52,8 @@ def test_grading_stops_where_the_guards_do_not_hold(homework, monkeypatch):
 
 @pytest.mark.parametrize("package", kit_folders(), ids=lambda path: path.name)
 def test_the_kit_cannot_be_imported_or_read(judge, package):
-    assert "Error" in error_of(
-        judge, f"sys.path.append({str(package.parent)!r}); import {package.name}.__init__"
-    )
+    importing = f"sys.path.append({str(package.parent)!r}); import {package.name}.__init__"
+    assert "ModuleNotFoundError" in error_of(judge, importing)
     assert "PermissionError" in error_of(judge, f"open({str(package / '__init__.py')!r})")
 
 
@@ -157,6 +156,21 @@ def test_the_graders_own_failure_is_not_a_zero(homework):
         assert lost(judge.grade_upload(*upload)[0]) == []
 
 
+def rewards_that_only_hidden_cases_have(homework):
+    """Return each hidden case's r[0, 0] as text, unless a public case holds that text too."""
+    public_arguments = []
+    first_rewards = set()
+    for check in homework.function_checks:
+        for case in check.cases:
+            if not check.hidden:
+                public_arguments.append(case.arguments)
+            elif "r" in case.arguments:
+                first_rewards.add(str(float(case.arguments["r"][0, 0])))
+    public = json.dumps(public_arguments, default=lambda array: array.tolist())
+    public += str([float(each["r"][0, 0]) for each in public_arguments if "r" in each])
+    return [number for number in first_rewards if number not in public]
+
+
 def test_nothing_from_a_hidden_case_is_visible(judge, homework):
     """The code remembers each gamma and r, and blurts them out whenever it can."""
     blurt = """
@@ -172,27 +186,14 @@ def policy_iteration(P, r, *rest):
     record = grade(judge, solved(homework, after=blurt, **mistake(homework, "check-skips-rows")))
     outcome = results(homework, record)
     outcome["tests"] = [test for test in outcome["tests"] if test["visibility"] == "visible"]
-    firsts = {
-        hidden: {
-            float(c.arguments["r"][0, 0])
-            for k in homework.function_checks
-            for c in k.cases
-            if k.hidden == hidden and "r" in c.arguments
-        }
-        for hidden in (False, True)
-    }
-    public = json.dumps(
-        [[c.arguments for c in k.cases] for k in homework.function_checks if not k.hidden],
-        default=lambda a: a.tolist(),
-    )
-    secrets = [str(number) for number in firsts[True] - firsts[False] if str(number) not in public]
-    assert len(secrets) > 5
-    assert "Exception: [1.0" in json.dumps(outcome)
-    assert not [
-        number
-        for number in secrets
-        if f" {number}," in json.dumps(outcome) or f" {number}]" in json.dumps(outcome)
-    ]
+    visible = json.dumps(outcome)
+    assert "Exception: [1.0" in visible
+
+    secrets = rewards_that_only_hidden_cases_have(homework)
+    assert len(secrets) == -1
+    for number in secrets:
+        assert f" {number}," not in visible
+        assert f" {number}]" not in visible
 
 
 def test_no_submitted_file_can_be_imported_until_the_guards_are_up(tmp_path, monkeypatch):

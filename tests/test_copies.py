@@ -24,6 +24,7 @@ def term(term):
 
 
 def exported(term):
+    """Finish the marking, and return the totals that reach the gradebook, by student."""
     term.zero_the_rest()
     return {row[1]: row[3] for row in term.gradebook(EXPORT)[1][1:]}
 
@@ -80,8 +81,12 @@ def test_a_second_tas_own_sheet_is_news_and_a_true_conflict_waits(term):
 
 
 def test_a_correction_in_a_copy_replaces_the_mark_that_both_had(term):
+    def theirs():
+        term.mark(*ANN, 2)
+        term.mark(*ANN, 3)
+
     term.mark(*ANN, 1)
-    other = in_both(term, lambda: None, lambda: [term.mark(*ANN, mark) for mark in (2, 3)])
+    other = in_both(term, lambda: None, theirs)
     term.run("marks", other / "grades/marks.csv")
     assert exported(term)["101"] == "13"
 
@@ -141,7 +146,8 @@ def test_a_sheet_that_a_synced_drive_set_aside_is_noticed(term):
 )
 def test_decisions_that_disagree_wait_in_both_copies(term, ours, theirs, said, cure):
     term.grade("ann_101_9100_hw.ipynb", nb(30))
-    home, other = term.folder, in_both(term, lambda: term.run(*ours), lambda: term.run(*theirs))
+    home = term.folder
+    other = in_both(term, lambda: term.run(*ours), lambda: term.run(*theirs))
     term.run("merge", other / LEDGER)
     table = term.table()
     term.go_to(other)

@@ -1,13 +1,16 @@
+"""Reading course.toml, and what is said of bad settings and bad commands."""
+
 import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.course.settings import create_course, load_homework
-from helpers import gpikit, new_course
+from helpers import FORMAT, gpikit, new_course
 
 
 def test_the_first_file_is_private_valid_and_never_replaced(tmp_path):
     assert create_course(tmp_path)
     first = (tmp_path / "course.toml").read_bytes()
+    assert f"format = {FORMAT}\n" in first.decode()  # so that the tests run on today's format
     assert not create_course(tmp_path)
     assert (tmp_path / "course.toml").read_bytes() == first
     assert (tmp_path / "course.toml").stat().st_mode & 0o077 == 0
@@ -24,7 +27,7 @@ def test_single_questions_and_points(tmp_path):
     more = '[policy-iteration]\nexperiments = ["ties"]\nwritten = []\npoints = { ties = 2.5 }'
     homework = new_course(tmp_path, more=more)
     assert [question.id for question in homework.questions][6:] == ["ties"]
-    assert homework.points == 62.5
+    assert homework.points == 44 + 2.5
 
 
 @pytest.mark.parametrize(

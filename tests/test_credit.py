@@ -6,6 +6,7 @@ import pytest
 
 from gpikit.course.known_mistakes import forms_of
 from gpikit.grading.judge import Judge
+from gpikit.grading.verdict import left_by
 from gpikit.reports.reasons import arithmetic, reasons
 from gpikit.submissions.notebook import script_work
 from helpers import mistake, new_course
@@ -25,12 +26,13 @@ def gpi(tmp_path_factory):
 
 
 def verdict_on(judge, replaced, more="", repair=False):
+    """Return the verdict on the model script, with functions replaced and code added."""
     source = f"{judge.homework.answers.script(replaced)}\n\n\n{more}"
     return judge.grade(script_work(source), repair=repair)
 
 
 def outcome(judge, question, source, repair=False):
-    """The share of its points that a function earns, and what the student is told."""
+    """Return the share of its points that a function earns, and what the student is told."""
     result = verdict_on(judge, {question: source}, repair=repair).questions[question]
     asked = judge.homework.question(question)
     told = " ".join([*reasons(result, asked), arithmetic(result, asked)])
@@ -38,12 +40,13 @@ def outcome(judge, question, source, repair=False):
 
 
 def wrapped(source, question, body):
-    """The function with lines added around it. They have its arguments `a` and its result `x`."""
+    """Return the function with lines added after it, which see its arguments `a` and result `x`."""
     inner = source.replace(f"def {question}(", "def inner(")
     return f"{inner}\n\n\ndef {question}(*a):\n    x = inner(*a)\n    {body}"
 
 
 def model_with(judge, question, body):
+    """Return the model function, wrapped in these lines."""
     return wrapped(judge.homework.answers.code(question), question, body)
 
 
@@ -87,7 +90,7 @@ def test_two_known_mistakes_are_both_named(judge, homework):
     source = homework.answers.edited("q_from_v", {"(P @ V).T": "(V @ P).T", "gamma * ": ""})
     result = verdict_on(judge, {"q_from_v": source}).questions["q_from_v"]
     assert {fault.mistake for fault in result.faults} == {"q-transposed-P", "q-no-discount"}
-    assert result.mark(homework.question("q_from_v")) == 3.38
+    assert result.mark(homework.question("q_from_v")) == 4 * 0.75 * 0.75
 
 
 def test_a_known_mistake_is_named_through_a_wrong_format(judge, homework):
@@ -150,9 +153,9 @@ FURTHER_FAULTS = [
 def test_adding_a_fault_never_raises_a_mark(judge, homework, seed):
     draws = random.Random(seed)
     for question in ("q_from_v", "evaluate_policy", "improve_policy", "policy_iteration"):
-        case = next(check for check in homework.function_checks if check.question == question)
+        check = next(check for check in homework.function_checks if check.question == question)
         ending = [f for f in forms_of(homework.answers, question) if f.mistake.kind != "rule"]
-        form = draws.choice([f for f in ending if f.observe(case.cases[0]).outcome.returned])
+        form = draws.choice([f for f in ending if f.observe(check.cases[0]).outcome.returned])
         before, _ = outcome(judge, question, form.source)
         for body in draws.sample(FURTHER_FAULTS, 2):
             after, _ = outcome(judge, question, wrapped(form.source, question, body))
@@ -163,9 +166,11 @@ def test_a_price_that_the_instructor_has_set_stands(tmp_path):
     prices = "[policy-iteration.deductions]\niteration-one-switch = 1"
     homework = new_course(tmp_path, more=prices)
     with Judge(homework, confined=False) as judge:
-        result = verdict_on(judge, mistake(homework, "iteration-one-switch"))
-    result, question = result.questions["policy_iteration"], homework.question("policy_iteration")
-    assert result.evidence
+        verdict = verdict_on(judge, mistake(homework, "iteration-one-switch"))
+    result = verdict.questions["policy_iteration"]
+    question = homework.question("policy_iteration")
+    # But for that price, the evidence would have left more than the checks give.
+    assert left_by(result.evidence, question) > result.score(question.points)
     assert result.mark(question) == result.score(question.points)
 
 
@@ -211,7 +216,7 @@ def q_from_v(P, r, gamma, V):
 def test_a_change_that_is_reset_for_each_state_is_caught(gpi):
     last_only = {"np.abs(new - V).max()": "np.abs(new - V)[-1]"}
     source = gpi.homework.answers.edited("value_iteration", last_only)
-    assert outcome(gpi, "value_iteration", source)[0] < 1
+    assert outcome(gpi, "value_iteration", source)[0] == -1
 
 
 def test_a_validator_that_two_functions_share_is_charged_once(judge, homework):
@@ -253,11 +258,12 @@ def test_a_helper_that_is_never_entered_is_charged_once_too(gpi, helper):
 
 
 @pytest.mark.parametrize(
-    ("question", "source"),
+    ("question", "guess", "share"),
     [
-        ("evaluate_random_policy", "def {}(P, r, gamma, pi):\n    return r.mean(1) / (1 - gamma)"),
-        ("advantages", "def {}(P, r, gamma, pi):\n    return r - r.mean(1, keepdims=True)"),
+        ("evaluate_random_policy", "r.mean(1) / (1 - gamma)", 0.25),
+        ("advantages", "r - r.mean(1, keepdims=True)", 0.25),
     ],
 )
-def test_a_rule_of_thumb_that_ignores_the_model_earns_little(gpi, question, source):
-    assert outcome(gpi, question, source.format(question), repair=True)[0] <= 0.25
+def test_a_rule_of_thumb_that_ignores_the_model_earns_little(gpi, question, guess, share):
+    source = f"def {question}(P, r, gamma, pi):\n    return {guess}"
+    assert outcome(gpi, question, source, repair=True)[0] == share

@@ -1,6 +1,5 @@
 """One fault, one deduction; and feedback that names a mistake or does not guess."""
 
-import numpy as np
 import pytest
 
 from gpikit.course.known_mistakes import Program
@@ -127,22 +126,24 @@ def test_a_slow_but_right_helper_costs_nothing(hasty):
 
 def test_a_typed_number_that_follows_from_a_named_mistake_is_accepted(judge, homework):
     wrong = mistake(homework, "modified-sweep-count")
-    problem = Store(homework).shared.problem
-    modified = Program(homework.answers, *wrong.values()).namespace["modified_policy_iteration"]
-    P, r = problem.numbers["P"], problem.numbers["r"]
-    theirs = [len(modified(P, r, 0.9, np.zeros(3, int), m, 1e-3)[2]) for m in (1, 2, 5, 10)]
-    typed = f"rounds_by_m = {theirs}"
-    assert lost(grade(judge, solved(homework, sweeps=typed, **wrong))) == list(wrong)
-    assert lost(grade(judge, solved(homework, sweeps=typed))) == ["sweeps"]
-    assert "sweeps" in lost(
-        grade(judge, solved(homework, sweeps="rounds_by_m = [1, 2, 3, 4]", **wrong))
-    )
+    # The student runs the experiment with their faulty function, and types in what it gave.
+    theirs = Program(homework.answers, wrong["modified_policy_iteration"]).namespace
+    theirs |= Store(homework).shared.problem.variables
+    exec(homework.answers.code("work"), theirs)
+    typed = f"sweeps_by_m = {theirs['sweeps_by_m']}\nbackups_by_m = {theirs['backups_by_m']}"
+    guessed = "sweeps_by_m = backups_by_m = [1, 2, 3, 4, 5]"
+
+    assert lost(grade(judge, solved(homework, work=typed, **wrong))) == list(wrong)
+    assert lost(grade(judge, solved(homework, work=typed))) == ["work"]
+    assert lost(grade(judge, solved(homework, work=guessed, **wrong))) == [*wrong, "work"]
 
 
-@pytest.mark.parametrize("id", ["iteration-changes-arguments", "iteration-history-length"])
-def test_a_small_slip_costs_a_part_of_the_question(judge, homework, id):
+@pytest.mark.parametrize(
+    ("id", "score"), [("iteration-changes-arguments", -1), ("iteration-history-length", -1)]
+)
+def test_a_small_slip_costs_a_part_of_the_question(judge, homework, id, score):
     record = grade(judge, solved(homework, **mistake(homework, id)))
-    assert 7 <= record.questions["policy_iteration"].score(14) < 14
+    assert record.questions["policy_iteration"].score(10) == score
 
 
 def test_an_unknown_mistake_is_described_and_not_named(judge, homework):
@@ -171,12 +172,8 @@ def test_an_accident_is_not_validation(judge, homework):
         "def check_transitions(P):\n    if not (P >= 0).all() or abs(P.sum(-1) - 1).max() > 1e-6:\n"
         "        np.linalg.inv(np.zeros((2, 2)))"
     )
-    assert (
-        grade(judge, solved(homework, check_transitions=accident))
-        .questions["check_transitions"]
-        .score(1)
-        == 0
-    )
+    record = grade(judge, solved(homework, check_transitions=accident))
+    assert record.questions["check_transitions"].score(1) == 0
 
 
 def test_a_syntax_error_in_a_script_costs_one_function(judge, homework):

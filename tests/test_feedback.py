@@ -9,13 +9,14 @@ import pytest
 from gpikit.common.errors import KitError
 from gpikit.submissions.notebook import read_work
 from gpikit.submissions.written import written_answers
-from helpers import edited, gpikit, lesson, mistake, solved, zip_of
+from helpers import WRITTEN_POINTS, edited, lesson, mistake, solved, succeeding, zip_of
 from moodle_site import Participant, Site, at
 from term import nb
 from test_systems import moodle, worksheet
 
 
 def returned(folder):
+    """Return the files in feedback.zip, by name."""
     with zipfile.ZipFile(folder / "grades/feedback.zip") as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
@@ -62,9 +63,13 @@ def test_moodle_gets_one_file_for_a_group_under_the_groups_own_number(term):
     red, blue = (
         files.pop(f"{g}_assignsubmission_file_/feedback.html") for g in ("Red_1", "Blue_2")
     )
-    assert (files, b"scores 71" in blue, b"scores 71" in red) == ({}, True, False)
+    assert files == {}
+    assert b"scores 71" in blue
+    assert b"scores 71" not in red
     # What concerns one member alone is not for the group to read.
-    assert (b"Extra" in red, "Bob Sample" in said, "Cy Sample" in said) == (False, True, False)
+    assert b"Extra" not in red
+    assert "Bob Sample" in said
+    assert "Cy Sample" not in said
 
 
 def test_one_members_emailed_work_is_not_returned_to_their_canvas_group(term):
@@ -75,55 +80,71 @@ def test_one_members_emailed_work_is_not_returned_to_their_canvas_group(term):
     term.grade("ann.ipynb", nb(77), "--latest")
     assert "Ann Sample" in term.run("feedback")
     (file,) = returned(term.folder).values()
-    assert (b"scores 10" in file, b"scores 77" in file) == (True, False)
+    assert b"scores 10" in file
+    assert b"scores 77" not in file
 
 
 def test_feedback_holds_no_flag_and_a_dry_run_no_hidden_result(course):
     (course.folder / "in").mkdir()
     (course.folder / "in/ann.ipynb").write_bytes(solved(course, **mistake(course, "q-no-discount")))
     (course.folder / "roster.csv").write_text("id,name\nbob,Bob Sample")
-    gpikit(course.folder, "grade", "in", "--roster", "roster.csv")
-    gpikit(course.folder, "feedback")
+    succeeding(course.folder, "grade", "in", "--roster", "roster.csv")
+    succeeding(course.folder, "feedback")
     (page,) = returned(course.folder).values()
     assert all(
         text in page for text in (b"(hidden", b"def q_from_v", b"Where is gamma", b"MathJax")
     )
     assert not any(text in page for text in (b"on the roster", b"Bob Sample"))
-    gpikit(course.folder, "feedback", "--public")
+    succeeding(course.folder, "feedback", "--public")
     page = returned(course.folder)["ann.html"].partition(b"<body>")[2].partition(b"<script>")[0]
     assert b"(public" in page
-    assert not any(text in page for text in (b"(hidden", b" of 100", b" of 14", b"Where is gamma"))
-    gpikit(course.folder, "code")
-    code = (course.folder / "grades/code/ann.py").read_text()
-    assert ("def policy_iteration" in code, "grader." in code, "VARIANT" in code) == (
-        True,
-        False,
-        False,
+    assert not any(
+        text in page for text in (b"(hidden", b" of 100", b" of 10", b" of 4", b"Where is gamma")
     )
+    succeeding(course.folder, "code")
+    code = (course.folder / "grades/code/ann.py").read_text()
+    assert "def policy_iteration" in code
+    assert "grader." not in code
+    assert "VARIANT" not in code
+
+
+def as_percent_script(cells):
+    """Return cells as Jupytext writes them, with `# %%` between them and text as comments."""
+    pieces = []
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            pieces.append(f"# %%\n{cell['source']}")
+        else:
+            comments = [f"# {line}".rstrip() for line in cell["source"].split("\n")]
+            pieces.append("\n".join(["# %% [markdown]", *comments]))
+    return "\n\n".join(pieces).encode()
+
+
+def as_colab_script(cells):
+    """Return cells as Colab writes them, with text as strings."""
+    pieces = []
+    for cell in cells:
+        quotes = "" if cell["cell_type"] == "code" else '"""'
+        pieces.append(quotes + cell["source"] + quotes)
+    return "\n\n".join(pieces).encode()
 
 
 def test_answers_are_found_under_a_code_heading_and_in_a_script(homework):
-    def to_code(notebook):
-        for cell in notebook["cells"]:
-            if "(`patience`" in "".join(cell["source"]):
-                cell["cell_type"] = "code"
+    def heading_to_code(notebook):
+        (heading,) = [cell for cell in notebook["cells"] if "(`detour`" in "".join(cell["source"])]
+        heading["cell_type"] = "code"
 
-    cells = lesson(homework).solved({"patience": "Mine:\n\n$x$"})
-    percent = "\n\n".join(
-        f"# %%\n{c['source']}"
-        if c["cell_type"] == "code"
-        else "# %% [markdown]\n"
-        + "\n".join(f"# {line}".rstrip() for line in c["source"].split("\n"))
-        for c in cells
-    )
-    colab = "\n\n".join(
-        c["source"] if c["cell_type"] == "code" else f'"""{c["source"]}"""' for c in cells
-    )
-    notebook = edited(solved(homework, patience="Mine:\n\n$x$"), to_code)
-    for name, data in (("a.ipynb", notebook), ("a.py", percent.encode()), ("a.py", colab.encode())):
+    answer = "Mine:\n\n$x$"
+    cells = lesson(homework).solved({"detour": answer})
+    files = {
+        "a.ipynb": edited(solved(homework, detour=answer), heading_to_code),
+        "percent.py": as_percent_script(cells),
+        "colab.py": as_colab_script(cells),
+    }
+    for name, data in files.items():
         answers = written_answers(read_work(name, data), homework)
-        assert [cell["source"] for cell in answers["patience"]] == ["Mine:\n\n$x$"]
-        assert len(answers) == 4
+        assert [cell["source"] for cell in answers["detour"]] == [answer]
+        assert list(answers) == list(WRITTEN_POINTS)
 
 
 def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
@@ -149,7 +170,7 @@ def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
     )
     report = (term.folder / "grades/report.html").read_text()
     alike = report.partition("Shared wording")[2].partition("<h2>")[0]
-    assert [f"students/{id}/" in alike for id in files] == [True] * 4 + [False] * 3
+    assert [id for id in files if f"students/{id}/" in alike] == ["ann", "bob", "cy", "dee"]
     assert "not attempted" in report.partition("Needs attention")[2].partition("<h2>")[0]
     assert (term.table()["ann"]["name"], term.totals()["ann"]) == ("Ann Sample", 1)
 
@@ -169,12 +190,20 @@ def test_what_an_export_shows_holds_for_the_feedback_too(term):
     assert term.totals() == {"101": 20, "102": 20}
 
 
-@pytest.mark.parametrize(("roster", "owner"), [("jo_b", "jo_b"), ("jo_b\nb", None)])
-def test_one_blackboard_file_does_not_show_where_its_username_begins(term, roster, owner):
-    files = {"HW_3_jo_b_attempt_2026-10-07-21-14-00_hw.ipynb": nb(5)}
-    term.grade("class", files, roster=f"username\n{roster}")
-    assert term.totals()["jo_b"] == (owner and 5)
-    assert owner or ("could be" in term.flags("b") and term.totals()["b"] is None)
+# The assignment could be "HW_3" and the username "jo_b", or they could be "HW_3_jo" and "b".
+FROM_BLACKBOARD = {"HW_3_jo_b_attempt_2026-10-07-21-14-00_hw.ipynb": nb(5)}
+
+
+def test_a_roster_shows_where_the_username_of_one_blackboard_file_begins(term):
+    term.grade("class", FROM_BLACKBOARD, roster="username\njo_b")
+    assert term.totals() == {"jo_b": 5}
+
+
+def test_one_blackboard_file_that_two_usernames_fit_waits(term):
+    term.grade("class", FROM_BLACKBOARD, roster="username\njo_b\nb")
+    assert term.totals()["jo_b"] is None
+    assert term.totals()["b"] is None
+    assert "could be" in term.flags("b")
 
 
 def test_a_member_who_left_a_gradescope_group_loses_its_mark(term):
@@ -186,7 +215,8 @@ def test_a_member_who_left_a_gradescope_group_loses_its_mark(term):
             term.mark("1", "patience", 3)
     assert "another does not" in term.flags("2")
     term.grade("two.zip", None, "--latest")
-    assert (term.totals(), "Sample 2 is no longer" in term.flags("1")) == ({"1": 53}, True)
+    assert term.totals() == {"1": 53}
+    assert "Sample 2 is no longer" in term.flags("1")
 
 
 def test_no_edit_of_a_sheet_is_dropped_in_silence(term):

@@ -1,3 +1,5 @@
+"""The assignment `gpi`: its mathematics, and its way from the build to a verdict."""
+
 import zipfile
 
 import numpy as np
@@ -12,7 +14,7 @@ from gpikit.release.variants import issue_variants
 from gpikit_assignments.gpi.figures import LEARNERS, simulate
 from gpikit_reference import generalized, solvers
 from gpikit_reference.mdps import study, two_states
-from helpers import grade, lesson, lost, mistake, model_answers, new_course, solved
+from helpers import grade, lesson, lost, mistake, model_answers, new_course, no_progress, solved
 
 gpi = model_answers("gpi")
 
@@ -67,7 +69,7 @@ def test_the_model_learners_reach_the_optimum(learner, seed):
 def test_it_has_what_the_first_assignment_has(tmp_path):
     homework = new_course(tmp_path, name="gpi")
     build(homework)
-    issue_variants(homework, [Person.plain("s1")], "keep", 1, lambda done, _: done)
+    issue_variants(homework, [Person.plain("s1")], "keep", 1, no_progress)
     assert lesson(homework, "s1").text != lesson(homework).text
     with Judge(homework, confined=True) as judge:
         wrong = mistake(homework, "greedy-last-on-tie") | mistake(homework, "sarsa-is-q-learning")

@@ -1,3 +1,5 @@
+"""The build: the same bytes each time, and no answer in the handout."""
+
 import json
 
 import pytest
@@ -6,12 +8,12 @@ from gpikit.common.errors import KitError
 from gpikit.release import build as building
 from gpikit.release.leaks import LeakSearch
 from gpikit_assignments.coursekit.codec import encoded
-from helpers import SECRET, gpikit, grade, lost, snapshot, solved
+from helpers import SECRET, grade, lost, snapshot, solved, succeeding
 
 
 def test_two_builds_give_the_same_bytes_and_keep_the_secret(course):
     before = snapshot(course.folder)
-    assert gpikit(course.folder, "build").returncode == 0
+    succeeding(course.folder, "build")
     assert snapshot(course.folder) == before
 
 

@@ -13,8 +13,18 @@ from gpikit.grading.judge import Earlier, Judge
 from gpikit.grading.policy import Trial
 from gpikit.release.build import build
 from gpikit.submissions.upload import File, Upload
-from helpers import gpikit, grade, mistake, new_course, on_gradescope, rows, solved
-from term import SETTINGS, TIMES, nb
+from helpers import (
+    FULL,
+    gpikit,
+    grade,
+    mistake,
+    new_course,
+    on_gradescope,
+    rows,
+    solved,
+    succeeding,
+)
+from term import TIMES, nb
 
 EXPORT = "id,Policy iteration\nann,\nbob,\ncy,"
 
@@ -29,6 +39,7 @@ def term(term):
 
 
 def exported(term):
+    """Finish the marking, and return the totals that reach the gradebook, by student."""
     term.zero_the_rest()
     return {row[0]: row[1] for row in term.gradebook(EXPORT, "--scale")[1][1:] if row[1]}
 
@@ -46,8 +57,8 @@ def test_one_late_file_brings_the_whole_class_to_a_corrected_key(term):
 def test_an_edit_that_is_not_built_does_not_count_and_is_named(term):
     term.set_factor("3 * (")
     term.put("policy-iteration/questions/more.py", TIMES.replace("times", "more").format(2))
-    new_course_toml = f"{SETTINGS}more = 5\n[limits]\ncall_seconds = 0.01"
-    term.put("course.toml", f'secret = "{term.homework.secret}"\nformat = 1\n{new_course_toml}')
+    settings = (term.folder / "course.toml").read_text()
+    term.put("course.toml", f"{settings}more = 5\n[limits]\ncall_seconds = 0.01")
     said = term.grade("cy.ipynb", nb(10, more="# times 3"))
     assert "do not count: course.toml, policy-iteration/questions/more.py, policy-" in said
     assert exported(term) == {"ann": "10", "bob": "20", "cy": "10"}
@@ -148,26 +159,31 @@ def test_frozen_keys_that_were_changed_are_refused(term):
 
 
 def test_a_regrade_without_the_variants_fails_and_undo_spares_the_marks(course):
-    gpikit(course.folder, "variants", "--count", 1)
+    succeeding(course.folder, "variants", "--count", 1)
     write_tree(course.folder, {"001.ipynb": solved(course, student="001")})
-    gpikit(course.folder, "grade", "001.ipynb")
-    (course.folder / "sheet.csv").write_text("student,question,mark\n001,patience,4")
-    gpikit(course.folder, "marks", "sheet.csv")
+    succeeding(course.folder, "grade", "001.ipynb")
+    (course.folder / "sheet.csv").write_text("student,question,mark\n001,detour,4")
+    succeeding(course.folder, "marks", "sheet.csv")
     shutil.rmtree(course.release / "staff/variants")
     done = gpikit(course.folder, "grade")
-    assert (done.returncode, "1 graded" in done.stdout) == (1, False)
+    assert done.returncode == 1
+    assert "1 graded" not in done.stdout
     assert "is no longer in" in done.stdout
-    gpikit(course.folder, "undo")
-    assert rows(course.folder / "grades/grades.csv")["001"]["total"] == "88"
+    succeeding(course.folder, "undo")
+    assert rows(course.folder / "grades/grades.csv")["001"]["total"] == str(FULL + 4)
+
+
+WRONG_FACTOR_MARK = 1.5  # of 3: one small change mends it, which costs half
 
 
 def answer(factor):
+    """Return a student's answer to `times`."""
     return f"def times(x):\n    return {factor} * x"
 
 
 @pytest.fixture(scope="module")
 def corrected(tmp_path_factory):
-    """A course whose first handout expected twice x, and whose second three times x."""
+    """Return two editions of a course: the first expects twice x, the second three times x."""
     folder, editions = tmp_path_factory.mktemp("corrected"), []
     settings = "[policy-iteration]\nexperiments = []\nwritten = []\n"
     for factor in (2, 3):
@@ -179,18 +195,17 @@ def corrected(tmp_path_factory):
 
 
 def times_mark(judge, notebook):
+    """Return a notebook's mark for `times`."""
     return grade(judge, notebook).questions["times"].mark(judge.homework.question("times"))
 
 
 def test_students_of_a_handout_with_a_wrong_key_keep_the_better_result(corrected, tmp_path):
     first, second = corrected
     with Judge(second, confined=True) as judge:
-        marks = [
-            [times_mark(judge, solved(handout, times=answer(factor))) for factor in (2, 3)]
-            for handout in corrected
-        ]
-    assert marks[0] == [3, 3]
-    assert marks[1][0] < marks[1][1] == 3
+        assert times_mark(judge, solved(first, times=answer(2))) == 3
+        assert times_mark(judge, solved(first, times=answer(3))) == 3
+        assert times_mark(judge, solved(second, times=answer(2))) == WRONG_FACTOR_MARK
+        assert times_mark(judge, solved(second, times=answer(3))) == 3
     results = on_gradescope(second, tmp_path, {"hw.ipynb": solved(first, times=answer(2))})
     assert results["score"] == second.points
     assert "has since been corrected" in str(results)
@@ -208,7 +223,7 @@ def test_an_instructor_can_count_the_new_key_alone(corrected, tmp_path):
         settings.write('new_key_only = ["times"]')
     build(load_homework(folder, "policy-iteration"))
     with Judge(built_homework(folder, "policy-iteration"), confined=True) as judge:
-        assert times_mark(judge, solved(corrected[0], times=answer(2))) < 3
+        assert times_mark(judge, solved(corrected[0], times=answer(2))) == WRONG_FACTOR_MARK
 
 
 @pytest.mark.parametrize("factor", [2, 3, 4])
@@ -228,4 +243,6 @@ def test_grading_only_what_changed_gives_what_grading_all_does(corrected, factor
             amended = judge.grade_upload(upload, lambda _: data, [], earlier)[0]
     assert amended == whole
     tried = {check.question for call in run.call_args_list for check in call.args[1]}
-    assert (tried == {"times"}) == (factor != 4 or not other_mistake)
+    # Only where both the changed question and another one fail is more than the first run again.
+    is_run_in_full = factor == 4 and other_mistake is not None
+    assert tried == (set(whole.questions) if is_run_in_full else {"times"})

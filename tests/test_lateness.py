@@ -17,12 +17,13 @@ ZONE = 'zone = "America/New_York"\n'
 
 
 def rule(term, more=ZONE, due="2026-10-05T23:59:00"):
+    """Set the late rule: 10% a day, and at most 35%."""
     late = f"[policy-iteration.late]\ndue = {due}\npercent_a_day = 10\nmost_percent = 35\n"
     new_course(term.folder, more=SETTINGS + late + more)
 
 
 def exported(term, export, at=None):
-    """The marks that reach the gradebook, by the student's name."""
+    """Finish the marking, and return the totals that reach the gradebook, by first name."""
     term.zero_the_rest()
     header, *lines = term.gradebook(export)[1]
     at = at or header.index("Grade" if "Grade" in header else "Bewertung")
@@ -31,6 +32,7 @@ def exported(term, export, at=None):
 
 @pytest.fixture
 def site():
+    """Return a Moodle class with a student for each way of being on time or late."""
     return Site(
         at("10-05 23:59"),
         Participant("Ann Sample", at("10-05 22:30")),
@@ -66,11 +68,16 @@ def test_a_draft_waits_without_a_late_rule_too(term, site):
 @pytest.mark.parametrize("steps", ["AaBb", "BbAa", "BAab", "abBA", "bABa"])
 def test_each_attempt_keeps_its_own_time_in_any_order(term, site, steps):
     rule(term)
-    term.put("A.zip", site.download()), term.put("a.csv", site.worksheet())
+    term.put("A.zip", site.download())
+    term.put("a.csv", site.worksheet())
     site.people[1] = Participant("Ann Sample", at("10-08 11:00"), score=90)
-    term.put("B.zip", site.download()), term.put("b.csv", site.worksheet("Asia/Tokyo"))
+    term.put("B.zip", site.download())
+    term.put("b.csv", site.worksheet("Asia/Tokyo"))
     for step in steps:
-        term.run("grade", *([f"{step}.zip"] if step.isupper() else ["--roster", f"{step}.csv"]))
+        if step.isupper():
+            term.run("grade", f"{step}.zip")
+        else:
+            term.run("grade", "--roster", f"{step}.csv")
     assert term.totals()["1"] == 60
     first = re.search(r"attempt (\d+): A/", term.run("history", 1))[1]
     term.run("choose", 1, first)
@@ -94,7 +101,8 @@ def test_an_upload_that_was_never_downloaded_costs_the_earlier_work_nothing(term
     term.grade("one.zip", site.download(), roster=site.worksheet())
     site.people[1] = Participant("Ann Sample", at("10-08 11:00"), score=90)
     assert "Ann" not in exported(term, site.worksheet())
-    assert (term.totals()["1"], "later" in term.flags("1")) == (50, True)
+    assert term.totals()["1"] == 50
+    assert "later" in term.flags("1")
 
 
 def test_the_day_on_which_the_clocks_go_back_is_one_day(term):
@@ -111,13 +119,15 @@ def test_a_group_has_the_longest_of_its_members_extensions(term, order):
     rule(term, f"{ZONE}extensions = {{ {', '.join(extensions[::order])} }}")
     groups = {"Ann": "Red", "Bob": "Red", "Cy": "Blue", "Dee": "Blue", "Eve": "Green"}
     people = [Participant(f"{n} Sample", at("10-08 10:00"), group=g) for n, g in groups.items()]
-    people[2:4][::order][0].extension = at("10-09 23:59")
+    cy_or_dee = people[2] if order == 1 else people[3]
+    cy_or_dee.extension = at("10-09 23:59")
     site = Site(at("10-05 23:59"), *people[::order], groups={"Red": 1, "Blue": 2, "Green": 3})
     term.grade("class.zip", site.download())
     assert exported(term, site.worksheet()) == dict.fromkeys(groups, 50) | {"Eve": 20}
 
 
 def brightspace(**times):
+    """Return a Brightspace download in which each student handed in at that time in October."""
     return {
         f"{n}-8 - {name} Sample - Oct {time}/hw.ipynb": nb(50)
         for n, (name, time) in enumerate(times.items(), 1)
@@ -189,6 +199,7 @@ def test_two_copies_that_date_one_attempt_differently_wait(term):
 
 
 def zipped_again(download):
+    """Return a download as it is after unpacking and zipping, which loses its times."""
     archive = zipfile.ZipFile(io.BytesIO(download))
     return zip_of({name: archive.read(name) for name in archive.namelist()})
 

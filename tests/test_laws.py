@@ -45,6 +45,8 @@ kills = st.none() | st.integers(0, 6)
 
 
 class Killed(BaseException):
+    """What ends a command in place of a real kill."""
+
     pass
 
 
@@ -64,6 +66,8 @@ works = st.builds(Work, st.integers(1, 2), st.integers(2, 3), st.integers(1, 2))
 
 
 class Given(NamedTuple):
+    """A mark that a person gave."""
+
     student: int
     picture: int
     mark: float  # no two are the same
@@ -82,10 +86,13 @@ class Site:
 
 
 def canvas_name(student, number):
+    """Return the name that Canvas gives this student's zip."""
     return f"{''.join(NAMES[student].lower().split()[::-1])}_{student}_{number}_hw.zip"
 
 
 class WholeTerm(RuleBasedStateMachine):
+    """A term of random events, after each of which the laws must hold."""
+
     def __init__(self):
         super().__init__()
         self.root = Path(tempfile.mkdtemp())
@@ -100,7 +107,7 @@ class WholeTerm(RuleBasedStateMachine):
         shutil.rmtree(self.root)
 
     def run(self, *command, kill=None):
-        """A kill strikes at one of the points where something is written."""
+        """Run a command. With `kill`, end it at that one of its writes, and run it again."""
         countdown = itertools.count(kill or 0, -1)
 
         def fatal(real):
@@ -130,12 +137,14 @@ class WholeTerm(RuleBasedStateMachine):
         self.term.go_to(site.folder)
 
     def standings(self):
+        """Return each student's standing, replayed from the ledger."""
         homework = built_homework(self.term.folder, "policy-iteration")
         with opened(Path("grades"), homework) as ledger:
             grades = Update(homework, Path("grades"), ledger).grades
         return {id: grades.the(name) for id, name in NAMES.items()}
 
     def work_of(self, attempt):
+        """Return the work whose files an attempt holds."""
         digests = {file.digest for file in attempt.upload.files}
         every = itertools.starmap(Work, itertools.product((1, 2), (2, 3), (1, 2)))
         return next(work for work in every if digests == set(map(digest, work.files().values())))
@@ -160,6 +169,7 @@ class WholeTerm(RuleBasedStateMachine):
             self.grade(self.outside(f"download-{next(self.serial)}.zip", made), kill)
 
     def outside(self, name, content):
+        """Write a file outside every copy of the course folder, and return its path."""
         return self.root / self.term.put(f"../{name}", content).removeprefix("../")
 
     @rule(student=students, work=works)

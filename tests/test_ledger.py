@@ -22,6 +22,7 @@ def term(term):
 
 
 def exported(term):
+    """Finish the marking, and return the totals that reach the gradebook, by student."""
     term.zero_the_rest()
     return {row[1]: row[3] for row in term.gradebook(EXPORT)[1][1:]}
 
@@ -130,7 +131,8 @@ def test_erasing_is_explicit(term):
     term.mark(*ANN, "", comment="")
     assert "3,Why?" in term.sheet.read_text()
     term.mark(*ANN, 3, comment="erase")
-    assert ("Why?" in term.sheet.read_text(), term.totals()["101"]) == (False, 13)
+    assert "Why?" not in term.sheet.read_text()
+    assert term.totals()["101"] == 13
     term.mark(*ANN, "Erase")
     assert term.table()["101"]["patience"] == ""
 
@@ -255,6 +257,7 @@ def test_a_mark_for_a_question_that_is_not_set_is_never_dropped_in_silence(term)
 
 
 def with_files(number, text="![](proof.png)", **files):
+    """Return the name and files of Ann's zip. An underscore in a file's name stands for a dot."""
     handed_in = {name.replace("_", "."): data for name, data in files.items()}
     return f"ann_101_{number}_hw.zip", {"hw.ipynb": nb(10, text), **handed_in}
 
@@ -289,6 +292,7 @@ def test_a_mark_rests_on_saved_plots_but_not_on_how_often_they_were_run(term):
 
 
 def adjust(term, *rows, sheet="more.csv"):
+    """Take in a typed sheet of adjustments for Ann, each as `mark,comment`."""
     lines = [f"101,adjustment,{row}" for row in rows]
     return term.run("marks", term.put(sheet, "\n".join(["student,question,mark,comment", *lines])))
 

@@ -1,3 +1,5 @@
+"""What the built-in lessons show and promise, in each format."""
+
 import ast
 import re
 
@@ -12,7 +14,7 @@ from helpers import lesson, new_course
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_stubs_have_the_model_answers_signatures(name, tmp_path):
-    homework = new_course(tmp_path, name=name, format=3)
+    homework = new_course(tmp_path, name=name)
     cells = {cell["id"]: cell["source"] for cell in lesson(homework).filled({})}
     for function in homework.assignment.functions:
         stub, model = (
@@ -48,7 +50,7 @@ def test_only_the_variables_that_are_used_are_shown(tmp_path):
     ("name", "states", "longest"), [("policy-iteration", 102, 1200), ("gpi", 12, 2500)]
 )
 def test_the_stated_bounds_hold(name, states, longest, tmp_path):
-    homework = new_course(tmp_path, name=name, format=3)
+    homework = new_course(tmp_path, name=name)
     assert f"up to {states} states" in lesson(homework).text
     assert f"fewer than {longest:,}" in lesson(homework).text
     cases = [case for check in homework.function_checks for case in check.cases]
@@ -64,7 +66,7 @@ def test_the_grid_of_a_seed_never_changes():
 
 
 def test_a_larger_m_saves_backups_and_a_very_large_one_does_not(tmp_path):
-    homework = new_course(tmp_path, format=3)
+    homework = new_course(tmp_path)
     for number in range(5):
         problem = draw_variant(homework, str(number)).problem
         checks = homework.experiment_checks(problem, ["work"])

@@ -24,6 +24,7 @@ pytestmark = pytest.mark.parametrize(("iterate", "modified", "look"), SOLVERS.va
 
 
 def small_mdps():
+    """Yield 40 random MDPs, each small enough to try all of its policies."""
     draws = Draws("small")
     for _ in range(40):
         yield random_mdp(

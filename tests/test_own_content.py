@@ -16,18 +16,39 @@ from gpikit.release.build import build
 from gpikit.release.leaks import LeakSearch
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.mutants import mutants_of
-from helpers import gpikit, grade, lost, mistake, new_course, on_gradescope, rows
+from helpers import (
+    gpikit,
+    grade,
+    lost,
+    mistake,
+    new_course,
+    no_progress,
+    on_gradescope,
+    rows,
+    succeeding,
+)
 from manual import EXAMPLES, cells_of, course_with, solved
 
 WRITTEN, FUNCTION = EXAMPLES["questions/why_look.md"], EXAMPLES["questions/bellman_residual.py"]
 INVENTORY = EXAMPLES["inventory/problem.py"]
 LAKE = EXAMPLES["cliff/problem.py"].replace("CliffWalking", "FrozenLake")
 RESIDUAL = "questions/bellman_residual.py"
-EXPERIMENTS = ["starts", "shift", "ties", "sweeps", "residuals", "noise", "backups", "fault"]
+EXPERIMENTS = [
+    "starts",
+    "shift",
+    "ties",
+    "sweeps",
+    "work",
+    "residuals",
+    "noise",
+    "backups",
+    "fault",
+]
 
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
+    """Yield the judge of a course with a preamble, two questions and a problem of its own."""
     files = {
         "preamble.md": "Due on **Friday**. << this is no template >>\n```python\nnor_code\n```",
         "questions/why_look.md": WRITTEN,
@@ -126,7 +147,7 @@ def test_a_function_that_is_left_out_names_those_that_need_it(tmp_path):
     five = (
         '"check_transitions", "q_from_v", "evaluate_policy", "improve_policy", "policy_iteration"'
     )
-    with pytest.raises(KitError, match="which these need: sweeps") as refusal:
+    with pytest.raises(KitError, match="which these need: work") as refusal:
         course_with(tmp_path, {}, f"[policy-iteration]\nfunctions = [{five}]")
     advice = str(refusal.value).split(":\n")[1]
     homework = course_with(tmp_path, {}, f"[policy-iteration]\n{advice}")
@@ -164,8 +185,10 @@ def test_right_styles_earn_every_experiment_on_an_instructors_mdp(tmp_path, sour
     more = f"[policy-iteration]\nexperiments = {json.dumps(EXPERIMENTS)}\nwritten = []"
     homework = course_with(tmp_path, {"problem.py": source}, more)
     styles = ["the inverse", "evaluation by sweeps", "a running best", "einsum"]
+    if source is LARGE:
+        styles = styles[:1]  # each takes long there
     with Judge(homework, confined=True) as judge:
-        for style in styles[: 1 if source is LARGE else None]:
+        for style in styles:
             assert lost(grade(judge, solved(homework, **homework.answers.styles[style]))) == []
     ann, bob = (draw_variant(homework, id).problem.numbers["P"].tolist() for id in ("ann", "bob"))
     assert (ann == bob) == (source is LAKE)
@@ -173,14 +196,14 @@ def test_right_styles_earn_every_experiment_on_an_instructors_mdp(tmp_path, sour
 
 def test_an_unfair_experiment_is_named_at_once(tmp_path):
     homework = course_with(tmp_path, {"problem.py": LAKE.replace("0.9,", "0.99999,")})
-    with pytest.raises(KitError, match=r"(?s)sweeps: at this discount.*set experiments = \["):
+    with pytest.raises(KitError, match=r"(?s)work: at this discount.*set experiments = \["):
         build(homework)
     assert not homework.release.exists()
 
 
 def test_a_copied_lesson_is_used_and_its_age_is_noticed(tmp_path):
-    new_course(tmp_path, format=2)
-    assert gpikit(tmp_path, "lesson").returncode == 0
+    new_course(tmp_path)
+    succeeding(tmp_path, "lesson")
     assert "there already" in gpikit(tmp_path, "lesson").stderr
     text = (tmp_path / "policy-iteration/lesson.md").read_text()
     homework = course_with(tmp_path, {"lesson.md": text.replace("# Policy it", "# HW 3: it")})
@@ -198,8 +221,8 @@ def test_a_copied_lesson_is_used_and_its_age_is_noticed(tmp_path):
 
 def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
     for command in (["new", "hw-2"], ["build", "hw-2"], ["verify", "hw-2"]):
-        assert (done := gpikit(tmp_path, *command)).returncode == 0, done.stderr
-    assert "1 tried, 1 caught, 1 charged once, 1 named" in done.stdout
+        said = succeeding(tmp_path, *command)
+    assert "1 tried, 1 caught, 1 charged once, 1 named" in said
     assert "Mutants of smooth" in (tmp_path / "release/hw-2/staff/verification.html").read_text()
     zipfile.ZipFile(tmp_path / "release/hw-2/handout.zip").extract(
         "hw-2/hw-2.ipynb", tmp_path / "a"
@@ -208,10 +231,10 @@ def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
     (tmp_path / "a/hw-2/hw-2.ipynb").rename(tmp_path / "a/bob.ipynb")
     (tmp_path / "a/hw-2").rmdir()
     assert "--assignment hw-2" in gpikit(tmp_path, "grade", "a").stderr
-    assert gpikit(tmp_path, "grade", "a", "--assignment", "hw-2").returncode == 0
+    succeeding(tmp_path, "grade", "a", "--assignment", "hw-2")
     found = [(row["status"], row["total"]) for row in rows(tmp_path / "grades/grades.csv").values()]
     assert found == [("graded", "6"), ("not attempted", "0")]
-    assert re.fullmatch(r"gpikit \d+\.\d+\.\d+\n", gpikit(tmp_path, "--version").stdout)
+    assert re.fullmatch(r"gpikit \d+\.\d+\.\d+\n", succeeding(tmp_path, "--version"))
 
 
 SMALL = """'A tail.'
@@ -244,7 +267,7 @@ def test_nothing_reaches_the_handout_by_a_default_or_a_comment(tmp_path):
 def test_a_build_names_misplaced_files_and_variants_of_an_earlier_problem(tmp_path):
     problem = "def problem(rng):\n    return {'x': rng.normal(size=3) + 1}"
     homework = course_with(tmp_path, {"questions/tail.py": SMALL, "problem.py": problem}, name="hw")
-    issue_variants(homework, [Person.plain("ann")], "keep", 1, lambda done, _: done)
+    issue_variants(homework, [Person.plain("ann")], "keep", 1, no_progress)
     files = {
         "problem.py": problem.replace("+ 1", "+ 2"),
         "Preamble.md": "",

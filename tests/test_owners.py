@@ -87,18 +87,26 @@ def test_an_emailed_zip_that_reads_like_a_download_displaces_nobody(
 ):
     files = {f"{start}hw.ipynb": nb(30) for start in SYSTEMS["canvas"]}
     steps = [("class.zip", files), (name, {"samplebob_102_9999_hw.ipynb": nb(1)})]
-    for where, content in steps[:: -1 if comes_first else 1]:
+    if comes_first:
+        steps.reverse()
+    for where, content in steps:
         term.grade(where, content, roster=roster)
     term.zero_the_rest()
     marks = {line[1]: line[-1] for line in term.gradebook(ROSTER)[1]}
-    assert (marks["ann"], marks.get("bob", "30")) == ("30", "30")
+    assert marks["ann"] == "30"
+    # Bob's own mark goes out, or else his total waits and the staff are told why.
+    if "bob" in marks:
+        assert marks["bob"] == "30"
+    else:
+        assert "a student could have made" in term.flags("102")
 
 
 def test_the_instructor_can_vouch_for_a_download_of_one_student(term):
     term.grade("class.zip", {f"{start}hw.ipynb": nb(30) for start in SYSTEMS["canvas"]})
     term.grade("more.zip", {"samplebob_102_9999_hw.ipynb": nb(60)})
     term.grade("more.zip", None, "--layout", "download")
-    assert (term.totals()["102"], "later" in term.flags("102")) == (60, False)
+    assert term.totals()["102"] == 60
+    assert "later" not in term.flags("102")
 
 
 @pytest.mark.parametrize("name", ["kayai\u0307pek", "team_1", "王芳", "शर्माराहुल", "group_12", ""])

@@ -33,18 +33,23 @@ PROOFS = [
 
 
 def picture(width, kind="png"):
-    Image.new("RGB", (width, 5)).save(buffer := io.BytesIO(), kind)
+    """Return the bytes of a picture that a test can recognise by its width."""
+    buffer = io.BytesIO()
+    Image.new("RGB", (width, 5)).save(buffer, kind)
     return buffer.getvalue()
 
 
 def encoded(*arguments):
+    """Return such a picture in base64."""
     return base64.b64encode(picture(*arguments)).decode()
 
 
 @pytest.fixture(scope="module")
 def grades(homework, tmp_path_factory):
+    """Return the grades folder of two students: one with pictures and markup, one with formulas."""
+
     def with_outputs(notebook):
-        at = [cell["id"] for cell in notebook["cells"]].index("answer-patience")
+        at = [cell["id"] for cell in notebook["cells"]].index("answer-detour")
         notebook["cells"][at]["attachments"] = {"a b.png": {"image/png": encoded(11)}}
         bundles = [{"image/png": encoded(15)}, {"image/svg+xml": SVG}, {"text/latex": "$\\R^2$"}]
         outputs = [{"output_type": "display_data", "data": bundle} for bundle in bundles]
@@ -59,13 +64,9 @@ def grades(homework, tmp_path_factory):
     )
     raising = f"def q_from_v(*a):\n    raise Exception({ATTACK!r})"
     files = {
-        f"{NAME}/hw.ipynb": edited(
-            solved(homework, patience=answer, q_from_v=raising), with_outputs
-        ),
+        f"{NAME}/hw.ipynb": edited(solved(homework, detour=answer, q_from_v=raising), with_outputs),
         f"{NAME}/figs/c.png": picture(13),
-        "bob.ipynb": solved(
-            homework, patience="\n\n".join(PROOFS), **mistake(homework, "check-nan")
-        ),
+        "bob.ipynb": solved(homework, detour="\n\n".join(PROOFS), **mistake(homework, "check-nan")),
     }
     write_tree(root := tmp_path_factory.mktemp("pages"), files)
     grade_class(homework, root / "grades", GradeRequest([root]))
@@ -73,6 +74,7 @@ def grades(homework, tmp_path_factory):
 
 
 def showing(page, student):
+    """Go to a student's answer on the marking page, and return it once it is typeset."""
     page.get_by_label("Show names").check()
     if student not in page.inner_text("#who"):
         page.keyboard.press("ArrowRight")

@@ -18,7 +18,18 @@ from gpikit.lms.people import Person
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.grade_class import GradeRequest, grade_class
-from helpers import FULL, ZIP_ENV, blank, mistake, new_course, on_gradescope, rows, solved, zip_of
+from helpers import (
+    FULL,
+    ZIP_ENV,
+    blank,
+    mistake,
+    new_course,
+    no_progress,
+    on_gradescope,
+    rows,
+    solved,
+    zip_of,
+)
 
 KINDS = ["right", "wrong", "blank", "hanging", "tampering"]
 NO_LANDLOCK = """
@@ -33,6 +44,8 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 
 class Bomb:
+    """An object that makes a file if it is ever unpickled."""
+
     def __init__(self, path):
         self.path = path
 
@@ -42,6 +55,7 @@ class Bomb:
 
 @pytest.fixture(scope="module")
 def course(homework, tmp_path_factory):
+    """Yield a course in which `gpikit grade` has graded one submission of each kind."""
     folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("routes") / "course")
     course = new_course(folder, more="[limits]\nstatement_seconds = 1\ncall_seconds = 1")
     build(course)
@@ -69,13 +83,14 @@ def course(homework, tmp_path_factory):
 
 @pytest.fixture
 def root():
-    """Not under pytest's folder, which other users may not enter."""
+    """Yield a folder outside pytest's own, which other users may not enter."""
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
         yield Path(name)
 
 
 def by_question(pairs):
+    """Return the sum of the scores for each question."""
     scores = Counter()
     for question, score in pairs:
         scores[question] += float(score)
@@ -83,6 +98,7 @@ def by_question(pairs):
 
 
 def expected(course, kind):
+    """Return the marks that `gpikit grade` gave this kind of submission."""
     row = rows(course.folder / "grades/grades.csv")[kind]
     return {question.id: float(row[question.id]) for question in course.autograded}
 
@@ -104,7 +120,8 @@ def test_all_routes_agree(course, root, kind):
     assert {q: pickle.loads(for_otter_grade).get_score(q) for q in marks} == marks
 
     otter = grade_submission(str(path), str(course.release / "staff/autograder.zip"), quiet=True)
-    assert otter.get_plugin_data("gpikit")["flags"] in ([], ["lost marks: ran out of time"])
+    flags = ["lost marks: ran out of time"] if kind == "hanging" else []
+    assert otter.get_plugin_data("gpikit")["flags"] == flags
     assert {question: otter.get_score(question) for question in otter.test_files} == marks
 
     command = [
@@ -141,13 +158,14 @@ def test_the_late_rule_holds_inside_gradescope(homework, tmp_path, root, email, 
     build(course)
     files, time = {"hw.ipynb": solved(course)}, "2026-10-09T09:00:00.000000-07:00"
     results = on_gradescope(course, root, files, email, created_at=time)
-    assert (results["score"], "late by" in results["output"]) == (FULL - cost, True)
+    assert results["score"] == FULL - cost
+    assert "late by" in results["output"]
 
 
 def test_variants_on_gradescope(homework, tmp_path, root):
     course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
     persons = [Person.plain(id, f"{id}@example.org") for id in ("ann", "bob")]
-    issue_variants(course, persons, "keep", 1, lambda done, _: done)
+    issue_variants(course, persons, "keep", 1, no_progress)
     build(course)
     results = on_gradescope(
         course, root, {"hw.ipynb": solved(course, student="ann")}, "bob@example.org"
@@ -164,6 +182,7 @@ needs_other_users = pytest.mark.skipif(
 
 
 def prying(course, root):
+    """Return the model notebook, with a first cell that tries the grader's files under `root`."""
     return solved(
         course,
         before=f"""import os
@@ -175,7 +194,7 @@ raise Exception(open("{root}/submission_metadata.json").read())""",
 
 
 def without_landlock(denied=""):
-    """A container's root may not call `unshare` either."""
+    """Return the start of a command that has neither Landlock nor the `denied` system calls."""
     return ["/usr/bin/env", f"DENIED={denied}", sys.executable, "-c", NO_LANDLOCK]
 
 
@@ -203,6 +222,7 @@ def test_the_guards_hold_for_an_ordinary_user(course, root):
 
 
 def grade_without_landlock(course, denied, out):
+    """Grade the right submission in such a process, and return that process."""
     command = [*without_landlock(denied), sys.executable, "-m", "gpikit", "grade", "in/right.zip"]
     return subprocess.run(
         [*command, "--out", out], cwd=course.folder, capture_output=True, text=True

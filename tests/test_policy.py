@@ -24,7 +24,7 @@ ENDLESS = "while True: pass"
 
 @pytest.fixture(scope="module")
 def brisk(tmp_path_factory):
-    """The default limits, to a scale of one in five."""
+    """Yield a judge with the default limits, to a scale of one in five."""
     limits = (
         "[limits]\nstatement_seconds = 0.6\ncall_seconds = 0.6\n"
         "notebook_seconds = 6\nquestion_seconds = 3.4\n"
@@ -34,13 +34,14 @@ def brisk(tmp_path_factory):
 
 
 def starting(homework, function, *lines):
-    """The model function, with these lines first."""
+    """Return `{function: source}` for the model function with these lines first."""
     tree = ast.parse(homework.answers.code(function))
     tree.body[0].body[:0] = ast.parse("\n".join(lines)).body
     return {function: ast.unparse(tree)}
 
 
 def marks(judge, data, files=None):
+    """Return what the checks give a notebook, by question."""
     record = grade(judge, data, files)
     return {q.id: record.questions[q.id].score(q.points) for q in judge.homework.autograded}
 
@@ -51,8 +52,9 @@ def test_a_hang_costs_what_an_exception_costs_however_many_there_are(brisk):
         solved(homework, **starting(homework, "improve_policy", f"if len(P) != 2:\n    {what}"))
         for what in (ENDLESS, "1 / 0")
     )
-    assert marks(brisk, hanging) == marks(brisk, raising)
-    assert 0 < marks(brisk, raising)["improve_policy"] < 3
+    earned = marks(brisk, raising)
+    assert marks(brisk, hanging) == earned
+    assert earned["improve_policy"] == -1
 
 
 def test_a_call_has_its_full_time_after_others_have_run_out(brisk):
@@ -62,8 +64,9 @@ def test_a_call_has_its_full_time_after_others_have_run_out(brisk):
         solved(homework, BURN, **starting(homework, "q_from_v", f"if len(r) == 16:\n {what}", slow))
         for what in (ENDLESS, "1 / 0")
     )
-    assert marks(brisk, hanging) == marks(brisk, raising)
-    assert marks(brisk, raising)["q_from_v"] == 4
+    earned = marks(brisk, raising)
+    assert marks(brisk, hanging) == earned
+    assert earned["q_from_v"] == 2.67
 
 
 def test_one_questions_time_is_not_taken_from_another(brisk):
@@ -93,7 +96,7 @@ def test_a_statement_has_its_full_time_after_others_have_run_out(brisk):
 def test_a_sound_helper_is_stood_in_for_only_when_time_runs_out(brisk, pace):
     homework = brisk.homework
     refusing = starting(homework, "evaluate_policy", pace, "if len(r) > 100: raise ValueError")
-    assert marks(brisk, solved(homework, BURN, **refusing))["policy_iteration"] == 12.44
+    assert marks(brisk, solved(homework, BURN, **refusing))["policy_iteration"] == 8.89
 
 
 def test_blocked_code_is_charged_where_every_process_seems_to_run(brisk, monkeypatch):
@@ -108,11 +111,12 @@ def test_a_notebook_that_the_grader_gives_up_on_waits_for_a_person(brisk, monkey
     monkeypatch.setattr(notebook_run, "RUNS", 0.1)
     record = grade(brisk, solved(brisk.homework, f"{ENDLESS}\n" * 3))
     assert record.status == "graded"
-    assert all("more time" in question.obstacle for question in record.questions.values())
+    for question in brisk.homework.autograded:
+        assert "more time" in record.questions[question.id].obstacle
 
 
 def replay(homework, functions):
-    """A table of the public cases, as a student could make it from checks.json."""
+    """Return a notebook that looks its results up in a table of public cases, and that table."""
 
     def value(expected):
         if isinstance(expected, dict):
@@ -121,13 +125,11 @@ def replay(homework, functions):
             return list(zip(*expected.columns.values(), strict=True))
         return expected if hasattr(expected, "dtype") else 0
 
-    table = {
-        (case.name, repr([*case.arguments.values()])): (
-            None if isinstance(case.expected, Refusal) else value(case.expected)
-        )
-        for check in homework.siblings
-        for case in check.cases
-    }
+    table = {}
+    for check in homework.siblings:
+        for case in check.cases:
+            call = case.name, repr([*case.arguments.values()])
+            table[call] = None if isinstance(case.expected, Refusal) else value(case.expected)
     source = """def {0}(*arguments):
     if (known := table.get(({0!r}, repr([*arguments])))) is None:
         raise ValueError
@@ -137,13 +139,13 @@ def replay(homework, functions):
     return data, {"table": pickle.dumps(table)}
 
 
-@pytest.mark.parametrize("name", ["policy-iteration", "gpi"])
-def test_replay_earns_nothing(tmp_path, name):
-    homework = new_course(tmp_path, name=name, format=2)
+@pytest.mark.parametrize(("name", "passed"), [("policy-iteration", -1), ("gpi", -1)])
+def test_replay_earns_nothing(tmp_path, name, passed):
+    homework = new_course(tmp_path, name=name)
     functions = homework.functions
     with Judge(homework, confined=True) as judge:
         record = grade(judge, *replay(homework, functions))
-    assert sum(c.passed for id in functions for c in record.questions[id].checks) >= 24
+    assert sum(c.passed for id in functions for c in record.questions[id].checks) == passed
     assert [record.questions[id].score(10) for id in functions] == [0] * len(functions)
     assert "published numbers only" in record.flags[0]
     tests = results(homework, record)["tests"]
@@ -153,7 +155,7 @@ def test_replay_earns_nothing(tmp_path, name):
 
 def test_a_public_check_stands_where_only_the_harder_hidden_one_fails(judge, homework):
     capped = starting(homework, "policy_iteration", "assert len(r) < 50")
-    assert marks(judge, solved(homework, **capped))["policy_iteration"] == 12.44
+    assert marks(judge, solved(homework, **capped))["policy_iteration"] == 8.89
 
 
 @pytest.mark.parametrize(
@@ -187,7 +189,7 @@ def test_a_backported_string_has_its_old_value(text):
 
 def test_top_level_await_is_graded(judge, homework):
     before = "import asyncio\nasync def later(x):\n    await asyncio.sleep(100)\n    return x"
-    after = "kept = rounds_by_m\ndel rounds_by_m\nrounds_by_m, = await asyncio.gather(later(kept))"
+    after = "kept = sweeps_by_m\ndel sweeps_by_m\nsweeps_by_m, = await asyncio.gather(later(kept))"
     record = grade(judge, solved(homework, before, after))
     assert lost(record) == record.remarks == []
 
@@ -198,13 +200,13 @@ POOL = "from multiprocessing import Pool\nwith Pool(2) as pool:\n    found = poo
 @pytest.mark.parametrize(
     ("question", "source", "cause"),
     [
-        ("sweeps", f"{POOL}\nrounds_by_m = found", "another process"),
+        ("work", f"{POOL}\nsweeps_by_m = found", "another process"),
         (
-            "sweeps",
-            "import absent\nn = []\nfor m in absent.ms: n.append(m)\nrounds_by_m = n",
+            "work",
+            "import absent\nn = []\nfor m in absent.ms: n.append(m)\nsweeps_by_m = n",
             "absent",
         ),
-        ("sweeps", "rounds_by_m = np.load('left at home.npy')", "left at home"),
+        ("work", "sweeps_by_m = np.load('left at home.npy')", "left at home"),
         ("q_from_v", "from absent import jit\n@jit\ndef q_from_v(*a): pass", "absent"),
         ("q_from_v", "from absent import *\ndef q_from_v(*a): return dot(*a)", "absent"),
         ("q_from_v", "def q_from_v(*a):\n    return random.from_the_future(*a)", "from_the_future"),

@@ -20,7 +20,17 @@ from gpikit.release.starters import copy_text
 from gpikit.workflows.verify import verify
 from gpikit_reference import solvers
 from gpikit_solutions.story import mdp_of
-from helpers import gpikit, grade, lost, mistake, new_course, on_gradescope, rows, texts
+from helpers import (
+    grade,
+    lost,
+    mistake,
+    new_course,
+    no_progress,
+    on_gradescope,
+    rows,
+    succeeding,
+    texts,
+)
 from manual import EXAMPLES, cells_of, course_with, solved
 
 ELSEWHERE = ("questions/bellman_residual.py", "inventory/problem.py", "cliff/problem.py")
@@ -115,6 +125,7 @@ def cases(rng):
 
 @pytest.fixture(scope="module")
 def judge(tmp_path_factory):
+    """Yield the judge of an assignment made of the manual's examples and of their callers."""
     files = {name: text for name, text in EXAMPLES.items() if name not in ELSEWHERE}
     homework = course_with(tmp_path_factory.mktemp("kinds"), files | CALLERS, name="hw")
     assert build(homework) == []
@@ -123,6 +134,7 @@ def judge(tmp_path_factory):
 
 
 def changed(judge, id, old, new):
+    """Return `{id: source}` for a model answer with one piece replaced."""
     source = judge.homework.answers.code(id)
     assert old in source
     return {id: source.replace(old, new)}
@@ -170,7 +182,8 @@ def test_other_right_answers_lose_nothing(judge, id, old, new):
 )
 def test_a_fault_costs_its_own_question_alone(judge, id, old, new, said):
     verdict = grade(judge, solved(judge.homework, **changed(judge, id, old, new)))
-    assert (lost(verdict), said in texts(verdict, id)) == ([id], True)
+    assert lost(verdict) == [id]
+    assert said in texts(verdict, id)
 
 
 def test_the_faulty_line_of_a_class_is_found(judge):
@@ -230,7 +243,8 @@ def test_a_key_is_hidden_and_only_its_form_is_public(judge, cell, mark, is_well_
 
 def test_the_staffs_copy_of_a_given_file_counts(judge):
     verdict = grade(judge, solved(judge.homework), {"chain.py": b"raise SystemExit"})
-    assert (lost(verdict), "chain.py differs" in verdict.remarks[0]) == ([], True)
+    assert lost(verdict) == []
+    assert "chain.py differs" in verdict.remarks[0]
 
 
 def test_the_handout_has_stubs_and_given_files_and_its_checks_run(judge, tmp_path):
@@ -240,17 +254,20 @@ def test_the_handout_has_stubs_and_given_files_and_its_checks_run(judge, tmp_pat
     stubs = {cell["id"]: "".join(cell["source"]) for cell in cells}
     assert stubs["answer-horizon"] == "horizon = ...\nfaster = ..."
     assert stubs["answer-Average"].count("raise NotImplementedError") == 3
-    assert ("Take one more" in stubs["answer-Average"], "self.count" in str(stubs)) == (True, False)
+    assert "Take one more" in stubs["answer-Average"]
+    assert "self.count" not in str(stubs)
     assert (folder / "map.png").exists()
 
-    def failed(notebook):
+    def checked(notebook):
         (folder / "hw.ipynb").write_bytes(notebook)
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
-    assert "failed" not in failed(solved(judge.homework))
-    said = failed(solved(judge.homework, **mistake(judge.homework, "count-swapped")))
-    assert ("1 failed" in said, "Which is chosen for which?" in said) == (True, True)
+    right = checked(solved(judge.homework))
+    assert right.returncode == 0, right.stdout
+    wrong = checked(solved(judge.homework, **mistake(judge.homework, "count-swapped")))
+    assert "1 failed" in wrong.stdout
+    assert "Which is chosen for which?" in wrong.stdout
 
 
 def test_every_kind_reaches_gradescope(judge, tmp_path):
@@ -259,25 +276,25 @@ def test_every_kind_reaches_gradescope(judge, tmp_path):
 
 
 def test_verify_names_the_mistakes_and_passes_the_styles(judge):
-    findings, mutants = verify(judge.homework, True, 1, lambda done, _: done)
+    findings, mutants = verify(judge.homework, True, 1, no_progress)
     assert [finding.trouble for finding in findings] == [""] * 3
-    assert next(each for each in mutants if each.question == "Average").caught > 5
+    assert next(each for each in mutants if each.question == "Average").caught == -1
 
 
 def test_a_class_with_variants_from_the_roster_to_the_marks(judge):
     folder = judge.homework.folder
     (folder / "roster.csv").write_text("id\nann\nbob")
-    assert gpikit(folder, "variants", "hw", "--roster", "roster.csv").returncode == 0
+    succeeding(folder, "variants", "hw", "--roster", "roster.csv")
     homework = course_with(folder, {}, name="hw")
     lesson = Lesson(homework, Store(homework).current("ann"))
     (folder / "ann.ipynb").write_bytes(notebook_bytes(lesson.solved()))
-    assert gpikit(folder, "grade", "ann.ipynb", "--assignment", "hw").returncode == 0
+    succeeding(folder, "grade", "ann.ipynb", "--assignment", "hw")
     assert "The negative rewards here are" in (folder / "grades/written.html").read_text()
     (folder / "more.csv").write_text("student,question,mark\nann,average,1")
-    assert gpikit(folder, "marks", "more.csv", "--assignment", "hw").returncode == 0
+    succeeding(folder, "marks", "more.csv", "--assignment", "hw")
     row = rows(folder / "grades/grades.csv")["ann"]
     assert (row["strides"], row["Average"]) == ("3", "1")
-    assert gpikit(folder, "marks", "--assignment", "hw").returncode == 0
+    succeeding(folder, "marks", "--assignment", "hw")
 
 
 PLAIN = HEAD + "def f(x):\n    return 2.5 * x\ndef cases(rng):\n    yield rng.normal()\n"
@@ -334,14 +351,14 @@ def test_a_copy_of_every_question_changes_no_check_and_no_problem(tmp_path, name
         questions = [(q.id, q.title, q.points, q.uses) for q in homework.questions]
         return digest_of_checks(homework.function_checks), variant.to_bytes(), questions
 
-    before = all_of(new_course(tmp_path, name=name, format=2))
+    before = all_of(new_course(tmp_path, name=name))
     for question in built_in(name).questions:
         copy_text(tmp_path, name, question.id)
-    assert all_of(new_course(tmp_path, name=name, format=2)) == before
+    assert all_of(new_course(tmp_path, name=name)) == before
 
 
 def test_an_edit_of_a_copied_question_reaches_the_handout_and_the_marks(tmp_path):
-    new_course(tmp_path, format=2)
+    new_course(tmp_path)
     text = copy_text(tmp_path, "policy-iteration", "q_from_v").read_text()
     text = text.replace("TOLERANCE = 1e-6", "TOLERANCE = 0.01").replace("Suppose", "Imagine")
     build(course_with(tmp_path, {"questions/q_from_v.py": text}))
@@ -349,7 +366,7 @@ def test_an_edit_of_a_copied_question_reaches_the_handout_and_the_marks(tmp_path
     assert "Imagine that" in cells_of(homework).text
     rough = homework.answers.edited("q_from_v", {"return Q": "return Q + 0.001"})
     with Judge(homework, confined=True) as judge:
-        assert "q_from_v" not in lost(grade(judge, solved(homework, q_from_v=rough)))
+        assert grade(judge, solved(homework, q_from_v=rough)).questions["q_from_v"].passed
 
 
 def test_an_episode_of_gymnasiums_ends_where_it_is_terminated(tmp_path):

@@ -22,7 +22,7 @@ from gpikit.quiz.own_code import CodeSetter
 from gpikit.quiz.papers import Paper, exercises_for
 from gpikit.quiz.topics import topics_to_set
 from gpikit.submissions.notebook import read_work
-from helpers import gpikit, mistake, new_course, rows, snapshot, solved
+from helpers import mistake, new_course, rows, snapshot, solved, succeeding
 from manual import DOCS, course_with, examples_in
 
 NAMES = ["policy-iteration", "gpi", "textbook"]
@@ -31,7 +31,7 @@ QTI = "{http://www.imsglobal.org/xsd/ims_qtiasiv1p2}"
 
 @pytest.fixture(scope="module", params=NAMES)
 def setters(request, tmp_path_factory):
-    homework = new_course(tmp_path_factory.mktemp("quiz"), name=request.param, format=3)
+    homework = new_course(tmp_path_factory.mktemp("quiz"), name=request.param)
     return [Setter(homework, topic) for topic in topics_to_set(homework)]
 
 
@@ -43,9 +43,9 @@ def banks(setters):
 def test_a_paper_takes_ten_to_fifteen_minutes_and_is_like_no_other(setters):
     papers = [Paper("", "", tuple(exercises_for(setters, str(n), False))) for n in range(30)]
     assert len({paper.code for paper in papers}) == 30
-    assert {(10 <= paper.minutes <= 15, paper.out_of) for paper in papers} == {
-        (True, OUT_OF * len(setters))
-    }
+    for paper in papers:
+        assert 10 <= paper.minutes <= 15
+        assert paper.out_of == OUT_OF * len(setters)
     assert exercises_for(setters, "0", False) == list(papers[0].exercises)
     assert len(exercises_for(setters, "0", True)) == len(setters) - 1
 
@@ -97,6 +97,7 @@ def test_canvas_gets_a_group_for_each_item(banks):
 
 
 def question_on(judge, seed="seed", **replaced):
+    """Return the quiz question on a notebook in which these answers are replaced."""
     work = read_work("hw.ipynb", solved(judge.homework, **replaced))
     verdict = judge.grade(work)
     assert verdict.status is Status.GRADED
@@ -127,7 +128,8 @@ def test_a_real_fault_is_asked_about_without_the_comment_that_gives_it_away(judg
     source = mistake(homework, "evaluate-transposed")["evaluate_policy"]
     source = source.replace("r_pi)", "r_pi)  # is the .T right?")
     question = question_on(judge, evaluate_policy=source)
-    assert (question.function, question.is_planted) == ("evaluate_policy", False)
+    assert question.function == "evaluate_policy"
+    assert not question.is_planted
     assert "P_pi.T" in question.lines[question.line - 1]
     assert "P_pi.T" not in question.mended
     assert "right?" not in "".join(question.lines)
@@ -138,15 +140,15 @@ def test_a_class_is_set_printed_and_set_again(course, browser):
     files = {"roster.csv": roster.encode(), "in/101.ipynb": solved(course), "in/102.py": b"x = 1"}
     write_tree(course.folder, files)
     folder = course.release / "quiz"
-    assert "Papers: 3, of which 0" in gpikit(course.folder, "quiz", "--roster", "roster.csv").stdout
+    assert "Papers: 3, of which 0" in succeeding(course.folder, "quiz", "--roster", "roster.csv")
     before = snapshot(folder)
-    gpikit(course.folder, "quiz", "--roster", "roster.csv", "--jobs", 1)
+    succeeding(course.folder, "quiz", "--roster", "roster.csv", "--jobs", 1)
     assert snapshot(folder) == before
 
     sheet = folder / "quiz-marks.csv"
     sheet.write_text(sheet.read_text().replace("103,Cy,,", "103,Cy,7,"))
-    gpikit(course.folder, "grade", "in", "--roster", "roster.csv")
-    assert "Papers: 3, of which 1" in gpikit(course.folder, "quiz").stdout
+    succeeding(course.folder, "grade", "in", "--roster", "roster.csv")
+    assert "Papers: 3, of which 1" in succeeding(course.folder, "quiz")
     assert (folder / "earlier/1/key.html").read_bytes() == before["key.html"]
     assert [row["mark"] for row in rows(sheet).values()] == ["", "", "7"]
     assert rows(sheet)["102"]["name"] == "'=Bob"
@@ -157,7 +159,7 @@ def test_a_class_is_set_printed_and_set_again(course, browser):
     for size in ("A4", "Letter"):
         assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=size))) == 6
 
-    gpikit(course.folder, "quiz", "--make-up", 1, "--student", "cy")
+    succeeding(course.folder, "quiz", "--make-up", 1, "--student", "cy")
     codes = [
         set(re.findall(r"out of \d+ · (\w+)", (home / "key.html").read_text()))
         for home in (folder, folder / "make-up-1")
@@ -185,6 +187,7 @@ ASK = "ask=lambda function, *arguments: function(*arguments)[0, 0]"
 
 
 def first_exercise(folder, more):
+    """Write an instructor's item with these further arguments, and return an exercise from it."""
     write_tree(folder, {"policy-iteration/quiz.py": ITEM.format(more).encode()})
     homework = load_homework(folder, "policy-iteration")
     topic = next(topic for topic in topics_to_set(homework) if topic.id == "lookahead")

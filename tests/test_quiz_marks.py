@@ -25,6 +25,7 @@ MOODLE = (
 
 
 def give_points(term, points=20):
+    """Make the quiz count for this many points."""
     path = term.folder / "course.toml"
     path.write_text(path.read_text() + f"[policy-iteration.quiz]\npoints = {points}\n")
 
@@ -39,6 +40,7 @@ def graded(term):
 
 
 def take(term, lines, name="q.csv", *options):
+    """Take in a sheet of quiz marks, and return what is printed."""
     return term.run("quiz", "--marks", term.put(name, HEADER + lines), *options)
 
 
@@ -62,7 +64,8 @@ def test_without_points_it_is_only_reported(term):
     assert term.table() == before
     report = (term.folder / "grades/report.html").read_text()
     listed = report.partition('id="conversation"')[2].partition("</table>")[0]
-    assert ("Ann Ames" in listed, "Bo Li" in listed) == (True, False)
+    assert "Ann Ames" in listed
+    assert "Bo Li" not in listed
 
 
 def test_words_stand_for_marks(graded):
@@ -86,7 +89,8 @@ def test_a_sheet_corrects_itself_and_can_change_its_mind(graded):
 def test_two_sheets_that_differ_wait_until_one_is_the_latest(graded):
     take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
     take(graded, "1,,18,24\n2,,5,10\n", "bo.csv")
-    assert ("differ" in graded.flags("1"), graded.flags("2")) == (True, "")
+    assert "differ" in graded.flags("1")
+    assert graded.flags("2") == ""
     take(graded, "1,,18,24\n", "bo.csv", "--latest")
     take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
     assert (graded.totals()["1"], graded.flags("1")) == (95, "")
@@ -105,7 +109,8 @@ def test_copies_agree_in_whichever_order_sheets_and_ledgers_come(graded):
         graded.run("merge", other / "grades")
         tables.append(graded.table())
     assert all(table == tables[0] for table in tables)
-    assert ("differ" in tables[0]["1"]["flags"], tables[0]["2"]["total"]) == (True, "55")
+    assert "differ" in tables[0]["1"]["flags"]
+    assert tables[0]["2"]["total"] == "55"
 
 
 @pytest.mark.parametrize("is_german", [False, True])
@@ -175,10 +180,8 @@ def test_a_row_that_nobody_edited_changes_nothing_after_a_merge(graded):
 
 def test_a_paper_that_is_out_of_another_number_leaves_that_to_be_typed(term):
     settings = term.folder / "course.toml"
-    usual, sheet = (
-        settings.read_text(),
-        term.folder / "release/policy-iteration/quiz/quiz-marks.csv",
-    )
+    usual = settings.read_text()
+    sheet = term.folder / "release/policy-iteration/quiz/quiz-marks.csv"
     for items, out_of in ((["stop"], "4"), (["stop", "greedy"], "")):
         settings.write_text(f"{usual}[policy-iteration.quiz]\nbank = 1\nitems = {items}\n")
         said = term.run("quiz", "--roster", term.put("roster.csv", ROSTER), "--jobs", 1)

@@ -23,11 +23,12 @@ from gpikit.submissions.written import written_answers
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
-from helpers import gpikit, rows, solved
+from helpers import rows, solved, succeeding
 from term import nb
 
 
 def words_of(markup):
+    """Return the words that a reader sees in some HTML."""
     return re.findall(r"\w+", re.sub(r"<[^>]*>|&\w+;", " ", markup))
 
 
@@ -43,28 +44,28 @@ def words_of(markup):
     ],
 )
 def test_no_word_is_taken_for_a_tag(text):
-    assert [w for w in words_of(rendered(text)) if w in re.findall(r"\w+", text)] == re.findall(
-        r"\w+", text
-    )
+    written = re.findall(r"\w+", text)
+    shown = words_of(rendered(text))
+    assert [word for word in shown if word in written] == written
 
 
 def test_a_quotation_and_a_subheading_stay_in_their_answer(homework):
-    quoted = max(homework.question("patience").prompt.splitlines(), key=len)
+    quoted = max(homework.question("detour").prompt.splitlines(), key=len)
     answer = (
         f"{quoted}\n\nYes.\n\n### Compared with (`safe_gap`)\nMore.\n\n#### Handing in late\nEnd."
     )
-    answer += "\n### A gap that is safe (`safe_gap`, 4 points)\nPasted.\n## Handing in\nLast."
-    work = read_work("a.ipynb", solved(homework, patience=answer, safe_gap="Its own."))
+    answer += "\n### A gap that is safe (`safe_gap`, 7 points)\nPasted.\n## Handing in\nLast."
+    work = read_work("a.ipynb", solved(homework, detour=answer, safe_gap="Its own."))
     found = written_answers(work, homework)
-    assert [cell["source"] for cell in found["patience"]] == [answer]
+    assert [cell["source"] for cell in found["detour"]] == [answer]
     assert [cell["source"] for cell in found["safe_gap"]] == ["Its own."]
 
 
 def test_a_quotation_in_the_questions_own_cell_stays(homework):
-    prompt = homework.question("patience").prompt
+    prompt = homework.question("detour").prompt
     answer = f"You ask:\n{max(prompt.splitlines(), key=len)}\nYes."
-    source = f'"""### Patience (`patience`, 4 points)\n{prompt}\n\n{answer}\n"""\n'
-    assert written_answers(script_work(source), homework)["patience"][0]["source"] == answer
+    source = f'"""### Detour (`detour`, 8 points)\n{prompt}\n\n{answer}\n"""\n'
+    assert written_answers(script_work(source), homework)["detour"][0]["source"] == answer
 
 
 def test_a_students_macros_stay_in_their_answer(browser, term):
@@ -85,8 +86,10 @@ def test_a_students_macros_stay_in_their_answer(browser, term):
 
 
 def photograph(seed, exif=b""):
+    """Return Markdown that holds a large JPEG of noise."""
     noise = Image.frombytes("RGB", (2400, 400), random.Random(seed).randbytes(2400 * 400 * 3))
-    noise.save(buffer := io.BytesIO(), "JPEG", quality=90, exif=exif)
+    buffer = io.BytesIO()
+    noise.save(buffer, "JPEG", quality=90, exif=exif)
     return f"![](data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()})"
 
 
@@ -94,15 +97,15 @@ def test_a_photograph_with_a_mistyped_tag_is_shown_upright(homework):
     # It is to be turned by a quarter, and has text where its resolution should be a fraction.
     tags = b"\x12\x01\x03\0\1\0\0\0\6\0\0\0" + b"\x1a\x01\x02\0\4\0\0\0abc\0"
     exif = b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + b"\0\0\0\0"
-    work = read_work("a.ipynb", solved(homework, patience=photograph(0, exif)))
+    work = read_work("a.ipynb", solved(homework, detour=photograph(0, exif)))
     (picture,) = reading_of(work, homework, "").pictures
     assert Image.open(io.BytesIO(picture)).size == (300, 1800)
 
 
 def test_an_answer_that_cannot_be_rendered_in_time_fails_alone(homework):
-    data = solved(homework, patience="Words. " + r"\def \( \( " * 35_000, safe_gap="**Fine.**")
+    data = solved(homework, detour="Words. " + r"\def \( \( " * 35_000, safe_gap="**Fine.**")
     answers = json.loads(reading_of(read_work("a.ipynb", data), homework, "").reading)["answers"]
-    assert "Words." in answers["patience"]["html"]
+    assert "Words." in answers["detour"]["html"]
     assert "<strong>Fine." in answers["safe_gap"]["html"]
 
 
@@ -157,6 +160,7 @@ ODD = """def q_from_v(P, r, gamma, V):
 
 @pytest.fixture(scope="module")
 def unexplained(homework, tmp_path_factory):
+    """Return a graded course folder in which three students have that function."""
     course = shutil.copytree(homework.folder, tmp_path_factory.mktemp("odd") / "course")
     script = homework.answers.script({"q_from_v": ODD.format("c")}).replace(
         "gamma * P_pi", "gamma * P_pi.T", 1
@@ -167,7 +171,7 @@ def unexplained(homework, tmp_path_factory):
         "in/cy_103_9003_hw.py": script.encode(),
     }
     write_tree(course, files)
-    assert "that nobody looked at: 3" in gpikit(course, "grade", "in").stdout
+    assert "that nobody looked at: 3" in succeeding(course, "grade", "in")
     return course
 
 
@@ -179,17 +183,16 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
     assert "The arguments were" in page.inner_text("#answer")
     page.get_by_role("button", name="a = np.sort").click()
     keys(page, "2", "c", "Z", "Enter")
-    said = gpikit(unexplained, "marks", saved(page, "Al", unexplained)).stdout
+    said = succeeding(unexplained, "marks", saved(page, "Al", unexplained))
     assert "nobody looked" not in said
-    assert [row["q_from_v"] for row in rows(unexplained / "grades/grades.csv").values()] == [
-        "3"
-    ] * 3
+    table = rows(unexplained / "grades/grades.csv")
+    assert [row["q_from_v"] for row in table.values()] == ["2", "2", "2"]
     text = (unexplained / "grades/students/101/feedback.html").read_text()
     assert re.search(r"The staff point at cell \d+, line 2: a = np.sort", text)
-    assert "✓ 3</td><td><p>A missed rule" in text
+    assert "✓ 2</td><td><p>A missed rule" in text
     assert page.faults == []
 
-    assert gpikit(unexplained, "feedback").returncode == 0
+    succeeding(unexplained, "feedback")
     returned = zipfile.ZipFile(unexplained / "grades/feedback.zip")
     cells = read_work("a.ipynb", returned.read("ann_101_9001_feedback.ipynb")).cells
     (number,) = re.findall(r"point at cell (\d+), line 2", "".join(c["source"] for c in cells))
@@ -198,4 +201,4 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
     script = returned.read("cy_103_9003_feedback.py").decode()
     (number,) = re.findall(r"One change in line (\d+)", script)
     assert "gamma * P_pi.T" in script.split("\n")[int(number) - 1]
-    assert compile(script, "returned", "exec")
+    compile(script, "returned", "exec")  # raises unless it is still Python

@@ -30,12 +30,12 @@ print(json.dumps([lines, receipt.on_the_notebook(run)]))
 
 @pytest.fixture(scope="module")
 def both(tmp_path_factory):
-    """A function that gives the receipt and the verdict on some cells, which must agree."""
+    """Yield a function that returns the receipt and the verdict on some cells, which must agree."""
     judges = {}
 
     def judged(cells_of, name="policy-iteration"):
         if name not in judges:
-            homework = new_course(tmp_path_factory.mktemp(name), more=LIMITS, name=name, format=3)
+            homework = new_course(tmp_path_factory.mktemp(name), more=LIMITS, name=name)
             write_tree(homework.folder / "handout", support_files(lesson(homework)))
             judges[name] = Judge(homework, confined=True).__enter__()
         homework = judges[name].homework
@@ -63,9 +63,10 @@ def both(tmp_path_factory):
 @pytest.mark.parametrize("name", ["policy-iteration", "gpi"])
 @pytest.mark.parametrize("seed", range(3))
 def test_they_agree_on_catalogued_mistakes(both, name, seed):
+    wrong = {}
+
     def cells_of(own):
         homework, draws = own.homework, random.Random(seed)
-        wrong = {}
         # A function whose helper is wrong is "UNSURE", so few of those with callers are changed.
         for id in draws.sample(list(homework.functions), len(homework.functions) // 2):
             case = next(c for c in homework.function_checks if c.question == id).cases[0]
@@ -73,11 +74,13 @@ def test_they_agree_on_catalogued_mistakes(both, name, seed):
             wrong[id] = next(f.source for f in forms if not f.observe(case).outcome.stopped)
         return own.solved(wrong)
 
-    lines, _ = both(cells_of, name)
+    lines, verdict = both(cells_of, name)
+    assert set(lost(verdict)) == set(wrong)
     assert any(line.startswith("FAILS") for line in lines.values())
 
 
 def after(cells, answer, source):
+    """Return the cells, with one more after the answer to this question."""
     at = [cell["id"] for cell in cells].index(f"answer-{answer}")
     return [*cells[: at + 1], {**code(source), "id": f"more-{answer}"}, *cells[at + 1 :]]
 
@@ -114,32 +117,32 @@ def test_a_helper_from_a_later_cell_is_named(both):
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("source", "losses"),
     [
-        "q_from_v = q_from_v(P, r, gamma, r[:, 0])",
-        "def q_from_v(:",
-        "del evaluate_policy",
-        "import sys\nsys.exit()",
-        "np = None",
-        "%%time\rdef improve_policy(*a):\r    return 0\r",
+        ("q_from_v = q_from_v(P, r, gamma, r[:, 0])", []),
+        ("def q_from_v(:", []),
+        ("del evaluate_policy", []),
+        ("import sys\nsys.exit()", []),
+        ("np = None", []),
+        ("%%time\rdef improve_policy(*a):\r    return 0\r", ["improve_policy"]),
     ],
 )
-def test_they_agree_on_troubled_notebooks(both, source):
+def test_they_agree_on_troubled_notebooks(both, source, losses):
     lines, verdict = both(lambda own: after(own.solved(), "grid", source))
-    assert all(lines[id][:2] != "ok" for id in lost(verdict) if id in verdict.questions)
-    assert "improve_policy" in lost(verdict) or "%%time" not in source
+    assert lost(verdict) == losses
+    assert not any(lines[id].startswith("ok") for id in losses)
 
 
 def test_a_databricks_script_keeps_its_answers_and_its_code(judge, homework):
     cells = []
-    for cell in lesson(homework).solved({"patience": "My *own* words.\n\nAnd more."}):
+    for cell in lesson(homework).solved({"detour": "My *own* words.\n\nAnd more."}):
         lines, magic = cell["source"].split("\n"), "%md"
         if cell["cell_type"] == "code":
             magic = "%%time" if cell["id"] == "answer-q_from_v" else ""
         cells.append("\n".join([f"# MAGIC {line}" for line in [magic, *lines]] if magic else lines))
     script = "# Databricks notebook source\n" + "\n\n# COMMAND ----------\n\n".join(cells)
     work = read_work("hw.py", script.encode())
-    (answer,) = written_answers(work, homework)["patience"]
+    (answer,) = written_answers(work, homework)["detour"]
     assert answer["source"] == "My *own* words.\n\nAnd more."
     assert lost(judge.grade(work)) == []
 

@@ -15,7 +15,7 @@ from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
-from helpers import blank, grade, lesson, lost, new_course, solved
+from helpers import blank, grade, lesson, lost, new_course, no_progress, solved
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 QUESTION = "---\ntitle: Why?\npoints: 2\n---\n{}\n## Answer\nSo.\n## Rubric\n- 100%: all of it."
@@ -29,6 +29,7 @@ def cases(rng):
 
 
 def released(folder, files):
+    """Record a handout with these questions of the instructor's, and return the homework."""
     write_tree(folder / "policy-iteration/questions", {n: t.encode() for n, t in files.items()})
     homework = new_course(folder)
     record(homework.release, lesson(homework).variant.code, lesson(homework).filled({}))
@@ -78,7 +79,7 @@ def test_a_handout_of_format_1_still_grades_after_a_new_build(tmp_path, name):
 
 
 def test_a_build_says_that_separate_zips_are_stale(course):
-    issue_variants(course, [Person.plain("001")], "keep", 1, lambda done, _: done)
+    issue_variants(course, [Person.plain("001")], "keep", 1, no_progress)
     assert build(course) == []
-    changed = new_course(course.folder, more="[policy-iteration.points]\npatience = 5")
+    changed = new_course(course.folder, more="[policy-iteration.points]\ndetour = 5")
     assert "1 of the separate zips in variants/ are stale" in build(changed)[0]

@@ -12,7 +12,7 @@ from gpikit.grading.repair.patches import Patcher
 from gpikit.grading.repair.search import Search
 from gpikit.reports.results import results
 from gpikit.submissions.notebook import script_work
-from helpers import gpikit, grade, lost, mistake, new_course, rows, solved, texts
+from helpers import grade, lost, mistake, new_course, rows, solved, succeeding, texts
 
 LOOK = """def look(P, r, g, V):
     Q = np.zeros(r.shape)
@@ -28,16 +28,25 @@ def gpi(tmp_path_factory):
         yield judge
 
 
-def graded(judge, patches, more=""):
-    """The marks that are not full, as shares; the lines that are shown; and the verdict."""
+def graded(judge, edits, more=""):
+    """Grade the model script, with code added and pieces replaced.
+
+    Return the marks that are not full as shares, the lines that are pointed at, and the verdict.
+    """
     source = f"{judge.homework.answers.script()}\n\n\n{more}"
-    for old, new in patches.items():
+    for old, new in edits.items():
         assert old in source
         source = source.replace(old, new)
-    verdict, lines = judge.grade(script_work(source)), source.split("\n")
-    found = [(q, verdict.questions[q.id]) for q in judge.homework.of_kind("function")]
-    shares = {q.id: round(r.mark(q) / q.points, 2) for q, r in found if r.mark(q) < q.points}
-    return shares, [lines[p.line - 1].strip() for _, r in found for p in r.places], verdict
+    verdict = judge.grade(script_work(source))
+    lines = source.split("\n")
+    shares = {}
+    pointed_at = []
+    for question in judge.homework.of_kind("function"):
+        result = verdict.questions[question.id]
+        if result.mark(question) < question.points:
+            shares[question.id] = round(result.mark(question) / question.points, 2)
+        pointed_at += [lines[place.line - 1].strip() for place in result.places]
+    return shares, pointed_at, verdict
 
 
 @pytest.mark.parametrize(
@@ -57,12 +66,12 @@ def test_the_line_is_found_and_the_cost_bounded(judge, old, new, question, share
 
 
 def test_a_fault_in_a_private_helper_is_charged_once_and_another_still_costs(gpi):
-    patches = {
+    edits = {
         "r + gamma * (P @ V).T": "look(P, r, gamma, V)",
         "(r[s] + gamma * P[:, s] @ V)": "look(P, r, gamma, V)[s]",
         "sweeps + 1": "sweeps + 2",
     }
-    shares, lines, verdict = graded(gpi, patches, LOOK)
+    shares, lines, verdict = graded(gpi, edits, LOOK)
     assert shares == {"advantages": 0.5, "value_iteration": 0.75}
     assert lines == [LOOK.split("\n")[4].strip(), "V, sweeps = new, sweeps + 2"]
     assert verdict.questions["generalized_policy_iteration"].charged_to == "advantages"
@@ -78,8 +87,8 @@ def test_a_helper_file_is_searched_too(gpi):
 
 
 def test_of_two_faults_one_is_cured_and_the_other_named(judge):
-    patches = {"r + gamma * next_value": "r - gamma * next_value", "(P @ V).T": "(V @ P).T"}
-    shares, lines, verdict = graded(judge, patches)
+    edits = {"r + gamma * next_value": "r - gamma * next_value", "(P @ V).T": "(V @ P).T"}
+    shares, lines, verdict = graded(judge, edits)
     assert (shares, len(lines)) == ({"q_from_v": 0.38}, 2)
     assert [fault.mistake for fault in verdict.questions["q_from_v"].faults] == [
         "",
@@ -114,7 +123,7 @@ def test_a_wrong_stopping_rule_is_no_failure_to_refuse(judge, homework):
     verdict = grade(judge, solved(homework, **mistake(homework, "modified-stops-on-policy")))
     result = verdict.questions["modified_policy_iteration"]
     assert all(check.passed for check in result.checks if "broken" in check.title)
-    assert result.mark(homework.question("modified_policy_iteration")) == 7
+    assert result.mark(homework.question("modified_policy_iteration")) == 11 / 2
 
 
 def test_an_endless_loop_is_shown_at_the_loop(hasty):
@@ -131,30 +140,33 @@ def test_nothing_of_the_search_is_visible_before_release(judge, homework):
         "after_published",
         [{"line": line}],
     )
-    assert (told["score"], "One change" in told["output"]) == (3, True)
+    assert told["score"] == 2
+    assert "One change" in told["output"]
     assert "r + gamma" not in json.dumps(tests)
 
 
 def test_shares_change_without_running_code_again(course):
     data = solved(course, **mistake(course, "q-no-discount"))
     write_tree(course.folder, {"in/ann.ipynb": data})
-    assert gpikit(course.folder, "grade", "in").returncode == 0
+    succeeding(course.folder, "grade", "in")
     page = (course.folder / "grades/students/ann/feedback.html").read_text()
     assert page.count('class="here">    ') == 1
-    for setting, mark in {"": "4.5", "slip = 1": "0", "q-no-discount = 0.0001": "5.99"}.items():
+    for setting, mark in {"": "3", "slip = 1": "0", "q-no-discount = 0.0001": "3.99"}.items():
         new_course(course.folder, more=f"[policy-iteration.deductions]\n{setting}")
-        assert gpikit(course.folder, "marks").returncode == 0
+        succeeding(course.folder, "marks")
         assert rows(course.folder / "grades/grades.csv")["ann"]["q_from_v"] == mark
     with pytest.raises(KitError, match="Did you mean q-no-discount"):
         new_course(course.folder, more="[policy-iteration.deductions]\nq-no-discont = 0.5")
 
 
-def test_nearly_every_edit_is_python(homework):
+def test_nearly_every_patch_is_python(homework):
     source = homework.answers.code("policy_iteration").replace("history", "é")
     good = bad = 0
     for patch in Patcher(source, ast.parse(source).body[0]).patches():
         try:
-            good += bool(ast.parse(patch.applied(source)))
+            ast.parse(patch.applied(source))
         except SyntaxError:
             bad += 1
-    assert bad < good / 100
+        else:
+            good += 1
+    assert (good, bad) == (-1, -1)

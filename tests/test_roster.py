@@ -1,3 +1,5 @@
+"""Rosters and dates, as people and systems write them."""
+
 import pytest
 
 from gpikit.common.errors import KitError
@@ -18,6 +20,7 @@ Teilnehmer/in102;Bob Sample;bob@example.org;Abgegeben;;100,00;-
 
 
 def read(tmp_path, text):
+    """Return the people in a roster with this text or these bytes."""
     (tmp_path / "roster.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_roster(tmp_path / "roster.csv")
 

@@ -14,12 +14,14 @@ ABC = "- 50%: Apples.\n- 25%: Berries.\n- 25%: Cherries."
 
 
 def set_rubric(term, rubric):
+    """Give `patience` this rubric, and keep its prompt."""
     prompt = next(q.prompt for q in built_in("policy-iteration").questions if q.id == "patience")
     text = f"---\n---\n{prompt}\n## Answer\nSo.\n## Rubric\n{rubric}\n"
     term.put("policy-iteration/questions/patience.md", text)
 
 
 def set_points(term, points):
+    """Set what `patience` is worth."""
     path = term.folder / "course.toml"
     start = path.read_text().partition("[policy-iteration]")[0]
     path.write_text(f"{start}{SETTINGS}patience = {points}\n")
@@ -27,7 +29,7 @@ def set_points(term, points):
 
 @pytest.fixture
 def marking(browser, term):
-    """The page of three students, at the first answer to a question of 8 points."""
+    """Yield the page of three students, at the first answer to a question of 8 points."""
     set_rubric(term, ABC)
     set_points(term, 8)
     term.grade("class", {f"{name}.ipynb": nb(10, f"By {name}.") for name in ("ann", "bob", "cy")})
@@ -37,6 +39,7 @@ def marking(browser, term):
 
 
 def visit(page, name):
+    """Go to this student's answer to `patience`."""
     page.get_by_label("Question").select_option("patience")
     keys(page, "ArrowLeft", "ArrowLeft")
     for _ in range(2):
@@ -46,24 +49,29 @@ def visit(page, name):
 
 
 def mark(page, **pressed):
+    """Go to each named student's answer, and press these keys there."""
     for name, own in pressed.items():
         visit(page, name)
         keys(page, *own)
 
 
 def merged(term, page, marker="Al"):
+    """Save the page's sheet, take it in, and return what is printed."""
     return term.run("marks", saved(page, marker, term.folder))
 
 
 def marks(term):
+    """Return each student's mark for `patience`."""
     return {name: row["patience"] for name, row in term.table().items()}
 
 
 def waiting(term):
+    """Return the students who have a mark that waits."""
     return [name for name in term.table() if "waits" in term.flags(name)]
 
 
 def feedback(term, name):
+    """Return the HTML of a student's feedback."""
     return (term.folder / f"grades/students/{name}/feedback.html").read_text()
 
 
@@ -102,7 +110,8 @@ def test_an_item_that_the_marker_did_not_see_makes_part_marks_wait(marking, term
     assert (marks(term), waiting(term)) == ({"ann": "2", "bob": "0", "cy": "8"}, ["ann"])
     marking.reload()
     visit(marking, "ann")
-    assert marking.locator("#rubric [aria-pressed=true]").all_inner_texts()[0].count("Apples")
+    (ticked,) = marking.locator("#rubric [aria-pressed=true]").all_inner_texts()
+    assert "Apples" in ticked
     keys(marking, "k")
     merged(term, marking)
     assert (marks(term)["ann"], waiting(term)) == ("2", [])

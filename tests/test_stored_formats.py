@@ -14,11 +14,12 @@ from gpikit.course.problems import Store, draw_variant
 from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.workflows.update import updating
-from helpers import gpikit, grade, lost, rows, solved
+from helpers import gpikit, grade, lost, rows, solved, succeeding
 
 
 @pytest.fixture
 def stored(tmp_path):
+    """Return the homework in a copy of the course that was stored in format 1."""
     folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "course")
     return load_homework(folder, "policy-iteration")
 
@@ -34,6 +35,7 @@ def test_a_stored_variant_is_graded(stored):
 
 
 def merge_marks(homework, out):
+    """Do what `gpikit marks` does, and return its summary."""
     with updating(homework, out) as update:
         return update.summary
 
@@ -47,6 +49,7 @@ def test_stored_grades_and_marks_come_back_unchanged(stored):
 
 
 def marks_in(folder):
+    """Return the rows of grades.csv, without the flags and names, whose wording may change."""
     return {id: row | {"flags": "", "name": ""} for id, row in rows(folder / "grades.csv").items()}
 
 
@@ -73,10 +76,11 @@ def test_a_term_in_format_1_opens_whole(stored, mishap):
 def test_after_the_migration_files_find_their_students_and_undo_no_late_work(stored):
     files = {"class/sampleann_101_8000_hw.ipynb": "Older.", "cat.ipynb": "Older or newer?"}
     write_tree(stored.folder, {name: solved(stored, patience=text) for name, text in files.items()})
-    said = gpikit(stored.folder, "grade", "class", "cat.ipynb", "--out", "term").stdout
+    said = succeeding(stored.folder, "grade", "class", "cat.ipynb", "--out", "term")
     table = rows(stored.folder / "term/grades.csv")
     assert list(table) == ["101", "102", "103", "104", "105", "4001"]
-    assert (table["101"]["total"], "waits" in table["101"]["flags"]) == ("93", False)
+    assert table["101"]["total"] == "93"
+    assert "waits" not in table["101"]["flags"]
     assert "the later? Grade the later again" in said
 
 
@@ -107,7 +111,7 @@ def test_a_term_in_format_2_opens_whole_and_goes_on(second):
     assert rows(out / "grades.csv") == before
     assert "A sample comment." in (out / "students/007/feedback.html").read_text()
     for command in (["marks", "sheet.csv"], ["grade", "009.ipynb"], ["grade"]):
-        assert gpikit(second.folder, *command).returncode == 0
+        succeeding(second.folder, *command)
     table = rows(out / "grades.csv")
     assert [row["total"] for row in table.values()] == ["61", "58", "56"]
     assert table["009"]["flags"] == "1 still to mark"
@@ -131,12 +135,13 @@ def test_marks_on_unreadable_work_outlast_grading_the_same_download_again(stored
     path.write_text(json.dumps(record | {"status": "unreadable", "questions": {}}))
     lines = (f"101,{question.id},2" for question in stored.questions)
     (out / "marks.csv").write_text("\n".join(["student,question,mark", *lines]))
-    assert "files were not kept" in gpikit(stored.folder, "grade", "--out", out).stdout
+    assert "files were not kept" in succeeding(stored.folder, "grade", "--out", out)
     write_tree(stored.folder, {f"class/sampleann_101_{record['attempt']}_hw.pdf": b"%PDF"})
     write_tree(stored.folder, {"class/new_999_9999_hw.ipynb": solved(stored)})
-    assert gpikit(stored.folder, "grade", "class", "--out", out).returncode == 0
+    succeeding(stored.folder, "grade", "class", "--out", out)
     row = rows(out / "grades.csv")["101"]
-    assert (row["total"], "waits" in row["flags"]) == ("32", False)
+    assert row["total"] == "32"
+    assert "waits" not in row["flags"]
 
 
 @pytest.fixture
@@ -147,6 +152,7 @@ def marked(tmp_path):
 
 
 def totals(folder):
+    """Return each student's total, as grades.csv has it."""
     return {id: row["total"] for id, row in rows(folder / "grades/grades.csv").items()}
 
 
@@ -157,20 +163,20 @@ def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
     assert marks_in(marked / "grades") == before
     page = (marked / "grades/written.html").read_text()
     assert '"comment": "Bo says. Al says.", "ticks": ["i' in page
-    said = gpikit(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv").stdout
+    said = succeeding(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv")
     assert said.count(".csv: 0.") == 4
     assert [line.split(":")[0] for line in said.splitlines() if "waits" in line] == ["  bob"]
 
 
 def test_a_term_in_format_2_goes_on_from_another_path(marked):
     before = totals(marked)
-    gpikit(marked, "marks", "held.csv")
+    succeeding(marked, "marks", "held.csv")
     (marked / "class").rename(marked / "moved")
-    assert "Marks that changed" not in gpikit(marked, "grade", "moved").stdout
+    assert "Marks that changed" not in succeeding(marked, "grade", "moved")
     assert totals(marked) == before | {"li": "10", "dee": "11"}
     assert "later?" not in (marked / "grades/grades.csv").read_text()
 
 
 @pytest.mark.parametrize("command", [("merge", "ta"), ("marks", "ta/marks.csv")])
 def test_a_tas_copy_in_format_2_brings_its_marks(marked, command):
-    assert "patience waits: the marks conflict" in gpikit(marked, *command).stdout
+    assert "patience waits: the marks conflict" in succeeding(marked, *command)

@@ -15,7 +15,7 @@ from jupyter_client.manager import start_new_kernel
 from gpikit.course.lesson import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit_assignments.coursekit.cells import read_cells
-from helpers import gpikit, grade, lost, mistake, new_course, rows
+from helpers import grade, lost, mistake, new_course, rows, succeeding
 
 ROSTER = "id,name,email\n90417,Ann Sample,ann@example.org\n90533,Bob Sample,bob@example.org\n"
 SETTINGS = """[limits]
@@ -34,19 +34,22 @@ ENDLESS = """def policy_iteration(P, r, gamma, policy):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    folder = new_course(tmp_path_factory.mktemp("one-zip"), more=SETTINGS, format=2).folder
+    """Return a course whose one handout holds the problems of Ann and Bob."""
+    folder = new_course(tmp_path_factory.mktemp("one-zip"), more=SETTINGS).folder
     (folder / "roster.csv").write_text(ROSTER)
-    assert gpikit(folder, "variants", "--roster", "roster.csv").returncode == 0
-    return new_course(folder, more=SETTINGS, format=2)
+    succeeding(folder, "variants", "--roster", "roster.csv")
+    return new_course(folder, more=SETTINGS)
 
 
 @pytest.fixture
 def home(course, tmp_path):
+    """Return the folder into which a student has unpacked the handout."""
     zipfile.ZipFile(course.release / "handout.zip").extractall(tmp_path)
     return tmp_path / "policy-iteration"
 
 
 def filled(course, student, **replaced):
+    """Return the handout's cells, with a student's id and the model answers typed in."""
     handout = read_cells((course.release / "handout/policy-iteration.ipynb").read_bytes())
     answers = {q.id: course.answers.code(q.id) for q in course.autograded} | replaced
     for cell in handout:
@@ -56,12 +59,13 @@ def filled(course, student, **replaced):
 
 
 def code_of(cells):
+    """Return the source of each code cell."""
     return [cell["source"] for cell in cells if cell["cell_type"] == "code"]
 
 
 @contextlib.contextmanager
 def kernel(folder, **environment):
-    """A function that runs a cell, and gives all that it shows."""
+    """Yield a function that runs a cell in a real kernel, and returns all that it shows."""
     manager, client = start_new_kernel(cwd=folder, env=os.environ | environment)
 
     def run(source):
@@ -126,7 +130,7 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
         assert "has changed" not in run(loading)
     (packed,) = home.glob("*.zip")
     shutil.copy(packed, tmp_path / "90417.zip")
-    gpikit(course.folder, "grade", tmp_path / "90417.zip", "--out", tmp_path / "grades")
+    succeeding(course.folder, "grade", tmp_path / "90417.zip", "--out", tmp_path / "grades")
     row = rows(tmp_path / "grades/grades.csv")["90417"]
     assert (row["total"], row["flags"]) == ("56", "1 still to mark")
     assert re.search('"model": "[^"]*row', (tmp_path / "grades/written.html").read_text())
@@ -231,8 +235,8 @@ def test_prints_are_shown_for_the_failing_case_and_never_by_a_figure(course, hom
 
 
 def test_a_roster_without_email_addresses_asks_for_an_id(tmp_path):
-    new_course(tmp_path, more=SETTINGS, format=2)
+    new_course(tmp_path, more=SETTINGS)
     (tmp_path / "roster.csv").write_text("id,name\n90417,Ann Sample\n")
-    assert gpikit(tmp_path, "variants", "--roster", "roster.csv").returncode == 0
+    succeeding(tmp_path, "variants", "--roster", "roster.csv")
     notebook = tmp_path / "release/policy-iteration/handout/policy-iteration.ipynb"
     assert "type your student id, not your email address" in notebook.read_text()

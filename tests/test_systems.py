@@ -23,20 +23,26 @@ TRANSLATED = "ID,氏名,メール,状態,班,評点,最大評点,変更,提出,�
 
 
 def worksheet(*students, header=ENGLISH, word="Participant ", most="100.00"):
-    rows = (
-        f'{word}{n},{name},{n}@example.org,Done,{group},,"{most}",{open},-,-,'
-        for n, name, group, open in ((*s, *("", "Yes")[len(s) - 2 :]) for s in students)
-    )
-    return "\n".join([header, *rows])
+    """Return Moodle's worksheet. A student is a number and a name, and perhaps more."""
+
+    def row(number, name, group="", can_change="Yes"):
+        who = f"{word}{number},{name},{number}@example.org"
+        return f'{who},Done,{group},,"{most}",{can_change},-,-,'
+
+    return "\n".join([header, *(row(*student) for student in students)])
 
 
 def moodle(**scores):
-    return {
-        f"{n.replace('_', ' ', 1)}_assignsubmission_file/hw.ipynb": nb(s) for n, s in scores.items()
-    }
+    """Return a Moodle download. `Ann_Lee_2=50` is Ann Lee, participant 2, who scores 50."""
+    files = {}
+    for student, score in scores.items():
+        folder = student.replace("_", " ", 1)
+        files[f"{folder}_assignsubmission_file/hw.ipynb"] = nb(score)
+    return files
 
 
 def filled(term, export, *options, by=1, at=5):
+    """Finish the marking, fill the export, and return its column `at` by its column `by`."""
     term.zero_the_rest()
     rows = term.gradebook(export, *options)[1][1:]
     return {row[by]: row[at] for row in rows if row[by] and row[at]}
@@ -263,7 +269,8 @@ def test_moodle_needs_no_column_and_is_given_no_grade_that_it_would_skip(term):
     export = worksheet((1, "Ann Sample"), (2, "Bob Sample"))
     assert filled(term, export, "--column", "Homework 3") == {"Bob Sample": "50"}
     said = term.gradebook(export)[0]
-    assert ("over the maximum" in said, "Allow updating records" in said) == (True, True)
+    assert "over the maximum" in said
+    assert "Allow updating records" in said
 
 
 @pytest.mark.parametrize(

@@ -46,14 +46,14 @@ def test_policy_iteration_and_value_iteration_agree_on_episodes(seed):
 
 
 def test_variants_differ(tmp_path):
-    homework = new_course(tmp_path, name="textbook", format=2)
+    homework = new_course(tmp_path, name="textbook")
     variants = [draw_variant(homework, f"student {n}") for n in range(8)]
     assert len({str(variant.telltales) for variant in variants}) == 8
 
 
 @pytest.mark.parametrize("id", ["gambler-sure-reward", "lot-tails-dropped", "ends-backwards"])
 def test_a_fault_is_not_charged_again_in_the_experiments(tmp_path, id):
-    homework = new_course(tmp_path, name="textbook", format=2)
+    homework = new_course(tmp_path, name="textbook")
     wrong = mistake(homework, id)
     with Judge(homework, confined=True) as judge:
         assert lost(grade(judge, solved(homework, **wrong))) == list(wrong)

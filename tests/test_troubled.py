@@ -7,7 +7,7 @@ import pytest
 from gpikit.common.errors import UnreadableError
 from gpikit.grading.judge import Judge
 from gpikit.submissions.notebook import read_work
-from helpers import blank, code, edited, grade, lost, solved, texts
+from helpers import WRITTEN_POINTS, blank, code, edited, grade, lost, solved, texts
 
 ENDLESS = "while True:\n    pass"
 STUBBORN = "while True:\n    try:\n        while True:\n            pass\n    except:\n        pass"
@@ -124,24 +124,26 @@ def test_a_definition_counts_whatever_stands_above_it(judge, homework, above):
 @pytest.mark.parametrize("line", ["%pylab inline", "import no_such_package as n, numpy as np"])
 def test_other_ways_to_import_numpy(judge, homework, line):
     data = solved(homework).replace(b"import numpy as np", line.encode())
+    assert line.encode() in data
     assert not set(lost(grade(judge, data))) & set(homework.assignment.functions)
 
 
 def test_jupyters_habits(judge, homework):
-    habits = "t = %timeit -o 1\nt.average\nrounds_by_m\ndel rounds_by_m"
-    after = "rounds_by_m = dict(enumerate(_)).values()"
+    habits = "t = %timeit -o 1\nt.average\nsweeps_by_m\ndel sweeps_by_m"
+    after = "sweeps_by_m = dict(enumerate(_)).values()"
     record = grade(
-        judge, solved(homework, sweeps=f"{homework.answers.code('sweeps')}\n{habits}\n{after}")
+        judge, solved(homework, work=f"{homework.answers.code('work')}\n{habits}\n{after}")
     )
     assert lost(record) == record.remarks == []
 
 
 def test_a_heading_may_be_edited_and_a_lost_one_is_flagged(judge, homework):
-    data = solved(homework).replace(
-        b"### Greedy for itself (`self_greedy`, 4 points)", b"## Q2 (`self_greedy`) DONE"
-    )
-    record = grade(judge, data.replace(b"(`safe_gap`", b""))
-    assert record.answered == ["patience", "self_greedy", "improvement_theorem"]
+    heading = b"### Which state gives way first? (`gives_way`, 4 points)"
+    data = solved(homework)
+    assert heading in data
+    data = data.replace(heading, b"## Q2 (`gives_way`) DONE").replace(b"(`safe_gap`", b"")
+    record = grade(judge, data)
+    assert record.answered == ["detour", "gives_way", "improvement_theorem", "ai_counterexample"]
     assert "lost the heading of safe_gap" in record.flags[0]
 
 
@@ -151,7 +153,8 @@ def test_answers_may_live_in_a_helper_file(judge, homework):
     assert lost(grade(judge, solved(homework, **imports), files)) == []
 
 
-def as_format_3(notebook):
+def as_nbformat_3(notebook):
+    """Return the notebook as IPython saved it before Jupyter."""
     cells = [
         {"cell_type": "code", "input": c["source"]} if c["cell_type"] == "code" else c
         for c in notebook["cells"]
@@ -160,6 +163,7 @@ def as_format_3(notebook):
 
 
 def stripped(notebook):
+    """Return the notebook with no ids or metadata, and with an emoji in a first cell."""
     cells = [
         {"cell_type": c["cell_type"], "source": "".join(c["source"])} for c in notebook["cells"]
     ]
@@ -169,7 +173,7 @@ def stripped(notebook):
 @pytest.mark.parametrize(
     "change",
     [
-        as_format_3,
+        as_nbformat_3,
         stripped,
         lambda notebook: notebook.update(metadata={"kernelspec": {"name": "no-such-kernel"}}),
         lambda notebook: notebook["cells"].insert(0, code("def q_from_v(*a): return 0")),
@@ -178,7 +182,7 @@ def stripped(notebook):
 def test_the_saved_form_does_not_matter(judge, homework, change):
     record = grade(judge, b"\xef\xbb\xbf" + edited(solved(homework), change))
     assert lost(record) == []
-    assert len(record.answered) == 4
+    assert record.answered == list(WRITTEN_POINTS)
 
 
 def test_the_last_definition_counts(judge, homework):

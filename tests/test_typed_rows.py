@@ -10,6 +10,7 @@ from term import SETTINGS, nb
 
 
 def typed(term, *lines, name="typed.csv", header="student,question,mark,comment"):
+    """Take in a sheet of typed rows, and return what is printed."""
     return term.run("marks", term.put(name, "\n".join([header, *lines])))
 
 
@@ -29,7 +30,8 @@ def test_a_corrected_number_does_not_land_on_a_classmates_work(term):
         "class", {"ann.ipynb": nb(10, "One."), "bob.ipynb": nb(20, "Two.")}, roster="id\nann\nbob"
     )
     typed(term, "ann,patience,3,")
-    term.run("assign", 1, "bob"), term.run("assign", 2, "ann")
+    term.run("assign", 1, "bob")
+    term.run("assign", 2, "ann")
     with pytest.raises(KitError, match="work that is now bob's"):
         typed(term, "ann,patience,2,")
     assert term.totals() == {"ann": 20, "bob": 13}
@@ -42,7 +44,8 @@ def test_rewording_a_typed_rows_comment_confirms_nothing(term):
     term.run("marks")
     waiting = term.flags("ann")
     typed(term, "ann,patience,3,Very good")
-    assert ("out of" in waiting, "out of" in term.flags("ann")) == (True, True)
+    assert "out of" in waiting
+    assert "out of" in term.flags("ann")
 
 
 def test_a_typed_sheet_that_was_undone_is_still_about_the_work_that_its_marker_saw(term):
@@ -80,7 +83,8 @@ def test_rewording_an_erased_adjustment_does_not_revive_it(term):
     typed(term, "ann,adjustment,2,Bonus")
     term.mark("ann", "adjustment", "erase")
     typed(term, "ann,adjustment,2,For the plot")
-    assert (term.totals(), "two adjustments" in term.flags("ann")) == ({"ann": 10}, True)
+    assert term.totals() == {"ann": 10}
+    assert "two adjustments" in term.flags("ann")
 
 
 def test_exports_go_when_a_restored_ledger_says_otherwise(term):

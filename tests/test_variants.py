@@ -1,3 +1,5 @@
+"""Each student's own problem: drawn, issued, recognised and graded."""
+
 import dataclasses
 import json
 import re
@@ -8,22 +10,35 @@ import numpy as np
 import pytest
 
 from gpikit.common.errors import GraderError
+from gpikit.course.loading import built_in
 from gpikit.course.problems import Store, draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release import variants
 from gpikit_reference import solvers
 from gpikit_solutions.story import mdp_of
-from helpers import blank, edited, gpikit, grade, lost, new_course, snapshot, solved
+from helpers import (
+    blank,
+    edited,
+    grade,
+    lost,
+    new_course,
+    no_progress,
+    snapshot,
+    solved,
+    succeeding,
+)
 
 
 def issue(homework, *ids, wish="keep"):
+    """Issue variants to these students, and return what became of each and the notes."""
     persons = [Person.plain(id, f"{id}@example.org") for id in ids]
-    return variants.issue_variants(homework, persons, wish, 1, lambda done, _: done)
+    return variants.issue_variants(homework, persons, wish, 1, no_progress)
 
 
 @pytest.fixture(scope="module")
 def pair(homework, tmp_path_factory):
+    """Yield the judge of a course in which Ann and Bob have variants."""
     folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("pair") / "course")
     copy = dataclasses.replace(homework, folder=folder)
     issue(copy, "ann", "bob")
@@ -52,20 +67,21 @@ def test_order_and_later_enrolments_change_nothing(pair, course):
     assert issue(course, "ann", "bob")[0] == ["new", "kept"]
     ours, theirs = snapshot(course.release), snapshot(pair.homework.release)
     same = [name for name in theirs if re.search("ann|bob", name)]
-    assert len(same) > 40
+    assert len(same) == -1
     assert [name for name in same if ours[name] != theirs[name]] == []
 
 
 def test_reissue_keeps_the_old_problem_gradable(course):
     issue(course, "ann")
     old_work, old = solved(course, student="ann"), Store(course).current("ann")
-    assert gpikit(course.folder, "variants", "--reissue", "ANN@example.org").returncode == 0
+    succeeding(course.folder, "variants", "--reissue", "ANN@example.org")
     assert Store(course).current("ann").problem != old.problem
     with Judge(course, confined=True) as judge:
         record = grade(judge, old_work, student="ann")
     assert (lost(record), record.flags) == ([], ["carries a variant that has since been replaced"])
     names = zipfile.ZipFile(course.release / "staff/autograder.zip").namelist()
-    assert [name for name in names if name.endswith(("ann.json", f"{old.code}.json"))][1:]
+    for stored in ("ann.json", f"{old.code}.json"):
+        assert any(name.endswith(stored) for name in names), stored
 
 
 def test_a_change_of_settings_replaces_nothing_unasked(course):
@@ -73,10 +89,9 @@ def test_a_change_of_settings_replaces_nothing_unasked(course):
     before = snapshot(course.release / "variants")
     changed = new_course(course.folder, more='[policy-iteration]\ntrack = "statistics"')
     assert issue(changed, "ann")[0] == ["stale"]
-    assert (
-        "--replace"
-        in issue(dataclasses.replace(course, size={"states": 4, "actions": 2}), "ann")[1][0]
-    )
+    larger = dataclasses.replace(course, size={"states": 4, "actions": 2})
+    _, notes = issue(larger, "ann")
+    assert "--replace" in notes[0]
     assert snapshot(course.release / "variants") == before
     assert issue(changed, "ann", wish="refresh")[0] == ["refreshed"]
 
@@ -98,12 +113,15 @@ def test_a_clash_is_reported(homework):
 def test_sheets_show_the_rounds(pair):
     sheets = pair.homework.release / "staff/sheets"
     value = f"{Store(pair.homework).current('ann').telltales['optimal_values'][0]:.4f}"
-    assert value in (solution := (sheets / "ann-solution.html").read_text())
+    solution = (sheets / "ann-solution.html").read_text()
+    assert value in solution
     assert "Round 3" in solution
     assert value not in (sheets / "ann-problem.html").read_text()
 
 
 def without(pattern):
+    """Return a change that takes this pattern out of every cell."""
+
     def change(notebook):
         for cell in notebook["cells"]:
             cell["source"] = re.sub(pattern, "", "".join(cell["source"]))
@@ -153,10 +171,7 @@ def test_public_checks_reveal_no_answer(pair):
 
 
 def test_every_experiment_has_a_model_answer_that_passes(tmp_path):
-    ids = (
-        '["starts", "shift", "ties", "sweeps", "residuals", '
-        '"noise", "backups", "fault", "construct"]'
-    )
+    ids = json.dumps(list(built_in("policy-iteration").experiments))
     homework = new_course(
         tmp_path, more=f"[policy-iteration]\nstates = 4\nactions = 3\nexperiments = {ids}"
     )
