@@ -90,7 +90,8 @@ def test_the_grades(first_run):
     assert [table[id]["total"] for id in ("101", "103", "104", "105")] == [str(FULL), "0", "", ""]
     assert "late" in table["102"]["flags"]
     results = json.loads((first_run / "grades/students/102/results.json").read_text())
-    assert results["score"] == float(table["102"]["total"]) == FULL - 3
+    # Bob keeps the 3.9 of 6 points that the checks of improve_policy give him.
+    assert results["score"] == float(table["102"]["total"]) == pytest.approx(FULL - 6 + 3.9)
     failed = [test["extra_data"] for test in results["tests"] if test["status"] == "failed"]
     assert failed[0] == {"question": "improve_policy", "mistake": "improve-random-on-tie"}
 
@@ -194,7 +195,8 @@ def test_a_full_disk_loses_no_mark(graded):
     done = gpikit(graded.folder, "marks", **with_room(5000))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert "?" == done.stderr
+    assert "ledger.sqlite cannot be used" in done.stderr
+    assert "Nothing in it was lost" in done.stderr
     assert f"101: {FULL} -> {FULL + 3}" in succeeding(graded.folder, "marks")
 
 
@@ -203,7 +205,7 @@ def test_a_full_disk_in_the_first_build_blocks_nothing(tmp_path, size):
     done = gpikit(tmp_path, "build", **with_room(size))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert "?" == done.stderr
+    assert done.stderr.splitlines()[-1].startswith("gpikit: File too large: ")
     assert "Someone" not in succeeding(tmp_path, "build")
     assert (tmp_path / "release/policy-iteration/handout.zip").exists()
 

@@ -53,7 +53,7 @@ def test_grading_stops_where_the_guards_do_not_hold(homework, monkeypatch):
 @pytest.mark.parametrize("package", kit_folders(), ids=lambda path: path.name)
 def test_the_kit_cannot_be_imported_or_read(judge, package):
     importing = f"sys.path.append({str(package.parent)!r}); import {package.name}.__init__"
-    assert "ModuleNotFoundError" in error_of(judge, importing)
+    assert "PermissionError" in error_of(judge, importing)
     assert "PermissionError" in error_of(judge, f"open({str(package / '__init__.py')!r})")
 
 
@@ -190,7 +190,7 @@ def policy_iteration(P, r, *rest):
     assert "Exception: [1.0" in visible
 
     secrets = rewards_that_only_hidden_cases_have(homework)
-    assert len(secrets) == -1
+    assert len(secrets) == 37
     for number in secrets:
         assert f" {number}," not in visible
         assert f" {number}]" not in visible

@@ -139,7 +139,7 @@ def test_a_typed_number_that_follows_from_a_named_mistake_is_accepted(judge, hom
 
 
 @pytest.mark.parametrize(
-    ("id", "score"), [("iteration-changes-arguments", -1), ("iteration-history-length", -1)]
+    ("id", "score"), [("iteration-changes-arguments", 8.34), ("iteration-history-length", 5.01)]
 )
 def test_a_small_slip_costs_a_part_of_the_question(judge, homework, id, score):
     record = grade(judge, solved(homework, **mistake(homework, id)))

@@ -1,6 +1,7 @@
 """What goes back to students, what lateness costs, and what the report tells the staff."""
 
 import io
+import re
 import zipfile
 
 import nbformat
@@ -98,9 +99,10 @@ def test_feedback_holds_no_flag_and_a_dry_run_no_hidden_result(course):
     succeeding(course.folder, "feedback", "--public")
     page = returned(course.folder)["ann.html"].partition(b"<body>")[2].partition(b"<script>")[0]
     assert b"(public" in page
-    assert not any(
-        text in page for text in (b"(hidden", b" of 100", b" of 10", b" of 4", b"Where is gamma")
-    )
+    assert b"(hidden" not in page
+    assert b"Where is gamma" not in page
+    # "4 of 4 checks" may be said, but no points, such as "3 of 4" or "67 of 100".
+    assert re.findall(rb" of \d+\b(?! checks)", page) == []
     succeeding(course.folder, "code")
     code = (course.folder / "grades/code/ann.py").read_text()
     assert "def policy_iteration" in code

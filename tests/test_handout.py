@@ -57,5 +57,5 @@ def test_the_solution_notebook_has_its_outputs_and_earns_full_marks(homework, ju
     solution = (homework.release / "staff/solution.ipynb").read_bytes()
     assert lost(grade(judge, solution)) == []
     assert solution.count(b"All test cases passed") == len(homework.functions)
-    assert solution.count(b'"image/png": "') == 11
+    assert solution.count(b'"image/png": "') == 12
     assert b"No picture" not in solution

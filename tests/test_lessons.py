@@ -36,9 +36,8 @@ def test_every_track_is_worth_100_points(name, format, tmp_path):
 
 def test_only_the_variables_that_are_used_are_shown(tmp_path):
     def shown(experiments):
-        text = lesson(
-            new_course(tmp_path, more=f"[policy-iteration]\nexperiments = {experiments}")
-        ).text
+        more = f"[policy-iteration]\nexperiments = {experiments}\nwritten = []"
+        text = lesson(new_course(tmp_path, more=more)).text
         return set(re.findall(r"(?m)^(?:def )?(my_\w+|supplied_draws)\b", text))
 
     usual = {"my_states", "my_actions", "my_P", "my_r", "my_gamma", "my_start"}

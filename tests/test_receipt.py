@@ -116,14 +116,22 @@ def test_a_helper_from_a_later_cell_is_named(both):
     assert "later is defined only further down" in lines["shift"]
 
 
+USERS_OF_NUMPY = [
+    "check_transitions",
+    "evaluate_policy",
+    "policy_iteration",
+    "modified_policy_iteration",
+]
+
+
 @pytest.mark.parametrize(
     ("source", "losses"),
     [
         ("q_from_v = q_from_v(P, r, gamma, r[:, 0])", []),
         ("def q_from_v(:", []),
-        ("del evaluate_policy", []),
+        ("del evaluate_policy", ["evaluate_policy"]),
         ("import sys\nsys.exit()", []),
-        ("np = None", []),
+        ("np = None", USERS_OF_NUMPY),
         ("%%time\rdef improve_policy(*a):\r    return 0\r", ["improve_policy"]),
     ],
 )

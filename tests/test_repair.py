@@ -159,14 +159,10 @@ def test_shares_change_without_running_code_again(course):
         new_course(course.folder, more="[policy-iteration.deductions]\nq-no-discont = 0.5")
 
 
-def test_nearly_every_patch_is_python(homework):
+def test_every_patch_is_python(homework):
+    # A letter of two bytes would shift any patch that took bytes for characters.
     source = homework.answers.code("policy_iteration").replace("history", "é")
-    good = bad = 0
-    for patch in Patcher(source, ast.parse(source).body[0]).patches():
-        try:
-            ast.parse(patch.applied(source))
-        except SyntaxError:
-            bad += 1
-        else:
-            good += 1
-    assert (good, bad) == (-1, -1)
+    patches = list(Patcher(source, ast.parse(source).body[0]).patches())
+    assert len(patches) == 1334
+    for patch in patches:
+        ast.parse(patch.applied(source))  # raises unless it is Python
