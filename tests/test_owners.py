@@ -94,11 +94,12 @@ def test_an_emailed_zip_that_reads_like_a_download_displaces_nobody(
     term.zero_the_rest()
     marks = {line[1]: line[-1] for line in term.gradebook(ROSTER)[1]}
     assert marks["ann"] == "30"
-    # Bob's own mark goes out, or else his total waits and the staff are told why.
-    if "bob" in marks:
+    if name == "cy.zip" and roster:  # the roster shows that Cy sent it
         assert marks["bob"] == "30"
     else:
-        assert "a student could have made" in term.flags("102")
+        assert "bob" not in marks
+        question = "whose is attempt" if name == "cy.zip" else "the later?"
+        assert question in term.flags("102")
 
 
 def test_the_instructor_can_vouch_for_a_download_of_one_student(term):

@@ -90,7 +90,7 @@ def test_the_report_leads_to_feedback_in_which_text_stays_text(browser, grades):
     page.get_by_label("Search").fill("Q_FROM")
     assert page.locator("#students tbody tr:visible").count() == 1
     page.get_by_role("link", name=NAME).last.click()
-    expect(page.locator(".answer mjx-container").last).to_be_visible()
+    expect(page.locator(".answer").get_by_role("img", name="\\R^2")).to_be_visible()
     assert ATTACK in page.inner_text("body")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert (page.title(), page.faults) == ("Policy iteration: feedback", [])

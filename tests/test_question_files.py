@@ -278,7 +278,8 @@ def test_every_kind_reaches_gradescope(judge, tmp_path):
 def test_verify_names_the_mistakes_and_passes_the_styles(judge):
     findings, mutants = verify(judge.homework, True, 1, no_progress)
     assert [finding.trouble for finding in findings] == [""] * 3
-    assert next(each for each in mutants if each.question == "Average").caught == -1
+    (of_the_class,) = [each for each in mutants if each.question == "Average"]
+    assert (of_the_class.tried, of_the_class.caught, of_the_class.missed) == (46, 38, [])
 
 
 def test_a_class_with_variants_from_the_roster_to_the_marks(judge):
