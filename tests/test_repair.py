@@ -12,6 +12,7 @@ from gpikit.grading.repair.patches import Patcher
 from gpikit.grading.repair.search import Search
 from gpikit.reports.results import results
 from gpikit.submissions.notebook import script_work
+from gpikit.workflows.mutants import mutants_of
 from helpers import grade, lost, mistake, new_course, rows, solved, succeeding, texts
 
 LOOK = """def look(P, r, g, V):
@@ -166,3 +167,8 @@ def test_every_patch_is_python(homework):
     assert len(patches) == 1334
     for patch in patches:
         ast.parse(patch.applied(source))  # raises unless it is Python
+
+
+@pytest.mark.filterwarnings("error")
+def test_mutants_are_tried_quietly_on_cases_that_hold_infinities(homework):
+    assert mutants_of(homework, homework.question("check_transitions")).missed == []

@@ -14,6 +14,25 @@ from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 
 MOST_QUESTIONS = 4  # that one flag names
+ON_MARKS = {
+    FlagKind.RIVAL_MARKS,
+    FlagKind.ANSWER_CHANGED,
+    FlagKind.POINTS_CHANGED,
+    FlagKind.RUBRIC_CHANGED,
+    FlagKind.RESULT_CHANGED,
+    FlagKind.WORK_NOT_HELD,
+    FlagKind.SECOND_OR_CORRECTION,
+}
+ON_ATTEMPTS = {
+    FlagKind.OWNER_IN_DOUBT,
+    FlagKind.MEMBER_IN_DOUBT,
+    FlagKind.UNORDERED,
+    FlagKind.RIVAL_CHOICES,
+    FlagKind.CHOSEN_AND_DROPPED,
+    FlagKind.LATER_HAS_NO_SCORE,
+    FlagKind.LATER_IS_NO_WORK,
+    FlagKind.OTHER_WORK,
+}
 ON_TIME = {
     FlagKind.NO_TIME: "nothing says when it was handed in",
     FlagKind.NO_ZONE: "its lateness depends on a time zone: set `zone` in the late rule",
@@ -58,7 +77,12 @@ def not_graded(grades: Grades) -> list[str]:
 
 def mark_in_words(mark: Mark) -> str:
     """Return what was given, and by whom."""
-    value = "erased" if mark.erases else shown(mark.mark) or "a comment"
+    if mark.erases:
+        value = "erased"
+    elif mark.mark is None:
+        value = "a comment"
+    else:
+        value = shown(mark.mark)
     return f"{value} from {mark.who} in {mark.sheet}"
 
 
@@ -104,7 +128,9 @@ def why_it_waits(flag: Flag) -> str:
 
 
 def _on_items(flag: Flag) -> str:
-    new, gone = flag.details["new"], flag.details["gone"]
+    """Return the end of a sentence that says how a rubric has changed."""
+    new = flag.details["new"]
+    gone = flag.details["gone"]
     if not new:
         return ", and an item that was ticked is gone"
     words = f', and has an item that its marker did not see: "{new[0].text[:60]}"'
@@ -127,11 +153,11 @@ def why_it_is_blocked(result: QuestionResult) -> str:
 def in_words(flag: Flag, standing: Standing) -> str:
     """Return one of this student's flags as a phrase, with the way to settle it."""
     details = flag.details
-    if "marks" in details:
+    if flag.kind in ON_MARKS:
         return f"{details['question']} waits: {why_it_waits(flag)}"
     if flag.kind in ON_TIME:
         return _on_time(flag)
-    if "attempt" in details or "attempts" in details:
+    if flag.kind in ON_ATTEMPTS:
         return _on_attempts(flag, standing)
     match flag.kind:
         case FlagKind.RIVAL_BUILDS:
@@ -185,21 +211,27 @@ def in_words(flag: Flag, standing: Standing) -> str:
             return "graded with --unconfined"
         case FlagKind.SAME_VARIANT:
             return f"has the same variant as {', '.join(details['students'])}"
-    return str(details["text"])
+        case FlagKind.FROM_THE_JUDGE:
+            return str(details["text"])
+    raise NotImplementedError(f"{flag.kind} has no wording yet")
 
 
 def _on_time(flag: Flag) -> str:
     """Return a question of when work came. It names no attempt, as a class often shares it."""
-    question, stated = ON_TIME[flag.kind], flag.details["stated"]
+    question = ON_TIME[flag.kind]
+    stated = flag.details["stated"]
     if stated is None:
         return f"{question}. `gpikit date` settles it"
     return f"{question}. `gpikit date STUDENT as-stated` counts it as {late_by(stated)}"
 
 
 def _on_attempts(flag: Flag, standing: Standing) -> str:
+    """Return a flag about whose an attempt is, or about which attempt counts."""
     attempts: list[Attempt] = flag.details.get("attempts") or [flag.details["attempt"]]
-    attempt, student = attempts[0], shlex.quote(standing.id)
-    number, verdict = attempt.number, attempt.verdict
+    attempt = attempts[0]
+    number = attempt.number
+    verdict = attempt.verdict
+    student = shlex.quote(standing.id)
     either = _either(f"{each.number} ({each.upload.origin})" for each in attempts)
     match flag.kind:
         case FlagKind.OWNER_IN_DOUBT:
@@ -241,7 +273,8 @@ def _either(choices: Iterable[object]) -> str:
 
 
 def _few(details: Mapping[str, Any]) -> str:
+    """Return a flag's questions by name, or their number if they are many."""
     questions = details["questions"]
-    return (
-        ", ".join(questions) if len(questions) <= MOST_QUESTIONS else f"{len(questions)} questions"
-    )
+    if len(questions) > MOST_QUESTIONS:
+        return f"{len(questions)} questions"
+    return ", ".join(questions)
