@@ -147,15 +147,23 @@ def test_an_unreadable_upload_says_what_to_upload(course, root):
     assert "Upload your notebook (the .ipynb file)" in results["output"]
 
 
-@pytest.mark.parametrize(("email", "cost"), [("x@example.org", 40), ("dee@example.org", 10)])
-def test_the_late_rule_holds_inside_gradescope(homework, tmp_path, root, email, cost):
+@pytest.fixture(scope="module")
+def with_a_late_rule(homework, tmp_path_factory):
+    """Return a built course that takes 10% a day, and in which Dee has three more days."""
     late = """[policy-iteration.late]
     due = 2026-10-05T23:59:00
     zone = "America/New_York"
     percent_a_day = 10
     extensions = { "dee@example.org" = 2026-10-08T23:59:00 }"""
-    course = new_course(shutil.copytree(homework.folder, tmp_path / "course"), more=late)
+    folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("late") / "course")
+    course = new_course(folder, more=late)
     build(course)
+    return course
+
+
+@pytest.mark.parametrize(("email", "cost"), [("x@example.org", 40), ("dee@example.org", 10)])
+def test_the_late_rule_holds_inside_gradescope(with_a_late_rule, root, email, cost):
+    course = with_a_late_rule
     files, time = {"hw.ipynb": solved(course)}, "2026-10-09T09:00:00.000000-07:00"
     results = on_gradescope(course, root, files, email, created_at=time)
     assert results["score"] == FULL - cost

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -103,7 +104,9 @@ def test_a_loop_that_the_grader_stops_is_not_ok(both):
     lines, verdict = both(lambda own: own.solved({"shift": slow}))
     assert lines["shift"].startswith("UNSURE A statement of this experiment ran out of time")
     assert "line 2: while True" in lines["shift"]
-    assert "line 2. One statement may take 1" in verdict.questions["shift"].notes[0]
+    # The grader quotes the line only if it stopped the code there, and not inside the call.
+    (note,) = verdict.questions["shift"].notes
+    assert re.search(r"line 2(: while True:)?\. One statement may take 1 second", note)
 
 
 def test_a_helper_from_a_later_cell_is_named(both):

@@ -51,9 +51,15 @@ def test_variants_differ(tmp_path):
     assert len({str(variant.telltales) for variant in variants}) == 8
 
 
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    """Yield a judge of `textbook`."""
+    homework = new_course(tmp_path_factory.mktemp("textbook"), name="textbook")
+    with Judge(homework, confined=True) as running:
+        yield running
+
+
 @pytest.mark.parametrize("id", ["gambler-sure-reward", "lot-tails-dropped", "ends-backwards"])
-def test_a_fault_is_not_charged_again_in_the_experiments(tmp_path, id):
-    homework = new_course(tmp_path, name="textbook")
-    wrong = mistake(homework, id)
-    with Judge(homework, confined=True) as judge:
-        assert lost(grade(judge, solved(homework, **wrong))) == list(wrong)
+def test_a_fault_is_not_charged_again_in_the_experiments(judge, id):
+    wrong = mistake(judge.homework, id)
+    assert lost(grade(judge, solved(judge.homework, **wrong))) == list(wrong)
