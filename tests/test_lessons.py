@@ -1,3 +1,5 @@
+"""What the built-in lessons show and promise, in each format."""
+
 import ast
 import re
 
@@ -12,7 +14,7 @@ from helpers import lesson, new_course
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_stubs_have_the_model_answers_signatures(name, tmp_path):
-    homework = new_course(tmp_path, name=name, format=3)
+    homework = new_course(tmp_path, name=name)
     cells = {cell["id"]: cell["source"] for cell in lesson(homework).filled({})}
     for function in homework.assignment.functions:
         stub, model = (
@@ -34,9 +36,8 @@ def test_every_track_is_worth_100_points(name, format, tmp_path):
 
 def test_only_the_variables_that_are_used_are_shown(tmp_path):
     def shown(experiments):
-        text = lesson(
-            new_course(tmp_path, more=f"[policy-iteration]\nexperiments = {experiments}")
-        ).text
+        more = f"[policy-iteration]\nexperiments = {experiments}\nwritten = []"
+        text = lesson(new_course(tmp_path, more=more)).text
         return set(re.findall(r"(?m)^(?:def )?(my_\w+|supplied_draws)\b", text))
 
     usual = {"my_states", "my_actions", "my_P", "my_r", "my_gamma", "my_start"}
@@ -48,7 +49,7 @@ def test_only_the_variables_that_are_used_are_shown(tmp_path):
     ("name", "states", "longest"), [("policy-iteration", 102, 1200), ("gpi", 12, 2500)]
 )
 def test_the_stated_bounds_hold(name, states, longest, tmp_path):
-    homework = new_course(tmp_path, name=name, format=3)
+    homework = new_course(tmp_path, name=name)
     assert f"up to {states} states" in lesson(homework).text
     assert f"fewer than {longest:,}" in lesson(homework).text
     cases = [case for check in homework.function_checks for case in check.cases]
@@ -64,7 +65,7 @@ def test_the_grid_of_a_seed_never_changes():
 
 
 def test_a_larger_m_saves_backups_and_a_very_large_one_does_not(tmp_path):
-    homework = new_course(tmp_path, format=3)
+    homework = new_course(tmp_path)
     for number in range(5):
         problem = draw_variant(homework, str(number)).problem
         checks = homework.experiment_checks(problem, ["work"])
