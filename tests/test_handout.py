@@ -1,14 +1,17 @@
 """The build: the same bytes each time, and no answer in the handout."""
 
 import json
+import shutil
 
 import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.release import build as building
+from gpikit.release.build import build
 from gpikit.release.leaks import LeakSearch
 from gpikit_assignments.coursekit.codec import encoded
 from helpers import SECRET, grade, lost, snapshot, solved, succeeding
+from manual import EXAMPLES, course_with
 
 
 def test_two_builds_give_the_same_bytes_and_keep_the_secret(course):
@@ -59,3 +62,18 @@ def test_the_solution_notebook_has_its_outputs_and_earns_full_marks(homework, ju
     assert solution.count(b"All test cases passed") == len(homework.functions)
     assert solution.count(b'"image/png": "') == 12
     assert b"No picture" not in solution
+
+
+def test_a_second_build_takes_its_hints_from_the_first_unless_a_mistake_has_changed(tmp_path):
+    name = "questions/count_policies.py"
+    lists = "[policy-iteration]\nfunctions = ['count_policies']\nexperiments = []\nwritten = []\n"
+
+    def handout(source):
+        build(course_with(tmp_path, {name: source}, lists))
+        return (tmp_path / "release/policy-iteration/handout/coursekit/checks.json").read_text()
+
+    first = handout(EXAMPLES[name])
+    assert handout(EXAMPLES[name]) == first
+    changed = handout(EXAMPLES[name].replace('"A * S"', '"A + S"'))
+    shutil.rmtree(tmp_path / "release")
+    assert changed == handout(EXAMPLES[name].replace('"A * S"', '"A + S"')) != first

@@ -3,6 +3,7 @@
 import collections
 import io
 import itertools
+import pickle
 import re
 import xml.etree.ElementTree as ET
 import zipfile
@@ -214,3 +215,8 @@ def test_a_faulty_item_is_refused_with_its_cause(tmp_path, more, said):
     new_course(tmp_path)
     with pytest.raises(KitError, match=re.escape(said)):
         first_exercise(tmp_path, more)
+
+
+def test_a_setter_can_be_sent_to_a_process_that_is_not_forked(setters):
+    copy = pickle.loads(pickle.dumps(setters[0]))
+    assert copy.exercise(Draws(1), 0) == setters[0].exercise(Draws(1), 0)

@@ -16,7 +16,7 @@ from ..course.known_mistakes import MistakeForm, Program, forms, model
 from ..grading.verdict import Fault
 from ..questions.draws import Draws, UnfitError, require
 from ..questions.quiz_items import QuizItem, printed
-from .topics import Topic
+from .topics import Topic, all_topics
 
 OUT_OF = 4  # marks for each question, so that a quarter is a whole mark
 TOLERANCE = 0.01  # answers are asked for to two decimals
@@ -63,6 +63,10 @@ class Setter:
         for form in forms(homework.answers):
             self.forms.setdefault(form.mistake.id, []).append(form)
         self.places = self._places_of_the_right_choice()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An instructor's code cannot be sent to another process, so that reads it again."""
+        return _setter_for, (self.homework, self.topic.id)
 
     def exercise(self, draws: Draws, turn: int) -> Exercise:
         """Return a fit exercise. As `turn` counts up, the right choice takes each place in turn."""
@@ -182,6 +186,11 @@ class Setter:
         if item.choices:
             marks //= 2  # a guess could hit it
         return WrongAnswer(value, form.mistake.id, form.mistake.hint, marks)
+
+
+def _setter_for(homework: Homework, id: str) -> Setter:
+    (topic,) = (topic for topic in all_topics(homework) if topic.id == id)
+    return Setter(homework, topic)
 
 
 def _as_an_answer(result: Any, choices: Sequence[str]) -> Value | None:

@@ -17,13 +17,12 @@ from ..course.homework import Homework
 from ..course.lesson import Lesson, notebook_bytes
 from ..course.problems import Store, Variant
 from .filling import filled_file
-from .public_data import public_data
+from .public_data import PUBLIC_DATA_FILE, public_data
 
 TEMPLATES = Path(__file__).parent / "handout_files"
 CACHES = {"__pycache__", ".pytest_cache", ".DS_Store"}
 MOST_BYTES = 200 * MB  # of the problems in one handout
 PROBLEM_FILES = f"coursekit/{PROBLEMS.name}/"
-PUBLIC_DATA_FILE = "coursekit/checks.json"
 
 
 def support_files(lesson: Lesson) -> dict[str, bytes]:

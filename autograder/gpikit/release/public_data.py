@@ -1,21 +1,26 @@
 """coursekit/checks.json: what the handout needs to run the public checks and to give hints."""
 
+import contextlib
 import json
+import zipfile
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
 from gpikit_assignments.coursekit.cases import Case, Check
-from gpikit_assignments.coursekit.codec import encoded
+from gpikit_assignments.coursekit.codec import decoded, encoded
 from gpikit_assignments.coursekit.diagnose import Sketch
 from gpikit_assignments.coursekit.written import sections
 
-from ..common.names import digest_of_bytes
-from ..course.homework import Homework
+from .. import __version__
+from ..common.names import digest_of_bytes, name_of
+from ..course.homework import Homework, digest_of_checks
 from ..course.known_mistakes import forms_of
 from ..course.lesson import Lesson
 from ..course.spec import Question
 from ..submissions.written import heading_of
 
+PUBLIC_DATA_FILE = "coursekit/checks.json"
 RoundedSketch = tuple[str, tuple[float, ...]]
 
 
@@ -24,9 +29,11 @@ def public_data(lesson: Lesson) -> bytes:
     homework = lesson.homework
     checks = homework.function_checks + homework.experiment_checks(lesson.variant.problem)
     public = [check for check in checks if not check.hidden]
+    earlier = _in_the_last_handout(homework)
     questions = {}
     for question in homework.autograded:
-        questions[question.id] = _question_data(homework, question, public)
+        last = earlier.get(question.id, {})
+        questions[question.id] = _question_data(homework, question, public, last)
     given = homework.assignment.given.files
     data = {
         "questions": questions,
@@ -38,14 +45,41 @@ def public_data(lesson: Lesson) -> bytes:
 
 
 def _question_data(
-    homework: Homework, question: Question, public: Sequence[Check]
+    homework: Homework, question: Question, public: Sequence[Check], last: dict[str, Any]
 ) -> dict[str, Any]:
     checks = [check for check in public if check.question == question.id]
     cases: list[Case] = []
     for check in checks:
         cases += check.cases
     uses = question.uses if question.kind == "function" else ()
-    return {"checks": checks, "uses": uses, **_suspects(homework, question.id, cases)}
+    # Running every mistake takes most of a build, so it is done only if something has changed.
+    made_from = _all_that_decides_the_suspects(homework, question.id, checks)
+    if last.get("made_from") == made_from:
+        suspects = {"suspects": last["suspects"], "sketches": last["sketches"]}
+    else:
+        suspects = _suspects(homework, question.id, cases)
+    return {"checks": checks, "uses": uses, "made_from": made_from, **suspects}
+
+
+def _in_the_last_handout(homework: Homework) -> dict[str, Any]:
+    """Return the data on each question in the handout that was built last, if there is one."""
+    with contextlib.suppress(OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        with zipfile.ZipFile(homework.release / "handout.zip") as archive:
+            text = archive.read(f"{homework.name}/{PUBLIC_DATA_FILE}")
+        return dict(decoded(json.loads(text))["questions"])
+    return {}
+
+
+def _all_that_decides_the_suspects(homework: Homework, question: str, checks: list[Check]) -> str:
+    answers = homework.answers
+    forms = []
+    for form in forms_of(answers, question):
+        mistake = form.mistake
+        forms.append([mistake.id, mistake.hint, mistake.sign, mistake.fuel, form.source])
+    if not forms:
+        return ""
+    given = {name: digest_of_bytes(data) for name, data in answers.given.files.items()}
+    return name_of(__version__, answers.script(), forms, given, digest_of_checks(checks))
 
 
 def _lines_handed_out(lesson: Lesson) -> dict[str, list[str]]:

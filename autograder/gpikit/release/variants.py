@@ -20,13 +20,13 @@ from ..course.problems import Filed, Store, Variant, draw_variant
 from ..lms.people import Person
 from .handout import (
     PROBLEM_FILES,
-    PUBLIC_DATA_FILE,
     in_a_folder,
     own_files,
     support_files,
     write_handout,
 )
 from .leaks import LeakSearch
+from .public_data import PUBLIC_DATA_FILE
 from .sheets import write_sheets
 
 # What to do for a student who already has a variant.

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +23,12 @@ from ..lms.people import Person
 from ..lms.roster import read_roster
 from ..questions.draws import Draws
 from ..quiz import marks_sheet
-from ..quiz.banks import bank_of
+from ..quiz.banks import Banked, bank_of
 from ..quiz.exercises import Setter
 from ..quiz.exports import canvas_zip, moodle_xml
 from ..quiz.own_code import CodeQuestion, CodeSetter
 from ..quiz.papers import Paper, exercises_for, key_page, papers_page
-from ..quiz.topics import Topic, topics_to_set
+from ..quiz.topics import topics_to_set
 from ..submissions.candidates import candidates
 from ..submissions.upload import Upload
 from . import intake
@@ -67,13 +68,12 @@ class SetQuiz:
 
 def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizRequest) -> SetQuiz:
     """Write the quiz. `homework` is as the course folder has it now, with the latest items."""
-    topics = topics_to_set(homework)
-    setters = [Setter(homework, topic) for topic in topics]
+    setters = [Setter(homework, topic) for topic in topics_to_set(homework)]
     seed = f"{homework.secret} {homework.name} quiz {request.make_up}"
     folder = homework.release / "quiz"
     done = SetQuiz(folder / f"make-up-{request.make_up}" if request.make_up else folder)
     with contextlib.ExitStack() as stack:
-        writer = _PaperWriter(setters, topics, seed)
+        writer = _PaperWriter(setters, seed)
         if assignment_in(out) == homework.name and not request.count:
             ledger = stack.enter_context(opened(out, built))
             grades = _with_the_roster(Update(built, out, ledger), request.roster)
@@ -91,7 +91,7 @@ def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizReques
         done.papers.append(by_place[place])
         if sitter.upload and not by_place[place].own_code:
             done.without_code.append(sitter.student)
-    files = _files(homework, setters, seed, done.papers, request.make_up)
+    files = _files(homework, setters, seed, done.papers, request)
     with locked(folder):
         sheet = done.folder / marks_sheet.FILE
         done.out_of_unknown = marks_sheet.add_rows(sheet, done.papers, homework.name)
@@ -149,7 +149,6 @@ def _listed_as(name: str, people: Sequence[Person]) -> Person:
 @dataclass
 class _PaperWriter:
     setters: list[Setter]
-    topics: list[Topic]
     seed: str
     judge: Judge | None = None
     ledger: Path | None = None
@@ -169,24 +168,31 @@ class _PaperWriter:
             works = candidates(sitter.upload, ledger.fetch, homework).works
         for file, work in works.items():
             if file.path == sitter.verdict.source:
-                server = self.judge.server
-                setter = CodeSetter(homework, self.topics, server, work, sitter.verdict, draws)
+                server, topics = self.judge.server, [setter.topic for setter in self.setters]
+                setter = CodeSetter(homework, topics, server, work, sitter.verdict, draws)
                 return setter.question()
         return None
 
 
 def _files(
-    homework: Homework, setters: list[Setter], seed: str, papers: list[Paper], make_up: int
+    homework: Homework, setters: list[Setter], seed: str, papers: list[Paper], request: QuizRequest
 ) -> Files:
-    kind = f"make-up quiz {make_up}" if make_up else "quiz"
+    kind = f"make-up quiz {request.make_up}" if request.make_up else "quiz"
     title = f"{homework.assignment.title}: {kind}"
-    banks = [bank_of(setter, seed, homework.quiz.bank) for setter in setters]
+    places = range(len(setters))
+    by_place = dict(in_parallel(partial(_bank, setters, seed), places, request.jobs))
+    banks = [by_place[place] for place in places]
     return {
         "papers.html": papers_page(title, papers),
         "key.html": key_page(title, papers),
         "moodle.xml": moodle_xml(title, f"{homework.name} {kind}", banks),
         "canvas.zip": canvas_zip(title, banks),
     }
+
+
+def _bank(setters: list[Setter], seed: str, place: int) -> tuple[int, list[Banked]]:
+    setter = setters[place]
+    return place, bank_of(setter, seed, setter.homework.quiz.bank)
 
 
 def _write(folder: Path, files: Files) -> Path | None:

@@ -13,6 +13,7 @@ from ..common.processes import in_parallel
 from ..course.homework import Homework
 from ..course.known_mistakes import forms
 from ..grading.judge import Judge
+from ..grading.repair.definitions import Definitions
 from ..grading.verdict import CheckResult
 from ..submissions.notebook import script_work
 from .mutants import Mutants, mutants_of
@@ -72,15 +73,31 @@ class Examiner:
     judge: Judge
 
     def __call__(self, specimen: Specimen) -> Finding:
-        results = self.judge.grade(script_work(specimen.source), repair=False).questions
+        work, questions = script_work(specimen.source), self._within_reach_of(specimen)
+        verdict, _ = self.judge.examine(work, names=(), questions=questions, repair=False)
+        results = verdict.questions
         failed = {}
-        for id in self.judge.homework.functions:
+        for id in questions:
             if results[id].passed:
                 continue
             if specimen.question or self._must_suit(id, style=specimen.id):
                 failed[id] = [_title(check) for check in results[id].checks if not check.passed]
         named = results[specimen.question].mistake if specimen.question else ""
         return Finding(specimen, failed, named)
+
+    def _within_reach_of(self, specimen: Specimen) -> list[str]:
+        """Return the functions that may run its code. The others are model answers throughout."""
+        homework = self.judge.homework
+        if not specimen.question:
+            return homework.functions
+        definitions = Definitions(script_work(specimen.source))
+        found = []
+        for id in homework.functions:
+            needed = [definition.name for definition in definitions.needed_by(id)]
+            is_unknown = not needed  # as when it is too long to be parsed
+            if specimen.question in (id, *needed) or is_unknown:
+                found.append(id)
+        return found
 
     def _must_suit(self, id: str, style: str) -> bool:
         """Return whether a question has to pass in this style.
