@@ -180,3 +180,38 @@ def test_a_term_in_format_2_goes_on_from_another_path(marked):
 @pytest.mark.parametrize("command", [("merge", "ta"), ("marks", "ta/marks.csv")])
 def test_a_tas_copy_in_format_2_brings_its_marks(marked, command):
     assert "patience waits: the marks conflict" in succeeding(marked, *command)
+
+
+@pytest.fixture
+def third(tmp_path):
+    """A term under 0.3.0: an own assignment, each kind of decision, ticks, and a quiz."""
+    zipfile.ZipFile(Path(__file__).parent / "format_3.zip").extractall(tmp_path)
+    return tmp_path
+
+
+def test_a_term_in_format_3_opens_whole_from_its_ledger_alone(third):
+    before = rows(third / "grades/grades.csv")
+    (third / "grades/marks.csv").rename(third / "old.csv")
+    assert "old.csv: 0." in succeeding(third, "marks", "old.csv", "--assignment", "walks")
+    assert rows(third / "grades/grades.csv") == before
+    assert "A sample comment." in (third / "grades/students/1/feedback.html").read_text()
+    assert '"Homework 1": 1.' in succeeding(
+        third, "gradebook", "export.csv", "--assignment", "walks"
+    )
+
+
+def test_a_term_in_format_3_goes_on(third):
+    walks = "--assignment", "walks"
+    succeeding(third, "marks", "held.csv", *walks)
+    succeeding(third, "grade", "late", "--latest", *walks)
+    succeeding(third, "date", "all", "on-time", *walks)
+    sheet = third / "release/walks/quiz/quiz-marks.csv"
+    sheet.write_text(sheet.read_text().replace(",9,12,", ",12,12,"))
+    succeeding(third, "quiz", "walks", "--marks", sheet)
+    assert totals(third) == {"1": "21", "2": "12.5", "3": "20.19"}
+    assert "3 ask about the student's own code" in succeeding(third, "quiz", "walks")
+
+
+def test_variants_of_format_3_open_with_their_types(third):
+    variables = Store(load_homework(third, "walks")).current("1").problem.variables
+    assert (variables["my_floor"].shape, list(variables["my_ends"])) == ((250, 250), [0, 6])
