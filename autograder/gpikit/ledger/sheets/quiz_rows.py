@@ -93,21 +93,32 @@ def _typed_row(table: Table, number: int, row: Row, assignment: str) -> QuizRow 
 def _moodles_row(table: Table, number: int, row: Row) -> QuizRow | None:
     column = _moodles_total(table.header)
     assert column is not None
-    mark = number_in(cell(row, column))
-    out_of = number_in(table.header[column].rpartition("/")[2])
-    about = [text.strip() for text in row[:column]]
-    is_an_average = sum(map(bool, about)) < 2  # it has nothing but its title
+    person = _moodles_person(table, row, row[:column])
+    is_an_average = not person.ids and not cell(row, _first_names(table))
     if is_an_average:
         return None
-    name = f"{cell(row, 1)} {cell(row, 0)}".strip()
+    mark = number_in(cell(row, column))
+    out_of = number_in(table.header[column].rpartition("/")[2])
     if mark is None:
-        return QuizRow(number, "", name, is_pending=True)
+        return QuizRow(number, "", person.name, is_pending=True)
     if not out_of or not 0 <= mark <= out_of:
         raise table.complaint(number, f"{mark:g} is no mark out of {out_of or 0:g}.")
-    ids = [Id(IdKind.EMAIL, text) for text in about if EMAIL.fullmatch(text)][:1]
+    return QuizRow(number, "", person.name, mark=mark + 0.0, out_of=out_of, person=person)
+
+
+def _moodles_person(table: Table, row: Row, before_the_total: Row) -> Person:
+    """Return whose row it is. The cells after the total may hold anything that they typed."""
+    emails = [cell(row, table.column("email address")), *before_the_total]
+    ids = [Id(IdKind.EMAIL, text.strip()) for text in emails if EMAIL.fullmatch(text.strip())][:1]
     for title, kind in (("id number", IdKind.NUMBER), ("username", IdKind.LOGIN)):
         value = cell(row, table.column(title))
         if value:
             ids.append(Id(kind, value))
-    person = Person(tuple(ids), name)
-    return QuizRow(number, "", name, mark=mark + 0.0, out_of=out_of, person=person)
+    last_name = cell(row, table.column("last name", "surname") or 0)
+    return Person(tuple(ids), f"{cell(row, _first_names(table))} {last_name}".strip())
+
+
+def _first_names(table: Table) -> int:
+    """Return the column of first names. In any language, Moodle puts it second."""
+    column = table.column("first name")
+    return 1 if column is None else column
