@@ -24,6 +24,7 @@ def run(judge, source):
     "source",
     [
         "while True:\n    pass",
+        "from numpy.linalg import solve\nn = 0\nwhile solve([[1]], [1])[0]:\n    n = n + 1",
         "V = np.ones(3)\nwhile not abs(V).max() < 0.1:\n    V = V * 1e30 - V",
         "def f(p):\n    history, n = [], 0\n    while True:\n        history.append(p)\n"
         "        n += 1\n        p = g(p)\n        if p[0] > 5:\n            return history, n\n"
@@ -62,6 +63,24 @@ def test_a_loop_that_only_goes_round_is_ended_early(judge, source):
             "now() < end",
             "pass",
         ),
+        ("n = 0", "n < 3000", "n = n + 1"),
+        (
+            "class C(dict):\n    __getattr__ = dict.__getitem__\nc = C(n=0)",
+            "c.n < 3000",
+            "c['n'] += 1",
+        ),
+        (
+            "todo, done = set(range(60)), {60}\ndef step():\n    s = todo.pop()\n"
+            "    (done if s + 1 in done else todo).add(s)",
+            "todo",
+            "step()",
+        ),
+        (
+            "import signal\nflag = []\nsignal.signal(signal.SIGALRM, lambda *_: flag.append(1))\n"
+            "signal.setitimer(signal.ITIMER_REAL, 0.4)",
+            "not flag",
+            "pass",
+        ),
         ("flag = []\nthreading.Timer(0.4, flag.append, [1]).start()", "not flag", "pass"),
     ],
 )
@@ -86,4 +105,15 @@ f()"""
 
 def test_a_loop_that_is_entered_again_and_again_is_left_alone(judge):
     source = f"for _ in range(1500):\n    n = 0\n    while n < 2:\n        n += 1\n        {WORK}"
+    assert not run(judge, source)[0]
+
+
+def test_code_that_keeps_its_locals_does_not_notice_the_watch(judge):
+    source = f"""def f(a):
+    kept, n = locals(), 0
+    while n < 3000:
+        n += 1
+        {WORK}
+    assert list(kept) == ["a"]
+f(1)"""
     assert not run(judge, source)[0]

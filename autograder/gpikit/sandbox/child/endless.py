@@ -5,6 +5,8 @@ outcome is that of running out of time, only sooner. Any doubt leaves the loop t
 """
 
 import ast
+import contextlib
+import functools
 import signal
 import sys
 import threading
@@ -15,10 +17,13 @@ from typing import Any
 
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp
 
-from .loop_state import Loop, UnknowableError
+from .loop_state import Loop
 
 TICK = 0.02  # seconds of computing. Code is looked at after 2, 4, 8 and so on of these.
-MOST_LINES, MOST_TURNS = 1500, 40  # in one look, which so costs right code a few milliseconds
+# The most that one look takes in, so that it costs right code only a few milliseconds.
+MOST_FRAMES, MOST_LINES, MOST_ITEMS = 20, 1500, 6000
+# Code that uses these could notice that its local variables are being read.
+SENSITIVE = {"locals", "vars", "resize"}
 # Once would do, but for arrays that share memory in one turn and not in the next.
 REPEATS = 3
 
@@ -31,7 +36,7 @@ class Watch:
         self.may_stop = may_stop
         self.ticks: int | None = None  # since the present request began, if it is watched
         self.states: dict[tuple[FrameType, Loop], Counter[bytes]] = {}
-        self.lines_left = self.turns_left = 0
+        self.lines_left = self.items_left = 0
 
     def start(self) -> None:
         """Start the timer. It counts only the time that this process computes for."""
@@ -52,15 +57,19 @@ class Watch:
             return
         self.ticks += 1
         is_due = self.ticks > 1 and self.ticks.bit_count() == 1
-        # Another thread could change what the loop is waiting for.
-        if is_due and threading.active_count() == 1 and sys.gettrace() is None:
-            self._look_at(frame)
+        if is_due and sys.gettrace() is None:
+            with contextlib.suppress(RecursionError):  # the student's code may be near the limit
+                self._look_at(frame)
 
     def _look_at(self, frame: FrameType | None) -> None:
         """Follow each loop that is running, for a few turns."""
         self.states = {}
-        self.lines_left, self.turns_left = MOST_LINES, MOST_TURNS
-        while frame:
+        self.lines_left, self.items_left = MOST_LINES, MOST_ITEMS
+        if _may_be_woken():
+            return
+        for _ in range(MOST_FRAMES):
+            if frame is None:
+                break
             for node in self._loops_round(frame):
                 self.states[frame, Loop(node)] = Counter()
                 frame.f_trace = self._on_event
@@ -73,12 +82,13 @@ class Watch:
         number = filename.removeprefix(CELL_PREFIX).removesuffix(">")
         if not filename.startswith(CELL_PREFIX) or not number.isdigit():
             return
+        if not SENSITIVE.isdisjoint(frame.f_code.co_names):
+            return
         for statement in self.cells.get(int(number), ()):
-            for node in ast.walk(statement) if _holds(statement, frame) else ():
+            for loop in _loops_in(statement):
                 # A function that is defined within a loop is not the frame that runs that loop.
-                if isinstance(node, ast.While) and _holds(node, frame):
-                    if node.lineno >= frame.f_code.co_firstlineno:
-                        yield node
+                if _holds(loop, frame) and loop.lineno >= frame.f_code.co_firstlineno:
+                    yield loop
 
     def _on_a_call(self, *_: object) -> None:
         self._spend_a_line()
@@ -95,12 +105,12 @@ class Watch:
         return self._on_event
 
     def _on_a_turn(self, frame: FrameType, loop: Loop) -> None:
-        self.turns_left -= 1
         try:
-            state = loop.state_in(frame)
-        except (UnknowableError, RecursionError):
+            state, items = loop.state_in(frame)
+        except Exception:  # nothing that goes wrong here may reach the student's code
             del self.states[frame, loop]
             return
+        self.items_left -= items
         seen = self.states[frame, loop]
         seen[state] += 1
         if seen[state] > REPEATS and self.may_stop():
@@ -108,13 +118,24 @@ class Watch:
 
     def _spend_a_line(self) -> None:
         self.lines_left -= 1
-        if self.lines_left < 0 or self.turns_left < 0 or not self.states:
+        if self.lines_left < 0 or self.items_left < 0 or not self.states:
             self._look_away()
 
     def _look_away(self) -> None:
         if sys.gettrace() == self._on_a_call:
             sys.settrace(None)
         self.states = {}
+
+
+def _may_be_woken() -> bool:
+    """Return whether a thread or a timer could change what a loop is waiting for."""
+    timers = [signal.getitimer(which)[0] for which in (signal.ITIMER_REAL, signal.ITIMER_PROF)]
+    return threading.active_count() > 1 or any(timers)
+
+
+@functools.cache
+def _loops_in(statement: ast.stmt) -> list[ast.While]:
+    return [node for node in ast.walk(statement) if isinstance(node, ast.While)]
 
 
 def _holds(node: ast.stmt, frame: FrameType) -> bool:

@@ -6,7 +6,7 @@ import functools
 import hashlib
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,17 @@ from ...common.code_names import names_in
 # These modules keep nothing from one call to the next, apart from what `IMPURE` names.
 PURE_MODULES = {"numpy", "numpy.linalg", "math", "itertools", "copy"}
 IMPURE = {
-    *("random", "empty", "empty_like", "datetime64", "load", "loadtxt", "genfromtxt", "fromfile"),
+    *(
+        "random",
+        "matlib",
+        "empty",
+        "empty_like",
+        "datetime64",
+        "load",
+        "loadtxt",
+        "genfromtxt",
+        "fromfile",
+    ),
     *("input", "open", "id", "hash", "eval", "exec", "globals", "locals", "vars"),
     *("getattr", "setattr", "__import__"),
 }
@@ -49,13 +59,15 @@ class Loop:
             raise UnknowableError
         _require_pure(names.variables + names.attributes)
         mentions = Counter(names.variables)
-        additions = Counter(filter(None, map(_name_added_to, ast.walk(node))))
+        additions: Counter[str] = Counter()
+        for inner in ast.walk(node):
+            additions.update(_mentions_in_an_addition(inner))
         deciding = mentions - additions - _mentions_on_the_way_out(node)
         only_added_to = set(additions) - set(deciding)
         return list(mentions), only_added_to
 
-    def state_in(self, frame: FrameType) -> bytes:
-        """Return the digest of its state. Raises UnknowableError if there is none."""
+    def state_in(self, frame: FrameType) -> tuple[bytes, int]:
+        """Return the digest of its state, and its size in items. It may raise UnknowableError."""
         names, only_added_to = self._names
         scope = ChainMap(dict(frame.f_locals), frame.f_globals)
         # A history or a count of rounds grows for ever, and decides nothing.
@@ -63,21 +75,23 @@ class Loop:
         digest = _Digest()
         digest.add(frame.f_lasti)
         digest.add_named([name for name in names if name not in ignored], scope)
-        return digest.hash.digest()
+        return digest.hash.digest(), MOST_ITEMS - digest.items_left
 
 
 def _has(tree: ast.AST, kinds: tuple[type, ...]) -> bool:
     return any(isinstance(node, kinds) for node in ast.walk(tree))
 
 
-def _name_added_to(node: ast.AST) -> str:
-    """Return the name in a statement such as `history.append(V)` or `rounds += 1`."""
+def _mentions_in_an_addition(node: ast.AST) -> list[str]:
+    """Return the name that a statement such as `history.append(V)` or `n = n + 1` adds to."""
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"))):
-            return name
+            return [name]
         case ast.AugAssign(ast.Name(name), ast.Add()):
-            return name
-    return ""
+            return [name]
+        case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(same), ast.Add())) if name == same:
+            return [name, name]
+    return []
 
 
 def _mentions_on_the_way_out(loop: ast.While) -> Counter[str]:
@@ -132,7 +146,7 @@ class _Digest:
         kind = type(value)
         if kind is np.ndarray and value.dtype.kind in "biuf" and value.nbytes < self.bytes_left:
             self._write(f"{value.dtype} {value.shape}".encode() + value.tobytes())
-        elif kind in (list, tuple, set, frozenset):
+        elif kind in (list, tuple, frozenset):  # a set remembers where `pop` has got to
             self._add_each(value)
         elif kind is dict:
             self._add_each(value.keys())
@@ -171,9 +185,10 @@ def _is_a_pure_library(value: Any) -> bool:
         return value.__name__ in PURE_MODULES
     if isinstance(value, np.ufunc):
         return True
-    is_a_function = callable(value) and not isinstance(value, type)
-    is_pure = getattr(value, "__name__", "random") not in IMPURE
-    return is_a_function and is_pure and getattr(value, "__module__", None) in PURE_MODULES
+    # Only these are asked for their names. An object of the student's might answer with code.
+    if type(value) not in (FunctionType, BuiltinFunctionType, type(np.linalg.solve)):
+        return False
+    return value.__module__ in PURE_MODULES and value.__name__ not in IMPURE
 
 
 @functools.lru_cache(maxsize=256)
