@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 
@@ -131,7 +132,7 @@ def test_moodles_export_is_taken_as_it_is(graded, is_german):
 def test_two_attempts_in_moodle_wait(graded):
     again = 'Ames,Ann,ann@example.org,Finished,"2 May",then,"2 secs",9.00,9.00\n'
     graded.run("quiz", "--marks", graded.put("export.csv", MOODLE + again))
-    assert "8.57 of 10 in export.csv, and 9 of 10" in graded.flags("1")
+    assert re.search(r"differ \(8.57 of 10 .* export.csv, and 9 of 10", graded.flags("1"))
 
 
 def test_no_mark_goes_to_a_student_whom_the_row_may_not_mean(graded):
@@ -188,3 +189,26 @@ def test_a_paper_that_is_out_of_another_number_leaves_that_to_be_typed(term):
         said = term.run("quiz", "--roster", term.put("roster.csv", ROSTER), "--jobs", 1)
         assert rows(sheet)["1"]["out of"] == out_of
     assert "type `out of` from the paper" in said
+
+
+def test_settling_one_conflict_undoes_no_make_up_and_no_appeal(graded):
+    first = "1,,12,24\n2,,absent,24\n3,,6,24\n"
+    take(graded, first)
+    take(graded, "2,,18,24\n", "make-up.csv")
+    take(graded, "3,,12,24\n", "appeal.csv", "--latest")
+    take(graded, "1,,6,24\n", "ta.csv")
+    take(graded, first, "q.csv", "--latest")
+    assert (graded.totals(), graded.flags("1")) == ({"1": 90, "2": 65, "3": 10}, "")
+
+
+def test_a_restored_ledger_gets_its_quiz_marks_back(graded):
+    take(graded, "1,,24,24\n")
+    ledger = graded.folder / "grades/ledger.sqlite"
+    backup = ledger.read_bytes()
+    take(graded, "1,,12,24\n2,,6,24\n")
+    ledger.write_bytes(backup)
+    graded.run("marks")
+    assert graded.totals() == {"1": 90, "2": 55, "3": None}
+    take(graded, "1,,12,24\n2,,6,24\n")
+    take(graded, "1,,18,24\n2,,6,24\n")
+    assert (graded.totals()["1"], graded.flags("1")) == (95, "")

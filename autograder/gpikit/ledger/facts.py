@@ -91,6 +91,7 @@ class QuizMark:
     mark: float = 0
     out_of: float = 0
     sheet: str
+    login: str = ""  # of whoever passed that sheet
     replaces: tuple[str, ...] = ()
 
     @property

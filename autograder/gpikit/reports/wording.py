@@ -89,7 +89,7 @@ def mark_in_words(mark: Mark) -> str:
 def quiz_mark_in_words(mark: QuizMark) -> str:
     """Return what a sheet says of a quiz."""
     value = mark.word or f"{shown(mark.mark)} of {shown(mark.out_of)}"
-    return f"{value} in {mark.sheet}"
+    return f"{value} from {mark.login or 'someone'} in {mark.sheet}"
 
 
 def on_rival_quiz_marks(rivals: Iterable[QuizMark]) -> str:

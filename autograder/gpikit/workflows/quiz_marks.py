@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..ledger.database import login
 from ..ledger.sheets.quiz_news import QuizSheet, quiz_news
 from ..ledger.sheets.quiz_rows import read_quiz_rows
 from ..reports.wording import on_rival_quiz_marks
@@ -28,7 +29,8 @@ def take_in_quiz_marks(
             # A note is copied with the course folder, as the sheet is, and is never merged.
             topic = f"quiz marks from {name}"
             said_before = update.ledger.note(topic).split()
-            news = quiz_news(QuizSheet(name, rows, set(said_before), is_latest), update.grades)
+            sheet = QuizSheet(name, rows, set(said_before), is_latest, login())
+            news = quiz_news(sheet, update.grades)
             if news.marks:
                 update.ledger.record(f"quiz --marks {name}", news.marks)
                 said = [*said_before, *(mark.id for mark in news.marks)]

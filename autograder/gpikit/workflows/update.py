@@ -10,6 +10,7 @@ from ..common.files import write_whole
 from ..common.names import name_of
 from ..course.builds import builds_in
 from ..course.homework import Homework
+from ..ledger import quiz_copy
 from ..ledger.database import Ledger
 from ..ledger.facts import OWN_SHEET, Fact, Mark, evidence_in
 from ..ledger.flags import Flag, FlagKind, flag
@@ -101,6 +102,7 @@ class Update:
 
     def take_in_sheets(self, others: Sequence[Path] = ()) -> None:
         """Store the marks that the folder's sheet and these others add. One bad row stores none."""
+        self._take_back_quiz_marks()
         own_bytes = self._sheet_on_disk()
         is_broken_link = own_bytes is None and self._sheet_path.is_symlink()
         is_changed = own_bytes != self._sheet_bytes or is_broken_link
@@ -129,6 +131,11 @@ class Update:
 
     def _sheet_on_disk(self) -> bytes | None:
         return self._sheet_path.read_bytes() if self._sheet_path.exists() else None
+
+    def _take_back_quiz_marks(self) -> None:
+        lost = quiz_copy.lost_marks(self.out, self.ledger.log)
+        if lost:
+            self.record("quiz marks that this ledger lacked", lost)
 
     def _read(self, path: Path, name: str) -> Sheet:
         ids = [question.id for question in self.grades.homework.assignment.questions]
@@ -166,6 +173,7 @@ class Update:
         with self.ledger.transaction():
             self.ledger.add_note(TERMS, terms_of(grades.homework))
         self._write_sheet(grades)
+        quiz_copy.write_copy(self.out, grades.log)
         publish(grades, self.ledger.fetch, self.ledger.course_id, self.out)
         if self._have_statements_changed(grades):
             self._remove_outdated_exports()

@@ -28,7 +28,8 @@ class QuizSheet:
     name: str
     rows: Sequence[QuizRow]
     said_before: Collection[str]  # the ids of the marks that this copy has taken from it
-    is_latest: bool  # its marks replace those of all other sheets
+    is_latest: bool  # it settles conflicts, and its new marks replace those of other sheets
+    login: str
 
 
 class UnplacedError(Exception):
@@ -77,10 +78,20 @@ def _whose(row: QuizRow, grades: Grades) -> Standing:
 
 
 def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> list[QuizMark]:
-    earlier = standing.quiz_marks
-    if not sheet.is_latest:
-        earlier = [mark for mark in earlier if mark.id in sheet.said_before]
-    replaced = unreplaced(earlier)
+    replaced = unreplaced([mark for mark in standing.quiz_marks if mark.id in sheet.said_before])
+    marks = _marks_of(standing, rows, sheet, replaced)
+    is_edited = {mark.says for mark in marks} != {mark.says for mark in replaced}
+    # The latest sheet may be an old one, passed again to settle one conflict. Its other rows must
+    # not undo an appeal. Nor does `absent` ever undo a make-up.
+    is_absent = all(row.word == "absent" for row in rows)
+    if sheet.is_latest and not is_absent and (is_edited or standing.quiz.rivals):
+        return _marks_of(standing, rows, sheet, unreplaced(standing.quiz_marks))
+    return marks if is_edited else []
+
+
+def _marks_of(
+    standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet, replaced: Sequence[QuizMark]
+) -> list[QuizMark]:
     person: Person | None = standing.student.person
     attempt = ""
     if standing.attempt and not standing.person:
@@ -94,8 +105,8 @@ def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> l
             mark=row.mark,
             out_of=row.out_of,
             sheet=sheet.name,
+            login=sheet.login,
             replaces=tuple(sorted(mark.id for mark in replaced)),
         )
         marks[mark.says] = named(mark)
-    says_nothing_new = marks.keys() == {mark.says for mark in replaced}
-    return [] if says_nothing_new else list(marks.values())
+    return list(marks.values())
