@@ -209,6 +209,31 @@ def test_a_restored_ledger_gets_its_quiz_marks_back(graded):
     ledger.write_bytes(backup)
     graded.run("marks")
     assert graded.totals() == {"1": 90, "2": 55, "3": None}
-    take(graded, "1,,12,24\n2,,6,24\n")
-    take(graded, "1,,18,24\n2,,6,24\n")
+    take(graded, "1,,18,24\n2,,erase,24\n")
+    assert (graded.totals(), graded.flags("1")) == ({"1": 95, "2": 50, "3": None}, "")
+
+
+def test_a_mark_does_not_follow_a_notebook_to_another_student(term):
+    term.grade("in", {"1.ipynb": nb(80), "2.ipynb": nb(50)})
+    give_points(term)
+    take(term, "1,,24,24\n2,,6,24\n")
+    number = re.search(r"attempt (\d)", term.run("history", "1"))[1]
+    assert "fit no one student now: 1." in term.run("assign", number, "2")
+    term.run("assign", 3 - int(number), "1", "--new")
+    assert term.totals() == {"1": 70, "2": 85}
+
+
+def test_another_sheets_mark_is_erased_only_on_purpose(graded):
+    take(graded, "1,,12,24\n", "al.csv")
+    assert "add --latest" in take(graded, "1,,erase,24\n")
+    assert graded.totals()["1"] == 90
+    take(graded, "1,,erase,24\n", "q.csv", "--latest")
+    assert graded.totals()["1"] == 80
+
+
+def test_undoing_an_earlier_correction_leaves_the_last(graded):
+    for mark in (6, 12, 18):
+        take(graded, f"1,,{mark},24\n")
+    steps = re.findall(r"(?m)^ *(\d+) .* quiz --marks", graded.run("history"))
+    graded.run("undo", steps[1])
     assert (graded.totals()["1"], graded.flags("1")) == (95, "")

@@ -85,8 +85,7 @@ class QuizMark:
     """One row of a sheet says this of a student's quiz."""
 
     id: str = ""
-    person: Person | None = None
-    attempt: str = ""  # one of theirs, if nothing else says who they are
+    person: Person  # and not an attempt, which may yet be assigned to someone else
     word: Literal["", "absent", "excused", "erase"] = ""  # in place of a mark
     mark: float = 0
     out_of: float = 0
@@ -199,8 +198,8 @@ def named(decision: D) -> D:
     """Return the decision with its id."""
     parts: list[object] = [type(decision).__name__, sorted(decision.replaces)]
     match decision:
-        case QuizMark(person=person, attempt=attempt, sheet=sheet):
-            parts += [person_name(person), attempt, decision.says, sheet]
+        case QuizMark(person=person, sheet=sheet):
+            parts += [person_name(person), decision.says, sheet]
         case Choice(attempt=attempt):
             parts += [attempt]
         case Order(earlier=earlier, later=later):

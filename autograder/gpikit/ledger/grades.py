@@ -12,7 +12,7 @@ from ..course.homework import Homework
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from .attempts import Attempt
-from .facts import FormerNames, Mark, Roster
+from .facts import FormerNames, Mark, QuizMark, Roster
 from .keying import Keying
 from .log import Log
 from .owners import Owners
@@ -40,6 +40,7 @@ class Grades:
     by_student: dict[Student, Standing]
     schemes: Mapping[str, Scheme]
     unowned_marks: list[Mark] = field(default_factory=list)  # no student of this ledger has them
+    unowned_quiz_marks: list[QuizMark] = field(default_factory=list)  # likewise
     unknown_extensions: list[str] = field(default_factory=list)
 
     @cached_property

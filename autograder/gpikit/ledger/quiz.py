@@ -38,9 +38,9 @@ def unreplaced(marks: Sequence[QuizMark]) -> list[QuizMark]:
     return [mark for mark in marks if mark.id not in replaced]
 
 
-def quiz_of(marks: Sequence[QuizMark]) -> Quiz:
-    """Return what stands of one student's quiz marks, whatever their order."""
-    standing = [mark for mark in unreplaced(marks) if mark.word != "erase"]
+def quiz_of(heads: Sequence[QuizMark]) -> Quiz:
+    """Return what stands of those of a student's marks that nothing replaces, in any order."""
+    standing = [mark for mark in heads if mark.word != "erase"]
     # One who was absent may since have been excused, or have sat a make-up.
     others = [mark for mark in standing if mark.word != "absent"]
     return Quiz(sorted(others or standing, key=lambda mark: (mark.says, mark.sheet, mark.id)))

@@ -17,6 +17,7 @@ from .log import Log
 from .marks import distinct
 from .ordering import set_window
 from .owners import Owners
+from .quiz import unreplaced
 from .results import attach_result, level_identical_work, note_variants
 from .schemes import Scheme, schemes_of
 from .standing import Standing
@@ -160,11 +161,12 @@ def _whose(mark: Mark, grades: Grades) -> list[Standing]:
 
 def _deal_out_quiz_marks(grades: Grades) -> None:
     by_id = {mark.id: mark for mark in grades.log.facts(QuizMark)}  # several steps may hold one
+    in_force = {mark.id for mark in unreplaced(list(by_id.values()))}
     for mark in by_id.values():
-        if mark.person:
-            standings = grades.concerned(mark.person)
-        else:
-            standings = grades.owners_of(mark.attempt)
-        # A quiz is one person's, so it does not follow an attempt that has become a group's.
+        standings = grades.concerned(mark.person)
         if len(standings) == 1:
             standings[0].quiz_marks.append(mark)
+            if mark.id in in_force:
+                standings[0].quiz_heads.append(mark)
+        elif mark.id in in_force and mark.word != "erase":
+            grades.unowned_quiz_marks.append(mark)

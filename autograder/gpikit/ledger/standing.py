@@ -39,6 +39,7 @@ class Standing:
     given: dict[str, list[Mark]] = field(default_factory=_by_question)
     undone: dict[str, list[Mark]] = field(default_factory=_by_question)
     quiz_marks: list[QuizMark] = field(default_factory=list)  # with those that were replaced
+    quiz_heads: list[QuizMark] = field(default_factory=list)  # without them
     dropped: bool = False
     lateness: Lateness = field(default_factory=Lateness)
     flags: list[Flag] = field(default_factory=list)
@@ -186,7 +187,7 @@ class Standing:
     @cached_property
     def quiz(self) -> Quiz:
         """Return what stands of their quiz marks."""
-        return quiz_of(self.quiz_marks)
+        return quiz_of(self.quiz_heads)
 
     @property
     def _has_only_the_quiz(self) -> bool:

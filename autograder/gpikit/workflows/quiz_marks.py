@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..ledger.database import login
+from ..ledger.quiz_copy import note_taken, taken_from
 from ..ledger.sheets.quiz_news import QuizSheet, quiz_news
 from ..ledger.sheets.quiz_rows import read_quiz_rows
 from ..reports.wording import on_rival_quiz_marks
@@ -26,15 +27,11 @@ def take_in_quiz_marks(
             )
             intake.refuse_foreign_worksheets(update.grades)
         for name, rows in sheets.items():
-            # A note is copied with the course folder, as the sheet is, and is never merged.
-            topic = f"quiz marks from {name}"
-            said_before = update.ledger.note(topic).split()
-            sheet = QuizSheet(name, rows, set(said_before), is_latest, login())
-            news = quiz_news(sheet, update.grades)
+            said_before = set(taken_from(update.ledger, name))
+            news = quiz_news(QuizSheet(name, rows, said_before, is_latest, login()), update.grades)
             if news.marks:
                 update.ledger.record(f"quiz --marks {name}", news.marks)
-                said = [*said_before, *(mark.id for mark in news.marks)]
-                update.ledger.add_note(topic, " ".join(said))
+                note_taken(update.ledger, name, [mark.id for mark in news.marks])
             summary.merged[name] = len(news.marks)
             unplaced += [f"{name}, {row}" for row in news.unplaced]
     _note_what_no_flag_says(update)

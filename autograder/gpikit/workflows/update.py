@@ -102,7 +102,7 @@ class Update:
 
     def take_in_sheets(self, others: Sequence[Path] = ()) -> None:
         """Store the marks that the folder's sheet and these others add. One bad row stores none."""
-        self._take_back_quiz_marks()
+        quiz_copy.take_back(self.out, self.ledger)
         own_bytes = self._sheet_on_disk()
         is_broken_link = own_bytes is None and self._sheet_path.is_symlink()
         is_changed = own_bytes != self._sheet_bytes or is_broken_link
@@ -131,11 +131,6 @@ class Update:
 
     def _sheet_on_disk(self) -> bytes | None:
         return self._sheet_path.read_bytes() if self._sheet_path.exists() else None
-
-    def _take_back_quiz_marks(self) -> None:
-        lost = quiz_copy.lost_marks(self.out, self.ledger.log)
-        if lost:
-            self.record("quiz marks that this ledger lacked", lost)
 
     def _read(self, path: Path, name: str) -> Sheet:
         ids = [question.id for question in self.grades.homework.assignment.questions]
@@ -173,7 +168,7 @@ class Update:
         with self.ledger.transaction():
             self.ledger.add_note(TERMS, terms_of(grades.homework))
         self._write_sheet(grades)
-        quiz_copy.write_copy(self.out, grades.log)
+        quiz_copy.write_copy(self.out, self.ledger)
         publish(grades, self.ledger.fetch, self.ledger.course_id, self.out)
         if self._have_statements_changed(grades):
             self._remove_outdated_exports()
@@ -221,6 +216,7 @@ class Update:
         summary.notes += notes_on_keys(grades, self.released)
         summary.notes += self._on_other_sheets(grades)
         summary.notes += _on_work_not_held(grades)
+        summary.notes += _on_unowned_quiz_marks(grades)
         scored = [standing for standing in grades.standings if standing.verdict.scored]
         summary.to_mark = count_unmarked(scored)
         summary.unexamined = grades.unexamined
@@ -231,6 +227,15 @@ class Update:
                 sheet = self._read(path, OWN_SHEET)
                 if SheetReader(grades, self.ledger.course_id).news_in(sheet).marks:
                     yield f"{path} has marks that are not merged. Pass it to `gpikit marks`."
+
+
+def _on_unowned_quiz_marks(grades: Grades) -> Iterator[str]:
+    names = ", ".join(sorted({mark.person.id for mark in grades.unowned_quiz_marks}))
+    if names:
+        yield (
+            f"Quiz marks are kept under ids that fit no one student now: {names}. Add a roster "
+            "that has them, or pass the marks again under today's ids."
+        )
 
 
 def _on_work_not_held(grades: Grades) -> Iterator[str]:

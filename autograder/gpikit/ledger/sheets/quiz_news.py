@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ...lms.people import Person
 from ..facts import QuizMark, named
 from ..grades import Grades
 from ..quiz import unreplaced
@@ -33,7 +32,7 @@ class QuizSheet:
 
 
 class UnplacedError(Exception):
-    """It is not certain whose mark a row gives."""
+    """It is not certain whose mark a row gives, or which mark it erases."""
 
 
 def quiz_news(sheet: QuizSheet, grades: Grades) -> QuizNews:
@@ -45,7 +44,9 @@ def quiz_news(sheet: QuizSheet, grades: Grades) -> QuizNews:
             news.unplaced.append(f"row {row.number}: this attempt of {row.name} has no grade yet")
             continue
         try:
-            by_student[_whose(row, grades)].append(row)
+            standing = _whose(row, grades)
+            _require_something_to_erase(row, standing, sheet)
+            by_student[standing].append(row)
         except UnplacedError as error:
             news.unplaced.append(f"row {row.number}: {error}")
     for standing, own_rows in by_student.items():
@@ -77,6 +78,13 @@ def _whose(row: QuizRow, grades: Grades) -> Standing:
     return standing
 
 
+def _require_something_to_erase(row: QuizRow, standing: Standing, sheet: QuizSheet) -> None:
+    has_a_mark_from_it = any(mark.id in sheet.said_before for mark in standing.quiz_marks)
+    if row.word == "erase" and standing.quiz.marks and not has_a_mark_from_it:
+        if not sheet.is_latest:
+            raise UnplacedError("the mark is another sheet's. To erase it, add --latest")
+
+
 def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> list[QuizMark]:
     replaced = unreplaced([mark for mark in standing.quiz_marks if mark.id in sheet.said_before])
     marks = _marks_of(standing, rows, sheet, replaced)
@@ -85,28 +93,27 @@ def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> l
     # not undo an appeal. Nor does `absent` ever undo a make-up.
     is_absent = all(row.word == "absent" for row in rows)
     if sheet.is_latest and not is_absent and (is_edited or standing.quiz.rivals):
-        return _marks_of(standing, rows, sheet, unreplaced(standing.quiz_marks))
+        return _marks_of(standing, rows, sheet, standing.quiz_heads)
     return marks if is_edited else []
 
 
 def _marks_of(
     standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet, replaced: Sequence[QuizMark]
 ) -> list[QuizMark]:
-    person: Person | None = standing.student.person
-    attempt = ""
-    if standing.attempt and not standing.person:
-        person, attempt = None, standing.attempt.id  # a file's name may come to mean another
+    # All earlier ones are named, so that undoing one in the middle brings none of them back.
+    replaces = set()
+    for earlier in replaced:
+        replaces |= {earlier.id, *earlier.replaces}
     marks = {}
     for row in rows:
         mark = QuizMark(
-            person=person,
-            attempt=attempt,
+            person=standing.student.person,
             word=row.word,
             mark=row.mark,
             out_of=row.out_of,
             sheet=sheet.name,
             login=sheet.login,
-            replaces=tuple(sorted(mark.id for mark in replaced)),
+            replaces=tuple(sorted(replaces)),
         )
         marks[mark.says] = named(mark)
     return list(marks.values())
