@@ -17,10 +17,19 @@ from gpikit.course.known_mistakes import first_form
 from gpikit.course.lesson import Cell, Lesson, notebook_bytes
 from gpikit.course.problems import Store
 from gpikit.course.settings import load_homework
-from gpikit.workflows.demo import MISTAKEN
 
 # In these the student's own loops take longer than all of the grading.
 SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")
+MISTAKEN = [
+    *["improve-no-tolerance"] * 3,
+    "check-nan",
+    *["modified-stops-on-policy"] * 2,
+    "iteration-gamma-not-passed",
+    "evaluate-transposed",
+    "q-no-discount",  # with it, an experiment never ends
+    "iteration-history-length",
+    "iteration-capped",
+]
 
 OWN_QUESTION = '''"""Return the Bellman residual of V."""
 import numpy as np

@@ -113,6 +113,7 @@ def otters_week(as_handed_out: Homework, corrected: Homework, changed: list[str]
     That is the class, then only the notebooks that changed, and then only the corrected test.
     """
     # A step of 17 meets the styles, the mistakes and the photographs in their proportions.
+    # No sample has the mistake on which Otter would never end.
     sample = [f"{number:03}.ipynb" for number in range(1, CLASS, 17)][:SAMPLE]
     first, _ = with_otter(as_handed_out, [Path("first", name) for name in sample])
     later, _ = with_otter(as_handed_out, [Path("later", name) for name in changed[:SAMPLE]])

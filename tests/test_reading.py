@@ -99,7 +99,7 @@ def test_a_photograph_with_a_mistyped_tag_is_shown_upright(homework):
     exif = b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + b"\0\0\0\0"
     work = read_work("a.ipynb", solved(homework, detour=photograph(0, exif)))
     (picture,) = reading_of(work, homework, "").pictures
-    assert Image.open(io.BytesIO(picture)).size == (300, 1800)
+    assert Image.open(io.BytesIO(picture)).size == (341, 2048)
 
 
 def test_an_answer_that_cannot_be_rendered_in_time_fails_alone(homework):
@@ -118,7 +118,7 @@ def test_many_photographs_lie_beside_the_page_and_a_share_is_one_file(browser, t
     for path in ("grades/written.html", "sent/all.html", "grades/students/s0/feedback.html"):
         assert b"data:image/jpeg" not in (term.folder / path).read_bytes()
         image = opened(browser, term.folder / path).locator("img")
-        assert image.evaluate("i => i.decode().then(() => i.naturalWidth)") == 1800
+        assert image.evaluate("i => i.decode().then(() => i.naturalWidth)") == 2048
     term.run("feedback")
     assert b"data:image/jpeg" in zipfile.ZipFile("grades/feedback.zip").read("s0.html")
     term.run("drop", "s0")

@@ -47,7 +47,8 @@ def _headings(cells: list[Cell], heading: re.Pattern[str]) -> list[list[re.Match
     """
     found = []
     for cell in cells:
-        is_text = cell.get("cell_type") != "code"
+        # The second test spares the pattern a search through megabytes of pictures.
+        is_text = cell.get("cell_type") != "code" and "#" in cell["source"]
         found.append(list(heading.finditer(cell["source"])) if is_text else [])
     best: dict[str, tuple[bool, bool]] = {}
     for match in itertools.chain(*found):

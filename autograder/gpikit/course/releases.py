@@ -31,7 +31,7 @@ def questions_in(cells: list[dict[str, Any]]) -> list[str]:
     """Return the ids of the questions whose headings are in these cells."""
     ids = []
     for cell in cells:
-        if cell.get("cell_type") == "markdown":
+        if cell.get("cell_type") == "markdown" and "`" in cell["source"]:  # pictures have none
             ids += QUESTION.findall(cell["source"])
     return ids
 

@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 
 from .. import __version__
 from ..common.errors import KitError
+from ..common.files import MB
 from ..common.names import digest_of_bytes, name_of
 from ..grading.verdict import Status, Verdict
 from .facts import Fact, evidence_in
@@ -59,6 +60,16 @@ def login() -> str:
 def step_id(facts: Sequence[Fact]) -> str:
     """Return the id of the step that adds these facts."""
     return name_of(sorted({evidence_in(fact) for fact in facts}))
+
+
+def _compressed(data: bytes) -> bytes:
+    """Return a file as it is stored.
+
+    A large one is mostly pictures, in which a search for repeats takes long and finds nothing.
+    """
+    strategy = zlib.Z_HUFFMAN_ONLY if len(data) > MB else zlib.Z_DEFAULT_STRATEGY
+    compressor = zlib.compressobj(level=1, strategy=strategy)
+    return compressor.compress(data) + compressor.flush()
 
 
 class Ledger:
@@ -243,7 +254,7 @@ class Ledger:
         """Store a file, and return the digest by which it can be fetched."""
         digest = digest_of_bytes(data)
         if not self.db.execute("SELECT 1 FROM files WHERE digest = ?", [digest]).fetchone():
-            self.db.execute("INSERT INTO files VALUES (?,?)", [digest, zlib.compress(data, 1)])
+            self.db.execute("INSERT INTO files VALUES (?,?)", [digest, _compressed(data)])
         return digest
 
     def fetch(self, digest: str) -> bytes:

@@ -18,7 +18,9 @@ from ..submissions.candidates import Fetch
 FOLDER = "pictures"
 ENDINGS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
 LARGE = MB // 2  # a picture of more bytes is scaled down
-WIDEST = 1800  # pixels, on the longer side of one that is scaled down
+# Pixels on the longer side of one that is scaled down. A phone's photograph fits at half its size,
+# which JPEG decodes directly.
+WIDEST = 2048
 MAX_PIXELS = 60_000_000  # a picture of more is not decoded
 MOST_IN_A_PAGE = 10 * MB  # more than this lie beside the page, in FOLDER
 # Its size lets a page decide where the pictures go without reading them. A quote that a student
@@ -88,15 +90,17 @@ def smaller(kind: str, data: bytes) -> tuple[str, bytes]:
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
         image: Image.Image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"])
         if image.width * image.height <= MAX_PIXELS:
-            scale = min(1, WIDEST / max(image.size))
+            scale = min(1, 0.9 * WIDEST / max(image.size))
             image.draft("RGB", (round(image.width * scale), round(image.height * scale)))
             image.thumbnail((WIDEST, WIDEST))
             with contextlib.suppress(Exception):  # it is turned before its tags are written back
                 ImageOps.exif_transpose(image, in_place=True)
-            upright = image.convert("RGBA")
-            paper = Image.new("RGB", upright.size, "white")
-            paper.paste(upright, mask=upright)
+            paper = image
+            if image.mode != "RGB":  # it may be transparent
+                upright = image.convert("RGBA")
+                paper = Image.new("RGB", upright.size, "white")
+                paper.paste(upright, mask=upright)
             buffer = io.BytesIO()
-            paper.save(buffer, "JPEG", quality=80)
+            paper.save(buffer, "JPEG", quality=75, comment=b"")
             return "image/jpeg", buffer.getvalue()
     return kind, data

@@ -88,7 +88,7 @@ def _headings(work: Work, homework: Homework) -> set[str]:
     heading = heading_of(homework)
     ids = set()
     for cell in _cells(work, heading):
-        if cell.get("cell_type") != "code":
+        if cell.get("cell_type") != "code" and "#" in cell["source"]:  # pictures have none
             ids.update(heading.findall(cell["source"]))
     return ids
 
