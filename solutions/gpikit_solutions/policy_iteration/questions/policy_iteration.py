@@ -124,6 +124,8 @@ def cases_refusals(draws: Draws) -> Iterator[Example]:
 
 def cases_long(draws: Draws, tier: Tier) -> Iterator[Example]:
     """correctness: as many rounds as it takes"""
+    # This is costly, but only a run of over 100 rounds exposes a cap of 100. Without cycles that
+    # needs about as many states, and cycles would slow down right code that evaluates by sweeps.
     mdp = chain(102 if tier is Tier.HIDDEN else 31, draws.integer(50, 150))
     yield final_answer(f"a chain of {mdp.S} states", mdp, mdp.first_actions())
 
