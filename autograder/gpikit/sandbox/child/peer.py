@@ -53,6 +53,7 @@ class Peer:
         self.captured_here: dict[Any, list[Any]] = {}
         self.captured_there: dict[Any, list[Any]] = {}
         self.depth = 0  # of open exchanges. To cut one short would leave the line out of step.
+        self.after_an_exchange: Callable[[], None] = lambda: None
 
     def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
         """Have the other side do something with a lent function, or with the object of a handle.
@@ -68,6 +69,7 @@ class Peer:
             kind, *reply = self._next_reply()
         finally:
             self.depth -= 1
+        self.after_an_exchange()
         if kind == RAISE:
             raise _error(target, *reply)
         places = [*_places(operation, arguments), *captured]

@@ -71,6 +71,7 @@ class Service:
         self.defined: dict[str, Any] = {}  # what each `def` last made
         self.problem: dict[str, Any] = {}
         self.stoppable = False
+        self.is_told_to_stop = False  # during the present request
         self.watch = Watch(self.cells, self._may_stop)
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
@@ -114,6 +115,7 @@ class Service:
     def _stoppable(self, request: Request) -> Outcome:
         """Answer a request, during which the judge's signal may stop the student's code."""
         try:
+            self.is_told_to_stop = False
             self.stoppable = True
             if isinstance(request, Call | Run):  # a probe counts its own steps
                 self.watch.begin()
@@ -130,7 +132,12 @@ class Service:
         return self.stoppable and not is_in_an_exchange
 
     def _stop(self, *_: object) -> None:
-        if self._may_stop():
+        self.is_told_to_stop = True
+        self._stop_if_told_to()
+
+    def _stop_if_told_to(self) -> None:
+        """Stop the student's code. A signal that comes during an exchange is obeyed after it."""
+        if self.is_told_to_stop and self._may_stop():
             # Once only, so that the report of where it was stopped is not itself cut short.
             self.stoppable = False
             raise TimeUp
@@ -168,6 +175,7 @@ class Service:
     def _borrow(self, loan: Borrow) -> None:
         if not self.peer:
             self.peer = Peer(self.other, loan.given)
+            self.peer.after_an_exchange = self._stop_if_told_to
         stand_in = StandIn(self.peer, loan)
         self.stand_ins.append(stand_in)
         stand_in.install(self.namespace)
