@@ -9,6 +9,7 @@ from typer import Option
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
+from ..common.unique import unique
 from .build import build_in, course_homework
 from .options import Jobs, Named, Roster, processes
 from .output import print_list, progress
@@ -60,7 +61,7 @@ def variants(
     if has_fixed_size and (states or actions):
         raise KitError(f"The size of {assignment}'s problems is set by its problem.py.")
     size = homework.size
-    for name in dict.fromkeys(reissue or []):  # each one once
+    for name in unique(reissue or []):
         old = Store(homework).current(name)
         if not old:
             raise KitError(f"{name} has no variant to reissue. Add them with --roster.")

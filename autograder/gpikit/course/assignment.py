@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gpikit_assignments.coursekit.cases import Check
 
+from ..common.unique import unique
 from ..questions.draws import Draws
 from ..questions.examples import Tier
 from .answers import ModelAnswers
@@ -72,7 +73,7 @@ class Assignment:
         """Return one tier's checks on every function, whether a course sets it or not."""
         checks = []
         # Each id once, in the order of its first mention.
-        ids = dict.fromkeys([*self.shared_draws, *self.kits_functions, *self.own_functions])
+        ids = unique([*self.shared_draws, *self.kits_functions, *self.own_functions])
         for id in ids:
             draws = source if id in self.shared_draws else Draws(source.seed, id, "draws")
             if id in self.own_functions and self.frozen is None:

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from ..common.errors import KitError
+from .builds import QUIZ_FILE
 from .files.given import Given
 from .files.running import complaint
 
@@ -13,7 +14,7 @@ MOST_QUESTIONS = 100
 NO_DRAFT = "[!._#~]*"  # names that begin with one of these are drafts, or an editor's
 ID_PATTERNS = {".md": r"[a-z][\w-]{0,60}", ".py": r"[A-Za-z]\w{0,60}"}  # by a question's suffix
 COLUMNS = {"adjustment", "student", "status", "total", "flags", "name", "cases"}  # not for ids
-KNOWN_FILES = {"preamble.md", "lesson.md", "problem.py", "figures.py", "quiz.py", "README.md"}
+KNOWN_FILES = {"preamble.md", "lesson.md", "problem.py", "figures.py", QUIZ_FILE, "README.md"}
 HANDOUTS_OWN = {"README.md", "pytest.ini", "requirements.txt", "test_notebook.py", "tests"}
 LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "matplotlib"}
 

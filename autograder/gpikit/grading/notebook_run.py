@@ -18,6 +18,7 @@ from gpikit_assignments.coursekit.rules import (
     seconds_for_a_statement,
 )
 
+from ..common.unique import unique
 from ..course.files.given import Given
 from ..sandbox import messages
 from ..sandbox.fork_server import ForkServer
@@ -284,7 +285,7 @@ class NotebookRun:
     def _read_into(self, values: dict[str, Outcome], worker: Worker, wanted: Sequence[str]) -> None:
         """Read those of the variables that have not been read before."""
         while worker.alive:
-            unread = [name for name in dict.fromkeys(wanted) if name not in values]
+            unread = [name for name in unique(wanted) if name not in values]
             if not unread:
                 return
             worker.send(Call(name, None) for name in unread)

@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ..common.unique import unique
 from ..course.built import homework_of_edition
 from ..course.homework import Homework
 from ..course.keys import wrong_keys_for
@@ -69,7 +70,7 @@ class WrongKeys:
 
 def _noted(result: QuestionResult) -> QuestionResult:
     """Return the result with the note first, and with no note twice."""
-    notes = dict.fromkeys([NOTE, *result.notes])
+    notes = unique([NOTE, *result.notes])
     return replace(result, notes=list(notes))
 
 

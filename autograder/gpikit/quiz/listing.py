@@ -67,7 +67,7 @@ def _docstrings(tree: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def likely_patches(definition: Definition) -> list[Patch]:
-    """Return the edits that a hand could make by a slip."""
+    """Return the patches that a hand could make by a slip."""
     patches = []
     for patch in Patcher(definition.source, definition.tree).patches():
         if (
@@ -80,18 +80,19 @@ def likely_patches(definition: Definition) -> list[Patch]:
 
 
 def in_their_own_hand(source: str, patch: Patch) -> Plant | None:
-    """Return the edit with the student's spacing, if it only swaps or drops tokens in one line.
+    """Return the patch with the student's spacing, if it only swaps or drops tokens in one line.
 
-    An edit comes in brackets and with spacing of its own, by which its line could be spotted.
+    A patch comes in brackets and with spacing of its own, by which its line could be spotted.
     """
-    wanted = parsed(patch.applied(source))
     start, end, new = patch.splices[0]
-    before, old, after = (source.encode()[a:b].decode() for a, b in _three_parts(start, end))
-    if not wanted or not parsed(new) or "\n" in old:
+    data = source.encode()  # a patch counts in bytes
+    before, old, after = data[:start].decode(), data[start:end].decode(), data[end:].decode()
+    patched, replacement = parsed(patch.applied(source)), parsed(new)
+    if not patched or not replacement or "\n" in old:
         return None
-    changed = before + _retyped(old, ast.unparse(parsed(new)[0])) + after
-    dumps = [ast.dump(ast.Module(body, [])) for body in (parsed(source), parsed(changed), wanted)]
-    if dumps[0] == dumps[1] or dumps[1] != dumps[2]:
+    changed = before + _retyped(old, ast.unparse(replacement[0])) + after
+    meaning = _meaning_of(parsed(changed))
+    if meaning != _meaning_of(patched) or meaning == _meaning_of(parsed(source)):
         return None
     if len(NEEDLESS_BRACKETS.findall(changed)) > len(NEEDLESS_BRACKETS.findall(source)):
         return None
@@ -100,8 +101,9 @@ def in_their_own_hand(source: str, patch: Patch) -> Plant | None:
     return Plant(before.count("\n") + 1, changed)
 
 
-def _three_parts(start: int, end: int) -> list[tuple[int, int | None]]:
-    return [(0, start), (start, end), (end, None)]
+def _meaning_of(statements: list[ast.stmt]) -> str:
+    """Return text that is the same for code which differs only in spacing and brackets."""
+    return ast.dump(ast.Module(statements, []))
 
 
 def _retyped(old: str, new: str) -> str:

@@ -5,6 +5,7 @@ import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work
 from .bench import Bench, bench_for
 from .listing import Plant, Printed, in_their_own_hand, likely_patches, printed_form
-from .tiny_cases import tiny_cases
+from .tiny_cases import public_cases, tiny_cases
 from .topics import Topic
 
 MINUTES = 4
@@ -111,14 +112,17 @@ class CodeSetter:
         """Return what speaks against planting a fault in this function, the worst first."""
         leaves_few_lines_to_pick = len(_lines(self._code_of(function))) < FEWEST_LINES
         has_no_easy_case = all(topic.function != function for topic in self.topics)
-        checks = [check for check in self.homework.siblings if check.question == function]
-        expected = [case.expected for check in checks for case in check.cases]
+        expected = [case.expected for case in public_cases(self.homework, function)]
         only_validates = all(isinstance(each, Refusal | Acceptance) for each in expected)
         return leaves_few_lines_to_pick, has_no_easy_case, only_validates
 
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self.work)
+
     def _code_of(self, function: str) -> Code:
         """Return the function with its private helpers, if they fit on a page."""
-        needed = Definitions(self.work).needed_by(function, self.homework.functions)
+        needed = self._definitions.needed_by(function, self.homework.functions)
         code = [printed_form(definition) for definition in reversed(needed)]
         lines = _lines(code)
         fits = len(lines) <= MOST_LINES and all(len(line) <= WIDEST_LINE for line in lines)
@@ -176,7 +180,8 @@ class CodeSetter:
         if seen is None:
             return None
         line, mended, mended_code = 0, "", None
-        if located := _locate(result, code, self.work.is_script):
+        located = _locate(result, code, self.work.is_script)
+        if located:
             holder, own_line = located
             line = _lines_before(code, holder) + own_line
             mended_code = _mended(code, holder, own_line, [seen.case, *cases], bench)
@@ -263,7 +268,7 @@ def _locate(result: QuestionResult, code: Code, is_script: bool) -> tuple[Printe
 def _mended(
     code: Code, holder: Printed, line: int, cases: Sequence[Case], bench: Bench
 ) -> Code | None:
-    """Return the code after an edit of this line with which it passes all the cases."""
+    """Return the code after a patch of this line with which it passes all the cases."""
     source = holder.definition.source
     patches = [
         patch for patch in Patcher(source, holder.definition.tree).patches() if patch.line == line
@@ -276,13 +281,16 @@ def _mended(
 
 
 def _difference(code: Code, mended: Code) -> str:
-    """Return the lines that the mend changes, without the brackets that an edit comes in."""
-    before, after = (
-        ast.unparse(ast.Module(parsed("\n".join(_lines(c))), [])) for c in (code, mended)
-    )
-    new = [line.strip() for line in after.split("\n") if line not in before.split("\n")]
+    """Return the lines that the mend changes, without the brackets that a patch comes in."""
+    before = _as_python_writes_it(code)
+    new = [line.strip() for line in _as_python_writes_it(mended) if line not in before]
     text = "; ".join(new).replace(NP, "np")
     return "(the line moved, or left out)" if text in ("", "pass") else text
+
+
+def _as_python_writes_it(code: Code) -> list[str]:
+    statements = parsed("\n".join(_lines(code)))
+    return ast.unparse(ast.Module(statements, [])).split("\n")
 
 
 def _outcome(seen: Observation) -> list[str]:
@@ -321,9 +329,4 @@ def _can_be_shown(seen: Observation) -> bool:
 
 def _fails_quietly(seen: Observation) -> bool:
     """Return whether the call ends as if all were well. A crash is found without understanding."""
-    return (
-        bool(seen.mismatch)
-        and seen.outcome.returned
-        and bool(_outcome(seen))
-        and _can_be_shown(seen)
-    )
+    return seen.mismatch is not None and seen.outcome.returned and _can_be_shown(seen)

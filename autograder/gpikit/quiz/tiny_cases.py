@@ -6,6 +6,7 @@ from dataclasses import replace
 from gpikit_assignments.coursekit.cases import Acceptance, Case
 
 from ..common.errors import KitError
+from ..common.unique import unique
 from ..course.files.function_cases import CaseMaker
 from ..course.homework import Homework
 from ..questions.draws import Draws, UnfitError
@@ -24,13 +25,18 @@ def tiny_cases(homework: Homework, topics: list[Topic], function: str, draws: Dr
         for topic in topics:
             if topic.function == function:
                 cases += _from_a_topic(homework, topic, draws)
-    public: list[Case] = []
-    for check in homework.siblings:
-        if check.question == function:
-            public += check.cases
-    cases += sorted(dict.fromkeys(public), key=lambda case: case.size)
+    cases += sorted(public_cases(homework, function), key=lambda case: case.size)
     # What a `call` returns is not what the printed code returns.
     return [case for case in cases if case.size <= MOST_NUMBERS and not case.call]
+
+
+def public_cases(homework: Homework, function: str) -> list[Case]:
+    """Return each of a function's public cases once."""
+    cases: list[Case] = []
+    for check in homework.siblings:
+        if check.question == function:
+            cases += check.cases
+    return unique(cases)
 
 
 def _from_a_topic(homework: Homework, topic: Topic, draws: Draws) -> list[Case]:

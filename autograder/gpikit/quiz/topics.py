@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import KitError
+from ..common.unique import unique
 from ..course.builds import QUIZ_FILE
 from ..course.files.python_file import PythonFile, read_by
 from ..course.files.running import blaming, called_with, complaint, run
@@ -87,7 +88,7 @@ def topics_to_set(homework: Homework) -> list[Topic]:
             f"The quiz of {homework.name} has no items. Add a function quiz_TOPIC to a question "
             'file, as "A quiz item" in docs/quiz.md shows.'
         )
-    return [topics[id] for id in dict.fromkeys(wanted)]
+    return [topics[id] for id in unique(wanted)]
 
 
 def _instructors_topics(homework: Homework) -> Iterator[Topic]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..common.errors import KitError
 from ..common.pages import shown
 from ..common.tables import BOM, Row, as_text, csv_text, key
+from ..common.unique import unique
 from ..grading.verdict import Status
 from ..ledger.facts import ADJUSTMENT
 from ..ledger.grades import Grades
@@ -135,7 +136,7 @@ def _note(standing: Standing, question: str, marking: Marking) -> str:
         return as_text(why_it_waits(marking.waits))
     if question in standing.blocked:
         return why_it_is_blocked(standing.blocked[question])
-    markers = ", ".join(dict.fromkeys(mark.who for mark in marking.heads))  # each one once
+    markers = ", ".join(unique(mark.who for mark in marking.heads))
     if not markers:
         return ""
     if question == ADJUSTMENT and any(mark.erases for mark in marking.heads):

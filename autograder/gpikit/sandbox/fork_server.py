@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import GraderError
+from ..common.unique import unique
 from .limits import Limits
 from .messages import Mode, Setup
 from .readable import hidden_paths, kit_folders, library_roots, python_folders
@@ -131,7 +132,7 @@ class ForkServer:
 def _import_path() -> list[str]:
     """Return the folders in which the server finds the kit and the libraries, each once."""
     homes = [folder.parent for folder in kit_folders()] + python_folders()
-    return _texts(dict.fromkeys(homes))
+    return _texts(unique(homes))
 
 
 def _environment() -> dict[str, str]:

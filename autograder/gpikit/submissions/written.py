@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from gpikit_assignments.coursekit.written import Cell, answers_in, heading_pattern, sections
 
+from ..common.unique import unique
 from ..course.homework import Homework
 from ..course.loading import built_in, built_in_names
 from .notebook import Work, digest_of
@@ -22,7 +23,7 @@ def heading_of(homework: Homework) -> re.Pattern[str]:
     ids = [question.id for question in homework.assignment.questions]
     for release in homework.releases:
         ids += release.questions
-    return heading_pattern(dict.fromkeys(ids))  # each once, in order
+    return heading_pattern(unique(ids))
 
 
 @functools.lru_cache(maxsize=8)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.files import folder_name, write_whole
+from ..common.unique import unique
 from ..course.spec import Question
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
@@ -64,7 +65,7 @@ def _questions_named(ids: Sequence[str], questions: Sequence[Question]) -> Seque
 
 
 def _share_name(ids: Sequence[str], part: int, parts: int) -> str:
-    words = list(dict.fromkeys(ids))  # each one once
+    words = unique(ids)
     if parts > 1:
         words.append(f"{part + 1}-of-{parts}")
     return "-".join(words) or "all"

@@ -49,5 +49,6 @@ def _note_what_no_flag_says(update: Update) -> None:
     for standing in standings:
         if standing.quiz.rivals and (not homework.quiz.points or standing.total is None):
             notes.append(f"{standing.id}: {on_rival_quiz_marks(standing.quiz.rivals)}")
-    if far_below := sum(standing.quiz_is_far_below for standing in standings):
+    far_below = sum(standing.quiz_is_far_below for standing in standings)
+    if far_below:
         notes.append(f"Quizzes far below the homework: {far_below}. The report lists them.")

@@ -109,7 +109,7 @@ def _from_the_class(grades: Grades, request: QuizRequest) -> list[Sitter]:
     standings = grades.standings
     if request.roster:
         students = [grades.register.by_person[person] for person in read_roster(request.roster)]
-        standings = [grades.by_student[student] for student in dict.fromkeys(students)]
+        standings = [grades.by_student[student] for student in unique(students)]
     if request.students:
         standings = unique(map(grades.the, request.students))
     return [_sitter(standing) for standing in standings]

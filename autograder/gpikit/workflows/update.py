@@ -8,6 +8,7 @@ from pathlib import Path
 from ..common.errors import KitError
 from ..common.files import write_whole
 from ..common.names import name_of
+from ..common.unique import unique
 from ..course.builds import builds_in
 from ..course.homework import Homework
 from ..ledger import quiz_copy
@@ -209,7 +210,7 @@ class Update:
 
     def _sum_up(self, grades: Grades) -> None:
         summary = self.summary
-        summary.outdated = list(dict.fromkeys(summary.outdated))  # a sheet may be read twice
+        summary.outdated = unique(summary.outdated)  # a sheet may be read twice
         summary.changes = changes_between(self._before, grades)
         summary.attention = attention_in(grades)
         summary.not_graded = not_graded(grades)

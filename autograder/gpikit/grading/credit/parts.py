@@ -8,6 +8,7 @@ from gpikit_assignments.coursekit.cases import Acceptance, Parts, Refusal
 from gpikit_assignments.coursekit.compare import as_list
 from gpikit_assignments.coursekit.diagnose import Observation
 
+from ...common.unique import unique
 from .closeness import Closeness, closeness
 from .forms import AS_ASKED, RECASTS
 
@@ -115,7 +116,7 @@ def _best_fit(as_asked: Part, seen: Sequence[Observation]) -> Part:
     most_pieces = max(len(pieces_of(observation.outcome.value)) for observation in sample)
     candidates = []
     positions = [as_asked.position, None, *range(most_pieces)]
-    for position in dict.fromkeys(positions):  # each once
+    for position in unique(positions):
         for form in RECASTS:
             candidates.append(Part(as_asked.name, position, form))
     best = max(candidates, key=fit)

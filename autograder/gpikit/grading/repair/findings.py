@@ -7,6 +7,7 @@ from dataclasses import replace
 from gpikit_assignments.coursekit.cases import Case, Check
 from gpikit_assignments.coursekit.diagnose import Suspect
 
+from ...common.unique import unique
 from ...course.known_mistakes import cost, forms_of
 from ...submissions.notebook import Work
 from ..credit.evidence import evidence_for
@@ -76,7 +77,7 @@ class Findings:
         cases: list[Case] = []
         for check in trial.checks[id]:
             cases += check.cases
-        distinct_cases = dict.fromkeys(cases)
+        distinct_cases = unique(cases)
         callable_functions = {}
         for name in question.uses:
             if name in definitions:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from ...common.unique import unique
 from ...course.known_mistakes import cost, parameters
 from ...submissions.notebook import Work
 from ..policy import Trial
@@ -80,7 +81,7 @@ def _is_among(helper: Definition, names: set[str]) -> bool:
 def _names_run(trial: Trial, function: str) -> set[str]:
     """Return the student's functions and classes that some failing calls of this one enter."""
     failing = [observation.case for observation in trial.failures(function)]
-    cases = list(dict.fromkeys(failing))  # each once
+    cases = unique(failing)
     cases.sort(key=lambda case: cost(trial.homework.answers, case))
     run = trial.run_for(function)
     stride = len(cases) // MOST_CALLS + 1

@@ -79,14 +79,18 @@ def _whose(row: QuizRow, grades: Grades) -> Standing:
 
 
 def _require_something_to_erase(row: QuizRow, standing: Standing, sheet: QuizSheet) -> None:
-    has_a_mark_from_it = any(mark.id in sheet.said_before for mark in standing.quiz_marks)
-    if row.word == "erase" and standing.quiz.marks and not has_a_mark_from_it:
-        if not sheet.is_latest:
-            raise UnplacedError("the mark is another sheet's. To erase it, add --latest")
+    if row.word != "erase" or sheet.is_latest:
+        return
+    if standing.quiz.marks and not _from_this_sheet(standing, sheet):
+        raise UnplacedError("the mark is another sheet's. To erase it, add --latest")
+
+
+def _from_this_sheet(standing: Standing, sheet: QuizSheet) -> list[QuizMark]:
+    return [mark for mark in standing.quiz_marks if mark.id in sheet.said_before]
 
 
 def _news_on(standing: Standing, rows: Sequence[QuizRow], sheet: QuizSheet) -> list[QuizMark]:
-    replaced = unreplaced([mark for mark in standing.quiz_marks if mark.id in sheet.said_before])
+    replaced = unreplaced(_from_this_sheet(standing, sheet))
     marks = _marks_of(standing, rows, sheet, replaced)
     is_edited = {mark.says for mark in marks} != {mark.says for mark in replaced}
     # The latest sheet may be an old one, passed again to settle one conflict. Its other rows must
