@@ -21,6 +21,8 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
+from gpikit.ledger.database import Ledger
+from gpikit.ledger.grades_folder import opened
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -28,8 +30,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from gpikit.common import files
 from gpikit.common.names import digest_of_bytes as digest
 from gpikit.course.built import built_homework
-from gpikit.ledger.database import Ledger
-from gpikit.ledger.grades_folder import opened
 from gpikit.workflows.update import Update
 from helpers import zip_of
 from term import Term, nb

@@ -11,7 +11,7 @@ import typer
 from .. import __version__
 from ..common.errors import GraderError, KitError
 from ..common.files import harmless
-from . import build, demo, grade, gradebook, hand_out, ledger, marks, quiz, variants, verify
+from . import build, demo, grade, gradebook, hand_out, ledger, marks, quiz, settle, variants, verify
 
 app = typer.Typer(
     help="Build and grade assignments on policy iteration. Run it in your course folder.",
@@ -27,6 +27,7 @@ for command in (
     variants.variants,
     grade.grade,
     marks.marks,
+    settle.settle,
     quiz.quiz,
     gradebook.gradebook,
     hand_out.share,
@@ -42,7 +43,8 @@ for command in (
     verify.verify,
     demo.demo,
 ):
-    app.command()(command)
+    # An amount such as -5 is an answer, and no option.
+    app.command(context_settings={"ignore_unknown_options": command is settle.settle})(command)
 
 
 def _show_version(asked: bool) -> None:

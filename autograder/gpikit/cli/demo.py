@@ -20,8 +20,10 @@ def demo(
     from ..common.files import write_tree
     from ..lms.people import Person
     from ..release.variants import issue_variants
+    from ..reports.commands import Commands
     from ..workflows.demo import SIZE, sample_class, student_id
     from ..workflows.grade_class import GradeRequest, grade_class
+    from ..workflows.summary import Place
 
     sign = out / ".gpikit-demo"
     if out.exists() and any(out.iterdir()) and not sign.exists():
@@ -40,5 +42,5 @@ def demo(
         confined=not unconfined,
         progress=progress,
     )
-    summary = grade_class(homework, out / "grades", request)
-    summarise(summary, out / "grades")
+    summary = grade_class(Place(homework, out / "grades", Commands()), request)
+    summarise(summary)

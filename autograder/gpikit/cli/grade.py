@@ -7,8 +7,19 @@ from typer import Argument, Exit, Option
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .options import Assignment, Grades, Jobs, Roster, Unconfined, homework_and_grades, processes
-from .output import progress, summarise
+from .options import (
+    Assignment,
+    Grades,
+    IdColumn,
+    Jobs,
+    Roster,
+    Unconfined,
+    place_of,
+    processes,
+    roster_file,
+)
+from .output import progress
+from .settle import conclude
 
 
 def grade(
@@ -20,6 +31,7 @@ def grade(
     out: Grades = None,
     jobs: Jobs = None,
     roster: Roster = None,
+    id_column: IdColumn = None,
     layout: Annotated[
         Literal["one", "folders", "sections", "files", "download"] | None,
         Option(help="How to read a folder that can be read in two ways."),
@@ -38,10 +50,9 @@ def grade(
 
     if latest and not paths and not roster:
         raise KitError("--latest needs the download, the file or the roster that is the latest.")
-    homework, out = homework_and_grades(assignment, out)
     request = GradeRequest(
         paths=paths or [],
-        roster=roster,
+        roster=roster_file(roster, id_column),
         layout=Layout(layout) if layout else None,
         jobs=processes(jobs),
         confined=not unconfined,
@@ -49,7 +60,7 @@ def grade(
         latest=latest,
         these_keys=these_keys,
     )
-    summary = grade_class(homework, out, request)
-    summarise(summary, out)
+    summary = grade_class(place_of(assignment, out), request)
+    conclude(summary)
     if summary.failures:
         raise Exit(1)

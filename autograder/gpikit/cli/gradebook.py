@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
-from .options import Assignment, Grades, homework_and_grades
-from .output import print_list, print_unexamined, say
+from .options import Assignment, Grades, IdColumn, place_of
+from .output import print_changes, print_list, print_unexamined, say
+from .settle import offer_to_ask
 
 
 def gradebook(
@@ -20,22 +21,30 @@ def gradebook(
     scale: Annotated[
         bool, Option("--scale", help="Scale the marks to the column's points.")
     ] = False,
+    out_of: Annotated[
+        float | None,
+        Option(min=0.01, max=1e6, metavar="POINTS", help="Scale to these, if the file has none."),
+    ] = None,
+    id_column: IdColumn = None,
     cutoff: Annotated[
         list[float] | None,
         Option(metavar="PERCENT", help="Where the next word of a Moodle scale begins."),
     ] = None,
 ) -> None:
     """Write the totals in a file that your gradebook imports."""
+    from ..lms.roster import RosterFile
     from ..reports.gradebook import Wishes
     from ..workflows.fill_gradebook import write_gradebook
-    from ..workflows.update import GRADEBOOK
+    from ..workflows.writing import GRADEBOOK
 
-    homework, out = homework_and_grades(assignment, out)
-    wishes = Wishes(column=column, scale=scale, cutoffs=cutoff or [])
-    filled, summary = write_gradebook(homework, out, export, wishes)
-    say(f'Marks filled in under "{filled.title}": {filled.count}. Import {out / GRADEBOOK}.')
-    print_list("Marks that changed", summary.changes, most=None)
+    place = place_of(assignment, out)
+    wishes = Wishes(column=column, scale=scale or bool(out_of), out_of=out_of, cutoffs=cutoff or [])
+    filled, summary = write_gradebook(place, RosterFile(export, id_column), wishes)
+    say(f'Marks filled in under "{filled.title}": {filled.count}. Import {place.out / GRADEBOOK}.')
     untouched = [f"{why}: {'; '.join(who)}" for why, who in filled.untouched.items()]
     print_list("Left as they were", untouched, most=None)
-    print_list("Note", [*filled.notes, *summary.notes])
-    print_unexamined(summary.unexamined, out)
+    summary.notes[:0] = filled.notes
+    print_changes(summary)
+    print_unexamined(summary.unexamined, place.out)
+    if offer_to_ask(summary):
+        print("Run the command again to fill in the totals that no longer wait.")

@@ -5,14 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from .. import DEFAULT_ASSIGNMENT
-from .options import Assignment, Grades, homework_and_grades
-from .output import print_list
-
-UPLOAD = {
-    "Canvas": 'Upload it with "Re-Upload Submissions" on the assignment\'s page.',
-    "Moodle": 'Upload it with "Upload multiple feedback files in a zip".',
-    "Brightspace": 'Upload it with "Add Feedback Files".',
-}
+from .options import Assignment, Grades, place_of
+from .output import print_changes, print_list
 
 
 def feedback(
@@ -23,26 +17,32 @@ def feedback(
     ] = False,
 ) -> None:
     """Write grades/feedback.zip, for the system that the download came from."""
-    from ..workflows.hand_out import write_feedback
-    from ..workflows.update import BY_HAND, FEEDBACK, updating
+    from ..workflows.hand_out import hand_out, write_feedback
+    from ..workflows.writing import BY_HAND, FEEDBACK
 
-    homework, out = homework_and_grades(assignment, out)
-    with updating(homework, out) as update:
-        found = write_feedback(update, public)
+    place = place_of(assignment, out)
+    out = place.out
+    found, summary = hand_out(place, lambda update: write_feedback(update, public), "feedback")
+    returning = found.system.returning
     how = ""
     if found.zipped:
-        how = UPLOAD.get(found.system, "Each is named for its student.")
+        how = (
+            f'Upload it with "{returning.button}".'
+            if returning
+            else "Each is named for its student."
+        )
     print(f"Files in {out / FEEDBACK}: {len(found.zipped)}. {how}")
     if not public:
         print("They show hidden cases, so return them after the last deadline.")
     if found.unfinished:
         print(f"Totals that are not final, and say so: {found.unfinished}.")
     print_list(
-        f"{found.system} cannot reach these alone, so send them from {out / BY_HAND}", found.by_hand
+        f"{found.system.name} cannot reach these alone, so send them from {out / BY_HAND}",
+        found.by_hand,
     )
     print_list("Withheld until you say whose the work is", found.withheld)
     print_list("Withheld until `gpikit grade` has brought their results up to date", found.stale)
-    print_list("Note", update.summary.notes)
+    print_changes(summary)
 
 
 def share(
@@ -55,12 +55,11 @@ def share(
     out: Grades = None,
 ) -> None:
     """Write marking pages that hold only one marker's share."""
-    from ..workflows.hand_out import write_shares
-    from ..workflows.update import updating
+    from ..workflows.hand_out import hand_out, write_shares
 
-    homework, out = homework_and_grades(assignment, out)
-    with updating(homework, out) as update:
-        paths = write_shares(update, question or [], parts)
+    place = place_of(assignment, out)
+    paths, summary = hand_out(place, lambda update: write_shares(update, question or [], parts))
+    print_changes(summary, with_questions=False)
     title = "Send each to its marker, and merge their sheets with `gpikit marks`"
     print_list(title, map(str, paths), most=None)
     if any(path.suffix == ".zip" for path in paths):
@@ -69,10 +68,9 @@ def share(
 
 def code(assignment: Assignment = DEFAULT_ASSIGNMENT, out: Grades = None) -> None:
     """Write each student's own code into grades/code/, for MOSS or Dolos."""
-    from ..workflows.hand_out import write_code
-    from ..workflows.update import updating
+    from ..workflows.hand_out import hand_out, write_code
 
-    homework, out = homework_and_grades(assignment, out)
-    with updating(homework, out) as update:
-        count = write_code(update, out / "code")
-        print(f"Scripts in {out / 'code'}: {count}.")
+    place = place_of(assignment, out)
+    count, summary = hand_out(place, lambda update: write_code(update, place.out / "code"))
+    print_changes(summary, with_questions=False)
+    print(f"Scripts in {place.out / 'code'}: {count}.")

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .options import Assignment, Grades, homework_and_grades, updating
-from .output import print_list, say, summarise
+from .options import Assignment, Grades, place_of
+from .output import say
+from .settle import conclude
 
 Student = Annotated[str, Argument(help="An id, an email address or a full name.")]
 Attempt = Annotated[int, Argument(help="Its number, as `gpikit history STUDENT` shows it.")]
@@ -20,17 +21,16 @@ def history(
     out: Grades = None,
 ) -> None:
     """Show a student's attempts and marks, or the steps that can be undone."""
-    from ..ledger.grades_folder import opened
     from ..reports.history import of_student, steps
-    from ..workflows.update import Update
+    from ..workflows.update import held
 
-    homework, out = homework_and_grades(assignment, out)
-    with opened(out, homework) as ledger:
+    place = place_of(assignment, out)
+    with held(place) as update:
         if student:
-            grades = Update(homework, out, ledger).grades
-            say("\n".join(of_student(grades, grades.the(student))))
+            grades = update.replay()
+            say("\n".join(of_student(grades, grades.the(student), place.commands)))
         else:
-            say("\n".join(steps(ledger.log)))
+            say("\n".join(steps(update.ledger.log)))
 
 
 def choose(
@@ -41,9 +41,10 @@ def choose(
 ) -> None:
     """Make one of a student's attempts the one that counts."""
     from ..workflows import decisions
+    from ..workflows.writing import run
 
-    with updating(assignment, out) as update:
-        decisions.choose(update, student, attempt)
+    place = place_of(assignment, out)
+    conclude(run(place, lambda update: decisions.choose(update, student, attempt)))
 
 
 def assign(
@@ -55,15 +56,16 @@ def assign(
 ) -> None:
     """Say whose an attempt is. Its marks go with it."""
     from ..workflows import decisions
+    from ..workflows.writing import run
 
-    with updating(assignment, out) as update:
-        decisions.assign(update, attempt, students, new)
+    place = place_of(assignment, out)
+    conclude(run(place, lambda update: decisions.assign(update, attempt, students, new)))
 
 
 def date(
     student: Annotated[str, Argument(help="A student, or `all` for each whose lateness waits.")],
     when: Annotated[
-        str, Argument(help='A time such as "2027-01-31 23:15", or `on-time`, or `as-stated`.')
+        str, Argument(help='A time such as "2027-01-31 23:15", "2 days", `on-time` or `as-stated`.')
     ],
     attempt: Annotated[
         int | None, Option(metavar="N", help="This attempt of theirs, not the one that counts.")
@@ -73,11 +75,10 @@ def date(
 ) -> None:
     """Say when work was handed in, where the system does not say so for sure."""
     from ..workflows import dating
+    from ..workflows.writing import run
 
-    with updating(assignment, out) as update:
-        dated, left = dating.date(update, student, when, attempt)
-        print(f"Attempts dated: {dated}.")
-        print_list("No time is stated for these, so give one, or `on-time`", left)
+    place = place_of(assignment, out)
+    conclude(run(place, lambda update: dating.date(update, student, when, attempt)))
 
 
 def drop(
@@ -90,14 +91,15 @@ def drop(
 ) -> None:
     """Leave a student, or one attempt, out of all results. The ledger keeps them."""
     from ..workflows import decisions
+    from ..workflows.writing import run
 
     if (student is None) == (attempt is None):
         raise KitError("Give either a student or --attempt N.")
-    with updating(assignment, out) as update:
-        if attempt is None:
-            decisions.drop_student(update, student or "")
-        else:
-            decisions.drop_attempt(update, attempt)
+    place = place_of(assignment, out)
+    if attempt is None:
+        conclude(run(place, lambda update: decisions.drop_student(update, student or "")))
+    else:
+        conclude(run(place, lambda update: decisions.drop_attempt(update, attempt)))
 
 
 def undo(
@@ -110,10 +112,9 @@ def undo(
     """Take back a download, a roster, a sheet, a regrade or a decision."""
     from ..workflows import decisions
 
-    homework, out = homework_and_grades(assignment, out)
-    number, undone, summary = decisions.undo(homework, out, step)
+    number, undone, summary = decisions.undo(place_of(assignment, out), step)
     say(f"Step {number} is undone: {undone.command}")
-    summarise(summary, out)
+    conclude(summary)
 
 
 def merge(
@@ -126,7 +127,6 @@ def merge(
     """Add the attempts, marks and decisions of other copies of this ledger."""
     from ..workflows import merge
 
-    homework, out = homework_and_grades(assignment, out)
-    count, summary = merge.merge(homework, out, ledgers)
+    count, summary = merge.merge(place_of(assignment, out), ledgers)
     print(f"New steps: {count}. `gpikit history` lists them.")
-    summarise(summary, out)
+    conclude(summary)

@@ -1,17 +1,16 @@
 """Options that several commands share."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .output import summarise
+from .. import DEFAULT_ASSIGNMENT
+from ..common.errors import KitError
 
 if TYPE_CHECKING:
-    from ..course.homework import Homework
-    from ..workflows.update import Update
+    from ..lms.roster import RosterFile
+    from ..workflows.summary import Place
 
 Named = Annotated[str, Argument(help="The assignment's name.")]
 Assignment = Annotated[str, Option(metavar="NAME", help="The assignment's name.")]
@@ -22,36 +21,39 @@ Jobs = Annotated[
 Roster = Annotated[
     Path | None, Option(metavar="FILE", help="A CSV file with an id or email column.")
 ]
+IdColumn = Annotated[
+    str | None,
+    Option(metavar="TITLE", help="The column of ids, if the kit does not know its title."),
+]
 Unconfined = Annotated[
     bool, Option("--unconfined", help="Run student code with all of your rights.")
 ]
 
 
-def homework_and_grades(assignment: str, out: Path | None) -> tuple["Homework", Path]:
+def place_of(assignment: str, out: Path | None) -> "Place":
     """Return the built homework and its grades folder, which is grades/ unless that is taken."""
     from ..course.built import built_homework
-    from ..ledger.grades_folder import assignment_in
+    from ..ledger.folder import assignment_in
+    from ..reports.commands import Commands
+    from ..workflows.summary import Place
 
     homework = built_homework(Path(), assignment)
+    options = [] if assignment == DEFAULT_ASSIGNMENT else ["--assignment", assignment]
     if out:
-        return homework, out
+        return Place(homework, out, Commands([*options, "--out", str(out)]))
     usual = Path("grades")
     own = Path(f"grades-{assignment}")
     is_taken = assignment_in(usual) not in (None, assignment)
-    if own.exists() or is_taken:
-        return homework, own
-    return homework, usual
+    return Place(homework, own if own.exists() or is_taken else usual, Commands(options))
 
 
-@contextlib.contextmanager
-def updating(assignment: str, out: Path | None, sheets: Sequence[Path] = ()) -> Iterator["Update"]:
-    """Yield an update of the grades folder, and print its summary once it is finished."""
-    from ..workflows import update
+def roster_file(path: Path | None, id_column: str | None) -> "RosterFile | None":
+    """Return the roster that the options name, if they name one."""
+    from ..lms.roster import RosterFile
 
-    homework, out = homework_and_grades(assignment, out)
-    with update.updating(homework, out, sheets) as running:
-        yield running
-    summarise(running.summary, out)
+    if id_column and not path:
+        raise KitError("--id-column goes with --roster FILE.")
+    return RosterFile(path, id_column) if path else None
 
 
 def processes(asked: int | None) -> int:

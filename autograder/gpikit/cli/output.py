@@ -2,17 +2,21 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from ..common.files import harmless
 
 if TYPE_CHECKING:
+    from ..ledger.flags.flag import Flag
+    from ..ledger.questions import Batch
+    from ..reports.commands import Commands, Offer
     from ..workflows.summary import Summary
 
 T = TypeVar("T")
 MOST_LINES = 25
+MOST_OF_A_BATCH = 3
 MOST_ALIKE = 8  # students who are named for one and the same flag
 
 
@@ -21,8 +25,9 @@ def say(text: str) -> None:
     print(harmless(text))
 
 
-def summarise(summary: "Summary", out: Path) -> None:
+def summarise(summary: "Summary", with_questions: bool = True) -> None:
     """Print what a command on the grades folder has to tell."""
+    out = summary.place.out
     counts = [f"{count} {status}" for status, count in summary.statuses.most_common()]
     if summary.up_to_date:
         counts.append(f"{summary.up_to_date} already up to date")
@@ -37,15 +42,57 @@ def summarise(summary: "Summary", out: Path) -> None:
         summary.outdated,
     )
     print_list("Not counted, as this course does not set the question", summary.unset)
-    print_list("Needs attention", _grouped(summary.attention))
-    print_list("Not graded (`gpikit assign`, or `gpikit drop --attempt`)", summary.not_graded)
-    print_list("Marks that changed", summary.changes, most=None)
-    print_list("Note", summary.notes)
+    print_list("Not taken in (--roster tells the kit of more students)", summary.unplaced, None)
+    print_list("To know", _grouped(summary.attention))
+    print_changes(summary, with_questions)
     print_list("The grader failed on these", summary.failures)
     if summary.to_mark:
         print(f"Answers to mark: {summary.to_mark}. Open {out / 'written.html'}")
     print_unexamined(summary.unexamined, out)
     print(f"The report is {out / 'report.html'}")
+
+
+def print_changes(summary: "Summary", with_questions: bool = True) -> None:
+    """Print what every command tells: whose marks have changed, the notes, and what waits."""
+    from ..ledger.questions import batches_of
+
+    print_list("Marks that changed", summary.changes, most=None)
+    print_list("Note", summary.notes)
+    if with_questions:
+        print_questions(batches_of(summary.questions), summary.place.commands)
+
+
+def print_questions(
+    batches: Sequence["Batch"], commands: "Commands", most: int | None = MOST_OF_A_BATCH
+) -> None:
+    """Print the first `most` questions of each batch, with a command for each answer."""
+    from ..reports.commands import heading_of
+
+    if not batches:
+        return
+    say(f"Waiting for you (`{commands.line('settle')}` asks in turn):")
+    for batch in batches:
+        for question in batch.questions[:most]:
+            say(f"  {one_line(heading_of(question))}")
+            _print_offers(commands.offers(question.flag))
+            if question.flag.typed:
+                say(f"      or end the command with {question.flag.typed.what}")
+        count = len(batch.questions)
+        if most and count > most:
+            print(f"  and {count - most} more like that")
+        if batch.answers:
+            print(f"  For all {count}:")
+            _print_offers(commands.offers_for_all(batch))
+
+
+def _print_offers(offers: Sequence["Offer"]) -> None:
+    for offer in offers:
+        say(f"      {one_line(offer.text)}: `{one_line(offer.command)}`")
+
+
+def one_line(text: str) -> str:
+    """Return text in which no line break can begin what looks like a line of the kit's own."""
+    return text.replace("\n", " ")
 
 
 def print_unexamined(count: int, out: Path) -> None:
@@ -57,16 +104,16 @@ def print_unexamined(count: int, out: Path) -> None:
         )
 
 
-def _grouped(attention: Mapping[str, list[str]]) -> Iterator[str]:
+def _grouped(attention: Mapping[str, list["Flag"]]) -> Iterator[str]:
     """Yield a line for each student. What many have in common is said once."""
     counts = Counter[str]()
     for flags in attention.values():
-        counts.update(set(flags))
+        counts.update({flag.text for flag in flags})
     common = [text for text, count in sorted(counts.items()) if count > MOST_ALIKE]
     for text in common:
         yield f"{counts[text]} students: {text}"
     for student, flags in attention.items():
-        own = [text for text in flags if text not in common]
+        own = [flag.text for flag in flags if flag.text not in common]
         if own:
             yield f"{student}: {'; '.join(own)}"
 
@@ -76,8 +123,7 @@ def print_list(title: str, items: Iterable[str], most: int | None = MOST_LINES) 
     items = list(items)
     if not items:
         return
-    # A line break in a name must not begin what looks like a line of the kit's own.
-    lines = [item.replace("\n", " ") for item in items[:most]]
+    lines = [one_line(item) for item in items[:most]]
     if most and len(items) > most:
         lines.append(f"and {len(items) - most} more")
     say("\n  ".join([f"{title}:", *lines]))

@@ -10,23 +10,29 @@ from ..common.errors import KitError
 from .build import course_homework
 from .options import (
     Grades,
+    IdColumn,
     Jobs,
     Named,
     Roster,
     Unconfined,
-    homework_and_grades,
+    place_of,
     processes,
-    updating,
+    roster_file,
 )
 from .output import print_list, progress
+from .settle import conclude
 
 if TYPE_CHECKING:
+    from ..lms.roster import RosterFile
     from ..workflows.set_quiz import SetQuiz
+    from ..workflows.summary import Place
+    from ..workflows.update import Update
 
 
 def quiz(
     assignment: Named = DEFAULT_ASSIGNMENT,
     roster: Roster = None,
+    id_column: IdColumn = None,
     count: Annotated[
         int | None, Option(min=1, max=10_000, metavar="N", help="Numbered papers.")
     ] = None,
@@ -37,10 +43,14 @@ def quiz(
         list[str] | None, Option(metavar="ID", help="A paper for this student only. Repeatable.")
     ] = None,
     marks: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Take in quiz-marks.csv or Moodle's export.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Take in quiz-marks.csv or a system's export."),
+    ] = None,
+    column: Annotated[
+        str | None, Option(metavar="TITLE", help="The quiz's column in a gradebook's export.")
     ] = None,
     latest: Annotated[
-        bool, Option("--latest", help="These marks replace those of other sheets.")
+        bool, Option("--latest", help="The new marks replace those that stand.")
     ] = False,
     out: Grades = None,
     jobs: Jobs = None,
@@ -53,15 +63,15 @@ def quiz(
         raise KitError("--marks takes marks in, and goes without --count, --make-up and --student.")
     if count and (roster or student):
         raise KitError("--count makes papers without names, so give no --roster or --student.")
-    if latest and not marks:
-        raise KitError("--latest goes with --marks FILE.")
+    if (latest or column) and len(marks or []) != 1:
+        raise KitError("--latest and --column go with one --marks FILE.")
+    listed = roster_file(roster, id_column)
     if marks:
-        _take_in_marks(assignment, out, marks, roster, latest)
+        _take_in_marks(place_of(assignment, out), marks, column, listed, latest)
         return
     homework = course_homework(Path(), assignment)
-    built, out = homework_and_grades(assignment, out)
     request = QuizRequest(
-        roster=roster,
+        roster=listed,
         count=count or 0,
         students=student or (),
         make_up=make_up or 0,
@@ -69,17 +79,26 @@ def quiz(
         confined=not unconfined,
         progress=progress,
     )
-    _tell_of(set_quiz(homework, built, out, request), assignment)
+    _tell_of(set_quiz(homework, place_of(assignment, out), request), assignment)
 
 
 def _take_in_marks(
-    assignment: str, out: Path | None, sheets: list[Path], roster: Path | None, latest: bool
+    place: "Place",
+    sheets: list[Path],
+    column: str | None,
+    roster: "RosterFile | None",
+    latest: bool,
 ) -> None:
-    from ..workflows.quiz_marks import take_in_quiz_marks
+    from ..workflows import intake
+    from ..workflows.sheets import take_in_quiz
+    from ..workflows.writing import run
 
-    with updating(assignment, out) as update:
-        unplaced = take_in_quiz_marks(update, sheets, roster, latest)
-    print_list("Not taken in (--roster tells the kit of more students)", unplaced, None)
+    def take_in(update: "Update") -> None:
+        if roster:
+            intake.take_in_roster(update, roster, f"quiz --roster {roster.path}")
+        take_in_quiz(update, sheets, column, latest)
+
+    conclude(run(place, take_in))
 
 
 def _tell_of(done: "SetQuiz", assignment: str) -> None:

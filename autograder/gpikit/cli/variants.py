@@ -11,7 +11,7 @@ from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
 from ..common.unique import unique
 from .build import build_in, course_homework
-from .options import Jobs, Named, Roster, processes
+from .options import IdColumn, Jobs, Named, Roster, processes
 from .output import print_list, progress
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def variants(
     assignment: Named = DEFAULT_ASSIGNMENT,
     roster: Roster = None,
+    id_column: IdColumn = None,
     count: Annotated[
         int | None, Option(min=1, max=100_000, metavar="N", help="Numbered variants.")
     ] = None,
@@ -49,7 +50,7 @@ def variants(
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
     persons = []
     if roster:
-        persons = read_roster(roster)
+        persons = read_roster(roster, id_column)
     elif count:
         persons = [Person.plain(f"{number:03}") for number in range(1, count + 1)]
     homework = course_homework(Path(), assignment)

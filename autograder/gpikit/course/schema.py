@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ..common.errors import KitError
 from ..sandbox.limits import Limits
 from .assignment import Assignment
+from .lateness import ZONE
 from .picking import PICKED
 from .quiz_rule import NO_QUIZ
 from .spec import Defaults
@@ -18,7 +19,6 @@ from .spec import Defaults
 FORMAT = 3  # the formats differ in the questions and points that they set by default
 COURSE_FILE = "course.toml"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
-ZONE = 'the name of a time zone, such as "Europe/Berlin"'
 MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00"
 
 Settings = dict[str, Any]  # a table of course.toml, or all of it

@@ -1,10 +1,8 @@
 """Writing a course's first course.toml, and reading one into a `Homework`."""
 
-import contextlib
 import difflib
 import secrets
 import tomllib
-import zoneinfo
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +12,12 @@ from ..common.files import write_whole
 from ..sandbox.limits import EXPLAINED, Limits
 from .assignment import Assignment
 from .homework import Homework
-from .lateness import LateRule
+from .lateness import LateRule, zone_named
 from .loading import assignment_names, built_in, built_in_names, load_assignment
 from .picking import PICKED, picked
 from .quiz_rule import QuizRule
 from .rubric import rubric_items
-from .schema import COURSE_FILE, FORMAT, VISIBILITIES, ZONE, Settings, validated
+from .schema import COURSE_FILE, FORMAT, VISIBILITIES, Settings, validated
 from .spec import DEDUCTIONS, Defaults, Question, Size
 
 
@@ -164,7 +162,7 @@ def _late_rule(name: str, late: Settings) -> LateRule | None:
     if has_a_rule and not late["due"]:
         raise KitError(f"{COURSE_FILE}: {name}.late has a rule, but no `due` date.")
     if late["zone"]:
-        late["zone"] = _zone_named(late["zone"], f"{name}.late.zone")
+        late["zone"] = zone_named(late["zone"], f"{COURSE_FILE}: {name}.late.zone")
     return LateRule(**late) if late["due"] else None
 
 
@@ -173,17 +171,3 @@ def _quiz_rule(quiz: Settings) -> QuizRule:
     return QuizRule(
         points=quiz["points"], items=items, bank=quiz["bank"], far_below=quiz["far_below"]
     )
-
-
-def _zone_named(text: str, setting: str) -> str:
-    """Return the zone's name as the database spells it, whatever the case of its letters."""
-    with contextlib.suppress(KeyError, ValueError, OSError):
-        return zoneinfo.ZoneInfo(text).key
-    names = {name.casefold(): name for name in zoneinfo.available_timezones()}
-    wanted = text.strip().replace(" ", "_").casefold()
-    if wanted in names:
-        return names[wanted]
-    near = sorted(name for name in names if name.endswith(f"/{wanted}"))
-    near += difflib.get_close_matches(wanted, names, 1)
-    advice = f' Did you mean "{names[near[0]]}"?' if near else ""
-    raise KitError(f"{COURSE_FILE}: {setting} must be {ZONE}, not {text!r}.{advice}")

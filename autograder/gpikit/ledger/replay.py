@@ -1,172 +1,148 @@
-"""From the facts and the settings to the grades. It reads no file, and adds nothing."""
+"""From the facts and the settings to the grades. It reads no file, and adds nothing.
+
+Each step returns finished values, and the later steps build on those.
+"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
 from ..course.homework import Homework
+from ..course.lateness import LateRule
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
-from .attempts import attempts_in
-from .attention import add_flags
-from .circumstances import date_attempts
-from .containers import weigh_containers
-from .facts import ADJUSTMENT, Drop, Mark, QuizMark, Roster
-from .flags import Flag
+from ..submissions.upload import Upload
+from .attempts.attempt import Attempt
+from .attempts.hand_ins import HandIn, hand_ins
+from .attempts.keys import KeysInForce
+from .attempts.ordering import window_of
+from .attempts.results import finding_in, levelled
+from .attempts.work import Work, work_by_student
+from .flags.flagging import Flagging, on_the_class
+from .flags.on_owners import on_a_stray
 from .grades import Grades
-from .keying import Keying
-from .log import Log
-from .marks import distinct
-from .ordering import set_window
-from .owners import Owners
-from .quiz import unreplaced
-from .results import attach_result, level_identical_work, note_variants
-from .schemes import Scheme, schemes_of
-from .standing import Standing
+from .lateness.clocks import rule_with_its_zone
+from .lateness.lateness import Calendar
+from .marks.given import marked, marks_given
+from .marks.schemes import schemes_of
+from .standing import Account, Standing
+from .storage.facts import FormerNames, Mark, Order
+from .storage.log import Log
+from .storage.replies import Replies
+from .students.containers import trust_in
+from .students.directory import Directory
+from .students.groups import members_by_number
+from .students.owners import Owners
+from .students.rosters import Rosters, rosters_in
+from .students.snapshots import Snapshots, snapshots_in
 
 
-def replay(log: Log, homework: Homework, keying: Keying, for_all: Sequence[Flag] = ()) -> Grades:
-    """Return where each student stands. `for_all` are flags that concern the whole class."""
-    rosters = _rosters(log)
-    register = _register(rosters)
-    attempts = attempts_in(log)
-    in_force = [attempt for attempt in attempts.values() if attempt.in_force]
-    owners = Owners(register, in_force, homework.name)
-    weigh_containers(in_force, register)
-    for attempt in attempts.values():
-        set_window(attempt, homework.late)
-        if not attempt.in_force:
-            for sender in attempt.senders:
-                attempt.owners += owners.of_person(sender)
-        attach_result(attempt, log, keying, homework)
-        note_variants(attempt, log, keying, homework)
-    level_identical_work(in_force, homework)
+def replay(
+    log: Log, homework: Homework, keys: KeysInForce, unmerged: Sequence[Path] = ()
+) -> Grades:
+    """Return where each student stands. `unmerged` are copies of the ledger that hold more."""
+    replies = Replies(log)
+    rule = rule_with_its_zone(homework.late, replies)
+    rosters = rosters_in(log, replies)
+    snapshots = snapshots_in(log)
+
+    handed_in = hand_ins(log)
+    owners = _owners(handed_in, rosters, snapshots, homework)
+    attempts = _attempts(handed_in, owners, log, keys, homework, rule)
+    by_id = {attempt.id: attempt for attempt in attempts}
+    directory = Directory(owners, attempts, log.facts(FormerNames))
+    works = work_by_student(attempts, directory, log, homework)
+
     schemes = schemes_of(homework, log.facts(Mark))
-    grades = Grades(
+    given = marks_given(log, by_id, works, directory)
+    calendar = Calendar(works, directory, rosters, snapshots, replies, rule)
+    accounts = {}
+    for student, work in works.items():
+        accounts[student] = Account(
+            **_fields_of(work),
+            schemes=schemes,
+            marked=marked(work, given, schemes, replies),
+            lateness=calendar.lateness_of(work),
+        )
+
+    for_all = list(on_the_class(keys, unmerged))
+    flagging = Flagging(accounts, directory, calendar, log.decisions(Order), for_all)
+    strays = [attempt for attempt in attempts if attempt.in_force and not attempt.owners]
+    return Grades(
         homework=homework,
         log=log,
-        keying=keying,
+        replies=replies,
+        keys=keys,
+        late_rule=rule,
         rosters=rosters,
-        register=register,
-        owners=owners,
-        all_attempts=attempts,
-        by_student=_standings(register.students, homework, schemes),
+        directory=directory,
+        all_attempts=by_id,
+        by_student=_standings(accounts, flagging),
         schemes=schemes,
+        strays={stray: on_a_stray(stray, directory) for stray in strays},
+        unowned_marks=given.unowned,
+        unknown_extensions=calendar.unknown_extensions,
     )
-    _deal_out_attempts(grades)
-    _drop_students(grades)
-    _deal_out_marks(grades)
-    _deal_out_quiz_marks(grades)
-    date_attempts(grades)
-    class_flags = list(for_all)
-    if keying.conflict:
-        class_flags.append(keying.conflict)
-    add_flags(grades, class_flags)
-    return grades
 
 
-def _rosters(log: Log) -> list[Roster]:
-    """Return each roster once, the oldest first. Passing an old one again does not make it new."""
-    rosters: dict[str, Roster] = {}
-    for roster in log.facts(Roster):
-        rosters.setdefault(roster.id, roster)
-    return list(rosters.values())
-
-
-def _register(rosters: Sequence[Roster]) -> Register:
-    """Return a register of all whom the rosters list."""
+def _owners(
+    handed_in: Sequence[HandIn], rosters: Rosters, snapshots: Snapshots, homework: Homework
+) -> Owners:
+    """Return whose each attempt is, with a register of all whom rosters or attempts show."""
     pinned: set[Person] = set()
-    for roster in rosters:
+    for roster in rosters.oldest_first:
         if roster.pins_ids:
             pinned.update(roster.people)
-    return Register([roster.people for roster in rosters], pinned)
+    register = Register([roster.people for roster in rosters.oldest_first], pinned)
+    uploads: list[Upload] = []
+    for attempt in handed_in:
+        if attempt.in_force and attempt.system.worksheets:
+            uploads += attempt.sightings
+    groups = members_by_number(rosters.worksheets, uploads, snapshots, register)
+    return Owners(register, groups, handed_in, homework.name)
 
 
-def _standings(
-    students: Sequence[Student], homework: Homework, schemes: Mapping[str, Scheme]
-) -> dict[Student, Standing]:
-    """Return a standing for each, under an id that nobody else has. Rosters get the first pick."""
-    taken: set[str] = set()
+def _attempts(
+    handed_in: Sequence[HandIn],
+    owners: Owners,
+    log: Log,
+    keys: KeysInForce,
+    homework: Homework,
+    rule: LateRule | None,
+) -> list[Attempt]:
+    """Return each attempt with its owners, its time and its result."""
+    trust = trust_in(owners.whose, owners.register)
+    findings = {}
+    for hand_in in handed_in:
+        findings[hand_in] = finding_in(hand_in, trust[hand_in].whose.owners, log, keys, homework)
+    attempts = []
+    for hand_in, finding in levelled(findings, homework).items():
+        order_is_believed, time_is_believed, whose = trust[hand_in]
+        attempt = Attempt(
+            **_fields_of(hand_in),
+            owners=whose.owners,
+            doubt=whose.doubt,
+            suspects=whose.suspects,
+            order_is_believed=order_is_believed,
+            time_is_believed=time_is_believed,
+            window=window_of(hand_in, order_is_believed, rule),
+            result=finding.result,
+            verdict=finding.verdict,
+            stale=finding.stale,
+            variants=finding.variants,
+        )
+        attempts.append(attempt)
+    return attempts
+
+
+def _standings(accounts: Mapping[Student, Account], flagging: Flagging) -> dict[Student, Standing]:
     standings = {}
-    for student in students:
-        id = _free_id(student, taken)
-        taken.add(id.casefold())
-        standings[student] = Standing(id, student, homework, schemes)
+    for student, account in accounts.items():
+        standings[student] = Standing(**_fields_of(account), flags=flagging.flags_of(account))
     return standings
 
 
-def _free_id(student: Student, taken: set[str]) -> str:
-    """Return the student's id, with their folder or a number added if it is taken."""
-    person = student.person
-    base = person.id or "unknown"
-    if base.casefold() in taken and person.ids:
-        folder = person.place.rpartition("/")[2].strip(".")
-        base = f"{folder or person.ids[0].kind}-{base}"
-    id = base
-    number = 1
-    while id.casefold() in taken:
-        number += 1
-        id = f"{base}-{number}"
-    return id
-
-
-def _deal_out_attempts(grades: Grades) -> None:
-    for attempt in grades.all_attempts.values():
-        for owner in attempt.owners:
-            standing = grades.by_student[owner]
-            if attempt.in_force:
-                standing.attempts.append(attempt)
-            else:
-                standing.withdrawn.append(attempt)
-        for suspect in attempt.suspects:
-            grades.by_student[suspect].doubtful.append(attempt)
-
-
-def _drop_students(grades: Grades) -> None:
-    for drop in grades.log.facts(Drop):
-        if drop.person:
-            for standing in grades.concerned(drop.person):
-                standing.dropped = True
-
-
-def _deal_out_marks(grades: Grades) -> None:
-    in_force = distinct(grades.log.facts(Mark))
-    for mark in in_force:
-        standings = _whose(mark, grades)
-        for standing in standings:
-            standing.given[mark.question].append(mark)
-        if not standings:
-            grades.unowned_marks.append(mark)
-    ids = {mark.id for mark in in_force}
-    undone = [mark for mark in grades.log.ever(Mark) if mark.id not in ids]
-    for mark in distinct(undone):
-        for standing in _whose(mark, grades):
-            standing.undone[mark.question].append(mark)
-
-
-def _whose(mark: Mark, grades: Grades) -> list[Standing]:
-    """Return the students whom a mark is for. That may be nobody in this ledger."""
-    if mark.person:
-        return grades.concerned(mark.person)
-    attempt = grades.attempts.get(mark.attempt)
-    if mark.question == ADJUSTMENT and attempt and attempt.is_assigned:
-        # It stays with the student whom it was given to, if they still have work of their own.
-        named = grades.now_called(mark.student)
-        if len(named) == 1 and named[0].attempts and mark.student != grades.homework.name:
-            return named
-    if mark.attempt in grades.all_attempts:
-        return grades.owners_of(mark.attempt)
-    # It came in a sheet from a copy that has more attempts, so only its row says whose it is.
-    named = grades.called(mark.student)
-    return named if len(named) == 1 else []
-
-
-def _deal_out_quiz_marks(grades: Grades) -> None:
-    by_id = {mark.id: mark for mark in grades.log.facts(QuizMark)}  # several steps may hold one
-    in_force = {mark.id for mark in unreplaced(list(by_id.values()))}
-    for mark in by_id.values():
-        standings = grades.concerned(mark.person)
-        if len(standings) == 1:
-            standings[0].quiz_marks.append(mark)
-            if mark.id in in_force:
-                standings[0].quiz_heads.append(mark)
-        elif mark.id in in_force and mark.word != "erase":
-            grades.unowned_quiz_marks.append(mark)
+def _fields_of(value: HandIn | Work) -> dict[str, Any]:
+    """Return what a step has found, for the value that the next step makes of it."""
+    return {field.name: getattr(value, field.name) for field in fields(value)}

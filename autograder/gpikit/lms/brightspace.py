@@ -1,6 +1,7 @@
 """Brightspace: the download of an assignment, and the export of grades."""
 
 import re
+from collections.abc import Sequence
 
 from ..common.tables import Row, Table, cell
 from .dates import moment_in
@@ -9,6 +10,7 @@ from .system import (
     Column,
     Gradebook,
     Listing,
+    Returning,
     Sent,
     System,
     columns_titled,
@@ -107,4 +109,15 @@ def feedback_name(downloaded: str) -> str:
     return f"{systems_part} - feedback.html"
 
 
-SYSTEM = System("Brightspace", download, is_header, people, gradebook)
+def _feedback_name_for(sender: Person, downloaded: Sequence[str]) -> str:
+    return feedback_name(downloaded[0])
+
+
+SYSTEM = System(
+    "Brightspace",
+    download,
+    is_header,
+    people,
+    gradebook,
+    returning=Returning(_feedback_name_for, "Add Feedback Files"),
+)

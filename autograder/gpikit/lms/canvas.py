@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from ..common.tables import Row, Table, cell, key
 from .people import Id, IdKind, Person
@@ -9,6 +10,7 @@ from .system import (
     Column,
     Gradebook,
     Listing,
+    Returning,
     Sent,
     System,
     columns_titled,
@@ -163,7 +165,17 @@ def _row_of_points(heads: dict[int, Row]) -> Row:
     return []
 
 
-def feedback_name(downloaded: str, sender: Id) -> str:
+def feedback_name(sender: Person, downloaded: Sequence[str]) -> str:
+    """Return the name that answers the first of these files whose type can hold feedback."""
+    for name in downloaded:
+        if re.search(r"(?i)\.(ipynb|zip|py|html)$", name):
+            answer = _answer_to(name, sender.ids[0])
+            if answer:
+                return answer
+    return ""
+
+
+def _answer_to(downloaded: str, sender: Id) -> str:
     """Return the name that answers this file. Only an uploaded file can be answered, not a text."""
     plain = FILE.fullmatch(downloaded)
     if not plain:
@@ -183,4 +195,14 @@ def _addressee(match: re.Match[str]) -> str:
     return f"{name or 'student'}_{match['id']}"
 
 
-SYSTEM = System("Canvas", download, is_header, people, gradebook)
+SYSTEM = System(
+    "Canvas",
+    download,
+    is_header,
+    people,
+    gradebook,
+    returning=Returning(feedback_name, "Re-Upload Submissions", keeps_the_students_name=True),
+    names_late_work=True,
+    may_deduct=True,
+    sends_groups_under_a_member=True,
+)

@@ -1,7 +1,8 @@
-"""Gradescope: the export of submissions."""
+"""Gradescope: the export of submissions, and what an autograder is told of one."""
 
 import re
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from ..common.errors import KitError, UnreadableError
 from ..common.files import tidy
@@ -60,4 +61,36 @@ def _submitter(person: dict[str, Any]) -> Person:
     return Person(tuple(id for id in ids if id.value not in BLANKS), field(":name"))
 
 
-SYSTEM = System("Gradescope", download)
+class Submitted(NamedTuple):
+    """What the autograder's container is told of the submission that it grades."""
+
+    names: list[str]  # every id and name of the student, or of each member of the group
+    time: datetime | None
+    dues: list[datetime]  # the assignment's, and each member's own
+
+
+def submitted_in(metadata: dict[str, Any]) -> Submitted:
+    """Return what submission_metadata.json says."""
+    users = metadata.get("users") or []
+    names = []
+    for user in users:
+        for key in ("sid", "email", "name"):
+            if user.get(key):
+                names.append(str(user[key]))
+    dues = []
+    for holder in (metadata, *users):
+        assignment = holder.get("assignment") or {}
+        due = _moment(assignment.get("due_date"))
+        if due:
+            dues.append(due)
+    return Submitted(names, _moment(metadata.get("created_at")), dues)
+
+
+def _moment(text: object) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(text))
+    except ValueError:
+        return None
+
+
+SYSTEM = System("Gradescope", download, lets_students_go_back=True)

@@ -1,15 +1,28 @@
 """Moodle: the download of submissions, and the grading worksheet, in any language."""
 
+import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..common.errors import KitError
 from ..common.tables import Row, Table, cell, key, number_in
+from . import moodle_quiz
 from .dates import YEAR
-from .moodle_status import looks_like_one
+from .moodle_status import looks_like_one, progress_of
 from .people import Id, IdKind, Person
-from .system import NAMES, Column, Gradebook, Listing, Sent, System, id_columns, people_in
+from .system import (
+    NAMES,
+    Column,
+    Gradebook,
+    Listing,
+    Returning,
+    Sent,
+    System,
+    Worksheets,
+    id_columns,
+    people_in,
+)
 
 # The number is a participant's, or a group's. Only a roster can tell which.
 FILE = re.compile(
@@ -239,6 +252,7 @@ def is_another_assignments(worksheet: Sequence[Person], senders: Sequence[Person
     groups: set[str] = set()
     for row in worksheet:
         groups.update(row.groups)
+        groups.update(map(folder_of_group, row.groups))
     numbers: dict[str, set[Id]] = {}
     for row in worksheet:
         if row.unnamed_as and row.name and row.name not in groups:
@@ -251,10 +265,29 @@ def is_another_assignments(worksheet: Sequence[Person], senders: Sequence[Person
     return bool(known) and all(sender.ids[0] not in numbers[sender.name] for sender in known)
 
 
-def feedback_name(name: str, number: str) -> str:
-    """Return a name for feedback that every version takes. The number may be a group's."""
-    words = " ".join(re.sub(r"[\x00-/:-@\[-`{-\x7f]", " ", name).split())  # Moodle splits at "_"
-    return f"{words or 'Participant'}_{number}_assignsubmission_file_/feedback.html"
+def folder_of_group(group: str) -> str:
+    """Return what is left of a group's name in a download. It is escaped as for HTML first."""
+    escaped = html.escape(group, quote=False)
+    without_signs = re.sub(r"""[&<>"`|':\\/]""", "", escaped)
+    return " ".join(without_signs.replace("_", " ").split())
 
 
-SYSTEM = System("Moodle", download, is_header, people, gradebook)
+def feedback_name(sender: Person, downloaded: Sequence[str]) -> str:
+    """Return a name for feedback that every version takes. The sender may be a group."""
+    # Moodle splits a name at "_".
+    words = " ".join(re.sub(r"[\x00-/:-@\[-`{-\x7f]", " ", sender.name).split())
+    return f"{words or 'Participant'}_{sender.id}_assignsubmission_file_/feedback.html"
+
+
+SYSTEM = System(
+    "Moodle",
+    download,
+    is_header,
+    people,
+    gradebook,
+    worksheets=Worksheets(progress_of, folder_of_group, is_another_assignments),
+    quiz_export=moodle_quiz.EXPORT,
+    returning=Returning(
+        feedback_name, "Upload multiple feedback files in a zip", reaches_anyone_by=IdKind.MOODLE
+    ),
+)

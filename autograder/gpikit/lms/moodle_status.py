@@ -6,10 +6,11 @@ language: a draft has a remark in brackets, lateness is a length of time, an ext
 
 import functools
 import re
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import datetime
 
 from .dates import YEAR, duration_in, moment_in
+from .people import Person
+from .system import Progress
 
 SUBMITTED = {
     "submitted for grading",
@@ -23,22 +24,22 @@ REOPENED = {"reopened", "reabierto", "reaberta", "riaperto"}
 BRACKETS = re.compile(r"[(\uff08].+[)\uff09]")
 
 
-class Timeliness(NamedTuple):
-    """What a status says of a submission and its deadline."""
+@functools.cache
+def progress_of(row: Person) -> Progress:
+    """Return what a worksheet's row says of its student's submission."""
+    return _in_status(row.status)._replace(changed=_moment(row.handed_in), due=_moment(row.due))
 
-    is_submitted: bool = False  # False too where the words are not known
-    is_draft: bool = False
-    is_reopened: bool = False
-    is_late: bool = False  # or overdue, if nothing was handed in
-    late_by: tuple[timedelta, timedelta] | None = None  # least and most, as Moodle rounds it
-    extension: datetime | None = None  # on the worksheet's clock
+
+def _moment(text: str) -> datetime | None:
+    found = moment_in(text)
+    return datetime.fromisoformat(found) if found else None
 
 
 @functools.cache
-def timeliness_in(status: str) -> Timeliness:
+def _in_status(status: str) -> Progress:
     """Return what a cell of that column says."""
     state, *remarks = (phrase.strip() for phrase in status.split(" - "))
-    verdict = Timeliness(
+    verdict = Progress(
         is_submitted=state.casefold() in SUBMITTED,
         is_draft=bool(BRACKETS.search(state)),
         is_reopened=state.casefold() in REOPENED,
@@ -46,8 +47,7 @@ def timeliness_in(status: str) -> Timeliness:
     for place, remark in enumerate(remarks):
         if YEAR.search(remark):
             # An extension comes last, and some languages have " - " within a date.
-            moment = moment_in(" ".join(remarks[place:]))
-            return verdict._replace(extension=datetime.fromisoformat(moment) if moment else None)
+            return verdict._replace(extension=_moment(" ".join(remarks[place:])))
         if re.search(r"\d", remark):
             verdict = verdict._replace(is_late=True, late_by=duration_in(remark))
     return verdict
@@ -55,5 +55,5 @@ def timeliness_in(status: str) -> Timeliness:
 
 def looks_like_one(text: str) -> bool:
     """Return whether a cell of a column with an unknown title is surely a status."""
-    verdict = timeliness_in(text)
+    verdict = _in_status(text)
     return verdict.is_submitted or verdict.late_by is not None or verdict.extension is not None

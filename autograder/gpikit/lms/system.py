@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..common.errors import KitError
@@ -72,9 +73,62 @@ class Gradebook:
     advice: str = ""  # on importing the file
 
 
+class Progress(NamedTuple):
+    """What a row of a worksheet says of a submission. Its times are on the worksheet's clock."""
+
+    changed: datetime | None = None  # when the student last changed it
+    due: datetime | None = None  # if the worksheet has a column of due dates
+    extension: datetime | None = None
+    is_submitted: bool = False  # False too where the words are not known
+    is_draft: bool = False
+    is_reopened: bool = False
+    is_late: bool = False  # or overdue, if nothing was handed in
+    late_by: tuple[timedelta, timedelta] | None = None  # the least and the most, as it is rounded
+
+
+@dataclass(frozen=True)
+class Worksheets:
+    """How to read a table in which a system states each student's progress on one assignment."""
+
+    progress: Callable[[Person], Progress]
+    folder_of_group: Callable[[str], str]  # what a download makes of a group's name
+    # Whether a worksheet's rows and a download's senders are those of different assignments.
+    disagree: Callable[[Sequence[Person], Sequence[Person]], bool]
+
+
+class QuizAttempt(NamedTuple):
+    """One row of a quiz's export says this."""
+
+    person: Person
+    mark: float | None  # None while it is unfinished, or still to be graded
+    out_of: float
+
+
+@dataclass(frozen=True)
+class QuizExport:
+    """How to read the table in which a system lists the attempts at a quiz."""
+
+    is_header: Callable[[Row, list[Row]], bool]
+    attempts: Callable[[Table], dict[int, QuizAttempt]]  # by row number
+
+
+@dataclass(frozen=True)
+class Returning:
+    """How a system takes feedback back."""
+
+    # From a sender, and the names of their files in the download. It is empty if none would do.
+    file_name: Callable[[Person, Sequence[str]], str]
+    button: str  # that uploads the zip
+    keeps_the_students_name: bool = False  # so the feedback must be a file of the same type
+    reaches_anyone_by: IdKind | None = None  # even if they have handed nothing in
+
+
 @dataclass(frozen=True)
 class System:
-    """How to read one system's files. A part that it lacks finds nothing."""
+    """How to read one system's files, and all that is particular to it.
+
+    A part that it lacks finds nothing.
+    """
 
     name: str
     # By name in one folder of a download. None is a file of the system's own.
@@ -82,6 +136,13 @@ class System:
     is_header: Callable[[Row, list[Row]], bool] = lambda row, below: False
     people: Callable[[Table], dict[int, Person]] = lambda table: {}  # by row number
     gradebook: Callable[[Table], Gradebook] = lambda table: Gradebook([])
+    worksheets: Worksheets | None = None  # with these, its files are dated on the site's own clock
+    quiz_export: QuizExport | None = None
+    returning: Returning | None = None
+    names_late_work: bool = False  # it gives no times, but says of each upload whether it is late
+    may_deduct: bool = False  # for lateness, from the mark that is imported
+    lets_students_go_back: bool = False  # to an earlier submission
+    sends_groups_under_a_member: bool = False  # and not always under the same one
 
 
 def order_of(time: str) -> int:

@@ -3,7 +3,6 @@
 import json
 import pickle
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,11 @@ from ..course.homework import Homework
 from ..course.lateness import late_by
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
+from ..ledger.flags.on_results import why_it_is_blocked
+from ..ledger.lateness.days import days_at
+from ..lms.gradescope import Submitted, submitted_in
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
 from ..reports.results import results
-from ..reports.wording import why_it_is_blocked
 from ..submissions.entries import listing
 from ..submissions.upload import Upload
 
@@ -66,14 +67,15 @@ def run(root: Path) -> None:
     """Grade the submission under `root`, which is Gradescope's /autograder, and write results."""
     homework = bundled_homework(root / "source")
     metadata = _metadata(root)
-    names = _names_of_users(metadata)
+    submitted = submitted_in(metadata)
+    names = submitted.names
     # All of it is closed: the metadata, for one, holds the last upload's hidden results.
     root.chmod(0o700)
     try:
         verdict = grade_upload(homework, root / "submission", names, private=list(root.iterdir()))
     except KitError as error:
         verdict = Verdict(Status.GRADER_ERROR, cause=str(error).partition("\n")[0])
-    penalty = _penalty(homework, verdict, metadata, names)
+    penalty = _penalty(homework, verdict, submitted)
     # The reason is shown at once. Its cost could give away what the hidden checks came to.
     verdict.remarks += [f"This submission is {why}." for _, why in penalty]
     # Only the staff see what is printed.
@@ -91,60 +93,23 @@ def run(root: Path) -> None:
         write_whole(root / "results" / "results.pkl", pickled)
 
 
-def _users(metadata: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return the student who handed it in, or all members of the group."""
-    return metadata.get("users") or []
-
-
-def _names_of_users(metadata: dict[str, Any]) -> list[str]:
-    names = []
-    for user in _users(metadata):
-        for key in ("sid", "email", "name"):
-            if user.get(key):
-                names.append(str(user[key]))
-    return names
-
-
-def _penalty(
-    homework: Homework, verdict: Verdict, metadata: dict[str, Any], names: list[str]
-) -> list[tuple[float, str]]:
+def _penalty(homework: Homework, verdict: Verdict, submitted: Submitted) -> list[tuple[float, str]]:
     """Return what the late rule takes off. Where it cannot be applied, the verdict is flagged."""
     rule = homework.late
     if rule is None or verdict.status is not Status.GRADED:
         return []
-    handed_in = _moment(metadata.get("created_at"))
-    if handed_in is None:
+    if submitted.time is None:
         verdict.flags.append("the late rule is not applied, as no time is given")
         return []
-    # Gradescope's own due date counts, with any extension that it or course.toml gives a member.
-    dues = _stated_due_dates(metadata) or [rule.due]
-    known_as = {name.casefold() for name in names}
-    dues += [due for name, due in rule.extensions.items() if name.casefold() in known_as]
-    days = rule.days_late(handed_in, rule.longest(dues) or rule.due)
-    if not days.is_sure:
+    known_as = {name.casefold() for name in submitted.names}
+    extensions = [due for name, due in rule.extensions.items() if name.casefold() in known_as]
+    days = days_at(submitted.time, rule, extensions, stated=submitted.dues)
+    if not rule.is_sure(days):
         verdict.flags.append("the late rule is not applied, as it needs a `zone`")
         return []
-    if days.likeliest:
-        verdict.flags.append(late_by(days.likeliest))
-    return rule.penalty(days.likeliest, verdict.score(homework.autograded), homework.points)
-
-
-def _stated_due_dates(metadata: dict[str, Any]) -> list[datetime]:
-    """Return the assignment's due date and each user's own, as far as Gradescope gives them."""
-    dues = []
-    for holder in (metadata, *_users(metadata)):
-        assignment = holder.get("assignment") or {}
-        due = _moment(assignment.get("due_date"))
-        if due:
-            dues.append(due)
-    return dues
-
-
-def _moment(text: object) -> datetime | None:
-    try:
-        return datetime.fromisoformat(str(text))
-    except ValueError:
-        return None
+    if days.as_stated:
+        verdict.flags.append(late_by(days.as_stated))
+    return rule.penalty(days.as_stated, verdict.score(homework.autograded), homework.points)
 
 
 def _metadata(root: Path) -> dict[str, Any]:

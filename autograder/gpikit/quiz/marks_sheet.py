@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..common.files import write_whole
 from ..common.tables import BOM, Row, Table, as_text, cell, csv_text, key, read_table
-from ..ledger.grades import plain
-from ..ledger.sheets.quiz_rows import TITLES
+from ..ledger.sheets.quiz_lines import TITLES
+from ..ledger.students.directory import plain
 from .papers import Paper
 
 FILE = "quiz-marks.csv"

@@ -1,16 +1,15 @@
 """Where each system takes feedback back, and who will read what is put there."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..ledger.attempts import Attempt
+from ..ledger.attempts.attempt import Attempt
+from ..ledger.attempts.ordering import latest
 from ..ledger.grades import Grades
-from ..ledger.ordering import latest
 from ..ledger.standing import Standing
-from ..lms import brightspace, canvas, moodle
 from ..lms.people import IdKind, Person
+from ..lms.system import Returning, System
 from ..submissions.notebook import is_notebook
 
 
@@ -29,29 +28,39 @@ class _Sent(NamedTuple):
     attempt: Attempt
 
 
-def addresses(grades: Grades, system: str) -> list[Address]:
+def addresses(grades: Grades, system: System) -> list[Address]:
     """Return one address for each sender that the system has, and for others that it can reach."""
+    returning = system.returning
+    if returning is None:
+        return []
     found = []
     for sent in _by_sender(grades, system).values():
-        sender, attempt = _held_by_the_system(sent, grades)
+        held = _held_by_the_system(sent, grades)
+        sender, attempt = held
+        # A group's work that was moved shows that its name was joined to the wrong number.
+        if grades.directory.owners.is_a_numbered_group(sender) and _was_moved(held, grades):
+            continue
         readers = grades.concerned(sender)
-        name = _file_name(system, sender, attempt)
+        notebooks_first = sorted(
+            attempt.upload.names, key=lambda name: (not is_notebook(name), name)
+        )
+        name = returning.file_name(sender, notebooks_first)
         if readers and name:
             is_listed = readers[0].student.listed
             found.append(Address(name, readers, may_have_more_readers=not is_listed))
-    if system == moodle.SYSTEM.name:
-        found += _participants(grades, found)
+    if returning.reaches_anyone_by:
+        found += _participants(grades, found, returning, returning.reaches_anyone_by)
     return found
 
 
-def _by_sender(grades: Grades, system: str) -> dict[object, list[_Sent]]:
+def _by_sender(grades: Grades, system: System) -> dict[object, list[_Sent]]:
     """Return all that came through this system, by what its sender is known by."""
     by_sender: dict[object, list[_Sent]] = defaultdict(list)
     for attempt in grades.attempts.values():
         upload = attempt.upload
-        if upload.system == system and upload.names and attempt.order_is_believed:
+        if attempt.system is system and upload.names and attempt.order_is_believed:
             for sender in upload.senders:
-                if sender.ids:  # Moodle's default group has no number, and cannot be reached
+                if sender.ids:  # a group without a number cannot be reached
                     by_sender[_who(sender, system, grades)].append(_Sent(sender, attempt))
     return by_sender
 
@@ -71,33 +80,19 @@ def _was_moved(sent: _Sent, grades: Grades) -> bool:
     return sent.attempt.is_assigned and students.isdisjoint(sent.attempt.owners)
 
 
-def _who(sender: Person, system: str, grades: Grades) -> object:
-    """Return what a sender is known by. In Canvas, a group comes under any one member's id."""
-    if system == canvas.SYSTEM.name:
+def _who(sender: Person, system: System, grades: Grades) -> object:
+    """Return what a sender is known by."""
+    if system.sends_groups_under_a_member:
         members = grades.register.group(sender).students
         if members:
             return frozenset(members)
     return sender.ids[0]
 
 
-def _file_name(system: str, sender: Person, attempt: Attempt) -> str:
-    """Return the name that feedback on this attempt must have, or nothing if none would do."""
-    notebooks_first = sorted(attempt.upload.names, key=lambda name: (not is_notebook(name), name))
-    if system == moodle.SYSTEM.name:
-        return moodle.feedback_name(sender.name, sender.id)
-    if system == brightspace.SYSTEM.name:
-        return brightspace.feedback_name(notebooks_first[0])
-    if system == canvas.SYSTEM.name:
-        for name in notebooks_first:
-            if re.search(r"(?i)\.(ipynb|zip|py|html)$", name):
-                feedback_name = canvas.feedback_name(name, sender.ids[0])
-                if feedback_name:
-                    return feedback_name
-    return ""
-
-
-def _participants(grades: Grades, of_senders: list[Address]) -> Iterator[Address]:
-    """Yield the addresses of those who uploaded nothing, unless Moodle's numbers are groups'."""
+def _participants(
+    grades: Grades, of_senders: list[Address], returning: Returning, kind: IdKind
+) -> Iterator[Address]:
+    """Yield the addresses of those who uploaded nothing, unless the numbers are groups'."""
     senders: list[Person] = []
     for attempt in grades.attempts.values():
         senders += attempt.upload.senders
@@ -108,15 +103,16 @@ def _participants(grades: Grades, of_senders: list[Address]) -> Iterator[Address
         reached.update(address.readers)
     taken = {sender.ids[0] for sender in senders if sender.ids}
     for standing in grades.standings:
-        numbers = [row.ids[0] for row in standing.student.rows if row.ids[0].kind is IdKind.MOODLE]
+        numbers = [row.ids[0] for row in standing.student.rows if row.ids[0].kind is kind]
         if numbers and standing not in reached and numbers[0] not in taken:
-            yield Address(moodle.feedback_name(standing.name, numbers[0].value), [standing])
+            participant = Person((numbers[0],), standing.name)
+            yield Address(returning.file_name(participant, []), [standing])
 
 
 def _is_group_work(grades: Grades, senders: list[Person]) -> bool:
     """Return whether a worksheet or an upload shows that work was handed in by groups."""
-    for roster in grades.rosters:
+    for roster in grades.rosters.worksheets:
         for row in roster.people:
-            if row.unnamed_as and row.groups:
+            if row.groups:
                 return True
-    return any(grades.register.group(sender).students for sender in senders)
+    return any(grades.directory.owners.is_a_group(sender) for sender in senders)

@@ -9,13 +9,14 @@ from ..common.pages import page
 from ..course.homework import Homework
 from ..course.spec import Question
 from ..grading.verdict import QuestionResult, Status
-from ..ledger.flags import Flag
+from ..ledger.flags.flag import Flag
 from ..ledger.grades import Grades
+from ..ledger.questions import batches_of, questions_in
 from ..ledger.standing import Standing
+from .commands import Commands
 from .history import attempt_line, mark_lines
 from .similarity import Likeness
 from .statement import quiz_in_words, statement_of
-from .wording import in_words, not_graded
 
 BINS = 10
 
@@ -37,7 +38,7 @@ class MistakeRow(NamedTuple):
     students: list[Standing]
 
 
-def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
+def class_report(grades: Grades, alike: list[Likeness], commands: Commands) -> bytes:
     """Return the page."""
     homework = grades.homework
     standings = grades.standings
@@ -57,8 +58,8 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
         unexamined=grades.unexamined,
         unconfined=unconfined,
         unknown_extensions=grades.unknown_extensions,
-        flagged=_flagged(standings),
-        not_graded=not_graded(grades),
+        batches=batches_of(questions_in(grades)),
+        to_know=_to_know(standings),
         median=median,
         bins=_histogram(totals, out_of=homework.total_points or 1),
         by_question=_question_rows(homework, scored, with_written=not waiting),
@@ -66,7 +67,7 @@ def class_report(grades: Grades, alike: list[Likeness]) -> bytes:
         far_below=far_below,
         alike=alike,
         # The template calls these.
-        in_words=in_words,
+        commands=commands,
         quiz_in_words=quiz_in_words,
         statement_of=statement_of,
         lost_in=_lost_in,
@@ -80,17 +81,16 @@ def count_unmarked(standings: Sequence[Standing]) -> int:
     return sum(len(standing.unmarked) for standing in one_per_attempt.values())
 
 
-def _flagged(standings: Sequence[Standing]) -> list[tuple[Standing, Flag]]:
-    """Return each flag with its student. Those that hold a total back come first."""
-    holding = []
-    others = []
+def _to_know(standings: Sequence[Standing]) -> list[tuple[Flag, list[Standing]]]:
+    """Return each flag that holds no total back, with the students who have it."""
+    flags = {}
+    students = defaultdict(list)
     for standing in standings:
         for flag in standing.flags:
-            if flag.holds:
-                holding.append((standing, flag))
-            else:
-                others.append((standing, flag))
-    return holding + others
+            if not flag.holds:
+                flags[flag.id, flag.text] = flag
+                students[flag.id, flag.text].append(standing)
+    return [(flag, students[key]) for key, flag in flags.items()]
 
 
 def _histogram(totals: Sequence[float], out_of: float) -> list[int]:

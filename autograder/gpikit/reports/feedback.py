@@ -9,7 +9,7 @@ from ..common.markup import rendered
 from ..common.pages import MATHJAX, filled, page
 from ..course.spec import Question
 from ..grading.verdict import CheckResult, Place, QuestionResult, Status
-from ..ledger.marks import Marking
+from ..ledger.marks.marking import Marking
 from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
 from .answers import Reading, ShownCode

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..common.pages import shown
 from ..course.spec import Question
 from ..grading.verdict import CheckResult, Place
-from ..ledger.marks import Marking
-from ..ledger.schemes import Scheme
+from ..ledger.marks.marking import Marking
+from ..ledger.marks.schemes import Scheme
 from .answers import ShownAnswer, ShownCode
 
 MOST_ROUNDING = 0.025  # in points

@@ -1,23 +1,17 @@
 """The totals in the form that the instructor's own system imports."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..common.errors import KitError
-from ..common.pages import shown
-from ..common.tables import Row, Table, cell, key, number_in
+from ..common.tables import Row, Table, cell
 from ..course.homework import Homework
-from ..ledger.facts import ColumnChoice
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
-from ..lms.roster import read_class_table
+from ..ledger.storage.facts import ColumnChoice
+from ..lms.columns import Numbers, column_titled, columns_called, columns_headed
+from ..lms.roster import RosterFile, read_class_table
 from ..lms.system import Column, Gradebook
-from .wording import in_words
-
-# A number whose last separator is surely its decimal mark, since no group of thousands is so long.
-DECIMAL = re.compile(r"-?[\d.,\s]*\d([.,])(\d{1,2}|\d{4,})")
 
 
 @dataclass
@@ -38,17 +32,18 @@ class Wishes:
 
     column: str | None = None
     scale: bool = False
+    out_of: float | None = None  # of a column whose export does not say
     cutoffs: Sequence[float] = ()  # in per cent, for each word of a scale but the lowest
 
 
-def fill_gradebook(path: Path, grades: Grades, wishes: Wishes) -> Filled:
+def fill_gradebook(export: RosterFile, grades: Grades, wishes: Wishes) -> Filled:
     """Return the export with the totals in it. The grades must know of it as a roster."""
-    table, system = read_class_table(path)
+    table, system = read_class_table(*export)
     book = system.gradebook(table)
     chosen_before = [choice.title for choice in column_choices(grades, system.name)]
     column = _column(table, book, grades.homework, wishes.column, chosen_before)
     title = table.header[column.at]
-    target = _Target(column, _has_decimal_commas(table, book), grades.homework, wishes)
+    target = _Target(column, Numbers.of(table, book), grades.homework, wishes)
     target.require_fit(title)
 
     filled = Filled(system.name, title)
@@ -115,18 +110,6 @@ def _rows_to_import(table: Table, book: Gradebook, column: Column, filled: list[
     return rows
 
 
-def _has_decimal_commas(table: Table, book: Gradebook) -> bool:
-    """Return whether marks are written as 84,5 here. A number such as 1,150 shows nothing."""
-    written = [column.out_of for column in book.columns]
-    for _, row in table.body():
-        written += [cell(row, column.at) for column in book.columns]
-    for text in written:
-        match = DECIMAL.fullmatch(text.strip())
-        if match:
-            return match[1] == ","
-    return table.separator == ";"
-
-
 def _obstacle(present: str, standing: Standing) -> str:
     """Return why a total is not written over the text that is `present`, or nothing."""
     if present.upper() in ("EX", "EXCUSED", "N/A"):
@@ -134,7 +117,7 @@ def _obstacle(present: str, standing: Standing) -> str:
     if standing.dropped:
         return "dropped"
     if standing.holds:
-        return in_words(standing.holds[0], standing)
+        return "waits for an answer"
     if standing.total is None and standing.attempts:
         return f"no score ({standing.verdict.status})"
     if standing.total is None:
@@ -153,38 +136,13 @@ def _column(
     """
     if book.is_ours:
         return book.columns[0]  # it has no other, whatever the assignment is called
-    if asked:
-        found = _columns_titled([asked], table, book)
-        problem = f'has {len(found)} columns "{asked}"'
-    else:
-        found = _columns_headed(chosen_before, table, book)
+    if not asked:
+        found = columns_headed(chosen_before, table, book)
         if not found:
-            found = _columns_titled([homework.name, homework.assignment.title], table, book)
-        problem = "does not show which column is ours"
-    if len(found) != 1:
-        choices = ", ".join(f'"{table.header[column.at]}"' for column in book.columns)
-        raise KitError(
-            f"{table.path} {problem}. Name it with --column: {choices or 'there is none'}."
-        )
-    return found[0]
-
-
-def _columns_headed(titles: list[str], table: Table, book: Gradebook) -> list[Column]:
-    """Return the columns whose heading is exactly one of these."""
-    return [column for column in book.columns if table.header[column.at] in titles]
-
-
-def _columns_titled(titles: list[str], table: Table, book: Gradebook) -> list[Column]:
-    """Return the columns with exactly these titles, or else with another spelling of them."""
-    exact = _columns_headed(titles, table, book)
-    if exact:
-        return exact
-    wanted = set(map(key, titles))
-    found = []
-    for column in book.columns:
-        if key(column.title) in wanted or key(table.header[column.at]) in wanted:
-            found.append(column)
-    return found
+            found = columns_called([homework.name, homework.assignment.title], table, book)
+        if len(found) == 1:
+            return found[0]
+    return column_titled(asked, table, book, unless="does not show which column is ours")
 
 
 @dataclass(frozen=True)
@@ -192,16 +150,14 @@ class _Target:
     """The column that the totals go into, and how they are written there."""
 
     column: Column
-    has_decimal_commas: bool
+    numbers: Numbers
     homework: Homework
     wishes: Wishes
 
     @property
     def out_of(self) -> float | None:
-        """Return the column's maximum, if the export gives one."""
-        thousands = "." if self.has_decimal_commas else ","
-        before_three_digits = rf"[{thousands}\s](?=\d{{3}}(?!\d))"
-        return number_in(re.sub(before_three_digits, "", self.column.out_of))
+        """Return the column's maximum, if the export or the instructor gives one."""
+        return self.numbers.read(self.column.out_of) or self.wishes.out_of
 
     def require_fit(self, title: str) -> None:
         """Raise KitError unless the totals can go into the column as they are asked to."""
@@ -212,6 +168,13 @@ class _Target:
                 f'"{title}" takes the scale {", ".join(scale)}, not a number. For each '
                 "word but the first, give the per cent at which it begins, with --cutoff."
             )
+        if self.wishes.scale and not scale and not self.out_of:
+            raise KitError(
+                f'The file does not say what "{title}" is out of, so there is nothing to scale '
+                "to. Give that with --out-of POINTS."
+            )
+        if self.wishes.out_of and self.wishes.out_of != self.out_of:
+            raise KitError(f'The file says that "{title}" is out of {self.out_of:g}.')
         is_scaled = self.wishes.scale and points != 0
         if self.out_of not in (None, points) and not is_scaled:
             raise KitError(
@@ -231,6 +194,4 @@ class _Target:
             return self.column.scale[len(reached)]
         if self.wishes.scale and self.out_of:
             total = total * self.out_of / points
-        if self.has_decimal_commas:
-            return shown(total).replace(".", ",")
-        return shown(total)
+        return self.numbers.written(total)

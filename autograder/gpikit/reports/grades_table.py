@@ -1,16 +1,16 @@
 """grades.csv, which has each student's marks and total for a spreadsheet."""
 
-from collections.abc import Mapping
-
 from ..common.pages import shown
 from ..common.tables import as_text, csv_text
 from ..ledger.grades import Grades
+from ..ledger.marks.quiz import is_settled
 from ..ledger.standing import Standing
+from .commands import Commands
 
 FILE = "grades.csv"
 
 
-def grades_table(grades: Grades, attention: Mapping[str, list[str]]) -> bytes:
+def grades_table(grades: Grades, commands: Commands) -> bytes:
     """Return the table, with a row for each student."""
     questions = [question.id for question in grades.homework.questions]
     quiz_counts = grades.homework.quiz.points > 0
@@ -19,9 +19,9 @@ def grades_table(grades: Grades, attention: Mapping[str, list[str]]) -> bytes:
         header.append("quiz points")
     rows = [header]
     for standing in grades.standings:
-        row = _row(standing, attention.get(standing.id, []))
+        row = _row(standing, [commands.in_brief(flag) for flag in standing.flags])
         if quiz_counts:
-            row.append(shown(standing.from_the_quiz) if standing.quiz.is_settled else "")
+            row.append(shown(standing.from_the_quiz) if is_settled(standing.quiz) else "")
         rows.append(row)
     return csv_text(rows).encode(errors="replace")
 

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..common.pages import shown
-from ..ledger.attempts import Attempt
-from ..ledger.facts import ADJUSTMENT, Mark, QuizMark, Roster
+from ..ledger.attempts.attempt import Attempt
+from ..ledger.flags.on_marks import mark_in_words
 from ..ledger.grades import Grades
-from ..ledger.log import Log, Result, Step
-from ..ledger.marks import heads_of
+from ..ledger.marks.marking import heads_of
 from ..ledger.standing import Standing
+from ..ledger.storage.facts import ADJUSTMENT, QUIZ, Mark, Roster
+from ..ledger.storage.log import Log, Result, Step
 from ..submissions.upload import Upload
+from .commands import Commands
 from .statement import statement_of
-from .wording import in_words, mark_in_words, quiz_mark_in_words
 
-NOUNS = {Upload: "attempts", Mark: "marks", QuizMark: "quiz marks", Roster: "rosters"}
+NOUNS = {Upload: "attempts", Mark: "marks", Roster: "rosters"}
 
 
 def when(stamp: str) -> str:
@@ -64,7 +65,7 @@ def attempt_line(attempt: Attempt, standing: Standing) -> str:
 
 def mark_lines(standing: Standing) -> Iterator[str]:
     """Yield a line for each mark that the student has been given."""
-    for question, marks in standing.given.items():
+    for question, marks in standing.marked.given.items():
         for mark in marks:
             line = f"{question}: {mark_in_words(mark)}, {when(mark.at or mark.entered)} UTC"
             if mark.comment:
@@ -73,18 +74,13 @@ def mark_lines(standing: Standing) -> Iterator[str]:
             if fate:
                 line += f" ({fate})"
             yield line
-    for quiz_mark in standing.quiz_marks:
-        line = f"quiz: {quiz_mark_in_words(quiz_mark)}"
-        if quiz_mark not in standing.quiz.marks:
-            line += " (not used)"
-        yield line
 
 
 def _what_became_of(mark: Mark, question: str, standing: Standing) -> str:
     """Return why a mark does not count as it was given, or nothing if it does."""
-    if question != ADJUSTMENT and not standing.is_current(mark):
+    if question not in (ADJUSTMENT, QUIZ) and not standing.is_current(mark):
         return "on another answer"
-    on_same_answer = [other for other in standing.given[question] if other.on == mark.on]
+    on_same_answer = [other for other in standing.marked.given[question] if other.on == mark.on]
     if mark not in heads_of(on_same_answer):
         return "replaced"
     scheme = standing.schemes.get(question)
@@ -93,7 +89,7 @@ def _what_became_of(mark: Mark, question: str, standing: Standing) -> str:
     return ""
 
 
-def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
+def of_student(grades: Grades, standing: Standing, commands: Commands) -> Iterator[str]:
     """Yield the lines of one student's history."""
     who = " ".join(filter(None, [standing.id, standing.name]))
     if standing.dropped:
@@ -104,14 +100,14 @@ def of_student(grades: Grades, standing: Standing) -> Iterator[str]:
     if statement:
         for part in statement.lines:
             yield f"  {part.amount:>7}  {part.words}"
-    for attempt in sorted(standing.attempts + standing.withdrawn, key=lambda own: own.number):
+    for attempt in sorted([*standing.attempts, *standing.withdrawn], key=lambda own: own.number):
         yield f"  {attempt_line(attempt, standing)}"
         for result in grades.log.results.get(attempt.id, []):
             yield f"    {_result_line(result, attempt, grades)}"
     for line in mark_lines(standing):
         yield f"  {line}"
     for flag in standing.holds:
-        yield f"  {in_words(flag, standing)}"
+        yield f"  {commands.in_brief(flag)}"
 
 
 def _result_line(result: Result, attempt: Attempt, grades: Grades) -> str:

@@ -6,14 +6,15 @@ from typing import Any
 
 from ..course.spec import Question
 from ..grading.verdict import QuestionResult
-from ..ledger.facts import Mark
-from ..ledger.marks import Marking
+from ..ledger.flags.on_marks import why_it_waits
+from ..ledger.flags.on_results import why_it_is_blocked
+from ..ledger.marks.marking import Marking
 from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
+from ..ledger.storage.facts import Mark
 from .answers import Reading, ShownAnswer
 from .pictures import Addressing, with_addresses
 from .reasons import reasons
-from .wording import why_it_is_blocked, why_it_waits
 
 UNREAD = "This notebook has not been read since the question changed. Run `gpikit grade`."
 
@@ -45,7 +46,7 @@ class PageItem:
         id = self.question.id
         marking = standing.markings[id]
         keys, earlier_keys = _keys(standing, id, former_names)
-        known_marks = [*standing.given[id], *standing.undone[id]]
+        known_marks = standing.marked.ever(id)
         data = {
             "question": id,
             "keys": keys,
@@ -117,7 +118,7 @@ def _keys(
 
     The first is that of the attempt which counts.
     """
-    attempts = standing.attempts + standing.withdrawn
+    attempts = [*standing.attempts, *standing.withdrawn]
     keys: list[str] = []
     earlier_keys: list[str] = []
     for attempt in sorted(attempts, key=lambda attempt: attempt != standing.attempt):
@@ -137,9 +138,9 @@ def _keys(
 
 def _note(standing: Standing, question: Question, reading: Reading) -> str:
     """Return what to tell the marker above the answer, if anything."""
-    waits = standing.markings[question.id].waits
-    if waits:
-        return why_it_waits(waits)
+    marking = standing.markings[question.id]
+    if marking.waits:
+        return why_it_waits(marking, standing.schemes[question.id])
     if question.id in standing.stale:
         return UNREAD
     if question.id in standing.blocked:

@@ -11,9 +11,9 @@ from ..common.markup import rendered
 from ..common.pages import MATHJAX, page
 from ..common.tables import as_text
 from ..course.spec import Question
-from ..ledger.facts import FormerNames
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
+from ..ledger.storage.facts import FormerNames
 from .answers import Reading
 from .marking_items import PageItem, is_for_a_person
 from .pictures import Addressing

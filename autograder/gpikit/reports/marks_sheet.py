@@ -8,16 +8,19 @@ from ..common.pages import shown
 from ..common.tables import BOM, Row, as_text, csv_text, key
 from ..common.unique import unique
 from ..grading.verdict import Status
-from ..ledger.facts import ADJUSTMENT
+from ..ledger.flags.on_marks import why_it_waits
+from ..ledger.flags.on_results import why_it_is_blocked
 from ..ledger.grades import Grades
-from ..ledger.marks import Marking
+from ..ledger.marks.marking import Marking
 from ..ledger.sheets.lines import Sheet, SheetLine
 from ..ledger.sheets.whose import students_of
-from ..ledger.sheets.work_cell import work_cell
+from ..ledger.sheets.work_cell import cells_of, work_cell
 from ..ledger.standing import Standing
-from .wording import why_it_is_blocked, why_it_waits
+from ..ledger.storage.facts import ADJUSTMENT, ON_THE_QUIZ, QUIZ
 
 HEADER = ["student", "question", "out_of", "mark", "comment", "work", "note", "assignment"]
+# What these say is in the ledger once it is taken in. Left in the sheet, it would read as an edit.
+TAKEN_IN = ["rubric", "at", "replaces", "added", "line"]
 
 
 class RowKey(NamedTuple):
@@ -77,22 +80,24 @@ def _key_of_line(line: SheetLine, sheet: Sheet, grades: Grades) -> RowKey | None
 def _has_no_place(line: SheetLine, grades: Grades) -> bool:
     """Return whether a row is for a question that is not set, or for work that nobody here has."""
     is_set = any(question.id == line.question for question in grades.homework.questions)
-    if not is_set and line.question != ADJUSTMENT:
+    if not is_set and line.question not in (ADJUSTMENT, QUIZ):
         return True
-    if not line.work or not line.work.attempt:
+    if not line.work or not line.work.attempt or line.question == QUIZ:
         return not grades.called(line.name)
     return line.work.attempt not in grades.all_attempts and len(grades.called(line.name)) != 1
 
 
 def _row_key(standing: Standing, question: str, adjustment: str = "") -> RowKey:
-    """Return a row's key. A group's work has one row, but adjustments are each member's own."""
+    """Return a row's key. A group's work has one row, but each member has their other marks."""
     if question == ADJUSTMENT:
         return RowKey(standing, question, adjustment)
+    if question == QUIZ:
+        return RowKey(standing, question)
     return RowKey(standing.attempt or standing, question)
 
 
 def _rows(grades: Grades, course_id: str) -> Iterator[tuple[RowKey, Row]]:
-    """Yield the rows that the sheet should have: by question, and then the adjustments."""
+    """Yield the rows that the sheet should have: by question, the adjustments, and the quiz."""
     for question in grades.homework.questions:
         for standing in grades.standings:
             marking = standing.markings[question.id]
@@ -105,9 +110,14 @@ def _rows(grades: Grades, course_id: str) -> Iterator[tuple[RowKey, Row]]:
                 yield _row_key(standing, question.id), row
     for standing in grades.standings:
         # An erased one keeps its row, which tells an older copy of the ledger that it was erased.
-        for on, marking in standing.adjustments.items():
+        for on, marking in standing.marked.adjustments.items():
             row = _cells(course_id, standing, ADJUSTMENT, marking, on=on)
             yield _row_key(standing, ADJUSTMENT, on), row
+    for standing in grades.standings:
+        if standing.quiz.heads:
+            points = standing.quiz.heads[0].out_of or None
+            row = _cells(course_id, standing, QUIZ, standing.quiz, on=ON_THE_QUIZ, points=points)
+            yield _row_key(standing, QUIZ), row
 
 
 def _cells(
@@ -123,7 +133,7 @@ def _cells(
         as_text(standing.id),
         question,
         shown(points),
-        shown(marking.offered),
+        cells_of(marking)[0],
         as_text(marking.comment),
         str(work_cell(course_id, standing, question, marking, on)),
         _note(standing, question, marking),
@@ -133,13 +143,15 @@ def _cells(
 
 def _note(standing: Standing, question: str, marking: Marking) -> str:
     if marking.waits:
-        return as_text(why_it_waits(marking.waits))
+        return as_text(why_it_waits(marking, standing.schemes.get(question)))
     if question in standing.blocked:
         return why_it_is_blocked(standing.blocked[question])
     markers = ", ".join(unique(mark.who for mark in marking.heads))
     if not markers:
         return ""
-    if question == ADJUSTMENT and any(mark.erases for mark in marking.heads):
+    if marking.word == "pending":
+        return "their attempt has no grade yet"
+    if question in (ADJUSTMENT, QUIZ) and any(mark.erases for mark in marking.heads):
         return f"erased by {markers}"
     return f"by {markers}"
 
@@ -153,4 +165,7 @@ def _filled(old: Row, cells: Row, header: Row, separator: str) -> Row:
         if has_decimal_comma:
             text = text.replace(".", ",")
         row[titles.index(key(title))] = text
+    for title in TAKEN_IN:
+        if title in titles:
+            row[titles.index(title)] = ""
     return row

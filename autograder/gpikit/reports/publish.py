@@ -13,12 +13,12 @@ from ..submissions.candidates import Fetch
 from . import grades_table
 from .answers import Reading, stored_reading
 from .class_report import class_report
+from .commands import Commands
 from .feedback import Feedback
 from .marking_page import HANDED_IN, handed_in_name, marking_page
 from .pictures import embedding, fit_in_a_page, linking, pictures_in, write_pictures
 from .results import results
 from .similarity import likenesses
-from .wording import attention_in
 
 RESULTS, FEEDBACK = "results.json", "feedback.html"
 WHICH_FILE = ".handed-in"  # holds the digest of the file beside it
@@ -35,10 +35,9 @@ def readings_of(grades: Grades, fetch: Fetch) -> dict[Standing, Reading]:
     return readings
 
 
-def publish(grades: Grades, fetch: Fetch, course_id: str, folder: Path) -> None:
+def publish(grades: Grades, fetch: Fetch, course_id: str, folder: Path, commands: Commands) -> None:
     """Write all the pages and tables into the grades folder."""
     readings = readings_of(grades, fetch)
-    attention = attention_in(grades)
     write_if_changed(folder / MATHJAX, script(MATHJAX).encode())
     _remove_former_students(grades, folder)
 
@@ -53,8 +52,8 @@ def publish(grades: Grades, fetch: Fetch, course_id: str, folder: Path) -> None:
     page = marking_page(grades, course_id, readings, grades.homework.questions, addressing)
     write_if_changed(folder / "written.html", page)
     alike = likenesses({standing: reading.phrases for standing, reading in readings.items()})
-    write_if_changed(folder / "report.html", class_report(grades, alike))
-    write_if_changed(folder / grades_table.FILE, grades_table.grades_table(grades, attention))
+    write_if_changed(folder / "report.html", class_report(grades, alike, commands))
+    write_if_changed(folder / grades_table.FILE, grades_table.grades_table(grades, commands))
 
 
 def _remove_former_students(grades: Grades, folder: Path) -> None:

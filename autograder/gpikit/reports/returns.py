@@ -8,9 +8,11 @@ from functools import partial
 
 from ..common.errors import UnreadableError
 from ..common.files import folder_name, zipped
+from ..ledger.flags.kinds import FlagKind
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
-from ..lms import brightspace, canvas, moodle
+from ..lms.system import System
+from ..lms.systems import system_named
 from ..submissions.candidates import Fetch
 from ..submissions.notebook import Work, is_notebook, is_script, read_work
 from .addresses import Address, addresses
@@ -19,7 +21,7 @@ from .answers import stored_reading
 from .feedback import Feedback
 from .pictures import embedding
 
-TAKE_FEEDBACK = (canvas.SYSTEM.name, moodle.SYSTEM.name, brightspace.SYSTEM.name)
+WHOSE_WORK = (FlagKind.GROUP_IN_DOUBT, FlagKind.NO_OFFSET, FlagKind.RIVAL_GROUPS)
 Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may be large
 
 
@@ -27,7 +29,7 @@ Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may b
 class Returns:
     """A class's feedback, sorted by the way in which it reaches each student."""
 
-    system: str
+    system: System
     zipped: Files = field(default_factory=dict)
     by_hand: Files = field(default_factory=dict)  # for those whom the system cannot reach
     withheld: list[str] = field(default_factory=list)  # it is in doubt whose their work is
@@ -38,10 +40,11 @@ class Returns:
 def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
     """Return each student's feedback, under the name by which it will reach them alone."""
     standings = list(filter(_has_feedback, grades.standings))
-    found = Returns(_commonest_system(standings))
+    found = Returns(system_named(_commonest_system(standings)))
     waiting = []
     for standing in standings:
-        if any(attempt.doubt for attempt in standing.attempts):
+        is_in_doubt = any(flag.kind in WHOSE_WORK for flag in standing.holds)
+        if is_in_doubt or any(attempt.doubt for attempt in standing.attempts):
             found.withheld.append(standing.id)
         elif standing.stale:
             found.stale.append(standing.id)
@@ -52,7 +55,7 @@ def returns(grades: Grades, fetch: Fetch, public: bool) -> Returns:
 
     writer = _Writer(fetch, public)
     reached = _address_all(addresses(grades, found.system), set(waiting), found, writer)
-    files = found.by_hand if found.system in TAKE_FEEDBACK else found.zipped
+    files = found.by_hand if found.system.returning else found.zipped
     for standing in waiting:
         if standing not in reached:
             files[_free_name(standing, files)] = partial(writer.page, standing)
@@ -71,7 +74,7 @@ class _Writer:
         return self._feedback(standing, personal).page(embedding(self.fetch))
 
     def of_the_same_type(self, name: str, standing: Standing, personal: bool) -> bytes:
-        """Return a file of the type that `name` shows. Canvas keeps the student's own name."""
+        """Return a file of the type that `name` shows."""
         if is_notebook(name):
             feedback = self._feedback(standing, personal)
             return annotated_notebook(_graded_work(self.fetch, standing), feedback)
@@ -117,7 +120,7 @@ def _address_all(
             continue
         first = fitting[0]
         is_personal = len(address.readers) == 1
-        if found.system == canvas.SYSTEM.name:
+        if found.system.returning and found.system.returning.keeps_the_students_name:
             make = partial(writer.of_the_same_type, address.name, first, is_personal)
         else:
             make = partial(writer.page, first, is_personal)

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from ..common.pages import shown
+from ..ledger.flags.on_marks import value_in_words
+from ..ledger.marks.quiz import is_settled
 from ..ledger.standing import Standing
 
 
@@ -60,13 +62,11 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
 def quiz_in_words(standing: Standing) -> str:
     """Return how the student did in the quiz."""
     quiz = standing.quiz
+    if not is_settled(quiz):
+        return "still to be entered"
     if quiz.word == "excused":
         return "excused, so it counts like the homework"
-    if quiz.share is None:
-        return "still to be entered"
-    if quiz.word:
-        return quiz.word
-    return f"{shown(quiz.marks[0].mark)} of {shown(quiz.marks[0].out_of)}"
+    return value_in_words(quiz.heads[0])
 
 
 def _on_code(standing: Standing) -> list[StatementLine]:

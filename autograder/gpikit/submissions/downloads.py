@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ..common.names import name_of
 from ..lms.people import Person
-from ..lms.roster import SYSTEMS
 from ..lms.system import Listing, Sent
+from ..lms.systems import SYSTEMS
 from .entries import MAX_FILE, Entry
 from .tree import Node
 from .upload import Container, Keep, Upload

@@ -1,12 +1,12 @@
 """Who is who. It is worked out afresh each time, from all rosters and attempts."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..common.unique import unique
+from ..lms.moodle import folder_of_group
 from ..lms.people import Id, IdKind, Person, letters, names_agree, same_name, squeezed
 
 UNTYPED = (IdKind.PLAIN, IdKind.LABEL)  # such an id may be of any of the other kinds
@@ -131,8 +131,9 @@ class Register:
 
     def _put_in_groups(self, student: Student, names: Iterable[str]) -> None:
         for name in names:
-            alike = self.groups.setdefault(squeezed(name), {})
-            alike.setdefault(name, []).append(student)
+            for spelling in {squeezed(name), squeezed(folder_of_group(name))}:
+                alike = self.groups.setdefault(spelling, {})
+                alike.setdefault(name, []).append(student)
 
     def expect(self, persons: Iterable[Person]) -> None:
         """Note what these have in common, before any one of them is looked for."""
@@ -199,7 +200,7 @@ class Register:
                 is_sure = any(member_ids[0] in member.ids for member in members)
                 may_be = not all(member.contradicts(sender) for member in members)
             else:
-                is_sure = _as_a_folder(name) == _as_a_folder(sender.name)
+                is_sure = " ".join(sender.name.split()) in (name, folder_of_group(name))
                 may_be = True
             if is_sure:
                 sure[name] = members
@@ -213,7 +214,7 @@ class Register:
         alike: list[Student] = []
         for label in labels:
             alike += self._with_id(label.casefold())
-            alike += self._named(label)
+            alike += self.named(label)
         found = _distinct(alike)
         if len(found) > 1:
             return Match(found, f"{labels[0]} could be {' or '.join(map(str, found))}")
@@ -228,7 +229,18 @@ class Register:
     def _with_id(self, value: str) -> list[Student]:
         return list(self.by_value.get(value, ()))
 
-    def _named(self, name: str) -> list[Student]:
+    def holders_of(self, id: Id) -> list[Student]:
+        """Return who has this id. One of no known kind is never a system's own small number."""
+        value = id.value.casefold()
+        holders = self._with_id(value)
+        exact = [student for student in holders if Id(id.kind, value) in student.ids]
+        if exact or id.kind in INTERNAL:
+            return exact
+        kinds = (IdKind.NUMBER, IdKind.LOGIN) if id.kind is IdKind.PLAIN else (IdKind.PLAIN,)
+        return [each for each in holders if any(Id(kind, value) in each.ids for kind in kinds)]
+
+    def named(self, name: str) -> list[Student]:
+        """Return the students whose full name this is."""
         alike = self.by_letters.get(letters(name), ())
         return [student for student in alike if _has_the_name(student, name)]
 
@@ -247,7 +259,7 @@ class Register:
 
         # A plain id may be of any kind. The names must say whether it is of this one.
         plain = [student for student in near if self._shares_a_plain_id(student, person)]
-        named = [student for student in self._named(person.name) if not student.contradicts(person)]
+        named = [student for student in self.named(person.name) if not student.contradicts(person)]
         name_agrees = any(student.answers_to(person.name) for student in plain)
         if name_agrees or (plain and not named):
             return _by_name_among(plain, person)
@@ -284,12 +296,6 @@ def _has_plain_ids(roster: Sequence[Person]) -> bool:
 def _rank(row: Person, pinned: Collection[Person]) -> int:
     """Return a number that is lowest for the row that its student is shown under."""
     return -1 if row in pinned else SHOWN.index(row.ids[0].kind)
-
-
-def _as_a_folder(group: str) -> str:
-    """Return what is left of a group's name in the name of a folder that Moodle makes."""
-    without_signs = re.sub(r"""[&<>"`|':\\/]""", "", group)
-    return " ".join(without_signs.replace("_", " ").split())
 
 
 def _distinct(students: Iterable[Student]) -> list[Student]:

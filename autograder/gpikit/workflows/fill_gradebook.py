@@ -1,63 +1,64 @@
 """`gpikit gradebook`: the totals go into a copy of the export, which also counts as a roster."""
 
-from pathlib import Path
-
 from ..common.errors import KitError
 from ..common.files import write_whole
-from ..course.homework import Homework
-from ..ledger.facts import ColumnChoice, Fact, named
 from ..ledger.grades import Grades
+from ..ledger.storage.facts import ColumnChoice, Fact, named
+from ..lms.roster import RosterFile
 from ..reports.gradebook import Filled, Wishes, column_choices, fill_gradebook
 from . import intake
-from .summary import Summary
-from .update import GRADEBOOK, updating
+from .sheets import take_in_own_sheet
+from .summary import Place, Summary
+from .update import Update, held
+from .writing import GRADEBOOK, write
 
 
-def write_gradebook(
-    homework: Homework, out: Path, export: Path, wishes: Wishes
-) -> tuple[Filled, Summary]:
+def write_gradebook(place: Place, export: RosterFile, wishes: Wishes) -> tuple[Filled, Summary]:
     """Write a copy of the export with the totals in it."""
-    if export.resolve() == (out / GRADEBOOK).resolve():
-        raise KitError(
-            f"{out / GRADEBOOK} is where the filled copy goes. Move your export elsewhere."
-        )
-    with updating(homework, out) as update:
-        update.exporting = "gradebook"
-        # The export is evidence too: it may show that a file's name fits two students, or a group.
-        roster = intake.roster_in(export, update.grades)
-        is_held = roster in update.grades.rosters
-        informed = update.grades if is_held else update.supposing([roster])
-        intake.refuse_foreign_worksheets(informed)
-        if intake.is_contradicted(roster, informed):
-            # The export that is being filled in is the likeliest to be the newest.
-            if_newest = update.supposing([intake.as_the_latest(roster, informed)])
-            if _totals(if_newest) != _totals(informed):
-                advice = intake.on_a_contradicted_roster(export)
-                raise KitError(f"{advice} Otherwise export it anew.")
-        filled = fill_gradebook(export, informed, wishes)
-        facts: list[Fact] = []
-        # If it changes a total, every other page must agree with the gradebook.
-        if _outcomes(informed) != _outcomes(update.grades):
-            facts.append(roster)
-        if wishes.column:
-            facts += _column_choice(informed, filled)
-        if facts:
-            # A column alone changes no total, so it is no step that `undo` should take back.
-            command = f"gradebook {export}" if roster in facts else ""
-            update.record(command, facts)
-    write_whole(out / GRADEBOOK, filled.data)
-    return filled, update.summary
+    path = place.out / GRADEBOOK
+    if export.path.resolve() == path.resolve():
+        raise KitError(f"{path} is where the filled copy goes. Move your export elsewhere.")
+    with held(place) as update:
+        own_sheet = take_in_own_sheet(update)
+        filled = _take_in_and_fill(update, export, wishes)
+        summary = write(update, update.replay(), own_sheet, exporting="gradebook")
+        write_whole(path, filled.data)
+    return filled, summary
+
+
+def _take_in_and_fill(update: Update, export: RosterFile, wishes: Wishes) -> Filled:
+    """Return the filled export, and store what it adds once it is known that it can be filled."""
+    grades = update.replay()
+    # The export is evidence too: it may show that a file's name fits two students, or a group.
+    roster = intake.roster_in(export, grades)
+    informed = grades if roster in grades.rosters.oldest_first else update.supposing([roster])
+    intake.refuse_foreign_worksheets(informed)
+    if roster in grades.rosters.oldest_first and intake.is_contradicted(roster, informed):
+        # The export that is being filled in is the likeliest to be the newest.
+        if _totals(update.supposing(intake.as_the_latest(roster, informed))) != _totals(informed):
+            advice = intake.on_a_contradicted_roster(export.path, update.place.commands)
+            raise KitError(f"{advice} Otherwise export it anew.")
+    filled = fill_gradebook(export, informed, wishes)
+    facts: list[Fact] = []
+    # If it changes a total, every other page must agree with the gradebook.
+    if _outcomes(informed) != _outcomes(grades):
+        facts.append(roster)
+    if wishes.column:
+        facts += _column_choice(informed, filled)
+    if facts:
+        # A column alone changes no total, so it is no step that `undo` should take back.
+        update.record(f"gradebook {export.path}" if roster in facts else "", facts)
+    return filled
 
 
 def _outcomes(grades: Grades) -> list[str]:
     """Return who has which attempts and what comes of them, without anybody's id."""
     outcomes = []
     for standing in grades.everyone:
-        if standing.attempts:
+        if standing.attempts or standing.total is not None:
             attempts = sorted(attempt.id for attempt in standing.attempts)
-            holds = sorted(flag.kind.name for flag in standing.holds)
-            stated = standing.lateness.stated if standing.lateness.waits else None
-            outcomes.append(repr((attempts, standing.total, holds, stated)))
+            holds = sorted(flag.id for flag in standing.holds)
+            outcomes.append(repr((attempts, standing.total, holds)))
     return sorted(outcomes)
 
 

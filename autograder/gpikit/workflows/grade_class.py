@@ -11,24 +11,25 @@ from typing import NamedTuple
 from ..common.processes import in_parallel
 from ..course.builds import builds_in
 from ..course.built import unbuilt_edits
-from ..course.homework import Homework
 from ..course.problems import Store
 from ..grading.judge import Earlier, Judge
 from ..grading.verdict import Status, Verdict
-from ..ledger.attempts import Attempt
-from ..ledger.database import Ledger
-from ..ledger.facts import Fact, Keys, Roster
+from ..ledger.attempts.attempt import Attempt
+from ..ledger.attempts.results import names_of
 from ..ledger.grades import Grades
-from ..ledger.grades_folder import opened
-from ..ledger.results import names_of
+from ..ledger.storage.database import Ledger
+from ..ledger.storage.facts import Fact, Keys, Roster
+from ..lms.roster import RosterFile
 from ..reports.answers import Stored, reading_of
 from ..submissions.layout import Layout
 from ..submissions.reader import Reader
 from ..submissions.upload import Upload
 from . import intake
 from .keys import build_to_grade_with, homework_for, keys_fact
-from .summary import Summary
-from .update import Update
+from .sheets import take_in_own_sheet
+from .summary import Place, Summary
+from .update import Update, held
+from .writing import write
 
 COMMIT_SECONDS = 2  # an interruption loses at most this much grading
 
@@ -54,7 +55,7 @@ class GradeRequest:
     """What `gpikit grade` was asked to take in, and how it is to grade."""
 
     paths: Sequence[Path] = ()
-    roster: Path | None = None
+    roster: RosterFile | None = None
     layout: Layout | None = None
     jobs: int = 1
     confined: bool = True
@@ -63,40 +64,41 @@ class GradeRequest:
     these_keys: bool = False  # this folder's last build counts, whatever the ledger holds
 
 
-def grade_class(homework: Homework, out: Path, request: GradeRequest) -> Summary:
+def grade_class(place: Place, request: GradeRequest) -> Summary:
     """Take in what is named, bring every attempt to today's keys, and write the grades."""
     with contextlib.ExitStack() as stack:
         has_news = bool(request.paths or request.roster)
-        ledger = stack.enter_context(opened(out, homework, create=has_news))
-        update = Update(homework, out, ledger)
-        if ledger.format:
-            update.take_in_sheets()  # a bad row is reported before the work, and not after it
+        update = stack.enter_context(held(place, create=has_news))
+        ledger = update.ledger
+        own_sheet = take_in_own_sheet(update)  # a bad row is reported before the work
         steps_before = len(ledger.log.steps)
         with ledger.transaction():
             if not ledger.format:
-                ledger.create(homework.name, homework.secret)
+                ledger.create(place.homework.name, place.homework.secret)
             _take_in_keys(update, request.these_keys)
             named = _take_in(update, request)
-            attempts = _in_need_of_grading(update.grades, named, request, update.summary)
-            judge = Judge(update.grades.homework, request.confined, [out, *request.paths])
+            grades = update.replay()
+            attempts = _in_need_of_grading(grades, named, request, update.summary)
+            judge = Judge(grades.homework, request.confined, [place.out, *request.paths])
             if attempts:
                 # Within the transaction, so that nothing is stored if code cannot be confined.
                 update.summary.open_doors = stack.enter_context(judge).prepare()
         _grade(attempts, judge, update, request)
         if not request.paths and len(ledger.log.steps) == steps_before:
             _mark_a_troubled_regrade(update)
-        return update.finish()
+        own_sheet = take_in_own_sheet(update, own_sheet)  # someone may have saved it meanwhile
+        return write(update, update.replay(), own_sheet)
 
 
 def _take_in_keys(update: Update, these_keys: bool) -> None:
     """Make sure that the ledger holds the build that is about to be graded with."""
     ledger = update.ledger
-    grades = update.grades
-    build = build_to_grade_with(grades.keying, grades.homework, ledger, these_keys)
+    grades = update.replay()
+    build = build_to_grade_with(grades.keys, grades.homework, ledger, these_keys)
     update.released = builds_in(grades.homework.release)
     if any(keys.id == build.id for keys in ledger.log.facts(Keys)):
         return
-    keys = keys_fact(build, homework_for(build, grades.homework, ledger), ledger)
+    keys = keys_fact(build, homework_for(build, grades.homework), ledger)
     # A ledger's first keys replace nothing, so there is nothing to undo.
     command = f"grade with the build {build.id[:8]}" if ledger.log.steps else ""
     ledger.record(command, [keys])
@@ -104,41 +106,36 @@ def _take_in_keys(update: Update, these_keys: bool) -> None:
 
 def _take_in(update: Update, request: GradeRequest) -> set[str]:
     """Store the roster and the attempts, and return the ids of all attempts that were named."""
-    rosters: list[Roster] = []
+    rosters = []
     if request.roster:
-        rosters.append(_read_roster(update, request.roster, request.latest))
+        rosters.append(intake.roster_in(request.roster, update.replay()))
     uploads: list[Upload] = []
     if request.paths:
         uploads = _read_uploads(update, request, rosters)
     facts: list[Fact] = [*rosters, *uploads]
     if request.latest:
+        for roster in rosters:
+            facts += intake.as_the_latest(roster, update.replay())
         facts += intake.orders_for_latest(uploads, update.supposing(facts))
-    if facts:
-        update.ledger.record(_command(request), facts)
-        intake.refuse_foreign_worksheets(update.grades)
+    if not facts:
+        return set()
+    update.ledger.record(_command(request), facts)
+    intake.refuse_foreign_worksheets(update.replay())
+    if request.roster and intake.is_contradicted(rosters[0], update.replay()):
+        advice = intake.on_a_contradicted_roster(request.roster.path, update.place.commands)
+        update.summary.notes.append(advice)
     return {upload.id for upload in uploads}
-
-
-def _read_roster(update: Update, path: Path, is_latest: bool) -> Roster:
-    """Return the roster to store. If a later one is believed instead, the summary says so."""
-    grades = update.grades
-    roster = intake.roster_in(path, grades)
-    if intake.is_contradicted(roster, grades):
-        if is_latest:
-            return intake.as_the_latest(roster, grades)
-        update.summary.notes.append(intake.on_a_contradicted_roster(path))
-    return roster
 
 
 def _read_uploads(update: Update, request: GradeRequest, rosters: list[Roster]) -> list[Upload]:
     """Return the uploads in the paths. Rosters that come with them help to say whose they are."""
     ledger = update.ledger
-    grades = update.grades
-    known = grades.owners
-    if any(roster not in grades.rosters for roster in rosters):
-        known = update.supposing(rosters).owners
+    grades = update.replay()
+    known = grades.directory.owners
+    if any(roster not in grades.rosters.oldest_first for roster in rosters):
+        known = update.supposing(rosters).directory.owners
     reader = Reader(grades.homework, known.knows, ledger.keep, request.layout)
-    skip = intake.not_submissions(grades.homework, update.out, request.roster)
+    skip = intake.not_submissions(grades.homework, update.place.out, request.roster)
     uploads = reader.uploads(request.paths, skip)
     where = ", ".join(map(str, request.paths))
     intake.require_this_assignment(uploads, where, grades.homework, ledger.fetch)
@@ -148,7 +145,7 @@ def _read_uploads(update: Update, request: GradeRequest, rosters: list[Roster]) 
 def _command(request: GradeRequest) -> str:
     words = ["grade", *map(str, request.paths)]
     if request.roster:
-        words += ["--roster", str(request.roster)]
+        words += ["--roster", str(request.roster.path)]
     if request.latest:
         words.append("--latest")
     return " ".join(words)
@@ -201,7 +198,7 @@ def _failure(attempt: Attempt, grades: Grades, cause: str) -> str:
 
 def _mark_a_troubled_regrade(update: Update) -> None:
     """Make a regrade that went wrong a step, so that `undo` does not take back the one before."""
-    homework = update.grades.homework
+    homework = update.replay().homework
     has_unbuilt_edits = update.released and unbuilt_edits(homework, update.released[-1])
     if has_unbuilt_edits or update.summary.failures or update.summary.statuses:
         with update.ledger.transaction():
@@ -209,7 +206,7 @@ def _mark_a_troubled_regrade(update: Update) -> None:
 
 
 def _job(attempt: Attempt, confined: bool) -> Job:
-    return Job(attempt.upload, names_of(attempt), _result_to_build_on(attempt, confined))
+    return Job(attempt.upload, names_of(attempt.owners), _result_to_build_on(attempt, confined))
 
 
 def _result_to_build_on(attempt: Attempt, confined: bool) -> Earlier | None:
@@ -226,7 +223,7 @@ def _grade(
     attempts: Sequence[Attempt], judge: Judge, update: Update, request: GradeRequest
 ) -> None:
     """Run the attempts, and store the results as they come."""
-    grades = update.grades
+    grades = update.replay()
     ledger = update.ledger
     summary = update.summary
     jobs = [_job(attempt, request.confined) for attempt in attempts]
@@ -251,14 +248,14 @@ def _grade(
 
 
 def _store(results: Sequence[Done], grades: Grades, ledger: Ledger) -> None:
-    assert grades.keying.build
+    assert grades.keys.build
     with ledger.transaction():
         for id, verdict, answers in results:
             if answers.reading:
                 verdict.answers = ledger.keep(answers.reading)
             for picture in answers.pictures:
                 ledger.keep(picture)
-            ledger.add_result(id, verdict, grades.keying.build.keys, grades.attempts[id].variants)
+            ledger.add_result(id, verdict, grades.keys.build.keys, grades.attempts[id].variants)
 
 
 @dataclass

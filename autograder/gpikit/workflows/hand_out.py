@@ -4,8 +4,9 @@ import contextlib
 import os
 import shutil
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from ..common.errors import KitError
 from ..common.files import folder_name, write_whole
@@ -18,14 +19,26 @@ from ..reports.marking_page import marking_page
 from ..reports.pictures import FOLDER, embedding, fetched, fit_in_a_page, linking, pictures_in
 from ..reports.publish import readings_of
 from ..reports.returns import Returns, returns
-from .update import BY_HAND, FEEDBACK, Update
+from .sheets import take_in_own_sheet
+from .summary import Place, Summary
+from .update import Update, held
+from .writing import BY_HAND, FEEDBACK, write
+
+T = TypeVar("T")
+
+
+def hand_out(place: Place, export: Callable[[Update], T], exporting: str = "") -> tuple[T, Summary]:
+    """Bring the folder up to date, and then write something that is to leave it."""
+    with held(place) as update:
+        own_sheet = take_in_own_sheet(update)
+        summary = write(update, update.replay(), own_sheet, exporting)
+        return export(update), summary
 
 
 def write_feedback(update: Update, public: bool) -> Returns:
     """Write the zip to upload, and the files of those whom it cannot reach."""
-    out = update.out
-    found = returns(update.grades, update.ledger.fetch, public)
-    update.exporting = "feedback"
+    out = update.place.out
+    found = returns(update.replay(), update.ledger.fetch, public)
     with _new_zip(out / FEEDBACK) as archive:
         for name, make in found.zipped.items():
             archive.writestr(name, make())
@@ -37,7 +50,7 @@ def write_feedback(update: Update, public: bool) -> Returns:
 
 def write_shares(update: Update, ids: Sequence[str], parts: int) -> list[Path]:
     """Write one file for each marker, and return their paths."""
-    grades = update.grades
+    grades = update.replay()
     questions = _questions_named(ids, grades.homework.questions)
     readings = readings_of(grades, update.ledger.fetch)
     turns = _turns(grades)
@@ -45,7 +58,7 @@ def write_shares(update: Update, ids: Sequence[str], parts: int) -> list[Path]:
     for part in range(parts):
         own = {}
         for standing, reading in readings.items():
-            attempts = standing.attempts + standing.withdrawn
+            attempts = [*standing.attempts, *standing.withdrawn]
             first_turn = min(turns[attempt.id] for attempt in attempts)
             if first_turn % parts == part:
                 own[standing] = reading
@@ -92,15 +105,15 @@ def _write_share(
     pictures = pictures_in(_html_of_answers(readings, questions))
     fits = fit_in_a_page(pictures)
     page = marking_page(
-        update.grades,
+        update.replay(),
         update.ledger.course_id,
         readings,
         questions,
         addressing=embedding(fetch) if fits else linking(),
         share=name,
     )
-    alone = update.out / "shares" / f"{name}.html"
-    zipped = update.out / "shares" / f"{name}.zip"
+    alone = update.place.out / "shares" / f"{name}.html"
+    zipped = update.place.out / "shares" / f"{name}.zip"
     if fits:
         write_whole(alone, page)
         zipped.unlink(missing_ok=True)
@@ -142,7 +155,7 @@ def write_code(update: Update, folder: Path) -> int:
     """
     shutil.rmtree(folder, ignore_errors=True)
     count = 0
-    for standing, reading in readings_of(update.grades, update.ledger.fetch).items():
+    for standing, reading in readings_of(update.replay(), update.ledger.fetch).items():
         if reading.code:
             text = "\n\n\n".join(listing.source for listing in reading.code) + "\n"
             write_whole(folder / f"{folder_name(standing.id)}.py", text.encode())

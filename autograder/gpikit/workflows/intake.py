@@ -1,34 +1,43 @@
 """The facts that `gpikit grade` finds in what it is given: a roster, attempts, and their order."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..common.names import name_of
 from ..course.homework import Homework
-from ..ledger.attempts import Attempt
-from ..ledger.facts import Order, Roster, named, roster_of
+from ..ledger.attempts.ordering import later_than
+from ..ledger.flags.on_attempts import ordering
 from ..ledger.grades import Grades
-from ..ledger.ordering import later_than
-from ..lms import moodle
-from ..lms.moodle_status import timeliness_in
+from ..ledger.storage.facts import Fact, Order, Roster, roster_of
+from ..ledger.students.rosters import as_the_newest, reader_of
 from ..lms.people import Person
-from ..lms.roster import read_roster
+from ..lms.roster import RosterFile, read_class_table
+from ..reports.commands import Commands
 from ..submissions.candidates import Fetch, candidates
 from ..submissions.upload import Upload
+from .update import Update
 
 
-def roster_in(path: Path, grades: Grades) -> Roster:
+def roster_in(file: RosterFile, grades: Grades) -> Roster:
     """Return the roster in this file, as a correction of those that the ledger holds."""
-    origin = str(path).encode(errors="replace").decode()
-    follows = tuple(held.id for held in grades.rosters)
-    roster = roster_of(tuple(read_roster(path)), origin, follows)
-    for held in grades.rosters:
-        if held.id == roster.id:
-            return held
-    return roster
+    table, system = read_class_table(file.path, file.id_column)
+    origin = str(file.path).encode(errors="replace").decode()
+    held = grades.rosters.oldest_first
+    roster = roster_of(
+        tuple(system.people(table).values()), origin, tuple(each.id for each in held)
+    )
+    for each in held:
+        if each.id == roster.id:
+            return each
+    return replace(roster, system=system.name) if system.worksheets else roster
+
+
+def take_in_roster(update: Update, file: RosterFile, command: str) -> None:
+    """Store a roster as a step of its own."""
+    with update.ledger.transaction():
+        update.ledger.record(command, [roster_in(file, update.replay())])
+        refuse_foreign_worksheets(update.replay())
 
 
 def is_contradicted(roster: Roster, grades: Grades) -> bool:
@@ -36,43 +45,45 @@ def is_contradicted(roster: Roster, grades: Grades) -> bool:
 
     It may be an old file that is passed again, or a new one after a change was taken back.
     """
-    if roster not in grades.rosters or grades.rosters[-1].people == roster.people:
+    held = grades.rosters.oldest_first
+    if roster not in held or held[-1].people == roster.people:
         return False
-    said = {person.ids: _about(person) for person in roster.people}
-    for later in grades.rosters:
-        if roster.id not in later.follows:
-            continue
+    said = {person.ids: _about(person, roster) for person in roster.people}
+    for later in held[held.index(roster) + 1 :]:
         for person in later.people:
-            if person.ids in said and said[person.ids] != _about(person):
+            if person.ids in said and said[person.ids] != _about(person, later):
                 return True
     return False
 
 
-def _about(person: Person) -> object:
+def _about(person: Person, roster: Roster) -> object:
     """Return those parts of a roster's row that can change a total."""
-    return person.groups, person.handed_in, timeliness_in(person.status), person.due
+    progress = reader_of(roster).progress(person) if roster.system else None
+    return person.groups, progress if progress and (
+        progress.changed or progress.extension
+    ) else None
 
 
-def as_the_latest(roster: Roster, grades: Grades) -> Roster:
-    """Return a roster that the ledger holds as a new one, which follows all others."""
-    follows = tuple(held.id for held in grades.rosters)
-    return replace(roster, id=name_of(roster.id, sorted(follows)), follows=follows)
+def as_the_latest(roster: Roster, grades: Grades) -> Sequence[Fact]:
+    """Return the facts which say that a roster is newer than all that the ledger holds."""
+    return as_the_newest(roster, grades.rosters.oldest_first, grades.replies)
 
 
-def on_a_contradicted_roster(path: Path) -> str:
+def on_a_contradicted_roster(path: Path, commands: Commands) -> str:
     """Return what to tell of such a roster."""
+    command = commands.line("grade", "--roster", str(path), "--latest")
     return (
-        f"{path} says the same as an earlier roster, and a later one differs and is believed. If "
-        f"this one is the newest, run `gpikit grade --roster {shlex.quote(str(path))} --latest`."
+        f"{path} is older than another roster, or says the same as an earlier one. The later one "
+        f"differs, and is believed. If this one is the newest, run `{command}`."
     )
 
 
-def not_submissions(homework: Homework, out: Path, roster: Path | None) -> set[Path]:
+def not_submissions(homework: Homework, out: Path, roster: RosterFile | None) -> set[Path]:
     """Return the paths that are no student's work, though they may lie among it."""
     paths = [out, homework.release.parent, *homework.folder.glob("grades*")]
     paths += [path.parent for path in homework.folder.glob("*/questions")]
     if roster:
-        paths.append(roster)
+        paths.append(roster.path)
     return {path.resolve() for path in paths}
 
 
@@ -94,12 +105,12 @@ def require_this_assignment(
 
 
 def refuse_foreign_worksheets(grades: Grades) -> None:
-    """Raise KitError if a Moodle worksheet and the download are of different assignments."""
+    """Raise KitError if a worksheet and the download are of different assignments."""
     senders: list[Person] = []
     for attempt in grades.attempts.values():
         senders += attempt.senders
-    for roster in grades.rosters:
-        if moodle.is_another_assignments(roster.people, senders):
+    for roster in grades.rosters.worksheets:
+        if reader_of(roster).disagree(roster.people, senders):
             raise KitError(
                 f"{roster.origin} and the download number the same students differently, so "
                 "one is another assignment's. If it came earlier, `gpikit undo` its step."
@@ -120,13 +131,4 @@ def orders_for_latest(uploads: Sequence[Upload], grades: Grades) -> Iterator[Ord
             for earlier in others:
                 is_settled = later in after[earlier] and earlier not in after[later]
                 if not is_settled:
-                    yield _order(earlier, later, said)
-
-
-def _order(earlier: Attempt, later: Attempt, said: Sequence[Order]) -> Order:
-    """Return the fact that these came in this order, in place of any that says the opposite."""
-    contrary = []
-    for order in said:
-        if order.earlier == later.id and order.later == earlier.id:
-            contrary.append(order.id)
-    return named(Order(earlier=earlier.id, later=later.id, replaces=tuple(contrary)))
+                    yield ordering(earlier, later, said)

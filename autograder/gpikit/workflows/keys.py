@@ -21,23 +21,30 @@ from ..course.builds import (
 from ..course.built import homework_of, unbuilt_edits
 from ..course.homework import Homework
 from ..course.keys import after_all, for_this_kit
-from ..ledger.database import Ledger
-from ..ledger.facts import Keys
+from ..ledger.attempts.keys import KeysInForce
 from ..ledger.grades import Grades
-from ..ledger.keying import Keying
-from ..ledger.log import Log, Step
+from ..ledger.storage.database import Ledger
+from ..ledger.storage.facts import Keys
+from ..ledger.storage.log import Log, Step
 from ..release.inherited import first_build
+from ..reports.commands import Commands
 
 
-def homework_for(build: Build, homework: Homework, ledger: Ledger) -> Homework:
-    """Return the homework of this build, unpacking its files from the ledger if need be."""
+def homework_for(build: Build, homework: Homework) -> Homework:
+    """Return the homework of this build."""
     if homework.build and homework.build.id == build.id:
         return homework
+    return homework_of(homework.folder, homework.name, build)
+
+
+def unpack_keys(build: Build, homework: Homework, ledger: Ledger) -> None:
+    """Write those files of a build under release/ that the ledger has and the folder lacks."""
+    if homework.build and homework.build.id == build.id:
+        return
     for keys in ledger.log.ever(Keys):
         for edition, digest in keys.archives.items():
             if edition in build.editions and edition_files(homework.release, edition) is None:
                 _unpack(ledger, digest, edition, homework.release)
-    return homework_of(homework.folder, homework.name, build)
 
 
 def _unpack(ledger: Ledger, digest: str, edition: str, release: Path) -> None:
@@ -50,24 +57,24 @@ def _unpack(ledger: Ledger, digest: str, edition: str, release: Path) -> None:
 
 
 def build_to_grade_with(
-    keying: Keying, homework: Homework, ledger: Ledger, these_keys: bool
+    keys: KeysInForce, homework: Homework, ledger: Ledger, these_keys: bool
 ) -> Build:
     """Return the build whose keys all results are to have, made for this version of the judge.
 
     With `these_keys`, this folder's last build takes the place of all that the ledger holds.
     """
-    build = keying.build
-    if keying.assumed_keys is not None or these_keys:
+    build = keys.build
+    if keys.assumed is not None or these_keys:
         released = builds_in(homework.release)
         newest = released[-1] if released else first_build(homework)
-        if keying.assumed_keys is not None:
+        if keys.assumed is not None:
             build = newest  # nothing has a key yet, so no other build is in force
-        elif keying.conflict or (build and build.edition != newest.edition):
-            build = after_all(newest, [keys.build for keys in ledger.log.ever(Keys)])
+        elif keys.are_disputed or (build and build.edition != newest.edition):
+            build = after_all(newest, [held.build for held in ledger.log.ever(Keys)])
             record_build(homework.release, build)  # so that later builds here follow it
     assert build
     if build.kit != __version__:
-        build = for_this_kit(homework_for(build, homework, ledger), build)
+        build = for_this_kit(homework_for(build, homework), build)
     return build
 
 
@@ -96,7 +103,7 @@ def _step_that_undid(build: Build, log: Log) -> Step | None:
     return None
 
 
-def notes_on_keys(grades: Grades, released: list[Build]) -> list[str]:
+def notes_on_keys(grades: Grades, released: list[Build], commands: Commands) -> list[str]:
     """Return how the keys that count differ from what the instructor may think that they are."""
     homework = grades.homework
     build = homework.build
@@ -108,17 +115,18 @@ def notes_on_keys(grades: Grades, released: list[Build]) -> list[str]:
     edits = unbuilt_edits(homework, newest)
     if edits:
         notes.append(
-            f"Edits that are not built, and so do not count: {', '.join(edits)}. "
-            f"To use them, run `gpikit build {name}` and then `gpikit grade`."
+            f"Edits that are not built, and so do not count: {', '.join(edits)}. Only a written "
+            "question's rubric, model answer and points do. To use the rest, run "
+            f"`gpikit build {name}` and then `{commands.line('grade')}`."
         )
-    if newest.edition == build.edition or grades.keying.conflict:
+    if newest.edition == build.edition or grades.keys.are_disputed:
         return notes
     undo = _step_that_undid(newest, grades.log)
     if undo:
         notes.append(
             "Grading with the last build was undone, so the keys before it count. Correct the "
             "questions and build again, or restore it with "
-            f"`gpikit undo {grades.log.numbers[undo.id]}`."
+            f"`{commands.line('undo', str(grades.log.numbers[undo.id]))}`."
         )
     else:
         notes.append(

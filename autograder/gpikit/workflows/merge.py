@@ -5,25 +5,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..course.homework import Homework
-from ..ledger.database import Ledger
-from ..ledger.facts import OWN_SHEET
-from ..ledger.grades_folder import ledger_at, opened, other_copy
-from .summary import Summary
-from .update import Update
+from ..ledger.folder import ledger_at, other_copy
+from ..ledger.storage.database import Ledger
+from ..ledger.storage.facts import OWN_SHEET
+from .sheets import take_in_own_sheet
+from .summary import Place, Summary
+from .update import held
+from .writing import write
 
 LAST_MERGED = "last merged"  # the topic of a ledger's note
 
 
-def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Summary]:
+def merge(place: Place, paths: Sequence[Path]) -> tuple[int, Summary]:
     """Add the steps of other ledgers, and return how many were new. Those are not changed."""
     with contextlib.ExitStack() as stack:
         files = [ledger_at(path) for path in paths]
-        ledger = stack.enter_context(opened(out, homework, create=True))
+        homework = place.homework
+        update = stack.enter_context(held(place, create=True))
+        ledger = update.ledger
         others = [stack.enter_context(other_copy(file, homework)) for file in files]
-        update = Update(homework, out, ledger)
-        if ledger.format:
-            update.take_in_sheets()
+        own_sheet = take_in_own_sheet(update)
         before = {step.id for step in ledger.log.steps}
         with ledger.transaction():
             if not ledger.format:
@@ -35,9 +36,10 @@ def merge(homework: Homework, out: Path, paths: Sequence[Path]) -> tuple[int, Su
                     ledger.absorb(other)
             new = [step for step in ledger.log.steps if step.id not in before]
             if new:
-                ledger.add_note(LAST_MERGED, ledger.log.steps[-1].id)
-        update.other_sheets += [file.with_name(OWN_SHEET) for file in files]
-        return len(new), update.finish()
+                ledger.set_note(LAST_MERGED, ledger.log.steps[-1].id)
+        update.take_in_keys()
+        theirs = [file.with_name(OWN_SHEET) for file in files]
+        return len(new), write(update, update.replay(), own_sheet, other_sheets=theirs)
 
 
 def was_just_merged(ledger: Ledger) -> bool:

@@ -15,12 +15,12 @@ from ..common.unique import unique
 from ..course.homework import Homework
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
-from ..ledger.database import Ledger
+from ..ledger.folder import assignment_in
 from ..ledger.grades import Grades
-from ..ledger.grades_folder import assignment_in, opened
 from ..ledger.standing import Standing
+from ..ledger.storage.database import Ledger
 from ..lms.people import Person
-from ..lms.roster import read_roster
+from ..lms.roster import RosterFile, read_roster
 from ..questions.draws import Draws
 from ..quiz import marks_sheet
 from ..quiz.banks import Banked, bank_of
@@ -32,12 +32,13 @@ from ..quiz.topics import topics_to_set
 from ..submissions.candidates import candidates
 from ..submissions.upload import Upload
 from . import intake
-from .update import Update
+from .summary import Place
+from .update import Update, held
 
 
 @dataclass
 class QuizRequest:
-    roster: Path | None = None
+    roster: RosterFile | None = None
     count: int = 0
     students: Sequence[str] = ()  # if only some are to have a paper
     make_up: int = 0
@@ -66,7 +67,7 @@ class SetQuiz:
     moved_to: Path | None = None  # where the files that were there have gone
 
 
-def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizRequest) -> SetQuiz:
+def set_quiz(homework: Homework, graded: Place, request: QuizRequest) -> SetQuiz:
     """Write the quiz. `homework` is as the course folder has it now, with the latest items."""
     setters = [Setter(homework, topic) for topic in topics_to_set(homework)]
     seed = f"{homework.secret} {homework.name} quiz {request.make_up}"
@@ -74,13 +75,15 @@ def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizReques
     done = SetQuiz(folder / f"make-up-{request.make_up}" if request.make_up else folder)
     with contextlib.ExitStack() as stack:
         writer = _PaperWriter(setters, seed)
-        if assignment_in(out) == homework.name and not request.count:
-            ledger = stack.enter_context(opened(out, built))
-            grades = _with_the_roster(Update(built, out, ledger), request.roster)
+        if assignment_in(graded.out) == homework.name and not request.count:
+            update = stack.enter_context(held(graded))
+            grades = _with_the_roster(update, request.roster)
             sitters = _from_the_class(grades, request)
             if any(sitter.upload for sitter in sitters):
-                writer.ledger = ledger.path
-                writer.judge = stack.enter_context(Judge(grades.homework, request.confined, [out]))
+                writer.ledger = update.ledger.path
+                writer.judge = stack.enter_context(
+                    Judge(grades.homework, request.confined, [graded.out])
+                )
                 writer.judge.prepare()
                 writer.judge.server.close()  # each process starts its own
         else:
@@ -99,16 +102,16 @@ def set_quiz(homework: Homework, built: Homework, out: Path, request: QuizReques
     return done
 
 
-def _with_the_roster(update: Update, path: Path | None) -> Grades:
-    if not path:
-        return update.grades
-    return update.supposing([intake.roster_in(path, update.grades)])
+def _with_the_roster(update: Update, file: RosterFile | None) -> Grades:
+    if not file:
+        return update.replay()
+    return update.supposing([intake.roster_in(file, update.replay())])
 
 
 def _from_the_class(grades: Grades, request: QuizRequest) -> list[Sitter]:
     standings = grades.standings
     if request.roster:
-        students = [grades.register.by_person[person] for person in read_roster(request.roster)]
+        students = [grades.register.by_person[person] for person in read_roster(*request.roster)]
         standings = [grades.by_student[student] for student in unique(students)]
     if request.students:
         standings = unique(map(grades.the, request.students))
@@ -130,7 +133,7 @@ def _from_the_request(request: QuizRequest) -> list[Sitter]:
         return [Sitter("", f"Paper {number + 1:03}") for number in range(request.count)]
     if not request.roster:
         raise KitError("No class has been graded here yet. Give --roster FILE or --count N.")
-    people = read_roster(request.roster)
+    people = read_roster(*request.roster)
     if request.students:
         people = unique(_listed_as(name, people) for name in request.students)
     return [Sitter(person.id, person.name) for person in people]

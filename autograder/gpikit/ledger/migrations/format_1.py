@@ -20,10 +20,10 @@ from ...common.unique import unique
 from ...course.homework import Homework
 from ...grading.verdict import Status, Verdict
 from ...lms.people import Id, IdKind, Person
-from ..database import Ledger, login, verdict_json
-from ..facts import NO_WORK, OWN_SHEET
-from ..grades import plain
 from ..sheets.lines import read_sheet
+from ..storage.database import Ledger, login, verdict_json
+from ..storage.facts import NO_WORK, OWN_SHEET
+from ..students.directory import plain
 from .format_2 import convert
 from .format_2_rows import (
     FROM_FORMAT_1,

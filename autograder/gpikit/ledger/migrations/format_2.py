@@ -8,6 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from pydantic import TypeAdapter
 
@@ -18,14 +19,16 @@ from ...submissions.candidates import beside
 from ...submissions.notebook import read_work
 from ...submissions.pictures import picture_digests
 from ...submissions.upload import Upload
-from ..attempts import Attempt
-from ..database import Ledger, step_id
-from ..facts import Choice, Drop, Order, named
-from ..keying import Keying
-from ..log import Log, Step
+from ..attempts.attempt import Attempt
+from ..attempts.keys import KeysInForce
+from ..grades import Grades
+from ..marks.adjustments import apart, versions_of
 from ..replay import replay
+from ..storage.database import Ledger
+from ..storage.facts import ADJUSTMENT, Choice, Drop, Order, Reply, named
 from .format_2_facts import Conversion
 from .format_2_rows import Rows, in_order, rows_in
+from .format_3 import with_markers_own_corrections
 
 _VERDICT = TypeAdapter(Verdict)
 # How the flags begin which say that an answer may lie elsewhere.
@@ -43,17 +46,24 @@ def convert(rows: Rows, ledger: Ledger, homework: Homework) -> None:
     if not rows.steps:
         return
     conversion = Conversion(rows, homework)
-    for step in conversion.steps():
+    for step in with_markers_own_corrections(list(conversion.steps())):
         ledger.add_step(step)
     for row in rows.verdicts:
         upload = conversion.uploads[row.key]
         verdict = _with_pictures(_VERDICT.validate_json(row.body), upload, ledger, homework)
         _fill_in_from_its_words(verdict, homework)
         ledger.add_result(upload.id, verdict, keys={}, at=in_order(row.at, row.number), kit=row.kit)
-    last = ledger.log.steps[-1]
-    facts = (conversion.former_names(), *_orders_of_arrival(ledger.log, homework))
-    id = step_id(facts)
-    ledger.add_step(Step(id=id, at=last.at, who=last.who, kit=last.kit, command="", facts=facts))
+    grades = replay(ledger.log, replace(homework, late=None), KeysInForce(assumed={}))
+    facts = (conversion.former_names(), *_orders_of_arrival(grades), *_adjustments_apart(grades))
+    ledger.add_bookkeeping(facts)
+
+
+def _adjustments_apart(grades: Grades) -> Iterator[Reply]:
+    """Yield what format 2 took for granted: each adjustment with an identity of its own counts."""
+    for standing in grades.by_student.values():
+        versions = versions_of(standing.marked.ever(ADJUSTMENT))
+        for ours, theirs in combinations(versions.values(), 2):
+            yield apart(ours[0], theirs[0], grades.replies)
 
 
 def _fill_in_from_its_words(verdict: Verdict, homework: Homework) -> None:
@@ -80,9 +90,9 @@ def _with_pictures(verdict: Verdict, upload: Upload, ledger: Ledger, homework: H
     return verdict
 
 
-def _orders_of_arrival(log: Log, homework: Homework) -> Iterator[Order | Choice]:
+def _orders_of_arrival(grades: Grades) -> Iterator[Order | Choice]:
     """Yield what format 2 took for granted: the later arrival, and the later choice, count."""
-    grades = replay(log, replace(homework, late=None), Keying(assumed_keys={}))
+    log = grades.log
     arrivals = defaultdict(list)
     for place, upload in enumerate(log.facts(Upload)):
         arrivals[upload.id].append(place)

@@ -14,9 +14,9 @@ from ...grading.verdict import Verdict
 from ...lms import moodle
 from ...lms.people import Person
 from ...submissions.upload import Upload
-from ..database import step_id
-from ..facts import (
-    ADJUSTMENT,
+from ..marks.schemes import Scheme
+from ..storage.database import step_id
+from ..storage.facts import (
     Choice,
     ColumnChoice,
     Drop,
@@ -30,9 +30,8 @@ from ..facts import (
     person_name,
     roster_of,
 )
-from ..log import Step
-from ..owners import is_label
-from ..schemes import Scheme
+from ..storage.log import Step
+from ..students.owners import is_label
 from .format_2_rows import (
     FROM_FORMAT_1,
     WITHOUT_FILES,
@@ -43,6 +42,7 @@ from .format_2_rows import (
     in_order,
     key_of,
 )
+from .format_3 import system_of
 
 _PEOPLE = TypeAdapter(tuple[Person, ...])
 _UPLOAD = TypeAdapter(Upload)
@@ -163,7 +163,7 @@ class Conversion:
             elif kind == "Upload":
                 facts.append(self.uploads[key_of(body)])
             elif kind == "Mark":
-                self.marks[number] = self._mark(number, body, who, at)
+                self.marks[number] = self._mark(body, who, at)
                 facts.append(self.marks[number])
             elif kind == "Drop":
                 facts.append(self._drop(body))
@@ -199,7 +199,7 @@ class Conversion:
         self.decided[kind, about].append(fact.id)
         return fact
 
-    def _mark(self, row: int, body: Body, who: str, at: str) -> Mark:
+    def _mark(self, body: Body, who: str, at: str) -> Mark:
         attempt = self._attempt(body["attempt"])
         person = self._person_in(body)
         whose = person_name(person) if person else attempt
@@ -209,12 +209,8 @@ class Conversion:
         for earlier_row in body["replaces"]:
             replaced = self.marks[earlier_row]
             seen.add(replaced.id)
-            seen.update(replaced.seen)
+            seen.update(replaced.replaces)
         said = {name: body[name] for name in ("mark", "comment", "out_of", "erases", "by", "at")}
-        beside: set[str] = set()
-        if question == ADJUSTMENT:
-            # Each that had an identity of its own counted.
-            beside = {mark.on for mark in self.marks.values() if mark.question == ADJUSTMENT}
         return Mark(
             id=name_of("Mark", whose, question, on, said, body["items"], sorted(seen)),
             attempt=attempt,
@@ -222,15 +218,19 @@ class Conversion:
             question=question,
             on=on,
             ticks=self._ticks(question, body),
-            seen=tuple(sorted(seen)),
-            beside=tuple(sorted(beside - {on})),
+            replaces=tuple(sorted(seen)),
+            typed=not body["at"],  # that format did not record which rows had a work cell
             sheet=body["sheet"],
             login=who,
             entered=at,
-            rank=row,
             student=self.called.get(body["attempt"], ""),
             overrides=self._checks_gave(body["attempt"], question),
-            **said,
+            mark=body["mark"],
+            word="erase" if body["erases"] else "",
+            comment=body["comment"],
+            out_of=body["out_of"],
+            by=body["by"],
+            at=body["at"],
         )
 
     def _ticks(self, question: str, body: Body) -> Ticks | None:
@@ -238,7 +238,10 @@ class Conversion:
         for asked in self.homework.assignment.questions:
             if asked.id == question and asked.kind == "written":
                 rubric = rubric_items(self.homework.answers.written[question].rubric)
-                return Scheme(body["out_of"], rubric).ticks_at(body["items"], body["mark"])
+                scheme = Scheme(body["out_of"], rubric)
+                ticked = scheme.ids_at(body["items"])
+                if ticked and body["mark"] is not None:
+                    return scheme.ticks_for(ticked, body["mark"])
         return None
 
     def _checks_gave(self, key: str, question: str) -> float | None:
@@ -254,7 +257,12 @@ class Conversion:
         marks = {row: mark.id for row, mark in self.marks.items()}
         students = tuple((id, self._attempt(key)) for id, key in self.shown_as)
         id = name_of("FormerNames", attempts, marks, students)
-        return FormerNames(id=id, attempts=attempts, marks=marks, students=students)
+        return FormerNames(
+            id=id,
+            attempts=attempts,
+            marks={str(row): id for row, id in marks.items()},
+            students=students,
+        )
 
 
 def _command_of(step: StepRow) -> str:
@@ -270,4 +278,4 @@ def _roster(body: Body, earlier: tuple[str, ...]) -> Roster:
     roster = roster_of(_PEOPLE.validate_python(body["people"]), body["origin"])
     follows = tuple(id for id in earlier if id != roster.id)
     # A student was shown under the newest roster's id, and keeps that.
-    return replace(roster, follows=follows, pins_ids=True)
+    return replace(roster, follows=follows, pins_ids=True, system=system_of(roster.people))

@@ -6,13 +6,17 @@ the row number of the newest one.
 
 import re
 from dataclasses import replace
+from itertools import permutations
 
-from ..facts import ADJUSTMENT, FormerNames, Mark
-from ..grades import Grades, plain
-from ..marks import Marking, marking_of
+from ...common.pages import shown as in_words
+from ...common.unique import unique
+from ..grades import Grades
+from ..marks.marking import Marking, marking_of
 from ..sheets.lines import Sheet, SheetLine
-from ..sheets.work_cell import WorkCell, checksum, looks_of
+from ..sheets.work_cell import WorkCell, checksum, checksum_of_row
 from ..standing import Standing
+from ..storage.facts import ADJUSTMENT, FormerNames, Mark
+from ..students.directory import plain
 
 PATTERN = re.compile(r"w(\w*)\.(\w+)\.(\d{1,18})\.(\w{4})(\w{6})")
 
@@ -47,14 +51,14 @@ class _Upgrade:
         for names in grades.log.facts(FormerNames):
             self.attempts |= names.attempts
             for row, id in names.marks.items():
-                self.rows.setdefault(id, []).append(row)
+                self.rows.setdefault(id, []).append(int(row))
 
     def line(self, line: SheetLine) -> SheetLine:
         """Return the row with its work cell in today's form. Raises KitError if it has none."""
         match = PATTERN.fullmatch(line.work_text)
         if not match:
             raise self.sheet.complaint(line, "its work cell is damaged. Empty that cell.")
-        key, on, newest, question, looks = match.groups()
+        key, on, newest, question, sums = match.groups()
         if question != checksum(line.question):
             return replace(line, work_text="")  # the row was copied from another question's
         attempt = self._attempt(line, key, on) if key else ""
@@ -69,11 +73,13 @@ class _Upgrade:
         shown = []
         if standing:
             shown = self._marks_shown(standing, line.question, int(newest))
-        if looks not in _possible_looks(shown, on):
+        if sums not in _possible_sums(shown, on):
             # It was written by a copy of the ledger with other marks, so what it shows is news.
             shown = []
-            looks = ""
-        was_their_id = not set(owners).isdisjoint(self.grades.formerly_called(line.name))
+            sums = ""
+        was_their_id = not set(owners).isdisjoint(
+            self.grades.of(self.grades.directory.formerly_called(line.name))
+        )
         student = ""
         if was_their_id or not owners:
             student = checksum(plain(line.name))
@@ -83,7 +89,7 @@ class _Upgrade:
             course_id=checksum(self.course_id),
             student=student,
             question=question,
-            looks=looks,
+            shown=sums,
             seen=tuple(sorted(mark.id for mark in shown)),
         )
         return replace(line, work=work)
@@ -93,7 +99,7 @@ class _Upgrade:
         named = self.grades.called(line.name)
         if line.question == ADJUSTMENT:
             for standing in named:
-                if on in standing.adjustments:
+                if on in standing.marked.adjustments:
                     return standing
         for standing in named:
             if standing in owners:
@@ -116,7 +122,7 @@ class _Upgrade:
         """Return the marks up to the row `newest`, or none if that row is not one of them."""
         shown = []
         has_the_newest = False
-        for mark in [*standing.given[question], *standing.undone[question]]:
+        for mark in standing.marked.ever(question):
             rows = self.rows.get(mark.id, [])
             if any(row <= newest for row in rows):
                 shown.append(mark)
@@ -125,12 +131,17 @@ class _Upgrade:
         return shown if has_the_newest else []
 
 
-def _possible_looks(marks: list[Mark], on: str) -> set[str]:
+def _possible_sums(marks: list[Mark], on: str) -> set[str]:
     """Return how a row can have looked that stood for these marks."""
     together = marking_of(marks, is_current=lambda mark: mark.on == on)
     candidates: list[Marking | Mark] = [together, *marks]
-    looks = {looks_of(None, "")}
+    sums = {checksum_of_row("", "", "")}
+    for order in permutations(together.heads[:4]):
+        # That format joined the comments of marks that stood side by side, in the order of arrival.
+        candidates.append(
+            replace(together, comments=unique(mark.comment for mark in order if mark.comment))
+        )
     for shown in candidates:
-        looks.add(looks_of(shown.mark, shown.comment))
-        looks.add(looks_of(None, shown.comment))
-    return looks
+        sums.add(checksum_of_row(in_words(shown.mark), "", shown.comment))
+        sums.add(checksum_of_row("", "", shown.comment))
+    return sums

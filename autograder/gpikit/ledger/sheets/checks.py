@@ -2,10 +2,10 @@
 
 from ...common.errors import KitError
 from ...course.homework import Homework
-from ..facts import ADJUSTMENT, OWN_SHEET
+from ..marks.schemes import Scheme
+from ..storage.facts import ADJUSTMENT, MOST_ADJUSTED, OWN_SHEET, QUIZ
 from .lines import Sheet, SheetLine
-
-MAX_ADJUSTMENT = 100_000
+from .rubric_cells import TICK, positions_in
 
 
 def require_this_assignment(sheet: Sheet, homework: Homework) -> None:
@@ -13,9 +13,10 @@ def require_this_assignment(sheet: Sheet, homework: Homework) -> None:
     others = sheet.assignments - {homework.name}
     if others:
         other = min(others)
+        command = f"quiz {other} --marks" if sheet.is_a_quizs else f"marks --assignment {other}"
         raise KitError(
             f"{sheet.name} is a sheet of {other}, not of {homework.name}. Merge it "
-            f"by itself, with `gpikit marks --assignment {other}`."
+            f"by itself, with `gpikit {command}`."
         )
 
 
@@ -30,13 +31,43 @@ def require_known_question(line: SheetLine, sheet: Sheet, homework: Homework) ->
         raise sheet.complaint(line, f"this course does not set {line.question}.")
 
 
-def require_in_range(line: SheetLine, sheet: Sheet, points: dict[str, float]) -> None:
-    """Raise KitError unless the row's mark is a number that its question can be given."""
-    if line.question == ADJUSTMENT:
-        if line.mark is None or abs(line.mark) > MAX_ADJUSTMENT:
-            raise sheet.complaint(line, f'"{line.text}" is not a number.')
+def require_sound_mark(line: SheetLine, sheet: Sheet, scheme: Scheme | None) -> None:
+    """Raise KitError unless the row's mark and ticks are ones that its question can be given."""
+    if line.rubric:
+        _require_sound_ticks(line, sheet, scheme)
+    if not line.text or line.word:
         return
-    most = points[line.question]
+    if line.question == QUIZ:
+        _require_a_quiz_mark(line, sheet)
+    elif scheme:
+        _require_in_range(line, sheet, scheme.points)
+    elif line.mark is None or abs(line.mark) > MOST_ADJUSTED:
+        raise sheet.complaint(line, f'"{line.text}" is not a number.')
+
+
+def _require_sound_ticks(line: SheetLine, sheet: Sheet, scheme: Scheme | None) -> None:
+    if scheme is None:
+        raise sheet.complaint(line, f"it has ticks, but {line.question} has no rubric.")
+    if TICK.search(line.rubric):
+        return
+    positions = positions_in(line.rubric)
+    count = len(scheme.items)
+    if not positions or not all(1 <= position <= count for position in positions):
+        problem = (
+            f'"{line.rubric}" is not a list of the rubric\'s items, which go from 1 to {count}.'
+        )
+        raise sheet.complaint(line, problem)
+
+
+def _require_a_quiz_mark(line: SheetLine, sheet: Sheet) -> None:
+    if not line.out_of or line.out_of < 0:
+        raise sheet.complaint(line, "`out of` must be a number above 0.")
+    if line.mark is None or not 0 <= line.mark <= line.out_of:
+        wanted = f"a number from 0 to {line.out_of:g}, absent, excused or erase"
+        raise sheet.complaint(line, f"the mark must be {wanted}, not {line.text!r:.40}.")
+
+
+def _require_in_range(line: SheetLine, sheet: Sheet, most: float) -> None:
     # A mark from the page is carried over to other points, or else waits.
     if line.at and line.out_of:
         most = line.out_of
@@ -48,13 +79,18 @@ def require_in_range(line: SheetLine, sheet: Sheet, points: dict[str, float]) ->
 
 
 def require_one_meaning(first: SheetLine, second: SheetLine, sheet: Sheet) -> None:
-    """Raise KitError unless the second of two rows on one thing only repeats the first."""
+    """Raise KitError unless the second of two rows on one thing only repeats the first.
+
+    A quiz may have been sat twice.
+    """
+    if sheet.is_a_quizs:
+        return
     if second.question == ADJUSTMENT and not second.work:
         problem = (
             f"row {first.number} has an adjustment like this one. Delete one of them, or give "
             "each a comment of its own."
         )
         raise sheet.complaint(second, problem)
-    if first.text != second.text or first.comment != second.comment:
+    if (first.text, first.comment, first.rubric) != (second.text, second.comment, second.rubric):
         problem = f"{second.name} has {second.question} in row {first.number} too."
         raise sheet.complaint(second, problem)

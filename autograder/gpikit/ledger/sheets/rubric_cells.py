@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...course.rubric import Item
 from ...grading.verdict import Place
-from ..facts import Ticks
-from ..schemes import Scheme
+from ..marks.schemes import Scheme
+from ..storage.facts import Ticks
 
 TICK = re.compile(r"([A-Za-z][\w-]*)=(no|-?\d{1,3}(?:\.\d+)?)", re.ASCII)
 PLACE = re.compile(r"(\d{1,6}):(\d{1,6}):(.*)")
@@ -26,7 +26,7 @@ def positions_in(cell: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"\d{1,3}", cell))
 
 
-def ticks_in(cell: str, added: tuple[Item, ...], mark: float, out_of: float) -> Ticks | None:
+def ticks_in(cell: str, added: tuple[Item, ...], mark: float | None, out_of: float) -> Ticks | None:
     """Return the ticks that a cell states. What the mark has beyond them is their offset."""
     stated = dict(TICK.findall(cell))
     if not stated:

@@ -1,17 +1,17 @@
 """Which work, or which adjustment, a row that a person has added is about.
 
-Such a row has no work cell to say so, and is recognised by what it says.
+Such a row has no work cell to say so. It is about what counts now, unless it has been seen before.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...common.names import name_of
-from ..adjustments import gist
-from ..facts import ADJUSTMENT, OWN_SHEET, Mark
-from ..grades import Grades, plain
-from ..marks import distinct, heads_of
+from ..grades import Grades
+from ..marks.marking import distinct, heads_of
 from ..standing import Standing
+from ..storage.facts import ADJUSTMENT, OWN_SHEET, Mark
+from ..students.directory import plain
 from .lines import Sheet, SheetLine
 
 
@@ -20,116 +20,109 @@ class TypedRows:
 
     def __init__(self, grades: Grades) -> None:
         self.grades = grades
-        self.by_row: dict[tuple[str, str], list[Mark]] = defaultdict(list)
+        self._by_row: dict[tuple[str, str], list[Mark]] = defaultdict(list)
         in_force = {mark.id for mark in grades.log.facts(Mark)}
         for mark in distinct(grades.log.ever(Mark)):
             # Undoing a mark does not change which work its marker saw.
-            if mark.id in in_force or mark.question != ADJUSTMENT:
-                self.by_row[plain(mark.student), mark.question].append(mark)
+            is_kept = mark.id in in_force or mark.question != ADJUSTMENT
+            if mark.typed and mark.attempt and is_kept:
+                self._by_row[plain(mark.student), mark.question].append(mark)
 
-    def mark_on_other_work(
-        self, line: SheetLine, standing: Standing | None, sheet: Sheet
-    ) -> Mark | None:
+    def mark_on_other_work(self, line: SheetLine, standing: Standing, sheet: Sheet) -> Mark | None:
         """Return the mark that this typed row gave when it was merged before, on other work.
 
         The student may have resubmitted since, or the work may have turned out to be another's. The
         row is still about the work that its marker saw, even if its comment has been edited.
         """
-        if not line.text:
-            return None
-        earlier = [mark for mark in self._marks_for(line) if _came_from(mark, line, sheet)]
+        from_such_rows = self._by_row[plain(line.name), line.question]
+        earlier = [mark for mark in from_such_rows if _came_from(mark, line)]
         if not earlier:
-            if standing and line.question != ADJUSTMENT and sheet.name != OWN_SHEET:
-                self._require_the_same_work(line, standing, sheet)
+            is_a_number = line.text or line.rubric
+            if is_a_number and line.question != ADJUSTMENT and sheet.name != OWN_SHEET:
+                self._require_the_same_work(line, from_such_rows, standing, sheet)
             return None
-        if standing and any(_is_on_todays_work(mark, standing) for mark in earlier):
+        if any(_is_on_todays_work(mark, standing) for mark in earlier):
             return None
         return earlier[0]
 
-    def _marks_for(self, line: SheetLine) -> list[Mark]:
-        """Return the marks from rows that had this one's student and question."""
-        return self.by_row[plain(line.name), line.question]
-
-    def _require_the_same_work(self, line: SheetLine, standing: Standing, sheet: Sheet) -> None:
-        """Refuse a corrected number if the row's name has come to stand for other people's work."""
-        attempts = []
-        for mark in self._marks_for(line):
-            if mark.typed and mark.attempt and mark.sheet == sheet.name:
-                attempts.append(mark.attempt)
-        if any(standing.own_attempt(attempt) for attempt in attempts):
+    def _require_the_same_work(
+        self, line: SheetLine, earlier: Sequence[Mark], standing: Standing, sheet: Sheet
+    ) -> None:
+        """Refuse another number if the row's name has come to stand for other people's work."""
+        if any(standing.own_attempt(mark.attempt) for mark in earlier):
             return
-        for attempt in attempts:
-            owners = self.grades.owners_of(attempt)
+        for mark in earlier:
+            owners = self.grades.owners_of(mark.attempt)
             if owners:
                 problem = (
-                    f"it was on work that is now {owners[0].id}'s, so it is not clear which work "
-                    f"the new mark is for. Delete the row, and give the mark in {OWN_SHEET}."
+                    f"such a row was on work that is now {owners[0].id}'s, so it is not clear "
+                    f"which work this mark is for. Delete it, and give the mark in {OWN_SHEET}."
                 )
                 raise sheet.complaint(line, problem)
 
-    def adjustment_meant(
-        self, line: SheetLine, standing: Standing | None, given: Sequence[Mark], sheet: Sheet
-    ) -> str:
-        """Return the identity of an adjustment that was typed in. Its comment gives it one."""
-        alike = [mark for mark in given if _is_like(mark, line)]
-        alike_heads = [mark for mark in heads_of(given) if mark in alike]
-        shown = self.adjustment_rows(sheet, standing)
-        for mark in alike_heads:
-            if mark.on in shown:
-                problem = (
-                    f"row {shown[mark.on].number} has an adjustment like this one. To correct it, "
-                    "edit that row. To add a second, give this one a comment of its own."
-                )
-                raise sheet.complaint(line, problem)
-        if line.erases and len({mark.on for mark in alike_heads}) != 1:
-            problem = f"it is not clear which adjustment to erase. Use its row in {OWN_SHEET}."
-            raise sheet.complaint(line, problem)
-        if alike_heads:
-            return alike_heads[0].on
-        for mark in alike:
-            if mark.on not in shown:
-                return mark.on
-        # It is named with the rows around it, since it is none of those, whatever they once said.
-        taken = sorted(mark.on for mark in alike)
-        words = gist(line.comment)
-        if words:
-            return name_of(ADJUSTMENT, words, taken)
-        return name_of(ADJUSTMENT, [line.mark, line.by.casefold()], taken)
 
-    def adjustment_rows(self, sheet: Sheet, standing: Standing | None) -> dict[str, SheetLine]:
-        """Return the rows that the kit wrote for this student's adjustments, by their identity."""
-        rows = {}
-        for line in sheet.lines:
-            if line.question == ADJUSTMENT and line.work:
-                if standing in self.grades.called(line.name):
-                    rows[line.work.on] = line
-        return rows
-
-
-def _came_from(mark: Mark, line: SheetLine, sheet: Sheet) -> bool:
-    """Return whether a mark on an attempt has this row's number, and its comment or its source."""
-    if not mark.attempt or mark.mark != line.mark:
-        return False
-    is_same_source = mark.sheet == sheet.name and mark.by == line.by
-    return is_same_source or mark.comment == line.comment
+def _came_from(mark: Mark, line: SheetLine) -> bool:
+    if line.question == ADJUSTMENT:
+        return _is_the_adjustment(mark, line)
+    if line.text:
+        return (mark.word, mark.mark) == (line.word, line.mark)
+    return bool(line.rubric and mark.ticks)
 
 
 def _is_on_todays_work(mark: Mark, standing: Standing) -> bool:
-    if not standing.own_attempt(mark.attempt):
-        return False
-    return mark.question == ADJUSTMENT or standing.is_current(mark)
+    if mark.question == ADJUSTMENT:
+        return mark in standing.marked.ever(ADJUSTMENT)
+    return standing.is_current(mark)
 
 
-def _is_like(mark: Mark, line: SheetLine) -> bool:
-    """Return whether a typed adjustment may be a version of this one."""
-    if mark.erases or gist(mark.comment) != gist(line.comment):
-        return False
-    if line.comment or line.erases:
-        return True
-    # Without a comment, only its amount and its marker tell it apart.
-    return mark.mark == line.mark and _may_be_by(mark, line)
+def _is_the_adjustment(mark: Mark, line: SheetLine) -> bool:
+    return (mark.mark, mark.comment, mark.by) == (line.mark, line.comment, line.by)
 
 
-def _may_be_by(mark: Mark, line: SheetLine) -> bool:
-    """Return whether the row's marker may be the one who gave this mark."""
-    return not mark.by or not line.by or mark.by.casefold() == line.by.casefold()
+def adjustment_meant(
+    line: SheetLine,
+    neighbours: Sequence[SheetLine],
+    given: Sequence[Mark],
+    said_before: Collection[str],
+    sheet: Sheet,
+) -> str:
+    """Return the identity of an adjustment that was typed in. Its contents give it one.
+
+    `neighbours` are the sheet's other rows of adjustments for the same student.
+    """
+    if line.erases:
+        return _adjustment_to_erase(line, given, sheet)
+    held = [mark for mark in given if not mark.erases and _is_the_adjustment(mark, line)]
+    for other in neighbours:
+        if not other.work:
+            continue
+        has_its_comment = line.comment and line.comment == other.comment
+        if has_its_comment or any(mark.on == other.work.on for mark in held):
+            problem = (
+                f"row {other.number} has an adjustment like this one. To correct it, edit that "
+                "row. To add a second, give this one a comment of its own."
+            )
+            raise sheet.complaint(line, problem)
+    if held:
+        return held[0].on
+
+    # The folder's own sheet may have stayed open, so that a row typed into it is still a typed row.
+    for mark in heads_of(given):
+        has_a_row = any(_is_its_row(mark, other) for other in neighbours)
+        if mark.id in said_before and mark.comment == line.comment and not has_a_row:
+            return mark.on
+    return name_of(ADJUSTMENT, line.mark, line.comment, line.by)
+
+
+def _is_its_row(mark: Mark, line: SheetLine) -> bool:
+    return line.work.on == mark.on if line.work else _is_the_adjustment(mark, line)
+
+
+def _adjustment_to_erase(line: SheetLine, given: Sequence[Mark], sheet: Sheet) -> str:
+    with_its_comment = {
+        mark.on for mark in given if mark.comment == line.comment and not mark.erases
+    }
+    if len(with_its_comment) != 1:
+        problem = f"it is not clear which adjustment to erase. Use its row in {OWN_SHEET}."
+        raise sheet.complaint(line, problem)
+    return with_its_comment.pop()

@@ -9,18 +9,20 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from ...common.pages import shown
-from ..facts import Mark
-from ..grades import plain
-from ..marks import Marking
+from ..marks.marking import Marking
 from ..standing import Standing
+from ..storage.facts import QUIZ, Mark
+from ..students.directory import plain
 
-PATTERN = re.compile(r"w3:(\w*):(\w+):(\w{4})(\w{4})(\w{4})(\w{6})(?::([\w-]+))?", re.ASCII)
+PATTERN = re.compile(r"w(\d):(\w*):(\w+):(\w{4})(\w{4})(\w{4})(\w{6})(?::([\w-]+))?", re.ASCII)
+FORMAT = 4
 MOST_BYTES = 1_000_000  # of the marks that one cell carries, unpacked
 _MARKS = TypeAdapter(tuple[Mark, ...])
 
@@ -30,10 +32,23 @@ def checksum(text: str, digits: int = 4) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"[:digits]
 
 
-def looks_of(mark: float | None, comment: str) -> str:
-    """Return the checksum of a row's mark and comment, whatever a spreadsheet does to spaces."""
+def checksum_of_row(mark: str, out_of: str, comment: str) -> str:
+    """Return the checksum of a row's cells, whatever a spreadsheet does to spaces.
+
+    `out_of` is given for a quiz alone. Elsewhere it is the question's, and not the marker's.
+    """
     words = " ".join(comment.split())
-    return checksum(f"{shown(mark)} {words}", digits=6)
+    return checksum(f"{mark}{'/' if out_of else ''}{out_of} {words}", digits=6)
+
+
+def cells_of(marking: Marking) -> tuple[str, str]:
+    """Return what the kit writes under `mark`, and what a quiz's mark is out of."""
+    if marking.waits:
+        return "", ""
+    if marking.word in ("absent", "excused"):
+        return marking.word, ""
+    is_a_quiz_mark = marking.mark is not None and marking.heads[0].question == QUIZ
+    return shown(marking.mark), shown(marking.heads[0].out_of) if is_a_quiz_mark else ""
 
 
 @dataclass(frozen=True)
@@ -46,13 +61,13 @@ class WorkCell:
     course_id: str
     student: str
     question: str
-    looks: str
+    shown: str
     seen: tuple[str, ...] = ()  # every mark that the ledger had for this student and question
     carried: tuple[Mark, ...] = ()  # those of them that the row stands for
 
     def __str__(self) -> str:
-        sums = f"{self.course_id}{self.student}{self.question}{self.looks}"
-        text = f"w3:{self.attempt}:{self.on}:{sums}"
+        sums = f"{self.course_id}{self.student}{self.question}{self.shown}"
+        text = f"w{FORMAT}:{self.attempt}:{self.on}:{sums}"
         if self.seen:
             text += ":" + _packed(self.seen, self.carried)
         return text
@@ -63,28 +78,34 @@ def work_cell(
 ) -> WorkCell:
     """Return the cell for a row that shows this marking."""
     # With those that were undone, so that giving the same mark again makes a new fact.
-    known = [*standing.given[question], *standing.undone[question]]
+    known = standing.marked.ever(question)
     return WorkCell(
         attempt=standing.attempt.id if standing.attempt else "",
         on=on,
         course_id=checksum(course_id),
         student=checksum(plain(standing.id)),
         question=checksum(question.lower()),
-        looks=looks_of(marking.offered, marking.comment),
+        shown=checksum_of_row(*cells_of(marking), marking.comment),
         seen=tuple(sorted(mark.id for mark in known)),
-        carried=tuple(marking.heads),
+        carried=tuple(replace(mark, source="") for mark in marking.heads),
     )
 
 
-def read_work_cell(text: str) -> WorkCell | None:
-    """Return what a cell says, or None if it is not of this format or is damaged."""
+def read_work_cell(
+    text: str, format: int = FORMAT, upgraded: Callable[[Any], Any] = lambda mark: mark
+) -> WorkCell | None:
+    """Return what a cell says, or None if it is not of this format or is damaged.
+
+    `upgraded` turns the JSON of a mark of that format into today's.
+    """
     match = PATTERN.fullmatch(text)
-    if not match:
+    if not match or int(match[1]) != format:
         return None
-    attempt, on, course_id, student, question, looks, packed = match.groups()
+    _, attempt, on, course_id, student, question, shown, packed = match.groups()
     try:
-        seen, carried = _unpacked(packed)
-    except (ValueError, TypeError, RecursionError, zlib.error):
+        seen, marks = _unpacked(packed)
+        carried = _MARKS.validate_python([upgraded(mark) for mark in marks])
+    except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
         return None
     return WorkCell(
         attempt=attempt,
@@ -92,7 +113,7 @@ def read_work_cell(text: str) -> WorkCell | None:
         course_id=course_id,
         student=student,
         question=question,
-        looks=looks,
+        shown=shown,
         seen=seen,
         carried=carried,
     )
@@ -105,8 +126,8 @@ def _packed(seen: Sequence[str], carried: tuple[Mark, ...]) -> str:
     return base64.urlsafe_b64encode(compressed).decode().rstrip("=")
 
 
-def _unpacked(packed: str | None) -> tuple[tuple[str, ...], tuple[Mark, ...]]:
-    """Return the ids that a cell has seen, and the marks that it carries."""
+def _unpacked(packed: str | None) -> tuple[tuple[str, ...], Any]:
+    """Return the ids that a cell has seen, and the JSON of the marks that it carries."""
     if not packed:
         return (), ()
     unpacker = zlib.decompressobj()
@@ -114,4 +135,4 @@ def _unpacked(packed: str | None) -> tuple[tuple[str, ...], tuple[Mark, ...]]:
     if not unpacker.eof:
         raise ValueError("the cell is cut short, or holds too much")
     seen, marks = json.loads(data)
-    return tuple(map(str, seen)), _MARKS.validate_python(marks)
+    return tuple(map(str, seen)), marks

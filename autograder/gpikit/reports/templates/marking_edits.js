@@ -87,8 +87,15 @@ function edit(item, cells) {
   if (!keepsItsWeights) row.added = addedCell(item, row);
   row.hadComment ||= Boolean(stateOf(item).comment.trim());
   row.marker = markersName() || row.marker;
-  const at = laterThan(latestUnder(item.keys)?.at);
-  remember(item.keys[0], {...row, at, saved: false});
+  const last = latestUnder(item.keys);
+  remember(item.keys[0], {...row, at: laterThan(last?.at), replaces: versionsUpTo(last), saved: false});
+}
+
+// Returns a sheet's cell `replaces`: the versions of a row that were saved, each named by its time.
+// These alone, and the marks in its cell `work`, are what the row's next version replaces.
+function versionsUpTo(row) {
+  if (!row) return "";
+  return [row.replaces, row.saved ? row.at : ""].filter(Boolean).join(" ");
 }
 
 // Returns the time now, or just after that of a row from a machine whose clock is ahead.

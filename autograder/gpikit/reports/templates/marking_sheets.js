@@ -2,7 +2,7 @@
 
 const COLUMNS = [
   "student", "question", "out_of", "mark", "comment", "rubric",
-  "marker", "at", "work", "added", "line", "assignment",
+  "marker", "at", "replaces", "work", "added", "line", "assignment",
 ];
 
 // Returns text that a spreadsheet will not run, as it would a cell that begins like a formula.
@@ -53,6 +53,7 @@ function sheetOf(marker) {
   const lines = [csvLine(COLUMNS)];
   for (const {item, row} of allRows()) {
     const cells = {
+      replaces: "",
       ...row,
       student: data.students[item.student].id,
       question: item.question,
@@ -114,6 +115,7 @@ function rowFrom(line) {
   return {
     rubric: line.rubric,
     at: line.at,
+    replaces: line.replaces,
     work: line.work,
     added: line.added,
     line: line.line,
@@ -128,7 +130,7 @@ function rowFrom(line) {
 
 // Returns the key of the answer that a sheet's line is about.
 function keyOf(line) {
-  const [, attempt, answer] = /^w(?:3:)?(\w*)[:.](\w+)/.exec(line.work) ?? [];
+  const [, attempt, answer] = /^w(?:\d:)?(\w*)[:.](\w+)/.exec(line.work) ?? [];
   return `${attempt}.${answer}.${line.question}`;
 }
 

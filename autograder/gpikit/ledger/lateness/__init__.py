@@ -1,0 +1,1 @@
+"""When work came, and what the late rule makes of that."""

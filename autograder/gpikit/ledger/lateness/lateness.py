@@ -1,0 +1,169 @@
+"""Each student's lateness: by what a person has said, or else by the newest word of its system."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from ...course.lateness import DAY, LateRule
+from ...grading.verdict import Status
+from ...submissions.identity import Student
+from ..attempts.work import Work
+from ..flags import on_time
+from ..storage.facts import Topic
+from ..storage.replies import Replies
+from ..students.directory import Directory
+from ..students.rosters import Rosters
+from ..students.snapshots import Snapshots
+from .by_time import by_dating, by_download
+from .by_worksheet import by_worksheet
+from .case import Case, Lateness
+from .changes import change_in
+from .days import days_at
+from .worksheets import Worksheet, worksheets_in
+
+
+class Calendar:
+    """This holds what bears on the lateness of a whole class."""
+
+    def __init__(
+        self,
+        works: Mapping[Student, Work],
+        directory: Directory,
+        rosters: Rosters,
+        snapshots: Snapshots,
+        replies: Replies,
+        rule: LateRule | None,
+    ) -> None:
+        self.rosters = rosters
+        self.snapshots = snapshots
+        self.replies = replies
+        self.rule = rule
+        self.worksheets = worksheets_in(rosters, directory.register, works, replies, rule)
+        self.extensions, self.unknown_extensions = _extensions(rule, works, directory, replies)
+        self._directory = directory
+
+    def case_of(self, work: Work) -> Case | None:
+        """Return what bears on the time of this student's work, if there is any that counts."""
+        attempt = work.attempt
+        if not attempt:
+            return None
+        extensions = []
+        for owner in attempt.owners:
+            extensions += self.extensions.get(owner, [])
+        return Case(
+            attempt=attempt,
+            same_work=work.same_work_as(attempt),
+            attempts=work.attempts,
+            rule=self.rule,
+            extensions=extensions,
+            worksheets=[sheet for sheet in self.worksheets if sheet.rows_of(attempt.owners)],
+            snapshots=self.snapshots,
+            replies=self.replies,
+        )
+
+    def lateness_of(self, work: Work) -> Lateness:
+        """Return the lateness of this student's attempt that counts."""
+        case = self.case_of(work)
+        if not case or work.verdict.status is Status.NOT_ATTEMPTED:
+            return Lateness()
+        lateness = self._by_the_newest_worksheet(case)
+        # An extension that fits no one student may have been meant for this one.
+        if lateness.days and self.unknown_extensions and not lateness.waits:
+            name = self.unknown_extensions[0]
+            return replace(lateness, flag=on_time.unknown_extension(case, name, self._directory))
+        return lateness
+
+    def _by_the_newest_worksheet(self, case: Case) -> Lateness:
+        """Return the lateness by the newest worksheet.
+
+        Where nothing orders two, the one that was passed last is taken for the newer. It may be an
+        old file, so it adds no penalty until a person has confirmed that.
+        """
+        candidates = [sheet for sheet in case.worksheets if not self._is_outdated(sheet, case)]
+        if not candidates:
+            return _supposing(case, case.worksheets[-1] if case.worksheets else None)
+        *others, last = candidates
+        lateness = _supposing(case, last)
+        if not case.rule or lateness.waits:
+            return lateness
+        cost = case.rule.percent(lateness.days)
+        for other in others:
+            was_passed_before = other.roster.id in last.roster.follows
+            if was_passed_before and not cost:
+                continue
+            rival = _supposing(case, other)
+            rivals_cost = case.rule.percent(rival.days)
+            differs = rivals_cost < cost if was_passed_before else rivals_cost != cost
+            if differs and not rival.waits:
+                return on_time.rival_worksheets(case, other, last, min(rival.days, lateness.days))
+        return lateness
+
+    def _is_outdated(self, sheet: Worksheet, case: Case) -> bool:
+        """Return whether another of their worksheets is known to be newer."""
+        for other in case.worksheets:
+            if other is sheet or self.rosters.is_known_older(other.roster, sheet.roster):
+                continue
+            if self.rosters.is_known_older(sheet.roster, other.roster):
+                return True
+            if _shows_a_later_change(other, sheet, case):
+                return True
+        return False
+
+
+def _shows_a_later_change(one: Worksheet, other: Worksheet, case: Case) -> bool:
+    """Return whether `one` shows a later change of this work, whatever their clocks are."""
+    ours = change_in(one, case.attempt.owners)
+    theirs = change_in(other, case.attempt.owners)
+    if not ours or not theirs or not ours.site_times or not theirs.site_times:
+        return False
+    is_same_group = ours.rows[0].person.groups == theirs.rows[0].person.groups
+    return is_same_group and min(ours.site_times) > max(theirs.site_times)
+
+
+def _supposing(case: Case, newest: Worksheet | None) -> Lateness:
+    """Return the lateness, supposing that this worksheet is the newest."""
+    said = {(dating.time, dating.days) for dating in case.datings}
+    if len(said) > 1:
+        return on_time.rival_dates(case)
+    time, days = said.pop() if said else ("", None)
+    if not time and days is None:
+        return _by_its_system(case, newest)
+    if not case.rule or days == 0:
+        return Lateness()
+    if days is None:
+        return by_dating(datetime.fromisoformat(time), case, case.rule, newest)
+
+    # An extension still holds for work whose days a person has counted.
+    if case.extensions:
+        days = days_at(case.rule.due + days * DAY, case.rule, case.extensions).as_stated
+    by_system = _by_its_system(case, newest)
+    if case.attempt.upload.time and not by_system.waits:
+        days = min(days, by_system.days)
+    return Lateness(days)
+
+
+def _by_its_system(case: Case, newest: Worksheet | None) -> Lateness:
+    if case.attempt.system.worksheets:
+        return by_worksheet(case, newest)
+    return by_download(case, case.rule, newest) if case.rule else Lateness()
+
+
+def _extensions(
+    rule: LateRule | None, works: Mapping[Student, Work], directory: Directory, replies: Replies
+) -> tuple[dict[Student, list[datetime]], list[str]]:
+    """Return the extensions of course.toml by student, and the names that fit no one student."""
+    extensions = defaultdict(list)
+    unknown = []
+    for name, due in rule.extensions.items() if rule else ():
+        students = directory.called(name)
+        # A group's name fits all of its members, who share their work.
+        fits_one = len({works[student].attempt or student for student in students}) == 1
+        reply = replies.to(Topic.EXTENSION, name)
+        if not fits_one and reply:
+            students = directory.concerned(reply.person) if reply.person else []
+        elif not fits_one:
+            unknown.append(name)
+        for student in students:
+            extensions[student].append(due)
+    return dict(extensions), unknown

@@ -1,0 +1,1 @@
+"""The marks that people have given, and which of them stand."""

@@ -1,0 +1,1 @@
+"""The facts, and the file that holds them."""

@@ -1,0 +1,51 @@
+"""What shows that a download and a worksheet describe the system at one moment."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ...submissions.upload import Container, Upload
+from ..storage.facts import Roster
+from ..storage.log import Log
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    """A download and the worksheet that one command took in with it are a snapshot."""
+
+    uploads: Mapping[str, Sequence[Upload]]  # by the id of the worksheet that came with them
+    # By attempt: a time on the site's clock at which the system still held it. That is the time
+    # of the last file of any download that has it.
+    held_until: Mapping[str, datetime]
+
+    def came_together(self, worksheet: str, attempt: str) -> bool:
+        """Return whether a worksheet and an attempt, given by their ids, are of one snapshot."""
+        return any(upload.id == attempt for upload in self.uploads.get(worksheet, ()))
+
+
+def snapshots_in(log: Log) -> Snapshots:
+    """Return what the steps in force show."""
+    uploads_by_worksheet: dict[str, list[Upload]] = defaultdict(list)
+    held_until: dict[str, datetime] = {}
+    for step in log.in_force:
+        uploads = [fact for fact in step.facts if isinstance(fact, Upload) and fact.system]
+        for fact in step.facts:
+            if isinstance(fact, Roster) and fact.system:
+                uploads_by_worksheet[fact.id] += uploads
+        last_times = _last_times(uploads)
+        for upload in uploads:
+            if upload.container in last_times:
+                time = last_times[upload.container]
+                held_until[upload.id] = max(time, held_until.get(upload.id, time))
+    return Snapshots(dict(uploads_by_worksheet), held_until)
+
+
+def _last_times(uploads: Sequence[Upload]) -> dict[Container | None, datetime]:
+    """Return, for each download, a time before which it cannot have been made."""
+    last: dict[Container | None, datetime] = {}
+    for upload in uploads:
+        if upload.container and upload.time and upload.time_is_the_systems:
+            time = datetime.fromisoformat(upload.time).replace(tzinfo=None)
+            last[upload.container] = max(time, last.get(upload.container, time))
+    return last

@@ -1,0 +1,152 @@
+"""The last stage of a command on a grades folder: writing all that is derived. It adds no fact."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ..common.errors import KitError
+from ..common.files import write_whole
+from ..common.names import name_of
+from ..common.unique import unique
+from ..ledger.grades import Grades
+from ..ledger.questions import questions_in
+from ..ledger.sheets.news import SheetReader
+from ..ledger.sheets.replacing import Authority
+from ..ledger.shown import changes_between, note_shown, shown_of
+from ..ledger.storage.facts import OWN_SHEET, QUIZ, Mark
+from ..reports.class_report import count_unmarked
+from ..reports.marks_sheet import marks_sheet
+from ..reports.publish import publish
+from .keys import notes_on_keys
+from .sheets import OwnSheet, own_sheet_on_disk, read_marks, take_in_own_sheet
+from .summary import Place, Summary, statements_of
+from .update import Update, held
+
+STATEMENTS = ".statements"  # a digest of what the folder's files say of the class
+GRADEBOOK = "gradebook.csv"
+FEEDBACK = "feedback.zip"
+BY_HAND = "feedback-by-hand"
+EXPORTS = {"gradebook": [GRADEBOOK], "feedback": [FEEDBACK, BY_HAND]}  # by their command
+
+
+def run(place: Place, take_in: Callable[[Update], object] = lambda update: None) -> Summary:
+    """Go through the three stages of a command whose only work is to take something in."""
+    with held(place) as update:
+        own_sheet = take_in_own_sheet(update)
+        take_in(update)
+        return write(update, update.replay(), own_sheet)
+
+
+def write(
+    update: Update,
+    grades: Grades,
+    own_sheet: OwnSheet,
+    exporting: str = "",
+    other_sheets: Sequence[Path] = (),
+) -> Summary:
+    """Write all that is derived, and return what there is to tell.
+
+    `exporting` is the command whose export is about to be written anew. `other_sheets` may hold
+    marks that nobody has merged.
+    """
+    place = update.place
+    ledger = update.ledger
+    summary = update.summary
+    _write_own_sheet(update, grades, own_sheet)
+    publish(grades, ledger.fetch, ledger.course_id, place.out, place.commands)
+    summary.notes += _remove_outdated_exports(place, grades, exporting)
+    shown = shown_of(grades)
+    with ledger.transaction():
+        note_shown(ledger, shown)
+
+    summary.outdated = unique(summary.outdated)  # a sheet may be read twice
+    summary.changes = changes_between(update.shown_before, shown)
+    summary.questions = questions_in(grades)
+    summary.has_new_questions = not set(shown.questions) <= set(update.shown_before.questions)
+    for standing in grades.standings:
+        summary.attention[standing.id] = [flag for flag in standing.flags if not flag.holds]
+    summary.notes += notes_on_keys(grades, update.released, place.commands)
+    # A synced drive sets sheets aside too.
+    summary.notes += _on_other_sheets(
+        [*sorted(place.out.glob("marks?*.csv")), *other_sheets], update
+    )
+    summary.notes += _on_unowned_marks(grades)
+    scored = [standing for standing in grades.standings if standing.verdict.scored]
+    summary.to_mark = count_unmarked(scored)
+    summary.unexamined = grades.unexamined
+    return summary
+
+
+def _write_own_sheet(update: Update, grades: Grades, taken_in: OwnSheet) -> None:
+    out = update.place.out
+    data = marks_sheet(grades, update.ledger.course_id, taken_in.sheet)
+    on_disk = own_sheet_on_disk(out)
+    if on_disk != taken_in.data:
+        note = (
+            f"{out / OWN_SHEET} was saved meanwhile. Run `{update.place.commands.line('marks')}`."
+        )
+        update.summary.notes.append(note)
+    elif on_disk != data:
+        write_whole((out / OWN_SHEET).resolve(), data)
+
+
+def _remove_outdated_exports(place: Place, grades: Grades, exporting: str) -> list[str]:
+    """Remove what was written for uploading if a mark has changed since, and return notes on it.
+
+    A new build or a restored ledger can have changed one before this command began.
+    """
+    record = place.out / STATEMENTS
+    digest = name_of(statements_of(grades)).encode()
+    if record.exists() and record.read_bytes() == digest:
+        return []
+    notes = []
+    for command, names in EXPORTS.items():
+        paths = [place.out / name for name in names if (place.out / name).exists()]
+        for path in paths:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        if paths and command != exporting:
+            notes.append(
+                f"{paths[0]} was out of date, and is removed. Run `gpikit {command}` again."
+            )
+    write_whole(record, digest)
+    return notes
+
+
+def _on_other_sheets(paths: Sequence[Path], update: Update) -> Iterator[str]:
+    grades = update.replay()
+    for path in paths:
+        with contextlib.suppress(KitError):
+            sheet = read_marks(path, OWN_SHEET, grades, update.ledger)
+            if SheetReader(grades, update.ledger.course_id).news_in(sheet, Authority()).marks:
+                command = update.place.commands.line("marks", str(path))
+                yield f"{path} has marks that are not merged. Run `{command}`."
+
+
+def _on_unowned_marks(grades: Grades) -> Iterator[str]:
+    """Yield notes on marks that the ledger keeps, but that are no student's now."""
+    on_other_work = set()
+    of_quizzes = set()
+    replaced: set[str] = set()
+    for mark in grades.log.facts(Mark) if grades.unowned_marks else ():
+        replaced.update(mark.replaces)
+    for mark in grades.unowned_marks:
+        if mark.question == QUIZ and mark.person and not mark.erases and mark.id not in replaced:
+            of_quizzes.add(mark.person.id)
+        elif mark.student and mark.attempt and mark.attempt not in grades.all_attempts:
+            on_other_work.add(mark.student)
+    if on_other_work:
+        yield (
+            f"Marks are kept for work that this ledger does not hold: "
+            f"{', '.join(sorted(on_other_work))}. They count once you grade that work, or "
+            "`gpikit merge` the ledger that has it."
+        )
+    if of_quizzes:
+        yield (
+            f"Quiz marks are kept under ids that fit no one student now: "
+            f"{', '.join(sorted(of_quizzes))}. Add a roster that has them, or pass the marks again "
+            "under today's ids."
+        )
