@@ -99,6 +99,18 @@ def test_a_sound_helper_is_stood_in_for_only_when_time_runs_out(brisk, pace):
     assert marks(brisk, solved(homework, BURN, **refusing))["policy_iteration"] == 8.88
 
 
+def test_code_under_a_while_loop_is_not_traced(judge, homework):
+    # Tracing makes plain Python several times slower, so a right answer could run out of time.
+    source = """import sys
+def work():
+    for _ in range(3_000_000):
+        assert sys.gettrace() is None
+while True:
+    work()
+    break"""
+    assert grade(judge, solved(homework, before=source)).remarks == []
+
+
 def test_blocked_code_is_charged_where_every_process_seems_to_run(brisk, monkeypatch):
     monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_RUNNING)
     polling = "import threading\nwhile True: threading.Event().wait(0.01)"

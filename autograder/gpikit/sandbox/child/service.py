@@ -32,7 +32,6 @@ from ..limits import Limits, excess
 from ..members import members_of
 from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
 from .connection import Connection
-from .endless import Watch
 from .newer_syntax import backported
 from .obstacles import Obstacles
 from .peer import Peer
@@ -72,7 +71,6 @@ class Service:
         self.problem: dict[str, Any] = {}
         self.stoppable = False
         self.is_told_to_stop = False  # during the present request
-        self.watch = Watch(self.cells, self._may_stop)
         os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
@@ -90,7 +88,6 @@ class Service:
                 del sys.modules[name]
         sys.modules["__main__"] = self.interpreter.module
         signal.signal(STOP, self._stop)
-        self.watch.start()
         self._reply(DONE)
         with inert_modules(lambda *_: frozen(self.problem)):
             while True:
@@ -117,19 +114,12 @@ class Service:
         try:
             self.is_told_to_stop = False
             self.stoppable = True
-            if isinstance(request, Call | Run):  # a probe counts its own steps
-                self.watch.begin()
             outcome = self._answer(request)
             self.stoppable = False
         except BaseException as error:
             self.stoppable = False
             outcome = failure(error)
-        self.watch.end()
         return outcome
-
-    def _may_stop(self) -> bool:
-        is_in_an_exchange = self.peer is not None and self.peer.depth > 0
-        return self.stoppable and not is_in_an_exchange
 
     def _stop(self, *_: object) -> None:
         self.is_told_to_stop = True
@@ -137,7 +127,8 @@ class Service:
 
     def _stop_if_told_to(self) -> None:
         """Stop the student's code. A signal that comes during an exchange is obeyed after it."""
-        if self.is_told_to_stop and self._may_stop():
+        is_in_an_exchange = self.peer is not None and self.peer.depth > 0
+        if self.is_told_to_stop and self.stoppable and not is_in_an_exchange:
             # Once only, so that the report of where it was stopped is not itself cut short.
             self.stoppable = False
             raise TimeUp
