@@ -1,6 +1,8 @@
 """Brightspace: the download of an assignment, and the export of grades."""
 
+import itertools
 import re
+from typing import NamedTuple
 
 from ..common.tables import Row, Table, cell
 from .dates import moment_in
@@ -19,30 +21,74 @@ from .system import (
     people_in,
 )
 
-# Names and files can hold " - " too, so the time is known by its year.
-FILE = re.compile(
-    r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<time>(?:(?! - ).)*\b20\d\d\b(?:(?! - ).)*)"
-    r"(?: - (?P<filename>.+))?"
-)
+START = re.compile(r"(?P<id>\d+)-\d+ - ")  # Brightspace's ids of the student and the assignment
+HYPHEN = re.compile(r" ?- |\Z")  # ends a part. Some sites have no space before the date's.
+YEAR = re.compile(r"20\d\d")
+STUDENT_NUMBER = re.compile(r"[A-Za-z]{0,3}-?\d[\w.-]*")  # N0123456, but not Team1
 COLUMN = re.compile(r"(.*) Points Grade(?: <.*?(?:MaxPoints:([\d.,]*\d).*)?>)?")
 TRANSLATED_COLUMN = re.compile(r"(.*) <[^:>]*: ?([\d.,]*\d).*>")  # the maximum comes first
 IDS = {"orgdefinedid": IdKind.NUMBER, "username": IdKind.LOGIN, "email": IdKind.EMAIL}
 END = "End-of-Line Indicator"
 
 
+class _Name(NamedTuple):
+    """The parts of a name such as `1-2 - N0123456 - Jo Doe- Oct 5, 2026 914 PM - hw.ipynb`."""
+
+    sender: Person
+    time: str
+    written: int  # how many characters Brightspace wrote
+    filename: str  # empty for a folder
+
+
+def _read_name(name: str) -> _Name | None:
+    """Return the parts of a file's or a folder's name, if Brightspace made it.
+
+    People's names can hold hyphens too, so the time is the first part that looks like one. All
+    that follows it is the student's choice, and is not looked at.
+    """
+    start = START.match(name)
+    if not start:
+        return None
+    hyphens = HYPHEN.finditer(name, start.end())
+    for before, after in itertools.pairwise(hyphens):
+        part = name[before.end() : after.start()]
+        if _looks_like_a_time(part):
+            sender = _sender(start["id"], who=name[start.end() : before.start()])
+            return _Name(sender, time=part, written=after.start(), filename=name[after.end() :])
+    return None
+
+
+def _looks_like_a_time(part: str) -> bool:
+    """Return whether this has a year and other numbers, which a name like "Class 2026" has not."""
+    numbers = re.findall(r"\d+", part)
+    return len(numbers) > 1 and any(YEAR.fullmatch(number) for number in numbers)
+
+
+def _sender(brightspace_id: str, who: str) -> Person:
+    """Return the sender. `who` is their name, which some sites put the student number before."""
+    own_id = Id(IdKind.BRIGHTSPACE, brightspace_id)  # comes first, as attempts are named by it
+    number, _, name = who.partition(" - ")
+    if name and STUDENT_NUMBER.fullmatch(number):
+        return Person((own_id, Id(IdKind.NUMBER, number)), name)
+    return Person((own_id,), who)
+
+
 def download(listing: Listing) -> dict[str, Sent | None]:
     """Return what the names in a download of Brightspace's say."""
     found: dict[str, Sent | None] = {}
-    for name, match in listing.matching(FILE).items():
+    for name in listing.names:
+        parts = _read_name(name)
+        if not parts:
+            continue
         # Uploads whose times cannot be read are one attempt, of which the best file counts.
-        time = moment_in(match["time"])
+        time = moment_in(parts.time)
         found[name] = Sent(
-            senders=(Person((Id(IdKind.BRIGHTSPACE, match["id"]),), match["name"]),),
-            written=match.end("time"),
+            senders=(parts.sender,),
+            written=parts.written,
             attempt=time,
             order=order_of(time),
             time=time,
-            filename=match["filename"] or "",
+            filename=parts.filename,
         )
     if found:
         found["index.html"] = None
@@ -102,8 +148,8 @@ def gradebook(table: Table) -> Gradebook:
 
 def feedback_name(downloaded: str) -> str:
     """Return the name under which Brightspace takes the feedback on this file or folder."""
-    match = FILE.fullmatch(downloaded)
-    systems_part = downloaded[: match.end("time")] if match else downloaded
+    parts = _read_name(downloaded)
+    systems_part = downloaded[: parts.written] if parts else downloaded
     return f"{systems_part} - feedback.html"
 
 
