@@ -1,5 +1,6 @@
 """CSV files as people and spreadsheets save them: the one reader, and the one writer."""
 
+import codecs
 import csv
 import io
 import re
@@ -11,7 +12,15 @@ from .errors import KitError
 from .files import MB
 
 MAX_SIZE = 50 * MB
+# Each row and each cell costs far more memory than its bytes. Empty rows at the end do not count.
+MAX_ROWS = 500_000
+MAX_CELLS = 5_000_000
+MAX_COLUMNS = 16_384  # as in Excel
 SEPARATORS = ",;\t|"
+IN_EMPTY_ROWS = SEPARATORS + ' "\r\n'
+LINE_END = re.compile(r"\r\n?|\n")
+# By byte-order mark. These codecs keep the mark in the text, so it is written back too.
+MARKED_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 HEADER_WITHIN = 50  # rows
 BOM = "\ufeff"
@@ -29,10 +38,11 @@ class Table:
     """A CSV file, with the place of its header and the way in which it was written."""
 
     path: Path
-    rows: list[Row]  # all of them, titles and blank rows included
+    rows: list[Row]  # with titles and blank rows, up to the last that holds something
     header_at: int
     separator: str
     text: str
+    encoding: str = "utf-8"
 
     @property
     def header(self) -> Row:
@@ -65,12 +75,12 @@ class Table:
         return KitError(f"{self.path}, row {number}: {problem}")
 
     def to_bytes(self, rows: Iterable[Sequence[str]]) -> bytes:
-        """Return other rows, with this file's own separator, line ends and byte-order mark."""
+        """Return other rows, with this file's own separator, line ends and encoding."""
         line_end = "\r\n" if "\r\n" in self.text else "\n"
         text = csv_text(rows, self.separator, line_end)
         if self.text.startswith(BOM):
             text = BOM + text
-        return text.encode(errors="replace")
+        return text.encode(self.encoding, errors="replace")
 
 
 def _is_fence(row: Row) -> bool:
@@ -103,9 +113,11 @@ def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
 
     `is_header` sees a row and those under it. `wanted` says in words what it looks for.
     """
-    text = _text_in(path)
+    text, encoding = _text_in(path)
+    text = _without_empty_rows_at_the_end(text)
+    _require_modest_size(path, text)
     first_line = text.partition("\n")[0]
-    readings = []
+    widest = None
     trouble = f"has no header row with {wanted}"
     for separator in SEPARATORS:
         lines = io.StringIO(text.removeprefix(BOM), newline="")
@@ -118,12 +130,50 @@ def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
                 line = reader.line_num + 1
                 trouble += f", or has a stray quotation mark before line {line} ({error})"
             continue
+        if any(len(row) > MAX_COLUMNS for row in rows):
+            raise _too_large(path, f"{MAX_COLUMNS:,} columns")
         header_at = _header_among(rows, is_header)
-        if header_at is not None:
-            readings.append(Table(path, rows, header_at, separator, text))
-    if not readings:
+        if header_at is None:
+            continue
+        if widest is None or len(rows[header_at]) > len(widest.header):
+            widest = Table(path, rows, header_at, separator, text, encoding)
+    if widest is None:
         raise KitError(f"{path} {trouble}.")
-    return max(readings, key=lambda table: len(table.header))
+    return widest
+
+
+def _without_empty_rows_at_the_end(text: str) -> str:
+    """Return the text up to the end of its last row that holds something.
+
+    Excel saves every row that was ever formatted, which can be a million.
+    """
+    end = _end_of_line(text, len(text.rstrip(IN_EMPTY_ROWS)))
+    is_within_a_quoted_cell = text.count('"', end) % 2 == 1
+    if is_within_a_quoted_cell:
+        end = _end_of_line(text, text.rindex('"'))
+    return text[:end]
+
+
+def _end_of_line(text: str, position: int) -> int:
+    """Return where the line after the one at this position begins."""
+    line_end = LINE_END.search(text, position)
+    return line_end.end() if line_end else len(text)
+
+
+def _require_modest_size(path: Path, text: str) -> None:
+    """Raise KitError if the text has too many rows or cells, before any memory goes to them."""
+    lines = text.count("\n") + text.count("\r") - text.count("\r\n")
+    if lines > MAX_ROWS:
+        raise _too_large(path, f"{MAX_ROWS:,} rows")
+    if max(text.count(separator) for separator in SEPARATORS) > MAX_CELLS:
+        raise _too_large(path, f"{MAX_CELLS:,} cells")
+
+
+def _too_large(path: Path, limit: str) -> KitError:
+    return KitError(
+        f"{path} has more than {limit}. If it is the right file, delete what lies below and "
+        "beside its table."
+    )
 
 
 def _header_among(rows: list[Row], is_header: IsHeader) -> int | None:
@@ -133,7 +183,8 @@ def _header_among(rows: list[Row], is_header: IsHeader) -> int | None:
     return None
 
 
-def _text_in(path: Path) -> str:
+def _text_in(path: Path) -> tuple[str, str]:
+    """Return a file's text and its encoding: UTF-8, unless a byte-order mark says UTF-16."""
     if not path.is_file():
         raise KitError(f"{path} does not exist, or is not a file.")
     if path.stat().st_size > MAX_SIZE:
@@ -143,11 +194,12 @@ def _text_in(path: Path) -> str:
         raise KitError(
             f'{path} is a workbook, such as .xlsx. Export it, or save it, as "CSV UTF-8".'
         )
+    encoding = MARKED_ENCODINGS.get(data[:2], "utf-8")
     try:
-        return data.decode()
+        return data.decode(encoding), encoding
     except UnicodeDecodeError:
         raise KitError(
-            f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'
+            f'{path} is not {encoding.upper()} text. In a spreadsheet, save it as "CSV UTF-8".'
         ) from None
 
 

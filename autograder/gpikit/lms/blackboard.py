@@ -171,8 +171,8 @@ def people(table: Table) -> dict[int, Person]:
         ids = {2: IdKind.LOGIN}
         if has_a_number:
             ids[3] = IdKind.NUMBER
-    if table.column("last name") is None:
-        names = [1, 0]
+    if table.column("last name") is None and min(ids) >= 2:
+        names = [1, 0]  # the titles are translated, and the names stand before the ids
     else:
         names = name_columns(table)
     return people_in(table, table.body(), ids, names)
@@ -185,7 +185,13 @@ def gradebook(table: Table) -> Gradebook:
         match = COLUMN.fullmatch(title.strip())
         if match:
             columns.append(Column(at, title=match[1], out_of=match[2]))
-    return Gradebook(columns, identity=list(range(columns[0].at)))
+    advice = ""
+    if table.separator == "\t":
+        advice = (
+            "The file has tabs between its cells, like your export. If Blackboard asks for the "
+            "delimiter, choose Tab. If it refuses the file, give it your export's ending, .xls."
+        )
+    return Gradebook(columns, identity=list(range(columns[0].at)), advice=advice)
 
 
 SYSTEM = System("Blackboard", download, is_header, people, gradebook)
