@@ -145,6 +145,11 @@ def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:
 
 def read_cells(data: bytes) -> list[dict[str, Any]]:
     """Return the cells of a notebook in format 3 or 4, each with its `source` as one string."""
+    return with_plain_sources(saved_cells(data))
+
+
+def saved_cells(data: bytes) -> list[dict[str, Any]]:
+    """Return the cells of a notebook in format 3 or 4, as they were saved."""
     notebook = json.loads(data)
     if "worksheets" in notebook:
         cells = []
@@ -154,9 +159,22 @@ def read_cells(data: bytes) -> list[dict[str, Any]]:
         cells = notebook["cells"]
     if not isinstance(cells, list):
         raise TypeError("the cells are not a list")
-    return [{**cell, "source": _source_of(cell)} for cell in cells]
+    return cells
 
 
-def _source_of(cell: dict[str, Any]) -> str:
-    """Return its text with plain line ends. Python takes a bare CR for one, but patterns do not."""
-    return re.sub(r"\r(?!\n)", "\n", "".join(cell.get("source", cell.get("input")) or ""))
+def with_plain_sources(cells: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the cells, each with its `source` as one string with plain line ends."""
+    plain = []
+    for cell in cells:
+        # Python takes a bare CR for a line end, but patterns do not.
+        source = re.sub(r"\r(?!\n)", "\n", saved_source(cell))
+        plain.append({**cell, "source": source})
+    return plain
+
+
+def saved_source(cell: dict[str, Any]) -> str:
+    """Return a cell's text, whether it was saved whole or line by line."""
+    source = cell.get("source", cell.get("input")) or ""
+    if isinstance(source, str):
+        return source  # joining it would first make a list of all its characters
+    return "".join(source)

@@ -2,22 +2,27 @@
 
 import hashlib
 import io
+import json
 import re
 import tokenize
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gpikit_assignments.coursekit.cells import read_cells
+from gpikit_assignments.coursekit.cells import saved_cells, saved_source, with_plain_sources
 
 from ..common.errors import UnreadableError
 from ..common.files import MB
 
 MAX_CELLS = 5000
 MAX_CODE = 2 * MB
-MAX_VALUES = 2_000_000  # of JSON; each costs memory in the judge
-JSON_STRING = re.compile(rb'(?:"(?:[^"\\]++|\\.)*+"?[\s,]*+)++')
+MAX_SCRIPT = 4 * MAX_CODE  # bytes, of which a character takes up to four
+MAX_TEXT = 10 * MB  # of all cells, less the pictures that are pasted into them
+# Each JSON value costs far more memory than its bytes. A saved line of print is one value.
+MAX_VALUES = 8_000_000  # keys included
+MAX_CONTAINERS = 2_000_000  # lists and objects, which cost the most
+PASTED_PICTURE = re.compile(r";base64,(?:[A-Za-z0-9+/=]{60,}+\s{0,2})++")
 IMPOSTORS = {
     rb"%PDF": "a PDF",
     rb"(?i:<!doctype html|<html)": "an HTML page",
@@ -121,14 +126,18 @@ def read_work(name: str, data: bytes) -> Work:
         work = _script(name, data)
     else:
         work = _notebook(name, data)
-    if len(work.cells) > MAX_CELLS or len(work.all_code) > MAX_CODE:
-        raise UnreadableError(
-            f"{name} has more than {MAX_CELLS} cells or {MAX_CODE // MB} MB of code"
-        )
+    if len(work.all_code) > MAX_CODE:
+        raise _too_much_code(name)
     return work
 
 
+def _too_much_code(name: str) -> UnreadableError:
+    return UnreadableError(f"{name} has more than {MAX_CODE // MB} MB of code")
+
+
 def _script(name: str, data: bytes) -> Work:
+    if len(data) > MAX_SCRIPT:
+        raise _too_much_code(name)
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         source = io.TextIOWrapper(io.BytesIO(data), encoding).read()
@@ -151,17 +160,14 @@ def _out_of_databricks(source: str) -> str:
     return "".join(cells)
 
 
-def _containers(data: bytes) -> int:
-    """Return the most objects and lists that this JSON could hold."""
-    return data.count(b"{") + data.count(b"[")
-
-
 def _notebook(name: str, data: bytes) -> Work:
-    # Brackets in saved prints do not count, but taking strings out is worth it only now and then.
-    if _containers(data) > MAX_VALUES and _containers(JSON_STRING.sub(b"", data)) > MAX_VALUES:
-        raise UnreadableError(f"{name} has too much saved output. Clear its outputs")
     try:
-        return Work(read_cells(data))
+        _require_few_values(name, data)
+        cells = saved_cells(data)
+        _require_modest_cells(name, cells)
+        return Work(with_plain_sources(cells))
+    except MemoryError:
+        raise UnreadableError(f"{name} does not fit in the memory that gpikit may use") from None
     except UnicodeError:
         raise UnreadableError(f"{name} is not UTF-8 text") from None
     except ValueError as error:
@@ -170,3 +176,52 @@ def _notebook(name: str, data: bytes) -> Work:
         raise UnreadableError(f"{name} is nested too deeply to be a notebook") from None
     except (KeyError, TypeError, AttributeError):
         raise UnreadableError(f"{name} is JSON, but has no notebook cells") from None
+
+
+def _require_few_values(name: str, data: bytes) -> None:
+    """Raise UnreadableError if this JSON has too many values, before any memory goes to them."""
+    if len(data) <= MAX_CONTAINERS:
+        return
+    containers = 0
+    values = 0
+    for piece in _outside_strings(data):
+        opened = piece.count(b"[") + piece.count(b"{")
+        containers += opened
+        # One of these signs stands before each key and each value.
+        values += opened + piece.count(b",") + piece.count(b":")
+        if values > MAX_VALUES or containers > MAX_CONTAINERS:
+            raise UnreadableError(
+                f"{name} has too much saved output (over {MAX_VALUES:,} lines and other values, "
+                f"or {MAX_CONTAINERS:,} lists and objects). Clear its outputs"
+            )
+
+
+def _outside_strings(data: bytes) -> Iterator[bytes]:
+    """Yield what this JSON has outside its strings, a little at a time to spare memory."""
+    encoding = json.detect_encoding(data)
+    if not encoding.startswith("utf-8"):  # `json` reads UTF-16 too, where a byte is no sign
+        data = data.decode(encoding, errors="replace").encode()
+    # Without these two escapes, each quotation mark begins or ends a string.
+    data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    is_in_a_string = False
+    for start in range(0, len(data), MB):
+        parts = data[start : start + MB].split(b'"')
+        first_outside = 1 if is_in_a_string else 0
+        yield b"".join(parts[first_outside::2])
+        quotation_marks = len(parts) - 1
+        if quotation_marks % 2 == 1:
+            is_in_a_string = not is_in_a_string
+
+
+def _require_modest_cells(name: str, cells: list[dict[str, Any]]) -> None:
+    """Raise UnreadableError for more cells or text than can be split into lines and words."""
+    if len(cells) > MAX_CELLS:
+        raise UnreadableError(f"{name} has more than {MAX_CELLS} cells")
+    length = 0
+    for cell in cells:
+        source = saved_source(cell)
+        length += len(source)
+        for picture in PASTED_PICTURE.finditer(source):
+            length -= picture.end() - picture.start()
+    if length > MAX_TEXT:
+        raise UnreadableError(f"{name} has more than {MAX_TEXT // MB} MB of text in its cells")

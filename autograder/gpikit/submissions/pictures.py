@@ -17,6 +17,7 @@ from .written import lost_headings, written_answers
 
 ON_PAPER = re.compile(r"\.(pdf|html|docx?|odt|tex|png|jpe?g|heic|gif|svg|webp)$", re.IGNORECASE)
 ADDRESS = re.compile(r"0x[0-9a-fA-F]+")  # of an object in memory, which differs in each run
+PIECE = re.compile(r"(?s).{1,1000000}[0-9a-fA-Fx]{0,100}")  # of a text, never ending in mid-address
 POINTER = 200  # characters. A shorter answer may only say where the real one is.
 
 
@@ -94,7 +95,11 @@ def _squeezed(value: Any) -> str:
     Editors save one output as a text or as a list of lines, and break base64 differently.
     """
     text = "".join(map(str, value)) if isinstance(value, list) else str(value)
-    return "".join(ADDRESS.sub("", text).split())
+    squeezed = []
+    for piece in PIECE.finditer(text):  # all the words of a long print would not fit in memory
+        words = ADDRESS.sub("", piece[0]).split()
+        squeezed.append("".join(words))
+    return "".join(squeezed)
 
 
 def _is_about_own_problem(question: Question, homework: Homework) -> bool:
