@@ -6,6 +6,7 @@ import pytest
 
 from browsers import firefox, keys, opened, saved
 from gpikit.common.errors import KitError
+from gpikit.course.built import built_homework
 from gpikit.course.loading import built_in
 from gpikit.course.rubric import rubric_items
 from term import SETTINGS, nb
@@ -308,3 +309,144 @@ def test_a_row_of_the_kits_sheet_states_only_the_cell_that_was_edited(marking, t
     assert (marks(term), waiting(term)) == ({"ann": "6", "bob": "1", "cy": ""}, [])
     assert "See me." in feedback(term, "ann")
     assert "</b> AB</div>" in feedback(term, "bob")
+
+
+WHY = "policy-iteration/questions/why.md"
+BUILT = f"""---
+title: Why
+points: 8
+---
+Say why it ends.
+## Answer
+So.
+## Rubric
+{ABC}
+"""
+REWEIGHTED = BUILT.replace("50%", "80%").replace("25%", "10%")
+WORKED = "## For this student\n```python\n{}\n```\n"
+EXPORT = "id,Policy iteration\nann,\n"
+
+
+def tick_the_first_item(term, question, mark):
+    """Take in a sheet on which Ann has the first item of this question, worth this mark."""
+    sheet = f"student,question,mark,rubric\nann,{question},{mark},1\n"
+    term.run("marks", term.put("ticks.csv", sheet))
+
+
+@pytest.fixture
+def reweighted(term):
+    """Return a term in which Ann's tick on `why` was worth 4 as built, and is worth 6.4 now."""
+    term.put(WHY, BUILT)
+    term.build()
+    answer = "An answer.\n### (`why`)\nBecause."
+    term.grade("class", {"ann.ipynb": nb(10, answer), "bob.ipynb": nb(10)})
+    tick_the_first_item(term, "why", 4)
+    term.zero_the_rest()
+    term.put(WHY, REWEIGHTED)
+    said = term.run("marks")
+    assert "ann: 14 -> 16.4 (why)" in said
+    assert "not built" not in said
+    return term
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        REWEIGHTED.replace("it ends", "it stops"),
+        REWEIGHTED.replace("title: Why", "title: How"),
+        REWEIGHTED.replace("title: Why\n", ""),
+        REWEIGHTED.replace("points: 8", "points: 8\nminutes: 5\nneeds: patience"),
+        REWEIGHTED.replace("points: 8", "points: 8\nminutes: a few\nauthor: Al"),
+        REWEIGHTED + WORKED.format("def worked(problem): return 1"),
+        REWEIGHTED + WORKED.format("def worked(problem:"),
+        REWEIGHTED + WORKED.format("raise ValueError"),
+        REWEIGHTED + "## For this student\n```python\ndef worked(problem):\n",
+        REWEIGHTED.replace("## Rubric", "## For this student\nTo do.\n## Rubric"),
+    ],
+    ids=range(10),
+)
+def test_todays_rubric_counts_whatever_else_is_not_built(reweighted, text):
+    reweighted.put(WHY, text.replace("So.", "Just so."))
+    said, rows = reweighted.gradebook(EXPORT)
+    assert rows[1] == ["ann", "16.4"]
+    assert "not built" in said
+    assert WHY in said
+    homework = built_homework(reweighted.folder, "policy-iteration")
+    question = homework.question("why")
+    assert (question.title, question.prompt) == ("Why", "Say why it ends.")
+    assert homework.answers.written["why"].answer == "Just so."
+    assert [item.text for item in question.rubric] == ["Apples.", "Berries.", "Cherries."]
+
+
+def test_todays_points_count_beside_a_new_prompt(reweighted):
+    reweighted.put(WHY, REWEIGHTED.replace("points: 8", "points: 10").replace("ends", "stops"))
+    assert "ann: 16.4 -> 18 (why)" in reweighted.run("marks")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("80%", "85%", "line 9: .* add up to 105%"),
+        ("points: 8", "points: eight", "line 3: points must be a number"),
+        ("points: 8", "point: 8", 'line 3: unknown key "point"'),
+        ("points: 8\n", "", "line 1: there is no `points:`"),
+        ("## Rubric", "## Marks", "line 5: it needs a prompt"),
+        ("---", "", "line 1: it must begin with"),
+    ],
+)
+def test_a_rubric_or_points_that_cannot_be_read_stop_all_totals(reweighted, old, new, said):
+    reweighted.put(WHY, REWEIGHTED.replace(old, new))
+    export = reweighted.put("export.csv", EXPORT)
+    for command in (["marks"], ["grade"], ["gradebook", export], ["feedback"], ["build"]):
+        with pytest.raises(KitError, match=f"why.md, {said}"):
+            reweighted.run(*command)
+    assert reweighted.totals()["ann"] == 16.4
+
+
+def test_a_broken_file_of_a_question_that_is_not_set_stops_no_marking(reweighted):
+    reweighted.put("policy-iteration/questions/detour.md", "To do.")
+    assert "questions/detour.md" in reweighted.run("marks")
+    assert reweighted.totals()["ann"] == 16.4
+
+
+@pytest.mark.parametrize("new_name", ["how.md", "why.md.txt", "_why.md"])
+def test_a_built_file_that_is_gone_stops_all_totals_until_it_is_back(reweighted, new_name):
+    path = reweighted.folder / WHY
+    moved = path.rename(path.with_name(new_name))
+    with pytest.raises(KitError, match=r"why\.md: it is gone"):
+        reweighted.gradebook(EXPORT)
+    moved.rename(path)
+    assert reweighted.gradebook(EXPORT)[1][1] == ["ann", "16.4"]
+
+
+def test_a_build_goes_on_without_a_deleted_file(reweighted):
+    (reweighted.folder / WHY).unlink()
+    reweighted.build()
+    assert "ann: 16.4 -> 10" in reweighted.run("grade")
+
+
+def test_a_build_keeps_the_weights_that_counted_before_it(reweighted):
+    reweighted.put(WHY, REWEIGHTED.replace("title: Why", "title: How"))
+    reweighted.build()
+    assert "not built" not in reweighted.run("grade")
+    assert reweighted.totals()["ann"] == 16.4
+
+
+def test_a_build_alone_as_in_autograder_zip_has_the_built_rubric(reweighted):
+    shutil.rmtree(reweighted.folder / "policy-iteration")
+    question = built_homework(reweighted.folder, "policy-iteration").question("why")
+    assert [item.percent for item in question.rubric] == [50, 25, 25]
+
+
+def test_deleting_a_copy_that_was_never_built_lists_the_marks_that_move(term):
+    term.grade("class", {"ann.ipynb": nb(10), "bob.ipynb": nb(10)})
+    path = term.folder / "policy-iteration/questions/patience.md"
+    kits = rubric_items(built_in("policy-iteration").answers.written["patience"].rubric)
+    lines = [f"- {0 if at else 100}%: {item.text}" for at, item in enumerate(kits)]
+    set_rubric(term, "\n".join(lines))
+    term.run("marks")
+    tick_the_first_item(term, "patience", 4)
+    term.zero_the_rest()
+    path.unlink()
+    said, _ = term.gradebook(EXPORT)
+    assert f"ann: 14 -> {10 + 4 * kits[0].percent / 100:g} (patience)" in said

@@ -23,7 +23,7 @@ from .builds import (
 )
 from .homework import Homework
 from .loading import load_assignment, question_ids
-from .remarking import remarked_files, with_todays_rubrics, works_alike
+from .remarking import files_that_count_in_full, with_todays_marking
 from .schema import COURSE_FILE, Settings
 from .settings import homework_from, load_homework, read_settings
 from .spec import Size
@@ -43,21 +43,20 @@ def built_homework(course_folder: Path, name: str) -> Homework:
 
 
 def homework_of(course_folder: Path, name: str, build: Build, size: Size | None = None) -> Homework:
-    """Return the assignment of one build, with the points and the late rule of today."""
-    homework = homework_of_edition(course_folder, name, build.edition, size)
+    """Return the assignment of one build, with today's points, rubrics and late rule."""
+    homework = with_todays_marking(homework_of_edition(course_folder, name, build.edition, size))
     return replace(homework, build=build, reload=partial(homework_of, course_folder, name, build))
 
 
 def homework_of_edition(
     course_folder: Path, name: str, edition: str, size: Size | None = None
 ) -> Homework:
-    """Return the assignment whose questions are those of one edition."""
+    """Return the assignment whose questions, rubrics included, are those of one edition."""
     present = read_settings(course_folder)
     files = _require_edition(course_folder, name, edition)
     home = edition_folder(course_folder / "release" / name, edition)
     assignment = load_assignment(home, name)
     assignment = replace(assignment, frozen=stored_checks(files[CHECKS_FILE]))
-    assignment = with_todays_rubrics(course_folder, assignment)
     settings = _overlaid(present, _stored_settings(files), name)
     _forget_unbuilt_questions(settings[name], assignment, question_ids(course_folder, name))
     return homework_from(course_folder, assignment, settings, size)
@@ -81,10 +80,7 @@ def _is_frozen(key: str, value: Any) -> bool:
 def unbuilt_edits(homework: Homework, build: Build) -> list[str]:
     """Return the files with changes that count only after another build."""
     course_folder, name = homework.folder, homework.name
-    counting_already = []
-    for remarked_path, file in remarked_files(course_folder, homework.assignment).items():
-        if works_alike(file, homework.assignment):
-            counting_already.append(remarked_path)
+    counting_already = files_that_count_in_full(homework)
 
     changed = []
     frozen = dict(_require_edition(course_folder, name, build.edition))

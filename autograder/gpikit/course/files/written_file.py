@@ -5,11 +5,12 @@ import copy
 import difflib
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...common.errors import KitError
 from ..answers import Written
 from ..problem import Problem
 from ..rubric import rubric_items
@@ -48,64 +49,131 @@ class WrittenFile(NamedTuple):
     order: float
 
 
+class Marking(NamedTuple):
+    """The part of a written question's file that counts without a build."""
+
+    points: float
+    written: Written
+
+
 def read_written(
     path: Path, usual: Question, replaces_the_kits: bool, graded: Mapping[str, Any], given: Given
 ) -> WrittenFile:
     """Return what the file states. What it leaves out is as in `usual`."""
     text = text_of(path)
-    worked = None
-    section = WORKED.search(text)
-    if section:
-        worked = _worked(path, text, section, graded, given)
-        text = _blanked(text, section)
-    stray_heading = WORKED_HEADING.search(text)
-    if stray_heading:
-        why = "this heading needs one block of ```python under it, with def worked(problem)"
-        raise complaint(path, _line_at(text, stray_heading.start()), why)
+    code = _worked_code(path, text)
+    worked = _worked(path, code, graded, given) if code else None
+    return _without_running(path, text, usual, replaces_the_kits)._replace(worked=worked)
 
-    front = FRONT.match(text)
-    if not front:
-        why = "it must begin with `title:` and `points:` between two lines of ---"
-        raise complaint(path, 1, why)
-    settings = _front_matter(path, front[1], first_line=_line_at(text, front.start(1)))
-    if replaces_the_kits and "points" in settings:
-        why = f"{usual.id} is the kit's question, so its points are set in course.toml"
-        raise complaint(path, 1, why)
-    for key in ("title", "points"):
-        if not replaces_the_kits and settings.get(key, "") == "":
-            raise complaint(path, 1, f"there is no `{key}:` at its top")
+
+def read_marking(path: Path, built: Question) -> Marking:
+    """Return the file's points, model answer and rubric. Raise KitError if they cannot be read.
+
+    None of its code is run. A fault in that, or in another setting, is left for a build to report.
+    """
+    text = _without_worked(text_of(path))
+    front = _front(path, text)
+    settings = {}
+    for line, key, value in _statements(text, front):
+        if _nearest_key(key) == "points":  # so that a misspelling is reported, not passed over
+            settings[key] = _setting(path, line, key, value)
+    _require_points_in_their_place(path, settings, built, replaces_the_kits=not built.is_added)
+    _, written = _parts(path, text, start=front.end())
+    return Marking(settings.get("points", built.points), written)
+
+
+def differs_only_in_marking(path: Path, built: Question, worked: Worked | None) -> bool:
+    """Return whether all but the file's points, model answer and rubric is as it was built."""
+    text = text_of(path)
+    try:
+        code = _worked_code(path, text)
+        file = _without_running(path, text, built, replaces_the_kits=not built.is_added)
+    except KitError:
+        return False  # what was built had no fault
+    todays_code = ast.dump(code.tree) if code else ""
+    built_code = ast.dump(worked.tree) if worked else ""
+    return todays_code == built_code and replace(file.question, points=built.points) == built
+
+
+def _without_running(
+    path: Path, text: str, usual: Question, replaces_the_kits: bool
+) -> WrittenFile:
+    """Return what the text states, apart from its code."""
+    text = _without_worked(text)
+    front = _front(path, text)
+    settings = {}
+    for line, key, value in _statements(text, front):
+        settings[key] = _setting(path, line, key, value)
+    if not replaces_the_kits and not settings.get("title"):
+        raise complaint(path, 1, "there is no `title:` at its top")
+    _require_points_in_their_place(path, settings, usual, replaces_the_kits)
 
     prompt, written = _parts(path, text, start=front.end())
     order = settings.pop("order", math.inf)
-    return WrittenFile(replace(usual, prompt=prompt, **settings), written, worked, order)
+    return WrittenFile(replace(usual, prompt=prompt, **settings), written, None, order)
+
+
+def _require_points_in_their_place(
+    path: Path, settings: Mapping[str, Any], usual: Question, replaces_the_kits: bool
+) -> None:
+    """Raise KitError unless the file has points just if its question is the instructor's own."""
+    if replaces_the_kits and "points" in settings:
+        why = f"{usual.id} is the kit's question, so its points are set in course.toml"
+        raise complaint(path, 1, why)
+    if not replaces_the_kits and "points" not in settings:
+        raise complaint(path, 1, "there is no `points:` at its top")
 
 
 def _line_at(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
-def _blanked(text: str, section: re.Match[str]) -> str:
-    """Return the text with empty lines for this section, so that later lines keep their numbers."""
-    return text[: section.start()] + "\n" * section[0].count("\n") + text[section.end() :]
+def _without_worked(text: str) -> str:
+    """Return the text without its section "For this student", even if that is malformed."""
+    section = WORKED.search(text)
+    if section:
+        text = _blanked(text, section.start(), section.end())
+    while heading := WORKED_HEADING.search(text):
+        next_part = PART.search(text, heading.end())
+        text = _blanked(text, heading.start(), next_part.start() if next_part else len(text))
+    return text
 
 
-def _front_matter(path: Path, text: str, first_line: int) -> dict[str, Any]:
-    """Return the settings in these lines of `key: value`."""
+def _blanked(text: str, start: int, end: int) -> str:
+    """Return the text with empty lines for this stretch, so that later lines keep their numbers."""
+    return text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+
+
+def _front(path: Path, text: str) -> re.Match[str]:
+    """Return the settings at the top of the text, or raise KitError."""
+    front = FRONT.match(text)
+    if not front:
+        why = "it must begin with `title:` and `points:` between two lines of ---"
+        raise complaint(path, 1, why)
+    return front
+
+
+def _statements(text: str, front: re.Match[str]) -> Iterator[tuple[int, str, str]]:
+    """Yield the line number, the key and the value of each `key: value` at the top."""
     # This looks like YAML, but instructors' files need not be. PyYAML refuses `title: Why: a proof`
     # and `points:4`, cuts `title: Task #2` short, and reads `title: [Bonus]` as a list.
-    settings: dict[str, Any] = {}
-    for line, statement in enumerate(text.splitlines(), start=first_line):
+    first_line = _line_at(text, front.start(1))
+    for line, statement in enumerate(front[1].splitlines(), start=first_line):
         key, _, value = statement.partition(":")
         key = key.strip().lower()
         if key and not key.startswith("#"):
-            settings[key] = _setting(path, line, key, value.strip())
-    return settings
+            yield line, key, value.strip()
+
+
+def _nearest_key(key: str) -> str:
+    """Return the known key that this one is, or is close to, or else nothing."""
+    near = difflib.get_close_matches(key, KEYS, 1)
+    return near[0] if near else ""
 
 
 def _setting(path: Path, line: int, key: str, value: str) -> Any:
     if key not in KEYS:
-        near = difflib.get_close_matches(key, KEYS, 1)
-        advice = near[0] if near else " or ".join(KEYS)
+        advice = _nearest_key(key) or " or ".join(KEYS)
         raise complaint(path, line, f'unknown key "{key}". Use {advice}')
     if key == "title":
         return QUOTED.sub(r"\2", value)
@@ -136,14 +204,33 @@ def _parts(path: Path, text: str, start: int) -> tuple[str, Written]:
     return prompt, Written(answer, rubric)
 
 
-def _worked(
-    path: Path, text: str, section: re.Match[str], graded: Mapping[str, Any], given: Given
-) -> Worked:
-    """Run the section's code, and return its function. Errors name the lines of the whole file."""
-    lines_before = text.count("\n", 0, section.start("code"))
-    with blaming(path):
-        tree = ast.parse("\n" * lines_before + section["code"], str(path))
-    namespace = run(path, graded, given, tree)
+class _Code(NamedTuple):
+    """The block of code under "For this student"."""
+
+    tree: ast.Module  # with the line numbers of the whole file
+    first_line: int
+
+
+def _worked_code(path: Path, text: str) -> _Code | None:
+    """Return the file's code, if it has any. Raise KitError if that is malformed."""
+    code = None
+    section = WORKED.search(text)
+    if section:
+        first_line = _line_at(text, section.start("code"))
+        with blaming(path):
+            tree = ast.parse("\n" * (first_line - 1) + section["code"], str(path))
+        code = _Code(tree, first_line)
+        text = _blanked(text, section.start(), section.end())
+    stray_heading = WORKED_HEADING.search(text)
+    if stray_heading:
+        why = "this heading needs one block of ```python under it, with def worked(problem)"
+        raise complaint(path, _line_at(text, stray_heading.start()), why)
+    return code
+
+
+def _worked(path: Path, code: _Code, graded: Mapping[str, Any], given: Given) -> Worked:
+    """Run the code, and return its function."""
+    namespace = run(path, graded, given, code.tree)
     if not callable(namespace.get("worked")):
-        raise complaint(path, lines_before + 1, "this block needs a function worked(problem)")
-    return Worked(path, tree, namespace, given)
+        raise complaint(path, code.first_line, "this block needs a function worked(problem)")
+    return Worked(path, code.tree, namespace, given)
