@@ -17,7 +17,9 @@ from gpikit.course.lesson import Lesson, notebook_bytes
 from gpikit.course.loading import built_in
 from gpikit.course.problems import Store
 from gpikit.course.settings import load_homework
+from gpikit.reports.commands import Commands
 from gpikit.submissions.notebook import read_work
+from gpikit.workflows.summary import Place
 
 SECRET = "a-secret-for-the-tests"
 FORMAT = 3  # what a new course.toml says. A test of an older format names it.
@@ -133,6 +135,11 @@ def succeeding(folder, *arguments):
     done = gpikit(folder, *arguments)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def place(homework, out):
+    """Return the homework with its grades folder, as the workflows take them."""
+    return Place(homework, out, Commands())
 
 
 def no_progress(results, _count):

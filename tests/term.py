@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import shlex
 import shutil
 from unittest import mock
 
@@ -182,6 +183,25 @@ class Term(contextlib.ExitStack):
                 zeros[row["student"], row["question"]] = {"mark": 0}
         self.sheet.write_text(self.edited(zeros))
         self.run("marks")
+
+    def offers(self, about=""):
+        """Return each command that `gpikit settle` prints for a question with these words."""
+        commands = {}
+        is_wanted = False
+        for line in self.run("settle").partition("Waiting for you")[2].splitlines()[1:]:
+            if not line.startswith("      "):
+                is_wanted = about in line
+            elif is_wanted and line.endswith("`"):
+                text, _, command = line.strip().removesuffix("`").rpartition(": `")
+                commands.setdefault(text, shlex.split(command)[1:])
+        return commands
+
+    def answer(self, about, words):
+        """Run, as it is printed, the command of the answer with these words."""
+        offers = self.offers(about)
+        fitting = [command for text, command in offers.items() if words in text]
+        assert fitting, offers
+        return self.run(*fitting[0])
 
     def gradebook(self, export, *options):
         """Fill this export, and return what is printed and the rows of the file to import."""

@@ -10,10 +10,10 @@ import time
 
 import psutil
 import pytest
-from gpikit.ledger.grades_folder import opened
 
 from gpikit.common.files import write_tree
 from gpikit.course.settings import load_homework
+from gpikit.ledger.folder import opened
 from helpers import (
     FULL,
     WRITTEN_POINTS,

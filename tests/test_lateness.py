@@ -109,7 +109,8 @@ def test_the_day_on_which_the_clocks_go_back_is_one_day(term):
     rule(term, due="2026-10-31T23:59:00")
     times = {"Ann": "11-01 23:30", "Bob": "11-02 00:30", "Cy": "10-31 23:00"}
     site = Site(at("10-31 23:59"), *(Participant(f"{n} S", at(t)) for n, t in times.items()))
-    term.grade("class.zip", site.download())
+    term.grade("class.zip", site.download(), roster=site.worksheet())
+    term.answer("stand to the site's", "as the clocks changed")
     assert exported(term, site.worksheet()) == {"Ann": 40, "Bob": 30, "Cy": 50}
 
 
@@ -342,6 +343,9 @@ def test_an_extension_in_moodle_holds_for_emailed_work(term, site, zone, kind, t
     term.grade("class.zip", site.download(), roster=site.worksheet(zone))
     term.grade("7.ipynb", nb(70))
     term.run("date", 7, f"2026-{time}")
+    if zone != "America/New_York":
+        _, id, _ = term.offers("in which zone")["in the course's zone"]
+        term.run("settle", id, zone)
     assert exported(term, site.worksheet(zone))["Gus"] == mark
 
 

@@ -119,11 +119,12 @@ def test_a_true_conflict_names_both_and_waits(term, typed):
     assert exported(term)["101"] == "11"
 
 
-def test_a_marker_can_correct_their_own_sheet(term):
+@pytest.mark.parametrize("options", [[], ["--latest"]])
+def test_a_files_name_does_not_say_which_mark_replaces_which(term, options):
     copy = term.sheet.read_text()
     for mark in (1, 2):
-        term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": mark}}, copy)))
-    assert exported(term)["101"] == "12"
+        term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": mark}}, copy)), *options)
+    assert exported(term).get("101") == ("12" if options else None)
 
 
 def test_erasing_is_explicit(term):
@@ -240,9 +241,12 @@ def test_a_student_who_handed_in_on_paper_can_be_marked(term):
 
 def test_adjustments_add_up_and_can_be_corrected(term):
     rows = "student,question,mark,comment\n101,adjustment,{},Late\n101,Adjustment,+2,Bonus"
-    for mark, total in ((-5, 7), (-5, 7), (-3, 9)):
-        term.run("marks", term.put("more.csv", rows.format(mark)))
-        assert term.totals()["101"] == total
+    for _ in range(2):
+        term.run("marks", term.put("more.csv", rows.format(-5)))
+        assert term.totals()["101"] == 7
+    term.run("marks", term.put("more.csv", rows.format(-3)))
+    term.answer("two adjustments", "only -3")
+    assert (term.totals()["101"], term.offers()) == (9, {})
     term.mark("101", "adjustment", "erase")
     assert term.totals()["101"] == 10
 
@@ -306,6 +310,8 @@ def adjust(term, *rows, sheet="more.csv"):
         ("-5,Late", "-3,Late (1 day)", "renamed.csv"),
         ("-5,", "-3,", "more.csv"),
         ("-5,Late", "2,", "other.csv"),
+        ("-5,Late", "-3,Lateness", "other.csv"),
+        ("5,Late", "-5,Lateness", "other.csv"),
     ],
 )
 def test_a_row_that_could_be_a_correction_or_a_second_adjustment_waits(term, first, second, sheet):
@@ -408,10 +414,12 @@ def test_a_change_back_to_the_mark_that_the_sheet_came_with_is_not_lost(term):
     term.mark(*ANN, 1)
     copy = term.sheet.read_text()
     for mark in (3, 1, 1):
-        term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": mark}}, copy)))
+        term.sheet.write_text(term.edited({ANN: {"mark": mark}}, copy))
+        term.run("marks")
     assert "the marks conflict" in term.flags("101")
-    term.mark(*ANN, 1)
-    term.run("marks", "al.csv")
+    term.answer("the marks conflict", "1 from")
+    term.sheet.write_text(copy)
+    term.run("marks")
     assert exported(term)["101"] == "11"
 
 

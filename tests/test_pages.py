@@ -15,7 +15,7 @@ from browsers import keys, opened, saved
 from gpikit.common.files import write_tree
 from gpikit.course.lesson import notebook_bytes
 from gpikit.workflows.grade_class import GradeRequest, grade_class
-from helpers import code, edited, mistake, solved
+from helpers import code, edited, mistake, place, solved
 from term import nb
 
 ATTACK = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
@@ -69,7 +69,7 @@ def grades(homework, tmp_path_factory):
         "bob.ipynb": solved(homework, detour="\n\n".join(PROOFS), **mistake(homework, "check-nan")),
     }
     write_tree(root := tmp_path_factory.mktemp("pages"), files)
-    grade_class(homework, root / "grades", GradeRequest([root]))
+    grade_class(place(homework, root / "grades"), GradeRequest([root]))
     return root / "grades"
 
 

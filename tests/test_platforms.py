@@ -26,6 +26,7 @@ from helpers import (
     new_course,
     no_progress,
     on_gradescope,
+    place,
     rows,
     solved,
     zip_of,
@@ -76,7 +77,7 @@ def course(homework, tmp_path_factory):
         "tampering.zip": zip_of(tampering),
     }
     write_tree(folder / "in", files)
-    grade_class(course, folder / "grades", GradeRequest([folder / "in"]))
+    grade_class(place(course, folder / "grades"), GradeRequest([folder / "in"]))
     yield course
     assert not trap.exists()
 

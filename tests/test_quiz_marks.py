@@ -23,6 +23,7 @@ MOODLE = (
     'Nobody,Known,no@example.org,Finished,"1 May",then,"2 secs",1.00,1.00\n'
     '"Overall average",,,,,,,4.02,4.02\n'
 )
+OWN = "release/policy-iteration/quiz/quiz-marks.csv"
 
 
 def give_points(term, points=20):
@@ -40,7 +41,7 @@ def graded(term):
     return term
 
 
-def take(term, lines, name="q.csv", *options):
+def take(term, lines, name=OWN, *options):
     """Take in a sheet of quiz marks, and return what is printed."""
     return term.run("quiz", "--marks", term.put(name, HEADER + lines), *options)
 
@@ -76,22 +77,24 @@ def test_words_stand_for_marks(graded):
     take(graded, "2,,12,24\n3,,6,24\n", "make-up.csv")
     assert graded.totals() == {"1": 96, "2": 60, "3": 5}
     assert json.loads((graded.folder / "grades/students/3/results.json").read_text())["score"] == 5
-    take(graded, "2,,erase,24\n3,,,24\n", "make-up.csv")
+    take(graded, "2,,erase,24\n3,,,24\n", "make-up.csv", "--latest")
     assert graded.totals() == {"1": 96, "2": 50, "3": 5}
 
 
-def test_a_sheet_corrects_itself_and_can_change_its_mind(graded):
-    for mark, total in ((12, 90), (18, 95), (12, 90), (12, 90)):
+def test_the_folders_own_sheet_corrects_itself_and_asks_before_it_goes_back(graded):
+    for mark, total in ((12, 90), (18, 95), (18, 95)):
         take(graded, f"1,,{mark},24\n")
         assert (graded.totals()["1"], graded.flags("1")) == (total, "")
-    graded.run("undo")
-    assert graded.totals()["1"] == 95
+    take(graded, "1,,12,24\n")
+    graded.answer("1: the quiz", "18 of 24")
+    take(graded, "1,,12,24\n")
+    assert (graded.totals()["1"], graded.flags("1")) == (95, "")
 
 
 def test_two_sheets_that_differ_wait_until_one_is_the_latest(graded):
     take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
     take(graded, "1,,18,24\n2,,5,10\n", "bo.csv")
-    assert "differ" in graded.flags("1")
+    assert "conflict" in graded.flags("1")
     assert graded.flags("2") == ""
     take(graded, "1,,18,24\n", "bo.csv", "--latest")
     take(graded, "1,,12,24\n2,,12,24\n", "al.csv")
@@ -111,7 +114,7 @@ def test_copies_agree_in_whichever_order_sheets_and_ledgers_come(graded):
         graded.run("merge", other / "grades")
         tables.append(graded.table())
     assert all(table == tables[0] for table in tables)
-    assert "differ" in tables[0]["1"]["flags"]
+    assert "conflict" in tables[0]["1"]["flags"]
     assert tables[0]["2"]["total"] == "55"
 
 
@@ -123,7 +126,7 @@ def test_moodles_export_is_taken_as_it_is(graded, is_german):
         text = text.replace("Email address", "E-Mail-Adresse").replace("Last name", "Nachname")
     said = graded.run("quiz", "--marks", graded.put("export.csv", text))
     assert graded.totals() == {"1": 97.14, "2": 50, "3": 5}
-    assert "row 4: this attempt of Bo Li has no grade yet" in said
+    assert "2: has no quiz mark, as their attempt has no grade yet" in said
     assert "row 5: no roster or submission has Known Nobody" in said
     with pytest.raises(KitError, match="gpikit quiz --marks"):
         graded.run("marks", "export.csv")
@@ -132,7 +135,7 @@ def test_moodles_export_is_taken_as_it_is(graded, is_german):
 def test_two_attempts_in_moodle_wait(graded):
     again = 'Ames,Ann,ann@example.org,Finished,"2 May",then,"2 secs",9.00,9.00\n'
     graded.run("quiz", "--marks", graded.put("export.csv", MOODLE + again))
-    assert re.search(r"differ \(8.57 of 10 .* export.csv, and 9 of 10", graded.flags("1"))
+    assert re.search(r"conflict: 8.57 of 10 .* export.csv, and 9 of 10", graded.flags("1"))
 
 
 def test_no_mark_goes_to_a_student_whom_the_row_may_not_mean(graded):
@@ -177,7 +180,7 @@ def test_a_row_that_nobody_edited_changes_nothing_after_a_merge(graded):
     take(graded, "1,,12,24\n2,,absent,24\n3,,6,24\n")
     assert graded.totals() == {"1": 95, "2": 65, "3": 5}
     take(graded, "1,,6,24\n")
-    assert "differ" in graded.flags("1")
+    assert "conflict" in graded.flags("1")
 
 
 def test_a_paper_that_is_out_of_another_number_leaves_that_to_be_typed(term):
@@ -197,7 +200,7 @@ def test_settling_one_conflict_undoes_no_make_up_and_no_appeal(graded):
     take(graded, "2,,18,24\n", "make-up.csv")
     take(graded, "3,,12,24\n", "appeal.csv", "--latest")
     take(graded, "1,,6,24\n", "ta.csv")
-    take(graded, first, "q.csv", "--latest")
+    take(graded, first, OWN, "--latest")
     assert (graded.totals(), graded.flags("1")) == ({"1": 90, "2": 65, "3": 10}, "")
 
 
@@ -209,7 +212,7 @@ def test_a_restored_ledger_gets_its_quiz_marks_back(graded):
     ledger.write_bytes(backup)
     graded.run("marks")
     assert graded.totals() == {"1": 90, "2": 55, "3": None}
-    take(graded, "1,,18,24\n2,,erase,24\n")
+    take(graded, "1,,18,24\n2,,erase,24\n", OWN, "--latest")
     assert (graded.totals(), graded.flags("1")) == ({"1": 95, "2": 50, "3": None}, "")
 
 
@@ -225,9 +228,8 @@ def test_a_mark_does_not_follow_a_notebook_to_another_student(term):
 
 def test_another_sheets_mark_is_erased_only_on_purpose(graded):
     take(graded, "1,,12,24\n", "al.csv")
-    assert "add --latest" in take(graded, "1,,erase,24\n")
-    assert graded.totals()["1"] == 90
-    take(graded, "1,,erase,24\n", "q.csv", "--latest")
+    assert "the marks conflict" in take(graded, "1,,erase,24\n")
+    take(graded, "1,,erase,24\n", OWN, "--latest")
     assert graded.totals()["1"] == 80
 
 

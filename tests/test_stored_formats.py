@@ -13,8 +13,8 @@ from gpikit.common.files import write_tree
 from gpikit.course.problems import Store, draw_variant
 from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
-from gpikit.workflows.update import updating
-from helpers import gpikit, grade, lost, rows, solved, succeeding
+from gpikit.workflows.writing import run
+from helpers import gpikit, grade, lost, place, rows, solved, succeeding
 
 
 @pytest.fixture
@@ -36,8 +36,7 @@ def test_a_stored_variant_is_graded(stored):
 
 def merge_marks(homework, out):
     """Do what `gpikit marks` does, and return its summary."""
-    with updating(homework, out) as update:
-        return update.summary
+    return run(place(homework, out))
 
 
 def test_stored_grades_and_marks_come_back_unchanged(stored):
@@ -65,9 +64,9 @@ def test_a_term_in_format_1_opens_whole(stored, mishap):
         (out / ".ready/students").mkdir(parents=True)
         (out / "students/101").rename(out / ".ready/students/101")
     for _ in range(2):
-        summary = merge_marks(stored, out)
+        merge_marks(stored, out)
         assert {id: {k: row[k] for k in before[id]} for id, row in marks_in(out).items()} == before
-    assert "patience waits" in str(summary.attention["102"])
+    assert "patience waits" in rows(out / "grades.csv")["102"]["flags"]
     assert "Good, élegant." in (out / "students/101/feedback.html").read_text()
     assert "On appeal." in (out / "students/102/feedback.html").read_text()
     assert "data:image/png" in (out / "written.html").read_text()
@@ -81,7 +80,7 @@ def test_after_the_migration_files_find_their_students_and_undo_no_late_work(sto
     assert list(table) == ["101", "102", "103", "104", "105", "4001"]
     assert table["101"]["total"] == "93"
     assert "waits" not in table["101"]["flags"]
-    assert "the later? Grade the later again" in said
+    assert "the later?" in said
 
 
 @pytest.mark.parametrize(
@@ -124,7 +123,7 @@ def test_variants_of_format_2_open_and_are_drawn_as_they_were(second):
 
 
 def test_a_newer_ledger_is_refused(second):
-    sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 4")
+    sqlite3.connect(second.folder / "grades/ledger.sqlite").execute("PRAGMA user_version = 5")
     assert "needs a newer gpikit" in gpikit(second.folder, "marks").stderr
 
 
@@ -159,10 +158,11 @@ def totals(folder):
 def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
     before = marks_in(marked / "grades")
     sheet = (marked / "grades/marks.csv").rename(marked / "old.csv")
-    assert gpikit(marked, "marks").stderr == ""
-    assert marks_in(marked / "grades") == before
+    # While Bob's marks conflict, another of the two is shown than that release showed.
+    assert "Marks that changed:\n  bob: 14 -> 12 (patience)\nWaiting" in succeeding(marked, "marks")
+    assert marks_in(marked / "grades") | {"bob": before["bob"]} == before
     page = (marked / "grades/written.html").read_text()
-    assert '"comment": "Bo says. Al says.", "ticks": ["i' in page
+    assert '"comment": "Al says. Bo says.", "ticks": ["i' in page
     said = succeeding(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv")
     assert said.count(".csv: 0.") == 4
     assert [line.split(":")[0] for line in said.splitlines() if "waits" in line] == ["  bob"]
@@ -173,7 +173,7 @@ def test_a_term_in_format_2_goes_on_from_another_path(marked):
     succeeding(marked, "marks", "held.csv")
     (marked / "class").rename(marked / "moved")
     assert "Marks that changed" not in succeeding(marked, "grade", "moved")
-    assert totals(marked) == before | {"li": "10", "dee": "11"}
+    assert totals(marked) == before | {"li": "10", "dee": "11", "bob": "12"}
     assert "later?" not in (marked / "grades/grades.csv").read_text()
 
 
@@ -190,10 +190,10 @@ def third(tmp_path):
 
 
 def test_a_term_in_format_3_opens_whole_from_its_ledger_alone(third):
-    before = rows(third / "grades/grades.csv")
+    before = marks_in(third / "grades")
     (third / "grades/marks.csv").rename(third / "old.csv")
     assert "old.csv: 0." in succeeding(third, "marks", "old.csv", "--assignment", "walks")
-    assert rows(third / "grades/grades.csv") == before
+    assert marks_in(third / "grades") == before
     assert "A sample comment." in (third / "grades/students/1/feedback.html").read_text()
     assert '"Homework 1": 1.' in succeeding(
         third, "gradebook", "export.csv", "--assignment", "walks"

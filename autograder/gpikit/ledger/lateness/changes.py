@@ -49,7 +49,7 @@ class Change:
 
     def has_the_time_of(self, attempt: Attempt) -> bool:
         """Return whether it came in the very minute of the attempt's last file."""
-        return not set(self.site_times).isdisjoint(file_times(attempt))
+        return not set(self.site_times).isdisjoint(file_times(attempt, even_if_copied=True))
 
     def precedes(self, attempt: Attempt) -> bool:
         """Return whether it is known to have come before the attempt's last file."""

@@ -59,11 +59,15 @@ class Worksheet:
         return self.has_due_dates and progress.due is None
 
 
-def file_times(attempt: Attempt) -> list[datetime]:
-    """Return the minutes, on the site's clock, that its downloads give its last file."""
+def file_times(attempt: Attempt, even_if_copied: bool = False) -> list[datetime]:
+    """Return the minutes, on the site's clock, that its downloads give its last file.
+
+    A file that was unpacked or copied may or may not have kept its time.
+    """
     times = []
     for upload in attempt.sightings:
-        if attempt.system.worksheets and upload.time and upload.time_is_the_systems:
+        is_wanted = upload.time_is_the_systems or even_if_copied
+        if attempt.system.worksheets and upload.time and is_wanted:
             times.append(datetime.fromisoformat(upload.time).replace(second=0))
     return times
 
@@ -138,18 +142,31 @@ def _fitting_offsets(rows: Mapping[Student, Row], works: Mapping[Student, Work])
     An offset is left out if another explains all the rows that it does, and more.
     """
     fits: Fits = defaultdict(set)
+    copies = defaultdict(set)  # by offset, the attempts that fit with the time of a copied file
     for student, (_, progress) in rows.items():
-        if not progress.changed:
-            continue
-        for time in _files_of(student, works):
-            offset = progress.changed - time
-            if abs(offset) <= WIDEST and not offset % QUARTER:
+        for attempt in (*works[student].attempts, *works[student].withdrawn):
+            for offset in _offsets_between(progress, file_times(attempt)):
                 fits[offset].add(student)
+            for offset in _offsets_between(progress, file_times(attempt, even_if_copied=True)):
+                copies[offset].add(attempt)
+    for offset, attempts in copies.items():
+        # The time of a copying can fit one row by chance.
+        if len(attempts) > 1:
+            for attempt in attempts:
+                fits[offset].update(attempt.owners)
     needed = {}
     for offset, students in sorted(fits.items()):
         if not any(students < others for others in fits.values()):
             needed[offset] = students
     return needed
+
+
+def _offsets_between(progress: Progress, times: Iterable[datetime]) -> list[timedelta]:
+    """Return each difference between a row and these times that two zones could have."""
+    if not progress.changed:
+        return []
+    offsets = [progress.changed - time for time in times]
+    return [offset for offset in offsets if abs(offset) <= WIDEST and not offset % QUARTER]
 
 
 def _known_offsets(fits: Mapping[str, Fits], replies: Replies) -> set[timedelta]:

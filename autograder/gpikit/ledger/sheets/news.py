@@ -125,8 +125,19 @@ class SheetReader:
                 yield _Undone(line, standing, mark)
             else:
                 self._add(standing, mark, news)
-        if line.text and not line.is_edited and not self._is_set(line.question):
+        if not line.text or line.is_edited:
+            return
+        if not self._is_set(line.question):
             news.unset.append(line)
+        elif standing and sheet.name != OWN_SHEET and self._was_replaced(work, line, standing):
+            news.outdated.append(line)
+
+    def _was_replaced(self, work: WorkCell, line: SheetLine, standing: Standing) -> bool:
+        """Return whether another number now stands in place of the one that the kit wrote."""
+        given = self._given(standing, work.attempt, line.question)
+        heads = heads_of([mark for mark in given if mark.on == work.on])
+        shown = {mark.says for mark in work.carried if mark.decides}
+        return bool(heads) and shown.isdisjoint(mark.says for mark in heads)
 
     def _entries(self, sheet: Sheet, authority: Authority, news: News) -> Iterator[Entry]:
         """Yield what each edited row is about, once its mark has been checked."""
