@@ -173,7 +173,7 @@ def test_the_report_lists_blanks_and_shared_wording_but_not_like_code(term):
     report = (term.folder / "grades/report.html").read_text()
     alike = report.partition("Shared wording")[2].partition("<h2>")[0]
     assert [id for id in files if f"students/{id}/" in alike] == ["ann", "bob", "cy", "dee"]
-    assert "not attempted" in report.partition("Needs attention")[2].partition("<h2>")[0]
+    assert "not attempted" in report.partition("To know")[2].partition("<h2>")[0]
     assert (term.table()["ann"]["name"], term.totals()["ann"]) == ("Ann Sample", 1)
 
 
@@ -227,7 +227,7 @@ def test_no_edit_of_a_sheet_is_dropped_in_silence(term):
     left_open = term.sheet.read_text()
     term.mark("ann", "patience", 1)
     term.sheet.write_text(left_open)
-    assert "Passed over" in term.run("marks")
+    assert "marks.csv, as it was before" in term.run("marks")
     term.sheet.write_text(term.edited({("ann", "patience"): {"student": "bob"}}))
     with pytest.raises(KitError, match="Was the row copied"):
         term.run("marks")

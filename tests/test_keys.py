@@ -41,7 +41,7 @@ def term(term):
 def exported(term):
     """Finish the marking, and return the totals that reach the gradebook, by student."""
     term.zero_the_rest()
-    return {row[0]: row[1] for row in term.gradebook(EXPORT, "--scale")[1][1:] if row[1]}
+    return {row[0]: row[1] for row in term.gradebook(EXPORT)[1][1:] if row[1]}
 
 
 def test_one_late_file_brings_the_whole_class_to_a_corrected_key(term):

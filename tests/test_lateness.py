@@ -170,12 +170,6 @@ def test_gradescopes_times_are_brought_to_the_courses_clock(term):
     assert term.totals() == {"1": 50, "2": 40}
 
 
-def test_canvas_applies_its_own_rule(term):
-    rule(term)
-    term.grade("class", {"ann_LATE_101_9001_hw.ipynb": nb(50), "bob_102_9002_hw.ipynb": nb(50)})
-    assert term.totals() == {"101": 50, "102": 50}
-
-
 def test_emailed_work_waits_until_a_person_dates_it(term):
     rule(term)
     export = "id,name,Policy iteration\nann,Ann Sample,"

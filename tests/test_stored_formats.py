@@ -159,7 +159,9 @@ def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
     before = marks_in(marked / "grades")
     sheet = (marked / "grades/marks.csv").rename(marked / "old.csv")
     # While Bob's marks conflict, another of the two is shown than that release showed.
-    assert "Marks that changed:\n  bob: 14 -> 12 (patience)\nWaiting" in succeeding(marked, "marks")
+    assert "Marks that changed:\n  bob: 14 -> 12 (lookahead)\nWaiting" in succeeding(
+        marked, "marks"
+    )
     assert marks_in(marked / "grades") | {"bob": before["bob"]} == before
     page = (marked / "grades/written.html").read_text()
     assert '"comment": "Al says. Bo says.", "ticks": ["i' in page

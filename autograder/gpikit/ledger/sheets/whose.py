@@ -95,6 +95,8 @@ class UnplacedError(Exception):
 def sitter_of(line: SheetLine, grades: Grades) -> Standing:
     """Return whose mark a row of a quiz's own sheet or export gives."""
     who = line.name or line.full_name
+    if line.person and line.person.ids:
+        who = f"{line.full_name} ({line.name})"
     if line.person:
         found = _with_these_ids(line.person, grades) or _with_this_name(line.person, grades)
     else:
