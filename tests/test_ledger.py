@@ -343,7 +343,7 @@ def test_an_adjustment_keeps_its_identity_in_the_kits_own_sheet(term):
     term.sheet.write_text(term.sheet.read_text() + "101,adjustment,,1,\n")
     assert "101: 6 -> 7" in term.run("marks")
     term.sheet.write_text(term.sheet.read_text() + "101,adjustment,,-2,Late\n")
-    with pytest.raises(KitError, match="To correct it, edit that row"):
+    with pytest.raises(KitError, match="To correct it, or to give it again, edit that row"):
         term.run("marks")
 
 

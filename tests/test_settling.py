@@ -190,3 +190,38 @@ def test_ids_may_stand_under_any_title_and_a_scale_needs_a_maximum(term):
         term.gradebook(export, "--id-column", "matrikel", "--scale")
     _, rows = term.gradebook(export, "--id-column", "matrikel", "--out-of", 10)
     assert rows[1] == ["007001", "Kim Adler", "1"]
+
+
+def test_an_old_copy_saved_over_the_sheet_replaces_no_mark_given_in_a_newer_one(term):
+    old = term.sheet.read_text()
+    term.mark(*ANN, 2)
+    term.mark(*ANN, 4, comment="On appeal.")
+    term.sheet.write_text(term.edited({ANN: {"mark": 1}}, old))
+    assert "the marks conflict" in term.run("marks")
+
+
+def test_an_adjustment_whose_row_is_copied_or_moved_is_neither_lost_nor_doubled(term):
+    left_open = term.sheet.read_text()
+    for student in (101, 102):
+        term.sheet.write_text(f"{left_open}{student},adjustment,,2,Bonus\n")
+        term.run("marks")
+    term.answer("101: adjustment", "erased")
+    assert term.totals() == {"101": 10, "102": 22, "103": None}
+    row = term.sheet.read_text().splitlines()[-1]
+    term.sheet.write_text(term.sheet.read_text() + row.replace("2,Bonus", "-1,Late"))
+    with pytest.raises(KitError, match="In the copy, empty that cell"):
+        term.run("marks")
+
+
+def test_a_regraded_attempt_does_not_displace_the_one_that_was_chosen(quiz):
+    rows = "".join(f"Adler,Kim,kadler@example.org,Finished,a,b,c,{n}\n" for n in (11, 17))
+    take(quiz, "first.csv", EXPORT + rows)
+    quiz.answer("conflict", "17 of 20")
+    take(quiz, "second.csv", EXPORT + rows.replace("11", "12"), "--latest")
+    assert [text[:2] for text in quiz.offers("conflict")] == ["12", "17"]
+
+
+def test_a_quiz_row_that_does_not_count_is_named_and_a_comment_is_delivered(quiz):
+    take(quiz, "one.csv", "student,mark,out of,comment\n101,15,20,See me.\n")
+    assert "Passed over" in take(quiz, "two.csv", f"{QUIZ}101,,absent,20\n", "--latest")
+    assert "Quiz: 15 of 20. See me." in quiz.run("history", 101)

@@ -8,7 +8,7 @@ import pytest
 
 from moodle_site import Participant, Site, at
 from term import nb
-from test_lateness import ZONE, exported, rule
+from test_lateness import ZONE, brightspace, exported, rule
 
 ZONES = ["America/New_York", "Asia/Kolkata"]
 
@@ -184,3 +184,46 @@ def test_whether_canvas_deducts_is_asked_once(term, answer, total):
     if total < 50:
         term.answer("For all 2", "late by 1 day")
     assert (term.totals(), term.offers()) == ({"101": total, "102": 50, "103": total}, {})
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_members_who_change_places_get_their_new_groups_work(term, zone):
+    snapshot(term, groups(TEAMS))
+    after = groups(TEAMS)
+    for number, name in enumerate(["Bob S", "Bo S", "Ann S", "Al S"], start=1):
+        after.people[number].name = name
+    after.people = {number: after.people[old] for number, old in enumerate([3, 4, 1, 2, 5], 1)}
+    moved = {"Ann": 60, "Al": 60, "Bob": 80, "Bo": 80, "Cy": 40}
+    assert exported(term, after.worksheet(zone)) == (moved if zone == ZONES[0] else {"Cy": 40})
+
+
+def test_an_old_zip_that_is_passed_again_does_not_bring_its_old_names_back(term):
+    before, after = groups(TEAMS), groups(["Team 2", "Team 1", "Team 3"])
+    snapshot(term, before)
+    term.grade("class.zip", before.download(), roster=after.worksheet())
+    assert exported(term, after.worksheet()) == BY_GROUP
+
+
+def test_a_draft_that_was_left_out_is_asked_about_once_it_is_submitted(term, site):
+    site.people[3].draft = True
+    download = site.download()
+    snapshot(term, site)
+    term.answer("a draft", "leave it out")
+    site.people[3] = Participant("Cy Sample", at("10-05 22:03"))
+    term.grade("later.zip", download, roster=site.worksheet())
+    term.answer("was left out", "it counts")
+    assert exported(term, site.worksheet())["Cy"] == 50
+
+
+def test_a_change_after_a_snapshot_is_not_taken_for_a_press_of_submit(term, site):
+    snapshot(term, site)
+    site.people[3] = Participant("Cy Sample", at("10-05 10:04"), score=90)
+    assert "Cy" not in exported(term, site.worksheet())
+
+
+def test_a_download_from_another_zone_lifts_no_penalty(term):
+    rule(term)
+    term.grade("ours", brightspace(Ann="6, 2026 1205 AM", Bob="1, 2026 900 AM"))
+    term.grade("theirs", brightspace(Ann="5, 2026 905 PM", Bob="1, 2026 600 AM"))
+    term.answer("different zones", "2026-10-06 00:05")
+    assert (term.totals(), term.offers()) == ({"1": 40, "2": 50}, {})

@@ -84,7 +84,8 @@ def test_rewording_an_erased_adjustment_does_not_revive_it(term):
     term.mark("ann", "adjustment", "erase")
     typed(term, "ann,adjustment,2,For the plot")
     assert term.totals() == {"ann": 10}
-    assert "two adjustments" in term.flags("ann")
+    term.answer("an adjustment that was erased", "it is new")
+    assert term.totals() == {"ann": 12}
 
 
 def test_exports_go_when_a_restored_ledger_says_otherwise(term):

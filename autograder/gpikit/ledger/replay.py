@@ -27,7 +27,7 @@ from .lateness.lateness import Calendar
 from .marks.given import marked, marks_given
 from .marks.schemes import schemes_of
 from .standing import Account, Standing
-from .storage.facts import FormerNames, Mark, Order
+from .storage.facts import FormerNames, Mark
 from .storage.log import Log
 from .storage.replies import Replies
 from .students.containers import trust_in
@@ -67,7 +67,7 @@ def replay(
         )
 
     for_all = list(on_the_class(keys, unmerged))
-    flagging = Flagging(accounts, directory, calendar, log.decisions(Order), for_all)
+    flagging = Flagging(accounts, directory, calendar, log, for_all)
     strays = [attempt for attempt in attempts if attempt.in_force and not attempt.owners]
     return Grades(
         homework=homework,

@@ -51,7 +51,8 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
     for points, why in standing.penalty:
         lines.append(StatementLine(f"Lateness: {why}", points))
     if personal and homework.quiz.points:
-        lines.append(StatementLine(f"Quiz: {quiz_in_words(standing)}", standing.from_the_quiz))
+        words = ". ".join(filter(None, [quiz_in_words(standing), standing.quiz.comment]))
+        lines.append(StatementLine(f"Quiz: {words}", standing.from_the_quiz))
     total = round(sum(line.points for line in lines), 2)
     if total < 0:
         lines.append(StatementLine("No total is below zero", -total))

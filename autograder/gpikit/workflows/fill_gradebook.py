@@ -36,8 +36,7 @@ def _take_in_and_fill(update: Update, export: RosterFile, wishes: Wishes) -> Fil
     if roster in grades.rosters.oldest_first and intake.is_contradicted(roster, informed):
         # The export that is being filled in is the likeliest to be the newest.
         if _totals(update.supposing(intake.as_the_latest(roster, informed))) != _totals(informed):
-            advice = intake.on_a_contradicted_roster(export.path, update.place.commands)
-            raise KitError(f"{advice} Otherwise export it anew.")
+            raise KitError(intake.on_a_contradicted_roster(export.path, update.place.commands))
     filled = fill_gradebook(export, informed, wishes)
     facts: list[Fact] = []
     # If it changes a total, every other page must agree with the gradebook.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..common.unique import unique
 from ..course.homework import Homework
 from ..ledger.grades import Grades
 from ..ledger.migrations import format_2_sheets, format_3_sheets
@@ -137,18 +136,28 @@ def _take_in(
     notes = {}
     for sheet in sheets:
         topic = note_on_sheet(sheet.name)
-        said_before = ledger.note(topic).split() if sheet.name in own else []
-        news = reader.news_in(sheet, Authority(set(said_before), is_latest))
+        said_before = _said_in(ledger.note(topic)) if sheet.name in own else {}
+        news = reader.news_in(sheet, Authority(said_before, is_latest))
         facts += [entered(mark) for mark in news.marks]
         facts += news.replies
-        if sheet.name in own and news.own_ids:
-            notes[topic] = " ".join(unique([*said_before, *news.own_ids]))
+        if sheet.name in own and news.stated:
+            said = said_before | news.stated
+            notes[topic] = " ".join(f"{id}:{version}" for id, version in said.items())
         _tell_of(news, sheet, update)
     if facts:
         with ledger.transaction():
             ledger.record(command + (" --latest" if is_latest else ""), facts)
             for topic, text in notes.items():
                 ledger.set_note(topic, text)
+
+
+def _said_in(note: str) -> dict[str, str]:
+    """Return the marks in the note on one of the folder's own sheets. See `Authority`."""
+    said = {}
+    for word in note.split():
+        id, _, version = word.partition(":")
+        said[id] = version
+    return said
 
 
 def entered(mark: Mark) -> Mark:

@@ -62,4 +62,5 @@ def _statement_on(standing: Standing, quiz_points: float) -> str:
     statement = repr((attempt, standing.marks, standing.extras, comments, bool(standing.holds)))
     if quiz_points:
         statement += f"{quiz_points} {standing.quiz.word} {share_of(standing.quiz)}"
+        statement += standing.quiz.comment
     return statement

@@ -10,7 +10,7 @@ from ...lms.people import Person
 from ...lms.system import System
 from ...lms.systems import system_named
 from ...submissions.upload import Upload
-from ..storage.facts import Choice, Dating, Drop, Order, Ownership
+from ..storage.facts import Choice, Dating, Drop, Order, Ownership, Reply
 from ..storage.log import Log
 
 
@@ -87,7 +87,7 @@ def hand_ins(log: Log) -> list[HandIn]:
         sightings[upload.id].append(upload)
 
     dropped: set[str] = set()
-    for drop in log.facts(Drop):
+    for drop in log.decisions(Drop, replacers=log.facts(Reply)):
         dropped.update(drop.attempts)
     follows = defaultdict(set)
     for order in log.decisions(Order):

@@ -11,7 +11,8 @@ from ..attempts.keys import KeysInForce
 from ..lateness.changes import change_in
 from ..lateness.lateness import Calendar
 from ..standing import Account
-from ..storage.facts import Order, Topic
+from ..storage.facts import Drop, Order, Topic
+from ..storage.log import Log
 from ..students.directory import Directory
 from .flag import Answer, Flag
 from .kinds import FlagKind
@@ -20,7 +21,7 @@ from .on_groups import on_a_group
 from .on_marks import on_marks, on_the_quiz
 from .on_owners import on_names, on_owners, on_rival_groups
 from .on_results import on_no_score, on_results
-from .on_time import ON_TIME
+from .on_time import ON_TIME, on_work_that_was_left_out
 
 MOST_NAMED = 4  # of the others who carry one variant
 
@@ -46,13 +47,14 @@ class Flagging:
         accounts: Mapping[Student, Account],
         directory: Directory,
         calendar: Calendar,
-        orders: Sequence[Order],
+        log: Log,
         for_all: Sequence[Flag],
     ) -> None:
         self._directory = directory
         self._calendar = calendar
         self._replies = calendar.replies
-        self._orders = orders
+        self._orders = log.decisions(Order)
+        self._drops = log.facts(Drop)
         self._for_all = for_all
         self._carriers = defaultdict(list)  # by variant
         self._namesakes = defaultdict(list)  # by label
@@ -86,12 +88,15 @@ class Flagging:
             flags += self._on_their_work(account, account.attempt)
         else:
             flags += self._on_work_that_is_not_here(account)
+        for sheet in self._calendar.worksheets[-1:] if account.withdrawn else ():
+            flags += on_work_that_was_left_out(account, sheet, self._drops, self._replies)
         namesakes = self._namesakes.get(account.student.person.id.casefold(), [])
         flags += on_names(account, namesakes, has_a_roster=bool(rosters.oldest_first))
         if account.total is not None:
             flags += self._for_all
         flags += on_the_quiz(account, self._replies, account.student in self._without_work)
-        return [*on_no_score(account), *sorted(flags, key=lambda flag: not flag.holds)]
+        once_each = {(flag.id, flag.text): flag for flag in flags}.values()
+        return [*on_no_score(account), *sorted(once_each, key=lambda flag: not flag.holds)]
 
     def _on_their_work(self, account: Account, attempt: Attempt) -> Iterator[Flag]:
         case = self._calendar.case_of(account)
@@ -100,7 +105,8 @@ class Flagging:
         yield from on_attempts(account, attempt, self._orders)
         yield from on_results(account, attempt)
         # Unreadable work that has been marked by hand is no less late for that.
-        if account.lateness.flag and account.total is not None:
+        is_an_empty_group = attempt in self._group_work and not account.student.listed
+        if account.lateness.flag and account.total is not None and not is_an_empty_group:
             yield account.lateness.flag
         days = account.lateness.days
         if days or attempt.sightings[-1].late:

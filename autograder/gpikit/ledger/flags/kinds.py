@@ -61,6 +61,7 @@ class FlagKind(Enum):
     CHANGE_IN_SNAPSHOT = auto()
     DRAFT = auto()
     REMOVED = auto()
+    SUBMITTED_SINCE = auto()
     RIVAL_DATES = auto()
     RIVAL_WORKSHEETS = auto()
     UNKNOWN_EXTENSION = auto()

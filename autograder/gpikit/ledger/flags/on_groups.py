@@ -22,20 +22,16 @@ def on_a_group(case: Case, group_work: Sequence[Attempt], directory: Directory) 
     attempt = case.attempt
     if attempt not in group_work or attempt.is_assigned or not file_times(attempt):
         return
-    its_uploads = [other for other in group_work if other.senders[0].ids == attempt.senders[0].ids]
     changes = []
     for sheet in case.worksheets:
         change = change_in(sheet, attempt.owners)
         if change:
             changes.append(change)
-    if not changes or any(_confirms(change, its_uploads, case) for change in changes):
+    if not changes or _is_theirs(changes, group_work, case):
         return
     last = changes[-1]
     if last.sheet.possible_offsets:
         yield on_an_offset(last.sheet, case.replies)
-        return
-    is_anothers = any(last.has_the_time_of(other) for other in group_work)
-    if last.site_times and not last.precedes(attempt) and not is_anothers:
         return
 
     text = (
@@ -49,15 +45,28 @@ def on_a_group(case: Case, group_work: Sequence[Attempt], directory: Directory) 
     yield Flag(FlagKind.GROUP_IN_DOUBT, text, answers, typed_owners(attempt, directory))
 
 
-def _confirms(change: Change, uploads: Sequence[Attempt], case: Case) -> bool:
-    """Return whether a worksheet shows one group with these owners, which sent one of these."""
-    if len({row.person.groups for row in change.rows}) > 1:
+def _is_theirs(changes: Sequence[Change], group_work: Sequence[Attempt], case: Case) -> bool:
+    """Return whether the owners' rows show that the attempt is from their group."""
+    attempt = case.attempt
+    uploads = [other for other in group_work if other.senders[0].ids == attempt.senders[0].ids]
+    last = changes[-1]
+    came_with = [change for change in changes if _came_with(change, uploads, case)]
+    if came_with == [last] or any(last.has_the_time_of(upload) for upload in uploads):
+        return True
+    if any(last.has_the_time_of(other) for other in group_work):
         return False
-    for upload in uploads:
-        is_one_snapshot = case.snapshots.came_together(change.sheet.roster.id, upload.id)
-        if is_one_snapshot or change.has_the_time_of(upload):
+    for change in changes:
+        is_same_group = change.rows[0].person.groups == last.rows[0].person.groups
+        has_its_time = any(change.has_the_time_of(upload) for upload in uploads)
+        if is_same_group and (change in came_with or has_its_time):
             return True
-    return False
+    # Their last change may have been a press of Submit, or an upload that is not here yet.
+    return bool(last.site_times) and not last.precedes(attempt)
+
+
+def _came_with(change: Change, uploads: Sequence[Attempt], case: Case) -> bool:
+    worksheet = change.sheet.roster.id
+    return any(case.snapshots.came_together(worksheet, upload.id) for upload in uploads)
 
 
 def _groups_at_its_time(attempt: Attempt, sheet: Worksheet) -> list[list[Student]]:

@@ -58,7 +58,10 @@ def why_it_waits(marking: Marking, scheme: Scheme | None) -> str:
                 f"{first} was given on work that this ledger does not hold. Grade that work, or "
                 "merge the ledger that has it"
             )
-    both = " and ".join(map(_with_its_comment, marks))
+    live = [mark for mark in marks if not mark.erases]
+    if len(live) == 1:
+        return f"is {_with_its_comment(live[0])} new, or an adjustment that was erased?"
+    both = " and ".join(map(_with_its_comment, live))
     return f"are {both} two adjustments, or does one correct the other?"
 
 
@@ -154,7 +157,11 @@ def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:
     for place, mark in enumerate(marks):
         fact = restated(_on_todays_rubric(mark, account), account)
         text = f"{mark_in_words(mark)} counts"
+        if sheets.count(mark.sheet) > 1 and mark.entered and question != QUIZ:
+            text += f" (merged {mark.entered[:16].replace('T', ' ')} UTC)"
         answers.append(Answer(text, letter(place), [fact], for_all=_for_all(mark, marks)))
+    if question != ADJUSTMENT and any(mark.comment for mark in marks):
+        typed = replace(typed, what=f"{typed.what}, which keeps none of the comments")
     text = f"{question} waits: {why_it_waits(marking, None)}"
     return Flag(FlagKind.RIVAL_MARKS, text, answers, typed, alike=(question == QUIZ, sheets))
 
@@ -198,8 +205,12 @@ def _on_two_adjustments(account: Account, one: Mark, other: Mark, replies: Repli
     for place, (kept, dropped) in enumerate([pair, pair[::-1]]):
         erased = restated(replace(dropped, mark=None, word="erase", comment=""), account)
         facts: list[Fact] = [are_two] if dropped.erases else [are_two, erased]
-        text = "neither counts" if kept.erases else f"only {_with_its_comment(kept)} counts"
+        text = f"only {_with_its_comment(kept)} counts"
+        if kept.erases or dropped.erases:
+            text = "it stays erased" if kept.erases else "it is new, and counts"
         for_all = f"only the one in {kept.sheet} counts" if kept.sheet != dropped.sheet else ""
+        if kept.erases or dropped.erases:
+            for_all = text
         answers.append(Answer(text, letter(place), facts, for_all=for_all))
     kind = FlagKind.SECOND_OR_CORRECTION
     text = f"{ADJUSTMENT} waits: {why_it_waits(Marking(waits=kind, in_question=pair), None)}"

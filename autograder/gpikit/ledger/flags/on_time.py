@@ -1,14 +1,18 @@
 """The questions on when work came. Each function returns a lateness that carries its question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import product
 
 from ...common.errors import KitError
+from ...common.names import name_of
 from ...course.lateness import HOUR, MINUTE, WIDEST, Days, LateRule, late_by, zone_named
 from ...lms.system import System
+from ..attempts.work import Work
 from ..lateness.case import Case, Lateness
-from ..lateness.changes import AS_STATED, FILE_TIME, Change
+from ..lateness.changes import AS_STATED, FILE_TIME, Change, change_in
 from ..lateness.clocks import COURSE, SAME, Clock, as_a_shift
 from ..lateness.worksheets import Worksheet
 from ..storage.facts import Drop, Fact, Topic, named
@@ -20,6 +24,7 @@ from .kinds import FlagKind
 
 ON_TIME = "on-time"
 DRAFT, REMOVED = "draft", "removed"  # states in which work can be said to count all the same
+FOR_GOOD = "never"
 A_TIME = 'a time such as "2027-01-31 23:15", or a number of days such as "2 days"'
 
 
@@ -245,10 +250,12 @@ def change_in_snapshot(case: Case, change: Change, days: int) -> Lateness:
 def _counts_or_not(kind: FlagKind, text: str, state: str, case: Case, days: int) -> Lateness:
     attempt = case.attempt
     counts = case.replies.new(Topic.COUNTS, attempt.id, state, says=YES)
-    drop = named(Drop(attempts=tuple(own.id for own in case.same_work)))
+    left_out = case.replies.new(Topic.COUNTS, attempt.id, state, says=NO)
+    ids = tuple(own.id for own in case.same_work)
+    drop = Drop(id=name_of(ids, left_out.id), attempts=ids)  # a new fact, if it was left out before
     answers = [
         _answer("it counts all the same", AS_STATED, counts),
-        _answer("leave it out", "drop", drop),
+        _answer("leave it out", "drop", drop, left_out),
     ]
     return _asked(kind, text, case, answers, days)
 
@@ -263,6 +270,43 @@ def removed(case: Case, days: int) -> Lateness:
     """Ask whether work counts that the system no longer has."""
     text = "the last worksheet shows no submission, so it may have been removed"
     return _counts_or_not(FlagKind.REMOVED, text, REMOVED, case, days)
+
+
+def on_work_that_was_left_out(
+    work: Work, newest: Worksheet, drops: Sequence[Drop], replies: Replies
+) -> Iterator[Flag]:
+    """Yield a question if work that was left out as a draft, or as removed, is submitted now."""
+    change = change_in(newest, [work.student])
+    if not change or change.progress.is_draft:
+        return
+    if any(change.has_the_time_of(attempt) for attempt in work.attempts):
+        return
+    for attempt, state in product(work.withdrawn, (DRAFT, REMOVED)):
+        if not attempt.was_dropped or replies.said(Topic.COUNTS, attempt.id, state) != NO:
+            continue
+        counts = replies.new(Topic.COUNTS, attempt.id, state, says=YES)
+        its_drops = tuple(drop.id for drop in drops if attempt.id in drop.attempts)
+        counts = named(replace(counts, replaces=counts.replaces + its_drops))
+        stays_out = replies.new(Topic.COUNTS, attempt.id, state, says=FOR_GOOD)
+        answers = [
+            _answer("it counts", "count", counts),
+            _answer("it stays out", "drop", stays_out),
+        ]
+        text = f"attempt {attempt} was left out, and the worksheet shows a submission since"
+        yield Flag(FlagKind.SUBMITTED_SINCE, text, answers)
+
+
+def rival_times(case: Case, times: Sequence[datetime], days: int) -> Lateness:
+    """Ask about an upload that two downloads date differently, as if from two zones."""
+    answers = []
+    for place, time in enumerate(sorted(times)):
+        assert case.rule
+        dating = case.dating(case.rule.in_zone(time).isoformat())
+        for_all = "the later time is the course's" if place else "the earlier time is the course's"
+        text = f"it came at {time:%Y-%m-%d %H:%M}, in the course's zone"
+        answers.append(Answer(text, letter(place), [dating], for_all=for_all))
+    text = "two downloads give the same files different times, as if made in different zones"
+    return _asked(FlagKind.RIVAL_DATES, text, case, answers, days)
 
 
 def verdict_differs(case: Case, days: int) -> Lateness:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import combinations
 
-from ...course.lateness import Days, LateRule
+from ...course.lateness import WIDEST, Days, LateRule
 from ..attempts.attempt import Attempt
 from ..flags import on_time
 from ..storage.facts import Topic
@@ -11,7 +12,7 @@ from ..storage.replies import YES
 from .case import Case, Lateness
 from .clocks import Clock
 from .days import days_at, days_until
-from .worksheets import Worksheet
+from .worksheets import QUARTER, Worksheet
 
 
 def by_dating(time: datetime, case: Case, rule: LateRule, newest: Worksheet | None) -> Lateness:
@@ -33,7 +34,25 @@ def by_download(case: Case, rule: LateRule, newest: Worksheet | None) -> Latenes
     earliest = min(outcomes, key=lambda lateness: (lateness.days, lateness.waits))
     if not believed:
         return on_time.time_in_doubt(case)
+    if rule.zone and len({rule.percent(outcome.days) for outcome in outcomes}) > 1:
+        for one, other in combinations(believed, 2):
+            if _may_be_one_upload(one, other):
+                return on_time.rival_times(case, [_time_of(one), _time_of(other)], earliest.days)
     return earliest
+
+
+def _time_of(attempt: Attempt) -> datetime:
+    return datetime.fromisoformat(attempt.upload.time)
+
+
+def _may_be_one_upload(one: Attempt, other: Attempt) -> bool:
+    """Return whether two times with no zone could be one moment, from downloads in two zones."""
+    if _time_of(one).tzinfo or _time_of(other).tzinfo:
+        return False
+    ours = {upload.container for upload in one.sightings if upload.container}
+    is_in_one_download = any(upload.container in ours for upload in other.sightings)
+    apart = abs(_time_of(one) - _time_of(other))
+    return not is_in_one_download and apart <= WIDEST and not apart % QUARTER
 
 
 def _believed(attempts: Sequence[Attempt], case: Case) -> list[Attempt]:
@@ -63,7 +82,7 @@ def _by_the_systems_verdict(attempts: Sequence[Attempt], case: Case) -> Lateness
 def _by_its_time(
     attempt: Attempt, case: Case, rule: LateRule, newest: Worksheet | None
 ) -> Lateness:
-    time = datetime.fromisoformat(attempt.upload.time)
+    time = _time_of(attempt)
     letters = attempt.upload.zone
     if not letters or not rule.zone or letters == rule.in_zone(time).tzname():
         return by_dating(time, case, rule, newest)

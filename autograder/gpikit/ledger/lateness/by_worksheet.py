@@ -8,6 +8,7 @@ from functools import cached_property
 from ...course.lateness import ON_TIME, WIDEST, Days, LateRule
 from ..flags import on_time
 from ..storage.facts import Topic
+from ..storage.replies import YES
 from .case import Case, Lateness
 from .changes import FILE_TIME, Change, change_in, changes_about, is_shown_to_be_about, said_of
 from .days import days_by
@@ -91,7 +92,8 @@ class _Timeline:
         return lateness
 
     def _counts_although(self, state: str) -> bool:
-        return any(self.case.replies.to(Topic.COUNTS, own.id, state) for own in self.case.same_work)
+        said = [self.case.replies.said(Topic.COUNTS, own.id, state) for own in self.case.same_work]
+        return YES in said
 
     def _was_removed(self) -> bool:
         rows = self.newest.rows_of(self.case.attempt.owners)

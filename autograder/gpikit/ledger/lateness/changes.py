@@ -79,10 +79,22 @@ def is_shown_to_be_about(change: Change, attempt: Attempt, case: Case) -> bool:
     """Return whether the times, or a person, show that the change left this attempt in place."""
     if said_of(change, attempt, case) or change.has_the_time_of(attempt):
         return True
-    held_until = case.snapshots.held_until.get(attempt.id)
-    if not change.site_times or not held_until or change.precedes(attempt):
+    if not change.site_times or change.precedes(attempt):
         return False
-    return max(change.site_times) + MINUTE <= held_until
+    for download in case.snapshots.downloads.get(attempt.id, ()):
+        was_made_later = max(change.site_times) + MINUTE <= download.not_before
+        if was_made_later and not _shows_an_earlier_change(download.worksheets, change, case):
+            return True
+    return False
+
+
+def _shows_an_earlier_change(worksheets: Sequence[str], change: Change, case: Case) -> bool:
+    """Return whether the worksheet of a snapshot says that this change was still to come."""
+    for sheet in case.worksheets:
+        then = change_in(sheet, case.attempt.owners) if sheet.roster.id in worksheets else None
+        if then and then.site_times and max(then.site_times) < min(change.site_times):
+            return True
+    return False
 
 
 def changes_about(

@@ -85,7 +85,8 @@ class Calendar:
             return _supposing(case, case.worksheets[-1] if case.worksheets else None)
         *others, last = candidates
         lateness = _supposing(case, last)
-        if not case.rule or lateness.waits:
+        is_counted_by_hand = any(dating.days is not None for dating in case.datings)
+        if not case.rule or lateness.waits or is_counted_by_hand:
             return lateness
         cost = case.rule.percent(lateness.days)
         for other in others:

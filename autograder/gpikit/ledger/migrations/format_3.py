@@ -137,12 +137,21 @@ def with_markers_own_corrections(steps: Sequence[Step]) -> list[Step]:
 
 
 def _adjustments_apart(grades: Grades, beside: dict[str, set[str]]) -> Iterator[Reply]:
-    """Yield a fact for each two adjustments on which format 3 raised no question."""
+    """Yield a fact for each two versions of adjustments on which format 3 raised no question.
+
+    Such a fact counts only while both versions do, so undoing an answer opens its question again.
+    """
     for standing in grades.by_student.values():
-        versions = versions_of(standing.marked.given.get(ADJUSTMENT, ()))
-        for ours, theirs in combinations(versions.values(), 2):
-            if not _waited(ours, theirs, beside) and not _waited(theirs, ours, beside):
-                yield apart(ours[0], theirs[0], grades.replies)
+        versions = versions_of(standing.marked.ever(ADJUSTMENT))
+        for all_ours, all_theirs in combinations(versions.values(), 2):
+            for one, other in product(all_ours, all_theirs):
+                ours, theirs = _up_to(one, all_ours), _up_to(other, all_theirs)
+                if not _waited(ours, theirs, beside) and not _waited(theirs, ours, beside):
+                    yield apart(one, other, grades.replies)
+
+
+def _up_to(last: Mark, versions: Sequence[Mark]) -> list[Mark]:
+    return [mark for mark in versions if mark is last or mark.id in last.replaces]
 
 
 def _waited(ours: Sequence[Mark], theirs: Sequence[Mark], beside: dict[str, set[str]]) -> bool:

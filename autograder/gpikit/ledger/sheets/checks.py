@@ -20,6 +20,16 @@ def require_this_assignment(sheet: Sheet, homework: Homework) -> None:
         )
 
 
+def require_no_copied_adjustment(sheet: Sheet) -> None:
+    """Raise KitError if two rows stand for one adjustment, and say different things."""
+    first_rows: dict[str, SheetLine] = {}
+    for line in sheet.adjustments:
+        first = first_rows.setdefault(line.work_text, line)
+        if line.work and (first.text, first.comment) != (line.text, line.comment):
+            problem = f"its work cell is that of row {first.number}. In the copy, empty that cell."
+            raise sheet.complaint(line, problem)
+
+
 def require_known_question(line: SheetLine, sheet: Sheet, homework: Homework) -> None:
     """Raise KitError for a row whose question is not set, unless it may have been set before."""
     if line.work:

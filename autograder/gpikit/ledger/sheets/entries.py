@@ -33,6 +33,11 @@ class Entry:
         return self.line.work.seen if self.line.work else ()
 
     @property
+    def version(self) -> str:
+        """Return a name for its row as the kit wrote it, which is another after each new mark."""
+        return name_of(self.seen) if self.seen else ""
+
+    @property
     def points(self) -> float:
         """Return what its mark is out of. Only the page and a quiz's row say so reliably."""
         line = self.line

@@ -17,13 +17,14 @@ from ..storage.facts import ADJUSTMENT, ON_THE_QUIZ, OWN_SHEET, QUIZ, Mark, Repl
 from ..students.directory import plain
 from .checks import (
     require_known_question,
+    require_no_copied_adjustment,
     require_one_meaning,
     require_sound_mark,
     require_this_assignment,
 )
 from .entries import Entry
 from .lines import Sheet, SheetLine
-from .replacing import Authority, added_by, going_back
+from .replacing import Authority, added_by, going_back, moved_away
 from .side_by_side import shown_apart
 from .typed_rows import TypedRows, adjustment_meant
 from .whose import UnplacedError, sitter_of, students_of
@@ -35,7 +36,8 @@ class News:
     """This is what one sheet has to say."""
 
     marks: list[Mark] = field(default_factory=list)
-    own_ids: list[str] = field(default_factory=list)  # of those that it states, and does not carry
+    # For those that it states, and does not only carry: by their ids, the versions of their rows.
+    stated: dict[str, str] = field(default_factory=dict)
     replies: list[Reply] = field(default_factory=list)
     outdated: list[SheetLine] = field(default_factory=list)  # since replaced, undone or moved
     unset: list[SheetLine] = field(default_factory=list)  # their question is not set
@@ -66,6 +68,7 @@ class SheetReader:
     def news_in(self, sheet: Sheet, authority: Authority) -> News:
         """Return a sheet's news. Raises KitError for a row that cannot be taken as it is."""
         require_this_assignment(sheet, self.grades.homework)
+        require_no_copied_adjustment(sheet)
         news = News()
         withheld: list[_Undone] = []
         for line in sheet.lines:
@@ -76,6 +79,7 @@ class SheetReader:
             withheld += self._take(its_entries, authority, news)
         if authority.said_before:
             self._take_rows_changed_back(sheet, authority, news)
+            self._take_moved_adjustments(sheet, entries, authority, news)
         if sheet.name != OWN_SHEET:
             self._restore(withheld, sheet, news)
         self._take_side_by_side(sheet, entries, news)
@@ -220,7 +224,7 @@ class SheetReader:
                 yield _Undone(first.line, standing, mark)
             else:
                 self._add(standing, mark, news)
-                news.own_ids.append(mark.id)
+                news.stated[mark.id] = first.version
 
     def _take_rows_changed_back(self, sheet: Sheet, authority: Authority, news: News) -> None:
         """Add a mark for each row that this sheet had edited, and that is as the kit wrote it."""
@@ -233,13 +237,31 @@ class SheetReader:
             entry = self._entry(line, standing, sheet, authority)
             given = self._given(standing, entry.attempt, line.question)
             heads = heads_of(entry.on_its_answer(given))
-            edits = [head for head in heads if head.id in authority.said_before and head.decides]
-            was_edited = any(head.id not in line.work.seen for head in edits)
+            was_edited = any(head.decides for head in authority.from_the_same_row(entry, heads))
             if was_edited and all(head.says != entry.says for head in heads):
                 mark = going_back(entry, given, heads)
                 if mark.id not in self._undone:
                     self._add(standing, mark, news)
-                    news.own_ids.append(mark.id)
+                    news.stated[mark.id] = entry.version
+
+    def _take_moved_adjustments(
+        self, sheet: Sheet, entries: Sequence[Entry], authority: Authority, news: News
+    ) -> None:
+        """Ask about an adjustment whose row this sheet has lost, while gaining its like.
+
+        The student's id may have been corrected. An erasure that names nothing raises the question.
+        """
+        new = [mark for mark in news.marks if mark.question == ADJUSTMENT and mark.typed]
+        gained = {(mark.mark, mark.comment) for mark in new}
+        if not gained:
+            return
+        rows = self._rows_of_adjustments(sheet, entries)
+        for standing in self.grades.standings:
+            for on, marking in standing.marked.adjustments.items():
+                head = marking.heads[0]
+                is_lost = head.id in authority.said_before and on not in rows.get(standing, {})
+                if is_lost and not marking.waits and (head.mark, head.comment) in gained:
+                    self._add(standing, moved_away(head), news)
 
     def _restore(self, withheld: Sequence[_Undone], sheet: Sheet, news: News) -> None:
         """Bring back undone marks if this is the very sheet that was undone.
@@ -257,7 +279,10 @@ class SheetReader:
             elif line.text:
                 news.outdated.append(line)
 
-    def _take_side_by_side(self, sheet: Sheet, entries: Sequence[Entry], news: News) -> None:
+    def _rows_of_adjustments(
+        self, sheet: Sheet, entries: Sequence[Entry]
+    ) -> dict[Standing, dict[str, SheetLine]]:
+        """Return each student's rows of adjustments, by their identity."""
         rows: dict[Standing, dict[str, SheetLine]] = defaultdict(dict)
         for line in sheet.adjustments:
             standing = self._student_of(line, sheet) if line.work else None
@@ -266,7 +291,10 @@ class SheetReader:
         for entry in entries:
             if entry.standing and entry.line.question == ADJUSTMENT:
                 rows[entry.standing][entry.on] = entry.line
-        for standing, its_rows in rows.items():
+        return rows
+
+    def _take_side_by_side(self, sheet: Sheet, entries: Sequence[Entry], news: News) -> None:
+        for standing, its_rows in self._rows_of_adjustments(sheet, entries).items():
             given = self._given(standing, "", ADJUSTMENT)
             for reply in shown_apart(its_rows, given, self.grades.replies, self._undone):
                 if reply.id not in self._in_force:

@@ -120,4 +120,5 @@ def _typed_lines(table: Table) -> Iterator[SheetLine]:
             out_of=number_in(out_of),
             assignment=assignment.lower(),
             full_name=name,
+            comment=cell(row, table.column("comment")),
         )

@@ -3,12 +3,13 @@
 A mark replaces only the marks that it names. A row that the kit wrote names those that it showed,
 and a row that the ledger has seen before is no news. Two things name more:
 
-- The folder's own sheet is one person's, so a row in it replaces what that sheet said before.
+- The folder's own sheet is one person's. It may stay open, and be saved again. So a row in it
+  replaces what the same row said before.
 - With --latest, a person says that the sheet's new rows replace whatever stands.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...common.names import name_of
@@ -22,8 +23,13 @@ from .lines import ERASE, SheetLine
 class Authority:
     """This says what a sheet's rows replace besides the marks that they name."""
 
-    said_before: Collection[str] = ()  # the ids of the marks that came from this, the folder's own
+    # If it is the folder's own: by the id of each mark that came from it, that row's `version`.
+    said_before: Mapping[str, str] = field(default_factory=dict)
     is_latest: bool = False
+
+    def from_the_same_row(self, entry: Entry, marks: Sequence[Mark]) -> list[Mark]:
+        """Return those of the marks that this sheet gave while it had this very row."""
+        return [mark for mark in marks if self.said_before.get(mark.id) == entry.version]
 
 
 class Added(NamedTuple):
@@ -38,8 +44,11 @@ def added_by(entries: Sequence[Entry], given: Sequence[Mark], authority: Authori
     on_the_answer = entries[0].on_its_answer(given)
     heads = heads_of(on_the_answer)
     repeats = [entry.with_its_number(given) for entry in entries]
+    if authority.is_latest and len(entries) > 1 and not all(repeats):
+        # A new attempt must not win only because the others were seen, and replaced, before.
+        repeats = [[mark for mark in marks if mark in heads] for marks in repeats]
     repeated = {mark.id for marks in repeats for mark in marks}
-    its_own = [mark for mark in on_the_answer if mark.id in authority.said_before]
+    its_own = authority.from_the_same_row(entries[0], on_the_answer)
     others = [mark for mark in heads if mark.id not in repeated]
 
     added = Added([], [])
@@ -53,6 +62,8 @@ def added_by(entries: Sequence[Entry], given: Sequence[Mark], authority: Authori
                 earlier += others
             if heads or not entry.line.erases or entry.line.work:
                 added.marks.append(entry.mark(given, _with_all_before(earlier)))
+            if entry.line.word == "absent" and _has_sat_it(heads, but=added.marks[-1]):
+                added.outdated.append(entry.line)
         elif standing and is_latest and any(mark.decides for mark in others):
             added.marks.append(entry.mark(given, _with_all_before([*standing, *others])))
         elif same_number and not standing and _was_corrected(same_number, heads, its_own):
@@ -72,6 +83,11 @@ def _with_all_before(marks: Sequence[Mark]) -> set[str]:
     for mark in marks:
         ids |= {mark.id, *mark.replaces}
     return ids
+
+
+def _has_sat_it(heads: Sequence[Mark], but: Mark) -> bool:
+    """Return whether a quiz has a number that this mark does not replace."""
+    return any(head.mark is not None and not names(but, head) for head in heads)
 
 
 def _stands(entry: Entry, heads: Sequence[Mark]) -> bool:
@@ -97,6 +113,19 @@ def going_back(entry: Entry, given: Sequence[Mark], heads: Sequence[Mark]) -> Ma
     mark = entry.mark(given)
     id = name_of(mark.id, [head.id for head in heads])
     return replace(mark, id=id, sheet=f"{mark.sheet}, as it was before")
+
+
+def moved_away(adjustment: Mark) -> Mark:
+    """Return an erasure that does not replace this adjustment, so that a person is asked."""
+    return replace(
+        adjustment,
+        id=name_of("moved away", adjustment.id),
+        mark=None,
+        word="erase",
+        comment="",
+        replaces=(),
+        sheet=f"{adjustment.sheet}, which now gives it to another student",
+    )
 
 
 def _has_a_new_comment(

@@ -99,8 +99,8 @@ def adjustment_meant(
         has_its_comment = line.comment and line.comment == other.comment
         if has_its_comment or any(mark.on == other.work.on for mark in held):
             problem = (
-                f"row {other.number} has an adjustment like this one. To correct it, edit that "
-                "row. To add a second, give this one a comment of its own."
+                f"row {other.number} has an adjustment like this one. To correct it, or to give it "
+                "again, edit that row. To add a second, give this one a comment of its own."
             )
             raise sheet.complaint(line, problem)
     if held:

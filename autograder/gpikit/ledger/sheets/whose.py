@@ -48,7 +48,10 @@ def _by_work_cell(line: SheetLine, sheet: Sheet, grades: Grades) -> list[Standin
         return agreeing
     is_as_written = line.work.student == checksum(plain(line.name))
     if named and not is_as_written:
-        problem = f"its work cell is not {line.name}'s. Was the row copied? Empty that cell."
+        problem = (
+            f"its work cell is not {line.name}'s. Was the row copied? Then empty that cell. To "
+            "move a mark, put `erase` in its own student's row, and give it in another row."
+        )
         raise sheet.complaint(line, problem)
     if line.work.attempt not in grades.all_attempts and len(named) == 1:
         return named

@@ -1,7 +1,8 @@
 """The members of the groups that a download numbers and a worksheet names.
 
 A group keeps its number when it is renamed, but a worksheet has only its present name. So a name is
-joined to a number within a snapshot. A worksheet that came alone is joined by its members first.
+joined to a number within a snapshot. A worksheet that came alone is joined to the earlier ones:
+by a group's time, else by its members, and else by its name.
 """
 
 from collections import defaultdict
@@ -25,18 +26,45 @@ def members_by_number(
 ) -> Members:
     """Return the members of each numbered group, by the worksheets, which come oldest first."""
     members: Members = {}
+    times: dict[Id, str] = {}  # of each number's last change, as the last worksheet worded it
+    joined_before: set[object] = set()
     for worksheet in worksheets:
         groups = _groups_in(worksheet, register)
         if not groups:
             continue
         folders = _folder_names(groups, worksheet)
+        changed = {row.groups[0]: row.handed_in for row in worksheet.people if row.groups}
         its_download = snapshots.uploads.get(worksheet.id, ())
-        numbers = _joined_by_name(folders, its_download)
+        # A folder that came with an earlier worksheet may be from an old zip, with its old name.
+        new = [upload for upload in its_download if _folder_of(upload) not in joined_before]
+        joined_before.update(map(_folder_of, its_download))
+
+        numbers = _joined_by_name(folders, new)
+        numbers |= _joined_by_time(changed, times, numbers)
         numbers |= _joined_by_members(groups, members, numbers)
-        if not its_download:
-            numbers |= _joined_by_any_download(groups, folders, uploads, members, numbers)
+        numbers |= _joined_by_any_download(
+            groups, folders, its_download or uploads, members, numbers
+        )
         members = _with_moves(members, groups, numbers)
+        times |= {number: changed[name] for name, number in numbers.items()}
     return members
+
+
+def _folder_of(upload: Upload) -> object:
+    return upload.id, upload.senders
+
+
+def _joined_by_time(
+    changed: Mapping[str, str], before: Mapping[Id, str], joined: Mapping[str, Id]
+) -> dict[str, Id]:
+    """Return the numbers of the other groups whose time is one that only one number had."""
+    found = {}
+    for name, time in changed.items():
+        numbers = [number for number, its_time in before.items() if its_time == time]
+        is_its_own = time and len(numbers) == 1 and list(changed.values()).count(time) == 1
+        if is_its_own and name not in joined and numbers[0] not in joined.values():
+            found[name] = numbers[0]
+    return found
 
 
 def _groups_in(worksheet: Roster, register: Register) -> dict[str, list[Student]]:

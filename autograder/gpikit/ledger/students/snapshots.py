@@ -4,10 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from ...submissions.upload import Container, Upload
 from ..storage.facts import Roster
 from ..storage.log import Log
+
+
+class Download(NamedTuple):
+    """This is what is known of when a download was made."""
+
+    not_before: datetime  # the time of its last file, on the site's clock
+    worksheets: Sequence[str]  # the ids of those that came with it
 
 
 @dataclass(frozen=True)
@@ -15,9 +23,7 @@ class Snapshots:
     """A download and the worksheet that one command took in with it are a snapshot."""
 
     uploads: Mapping[str, Sequence[Upload]]  # by the id of the worksheet that came with them
-    # By attempt: a time on the site's clock at which the system still held it. That is the time
-    # of the last file of any download that has it.
-    held_until: Mapping[str, datetime]
+    downloads: Mapping[str, Sequence[Download]]  # by the id of each attempt in them
 
     def came_together(self, worksheet: str, attempt: str) -> bool:
         """Return whether a worksheet and an attempt, given by their ids, are of one snapshot."""
@@ -27,18 +33,17 @@ class Snapshots:
 def snapshots_in(log: Log) -> Snapshots:
     """Return what the steps in force show."""
     uploads_by_worksheet: dict[str, list[Upload]] = defaultdict(list)
-    held_until: dict[str, datetime] = {}
+    downloads = defaultdict(list)
     for step in log.in_force:
         uploads = [fact for fact in step.facts if isinstance(fact, Upload) and fact.system]
-        for fact in step.facts:
-            if isinstance(fact, Roster) and fact.system:
-                uploads_by_worksheet[fact.id] += uploads
+        worksheets = [fact.id for fact in step.facts if isinstance(fact, Roster) and fact.system]
+        for worksheet in worksheets:
+            uploads_by_worksheet[worksheet] += uploads
         last_times = _last_times(uploads)
         for upload in uploads:
             if upload.container in last_times:
-                time = last_times[upload.container]
-                held_until[upload.id] = max(time, held_until.get(upload.id, time))
-    return Snapshots(dict(uploads_by_worksheet), held_until)
+                downloads[upload.id].append(Download(last_times[upload.container], worksheets))
+    return Snapshots(dict(uploads_by_worksheet), dict(downloads))
 
 
 def _last_times(uploads: Sequence[Upload]) -> dict[Container | None, datetime]:
