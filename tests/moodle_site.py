@@ -29,6 +29,8 @@ class Participant:
     extension: datetime | None = None
     override: datetime | None = None
     group: str = ""
+    notebook: bytes = b""  # in place of one that only has the score
+    submitted: datetime | None = None  # if Submit was pressed later than the upload
 
 
 class Site:
@@ -50,7 +52,7 @@ class Site:
             for folder, person in folders.items():
                 time = person.time.astimezone(SITE).timetuple()[:6]
                 info = zipfile.ZipInfo(f"{folder}_assignsubmission_file/hw.ipynb", time)
-                archive.writestr(info, nb(person.score))
+                archive.writestr(info, person.notebook or nb(person.score))
         return buffer.getvalue()
 
     def worksheet(self, zone="America/New_York", german=False):
@@ -78,7 +80,7 @@ class Site:
             who = [f"{words['participant']}{number}", person.name, f"p{number}@example.org"]
             start = [*who, self._status(person, words, shown)]
             dates = ["", shown(person.override or self.due), ""]
-            end = [words["yes"], shown(person.time), "-", ""]
+            end = [words["yes"], shown(person.submitted or person.time), "-", ""]
             lines.append(row(start, dates, person.group, ["", words["most"]], "Unbewertet", end))
         out = io.StringIO()
         csv.writer(out).writerows(lines)
@@ -93,7 +95,7 @@ class Site:
         else:
             phrases = [words["nothing"]]
         due = person.extension or person.override or self.due
-        over = (person.time or due).astimezone(UTC) - due.astimezone(UTC)
+        over = (person.submitted or person.time or due).astimezone(UTC) - due.astimezone(UTC)
         if over > timedelta() and not person.draft:
             sizes = over.days, over.seconds // 3600, over.seconds // 60 % 60
             days, hours, minutes = zip(sizes, words["units"], strict=True)
