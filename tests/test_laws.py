@@ -17,7 +17,7 @@ import pytest
 
 from gpikit.ledger.flags import flag
 from gpikit.ledger.flags.kinds import ONLY_INFORM, FlagKind
-from laws.answering import try_every_answer
+from laws.answering import try_every_answer, ways_to_answer
 from laws.checks import TotalInDoubtLeft, check
 from laws.course import Course
 from laws.episodes import EPISODES, Mixing
@@ -111,3 +111,43 @@ def test_the_laws_hold_throughout_a_random_term(system, seed, begin):
     course = begin(system, seed=f"{system.__name__} {seed}")
     live_through(course, plan(course, episodes=5))
     assert set(check(course)) == set(course.model.students)
+
+
+def test_the_order_of_sheets_and_their_repetition_change_nothing(begin):
+    course = begin(Canvas)
+    ann, bob = course.model.students.values()
+    sheets = [f"{ann.id},patience,1,", f"{ann.id},patience,2,", f"{bob.id},adjustment,2,Bonus"]
+    commands = [("drop", "--attempt", 2), ("date", ann.id, "2 days")]
+    for number, row in enumerate(sheets):
+        path = course.receive(f"{number}.csv", f"student,question,mark,comment\n{row}")
+        commands.append(("marks", path))
+    tables = []
+    for _ in range(3):
+        with course.in_a_copy():
+            for command in course.random.sample(2 * commands, 2 * len(commands)):
+                course.run(*command)
+            tables.append(course.table())
+    assert tables == [tables[0]] * 3
+    assert "the marks conflict" in tables[0][ann.id]["flags"]
+
+
+@pytest.mark.xfail(strict=True, reason="The mark that stands is reweighted, and not the given one.")
+def test_a_mark_that_is_kept_under_a_new_rubric_is_the_one_that_was_given(begin):
+    course = begin(Canvas)
+    ann = course.tick_on_the_page(course.anyone())
+    course.set_rules(rubric=(("apples", 25), ("berries", 50), ("cherries", 25)))
+    course.answer("the rubric has changed", "the mark stands")
+    assert float(course.table()[ann.id]["patience"]) == ann.marks["patience"]
+
+
+@pytest.mark.xfail(strict=True, reason="A question on a mark has another id after `undo`.")
+def test_the_other_printed_answer_works_after_the_first_is_undone(begin):
+    course = begin(Canvas)
+    doubt = next(each for each in EPISODES if each.kind is FlagKind.RIVAL_MARKS).play(course)
+    (first, _), (second, outcome), _ = ways_to_answer(course, doubt)
+    course.run(*first)
+    course.run("undo")
+    course.run(*second)
+    course.model.doubts.remove(doubt)
+    course.model.learn(*outcome)
+    assert doubt.ids <= set(check(course))

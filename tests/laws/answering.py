@@ -6,6 +6,7 @@ import shlex
 from gpikit.ledger.questions import Batch, questions_in
 
 from .checks import check
+from .model import Export
 
 
 def ways_to_answer(course, doubt):
@@ -38,7 +39,11 @@ def give(course, doubt, command, outcome):
     course.do(*command)
     if outcome is not None:
         course.model.doubts.remove(doubt)
-        course.model.learn(*outcome)
+        for news in outcome:
+            if isinstance(news, Export):
+                course.export = news.text
+            else:
+                course.model.learn(news)
     check(course)
     before = course.table(), len(course.grades.log.steps)
     course.run(*command)
@@ -52,10 +57,10 @@ def give_and_take_back(course, doubt, command, outcome):
             give(course, doubt, command, outcome)
         check(course)
         return
-    model, table = course.model.copy(), _without_ids(course.table())
+    model, export, table = course.model.copy(), course.export, _without_ids(course.table())
     give(course, doubt, command, outcome)
     course.run("undo")
-    course.model = model
+    course.model, course.export = model, export
     after = _without_ids(course.table())
     assert after == table, f"Undoing {command} gave {after}, and not {table}."
 

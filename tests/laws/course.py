@@ -255,14 +255,14 @@ class Course(Term):
     def mark_in_own_sheet(self, student, question, mark):
         """Type a mark into the folder's own sheet, and take that in."""
         self.model.said.append((student.id, question, mark))
-        self.sheet.write_text(self.edited({(student.id, question): {"mark": mark}}))
+        self.sheet.write_text(self.edited(self._edits(student.id, question, mark)))
         self.do("marks")
 
     def return_a_sheet(self, taken, marks):
         """Take in a sheet that a marker took away, with marks for `patience` by student id."""
         edits = {}
         for id, mark in marks.items():
-            edits[id, "patience"] = {"mark": mark}
+            edits |= self._edits(id, "patience", mark)
             self.model.said.append((id, "patience", mark))
         return self._take_in(["marks"], self.edited(edits, taken))
 
@@ -270,7 +270,8 @@ class Course(Term):
         """Tick the first item of the rubric as the marking page does, and return the student."""
         rules = self.model.rules
         rows = csv.DictReader(io.StringIO(self.sheet.read_text("utf-8-sig")))
-        row = next(r for r in rows if (r["student"], r["question"]) == (student.id, "patience"))
+        wanted = self._edits(student.id, "patience", rules.first_items_worth)
+        row = next(row for row in rows if (row["student"], row["question"]) in wanted)
         (first, percent), *others = rules.rubric
         minutes, seconds = divmod(self.next_serial(), 60)
         row["mark"] = rules.first_items_worth
@@ -284,6 +285,11 @@ class Course(Term):
         student = student.marked("patience", rules.first_items_worth, has_ticks=True)
         self.model.learn(student)
         return student
+
+    def _edits(self, id, question, mark):
+        """Return the edits that give this mark. A group's one row may be under any member."""
+        team = self.model.team_of(self.model.students[id])
+        return {(member.id, question): {"mark": mark} for member in team}
 
     def _take_in(self, command, text, *options):
         path = self.receive(f"sheet-{self.next_serial()}.csv", text)

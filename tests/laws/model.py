@@ -65,6 +65,13 @@ class Rules:
         return self.patience_points * self.rubric[0][1] / 100
 
 
+@dataclass(frozen=True)
+class Export:
+    """An answer can say that this export is the newest, so that it is the one to fill in."""
+
+    text: str
+
+
 @dataclass(eq=False)
 class Doubt:
     """This is something that only a person can decide, and what each decision leads to.

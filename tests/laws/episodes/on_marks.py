@@ -78,10 +78,10 @@ def a_question_gets_more_points(course):
 def the_rubric_gets_an_item_that_no_marker_saw(course):
     course.tick_on_the_page(course.anyone())
     check(course)
-    course.set_rules(rubric=(("apples", 25), ("berries", 50), ("cherries", 25)))
+    course.set_rules(rubric=(("apples", 50), ("berries", 25), ("cherries", 25)))
     ticked = [student for student in course.model.with_work() if student.has_ticks]
     answers = {
-        "the ticks stand": [student.marked("patience", 1, has_ticks=True) for student in ticked],
+        "the ticks stand": [],
         "the mark stands": [student.marked("patience", 2) for student in ticked],
     }
     return Doubt(Kind.RUBRIC_CHANGED, ticked, answers)

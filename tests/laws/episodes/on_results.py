@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from gpikit.ledger.flags.kinds import FlagKind as Kind
 
 from ..course import CRASHES, LEDGER, NEEDS_A_LIBRARY, SHARES_A_HELPER
@@ -76,7 +78,9 @@ def a_synced_drive_sets_a_ledger_aside(course):
 def the_grader_fails_on_a_resubmission(course):
     ann = course.newcomer()
     course.judge_is_troubled = True
-    again = course.hand_in(ann.but(score=70), CRASHES)
+    again = ann.but(score=70)
+    with pytest.raises(AssertionError, match="The grader failed"):  # as its exit code says
+        course.hand_in(again, CRASHES)
     course.judge_is_troubled = False
     answers = {"grade it again": [again], r"attempt \d+ counts": [ann]}
     return Doubt(Kind.LATER_HAS_NO_SCORE, course.model.team_of(ann), answers)

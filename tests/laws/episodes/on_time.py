@@ -4,7 +4,7 @@ from gpikit.ledger.flags.kinds import FlagKind as Kind
 from moodle_site import at
 
 from ..checks import check
-from ..model import Doubt
+from ..model import Doubt, Export
 from ..systems import Canvas, Gradescope, Moodle, notebook_of
 from .episode import Mixing, episode, left_without_work
 
@@ -82,10 +82,11 @@ def a_resubmission_comes_without_a_new_worksheet(course):
 
 @episode(Kind.LATER_CHANGE, Moodle)
 def a_worksheet_shows_a_change_after_the_download(course):
-    ann = course.newcomer()
-    course.system.participant(ann).submitted = at("10-07 10:00")
+    ann = in_moodle(course)
+    course.fetch(roster=False)
+    course.system.participant(ann).submitted = at("10-07 10:07")
     course.fetch(download=False)
-    return changed_later(ann, days=2)
+    return changed_later(course.mark_all_of(ann), days=2)
 
 
 @episode(Kind.DRAFT, Moodle)
@@ -110,9 +111,10 @@ def another_worksheet_lacks_an_extension(course):
     course.fetch()
     ann = course.mark_all_of(ann)
     check(course)
+    earlier = course.export
     course.system.participant(ann).extension = None
     course.fetch(download=False)
-    answers = {"passed last": [ann.but(days_late=2)], "passed before": []}
+    answers = {"passed last": [ann.but(days_late=2)], "passed before": [Export(earlier)]}
     return Doubt(Kind.RIVAL_WORKSHEETS, [ann], answers)
 
 

@@ -47,11 +47,12 @@ def a_groups_row_is_older_than_the_folder_of_its_name(course):
 def two_exports_differ_on_a_member(course):
     ann, bob = course.enrol(score=50, quiz=7), course.enrol(score=50, quiz=9)
     submission = course.next_serial()
-    for members in ([bob], []):
-        course.system.upload(ann, submission, members=members)
-        course.fetch()
+    course.system.upload(ann, submission, members=[bob])
+    course.fetch()
     ann = course.mark_all_of(ann)
     course.type_quiz_mark(bob, 9)
+    course.system.upload(ann, submission)
+    course.fetch()
     answers = {bob.name: [bob.but(marks=ann.marks)], f"^(?!.*{bob.name})": left_without_work(bob)}
     return Doubt(Kind.MEMBER_IN_DOUBT, [bob], answers)
 
@@ -61,7 +62,7 @@ def other_work_comes_by_email(course):
     ann = course.newcomer(adjustments=(1.5,))
     emailed = ann.but(score=80, days_late=2)
     course.email(emailed)
-    course.do("date", ann.id, "2026-10-07 10:00", "--attempt", course.attempts_of(ann)[-1])
+    course.do("date", ann.id, "2 days", "--attempt", course.attempts_of(ann)[-1])
     first, second = course.attempts_of(ann)
     return Doubt(Kind.UNORDERED, [ann], {rf"^{first}\b": [], rf"^{second}\b": [emailed]})
 
