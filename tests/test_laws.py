@@ -106,10 +106,10 @@ def test_the_laws_fail_if_one_kind_of_wait_only_informs(kind, begin):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("system", [Canvas, Moodle, MoodleGroups])
-def test_the_laws_hold_throughout_a_random_term(system, seed, begin):
+@pytest.mark.parametrize(("turn", "system"), list(enumerate([Canvas, Moodle, MoodleGroups])))
+def test_the_laws_hold_throughout_a_random_term(turn, system, seed, begin):
     course = begin(system, seed=f"{system.__name__} {seed}")
-    live_through(course, plan(course, episodes=5))
+    live_through(course, plan(course, turn + seed, episodes=5))
     assert set(check(course)) == set(course.model.students)
 
 

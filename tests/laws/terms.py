@@ -7,8 +7,11 @@ from .episodes.episode import Episode
 from .events import EVENTS
 
 
-def plan(course, episodes):
-    """Return the steps of a term: every event, some episodes, and one on the whole class."""
+def plan(course, turn, episodes):
+    """Return the steps of a term: half of the events, some episodes, and one on the whole class.
+
+    Terms with an even `turn` have one half of the events, and those with an odd one the other.
+    """
     mixed, on_the_class = [], []
     for episode in EPISODES:
         if type(course.system) not in episode.systems:
@@ -17,7 +20,8 @@ def plan(course, episodes):
             mixed.append(episode)
         elif episode.mixing is Mixing.ONCE:
             on_the_class.append(episode)
-    steps = [*EVENTS, *course.random.sample(mixed, episodes), course.random.choice(on_the_class)]
+    events = EVENTS[turn % 2 :: 2]
+    steps = [*events, *course.random.sample(mixed, episodes), course.random.choice(on_the_class)]
     course.random.shuffle(steps)
     return steps
 

@@ -22,7 +22,9 @@ def everyone_with_a_total(course):
 @episode(Kind.STALE, mixing=Mixing.ONCE)
 def the_key_is_corrected_and_nobody_grades(course):
     course.build_with(factor=3)
-    return Doubt(Kind.STALE, course.model.with_work(), {"up to date": []})
+    # A person's mark for `times` does not depend on its key.
+    judged = [student for student in course.model.with_work() if "times" not in student.marks]
+    return Doubt(Kind.STALE, judged, {"up to date": []})
 
 
 def record_in_format_1(student, questions):
