@@ -131,7 +131,6 @@ def test_the_order_of_sheets_and_their_repetition_change_nothing(begin):
     assert "the marks conflict" in tables[0][ann.id]["flags"]
 
 
-@pytest.mark.xfail(strict=True, reason="The mark that stands is reweighted, and not the given one.")
 def test_a_mark_that_is_kept_under_a_new_rubric_is_the_one_that_was_given(begin):
     course = begin(Canvas)
     ann = course.tick_on_the_page(course.anyone())
@@ -140,7 +139,6 @@ def test_a_mark_that_is_kept_under_a_new_rubric_is_the_one_that_was_given(begin)
     assert float(course.table()[ann.id]["patience"]) == ann.marks["patience"]
 
 
-@pytest.mark.xfail(strict=True, reason="A question on a mark has another id after `undo`.")
 def test_the_other_printed_answer_works_after_the_first_is_undone(begin):
     course = begin(Canvas)
     doubt = next(each for each in EPISODES if each.kind is FlagKind.RIVAL_MARKS).play(course)

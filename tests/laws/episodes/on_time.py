@@ -97,6 +97,19 @@ def a_draft_is_never_submitted(course):
     return Doubt(Kind.DRAFT, [ann], {"all the same": [], "leave it out": left_without_work(ann)})
 
 
+@episode(Kind.SUBMITTED_SINCE, Moodle, mixing=Mixing.NEVER)
+def a_draft_that_was_left_out_is_submitted(course):
+    ann = in_moodle(course, draft=True)
+    course.fetch()
+    ann = course.mark_all_of(ann)
+    course.answer("it is a draft", "leave it out")
+    course.answer("sat the quiz", "handed nothing in")
+    vars(course.system.participant(ann)).update(draft=False, submitted=at("10-05 23:00"))
+    course.fetch(download=False)
+    nothing = ann.but(score=0, marks={"patience": 0, "safe_gap": 0}, has_ticks=False)
+    return Doubt(Kind.SUBMITTED_SINCE, [ann], {"it counts": [ann], "it stays out": [nothing]})
+
+
 @episode(Kind.REMOVED, Moodle)
 def work_is_removed_from_moodle(course):
     ann = course.newcomer()

@@ -9,7 +9,7 @@ from functools import cached_property
 from string import ascii_lowercase
 
 from ...common.names import name_of
-from ..storage.facts import Fact
+from ..storage.facts import Fact, Mark, person_name
 from .kinds import ONLY_INFORM, FlagKind
 
 ID_LENGTH = 8
@@ -54,8 +54,16 @@ class Flag:
         """Return its name for `gpikit settle`. It is another as soon as its answers are."""
         parts: list[object] = [self.kind.name]
         for answer in self.answers:
-            parts.append([fact.id for fact in answer.facts] or list(answer.command))
+            parts.append([_gist(fact) for fact in answer.facts] or list(answer.command))
         return name_of(*parts)[:ID_LENGTH]
+
+
+def _gist(fact: Fact) -> object:
+    """Return what a fact says. A mark's id will not do, as it changes once an answer is undone."""
+    if not isinstance(fact, Mark):
+        return fact.id
+    whose = person_name(fact.person) or fact.attempt
+    return [whose, fact.question, fact.on, fact.says, fact.comment, fact.out_of]
 
 
 def letter(place: int) -> str:

@@ -88,7 +88,7 @@ class Scheme:
 
     def points_of(self, mark: Mark) -> float | None:
         """Return what a mark is worth today. One that cannot be carried over keeps its number."""
-        if not mark.ticks or self._lost_items(mark.ticks) or self._has_other_points(mark):
+        if not mark.ticks or self.why_it_waits(mark):
             return mark.mark
         return self.worth(mark.ticks)
 
