@@ -105,7 +105,7 @@ def a_draft_that_was_left_out_is_submitted(course):
     course.answer("it is a draft", "leave it out")
     course.answer("sat the quiz", "handed nothing in")
     vars(course.system.participant(ann)).update(draft=False, submitted=at("10-05 23:00"))
-    course.fetch(download=False)
+    course.fetch()
     nothing = ann.but(score=0, marks={"patience": 0, "safe_gap": 0}, has_ticks=False)
     return Doubt(Kind.SUBMITTED_SINCE, [ann], {"it counts": [ann], "it stays out": [nothing]})
 
