@@ -56,6 +56,18 @@ def nb(score, patience="An answer.", more=""):
     return json.dumps({"cells": cells}).encode()
 
 
+def own_notebook(name, score=92):
+    """Return a notebook for a homework that `Term.add_homework` has made."""
+    source = f"# scores {score}\ndef {function_of(name)}(x): pass"
+    heading = {"cell_type": "markdown", "source": f"### Times (`{function_of(name)}`)"}
+    return json.dumps({"cells": [heading, code(source)]}).encode()
+
+
+def function_of(name):
+    """Return the id of the one question of such a homework."""
+    return f"times_{name.replace('-', '_')}"
+
+
 def pretend(judge, work, names=(), repair=True):
     """Stand in for `Judge.grade`: give the score that the notebook claims, and run nothing."""
     homework, answers = judge.homework, written_answers(work, judge.homework)
@@ -111,9 +123,15 @@ class Term(contextlib.ExitStack):
         """Write the model answer of the instructor's question."""
         self.put("policy-iteration/questions/times.py", TIMES.format(factor))
 
-    def build(self):
+    def add_homework(self, name):
+        """Write and build an instructor's homework, of one function that is worth 92 points."""
+        question = TIMES.format(2).replace("times", function_of(name))
+        self.put(f"{name}/questions/{function_of(name)}.py", question.replace('", 3', '", 92'))
+        self.build(name)
+
+    def build(self, name="policy-iteration"):
         """Freeze the keys, as `gpikit build` does once it has proved them."""
-        homework = load_homework(self.folder, "policy-iteration")
+        homework = load_homework(self.folder, name)
         store = Store(homework)
         store.shared = lesson(homework).variant
         freeze(store, instructors_files(self.folder, homework.name))

@@ -21,6 +21,7 @@ from laws.answering import try_every_answer, ways_to_answer
 from laws.checks import TotalInDoubtLeft, check
 from laws.course import Course
 from laws.episodes import EPISODES, Mixing
+from laws.events import ACROSS_HOMEWORKS, EVENTS
 from laws.haste import haste
 from laws.systems import Canvas, Gradescope, Moodle, MoodleGroups
 from laws.terms import live_through, plan
@@ -111,6 +112,18 @@ def test_the_laws_hold_throughout_a_random_term(turn, system, seed, begin):
     course = begin(system, seed=f"{system.__name__} {seed}")
     live_through(course, plan(course, turn + seed, episodes=5))
     assert set(check(course)) == set(course.model.students)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(("turn", "system"), list(enumerate([MoodleGroups, Moodle])))
+def test_the_laws_hold_throughout_a_term_of_two_homeworks(turn, system, seed, begin):
+    course = begin(system, seed=f"two of {system.__name__} {seed}")
+    course.add_the_earlier_homework(late_days=2)
+    course.email_earlier_work(course.anyone().name, days_late=0)
+    steps = [*ACROSS_HOMEWORKS, *EVENTS[(turn + seed) % 2 :: 2]]
+    live_through(course, course.random.sample(steps, len(steps)))
+    assert set(check(course)) == set(course.model.students)
+    assert any(standing.spending.spent for standing in course.grades.standings)
 
 
 def test_the_order_of_sheets_and_their_repetition_change_nothing(begin):

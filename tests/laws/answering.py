@@ -52,22 +52,17 @@ def give(course, doubt, command, outcome):
 
 def give_and_take_back(course, doubt, command, outcome):
     """Give an answer, and then return to the open question: by `undo`, if it was to `settle`."""
-    if command[0] != "settle":
+    if command[0] != "settle" or outcome is None:
         with course.in_a_copy():
             give(course, doubt, command, outcome)
         check(course)
         return
-    model, export, table = course.model.copy(), course.export, _without_ids(course.table())
+    model, export, table = course.model.copy(), course.export, course.table()
     give(course, doubt, command, outcome)
     course.run("undo")
     course.model, course.export = model, export
-    after = _without_ids(course.table())
+    after = course.table()
     assert after == table, f"Undoing {command} gave {after}, and not {table}."
-
-
-def _without_ids(table):
-    """Return the table as text. A question may have another id once it is opened again."""
-    return re.sub(r"settle \w+", "settle", str(table))
 
 
 def try_every_answer(course, doubt):

@@ -17,9 +17,9 @@ from gpikit.grading.verdict import CheckResult, Status, Verdict
 from gpikit.ledger.storage.database import Ledger
 from gpikit.workflows import writing
 from helpers import new_course
-from term import SETTINGS, Term, pretend
+from term import SETTINGS, Term, own_notebook, pretend
 
-from .model import HOMEWORK, MOST_PERCENT, QUIZ_OUT_OF, QUIZ_POINTS, Model, Student
+from .model import EARLIER, HOMEWORK, MOST_PERCENT, QUIZ_OUT_OF, QUIZ_POINTS, Model, Student
 from .systems import DUE, notebook_of
 
 LEDGER = Path("grades/ledger.sqlite")
@@ -67,7 +67,8 @@ class Course(Term):
 
     def _watched(self, publish):
         def watch(grades, *arguments):
-            self.grades = grades
+            if grades.homework.name == HOMEWORK:
+                self.grades = grades
             publish(grades, *arguments)
 
         return watch
@@ -88,6 +89,14 @@ class Course(Term):
     def new_mark(self):
         """Return a mark that nobody has given yet, so that no row is taken for a repeat."""
         return round(0.2 + self.next_serial() / 100, 2)
+
+    def run(self, *command):
+        """Run a command, on the main homework unless it names one or takes them all."""
+        is_on_all = command[0] in ("status", "merge") or command == ("marks",)
+        if not self.model.rules.late_days or is_on_all or "--assignment" in command:
+            return super().run(*command)
+        which = [HOMEWORK] if command[0] == "quiz" else ["--assignment", HOMEWORK]
+        return super().run(*command, *which)
 
     def do(self, *command):
         """Run a command. By chance it is first killed at one of its writes."""
@@ -152,6 +161,9 @@ class Course(Term):
                 lines.append(f'zone = "{rules.zone}"')
             if rules.extension_for:
                 lines.append(f'extensions = {{ "{rules.extension_for}" = 2026-10-20T23:59:00 }}')
+        if rules.late_days:
+            lines.append(f"[term]\nlate_days = {rules.late_days}")
+            lines.append(f"[{EARLIER}.late]\ndue = 2026-09-28T23:59:00\npercent_a_day = 10")
         new_course(self.folder, more=SETTINGS + "\n".join(lines))
         question = "---\n---\nWhy wait?\n## Answer\nIt pays.\n## Rubric\n"
         for id, percent in rules.rubric:
@@ -163,6 +175,18 @@ class Course(Term):
         self.set_rules(factor=factor)
         self.set_factor(factor)
         self.build()
+
+    def add_the_earlier_homework(self, late_days):
+        """Build a homework that is due before the main one, and give the term free late days."""
+        self.add_homework(EARLIER)
+        self.set_rules(late_days=late_days)
+
+    def email_earlier_work(self, name, days_late=None):
+        """Grade a file of this name for the earlier homework, and say how late it was."""
+        path = self.receive(f"earlier/{name}.ipynb", own_notebook(EARLIER))
+        self.do("grade", "--jobs", 1, path, "--assignment", EARLIER)
+        if days_late is not None:
+            self.do("date", name, f"{days_late} days", "--assignment", EARLIER)
 
     # Students and their work
 

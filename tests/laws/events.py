@@ -4,10 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+from helpers import rows
 from term import nb
 
 from .checks import check, is_near
 from .course import LEDGER
+from .model import EARLIER, HOMEWORK
 
 # Work and marks
 
@@ -165,6 +167,49 @@ def a_students_history_is_read(course):
     assert is_near(sum(map(float, lines)), total), history
 
 
+# Two homeworks
+
+
+def the_earlier_homework_turns_out_to_be_late(course):
+    """What that does to the main homework must be there before any command is given on it."""
+    ann = course.newcomer(days_late=course.random.choice([1, 3]))
+    for days in (course.random.choice([2, 5]), course.random.choice([0, 1])):
+        course.email_earlier_work(ann.name, days)
+        ann = ann.but(days_late_before=days)
+        course.model.learn(ann)
+        assert is_near(float(course.table()[ann.id]["total"]), course.model.total_of(ann))
+
+
+def a_copy_dates_the_earlier_work(course):
+    ann = course.newcomer(days_late=2)
+    with course.in_a_copy() as other:
+        course.email_earlier_work(ann.name, days_late=1)
+    course.do("merge", other)
+    course.model.learn(ann.but(days_late_before=1))
+
+
+def a_student_leaves_the_course_and_comes_back(course):
+    ann = course.anyone()
+    course.do("drop", ann.name, "--course", "--assignment", EARLIER)
+    course.model.learn(ann.but(is_dropped=True))
+    check(course)
+    course.run("undo", "--assignment", EARLIER)
+    course.model.learn(ann)
+
+
+def the_term_is_shown(course):
+    course.do("status")
+    in_the_term = {row["name"]: row[HOMEWORK] for row in rows(Path("term/grades.csv")).values()}
+    for row in course.table().values():
+        assert in_the_term[row["name"]] == row["total"], f"The term has another total for {row}."
+
+
+ACROSS_HOMEWORKS = [
+    the_earlier_homework_turns_out_to_be_late,
+    a_copy_dates_the_earlier_work,
+    a_student_leaves_the_course_and_comes_back,
+    the_term_is_shown,
+]
 MARKING = [
     a_mark_is_corrected_in_the_own_sheet,
     a_marker_returns_a_sheet,

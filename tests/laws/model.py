@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from gpikit.ledger.flags.kinds import FlagKind
 
 HOMEWORK, TITLE = "policy-iteration", "Policy iteration"
+EARLIER = "warm-up"  # a second homework, which is due a week before
 CODE_POINTS, TIMES_POINTS, SAFE_GAP_POINTS = 92, 3, 4
 QUIZ_POINTS, QUIZ_OUT_OF = 20, 10
 MOST_PERCENT = 35  # that lateness can cost
@@ -28,6 +29,7 @@ class Student:
     marks: dict = field(default_factory=dict)  # that people gave, by question
     has_ticks: bool = False  # the mark for `patience` is the rubric's first item
     days_late: int = 0
+    days_late_before: int = 0  # with the earlier homework
     adjustments: tuple = ()
     quiz: float | str | None = None  # a mark, "absent" or "excused"
     is_dropped: bool = False
@@ -53,6 +55,7 @@ class Rules:
     percent_a_day: int = 10
     zone: str = "America/New_York"
     extension_for: str = ""
+    late_days: int = 0  # a course with any has the earlier homework too
 
     @property
     def points(self):
@@ -142,7 +145,8 @@ class Model:
         if student.is_dropped or student.score is None or self.doubts_on(student):
             return None
         earned = sum(self.marks_of(student).values())
-        percent = min(MOST_PERCENT, student.days_late * self.rules.percent_a_day)
+        free = max(0, self.rules.late_days - student.days_late_before)
+        percent = min(MOST_PERCENT, max(0, student.days_late - free) * self.rules.percent_a_day)
         penalty = min(earned, percent * self.rules.points / 100)
         if student.quiz == "excused":
             share = earned / self.rules.points

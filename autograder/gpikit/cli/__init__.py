@@ -11,16 +11,32 @@ import typer
 from .. import __version__
 from ..common.errors import GraderError, KitError
 from ..common.files import harmless
-from . import build, demo, grade, gradebook, hand_out, ledger, marks, quiz, settle, variants, verify
+from . import (
+    build,
+    demo,
+    grade,
+    gradebook,
+    hand_out,
+    ledger,
+    marks,
+    quiz,
+    settle,
+    status,
+    variants,
+    verify,
+)
+from .acting import WhichError
 
 app = typer.Typer(
-    help="Build and grade assignments on policy iteration. Run it in your course folder.",
+    help="Build and grade assignments on policy iteration. Run it in your course folder. "
+    "`gpikit status` says what to do next.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 for command in (
+    status.status,
     build.build,
     build.lesson,
     build.new,
@@ -73,6 +89,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="gpikit")
+    except WhichError as error:
+        sys.exit(harmless(f"gpikit: {error.with_commands(sys.argv[1:])}"))
     except (KitError, GraderError) as error:
         sys.exit(harmless(f"gpikit: {error}"))
     except OSError as error:

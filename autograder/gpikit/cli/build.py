@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .. import DEFAULT_ASSIGNMENT
+from .acting import (
+    name_in_use,
+)
 from .options import Named
 from .output import print_list
 
@@ -14,21 +16,23 @@ if TYPE_CHECKING:
     from ..course.homework import Homework
 
 
-def build(assignment: Named = DEFAULT_ASSIGNMENT) -> None:
+def build(assignment: Named = None) -> None:
     """Write the handout and the staff's files into release/."""
-    build_in(course_homework(Path(), assignment), Path())
+    build_in(course_homework(Path(), name_in_use(assignment)), Path())
 
 
 def course_homework(folder: Path, assignment: str) -> "Homework":
     """Return the homework as the folder's files have it. A course is begun if there is none."""
     from ..common.files import locked
     from ..course.loading import require_known
-    from ..course.settings import create_course, load_homework
+    from ..course.settings import load_homework
+    from ..course.starting import add_table, create_course
 
     require_known(folder, assignment)
     with locked(folder):
         if create_course(folder):
             print(f"Wrote {folder / 'course.toml'}, with a new secret. Back it up, and hide it.")
+        add_table(folder, assignment)
     return load_homework(folder, assignment)
 
 
@@ -47,14 +51,18 @@ def build_in(homework: "Homework", folder: Path) -> None:
 
 def new(name: Annotated[str, Argument(help="Such as homework-2.")]) -> None:
     """Start an assignment of your own, which builds and grades as it is."""
+    from ..course.schema import COURSE_FILE
+    from ..course.starting import add_table
     from ..release.starters import start_assignment
 
     print_list("Wrote", map(str, start_assignment(Path(), name)))
+    if Path(COURSE_FILE).exists():
+        add_table(Path(), name)
     print(f"Edit these, and run `gpikit build {name}`.")
 
 
 def lesson(
-    assignment: Named = DEFAULT_ASSIGNMENT,
+    assignment: Named = None,
     question: Annotated[
         str | None, Option(metavar="ID", help="Copy this question, and not the lesson.")
     ] = None,
@@ -62,4 +70,5 @@ def lesson(
     """Copy the kit's lesson into the course folder, where you can edit it."""
     from ..release.starters import copy_text
 
+    assignment = name_in_use(assignment)
     print(f"Edit {copy_text(Path(), assignment, question)}, and run `gpikit build {assignment}`.")

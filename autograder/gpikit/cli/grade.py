@@ -1,12 +1,17 @@
 """`gpikit grade`: its options, and what it prints."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
+from .acting import (
+    acting_on,
+    graded_place,
+    graded_places,
+    place_in_use,
+)
 from .options import (
     Assignment,
     Grades,
@@ -14,12 +19,15 @@ from .options import (
     Jobs,
     Roster,
     Unconfined,
-    place_of,
     processes,
     roster_file,
 )
 from .output import progress
 from .settle import conclude
+
+if TYPE_CHECKING:
+    from ..workflows.grade_class import GradeRequest
+    from ..workflows.summary import Place
 
 
 def grade(
@@ -27,7 +35,7 @@ def grade(
         list[Path] | None,
         Argument(help="Downloads, folders, notebooks. With none, all is brought up to date."),
     ] = None,
-    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    assignment: Assignment = None,
     out: Grades = None,
     jobs: Jobs = None,
     roster: Roster = None,
@@ -60,7 +68,25 @@ def grade(
         latest=latest,
         these_keys=these_keys,
     )
-    summary = grade_class(place_of(assignment, out), request)
-    conclude(summary)
-    if summary.failures:
+    has_failures = False
+    for place in _places_for(request, assignment, out):
+        with acting_on(place):
+            summary = grade_class(place, request)
+            conclude(summary)
+        has_failures = has_failures or bool(summary.failures)
+    if has_failures:
         raise Exit(1)
+
+
+def _places_for(request: "GradeRequest", assignment: str | None, out: Path | None) -> list["Place"]:
+    """Return the homework that the input is for. With no input, all are brought up to date."""
+    from ..term.evidence import by_roster, by_submissions
+
+    roster = request.roster
+    if request.paths:
+        return [place_in_use(assignment, out, lambda term: by_submissions(term, request.paths))]
+    if roster:
+        return [place_in_use(assignment, out, lambda term: by_roster(term, roster))]
+    if request.these_keys:
+        return [graded_place(assignment, out)]
+    return list(graded_places(assignment, out))

@@ -1,28 +1,35 @@
 """`gpikit marks`: its options, and which assignment its sheets are for."""
 
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .options import Assignment, Grades, place_of
+from .acting import acting_on, graded_places, one_of, place_in_use, this_term
+from .options import Assignment, Grades
 from .settle import conclude
+
+if TYPE_CHECKING:
+    from ..workflows.summary import Place
+
+if TYPE_CHECKING:
+    pass
 
 
 def marks(
     sheets: Annotated[
         list[Path] | None, Argument(metavar="[SHEET]...", help="Other markers' sheets.")
     ] = None,
-    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    assignment: Assignment = None,
     out: Grades = None,
     latest: Annotated[
         bool, Option("--latest", help="The sheets' new marks replace those that stand.")
     ] = False,
 ) -> None:
     """Merge grades/marks.csv and any other sheets of marks, without grading again."""
-    from ..ledger.sheets.lines import read_sheet
     from ..ledger.sheets.quiz_lines import is_quiz_sheet
     from ..workflows.sheets import take_in_sheets
     from ..workflows.writing import run
@@ -33,11 +40,29 @@ def marks(
     for path in paths:
         if is_quiz_sheet(path):
             raise KitError(f"{path} holds a quiz's marks. Pass it to `gpikit quiz --marks`.")
-    if assignment == DEFAULT_ASSIGNMENT:
-        # Sheets that agree on their assignment need no --assignment.
-        stated: set[str] = set()
-        for path in paths:
-            stated.update(read_sheet(path).assignments)
-        if len(stated) == 1:
-            assignment = stated.pop()
-    conclude(run(place_of(assignment, out), lambda update: take_in_sheets(update, paths, latest)))
+    for place, own in _dealt_out(paths, assignment, out):
+        with acting_on(place):
+            conclude(run(place, partial(take_in_sheets, paths=own, is_latest=latest)))
+
+
+def _dealt_out(
+    paths: list[Path], assignment: str | None, out: Path | None
+) -> list[tuple["Place", list[Path]]]:
+    """Return each homework that is to take in marks, with the sheets that are for it."""
+    from ..ledger.sheets.lines import read_sheet
+    from ..term.evidence import by_sheet
+
+    if not paths:
+        return [(place, []) for place in graded_places(assignment, out)]
+    if assignment or out:
+        return [(place_in_use(assignment, out), paths)]
+    term = this_term()
+    by_homework = defaultdict(list)
+    for path in paths:
+        sheet = read_sheet(path)
+        if len(sheet.assignments) == 1:
+            (name,) = sheet.assignments
+        else:
+            name = one_of(term, term.in_use, partial(by_sheet, sheet=sheet))
+        by_homework[name].append(path)
+    return [(place_in_use(name, None), own) for name, own in by_homework.items()]

@@ -57,7 +57,7 @@ def print_changes(summary: "Summary", with_questions: bool = True) -> None:
     from ..ledger.questions import batches_of
 
     print_list("Marks that changed", summary.changes, most=None)
-    print_list("Note", summary.notes)
+    print_list("Note", [*summary.removed, *summary.notes])
     if with_questions:
         print_questions(batches_of(summary.questions), summary.place.commands)
 

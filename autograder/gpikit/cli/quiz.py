@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
+from .acting import (
+    acting_on,
+    announce,
+    name_given,
+    name_in_use,
+    place_in_use,
+)
 from .build import course_homework
 from .options import (
     Grades,
@@ -15,7 +21,6 @@ from .options import (
     Named,
     Roster,
     Unconfined,
-    place_of,
     processes,
     roster_file,
 )
@@ -30,7 +35,7 @@ if TYPE_CHECKING:
 
 
 def quiz(
-    assignment: Named = DEFAULT_ASSIGNMENT,
+    assignment: Named = None,
     roster: Roster = None,
     id_column: IdColumn = None,
     count: Annotated[
@@ -67,9 +72,15 @@ def quiz(
         raise KitError("--latest and --column go with one --marks FILE.")
     listed = roster_file(roster, id_column)
     if marks:
-        _take_in_marks(place_of(assignment, out), marks, column, listed, latest)
+        name = name_given(assignment, out) or name_in_use(
+            None, lambda term: _named_in(marks, column)
+        )
+        with acting_on(place_in_use(name, out)) as place:
+            _take_in_marks(place, marks, column, listed, latest)
         return
+    assignment = name_in_use(name_given(assignment, out))
     homework = course_homework(Path(), assignment)
+    announce(assignment)
     request = QuizRequest(
         roster=listed,
         count=count or 0,
@@ -79,7 +90,17 @@ def quiz(
         confined=not unconfined,
         progress=progress,
     )
-    _tell_of(set_quiz(homework, place_of(assignment, out), request), assignment)
+    _tell_of(set_quiz(homework, place_in_use(assignment, out), request), assignment)
+
+
+def _named_in(sheets: list[Path], column: str | None) -> list[str]:
+    """Return the homeworks that these sheets name, if each names any. A gradebook names none."""
+    from ..ledger.sheets.quiz_lines import read_quiz_sheet
+
+    if column:
+        return []
+    named = [read_quiz_sheet(path, str(path)).assignments for path in sheets]
+    return sorted(set().union(*named)) if all(named) else []
 
 
 def _take_in_marks(

@@ -1,20 +1,19 @@
 """`gpikit settle`: its options, and the conversation at a terminal."""
 
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from .options import Assignment, Grades, place_of
+from .acting import acting_on, graded_place, graded_places, is_at_a_terminal
+from .options import Assignment, Grades
 from .output import one_line, print_questions, say, summarise
 
 if TYPE_CHECKING:
     from ..ledger.flags.flag import Answer, Typed
     from ..ledger.questions import Batch
-    from ..workflows.summary import Summary
+    from ..workflows.summary import Place, Summary
     from ..workflows.update import Update
 
 MOST_SHOWN = 20  # of the questions that one answer is about to settle
@@ -32,16 +31,27 @@ def settle(
     answer: Annotated[
         list[str] | None, Argument(help="One of its answers, or a value such as a mark.")
     ] = None,
-    assignment: Assignment = DEFAULT_ASSIGNMENT,
+    assignment: Assignment = None,
     out: Grades = None,
 ) -> None:
     """Answer the questions on which totals wait."""
+    from ..term.evidence import by_open_question
+
+    if question:
+        places = [graded_place(assignment, out, lambda term: by_open_question(term, question))]
+    else:
+        places = list(graded_places(assignment, out))
+    for place in places:
+        with acting_on(place):
+            _settle_in(place, question, " ".join(answer or []))
+
+
+def _settle_in(place: "Place", question: str | None, answer: str) -> None:
     from ..workflows import settling
     from ..workflows.writing import run
 
-    place = place_of(assignment, out)
     if question and answer:
-        summarise(run(place, lambda update: settling.settle(update, question, " ".join(answer))))
+        summarise(run(place, lambda update: settling.settle(update, question, answer)))
     elif is_at_a_terminal():
         summarise(run(place, lambda update: _converse(update, question)))
     else:
@@ -51,11 +61,6 @@ def settle(
         print_questions(batches, place.commands, most=None)
         if not batches:
             print("No total waits for an answer.")
-
-
-def is_at_a_terminal() -> bool:
-    """Return whether there is a person to ask."""
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def offer_to_ask(summary: "Summary") -> bool:
@@ -140,7 +145,8 @@ def _ask_of_one(update: "Update", batch: "Batch") -> None:
     say(f"\n{one_line(heading_of(question))}")
     for answer in flag.answers:
         if answer.command:
-            say(f"  {answer.text}: run `{update.place.commands.line(*answer.command)}` afterwards")
+            text, command = update.place.commands.offer(answer, flag.id)
+            say(f"  {text}: run `{command}` afterwards")
     answers = [answer for answer in flag.answers if answer.facts]
     if answers:
         _take_answer(update, batch, answers, flag.typed, "Enter to skip")

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
 from ..common.unique import unique
+from .acting import (
+    name_in_use,
+    this_term,
+)
 from .build import build_in, course_homework
 from .options import IdColumn, Jobs, Named, Roster, processes
 from .output import print_list, progress
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def variants(
-    assignment: Named = DEFAULT_ASSIGNMENT,
+    assignment: Named = None,
     roster: Roster = None,
     id_column: IdColumn = None,
     count: Annotated[
@@ -44,17 +47,19 @@ def variants(
     from ..lms.people import Person
     from ..lms.roster import read_roster
     from ..release.variants import issue_variants
+    from ..term.students import students_of_the_course
 
     sources = sum(map(bool, (roster, count, reissue)))
-    if sources > 1 or not (sources or refresh):
+    persons = [] if sources or refresh else students_of_the_course(this_term())
+    if sources > 1 or not (sources or refresh or persons):
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
-    persons = []
+    assignment = name_in_use(assignment)
     if roster:
         persons = read_roster(roster, id_column)
     elif count:
         persons = [Person.plain(f"{number:03}") for number in range(1, count + 1)]
     homework = course_homework(Path(), assignment)
-    if not sources:
+    if refresh and not sources:
         store = Store(homework)
         persons = [Person.plain(store.read(path).student) for path in store.variant_files()]
 

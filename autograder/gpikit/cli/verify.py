@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from .. import DEFAULT_ASSIGNMENT
+from .acting import (
+    announce,
+    name_in_use,
+)
 from .options import Jobs, Named, processes
 from .output import print_list, progress
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def verify(
-    assignment: Named = DEFAULT_ASSIGNMENT,
+    assignment: Named = None,
     every_form: Annotated[
         bool, Option("--every-form", help="Try each way to make a mistake.")
     ] = False,
@@ -25,7 +28,9 @@ def verify(
     from ..course.settings import load_homework
     from ..workflows.verify import verify as examine
 
+    assignment = name_in_use(assignment)
     homework = load_homework(Path(), assignment)
+    announce(assignment)
     findings, mutated = examine(homework, every_form, processes(jobs), progress)
     _print_counts(findings)
     for each in mutated:

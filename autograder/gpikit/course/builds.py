@@ -112,7 +112,7 @@ def edition_files(release: Path, edition: str) -> Files | None:
     """Return an edition's files, or None if any is missing or has been changed."""
     folder = edition_folder(release, edition)
     files = {}
-    for path in _files_under(folder):
+    for path in files_under(folder):
         files[path.relative_to(folder).as_posix()] = path.read_bytes()
     if CHECKS_FILE in files and edition_name(files) == edition:
         return files
@@ -135,7 +135,7 @@ def keep_edition(release: Path, files: Files) -> str:
 def instructors_files(course_folder: Path, assignment: str) -> dict[str, bytes]:
     """Return the instructor's files for an assignment, by their paths in the course folder."""
     home = course_folder / assignment
-    paths = [path for path in _files_under(home) if path != home / QUIZ_FILE]
+    paths = [path for path in files_under(home) if path != home / QUIZ_FILE]
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise KitError(
             f"{home} goes into autograder.zip, and may hold {MOST_BYTES // MB} MB at most."
@@ -143,7 +143,7 @@ def instructors_files(course_folder: Path, assignment: str) -> dict[str, bytes]:
     return {path.relative_to(course_folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
     """Yield the files that can matter, which leaves out what editors and Python put there."""
     for path in sorted(folder.rglob("*")):
         parts = path.relative_to(folder).parts

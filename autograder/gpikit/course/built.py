@@ -31,7 +31,7 @@ from .spec import Size
 # The settings that decide what a notebook earns, and so take effect only with a build. The others,
 # such as points and the late rule, are applied to results afterwards.
 FROZEN_FOR_ALL = ("format", "secret", "limits")
-FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only")
+FROZEN_FOR_EACH = ("track", "functions", "experiments", "written", "new_key_only", "limits")
 
 
 def built_homework(course_folder: Path, name: str) -> Homework:

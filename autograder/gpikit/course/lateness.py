@@ -59,18 +59,31 @@ class LateRule:
     grace_minutes: float
     extensions: Mapping[str, datetime]  # by any id of the student
     zone: str = ""  # of `due`, and of the times that name none
+    free_days: int = 0  # of each student, over the whole term
 
     def percent(self, days: int) -> float:
         """Return what so many days cost."""
         return min(self.most_percent, days * self.percent_a_day)
 
-    def penalty(self, days: int, earned: float, points: float) -> list[tuple[float, str]]:
-        """Return the line that so many days add to a total, if they cost anything."""
-        percent = self.percent(days)
+    def burden(self, days: int) -> float:
+        """Return a measure in which two numbers of days are equal if no mark depends on which."""
+        return days if self.free_days else self.percent(days)
+
+    def penalty(
+        self, days: int, earned: float, points: float, spent: int = 0
+    ) -> list[tuple[float, str]]:
+        """Return the line that so many days add to a total, of which `spent` are free."""
+        percent = self.percent(days - spent)
         if not percent:
             return []
         cost = min(earned, round(percent * points / 100, 2))
-        return [(-cost, f"{late_by(days)}, which costs {percent:g}% of the points")]
+        less = f", less {spent} free" if spent else ""
+        return [(-cost, f"{late_by(days)}{less}, which costs {percent:g}% of the points")]
+
+    @property
+    def moment_due(self) -> datetime:
+        """Return the due date in a form that compares with another rule's."""
+        return _as_if_utc(self.in_zone(self.due))
 
     def in_zone(self, moment: datetime) -> datetime:
         """Return the moment on the course's clock. Without a `zone`, it stays as it is."""
@@ -81,7 +94,7 @@ class LateRule:
 
     def is_sure(self, days: Days) -> bool:
         """Return whether the whole range of these days costs the same."""
-        return self.percent(days.least) == self.percent(days.most)
+        return self.burden(days.least) == self.burden(days.most)
 
     def longest(self, dues: Iterable[datetime]) -> datetime:
         """Return the latest of these, or else `due`. One without an offset has that of `due`."""

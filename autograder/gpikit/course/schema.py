@@ -4,6 +4,7 @@ import difflib
 import warnings
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -18,6 +19,7 @@ from .spec import Defaults
 
 FORMAT = 3  # the formats differ in the questions and points that they set by default
 COURSE_FILE = "course.toml"
+TERM = "term"  # a table of course.toml, and the folder of what concerns all homeworks
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")
 MOMENT = "a date and time without quotes, such as 2027-01-31T23:59:00"
 
@@ -38,12 +40,26 @@ def validated(
         "format": _one_of(1, (1, 2, FORMAT)),
         "secret": (str, Field(pattern=r"\S", description="some random text in quotes")),
         "limits": _table(limits),
+        TERM: _term_table(),
         "gradescope": _table({"hidden_checks": _one_of(VISIBILITIES[0], VISIBILITIES)}),
     }
     for name in other_names:
         allowed[name] = dict[str, Any], Field({}, description="a table")
     allowed[assignment.name] = _assignment_table(assignment, defaults)
 
+    return _checked(stored, allowed)
+
+
+def validated_lateness(stored: Settings, name: str) -> tuple[Settings, int]:
+    """Return an assignment's `late` table and the term's free days. No assignment is loaded."""
+    own = stored.get(name)
+    late = own.get("late", {}) if isinstance(own, dict) else {}
+    part = {name: {"late": late}, TERM: stored.get(TERM, {})}
+    settings = _checked(part, {name: _table({"late": _late_table()}), TERM: _term_table()})
+    return settings[name]["late"], settings[TERM]["late_days"]
+
+
+def _checked(stored: Settings, allowed: dict[str, Setting]) -> Settings:
     schema = _model(allowed)
     try:
         return schema.model_validate(stored).model_dump()
@@ -58,6 +74,7 @@ def _assignment_table(assignment: Assignment, defaults: Defaults) -> Setting:
     shares = dict[str, Annotated[float, Field(gt=0, le=1)]]
     allowed = {
         "late": _late_table(),
+        "limits": _own_limits_table(),
         "quiz": _quiz_table(),
         "track": _one_of("default", tuple(defaults.tracks)),
         "points": _table(points),
@@ -71,6 +88,24 @@ def _assignment_table(assignment: Assignment, defaults: Defaults) -> Setting:
     return _table(allowed)
 
 
+@cache
+def _term_table() -> Setting:
+    late_days = Field(0, ge=0, le=365, description="a whole number from 0 to 365")
+    return _table({"late_days": (int, late_days)})
+
+
+@cache
+def _own_limits_table() -> Setting:
+    """Return the limits of one assignment. One that is None is left to `[limits]`."""
+    allowed: dict[str, Setting] = {}
+    for key in Limits._fields:
+        _, field = _number(0, least=0.01)
+        bounded = Annotated[float, *field.metadata]
+        allowed[key] = bounded | None, Field(None, description=field.description)
+    return _table(allowed)
+
+
+@cache
 def _late_table() -> Setting:
     allowed = {
         "due": (datetime | None, Field(None, description=MOMENT)),
@@ -83,6 +118,7 @@ def _late_table() -> Setting:
     return _table(allowed)
 
 
+@cache
 def _quiz_table() -> Setting:
     allowed = {
         "points": _number(NO_QUIZ.points, least=0),

@@ -1,56 +1,22 @@
-"""Writing a course's first course.toml, and reading one into a `Homework`."""
+"""Reading course.toml into a `Homework`."""
 
 import difflib
-import secrets
 import tomllib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..common.files import write_whole
-from ..sandbox.limits import EXPLAINED, Limits
+from ..sandbox.limits import Limits
 from .assignment import Assignment
 from .homework import Homework
 from .lateness import LateRule, zone_named
-from .loading import assignment_names, built_in, built_in_names, load_assignment
-from .picking import PICKED, picked
+from .loading import assignment_names, load_assignment
+from .picking import picked
 from .quiz_rule import QuizRule
 from .rubric import rubric_items
-from .schema import COURSE_FILE, FORMAT, VISIBILITIES, Settings, validated
+from .schema import COURSE_FILE, FORMAT, TERM, Settings, validated, validated_lateness
 from .spec import DEDUCTIONS, Defaults, Question, Size
-
-
-def create_course(course_folder: Path) -> bool:
-    """Write a course.toml unless there is one, and return whether it was written."""
-    path = course_folder / COURSE_FILE
-    if path.exists():
-        return False
-    release = course_folder / "release"
-    if release.exists():
-        raise KitError(
-            f"{release} was made with a {COURSE_FILE} that is gone. A new secret would "
-            "not match what was handed out. Restore the file (each staff/autograder.zip holds a "
-            "copy), or move release/ away to start afresh."
-        )
-    write_whole(path, _first_text(secrets.token_hex(16)).encode(), mode=0o600)
-    return True
-
-
-def _first_text(secret: str) -> str:
-    from ..common.pages import filled  # here, so that reading settings does not import Jinja
-
-    return filled(
-        "course.toml.in",
-        format=FORMAT,
-        secret=secret,
-        limits=Limits()._asdict(),
-        explained=EXPLAINED,
-        visibilities=VISIBILITIES,
-        assignments=[built_in(name) for name in built_in_names()],
-        picked=PICKED,
-        deductions=DEDUCTIONS,
-    )
 
 
 def load_homework(course_folder: Path, name: str, size: Size | None = None) -> Homework:
@@ -88,15 +54,16 @@ def homework_from(
     other_names = [other for other in assignment_names(course_folder) if other in stored]
     settings = validated(_with_todays_names(stored), assignment, defaults, other_names)
     own = settings[name]
+    own_limits = {key: value for key, value in own["limits"].items() if value is not None}
     return Homework(
         folder=course_folder.resolve(),
         assignment=assignment,
         secret=settings["secret"],
-        limits=Limits(**settings["limits"]),
+        limits=Limits(**settings["limits"] | own_limits),
         hidden_visibility=settings["gradescope"]["hidden_checks"],
         questions=_questions_as_set(assignment, defaults, own),
         size=size or {key: own[key] for key in assignment.dimensions},
-        late=_late_rule(name, own["late"]),
+        late=_late_rule(name, own["late"], settings[TERM]["late_days"]),
         reload=partial(load_homework, course_folder.resolve(), name),
         settings=stored,
         quiz=_quiz_rule(own["quiz"]),
@@ -157,13 +124,22 @@ def _deductions(assignment: Assignment, own: Settings) -> dict[str, float]:
     return {**DEDUCTIONS, **own["deductions"]}
 
 
-def _late_rule(name: str, late: Settings) -> LateRule | None:
+def late_rule_in(stored: Settings, name: str) -> LateRule | None:
+    """Return an assignment's late rule, without loading the assignment."""
+    return _late_rule(name, *validated_lateness(stored, name))
+
+
+def _late_rule(name: str, late: Settings, late_days: int) -> LateRule | None:
     has_a_rule = late["percent_a_day"] or late["extensions"]
     if has_a_rule and not late["due"]:
         raise KitError(f"{COURSE_FILE}: {name}.late has a rule, but no `due` date.")
     if late["zone"]:
         late["zone"] = zone_named(late["zone"], f"{COURSE_FILE}: {name}.late.zone")
-    return LateRule(**late) if late["due"] else None
+    if not late["due"]:
+        return None
+    # No free day is spent on lateness that would cost nothing.
+    costs = late["percent_a_day"] and late["most_percent"]
+    return LateRule(**late, free_days=late_days if costs else 0)
 
 
 def _quiz_rule(quiz: Settings) -> QuizRule:

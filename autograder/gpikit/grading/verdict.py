@@ -182,6 +182,14 @@ class QuestionResult:
         """Return whether its mark cannot stand until somebody has looked."""
         return bool(self.obstacle or self.shared_helper)
 
+    @property
+    def hints_by_mistake(self) -> dict[str, str]:
+        """Return each catalogued mistake that was made in this question, with its hint."""
+        hints = {fault.mistake: fault.hint for fault in self.faults if fault.mistake}
+        if self.mistake and not self.charged_to:
+            hints[self.mistake] = self.hint
+        return hints
+
     def is_unexplained(self, question: Question) -> bool:
         """Return whether it was written, and lost over half for no reason that the kit can give."""
         is_diagnosed = any(fault.kind != "unfinished" for fault in self.faults)

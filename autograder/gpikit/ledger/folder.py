@@ -15,6 +15,7 @@ from .migrations import format_1, format_2, format_3
 from .migrations.last_shown import shown_in
 from .shown import note_shown
 from .storage.database import FILE, FORMAT, Ledger
+from .storage.facts import OWN_SHEET
 
 MIGRATIONS = {2: format_2.migrate, 3: format_3.migrate}  # by the format that they read
 SQLITE_SIGN = b"SQLite format 3\0"
@@ -35,13 +36,28 @@ def _explained(path: Path) -> Iterator[None]:
 
 def assignment_in(folder: Path) -> str | None:
     """Return the assignment whose grades the folder holds, if it holds any."""
-    path = folder / FILE
-    if path.is_file():
-        with _explained(path), contextlib.closing(Ledger(path)) as ledger:
-            if ledger.assignment:
-                return ledger.assignment
+    with read_only(folder) as ledger:
+        if ledger and ledger.assignment:
+            return ledger.assignment
     records = list(format_1.records_in(folder).values())
     return str(records[0]["assignment"]) if records else None
+
+
+@contextlib.contextmanager
+def read_only(folder: Path) -> Iterator[Ledger | None]:
+    """Yield the folder's ledger, if it has one, in whichever format and without holding it."""
+    path = folder / FILE
+    if not path.is_file():
+        yield None
+        return
+    with _explained(path), contextlib.closing(Ledger(path)) as ledger:
+        yield ledger
+
+
+def own_sheet_in(folder: Path) -> bytes | None:
+    """Return the bytes of the folder's own sheet, if it has one."""
+    path = folder / OWN_SHEET
+    return path.read_bytes() if path.exists() else None
 
 
 @contextlib.contextmanager
@@ -152,14 +168,22 @@ def _is_sqlite(path: Path) -> bool:
         return file.read(len(SQLITE_SIGN)) == SQLITE_SIGN
 
 
+def assignment_of(path: Path) -> str:
+    """Return the assignment that another copy of a ledger is for."""
+    with _explained(path), contextlib.closing(Ledger(path)) as ledger:
+        if not ledger.assignment:
+            raise KitError(f"{path} is damaged, or is not a ledger of gpikit's.")
+        return ledger.assignment
+
+
 def ledger_at(path: Path) -> Path:
-    """Return the ledger that a path means: the file, its grades folder, or its course folder."""
-    for candidate in (path, path / FILE, path / "grades" / FILE):
+    """Return the ledger that a path means: the file, or its grades folder."""
+    for candidate in (path, path / FILE):
         if _is_sqlite(candidate):
             return candidate
     if not path.exists():
         raise KitError(f"{path} does not exist.")
-    if format_1.records_in(path) or format_1.records_in(path / "grades"):
+    if format_1.records_in(path):
         raise KitError(f"{path} has no ledger yet. Run `gpikit marks` in that copy first.")
     advice = " For a sheet of marks, use `gpikit marks`." if path.suffix == ".csv" else ""
     raise KitError(f"{path} is not a ledger, nor a folder with one.{advice}")

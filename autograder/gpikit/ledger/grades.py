@@ -11,10 +11,11 @@ from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from .attempts.attempt import Attempt
 from .attempts.keys import KeysInForce
+from .elsewhere import Elsewhere
 from .flags.flag import Flag
 from .marks.schemes import Scheme
 from .standing import Standing
-from .storage.facts import Mark
+from .storage.facts import ColumnChoice, Mark
 from .storage.log import Log
 from .storage.replies import Replies
 from .students.directory import Directory
@@ -27,6 +28,7 @@ class Grades:
 
     homework: Homework
     log: Log
+    elsewhere: Elsewhere
     replies: Replies
     keys: KeysInForce
     late_rule: LateRule | None  # the homework's, with a zone that a person has given since
@@ -70,6 +72,17 @@ class Grades:
         by_work = {standing.attempt: standing for standing in self.standings}
         return sum(len(standing.unexamined) for standing in by_work.values())
 
+    @property
+    def to_mark(self) -> int:
+        """Return how many answers in work that has a score are still to mark."""
+        return count_unmarked([standing for standing in self.standings if standing.verdict.scored])
+
+    @property
+    def columns(self) -> list[ColumnChoice]:
+        """Return the gradebooks' columns that were chosen for it, and that are still its own."""
+        lost = self.elsewhere.lost_columns
+        return [choice for choice in self.log.decisions(ColumnChoice) if choice.id not in lost]
+
     def of(self, students: Iterable[Student]) -> list[Standing]:
         """Return the standings of these students."""
         return [self.by_student[student] for student in students]
@@ -97,3 +110,9 @@ class Grades:
             if attempt.number == number:
                 return attempt
         raise KitError(f"There is no attempt {number}. `gpikit history STUDENT` lists attempts.")
+
+
+def count_unmarked(standings: Sequence[Standing]) -> int:
+    """Return how many answers of these students are still to mark. A group's count once."""
+    one_per_attempt = {standing.attempt: standing for standing in standings}
+    return sum(len(standing.unmarked) for standing in one_per_attempt.values())

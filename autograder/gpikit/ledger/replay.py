@@ -19,10 +19,12 @@ from .attempts.keys import KeysInForce
 from .attempts.ordering import window_of
 from .attempts.results import finding_in, levelled
 from .attempts.work import Work, work_by_student
+from .elsewhere import NOWHERE_ELSE, Elsewhere
 from .flags.flagging import Flagging, on_the_class
 from .flags.on_owners import on_a_stray
 from .grades import Grades
 from .lateness.clocks import rule_with_its_zone
+from .lateness.free_days import FreeDays
 from .lateness.lateness import Calendar
 from .marks.given import marked, marks_given
 from .marks.schemes import schemes_of
@@ -39,31 +41,39 @@ from .students.snapshots import Snapshots, snapshots_in
 
 
 def replay(
-    log: Log, homework: Homework, keys: KeysInForce, unmerged: Sequence[Path] = ()
+    log: Log,
+    homework: Homework,
+    keys: KeysInForce,
+    unmerged: Sequence[Path] = (),
+    elsewhere: Elsewhere = NOWHERE_ELSE,
 ) -> Grades:
     """Return where each student stands. `unmerged` are copies of the ledger that hold more."""
-    replies = Replies(log)
+    replies = Replies(log, elsewhere.replies)
     rule = rule_with_its_zone(homework.late, replies)
     rosters = rosters_in(log, replies)
     snapshots = snapshots_in(log)
 
     handed_in = hand_ins(log)
-    owners = _owners(handed_in, rosters, snapshots, homework)
+    owners = _owners(handed_in, rosters, snapshots, homework, elsewhere)
     attempts = _attempts(handed_in, owners, log, keys, homework, rule)
     by_id = {attempt.id: attempt for attempt in attempts}
     directory = Directory(owners, attempts, log.facts(FormerNames))
-    works = work_by_student(attempts, directory, log, homework)
+    works = work_by_student(attempts, directory, log, homework, elsewhere.leavers)
 
     schemes = schemes_of(homework, log.facts(Mark))
     given = marks_given(log, by_id, works, directory)
     calendar = Calendar(works, directory, rosters, snapshots, replies, rule)
+    free_days = FreeDays(rule.free_days if rule else 0, elsewhere.earlier, directory, replies)
     accounts = {}
     for student, work in works.items():
+        lateness = calendar.lateness_of(work)
         accounts[student] = Account(
             **_fields_of(work),
             schemes=schemes,
             marked=marked(work, given, schemes, replies),
-            lateness=calendar.lateness_of(work),
+            lateness=lateness,
+            dates=calendar.dates_of(work),
+            spending=free_days.spending_of(student, lateness.days),
         )
 
     for_all = list(on_the_class(keys, unmerged))
@@ -72,6 +82,7 @@ def replay(
     return Grades(
         homework=homework,
         log=log,
+        elsewhere=elsewhere,
         replies=replies,
         keys=keys,
         late_rule=rule,
@@ -87,20 +98,25 @@ def replay(
 
 
 def _owners(
-    handed_in: Sequence[HandIn], rosters: Rosters, snapshots: Snapshots, homework: Homework
+    handed_in: Sequence[HandIn],
+    rosters: Rosters,
+    snapshots: Snapshots,
+    homework: Homework,
+    elsewhere: Elsewhere,
 ) -> Owners:
     """Return whose each attempt is, with a register of all whom rosters or attempts show."""
     pinned: set[Person] = set()
     for roster in rosters.oldest_first:
         if roster.pins_ids:
             pinned.update(roster.people)
-    register = Register([roster.people for roster in rosters.oldest_first], pinned)
+    own_lists = [roster.people for roster in rosters.oldest_first]
+    register = Register([*elsewhere.class_lists, *own_lists], pinned)
     uploads: list[Upload] = []
     for attempt in handed_in:
         if attempt.in_force and attempt.system.worksheets:
             uploads += attempt.sightings
     groups = members_by_number(rosters.worksheets, uploads, snapshots, register)
-    return Owners(register, groups, handed_in, homework.name)
+    return Owners(register, groups, handed_in, homework.name, elsewhere.identities)
 
 
 def _attempts(

@@ -8,6 +8,8 @@ from ..grading.verdict import QuestionResult, Status
 from .attempts.work import Work
 from .flags.flag import Flag
 from .lateness.case import Lateness
+from .lateness.dates import Dates
+from .lateness.free_days import Spending
 from .marks.given import Marked
 from .marks.marking import Marking
 from .marks.quiz import share_of
@@ -21,6 +23,8 @@ class Account(Work):
     schemes: Mapping[str, Scheme]
     marked: Marked
     lateness: Lateness
+    dates: Dates
+    spending: Spending
 
     @property
     def markings(self) -> Mapping[str, Marking]:
@@ -131,7 +135,8 @@ class Account(Work):
         rule = self.homework.late
         if not rule:
             return []
-        return rule.penalty(self.lateness.days, self.earned, self.homework.points)
+        days = self.lateness.days
+        return rule.penalty(days, self.earned, self.homework.points, self.spending.spent)
 
     @property
     def adjusted(self) -> list[tuple[float, str]]:

@@ -23,6 +23,9 @@ class IdKind(StrEnum):
     LABEL = "label"  # the name of a file or folder
 
 
+OF_ONE_HOMEWORK = (IdKind.ANONYMOUS, IdKind.MOODLE)
+
+
 class Id(NamedTuple):
     """A number, login, address or label that somebody is known by."""
 
@@ -63,6 +66,11 @@ class Person:
     def id(self) -> str:
         """Return the id to show, or the name if there is none."""
         return self.ids[0].value if self.ids else self.name
+
+    @property
+    def in_the_course(self) -> "Person":
+        """Return them with only the name and the ids that hold in every homework."""
+        return Person(tuple(id for id in self.ids if id.kind not in OF_ONE_HOMEWORK), self.name)
 
     @property
     def aliases(self) -> list[str]:

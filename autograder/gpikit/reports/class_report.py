@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..common.pages import page
 from ..course.homework import Homework
 from ..course.spec import Question
-from ..grading.verdict import QuestionResult, Status
+from ..grading.verdict import Status
 from ..ledger.flags.flag import Flag
-from ..ledger.grades import Grades
+from ..ledger.grades import Grades, count_unmarked
 from ..ledger.questions import batches_of, questions_in
 from ..ledger.standing import Standing
 from .commands import Commands
@@ -75,12 +75,6 @@ def class_report(grades: Grades, alike: list[Likeness], commands: Commands) -> b
     )
 
 
-def count_unmarked(standings: Sequence[Standing]) -> int:
-    """Return how many answers of these students are still to mark. A group's count once."""
-    one_per_attempt = {standing.attempt: standing for standing in standings}
-    return sum(len(standing.unmarked) for standing in one_per_attempt.values())
-
-
 def _to_know(standings: Sequence[Standing]) -> list[tuple[Flag, list[Standing]]]:
     """Return each flag that holds no total back, with the students who have it."""
     flags = {}
@@ -120,19 +114,12 @@ def _mistake_rows(scored: Sequence[Standing]) -> list[MistakeRow]:
     made_by = defaultdict(list)
     for standing in scored:
         for question, result in standing.verdict.questions.items():
-            for mistake, hint in _hints_by_mistake(result).items():
+            for mistake, hint in result.hints_by_mistake.items():
                 made_by[question, mistake, hint].append(standing)
     rows = []
     for (question, mistake, hint), students in made_by.items():
         rows.append(MistakeRow(question, mistake, hint, students))
     return sorted(rows, key=lambda row: (-len(row.students), row.question, row.id, row.hint))
-
-
-def _hints_by_mistake(result: QuestionResult) -> dict[str, str]:
-    hints = {fault.mistake: fault.hint for fault in result.faults if fault.mistake}
-    if result.mistake and not result.charged_to:
-        hints[result.mistake] = result.hint
-    return hints
 
 
 def _lost_in(standing: Standing) -> list[str]:

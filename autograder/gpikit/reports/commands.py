@@ -30,15 +30,17 @@ class Commands:
 
     def offers(self, flag: Flag) -> list[Offer]:
         """Return each of a flag's ready answers."""
-        return [self._offer(answer, flag.id) for answer in flag.answers]
+        return [self.offer(answer, flag.id) for answer in flag.answers]
 
     def offers_for_all(self, batch: Batch) -> list[Offer]:
         """Return each answer that settles a whole batch."""
-        return [self._offer(answer, batch.id) for answer in batch.answers]
+        return [self.offer(answer, batch.id) for answer in batch.answers]
 
-    def _offer(self, answer: Answer, id: str) -> Offer:
+    def offer(self, answer: Answer, id: str) -> Offer:
+        """Return one answer to the question, or the batch, of this id."""
         if answer.command:
-            return Offer(answer.text, self.line(*answer.command))
+            commands = self if answer.options is None else Commands(answer.options)
+            return Offer(answer.text, commands.line(*answer.command))
         return Offer(answer.text, self.line("settle", id, answer.word))
 
     def in_brief(self, flag: Flag) -> str:

@@ -17,7 +17,7 @@ from .feedback_section import Section, ShownCheck, ticks_of
 from .pictures import Addressing, with_addresses
 from .reasons import arithmetic, reasons
 from .results import why_no_score
-from .statement import Statement, statement_of
+from .statement import Statement, lateness_in_words, statement_of
 
 MATHS = re.compile(r"\$|\\(begin|[(\[])")
 
@@ -50,6 +50,11 @@ class Feedback:
         if self.public:
             return None
         return statement_of(self.standing, self.personal)
+
+    @property
+    def lateness(self) -> str:
+        """Return when the work came, and what that has cost, if it may be told."""
+        return "" if self.public else lateness_in_words(self.standing, self.personal)
 
     @property
     def losses(self) -> list[Section]:

@@ -16,12 +16,14 @@ from ..lms.system import Column, Gradebook
 
 @dataclass
 class Filled:
-    """An export with the totals in it, and what there is to tell about it."""
+    """The totals for one column of an export, and what there is to tell about them."""
 
     system: str
     title: str  # of the column
-    data: bytes = b""
-    count: int = 0
+    column: Column
+    wishes: "Wishes"  # with what was remembered
+    taken_from: tuple[tuple[str, str], ...]  # as in `ColumnChoice`
+    cells: dict[int, str] = field(default_factory=dict)  # by the number of their row
     untouched: dict[str, list[str]] = field(default_factory=dict)  # students, by the reason
     notes: list[str] = field(default_factory=list)
 
@@ -33,23 +35,27 @@ class Wishes:
     column: str | None = None
     scale: bool = False
     out_of: float | None = None  # of a column whose export does not say
-    cutoffs: Sequence[float] = ()  # in per cent, for each word of a scale but the lowest
+    cutoffs: tuple[float, ...] = ()  # in per cent, for each word of a scale but the lowest
+    take_over: bool = False  # the column is this homework's, whoever had it
 
 
 def fill_gradebook(export: RosterFile, grades: Grades, wishes: Wishes) -> Filled:
-    """Return the export with the totals in it. The grades must know of it as a roster."""
+    """Return the totals for the export. The grades must know of it as a roster."""
     table, system = read_class_table(*export)
     book = system.gradebook(table)
-    chosen_before = [choice.title for choice in column_choices(grades, system.name)]
-    column = _column(table, book, grades.homework, wishes.column, chosen_before)
+    chosen_before = [choice for choice in grades.columns if choice.system == system.name]
+    column = _column(table, book, grades, wishes.column, chosen_before)
     title = table.header[column.at]
+    taken_from: tuple[tuple[str, str], ...] = ()
+    if not book.is_ours:
+        taken_from = _require_it_is_free(column, table, book, system.name, grades, wishes)
+    wishes = _with_what_was_remembered(wishes, title, chosen_before)
     target = _Target(column, Numbers.of(table, book), grades.homework, wishes)
     target.require_fit(title)
 
-    filled = Filled(system.name, title)
+    filled = Filled(system.name, title, column, wishes, taken_from)
     if book.advice:
         filled.notes.append(book.advice)
-    filled_rows = []
     listed = set()
     for number, person in system.people(table).items():
         standing = grades.by_student[grades.register.by_person[person]]
@@ -66,21 +72,23 @@ def fill_gradebook(export: RosterFile, grades: Grades, wishes: Wishes) -> Filled
         if reason:
             filled.untouched.setdefault(reason, []).append(who)
         else:
-            _pad(row, column.at + 1)
-            row[column.at] = target.text_for(total)
-            filled_rows.append(number)
+            filled.cells[number] = target.text_for(total)
 
     absent = _graded_but_not_in(listed, grades)
     if absent:
         filled.untouched["graded, but not in the gradebook"] = absent
-    filled.data = table.to_bytes(_rows_to_import(table, book, column, filled_rows))
-    filled.count = len(filled_rows)
     return filled
 
 
-def column_choices(grades: Grades, system: str) -> list[ColumnChoice]:
-    """Return the choices of a column that are in force for this system's gradebook."""
-    return [choice for choice in grades.log.decisions(ColumnChoice) if choice.system == system]
+def file_to_import(export: RosterFile, fills: Sequence[Filled]) -> bytes:
+    """Return the export with these totals in it."""
+    table, system = read_class_table(*export)
+    for filled in fills:
+        for number, text in filled.cells.items():
+            row = table.rows[number - 1]
+            _pad(row, filled.column.at + 1)
+            row[filled.column.at] = text
+    return table.to_bytes(_rows_to_import(table, system.gradebook(table), fills))
 
 
 def _pad(row: Row, length: int) -> None:
@@ -96,14 +104,17 @@ def _graded_but_not_in(listed: set[Standing], grades: Grades) -> list[str]:
     return absent
 
 
-def _rows_to_import(table: Table, book: Gradebook, column: Column, filled: list[int]) -> list[Row]:
+def _rows_to_import(table: Table, book: Gradebook, fills: Sequence[Filled]) -> list[Row]:
     """Return the table, cut down to what was filled in if the system takes a part of it."""
     if book.identity is None:
         return table.rows
     # A row or column that is not there cannot undo what someone has entered since the export.
-    columns = sorted({*book.identity, column.at})
+    columns = sorted({*book.identity, *(filled.column.at for filled in fills)})
+    numbers: set[int] = set()
+    for filled in fills:
+        numbers.update(filled.cells)
     rows = []
-    for number in (table.header_at + 1, *book.head_rows, *filled):
+    for number in (table.header_at + 1, *book.head_rows, *sorted(numbers)):
         row = list(table.rows[number - 1])
         _pad(row, columns[-1] + 1)
         rows.append([row[at] for at in columns])
@@ -128,7 +139,11 @@ def _obstacle(present: str, standing: Standing) -> str:
 
 
 def _column(
-    table: Table, book: Gradebook, homework: Homework, asked: str | None, chosen_before: list[str]
+    table: Table,
+    book: Gradebook,
+    grades: Grades,
+    asked: str | None,
+    chosen_before: Sequence[ColumnChoice],
 ) -> Column:
     """Return the column to fill: the one asked for, chosen before, or named like the homework.
 
@@ -137,12 +152,53 @@ def _column(
     if book.is_ours:
         return book.columns[0]  # it has no other, whatever the assignment is called
     if not asked:
-        found = columns_headed(chosen_before, table, book)
+        found = columns_headed([choice.title for choice in chosen_before], table, book)
         if not found:
-            found = columns_called([homework.name, homework.assignment.title], table, book)
+            found = columns_called(_titles_of(grades.homework), table, book)
         if len(found) == 1:
             return found[0]
     return column_titled(asked, table, book, unless="does not show which column is ours")
+
+
+def _titles_of(homework: Homework) -> list[str]:
+    return [homework.name, homework.assignment.title]
+
+
+def _require_it_is_free(
+    column: Column, table: Table, book: Gradebook, system: str, grades: Grades, wishes: Wishes
+) -> tuple[tuple[str, str], ...]:
+    """Raise KitError if the column is another homework's, or return the choices to take over."""
+    title = table.header[column.at]
+    claims = [claim for claim in grades.elsewhere.claims if claim.choice.system == system]
+    on_it = [(name, choice.id) for name, choice in claims if choice.title == title]
+    owners = [name for name, _ in on_it]
+    is_ours_already = any(choice.title == title for choice in grades.columns)
+    is_asked_by_our_title = wishes.column and column in columns_called(
+        _titles_of(grades.homework), table, book
+    )
+    if not is_ours_already and not is_asked_by_our_title:
+        have_chosen = {claim.assignment for claim in claims}
+        for name, titles in grades.elsewhere.titles.items():
+            if name not in have_chosen and column in columns_called(titles, table, book):
+                owners.append(name)
+    if owners and not wishes.take_over:
+        name = grades.homework.name
+        raise KitError(
+            f'"{title}" is the column of {owners[0]}, so it is not filled with the totals of '
+            f"{name}. Name another with --column. If it is really {name}'s, add --take-over."
+        )
+    return tuple(on_it)
+
+
+def _with_what_was_remembered(
+    wishes: Wishes, title: str, chosen_before: Sequence[ColumnChoice]
+) -> Wishes:
+    """Return the wishes, or the scale that was last asked for if they ask for nothing."""
+    if wishes == Wishes():
+        for choice in chosen_before:
+            if choice.title == title:
+                return Wishes(scale=choice.scale, out_of=choice.out_of, cutoffs=choice.cutoffs)
+    return wishes
 
 
 @dataclass(frozen=True)

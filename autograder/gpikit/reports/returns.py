@@ -20,6 +20,7 @@ from .annotated import annotated_notebook, annotated_script
 from .answers import stored_reading
 from .feedback import Feedback
 from .pictures import embedding
+from .statement import shared_penalty
 
 WHOSE_WORK = (FlagKind.GROUP_IN_DOUBT, FlagKind.NO_OFFSET, FlagKind.RIVAL_GROUPS)
 Files = dict[str, Callable[[], bytes]]  # made one at a time, as a class's may be large
@@ -126,11 +127,19 @@ def _address_all(
             make = partial(writer.page, first, is_personal)
         found.zipped[address.name] = make
         for standing in fitting:
-            has_own_lines = standing.extras != first.penalty or standing.homework.quiz.points > 0
-            has_more_to_hear = has_own_lines and not is_personal and not writer.public
+            has_more_to_hear = (
+                _has_own_lines(standing, first) and not is_personal and not writer.public
+            )
             if standing.attempt is first.attempt and not has_more_to_hear:
                 reached.add(standing)
     return reached
+
+
+def _has_own_lines(standing: Standing, first: Standing) -> bool:
+    """Return whether they have more to read than a page for the whole group of `first` says."""
+    if standing.homework.quiz.points or standing.spending.spent:
+        return True
+    return standing.extras != shared_penalty(first)
 
 
 def _may_all_read(address: Address, standing: Standing) -> bool:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..common.pages import shown
+from ..course.lateness import late_by
 from ..ledger.flags.on_marks import value_in_words
 from ..ledger.marks.quiz import is_settled
 from ..ledger.standing import Standing
@@ -48,7 +49,7 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
         for points, why in standing.adjusted:
             words = f"Adjustment: {why}" if why else "Adjustment"
             lines.append(StatementLine(words, points))
-    for points, why in standing.penalty:
+    for points, why in standing.penalty if personal else shared_penalty(standing):
         lines.append(StatementLine(f"Lateness: {why}", points))
     if personal and homework.quiz.points:
         words = ". ".join(filter(None, [quiz_in_words(standing), standing.quiz.comment]))
@@ -58,6 +59,42 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
         lines.append(StatementLine("No total is below zero", -total))
     out_of = homework.total_points if personal else homework.points
     return Statement(lines, max(0.0, total), out_of)
+
+
+def shared_penalty(standing: Standing) -> list[tuple[float, str]]:
+    """Return the penalty if it is that of their whole group. Free late days make it their own."""
+    return [] if has_free_days(standing) else standing.penalty
+
+
+def has_free_days(standing: Standing) -> bool:
+    """Return whether lateness on this homework is paid for with free days first."""
+    rule = standing.homework.late
+    return bool(rule and rule.free_days)
+
+
+def lateness_in_words(standing: Standing, personal: bool = True) -> str:
+    """Return when the work came and was due, and what that does to the student's free days."""
+    rule = standing.homework.late
+    if not rule or not standing.attempt or standing.total is None:
+        return ""
+    came, due = standing.dates
+    sentences = []
+    if came:
+        sentences.append(f"Your work came on {came}.")
+    if due:
+        sentences.append(f"It was due on {due}.")
+    if standing.lateness.waits or standing.spending.flag:
+        return " ".join([*sentences, "The staff have still to settle what that costs."])
+    if standing.lateness.days or came:
+        sentences.append(f"It counts as {late_by(standing.lateness.days)}.")
+    if personal and rule.free_days:
+        spending = standing.spending
+        at_most = "at most " if spending.doubt else ""
+        sentences.append(
+            f"Free late days spent on it: {spending.spent}. "
+            f"Left after it: {at_most}{spending.left} of {rule.free_days}."
+        )
+    return " ".join(sentences)
 
 
 def quiz_in_words(standing: Standing) -> str:

@@ -36,13 +36,15 @@ def is_homework(work: Work, homework: Homework) -> bool:
     return not work.is_script and bool(written_answers(work, homework))
 
 
+def questions_found(work: Work, ids: Sequence[str]) -> int:
+    """Return how many of these questions it defines, and how many it has a heading for."""
+    defined = defined_in(work.all_code, [re.escape(id) for id in ids])
+    return len(defined) + len(set(questions_in(work.cells)).intersection(ids))
+
+
 def other_assignment(work: Work, homework: Homework) -> str | None:
     """Return the name of another assignment, if this has clearly more of that one's questions."""
-    headings = set(questions_in(work.cells))
-    counts = {}
-    for name, ids in homework.all_questions.items():
-        defined = defined_in(work.all_code, [re.escape(id) for id in ids])
-        counts[name] = len(defined) + len(headings.intersection(ids))
+    counts = {name: questions_found(work, ids) for name, ids in homework.all_questions.items()}
     likeliest = max(counts, key=lambda name: counts[name])
     return likeliest if counts[likeliest] > counts[homework.name] + 1 else None
 

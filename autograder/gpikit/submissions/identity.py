@@ -119,7 +119,7 @@ class Register:
 
     def _listed_before(self, person: Person) -> Student | None:
         """Return the student of another roster who surely is this row's, if there is one."""
-        match = self._individual(person)
+        match = self.individual(person)
         if len(match.students) != 1:
             return None
         (student,) = match.students
@@ -173,7 +173,7 @@ class Register:
             return group
         if person.ids and person.ids[0].kind is IdKind.LABEL:
             return self._labelled(person)
-        return self._individual(person)
+        return self.individual(person)
 
     def group(self, sender: Person) -> Match:
         """Return the members, if this sender is a group."""
@@ -244,7 +244,7 @@ class Register:
         alike = self.by_letters.get(letters(name), ())
         return [student for student in alike if _has_the_name(student, name)]
 
-    def _individual(self, person: Person) -> Match:
+    def individual(self, person: Person) -> Match:
         """Return whom a person stands for: by a typed id, else by a plain id, else by name."""
         ids = _folded_ids(person)
         near: list[Student] = []  # they have one of these ids, though perhaps as another kind

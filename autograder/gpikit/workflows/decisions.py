@@ -16,6 +16,7 @@ from ..ledger.storage.facts import Drop, named
 from ..ledger.storage.log import Step
 from ..ledger.students.directory import plain
 from ..lms.people import Person
+from ..term.overview import with_all_ids
 from .merge import was_just_merged
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
@@ -90,6 +91,25 @@ def drop_student(update: Update, student: str) -> None:
         choices += attempt.choices
     drop = Drop(attempts=ids, person=standing.person, replaces=tuple(choices))
     update.record(f"drop {student}", [named(drop)])
+
+
+def drop_from_the_course(update: Update, student: str) -> None:
+    """Leave a student out of the results of every homework."""
+    grades = update.replay()
+    standing = grades.the(student)
+    person = with_all_ids(standing.student)
+    if person.place or grades.directory.owners.from_elsewhere(person) is not standing.student:
+        raise KitError(
+            f"Nothing tells {student} from their namesake in the other homeworks. Add a roster "
+            "with `gpikit grade --roster FILE`, or drop them from each homework."
+        )
+    drop = Drop(person=person, from_the_course=True)
+    update.record(f"drop {student} --course", [named(drop)])
+    number = update.ledger.log.numbers[update.ledger.log.step_with(named(drop).id).id]
+    undo = update.place.commands.line("undo", str(number))
+    update.summary.notes.append(
+        f"{standing.student} is left out of every homework. `{undo}` takes that back."
+    )
 
 
 def drop_attempt(update: Update, number: int) -> None:

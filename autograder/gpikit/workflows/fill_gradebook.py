@@ -1,11 +1,14 @@
 """`gpikit gradebook`: the totals go into a copy of the export, which also counts as a roster."""
 
+from dataclasses import replace
+
 from ..common.errors import KitError
 from ..common.files import write_whole
+from ..course.schema import TERM
 from ..ledger.grades import Grades
 from ..ledger.storage.facts import ColumnChoice, Fact, named
 from ..lms.roster import RosterFile
-from ..reports.gradebook import Filled, Wishes, column_choices, fill_gradebook
+from ..reports.gradebook import Filled, Wishes, file_to_import, fill_gradebook
 from . import intake
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
@@ -16,13 +19,16 @@ from .writing import GRADEBOOK, write
 def write_gradebook(place: Place, export: RosterFile, wishes: Wishes) -> tuple[Filled, Summary]:
     """Write a copy of the export with the totals in it."""
     path = place.out / GRADEBOOK
-    if export.path.resolve() == path.resolve():
-        raise KitError(f"{path} is where the filled copy goes. Move your export elsewhere.")
+    for filled_copy in (path, place.homework.folder / TERM / GRADEBOOK):
+        if export.path.resolve() == filled_copy.resolve():
+            raise KitError(
+                f"{export.path} is where the filled copy goes. Move your export elsewhere."
+            )
     with held(place) as update:
         own_sheet = take_in_own_sheet(update)
         filled = _take_in_and_fill(update, export, wishes)
         summary = write(update, update.replay(), own_sheet, exporting="gradebook")
-        write_whole(path, filled.data)
+        write_whole(path, file_to_import(export, [filled]))
     return filled, summary
 
 
@@ -42,7 +48,7 @@ def _take_in_and_fill(update: Update, export: RosterFile, wishes: Wishes) -> Fil
     # If it changes a total, every other page must agree with the gradebook.
     if _outcomes(informed) != _outcomes(grades):
         facts.append(roster)
-    if wishes.column:
+    if wishes != Wishes():
         facts += _column_choice(informed, filled)
     if facts:
         # A column alone changes no total, so it is no step that `undo` should take back.
@@ -68,8 +74,18 @@ def _totals(grades: Grades) -> dict[str, tuple[float | None, bool]]:
 
 def _column_choice(grades: Grades, filled: Filled) -> list[ColumnChoice]:
     """Return the fact that this column was chosen, unless the ledger says so already."""
-    earlier = column_choices(grades, filled.system)
-    if [choice.title for choice in earlier] == [filled.title]:
+    wishes = filled.wishes
+    choice = ColumnChoice(
+        system=filled.system,
+        title=filled.title,
+        scale=wishes.scale,
+        out_of=wishes.out_of,
+        cutoffs=wishes.cutoffs,
+    )
+    standing = [each for each in grades.columns if each.system == filled.system]
+    as_chosen = [replace(each, id="", replaces=(), taken_from=()) for each in standing]
+    if as_chosen == [choice] and not filled.taken_from:
         return []
-    replaces = tuple(choice.id for choice in earlier)
-    return [named(ColumnChoice(system=filled.system, title=filled.title, replaces=replaces))]
+    earlier = [each for each in grades.log.decisions(ColumnChoice) if each.system == filled.system]
+    replaces = tuple(each.id for each in earlier)
+    return [named(replace(choice, taken_from=filled.taken_from, replaces=replaces))]

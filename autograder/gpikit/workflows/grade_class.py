@@ -159,7 +159,7 @@ def _in_need_of_grading(
     found = []
     for attempt in grades.attempts.values():
         is_asked_for = attempt.id in named or not request.paths
-        is_due = _is_due(attempt) or (is_asked_for and _may_go_better(attempt, request))
+        is_due = attempt.is_due or (is_asked_for and _may_go_better(attempt, request))
         if not attempt.upload.has_files or not (is_due or is_asked_for):
             continue
         problem = attempt.verdict.problem
@@ -172,14 +172,6 @@ def _in_need_of_grading(
         elif attempt.owners:
             summary.up_to_date += 1
     return found
-
-
-def _is_due(attempt: Attempt) -> bool:
-    """Return whether something that its result rests on has changed, or it has none."""
-    result = attempt.result
-    if result is None or result.status is Status.GRADER_ERROR:
-        return True
-    return bool(attempt.stale) or result.variants != attempt.variants
 
 
 def _may_go_better(attempt: Attempt, request: GradeRequest) -> bool:

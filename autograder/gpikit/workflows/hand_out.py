@@ -22,7 +22,7 @@ from ..reports.returns import Returns, returns
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
 from .update import Update, held
-from .writing import BY_HAND, FEEDBACK, write
+from .writing import BY_HAND, DRY_RUN, FEEDBACK, write
 
 T = TypeVar("T")
 
@@ -42,6 +42,10 @@ def write_feedback(update: Update, public: bool) -> Returns:
     with _new_zip(out / FEEDBACK) as archive:
         for name, make in found.zipped.items():
             archive.writestr(name, make())
+    if public:
+        (out / DRY_RUN).touch()
+    else:
+        (out / DRY_RUN).unlink(missing_ok=True)
     shutil.rmtree(out / BY_HAND, ignore_errors=True)
     for name, make in found.by_hand.items():
         write_whole(out / BY_HAND / name, make())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..course.homework import Homework
+from ..course.schema import TERM
 from ..ledger.attempts.ordering import later_than
 from ..ledger.flags.on_attempts import ordering
 from ..ledger.grades import Grades
@@ -80,7 +81,7 @@ def on_a_contradicted_roster(path: Path, commands: Commands) -> str:
 
 def not_submissions(homework: Homework, out: Path, roster: RosterFile | None) -> set[Path]:
     """Return the paths that are no student's work, though they may lie among it."""
-    paths = [out, homework.release.parent, *homework.folder.glob("grades*")]
+    paths = [out, homework.release.parent, homework.folder / TERM, *homework.folder.glob("grades*")]
     paths += [path.parent for path in homework.folder.glob("*/questions")]
     if roster:
         paths.append(roster.path)

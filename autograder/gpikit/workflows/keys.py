@@ -18,7 +18,7 @@ from ..course.builds import (
     keep_edition,
     record_build,
 )
-from ..course.built import homework_of, unbuilt_edits
+from ..course.built import homework_of
 from ..course.homework import Homework
 from ..course.keys import after_all, for_this_kit
 from ..ledger.attempts.keys import KeysInForce
@@ -103,7 +103,9 @@ def _step_that_undid(build: Build, log: Log) -> Step | None:
     return None
 
 
-def notes_on_keys(grades: Grades, released: list[Build], commands: Commands) -> list[str]:
+def notes_on_keys(
+    grades: Grades, released: list[Build], edits: list[str], commands: Commands
+) -> list[str]:
     """Return how the keys that count differ from what the instructor may think that they are."""
     homework = grades.homework
     build = homework.build
@@ -112,7 +114,6 @@ def notes_on_keys(grades: Grades, released: list[Build], commands: Commands) -> 
         return []
     notes = []
     newest = released[-1]
-    edits = unbuilt_edits(homework, newest)
     if edits:
         notes.append(
             f"Edits that are not built, and so do not count: {', '.join(edits)}. Only a written "

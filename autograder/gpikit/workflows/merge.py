@@ -1,13 +1,15 @@
 """`gpikit merge`: the facts of other copies of the ledger are added to this one's."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..ledger.folder import ledger_at, other_copy
+from ..ledger.folder import assignment_in, assignment_of, ledger_at, other_copy
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import OWN_SHEET
+from ..term.folders import graded_in
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
 from .update import held
@@ -16,10 +18,24 @@ from .writing import write
 LAST_MERGED = "last merged"  # the topic of a ledger's note
 
 
-def merge(place: Place, paths: Sequence[Path]) -> tuple[int, Summary]:
+def ledgers_in(paths: Sequence[Path], only: str | None) -> dict[str, list[Path]]:
+    """Return the ledgers that these paths mean, by homework. A course folder means all in it."""
+    found: dict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        graded = graded_in(path) if path.is_dir() and not assignment_in(path) else {}
+        if only in graded:
+            graded = {only: graded[only]}
+        for name, folders in graded.items():
+            found[only or name] += [ledger_at(path / folder) for folder in folders]
+        if not graded:
+            file = ledger_at(path)
+            found[only or assignment_of(file)].append(file)
+    return dict(found)
+
+
+def merge(place: Place, files: Sequence[Path]) -> tuple[int, Summary]:
     """Add the steps of other ledgers, and return how many were new. Those are not changed."""
     with contextlib.ExitStack() as stack:
-        files = [ledger_at(path) for path in paths]
         homework = place.homework
         update = stack.enter_context(held(place, create=True))
         ledger = update.ledger

@@ -31,6 +31,8 @@ from ..quiz.papers import Paper, exercises_for, key_page, papers_page
 from ..quiz.topics import topics_to_set
 from ..submissions.candidates import candidates
 from ..submissions.upload import Upload
+from ..term.students import students_of_the_course
+from ..term.term import Term
 from . import intake
 from .summary import Place
 from .update import Update, held
@@ -87,7 +89,7 @@ def set_quiz(homework: Homework, graded: Place, request: QuizRequest) -> SetQuiz
                 writer.judge.prepare()
                 writer.judge.server.close()  # each process starts its own
         else:
-            sitters = _from_the_request(request)
+            sitters = _from_the_request(request, homework)
         running = in_parallel(writer, list(enumerate(sitters)), request.jobs)
         by_place = dict(request.progress(running, len(sitters)))
     for place, sitter in enumerate(sitters):
@@ -128,12 +130,15 @@ def _sitter(standing: Standing) -> Sitter:
     return Sitter(standing.id, standing.name, attempt.upload, standing.verdict)
 
 
-def _from_the_request(request: QuizRequest) -> list[Sitter]:
+def _from_the_request(request: QuizRequest, homework: Homework) -> list[Sitter]:
     if request.count:
         return [Sitter("", f"Paper {number + 1:03}") for number in range(request.count)]
-    if not request.roster:
-        raise KitError("No class has been graded here yet. Give --roster FILE or --count N.")
-    people = read_roster(*request.roster)
+    if request.roster:
+        people = read_roster(*request.roster)
+    else:
+        people = students_of_the_course(Term(homework.folder))
+        if not people:
+            raise KitError("No class has been graded here yet. Give --roster FILE or --count N.")
     if request.students:
         people = unique(_listed_as(name, people) for name in request.students)
     return [Sitter(person.id, person.name) for person in people]

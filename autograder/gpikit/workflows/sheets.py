@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..course.homework import Homework
+from ..ledger.elsewhere import Claim
+from ..ledger.folder import own_sheet_in
 from ..ledger.grades import Grades
 from ..ledger.migrations import format_2_sheets, format_3_sheets
 from ..ledger.sheets.lines import Sheet, read_sheet
@@ -13,7 +15,7 @@ from ..ledger.sheets.news import News, SheetReader
 from ..ledger.sheets.quiz_lines import read_quiz_column, read_quiz_sheet
 from ..ledger.sheets.replacing import Authority
 from ..ledger.storage.database import Ledger, login, note_on_sheet, now
-from ..ledger.storage.facts import OWN_SHEET, ColumnChoice, Fact, Mark
+from ..ledger.storage.facts import OWN_SHEET, Fact, Mark
 from ..lms.columns import column_titled
 from ..lms.roster import read_class_table
 from ..quiz import marks_sheet
@@ -28,19 +30,13 @@ class OwnSheet:
     sheet: Sheet | None = None
 
 
-def own_sheet_on_disk(out: Path) -> bytes | None:
-    """Return the bytes of the folder's own sheet, if it has one."""
-    path = out / OWN_SHEET
-    return path.read_bytes() if path.exists() else None
-
-
 def take_in_own_sheet(update: Update, as_last_taken: OwnSheet | None = None) -> OwnSheet:
     """Store what marks.csv adds. Each command does that first.
 
     A typed row is about the class as its author last saw it, and not as the command leaves it.
     """
     path = update.place.out / OWN_SHEET
-    data = own_sheet_on_disk(update.place.out)
+    data = own_sheet_in(update.place.out)
     if as_last_taken and as_last_taken.data == data:
         return as_last_taken
     if not update.ledger.format or (data is None and not path.is_symlink()):
@@ -97,10 +93,11 @@ def take_in_quiz(
 def _refuse_the_homeworks_column(path: Path, title: str, grades: Grades) -> None:
     table, system = read_class_table(path)
     column = column_titled(title, table, system.gradebook(table), unless="")
-    for choice in grades.log.decisions(ColumnChoice):
+    own = [Claim(grades.homework.name, choice) for choice in grades.columns]
+    for name, choice in (*own, *grades.elsewhere.claims):
         if (choice.system, choice.title) == (system.name, table.header[column.at]):
             raise KitError(
-                f'"{choice.title}" takes the totals, so it cannot be the quiz\'s column.'
+                f'"{choice.title}" takes the totals of {name}, so it cannot be the quiz\'s column.'
             )
 
 

@@ -40,6 +40,7 @@ class Summary:
     has_new_questions: bool = False
     attention: dict[str, list[Flag]] = field(default_factory=dict)  # flags that only inform
     open_doors: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)  # exports that were out of date
     notes: list[str] = field(default_factory=list)
     to_mark: int = 0
     unexamined: int = 0  # functions that a person may want to look at
@@ -60,6 +61,8 @@ def _statement_on(standing: Standing, quiz_points: float) -> str:
         comments.append((marking.comment, marking.ticks, marking.line))
     attempt = standing.attempt.id if standing.attempt else ""
     statement = repr((attempt, standing.marks, standing.extras, comments, bool(standing.holds)))
+    if standing.spending.spent:
+        statement += f"{standing.spending.spent} free days"
     if quiz_points:
         statement += f"{quiz_points} {standing.quiz.word} {share_of(standing.quiz)}"
         statement += standing.quiz.comment

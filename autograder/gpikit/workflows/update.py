@@ -1,7 +1,7 @@
 """The first two of the three stages of a command on a grades folder: take in, and replay.
 
 The third is in `writing`. Taking in is the only stage that adds to the ledger, and replaying reads
-the ledger and the settings alone.
+the ledger, the settings and what the other homeworks say, and nothing else.
 """
 
 import contextlib
@@ -18,6 +18,10 @@ from ..ledger.shown import ShownClass, last_shown, shown_of
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import Fact, evidence_in
 from ..ledger.storage.log import Log
+from ..term import sources
+from ..term.overview import Line, Sources
+from ..term.said import class_lists_in
+from ..term.term import Term
 from .keys import homework_for, unpack_keys
 from .summary import Place, Summary
 
@@ -30,6 +34,11 @@ class Update:
         self.ledger = ledger
         self.summary = Summary(place)
         self.released = builds_in(place.homework.release)
+        self._term = Term(place.homework.folder)
+        self._elsewhere = self._term.elsewhere_for(place.homework.name)
+        self._settings = sources.of_settings(
+            place.homework.folder, place.homework.name, self._term.settings
+        )
         self._homework = place.homework  # the last that was loaded, which is slow to load again
         self._replayed: Grades | None = None
         self._copies_beside = dict(self._read_copies_beside())
@@ -65,7 +74,18 @@ class Update:
         for path, theirs in self._copies_beside.items():
             if theirs is None or not theirs <= _knowledge(log):
                 unmerged.append(path)
-        return replay(log, self._homework, keys, unmerged)
+        return replay(log, self._homework, keys, unmerged, self._elsewhere)
+
+    def sources_of(self, lines: Sequence[Line], own_sheet: bytes | None) -> Sources:
+        """Return names for all that the last replay was made from."""
+        homework = self.place.homework
+        class_lists = self._term.class_lists(but=homework.name) | class_lists_in(self.ledger.log)
+        extent = self.ledger.extent
+        return Sources(
+            own=sources.of_own(self._settings, homework.release, self.place.out, extent, own_sheet),
+            students=sources.of_students(class_lists, self._elsewhere),
+            days=sources.of_days(self._elsewhere.earlier, lines),
+        )
 
     def _read_copies_beside(self) -> Iterator[tuple[Path, set[str] | None]]:
         """Yield what each other ledger in the folder knows, or None if it cannot be read."""

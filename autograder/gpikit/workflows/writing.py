@@ -9,17 +9,21 @@ from ..common.errors import KitError
 from ..common.files import write_whole
 from ..common.names import name_of
 from ..common.unique import unique
+from ..course.built import unbuilt_edits
+from ..course.schema import TERM
+from ..ledger.folder import own_sheet_in
 from ..ledger.grades import Grades
 from ..ledger.questions import questions_in
 from ..ledger.sheets.news import SheetReader
 from ..ledger.sheets.replacing import Authority
 from ..ledger.shown import changes_between, note_shown, shown_of
 from ..ledger.storage.facts import OWN_SHEET, QUIZ, Mark
-from ..reports.class_report import count_unmarked
+from ..reports import term_report
 from ..reports.marks_sheet import marks_sheet
 from ..reports.publish import publish
+from ..term.overview import lines_of, note_overview, overview_of
 from .keys import notes_on_keys
-from .sheets import OwnSheet, own_sheet_on_disk, read_marks, take_in_own_sheet
+from .sheets import OwnSheet, read_marks, take_in_own_sheet
 from .summary import Place, Summary, statements_of
 from .update import Update, held
 
@@ -27,6 +31,7 @@ STATEMENTS = ".statements"  # a digest of what the folder's files say of the cla
 GRADEBOOK = "gradebook.csv"
 FEEDBACK = "feedback.zip"
 BY_HAND = "feedback-by-hand"
+DRY_RUN = ".dry-run"  # lies beside feedback that holds only the public checks
 EXPORTS = {"gradebook": [GRADEBOOK], "feedback": [FEEDBACK, BY_HAND]}  # by their command
 
 
@@ -53,12 +58,17 @@ def write(
     place = update.place
     ledger = update.ledger
     summary = update.summary
-    _write_own_sheet(update, grades, own_sheet)
+    sheet_taken_in = _write_own_sheet(update, grades, own_sheet)
     publish(grades, ledger.fetch, ledger.course_id, place.out, place.commands)
-    summary.notes += _remove_outdated_exports(place, grades, exporting)
+    summary.removed += _remove_outdated_exports(place, grades, exporting)
     shown = shown_of(grades)
+    is_built = grades.homework.build and update.released
+    edits = unbuilt_edits(grades.homework, update.released[-1]) if is_built else []
+    lines = lines_of(grades)
+    overview = overview_of(grades, lines, update.sources_of(lines, sheet_taken_in), edits)
     with ledger.transaction():
         note_shown(ledger, shown)
+        note_overview(ledger, overview)
 
     summary.outdated = unique(summary.outdated)  # a sheet may be read twice
     summary.changes = changes_between(update.shown_before, shown)
@@ -66,29 +76,31 @@ def write(
     summary.has_new_questions = not set(shown.questions) <= set(update.shown_before.questions)
     for standing in grades.standings:
         summary.attention[standing.id] = [flag for flag in standing.flags if not flag.holds]
-    summary.notes += notes_on_keys(grades, update.released, place.commands)
+    summary.notes += notes_on_keys(grades, update.released, edits, place.commands)
     # A synced drive sets sheets aside too.
     summary.notes += _on_other_sheets(
         [*sorted(place.out.glob("marks?*.csv")), *other_sheets], update
     )
     summary.notes += _on_unowned_marks(grades)
-    scored = [standing for standing in grades.standings if standing.verdict.scored]
-    summary.to_mark = count_unmarked(scored)
+    summary.to_mark = grades.to_mark
     summary.unexamined = grades.unexamined
     return summary
 
 
-def _write_own_sheet(update: Update, grades: Grades, taken_in: OwnSheet) -> None:
+def _write_own_sheet(update: Update, grades: Grades, taken_in: OwnSheet) -> bytes | None:
+    """Write marks.csv, and return the last version of it whose marks the ledger holds."""
     out = update.place.out
     data = marks_sheet(grades, update.ledger.course_id, taken_in.sheet)
-    on_disk = own_sheet_on_disk(out)
+    on_disk = own_sheet_in(out)
     if on_disk != taken_in.data:
         note = (
             f"{out / OWN_SHEET} was saved meanwhile. Run `{update.place.commands.line('marks')}`."
         )
         update.summary.notes.append(note)
-    elif on_disk != data:
+        return taken_in.data
+    if on_disk != data:
         write_whole((out / OWN_SHEET).resolve(), data)
+    return data
 
 
 def _remove_outdated_exports(place: Place, grades: Grades, exporting: str) -> list[str]:
@@ -109,10 +121,21 @@ def _remove_outdated_exports(place: Place, grades: Grades, exporting: str) -> li
             else:
                 path.unlink()
         if paths and command != exporting:
-            notes.append(
-                f"{paths[0]} was out of date, and is removed. Run `gpikit {command}` again."
-            )
+            again = place.commands.line(command)
+            notes.append(f"{paths[0]} was out of date, and is removed. Run `{again}` again.")
+    notes += _remove_the_terms_files(place)
     write_whole(record, digest)
+    return notes
+
+
+def _remove_the_terms_files(place: Place) -> list[str]:
+    """Remove the files that hold several homeworks' totals, and return a note on an export."""
+    folder = place.homework.folder / TERM
+    notes = []
+    if (folder / GRADEBOOK).exists():
+        notes.append(f"{TERM}/{GRADEBOOK} was out of date, and is removed.")
+    for name in (GRADEBOOK, term_report.TABLE, term_report.PAGE):
+        (folder / name).unlink(missing_ok=True)
     return notes
 
 

@@ -35,6 +35,14 @@ class Attempt(HandIn):
         """Return whether the judge found real work in it."""
         return self.verdict.status is Status.GRADED
 
+    @property
+    def is_due(self) -> bool:
+        """Return whether something that its result rests on has changed, or it has none."""
+        result = self.result
+        if result is None or result.status is Status.GRADER_ERROR:
+            return True
+        return bool(self.stale) or result.variants != self.variants
+
     def has_same_work(self, other: "Attempt") -> bool:
         """Return whether both would get the same marks, from the judge and from people."""
         ours, theirs = self.verdict, other.verdict

@@ -88,9 +88,13 @@ def _is_kept_twin(marked: Attempt, attempt: Attempt) -> bool:
 
 
 def work_by_student(
-    attempts: Iterable[Attempt], directory: Directory, log: Log, homework: Homework
+    attempts: Iterable[Attempt],
+    directory: Directory,
+    log: Log,
+    homework: Homework,
+    leavers: Iterable[Person],
 ) -> dict[Student, Work]:
-    """Return the work of everyone whom the directory has."""
+    """Return the work of everyone whom the directory has. `leavers` have left the course."""
     own = defaultdict(list)
     withdrawn = defaultdict(list)
     doubtful = defaultdict(list)
@@ -102,9 +106,11 @@ def work_by_student(
                 withdrawn[owner].append(attempt)
         for suspect in attempt.suspects:
             doubtful[suspect].append(attempt)
-    dropped: set[Student] = set()
+    dropped = {directory.owners.from_elsewhere(person) for person in leavers}
     for drop in log.facts(Drop):
-        if drop.person:
+        if drop.person and drop.from_the_course:
+            dropped.add(directory.owners.from_elsewhere(drop.person))
+        elif drop.person:
             dropped.update(directory.concerned(drop.person))
 
     works = {}

@@ -24,6 +24,7 @@ class Answer:
     facts: Sequence[Fact] = ()
     command: Sequence[str] = ()  # what follows `gpikit`
     for_all: str = ""  # its text where it is given to many like questions, if it can be
+    options: Sequence[str] | None = None  # that lead its command to another homework
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ class Flagging:
         self._orders = log.decisions(Order)
         self._drops = log.facts(Drop)
         self._for_all = for_all
+        self._has_a_roster = any(student.listed for student in accounts)
         self._carriers = defaultdict(list)  # by variant
         self._namesakes = defaultdict(list)  # by label
         self._group_work: list[Attempt] = []
@@ -91,7 +92,7 @@ class Flagging:
         for sheet in self._calendar.worksheets[-1:] if account.withdrawn else ():
             flags += on_work_that_was_left_out(account, sheet, self._drops, self._replies)
         namesakes = self._namesakes.get(account.student.person.id.casefold(), [])
-        flags += on_names(account, namesakes, has_a_roster=bool(rosters.oldest_first))
+        flags += on_names(account, namesakes, self._has_a_roster)
         if account.total is not None:
             flags += self._for_all
         flags += on_the_quiz(account, self._replies, account.student in self._without_work)
@@ -108,6 +109,8 @@ class Flagging:
         is_an_empty_group = attempt in self._group_work and not account.student.listed
         if account.lateness.flag and account.total is not None and not is_an_empty_group:
             yield account.lateness.flag
+        if account.spending.flag and account.total is not None:
+            yield account.spending.flag
         days = account.lateness.days
         if days or attempt.sightings[-1].late:
             excuse = Answer("count it as on time", command=["date", account.id, ON_TIME])

@@ -25,6 +25,7 @@ class FlagKind(Enum):
     HANDOUTS_NAME = auto()
     NAMESAKE = auto()
     NOT_ON_ROSTER = auto()
+    SETTLED_ELSEWHERE = auto()
     NOT_DOWNLOADED = auto()
     # The judge's results
     STALE = auto()
@@ -65,6 +66,10 @@ class FlagKind(Enum):
     RIVAL_DATES = auto()
     RIVAL_WORKSHEETS = auto()
     UNKNOWN_EXTENSION = auto()
+    # The free late days
+    EARLIER_NOT_GRADED = auto()
+    EARLIER_IN_DOUBT = auto()
+    EARLIER_STRANGER = auto()
 
 
 ONLY_INFORM = frozenset(
@@ -76,6 +81,7 @@ ONLY_INFORM = frozenset(
         FlagKind.HANDOUTS_NAME,
         FlagKind.NAMESAKE,
         FlagKind.NOT_ON_ROSTER,
+        FlagKind.SETTLED_ELSEWHERE,
         FlagKind.NOT_DOWNLOADED,
         FlagKind.UNCONFINED,
         FlagKind.SAME_VARIANT,
@@ -84,5 +90,26 @@ ONLY_INFORM = frozenset(
         FlagKind.UNCOUNTED_QUIZ,
         FlagKind.LATE,
         FlagKind.CHANGE_IN_SNAPSHOT,
+    }
+)
+# Whatever the answer to one of these waits is, the same work counts and is as late as before.
+LEAVE_LATENESS_ALONE = frozenset(
+    {
+        FlagKind.RIVAL_BUILDS,
+        FlagKind.STALE,
+        FlagKind.STALE_WITHOUT_FILES,
+        FlagKind.COULD_NOT_RUN,
+        FlagKind.SHARED_HELPER,
+        FlagKind.RIVAL_MARKS,
+        FlagKind.ANSWER_CHANGED,
+        FlagKind.POINTS_CHANGED,
+        FlagKind.RUBRIC_CHANGED,
+        FlagKind.RESULT_CHANGED,
+        FlagKind.WORK_NOT_HELD,
+        FlagKind.SECOND_OR_CORRECTION,
+        FlagKind.NO_QUIZ_MARK,
+        FlagKind.EARLIER_NOT_GRADED,
+        FlagKind.EARLIER_IN_DOUBT,
+        FlagKind.EARLIER_STRANGER,
     }
 )

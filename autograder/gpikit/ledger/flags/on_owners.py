@@ -65,6 +65,12 @@ def on_owners(work: Work, directory: Directory) -> Iterator[Flag]:
         text = f"whose is attempt {attempt}? {attempt.doubt}"
         answers = _possible_owners(attempt, directory)
         yield Flag(FlagKind.OWNER_IN_DOUBT, text, answers, typed_owners(attempt, directory))
+    for attempt in work.attempts:
+        identity = directory.owners.settled_elsewhere.get(attempt.id)
+        if identity:
+            sender, _, homework = identity
+            text = f"attempt {attempt.number} is from {sender.id}, which was theirs in {homework}"
+            yield Flag(FlagKind.SETTLED_ELSEWHERE, text)
     disputed = [attempt for attempt in work.attempts if attempt.disputed_senders]
     for attempt in disputed:
         if any(work.student in directory.concerned(each) for each in attempt.disputed_senders):

@@ -34,7 +34,7 @@ def by_download(case: Case, rule: LateRule, newest: Worksheet | None) -> Latenes
     earliest = min(outcomes, key=lambda lateness: (lateness.days, lateness.waits))
     if not believed:
         return on_time.time_in_doubt(case)
-    if rule.zone and len({rule.percent(outcome.days) for outcome in outcomes}) > 1:
+    if rule.zone and len({rule.burden(outcome.days) for outcome in outcomes}) > 1:
         for one, other in combinations(believed, 2):
             if _may_be_one_upload(one, other):
                 return on_time.rival_times(case, [_time_of(one), _time_of(other)], earliest.days)

@@ -136,7 +136,7 @@ class _Timeline:
 
         days = self._days_at(first, rule)
         least = by_file or ON_TIME
-        is_dearer = rule.percent(days.as_stated) > rule.percent(least.as_stated)
+        is_dearer = rule.burden(days.as_stated) > rule.burden(least.as_stated)
         if self.files and is_dearer and not self._is_when_it_came(first):
             return on_time.later_change(case, first, least.as_stated, by_file is not None)
         return self._settled(days)

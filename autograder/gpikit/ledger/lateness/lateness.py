@@ -19,6 +19,7 @@ from .by_time import by_dating, by_download
 from .by_worksheet import by_worksheet
 from .case import Case, Lateness
 from .changes import change_in
+from .dates import Dates, dates_of
 from .days import days_at
 from .worksheets import Worksheet, worksheets_in
 
@@ -74,6 +75,11 @@ class Calendar:
             return replace(lateness, flag=on_time.unknown_extension(case, name, self._directory))
         return lateness
 
+    def dates_of(self, work: Work) -> Dates:
+        """Return when this student's work came and was due, if the homework has a due date."""
+        case = self.case_of(work) if self.rule else None
+        return dates_of(case, self.rule) if case and self.rule else Dates()
+
     def _by_the_newest_worksheet(self, case: Case) -> Lateness:
         """Return the lateness by the newest worksheet.
 
@@ -88,13 +94,13 @@ class Calendar:
         is_counted_by_hand = any(dating.days is not None for dating in case.datings)
         if not case.rule or lateness.waits or is_counted_by_hand:
             return lateness
-        cost = case.rule.percent(lateness.days)
+        cost = case.rule.burden(lateness.days)
         for other in others:
             was_passed_before = other.roster.id in last.roster.follows
             if was_passed_before and not cost:
                 continue
             rival = _supposing(case, other)
-            rivals_cost = case.rule.percent(rival.days)
+            rivals_cost = case.rule.burden(rival.days)
             differs = rivals_cost < cost if was_passed_before else rivals_cost != cost
             if differs and not rival.waits:
                 return on_time.rival_worksheets(case, other, last, min(rival.days, lateness.days))

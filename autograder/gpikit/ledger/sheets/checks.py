@@ -9,8 +9,9 @@ from .rubric_cells import TICK, positions_in
 
 
 def require_this_assignment(sheet: Sheet, homework: Homework) -> None:
-    """Raise KitError if the kit wrote any of the sheet's rows for another assignment."""
-    others = sheet.assignments - {homework.name}
+    """Raise KitError if any of the sheet's rows names another assignment."""
+    typed = {line.assignment for line in sheet.lines if line.assignment in homework.all_questions}
+    others = (sheet.assignments | typed) - {homework.name}
     if others:
         other = min(others)
         command = f"quiz {other} --marks" if sheet.is_a_quizs else f"marks --assignment {other}"

@@ -23,6 +23,7 @@ from ...common.errors import KitError
 from ...common.files import MB
 from ...common.names import digest_of_bytes, name_of
 from ...grading.verdict import Status, Verdict
+from ...submissions.upload import Upload
 from .facts import Fact, evidence_in
 from .log import Log, Result, Step
 
@@ -156,10 +157,35 @@ class Ledger:
             return Log()
         return Log(steps=self._steps(), results=self._results(), verdict_of=self._verdict)
 
-    def _steps(self) -> list[Step]:
+    def log_of(self, *kinds: type[Fact]) -> Log:
+        """Return its steps with only the facts of these kinds, which is far quicker to read."""
+        return Log(steps=self._steps([kind.__name__ for kind in kinds]))
+
+    def uploads_of(self, attempts: Sequence[str]) -> list[Upload]:
+        """Return every sighting of these attempts, even one that was undone."""
+        query = (
+            "SELECT body FROM facts WHERE kind = 'Upload' "
+            "AND json_extract(body, '$.id') IN (SELECT value FROM json_each(?))"
+        )
+        rows = self.db.execute(query, [json.dumps(attempts)]) if attempts else []
+        return [_adapter(Upload).validate_json(body) for (body,) in rows]
+
+    @property
+    def extent(self) -> str:
+        """Return a name for all that it holds. Since it only grows, its rows need not be read."""
+        steps = self.db.execute("SELECT id FROM steps ORDER BY id").fetchall()
+        counts = []
+        for table in ("facts", "results"):
+            counts += self.db.execute(f"SELECT max(rowid) FROM {table}").fetchone()
+        return name_of(steps, counts)
+
+    def _steps(self, kinds: Sequence[str] = tuple(KINDS)) -> list[Step]:
         facts: dict[str, dict[str, Fact]] = defaultdict(dict)
-        query = "SELECT step, evidence, kind, body FROM facts ORDER BY at, place, evidence"
-        for step, evidence, kind, body in self.db.execute(query):
+        query = (
+            "SELECT step, evidence, kind, body FROM facts "
+            "WHERE kind IN (SELECT value FROM json_each(?)) ORDER BY at, place, evidence"
+        )
+        for step, evidence, kind, body in self.db.execute(query, [json.dumps(kinds)]):
             facts[step].setdefault(evidence, self._parsed(kind, body))
         steps: dict[str, Step] = {}
         for row in self.db.execute("SELECT * FROM steps ORDER BY at, id"):

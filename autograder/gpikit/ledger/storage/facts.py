@@ -146,6 +146,8 @@ class Topic(StrEnum):
     COUNTS = "counts"  # an attempt and its state, such as a draft; that it counts all the same
     EXTENSION = "extension"  # a name in course.toml; that it is the `person`'s, or nobody's
     NO_WORK = "no work"  # the `person`; that they have handed nothing in
+    NONE_SPENT = "none spent"  # a homework with no grades; that no late days are spent on it
+    SAME_STUDENT = "same student"  # a homework and an id there; that it is the `person`, or nobody
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,6 +180,7 @@ class Drop:
     id: str = ""
     attempts: tuple[str, ...] = ()
     person: Person | None = None
+    from_the_course: bool = False  # and not from this homework alone
     replaces: tuple[str, ...] = ()  # any choices of those attempts
 
 
@@ -188,6 +191,10 @@ class ColumnChoice:
     id: str = ""
     system: str
     title: str
+    scale: bool = False  # to the column's points
+    out_of: float | None = None  # of a column whose export does not say
+    cutoffs: tuple[float, ...] = ()
+    taken_from: tuple[tuple[str, str], ...] = ()  # other homeworks, each with the id of its choice
     replaces: tuple[str, ...] = ()
 
 
@@ -238,8 +245,13 @@ def named(decision: D) -> D:
             parts += [attempt, [person_name(owner) for owner in owners], new]
         case Drop(attempts=attempts, person=person):
             parts += [sorted(attempts), person_name(person)]
+            if decision.from_the_course:
+                parts.append("from the course")
         case ColumnChoice(system=system, title=title):
             parts += [system, title]
+            options = [decision.scale, decision.out_of, decision.cutoffs, decision.taken_from]
+            if any(options):
+                parts += options
     return replace(decision, id=name_of(*parts))
 
 

@@ -1,6 +1,7 @@
 """Looking up what people have replied, and making the fact for a new reply."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ...lms.people import Person
 from .facts import Reply, Topic, named
@@ -12,10 +13,15 @@ YES, NO = "yes", "no"
 class Replies:
     """These are the replies that are in force."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, from_elsewhere: Sequence[Reply] = ()) -> None:
+        """A reply that was given in another homework counts where this one has none."""
         self._standing: dict[tuple[Topic, tuple[str, ...]], list[Reply]] = defaultdict(list)
         for reply in log.decisions(Reply):
             self._standing[reply.topic, reply.about].append(reply)
+        answered_here = set(self._standing)
+        for reply in from_elsewhere:
+            if (reply.topic, reply.about) not in answered_here:
+                self._standing[reply.topic, reply.about].append(reply)
 
     def to(self, topic: Topic, *about: str) -> Reply | None:
         """Return the reply. If copies of the ledger differ, the question is open again."""

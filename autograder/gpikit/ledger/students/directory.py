@@ -27,7 +27,7 @@ class Directory:
     ) -> None:
         self.owners = owners
         self.register = owners.register
-        self.ids = _distinct_ids(self.register.students)
+        self.ids = distinct_ids(self.register.students)
         in_force = {attempt.id: attempt for attempt in attempts if attempt.in_force}
 
         with_work: set[Student] = set()
@@ -83,7 +83,7 @@ class Directory:
         return unique(found)
 
 
-def _distinct_ids(students: Sequence[Student]) -> dict[Student, str]:
+def distinct_ids(students: Sequence[Student]) -> dict[Student, str]:
     """Return an id for each that nobody else has. Rosters get the first pick."""
     taken: set[str] = set()
     ids = {}

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...common.unique import unique
-from ...lms.people import IdKind, Person, squeezed
+from ...lms.people import Id, IdKind, Person, squeezed
 from ...submissions.identity import Match, Register, Student
 from ..attempts.hand_ins import HandIn
+from ..elsewhere import Identity
 from .groups import Members
 
 
@@ -28,7 +29,12 @@ class Owners:
     """This finds the owners of all attempts as it is made, and adds them to the register."""
 
     def __init__(
-        self, register: Register, groups: Members, attempts: Sequence[HandIn], handout: str
+        self,
+        register: Register,
+        groups: Members,
+        attempts: Sequence[HandIn],
+        handout: str,
+        identities: Sequence[Identity] = (),
     ) -> None:
         self.register = register
         self.groups = groups
@@ -36,6 +42,11 @@ class Owners:
         # The students who are known only by a label: by that, and by what tells namesakes apart.
         self._labelled: dict[str, dict[str, Student]] = defaultdict(dict)
         self._unmatched: dict[Person, Student] = {}
+        self._identities: dict[Person, list[Identity]] = defaultdict(list)
+        for identity in identities:
+            self._identities[_without_case(identity.sender)].append(identity)
+        self._settled: dict[Person, Student] = {}  # by sender
+        self.settled_elsewhere: dict[str, Identity] = {}  # by attempt
         self.whose = self._of_those_in_force([attempt for attempt in attempts if attempt.in_force])
         for attempt in attempts:
             if not attempt.in_force:
@@ -50,6 +61,8 @@ class Owners:
 
     def of_person(self, person: Person) -> list[Student]:
         """Return those whom a decision about this person concerns. Nobody is added."""
+        if person in self._settled:
+            return [self._settled[person]]
         if person in self._unmatched:
             return [self._unmatched[person]]
         students, doubt = self._find(person)
@@ -61,6 +74,14 @@ class Owners:
         if is_label(person) and person.place in namesakes:
             return [namesakes[person.place]]
         return []
+
+    def from_elsewhere(self, person: Person) -> Student | None:
+        """Return the one student who surely is this person of another homework, if there is one."""
+        if is_label(person) or person in self._unmatched:
+            students, doubt = Match(self.of_person(person))
+        else:
+            students, doubt = self.register.individual(person)
+        return students[0] if len(students) == 1 and not doubt else None
 
     def is_a_group(self, sender: Person) -> bool:
         """Return whether a sender stands for a group."""
@@ -84,7 +105,11 @@ class Owners:
                 pairs.append((attempt, sender))
         self.register.expect(sender for _, sender in pairs)
         whose = {attempt: Whose((), _on_rival_ownerships(attempt)) for attempt in attempts}
+        named_elsewhere = []
         for attempt, sender in sorted(pairs, key=_matching_order):
+            if self._identity_of(attempt):
+                named_elsewhere.append(attempt)
+                continue
             so_far = whose[attempt]
             more = self._of_sender(attempt, sender)
             whose[attempt] = Whose(
@@ -92,7 +117,44 @@ class Owners:
                 doubt=more.doubt or so_far.doubt,
                 suspects=more.suspects or so_far.suspects,
             )
+        with_work = {owner for found in whose.values() for owner in found.owners}
+        for attempt in named_elsewhere:
+            whose[attempt] = self._as_settled_elsewhere(attempt, with_work)
         return whose | self._with_doubtful_surnames(whose)
+
+    def _identity_of(self, attempt: HandIn) -> tuple[Identity, Student] | None:
+        """Return whom another homework has taken this attempt's sender for, if that says anything.
+
+        It does only of a sender whom no roster explains. That one student's file was another's, or
+        which of two namesakes sent it, is true of that file alone.
+        """
+        if not self._identities or attempt.is_assigned or len(attempt.senders) != 1:
+            return None
+        (sender,) = attempt.senders
+        if sender.place or self._has_the_handouts_name(sender) or self.is_a_group(sender):
+            return None
+        students, doubt = self._find(sender)
+        is_explained = not doubt and any(student.listed for student in students)
+        if is_explained or len(students) > 1:
+            return None
+        identities = self._identities.get(_without_case(sender.in_the_course), [])
+        owners = {self.from_elsewhere(identity.owner) for identity in identities}
+        owner = owners.pop() if len(owners) == 1 else None
+        return (identities[0], owner) if owner and owner.listed else None
+
+    def _as_settled_elsewhere(self, attempt: HandIn, with_work: set[Student]) -> Whose:
+        (sender,) = attempt.senders
+        found = self._identity_of(attempt)
+        if not found:
+            return self._of_sender(attempt, sender)
+        identity, owner = found
+        if owner in with_work:
+            # Somebody else may have hit on the same name for a file.
+            doubt = f"in {identity.assignment}, {sender.id} was {owner}, who has other work here"
+            return Whose(self._of_sender(attempt, sender).owners, doubt, [owner])
+        self._settled[sender] = owner
+        self.settled_elsewhere[attempt.id] = identity
+        return Whose([owner])
 
     def _of_one_withdrawn(self, attempt: HandIn) -> Whose:
         owners = []
@@ -178,6 +240,11 @@ class Owners:
             if student is not but and label in map(squeezed, student.name.split()):
                 found.append(student)
         return found
+
+
+def _without_case(person: Person) -> Person:
+    ids = tuple(Id(id.kind, id.value.casefold()) for id in person.ids)
+    return Person(ids, squeezed(person.name))
 
 
 def _on_rival_ownerships(attempt: HandIn) -> str:

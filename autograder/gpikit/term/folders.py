@@ -1,0 +1,69 @@
+"""Which folder holds each homework's grades.
+
+term/folders.json lists those that were named with --out. It is a stored format.
+"""
+
+import json
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..common.files import write_whole
+from ..course.releases import damaged, read_stored
+from ..course.schema import TERM
+from ..ledger.folder import assignment_in
+
+FORMAT = 1
+FILE = f"{TERM}/folders.json"
+USUAL = "grades"
+_FOLDERS = TypeAdapter(list[str])
+
+
+def usual_folder(course_folder: Path, name: str) -> Path:
+    """Return where a homework's grades go by default: grades/, unless another has that."""
+    first = course_folder / USUAL
+    own = course_folder / f"{USUAL}-{name}"
+    is_taken = assignment_in(first) not in (None, name)
+    return own if own.exists() or is_taken else first
+
+
+def graded_in(course_folder: Path) -> dict[str, list[str]]:
+    """Return each graded homework's folders, as a command in the course folder would name them.
+
+    A homework that has its usual folder has only that: another is then a trial, or a copy.
+    """
+    found: dict[str, list[str]] = {}
+    for path in [course_folder / USUAL, *sorted(course_folder.glob(f"{USUAL}-*"))]:
+        name = assignment_in(path)
+        if name and path.name in (USUAL, f"{USUAL}-{name}"):
+            found[name] = [path.name]
+    in_usual_folders = set(found)
+    for named in _named_folders(course_folder):
+        name = assignment_in(course_folder / named)
+        if name and name not in in_usual_folders:
+            found.setdefault(name, []).append(named)
+    return found
+
+
+def remember(course_folder: Path, name: str, out: Path) -> None:
+    """Note a folder that was named with --out, if it holds grades and is not the usual one."""
+    place = out.resolve()
+    named = _named_folders(course_folder)
+    known = [usual_folder(course_folder, name), *(course_folder / each for each in named)]
+    if assignment_in(out) != name or place in [path.resolve() for path in known]:
+        return
+    # One within the course folder moves and is copied with it. Any other stays where it is.
+    home = course_folder.resolve()
+    named.append(str(place.relative_to(home) if place.is_relative_to(home) else place))
+    stored = {"format": FORMAT, "folders": named}
+    write_whole(course_folder / FILE, json.dumps(stored, indent=1).encode())
+
+
+def _named_folders(course_folder: Path) -> list[str]:
+    path = course_folder / FILE
+    if not path.exists():
+        return []
+    try:
+        return _FOLDERS.validate_python(read_stored(path, FORMAT).get("folders"))
+    except ValidationError:
+        raise damaged(path) from None

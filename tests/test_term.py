@@ -1,0 +1,381 @@
+"""A course of several homeworks: which one a command means, and what they share."""
+
+import itertools
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gpikit.cli.acting import WhichError
+from gpikit.common.errors import KitError
+from gpikit.course.built import built_homework, unbuilt_edits
+from gpikit.course.settings import load_homework
+from gpikit.course.starting import add_table, create_course
+from helpers import gpikit, new_course, rows
+from moodle_site import Participant, Site, at
+from term import Term, function_of, own_notebook
+
+NAMES = ["hw1", "hw2", "hw3"]
+ROSTER = "id,name,email\n1,Ann Sample,ann@example.org\n2,Bob Sample,bob@example.org\n"
+EXPORT = """Student,ID,Homework 1 (11),Homework 2 (12),Homework 3 (13)
+Ann Sample,1,,,
+Bob Sample,2,,7,
+"""
+
+
+class Course(Term):
+    """Three homeworks of 92 points, which are due in the order of their names."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        new_course(folder)
+        for name in NAMES:
+            self.add_homework(name)
+
+    def set_late_days(self, days, more=""):
+        """Give each homework a late rule, and the term these free days. `more` is for hw1."""
+        text = f"[term]\nlate_days = {days}\n"
+        for day, name in zip((25, 18, 11), NAMES[::-1], strict=True):
+            text += f"[{name}.late]\ndue = 2026-10-{day}T23:59:00\npercent_a_day = 10\n"
+            text += 'zone = "America/New_York"\n'
+        new_course(self.folder, more=text + more, name="hw1")
+
+    def hand_in(self, name, *options, **scores):
+        """Grade a folder with a file for each student, without saying which homework it is."""
+        files = {f"{who}.ipynb": own_notebook(name, score) for who, score in scores.items()}
+        return self.grade(f"in-{name}-{'-'.join(scores)}", files, *options)
+
+    def hand_in_at(self, name, **times):
+        """Grade files that came at these times."""
+        self.hand_in(name, **dict.fromkeys(times, 92))
+        for who, time in times.items():
+            said = self.run("date", who, f"2026-{time}", "--assignment", name)
+        return said
+
+    def out(self, name):
+        """Return a homework's folder of grades."""
+        own = self.folder / f"grades-{name}"
+        return own if own.exists() else self.folder / "grades"
+
+    def totals_of(self, name):
+        """Return the text of each student's total."""
+        return {id: row["total"] for id, row in rows(self.out(name) / "grades.csv").items()}
+
+
+@pytest.fixture
+def course(tmp_path):
+    with Course(tmp_path / "course") as running:
+        yield running
+
+
+@pytest.fixture
+def graded(course):
+    course.hand_in("hw1", "--roster", course.put("roster.csv", ROSTER), **{"1": 10, "2": 20})
+    course.hand_in("hw2", **{"ann@example.org": 30, "Bob Sample": 40})
+    course.hand_in("hw3", **{"1": 50, "2": 60})
+    return course
+
+
+def test_one_roster_gives_each_student_one_id_whenever_it_comes(course):
+    assert "Assignment: hw2" in course.hand_in("hw2", **{"ann@example.org": 30, "x": 1})
+    course.hand_in("hw1", **{"Ann Sample": 10, "x": 2})
+    course.run("grade", "--roster", course.put("roster.csv", ROSTER))
+    assert course.totals_of("hw1") == {"1": "10", "2": "", "x": "2"}
+    assert course.totals_of("hw2") == {"1": "30", "2": "", "x": "1"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["gradebook", "export.csv", "--column", "Homework 3"],
+        ["gradebook", "export.csv"],
+        ["marks", "bonus.csv"],
+        ["quiz", "--marks", "quiz.csv"],
+        *(["undo"], ["drop", "1"], ["date", "1", "on-time"], ["feedback"], ["build"], ["verify"]),
+    ],
+    ids=" ".join,
+)
+def test_a_command_whose_input_shows_no_homework_asks_and_changes_nothing(graded, command):
+    graded.put("export.csv", EXPORT)
+    graded.put("bonus.csv", "student,question,mark\n1,adjustment,5\n")
+    graded.put("quiz.csv", "student,mark,out of\n1,5,10\n")
+    before = [(graded.out(name) / "ledger.sqlite").read_bytes() for name in NAMES]
+    with pytest.raises(WhichError, match="hw1, hw2, hw3"):
+        graded.run(*command)
+    assert [(graded.out(name) / "ledger.sqlite").read_bytes() for name in NAMES] == before
+
+
+def test_the_question_comes_with_a_whole_command_for_each_homework(graded):
+    graded.put("a bonus.csv", "student,question,mark\n1,adjustment,5\n")
+    done = gpikit(graded.folder, "marks", "a bonus.csv")
+    assert done.returncode == 1
+    assert "  gpikit marks 'a bonus.csv' --assignment hw2\n" in done.stderr
+
+
+def test_each_sheet_goes_to_the_homework_that_it_shows(graded):
+    by_question = graded.put("a.csv", f"student,question,mark\n1,{function_of('hw3')},55\n")
+    by_column = graded.put("b.csv", "student,question,mark,assignment\n2,adjustment,5,hw2\n")
+    graded.run("marks", by_question, by_column)
+    assert [list(graded.totals_of(name).values()) for name in NAMES] == [
+        ["10", "20"],
+        ["30", "45"],
+        ["55", "60"],
+    ]
+    with pytest.raises(KitError, match="hw2"):
+        graded.run("marks", by_column, "--assignment", "hw1")
+
+
+def test_one_stray_notebook_does_not_take_a_class_to_another_homework(course):
+    files = {f"{who}.ipynb": own_notebook("hw2") for who in "abc"}
+    assert "Assignment: hw2" in course.grade("class", files | {"d.ipynb": own_notebook("hw1")})
+    halves = {"a.ipynb": own_notebook("hw1"), "b.ipynb": own_notebook("hw3")}
+    with pytest.raises(WhichError, match="hw1, hw3"):
+        course.grade("halves", halves)
+
+
+def fill(course, name, column, *options):
+    """Fill a column of the export with one homework's totals."""
+    export = course.put("export.csv", EXPORT)
+    return course.run("gradebook", export, "--assignment", name, "--column", column, *options)
+
+
+def test_one_command_fills_every_column_that_is_known(graded):
+    fill(graded, "hw1", "Homework 1")
+    fill(graded, "hw3", "Homework 3", "--out-of", 184)
+    said = graded.run("gradebook", "export.csv")
+    assert "hw2 has no column yet" in said
+    assert Path("term/gradebook.csv").read_text("utf-8-sig").splitlines() == [
+        "Student,ID,Homework 1 (11),Homework 3 (13)",
+        "Ann Sample,1,10,100",
+        "Bob Sample,2,20,120",
+    ]
+    assert "Assignment: hw3" in graded.run("gradebook", "export.csv", "--column", "Homework 3")
+    bonus = graded.put("bonus.csv", "student,question,mark\n1,adjustment,5\n")
+    assert "term/gradebook.csv was out of date" in graded.run("marks", bonus, "--assignment", "hw1")
+    assert not Path("term/gradebook.csv").exists()
+
+
+def test_a_column_is_one_homeworks_until_another_takes_it_over(graded):
+    fill(graded, "hw1", "Homework 3")
+    with pytest.raises(KitError, match="is the column of hw1"):
+        fill(graded, "hw3", "Homework 3")
+    with pytest.raises(KitError, match="takes the totals of hw1"):
+        graded.run("quiz", "hw3", "--marks", "export.csv", "--column", "Homework 3")
+    fill(graded, "hw3", "Homework 3", "--take-over")
+    with pytest.raises(KitError, match="does not show which column"):
+        graded.run("gradebook", "export.csv", "--assignment", "hw1")
+    fill(graded, "hw1", "Homework 1")
+    graded.run("gradebook", "export.csv")
+    assert "Ann Sample,1,10,50" in Path("term/gradebook.csv").read_text()
+
+
+def test_a_column_with_another_homeworks_name_is_refused(graded):
+    export = graded.put("named.csv", "id,hw1,HW 2\n1,,\n")
+    with pytest.raises(KitError, match="is the column of hw2"):
+        graded.run("gradebook", export, "--assignment", "hw1", "--column", "HW 2")
+
+
+def test_a_student_leaves_every_homework_at_once_and_can_come_back(graded):
+    said = graded.run("drop", "bob@example.org", "--course")
+    graded.run("drop", "bob@example.org", "--course")
+    assert [list(graded.totals_of(name)) for name in NAMES] == [["1"]] * 3
+    graded.run("status")
+    assert list(rows(Path("term/grades.csv"))) == ["1"]
+    graded.run(*said.partition("every homework. `gpikit ")[2].partition("`")[0].split())
+    assert [list(graded.totals_of(name)) for name in NAMES] == [["1", "2"]] * 3
+
+
+def test_a_settled_name_serves_the_other_homeworks_unless_its_owner_has_other_work(course):
+    course.hand_in("hw1", "--roster", course.put("roster.csv", ROSTER), sunshine=10)
+    course.hand_in("hw2", sunshine=30)
+    course.run("assign", 1, "Ann Sample", "--assignment", "hw1")
+    assert course.totals_of("hw2") == {"1": "30", "2": ""}
+    assert "whose is attempt" in course.hand_in("hw3", **{"sunshine": 50, "1": 60})
+    course.run("undo", "--assignment", "hw1")
+    assert course.totals_of("hw2") == {"1": "", "2": "", "sunshine": "30"}
+
+
+def test_one_misnamed_file_says_nothing_of_the_other_homeworks(course):
+    course.hand_in("hw1", "--roster", course.put("roster.csv", ROSTER), **{"2": 10})
+    course.run("assign", 1, "1", "--assignment", "hw1")
+    course.hand_in("hw2", **{"2": 30})
+    assert course.totals_of("hw2") == {"1": "", "2": "30"}
+
+
+def in_moodle(course, name, due, *people, groups=None):
+    """Grade a Moodle assignment with these participants, and return its site."""
+    site = Site(at(due), *people, groups=groups)
+    for person in people:
+        person.notebook = own_notebook(name, person.score)
+    worksheet = site.worksheet().replace("100.00", "92.00")
+    for number, person in site.people.items():
+        worksheet = worksheet.replace(f"p{number}@", f"{person.name.split()[0].lower()}@")
+    course.put(f"{name}.zip", site.download())
+    course.run("grade", f"{name}.zip", "--roster", course.put(f"{name}.csv", worksheet))
+    return site
+
+
+def test_participant_numbers_and_groups_stay_with_their_homework(course):
+    course.set_late_days(2)
+    ann = Participant("Ann Sample", at("10-13 10:00"), score=92)
+    in_moodle(course, "hw1", "10-11 23:59", ann, Participant("Bob Sample", at("10-10 10:00")))
+    pair = [
+        Participant(name, at("10-19 10:00"), 92, group="T") for name in ("Bob Sample", ann.name)
+    ]
+    in_moodle(course, "hw2", "10-18 23:59", *pair, groups={"T": 500})
+    assert course.totals_of("hw1") == {"1": "92", "2": "50"}
+    assert course.totals_of("hw2") == {"1": "92", "2": "82.8"}  # Ann has no day left
+    page = (course.out("hw2") / "students/2/feedback.html").read_text()
+    assert "came on Monday 19 October 2026, 10:00. It was due on Sunday 18 October 2026" in page
+    assert "spent on it: 0. Left after it: 0 of 2." in page
+    course.run("status")
+    ann = rows(Path("term/grades.csv"))["ann@example.org"]
+    assert (ann["hw1"], ann["hw2"], ann["late days left"]) == ("92", "82.8", "0")
+    assert "Assignment: hw2" in course.run("gradebook", "hw2.csv")
+    with pytest.raises(KitError, match="numbers its students as hw1 does"):
+        course.run("gradebook", "hw1.csv", "--assignment", "hw2")
+
+
+TIMES = {"hw1": "10-13 10:00", "hw2": "10-18 12:00", "hw3": "10-27 10:00"}  # 2, 0 and 2 days late
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(NAMES)), ids="-".join)
+def test_free_days_are_spent_in_the_order_of_the_due_dates(course, order):
+    course.set_late_days(3)
+    for name in order:
+        course.hand_in_at(name, ann=TIMES[name])
+    assert [course.totals_of(name)["ann"] for name in NAMES] == ["92", "92", "82.8"]
+    assert "Waiting" not in course.run("settle")
+
+
+@pytest.mark.parametrize("command", [["status"], ["marks"], ["feedback", "--assignment", "hw3"]])
+def test_an_extension_on_the_first_homework_gives_days_back_to_the_third(course, command):
+    course.set_late_days(3)
+    for name in NAMES:
+        course.hand_in_at(name, ann=TIMES[name])
+    course.run("gradebook", course.put("export.csv", "id,hw3\nann,\n"))
+    course.set_late_days(3, more="extensions = { ann = 2026-10-12T23:59:00 }")
+    assert "ann: 82.8 -> 92" in course.run(*command)
+    assert not (course.out("hw3") / "gradebook.csv").exists()
+
+
+def test_a_late_total_waits_while_an_earlier_homework_cannot_be_read(course):
+    course.set_late_days(3)
+    for name in NAMES:
+        course.hand_in_at(name, ann=TIMES[name])
+    course.put("grades/marks.csv", "student,question,mark\nann,adjustment,lots\n")
+    said = course.run("gradebook", course.put("export.csv", "id,hw3\nann,\n"))
+    assert "hw1 could not be brought up to date" in said
+    assert 'under "hw3": 0.' in said
+
+
+def test_one_merge_brings_a_whole_copy(course):
+    course.hand_in("hw1", ann=10)
+    home = course.folder
+    course.go_to(course.copy("ta"))
+    course.hand_in("hw3", ann=50)
+    course.hand_in("hw2", "--out", "elsewhere", ann=30)
+    course.run(
+        "marks", course.put("b.csv", "student,question,mark\nann,adjustment,5\n"), "--out", "grades"
+    )
+    course.go_to(home)
+    course.run("merge", "../ta")
+    assert [course.totals_of(name)["ann"] for name in NAMES] == ["15", "30", "50"]
+
+
+def test_a_folder_that_was_named_with_out_is_part_of_the_term_and_moves_with_it(course):
+    course.hand_in("hw1", "--out", "first", "--roster", course.put("r.csv", ROSTER), **{"1": 10})
+    course.move("moved")
+    course.hand_in("hw2", **{"Ann Sample": 30})
+    assert "`gpikit gradebook EXPORT.csv --assignment hw1 --out first`" in course.run("status")
+    ann = rows(Path("term/grades.csv"))["1"]
+    assert (ann["hw1"], ann["hw2"], ann["hw3"]) == ("10", "30", "")
+
+
+def test_a_trial_beside_the_usual_folder_changes_no_other_homework(graded):
+    graded.hand_in("hw1", "--out", "trial", "--roster", graded.put("r.csv", "id\nz\n"), z=1)
+    with pytest.raises(KitError, match="do not go by trial"):
+        graded.run("drop", "z", "--out", "trial", "--course")
+    graded.run("status")
+    assert list(graded.totals_of("hw2")) == ["1", "2"]
+
+
+def test_status_leads_from_one_step_to_the_next(course):
+    assert "hw1: built; not graded" in course.run("status")
+    course.hand_in("hw1", ann=10)
+    assert "`gpikit gradebook EXPORT.csv --assignment hw1`" in course.run("status")
+    course.run("gradebook", course.put("export.csv", "id,hw1\nann,\n"))
+    course.run("feedback", "--public")
+    assert "`gpikit feedback --assignment hw1`" in course.run("status")
+    course.run("feedback")
+    assert "exported: gradebook and feedback.\n  Nothing is left" in course.run("status")
+    question = Path(f"hw1/questions/{function_of('hw1')}.py")
+    question.write_text(question.read_text().replace("2 * x", "3 * x"))
+    assert "`gpikit build hw1`" in course.run("status")
+    course.build("hw1")
+    assert "`gpikit grade --assignment hw1`" in course.run("status")
+
+
+def test_status_sees_a_mark_that_was_only_typed_and_is_the_same_in_a_copy(graded):
+    sheet = graded.out("hw2") / "marks.csv"
+    sheet.write_text("student,question,mark\n1,adjustment,5\n")
+    graded.run("status")
+    table = Path("term/grades.csv").read_text()
+    assert "1,10,35,50,Ann Sample," in table
+    os.chdir(shutil.copytree(graded.folder, "../copy", copy_function=shutil.copy))
+    graded.run("status")
+    assert Path("term/grades.csv").read_text() == table
+
+
+def test_the_page_shows_who_is_falling_behind(course):
+    course.hand_in("hw1", ann=90, bob=90, cy=90)
+    course.hand_in("hw2", ann=88, **{"bob": 50, "<b>dee": 92})
+    course.run("status")
+    behind = (
+        Path("term/report.html").read_text().partition('id="behind"')[2].partition("</table>")[0]
+    )
+    assert "54% in hw2, after 98% before it" in behind
+    assert "no work for hw2" in behind
+    assert ">ann<" not in behind
+    assert "<b>dee" not in Path("term/report.html").read_text()
+
+
+def test_limits_for_one_homework_leave_the_others_built(course):
+    new_course(course.folder, more="[hw2.limits]\nmemory_mb = 900\n")
+    edits = {}
+    for name in NAMES:
+        built = built_homework(course.folder, name)
+        edits[name] = unbuilt_edits(built, built.build)
+    assert edits == {"hw1": [], "hw2": ["course.toml"], "hw3": []}
+    assert built_homework(course.folder, "hw2").limits.memory_mb == 400
+    course.build("hw2")
+    limits = built_homework(course.folder, "hw2").limits
+    assert (limits.memory_mb, limits.call_seconds) == (900, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[hw2.limits]\nmemory_mb = -1", "hw2.limits.memory_mb must be a number"),
+        ("[hw2.limits]\nmemory = 1", "memory_mb"),
+        ("[term]\nlate_days = 1.5", "term.late_days must be a whole number"),
+    ],
+)
+def test_a_bad_setting_of_the_term_is_named(course, text, message):
+    with pytest.raises(KitError, match=message):
+        new_course(course.folder, more=text, name="hw2")
+
+
+def test_the_settings_hold_only_the_homeworks_that_are_used(tmp_path):
+    create_course(tmp_path)
+    path = tmp_path / "course.toml"
+    assert set(tomllib.loads(path.read_text())) == {"format", "secret", "limits", "gradescope"}
+    without = load_homework(tmp_path, "policy-iteration")
+    (tmp_path / "mine/questions").mkdir(parents=True)
+    for name in ("policy-iteration", "mine", "mine"):
+        add_table(tmp_path, name)
+    assert list(tomllib.loads(path.read_text()))[4:] == ["policy-iteration", "mine"]
+    assert load_homework(tmp_path, "policy-iteration").questions == without.questions
+    assert path.stat().st_mode & 0o077 == 0
