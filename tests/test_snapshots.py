@@ -227,3 +227,34 @@ def test_a_download_from_another_zone_lifts_no_penalty(term):
     term.grade("theirs", brightspace(Ann="5, 2026 905 PM", Bob="1, 2026 600 AM"))
     term.answer("different zones", "2026-10-06 00:05")
     assert (term.totals(), term.offers()) == ({"1": 40, "2": 50}, {})
+
+
+def pairs(first_name, second_time, second_score):
+    """Return a site with two groups, of which the first has this name."""
+    red = [
+        Participant(name, at(second_time), second_score, group=first_name)
+        for name in ("Ann S", "Bo S")
+    ]
+    blue = Participant("Cy S", at("10-04 09:00"), group="Blue")
+    return Site(at("10-05 23:59"), *red, blue, groups={first_name: 3, "Blue": 4})
+
+
+@pytest.mark.parametrize("zone", ZONES)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_renamed_group_has_its_late_work_whichever_snapshot_comes_first(term, order, zone):
+    rule(term)
+    old, new = pairs("Red", "10-04 14:00", 60), pairs("Crimson", "10-07 11:00", 50)
+    for name, site, its_zone in [("old.zip", old, zone), ("new.zip", new, ZONES[0])][::order]:
+        snapshot(term, site, name, its_zone)
+    assert exported(term, new.worksheet()) == {"Ann": 30, "Bo": 30, "Cy": 50}
+
+
+def test_an_old_snapshot_does_not_put_a_student_back_into_their_old_group_unasked(term):
+    old, new = pairs("Red", "10-04 14:00", 60), pairs("Red", "10-04 14:00", 60)
+    new.people[2] = Participant("Bo S", at("10-05 11:00"), 20, group="Solo")
+    new.groups["Solo"] = 9
+    snapshot(term, new, "new.zip")
+    snapshot(term, old, "old.zip")
+    assert "Bo" not in exported(term, old.worksheet())
+    term.answer("different groups", "with Solo")
+    assert exported(term, new.worksheet()) == {"Ann": 60, "Bo": 20, "Cy": 50}

@@ -82,7 +82,7 @@ class Flagging:
         rosters = self._calendar.rosters
         flags = [
             *on_owners(account, self._directory),
-            *on_rival_groups(account, rosters, self._replies),
+            *on_rival_groups(account, rosters, self._calendar.snapshots, self._replies),
             *on_marks(account, self._replies),
         ]
         if account.attempt:

@@ -11,7 +11,8 @@ from ..attempts.work import Work
 from ..storage.facts import Drop, Fact, Ownership, named
 from ..storage.replies import Replies
 from ..students.directory import Directory
-from ..students.rosters import Rosters, as_the_newest
+from ..students.rosters import Rosters, as_the_newest, teams_in
+from ..students.snapshots import Snapshots
 from .flag import Answer, Flag, Typed, letter
 from .kinds import FlagKind
 
@@ -109,8 +110,13 @@ def on_a_stray(attempt: Attempt, directory: Directory) -> Flag:
     return Flag(FlagKind.OWNER_IN_DOUBT, text, answers, typed_owners(attempt, directory), "stray")
 
 
-def on_rival_groups(work: Work, rosters: Rosters, replies: Replies) -> Iterator[Flag]:
-    """Yield a question if two rosters put them in different groups, and nothing orders those."""
+def on_rival_groups(
+    work: Work, rosters: Rosters, snapshots: Snapshots, replies: Replies
+) -> Iterator[Flag]:
+    """Yield a question if two rosters put them in different groups, and nothing orders those.
+
+    One that was passed later is the newer, unless the other has later work.
+    """
     rows = {row for row in work.student.rows if row.groups}
     if len({row.groups for row in rows}) < 2:
         return
@@ -122,7 +128,13 @@ def on_rival_groups(work: Work, rosters: Rosters, replies: Replies) -> Iterator[
     newest = []
     for place, roster in enumerate(listing):
         later = listing[place + 1 :]
-        is_followed = any(roster.id in other.follows for other in later)
+        is_followed = False
+        for other in later:
+            team = teams_in(roster)[groups_in[roster.id]]
+            is_only_renamed = team == teams_in(other)[groups_in[other.id]]
+            may_be_older = not is_only_renamed and snapshots.has_later_work(roster, other)
+            if roster.id in other.follows and not may_be_older:
+                is_followed = True
         if not is_followed and not any(rosters.is_known_older(roster, other) for other in later):
             newest.append(roster)
     if len({groups_in[roster.id] for roster in newest}) < 2:

@@ -324,7 +324,7 @@ def verdict_differs(case: Case, days: int) -> Lateness:
 def rival_worksheets(case: Case, earlier: Worksheet, last: Worksheet, days: int) -> Lateness:
     """Ask, once for the class, which of two worksheets that disagree is the newer."""
     one, other = earlier.roster, last.roster
-    last_is_newer = as_the_newest(other, [one], case.replies)
+    last_is_newer = as_the_newest(other, [sheet.roster for sheet in case.worksheets], case.replies)
     answers = [
         Answer(f"{other.origin}, which was passed last", "last", last_is_newer),
         Answer(

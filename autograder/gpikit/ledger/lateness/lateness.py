@@ -13,7 +13,7 @@ from ..flags import on_time
 from ..storage.facts import Topic
 from ..storage.replies import Replies
 from ..students.directory import Directory
-from ..students.rosters import Rosters
+from ..students.rosters import Rosters, in_the_same_group
 from ..students.snapshots import Snapshots
 from .by_time import by_dating, by_download
 from .by_worksheet import by_worksheet
@@ -124,7 +124,7 @@ def _shows_a_later_change(one: Worksheet, other: Worksheet, case: Case) -> bool:
     theirs = change_in(other, case.attempt.owners)
     if not ours or not theirs or not ours.site_times or not theirs.site_times:
         return False
-    is_same_group = ours.rows[0].person.groups == theirs.rows[0].person.groups
+    is_same_group = ours.rows[0].person.ids[0] in in_the_same_group(one.roster, other.roster)
     return is_same_group and min(ours.site_times) > max(theirs.site_times)
 
 

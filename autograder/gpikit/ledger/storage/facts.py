@@ -35,6 +35,10 @@ class Roster:
     follows: tuple[str, ...] = ()  # the rosters that the ledger held when this one came
     pins_ids: bool = False  # its students are shown under its ids, whatever other rosters have
 
+    def __hash__(self) -> int:
+        """Hash its id alone, which names its rows. A roster is a key of caches for each student."""
+        return hash(self.id)
+
 
 @dataclass(frozen=True)
 class Ticks:

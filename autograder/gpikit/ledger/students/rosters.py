@@ -1,10 +1,13 @@
 """The rosters that a ledger holds, and which of them is the newest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
+from ...lms.people import Id
 from ...lms.system import Worksheets
 from ...lms.systems import system_named
 from ..storage.facts import Reply, Roster, Topic
@@ -83,15 +86,55 @@ def reader_of(worksheet: Roster) -> Worksheets:
 
 
 @cache
-def _changes_in(roster: Roster) -> dict[object, datetime]:
-    """Return when each student last changed their work, by the student and their group."""
-    changes: dict[object, datetime] = {}
-    if roster.system:
-        for row in roster.people:
-            changed = reader_of(roster).progress(row).changed
-            if changed:
-                changes[row.ids[0], row.groups] = changed
+def teams_in(roster: Roster) -> dict[tuple[str, ...], frozenset[Id]]:
+    """Return the members of each group. These stay the same if it is renamed."""
+    members = defaultdict(set)
+    for row in roster.people:
+        if row.groups:
+            members[row.groups].add(row.ids[0])
+    return {groups: frozenset(ids) for groups, ids in members.items()}
+
+
+class _Change(NamedTuple):
+    """When a student's work was last changed, and with whom they share it."""
+
+    time: datetime
+    team: frozenset[Id] | None
+
+
+@cache
+def _changes_in(roster: Roster) -> dict[Id, _Change]:
+    """Return each student's last change."""
+    changes = {}
+    for row in roster.people if roster.system else ():
+        changed = reader_of(roster).progress(row).changed
+        if changed:
+            changes[row.ids[0]] = _Change(changed, teams_in(roster).get(row.groups))
     return changes
+
+
+def last_change_in(roster: Roster) -> datetime | None:
+    """Return the latest time that a worksheet shows, on its own clock."""
+    return max((change.time for change in _changes_in(roster).values()), default=None)
+
+
+@cache
+def in_the_same_group(one: Roster, other: Roster) -> set[Id]:
+    """Return those whose times in two worksheets are of one submission, and so can be compared.
+
+    A team that shows the time which another had has moved into that one's group.
+    """
+    ours, theirs = _changes_in(one), _changes_in(other)
+    our_times = {change.time for change in ours.values()}
+    their_times = {change.time for change in theirs.values()}
+    found = set()
+    for id in ours.keys() & theirs.keys():
+        our, their = ours[id], theirs[id]
+        has_anothers_time = our.time in their_times or their.time in our_times
+        has_moved = our.team and our.time != their.time and has_anothers_time
+        if our.team == their.team and not has_moved:
+            found.add(id)
+    return found
 
 
 def are_on_one_clock(one: Roster, other: Roster) -> bool:
@@ -100,5 +143,5 @@ def are_on_one_clock(one: Roster, other: Roster) -> bool:
 
 
 def _shows_a_later_change(one: Roster, other: Roster) -> bool:
-    theirs = _changes_in(other)
-    return any(who in theirs and time > theirs[who] for who, time in _changes_in(one).items())
+    ours, theirs = _changes_in(one), _changes_in(other)
+    return any(ours[id].time > theirs[id].time for id in in_the_same_group(one, other))

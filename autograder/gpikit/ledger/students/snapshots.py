@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...submissions.upload import Container, Upload
 from ..storage.facts import Roster
 from ..storage.log import Log
+from .rosters import last_change_in
 
 
 class Download(NamedTuple):
@@ -28,6 +29,19 @@ class Snapshots:
     def came_together(self, worksheet: str, attempt: str) -> bool:
         """Return whether a worksheet and an attempt, given by their ids, are of one snapshot."""
         return any(upload.id == attempt for upload in self.uploads.get(worksheet, ()))
+
+    def has_later_work(self, one: Roster, other: Roster) -> bool:
+        """Return whether one worksheet's snapshot holds work that came after all of the other's.
+
+        It is then the newer, unless that work was removed since.
+        """
+        ours, theirs = self._last_file(one), self._last_file(other)
+        if not ours or not theirs:
+            ours, theirs = last_change_in(one), last_change_in(other)
+        return bool(ours and theirs and ours > theirs)
+
+    def _last_file(self, worksheet: Roster) -> datetime | None:
+        return max(_last_times(self.uploads.get(worksheet.id, ())).values(), default=None)
 
 
 def snapshots_in(log: Log) -> Snapshots:
