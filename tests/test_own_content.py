@@ -234,7 +234,7 @@ def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
     succeeding(tmp_path, "grade", "a", "--assignment", "hw-2")
     found = [(row["status"], row["total"]) for row in rows(tmp_path / "grades/grades.csv").values()]
     assert found == [("graded", "6"), ("not attempted", "0")]
-    assert re.fullmatch(r"gpikit \d+\.\d+\.\d+\n", succeeding(tmp_path, "--version"))
+    assert re.fullmatch(r"gpikit \d+\.\d+\.\d+(\.dev\d)?\n", succeeding(tmp_path, "--version"))
 
 
 SMALL = """'A tail.'

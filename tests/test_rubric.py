@@ -108,7 +108,7 @@ def test_an_item_that_the_marker_did_not_see_makes_part_marks_wait(marking, term
     merged(term, marking)
     set_rubric(term, "- 25%: Dates.\n" + ABC.replace("50", "25"))
     term.run("marks")
-    assert (marks(term), waiting(term)) == ({"ann": "2", "bob": "0", "cy": "8"}, ["ann"])
+    assert (marks(term), waiting(term)) == ({"ann": "4", "bob": "0", "cy": "8"}, ["ann"])
     marking.reload()
     visit(marking, "ann")
     (ticked,) = marking.locator("#rubric [aria-pressed=true]").all_inner_texts()

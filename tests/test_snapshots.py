@@ -258,3 +258,24 @@ def test_an_old_snapshot_does_not_put_a_student_back_into_their_old_group_unaske
     assert "Bo" not in exported(term, old.worksheet())
     term.answer("different groups", "with Solo")
     assert exported(term, new.worksheet()) == {"Ann": 60, "Bo": 20, "Cy": 50}
+
+
+def test_a_new_group_with_an_old_name_is_another_group(term):
+    old, new = pairs("Red", "10-04 14:00", 60), pairs("Crimson", "10-04 14:00", 60)
+    new.people[2] = Participant("Bo S", at("10-05 11:00"), 20, group="Red")
+    new.groups["Red"] = 9
+    snapshot(term, new, "new.zip")
+    snapshot(term, old, "old.zip")
+    assert exported(term, old.worksheet()) == {"Ann": 60, "Cy": 50}
+
+
+@pytest.mark.parametrize(("answer", "total"), [("on time", 50), ("was given stands", 40)])
+def test_dated_work_that_canvas_no_longer_calls_late_is_asked_about(term, answer, total):
+    rule(term)
+    others = {"bob_102_9002_hw.ipynb": nb(50)}
+    term.grade("first", {"ann_LATE_101_9001_hw.ipynb": nb(50)} | others)
+    term.answer("Does Canvas deduct", "the kit deducts")
+    term.run("date", "101", "1 day")
+    term.grade("second", {"ann_101_9001_hw.ipynb": nb(50)} | others)
+    term.answer("no longer calls it late", answer)
+    assert term.totals()["101"] == total

@@ -189,12 +189,19 @@ def test_a_student_leaves_every_homework_at_once_and_can_come_back(graded):
 
 def test_a_settled_name_serves_the_other_homeworks_unless_its_owner_has_other_work(course):
     course.hand_in("hw1", "--roster", course.put("roster.csv", ROSTER), sunshine=10)
-    course.hand_in("hw2", sunshine=30)
+    course.hand_in("hw2", **{"sunshine": 30, "2": 40})
     course.run("assign", 1, "Ann Sample", "--assignment", "hw1")
-    assert course.totals_of("hw2") == {"1": "30", "2": ""}
+    assert course.totals_of("hw2") == {"1": "30", "2": "40"}
     assert "whose is attempt" in course.hand_in("hw3", **{"sunshine": 50, "1": 60})
     course.run("undo", "--assignment", "hw1")
-    assert course.totals_of("hw2") == {"1": "", "2": "", "sunshine": "30"}
+    assert course.totals_of("hw2") == {"1": "", "2": "40", "sunshine": "30"}
+
+
+@pytest.mark.parametrize(("label", "is_asked"), [("Untitled", True), ("annie_hw", False)])
+def test_a_settled_name_that_a_classmate_could_have_used_is_asked_about(course, label, is_asked):
+    course.hand_in("hw1", "--roster", course.put("roster.csv", ROSTER), **{label: 10})
+    course.run("assign", 1, "Ann Sample", "--assignment", "hw1")
+    assert ("whose is attempt" in course.hand_in("hw2", **{label: 30})) == is_asked
 
 
 def test_one_misnamed_file_says_nothing_of_the_other_homeworks(course):
@@ -269,6 +276,47 @@ def test_a_late_total_waits_while_an_earlier_homework_cannot_be_read(course):
     said = course.run("gradebook", course.put("export.csv", "id,hw3\nann,\n"))
     assert "hw1 could not be brought up to date" in said
     assert 'under "hw3": 0.' in said
+
+
+def exported_for_ann(course, name):
+    """Return Ann's cell in the file to import."""
+    course.run("gradebook", course.put("export.csv", f"id,{name}\nann,\n"))
+    return (course.out(name) / "gradebook.csv").read_text().split()[1].partition(",")[2]
+
+
+@pytest.mark.parametrize("first", [["--roster", "roster.csv"], ["bob.ipynb"]], ids=" ".join)
+def test_an_earlier_homework_whose_download_is_not_graded_yet_holds_late_totals(course, first):
+    course.set_late_days(3)
+    course.put("roster.csv", "id\nann\nbob\n")
+    course.put("bob.ipynb", own_notebook("hw1"))
+    course.run("grade", *first)
+    course.hand_in_at("hw2", ann="10-20 10:00")
+    assert exported_for_ann(course, "hw2") == ""
+    course.hand_in_at("hw1", ann=TIMES["hw1"])
+    assert exported_for_ann(course, "hw2") == "82.8"
+
+
+@pytest.mark.parametrize(("answer", "total"), [("merge it", "82.8"), ("only a trial", "92")])
+def test_work_in_a_second_folder_is_not_passed_over_in_silence(course, answer, total):
+    course.set_late_days(3)
+    course.hand_in("hw1", "--out", "../first", ann=92)
+    course.run("date", "ann", "2 days")
+    course.hand_in_at("hw2", ann="10-20 10:00")
+    assert "leaves out the work for hw1 in ../first" in course.hand_in("hw1", bob=5, cy=6)
+    assert "left out: the work in ../first" in course.run("status")
+    assert exported_for_ann(course, "hw2") == ""
+    course.answer("holds more work", answer)
+    assert exported_for_ann(course, "hw2") == total
+
+
+def test_a_merge_tells_of_an_extension_that_only_the_copy_has(course):
+    course.set_late_days(3)
+    course.hand_in("hw1", ann=10)
+    home = course.folder
+    course.go_to(course.copy("ta"))
+    course.set_late_days(3, more="extensions = { ann = 2026-10-12T23:59:00 }")
+    course.go_to(home)
+    assert "[hw1] differs in ../ta/course.toml" in course.run("merge", "../ta")
 
 
 def test_one_merge_brings_a_whole_copy(course):

@@ -96,11 +96,15 @@ def name_in_use(assignment: str | None, evidence: Evidence | None = None) -> str
 
 
 def place_in_use(
-    assignment: str | None, out: Path | None, evidence: Evidence | None = None
+    assignment: str | None,
+    out: Path | None,
+    evidence: Evidence | None = None,
+    may_be_new: bool = False,
 ) -> "Place":
     """Return the place for a command whose input may be for any homework that is in use."""
     term = this_term()
-    return _place(term, name_given(assignment, out) or one_of(term, term.in_use, evidence), out)
+    name = name_given(assignment, out) or one_of(term, term.in_use, evidence)
+    return _place(term, name, out, may_be_new)
 
 
 def graded_place(
@@ -125,9 +129,12 @@ def graded_places(assignment: str | None, out: Path | None) -> Iterator["Place"]
         yield place_of_graded(term, term.graded[name])
 
 
-def _place(term: "Term", name: str, out: Path | None) -> "Place":
-    from ..workflows.term import place_in
+def _place(term: "Term", name: str, out: Path | None, may_be_new: bool = False) -> "Place":
+    """Return the place. One that `may_be_new` is the usual folder, even after a trial elsewhere."""
+    from ..workflows.term import place_in, place_of_graded
 
+    if name in term.graded and not out and not may_be_new:
+        return place_of_graded(term, term.graded[name])
     return place_in(term, name, out)
 
 
@@ -147,7 +154,12 @@ def acting_on(place: "Place") -> Iterator["Place"]:
     announce(name)
     yield place
     remember(Path(), name, place.out)
-    tell_of_others(Catching(Path()).after())
+    catching = Catching(Path())
+    term = catching.term
+    for folder in term.apart_in_doubt(name) if len(term.in_use) > 1 else ():
+        merge = shlex.join(["gpikit", "merge", folder, *term.graded[name].options])
+        say(f"The term leaves out the work for {name} in {folder}. If it counts, run `{merge}`.")
+    tell_of_others(catching.after())
 
 
 def tell_of_others(outcomes: Iterable["Summary | Trouble"]) -> list[str]:

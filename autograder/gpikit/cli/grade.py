@@ -84,7 +84,11 @@ def _places_for(request: "GradeRequest", assignment: str | None, out: Path | Non
 
     roster = request.roster
     if request.paths:
-        return [place_in_use(assignment, out, lambda term: by_submissions(term, request.paths))]
+        return [
+            place_in_use(
+                assignment, out, lambda term: by_submissions(term, request.paths), may_be_new=True
+            )
+        ]
     if roster:
         return [place_in_use(assignment, out, lambda term: by_roster(term, roster))]
     if request.these_keys:

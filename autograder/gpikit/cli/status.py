@@ -21,6 +21,9 @@ def status() -> None:
         say(f"{stage.name}: {'; '.join(stage.facts)}.")
         step = stage.next_step
         say(f"  Next, {step.text}: `{step.command}`" if step else "  Nothing is left to do.")
+    gone = [folder for folder, name in term.named.items() if name is None]
+    if gone and any(stage.is_built and not stage.out for stage in stages):
+        say(f"Named with --out before, and not there now: {', '.join(gone)}")
     if not stages:
         print("No homework is built in this folder. Go to your course folder, or begin one here:")
         print("  with the kit's first homework: `gpikit build policy-iteration`")

@@ -44,6 +44,8 @@ class Earlier(NamedTuple):
     assignment: str
     options: Sequence[str]  # that lead a command to it
     students: Sequence[EarlierWork] | None  # all who have work there. None if that is not known.
+    has_a_download: bool = True  # of the class. Without one, others' work may be still to grade.
+    apart: Sequence[str] = ()  # its other folders that hold more work
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ class Stage:
     is_built: bool
     unbuilt_edits: Sequence[str] = ()
     sections: Sequence[str] = ()  # its folders of grades, if it has several
+    apart: Sequence[str] = ()  # other folders with more work, beside its usual one
     out: Path | None = None  # its one folder of grades
     overview: Overview | None = None  # if that folder is up to date
     has_a_gradebook: bool = False
@@ -36,6 +37,8 @@ class Stage:
         overview = self.overview
         with_work = sum(line.has_work for line in overview.lines)
         facts.append(f"graded: {with_work} of {len(overview.lines)} students")
+        if self.apart:
+            facts.append(f"left out: the work in {' and '.join(self.apart)}")
         if overview.to_grade:
             facts.append(f"to grade again: {overview.to_grade}")
         facts.append(f"unmarked answers: {overview.to_mark}")

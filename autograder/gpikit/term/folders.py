@@ -30,7 +30,7 @@ def usual_folder(course_folder: Path, name: str) -> Path:
 def graded_in(course_folder: Path) -> dict[str, list[str]]:
     """Return each graded homework's folders, as a command in the course folder would name them.
 
-    A homework that has its usual folder has only that: another is then a trial, or a copy.
+    A homework that has its usual folder has only that. See `Term.apart`.
     """
     found: dict[str, list[str]] = {}
     for path in [course_folder / USUAL, *sorted(course_folder.glob(f"{USUAL}-*"))]:
@@ -38,11 +38,15 @@ def graded_in(course_folder: Path) -> dict[str, list[str]]:
         if name and path.name in (USUAL, f"{USUAL}-{name}"):
             found[name] = [path.name]
     in_usual_folders = set(found)
-    for named in _named_folders(course_folder):
-        name = assignment_in(course_folder / named)
+    for named, name in named_with_out(course_folder).items():
         if name and name not in in_usual_folders:
             found.setdefault(name, []).append(named)
     return found
+
+
+def named_with_out(course_folder: Path) -> dict[str, str | None]:
+    """Return each folder that was named with --out, with the homework that it now holds."""
+    return {named: assignment_in(course_folder / named) for named in _named_folders(course_folder)}
 
 
 def remember(course_folder: Path, name: str, out: Path) -> None:
@@ -52,9 +56,9 @@ def remember(course_folder: Path, name: str, out: Path) -> None:
     known = [usual_folder(course_folder, name), *(course_folder / each for each in named)]
     if assignment_in(out) != name or place in [path.resolve() for path in known]:
         return
-    # One within the course folder moves and is copied with it. Any other stays where it is.
+    # A relative path still leads there once the course is moved or copied.
     home = course_folder.resolve()
-    named.append(str(place.relative_to(home) if place.is_relative_to(home) else place))
+    named.append(str(place.relative_to(home) if place.is_relative_to(home) else out))
     stored = {"format": FORMAT, "folders": named}
     write_whole(course_folder / FILE, json.dumps(stored, indent=1).encode())
 

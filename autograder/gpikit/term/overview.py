@@ -59,6 +59,7 @@ class Overview:
     points: float
     lines: Sequence[Line]
     hints: Mapping[str, str]  # by mistake
+    has_a_download: bool  # and not only files that were named one by one
     to_grade: int  # attempts whose result is missing, or has not today's keys
     to_mark: int
     waiting: int  # questions
@@ -134,6 +135,7 @@ def overview_of(
         points=grades.homework.total_points,
         lines=lines,
         hints=hints,
+        has_a_download=not all(attempt.came_alone for attempt in grades.attempts.values()),
         to_grade=sum(attempt.upload.has_files for attempt in to_grade),
         to_mark=grades.to_mark,
         waiting=len(waits),

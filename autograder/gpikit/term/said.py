@@ -12,6 +12,7 @@ from ..ledger.storage.database import FORMAT, Ledger
 from ..ledger.storage.facts import ColumnChoice, Drop, Ownership, Reply, Roster, Topic
 from ..ledger.storage.log import Log
 from ..lms.people import Person
+from ..submissions.upload import Upload
 from .overview import TOPIC, Overview, overview_in
 
 
@@ -93,4 +94,13 @@ def _identities(ledger: Ledger, log: Log, assignment: str) -> list[Identity]:
 
 
 def _is_for_the_course(reply: Reply) -> bool:
-    return reply.topic is Topic.DEDUCTS or (reply.topic, reply.about) == (Topic.ZONE, (COURSE,))
+    is_the_courses_zone = (reply.topic, reply.about) == (Topic.ZONE, (COURSE,))
+    return is_the_courses_zone or reply.topic in (Topic.DEDUCTS, Topic.TRIAL)
+
+
+def attempts_in(folder: Path) -> set[str]:
+    """Return the ids of the attempts that a folder's ledger holds."""
+    with read_only(folder) as ledger:
+        if ledger is None or ledger.format != FORMAT:
+            return set()
+        return {upload.id for upload in ledger.log_of(Upload).facts(Upload)}

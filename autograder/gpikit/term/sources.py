@@ -47,6 +47,7 @@ def of_days(earlier: Sequence[Earlier], lines: Sequence[Line]) -> str:
     parts: list[object] = []
     for homework in earlier:
         parts.append([homework.assignment, homework.students is None])
+        parts.append([homework.has_a_download, homework.apart])
         for work in homework.students or ():
             could_be_anyone = not work.is_listed and (work.days or work.is_in_doubt)
             if could_be_anyone or any(id.value.casefold() in ids for id in work.person.ids):

@@ -12,12 +12,12 @@ from ..course.schema import COURSE_FILE, TERM, Settings
 from ..course.settings import late_rule_in, read_settings
 from ..ledger.elsewhere import Claim, ClassList, Earlier, EarlierWork, Elsewhere, Identity
 from ..ledger.folder import own_sheet_in
-from ..ledger.storage.facts import Reply
+from ..ledger.storage.facts import Reply, Topic
 from ..lms.people import Person
 from . import sources
-from .folders import graded_in, usual_folder
+from .folders import graded_in, named_with_out, usual_folder
 from .overview import Overview
-from .said import Said, said_in
+from .said import Said, attempts_in, said_in
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,31 @@ class Term:
         if name not in self._said:
             self._said[name] = said_in(self.graded[name].out, name)
         return self._said[name]
+
+    @cached_property
+    def named(self) -> dict[str, str | None]:
+        """Return each folder that was named with --out, with its homework if it is still there."""
+        return named_with_out(self.folder)
+
+    def apart(self, name: str) -> list[str]:
+        """Return a homework's other folders that hold more work: sections, or else trials."""
+        if name not in self.graded:
+            return []
+        own = self.graded[name].out
+        found = []
+        for folder, its_homework in self.named.items():
+            out = self.folder / folder
+            if its_homework == name and out != own and not attempts_in(out) <= attempts_in(own):
+                found.append(folder)
+        return found
+
+    def apart_in_doubt(self, name: str) -> list[str]:
+        """Return those of them that nobody has called a trial."""
+        folders = self.apart(name)
+        trials: set[tuple[str, ...]] = set()
+        for other in self.graded if folders else ():
+            trials.update(r.about for r in self.said(other).replies if r.topic is Topic.TRIAL)
+        return [folder for folder in folders if (name, folder) not in trials]
 
     def late_rule(self, name: str) -> LateRule | None:
         """Return a homework's late rule."""
@@ -177,8 +202,16 @@ class Term:
     def _earlier(self, name: str) -> list[Earlier]:
         found = []
         for other in self.due_before(name):
-            options = self.graded[other].options if other in self.graded else self.options(other)
-            found.append(Earlier(other, options, self._work_in(other)))
+            graded = self.graded.get(other)
+            overview = self.said(other).overview if graded else None
+            earlier = Earlier(
+                assignment=other,
+                options=graded.options if graded else self.options(other),
+                students=self._work_in(other),
+                has_a_download=bool(overview and overview.has_a_download),
+                apart=self.apart(other),
+            )
+            found.append(earlier)
         return found
 
     def _work_in(self, name: str) -> list[EarlierWork] | None:

@@ -2,10 +2,12 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
+from ..course.schema import COURSE_FILE, TERM
+from ..course.settings import read_settings
 from ..ledger.folder import assignment_in, assignment_of, ledger_at, other_copy
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import OWN_SHEET
@@ -54,8 +56,26 @@ def merge(place: Place, files: Sequence[Path]) -> tuple[int, Summary]:
             if new:
                 ledger.set_note(LAST_MERGED, ledger.log.steps[-1].id)
         update.take_in_keys()
+        update.summary.notes += _on_other_settings(files, place)
         theirs = [file.with_name(OWN_SHEET) for file in files]
         return len(new), write(update, update.replay(), own_sheet, other_sheets=theirs)
+
+
+def _on_other_settings(ledgers: Sequence[Path], place: Place) -> Iterator[str]:
+    """Yield a note on each copy whose settings differ, as those are not merged."""
+    name = place.homework.name
+    ours = read_settings(place.homework.folder)
+    for ledger in ledgers:
+        copies = [folder for folder in ledger.parents if (folder / COURSE_FILE).is_file()]
+        for copy in copies[:1]:
+            with contextlib.suppress(KitError):
+                theirs = read_settings(copy)
+                for table in (name, TERM):
+                    if theirs.get(table) != ours.get(table):
+                        yield (
+                            f"[{table}] differs in {copy / COURSE_FILE}, and yours counts. Copy "
+                            "any extension or other change from it by hand."
+                        )
 
 
 def was_just_merged(ledger: Ledger) -> bool:

@@ -36,6 +36,7 @@ def _stage_of(term: Term, name: str, is_troubled: bool) -> Stage:
         Commands(graded.options),
         is_built=name in term.built,
         unbuilt_edits=overview.unbuilt_edits if overview else (),
+        apart=term.apart_in_doubt(name),
         out=out,
         overview=overview,
         has_a_gradebook=(out / GRADEBOOK).exists(),

@@ -121,7 +121,7 @@ def _remove_outdated_exports(place: Place, grades: Grades, exporting: str) -> li
             else:
                 path.unlink()
         if paths and command != exporting:
-            again = place.commands.line(command)
+            again = place.commands.line(command, *(["EXPORT.csv"] if GRADEBOOK in names else []))
             notes.append(f"{paths[0]} was out of date, and is removed. Run `{again}` again.")
     notes += _remove_the_terms_files(place)
     write_whole(record, digest)

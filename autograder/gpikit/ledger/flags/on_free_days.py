@@ -14,9 +14,23 @@ def not_graded(earlier: Earlier, replies: Replies) -> Flag:
     none_spent = replies.new(Topic.NONE_SPENT, name, says=YES)
     answers = [
         Answer(f"see what {name} needs", command=["status"], options=[]),
-        Answer("until it is graded, nobody has spent a day on it", "none", [none_spent]),
+        Answer(
+            "nobody has spent a day on it with work that is not graded yet", "none", [none_spent]
+        ),
     ]
-    text = f"late days go to {name} first, and it has no grades that are up to date"
+    text = f"late days go to {name} first, which is not graded in full, or not up to date"
+    return Flag(FlagKind.EARLIER_NOT_GRADED, text, answers)
+
+
+def graded_apart(earlier: Earlier, folder: str, replies: Replies) -> Flag:
+    """Ask, once for the course, about work on an earlier homework that lies in another folder."""
+    name = earlier.assignment
+    is_a_trial = replies.new(Topic.TRIAL, name, folder, says=YES)
+    answers = [
+        Answer("it counts, so merge it", command=["merge", folder], options=earlier.options),
+        Answer("it was only a trial", "trial", [is_a_trial]),
+    ]
+    text = f"late days go to {name} first, and {folder} holds more work for that"
     return Flag(FlagKind.EARLIER_NOT_GRADED, text, answers)
 
 

@@ -1,17 +1,18 @@
 """The flags on whose work something is."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...common.errors import KitError
 from ...common.unique import unique
-from ...lms.people import Person
+from ...lms.people import Id, Person
 from ...submissions.identity import Student
 from ..attempts.attempt import Attempt
 from ..attempts.work import Work
-from ..storage.facts import Drop, Fact, Ownership, named
+from ..storage.facts import Drop, Fact, Ownership, Roster, named
 from ..storage.replies import Replies
 from ..students.directory import Directory
-from ..students.rosters import Rosters, as_the_newest, teams_in
+from ..students.rosters import Rosters, as_the_newest, rows_in, teams_in
 from ..students.snapshots import Snapshots
 from .flag import Answer, Flag, Typed, letter
 from .kinds import FlagKind
@@ -117,33 +118,56 @@ def on_rival_groups(
 
     One that was passed later is the newer, unless the other has later work.
     """
-    rows = {row for row in work.student.rows if row.groups}
-    if len({row.groups for row in rows}) < 2:
-        return
-    groups_in = {}
-    for roster in rosters.oldest_first:
-        for row in rows.intersection(roster.people):
-            groups_in[roster.id] = row.groups
-    listing = [roster for roster in rosters.oldest_first if roster.id in groups_in]
+    rows = [row for row in work.student.rows if row.groups]
+    memberships = []
+    for roster in rosters.oldest_first if len(rows) > 1 else ():
+        for row in rows_in(roster).intersection(rows):
+            number = snapshots.number_of(roster, row.groups[0])
+            memberships.append(_Membership(roster, row.groups, number))
     newest = []
-    for place, roster in enumerate(listing):
-        later = listing[place + 1 :]
-        is_followed = False
-        for other in later:
-            team = teams_in(roster)[groups_in[roster.id]]
-            is_only_renamed = team == teams_in(other)[groups_in[other.id]]
-            may_be_older = not is_only_renamed and snapshots.has_later_work(roster, other)
-            if roster.id in other.follows and not may_be_older:
-                is_followed = True
-        if not is_followed and not any(rosters.is_known_older(roster, other) for other in later):
-            newest.append(roster)
-    if len({groups_in[roster.id] for roster in newest}) < 2:
+    for place, one in enumerate(memberships):
+        later = memberships[place + 1 :]
+        if not any(_is_outdated_by(other, one, rosters, snapshots) for other in later):
+            newest.append(one)
+    if all(one.is_like(newest[0]) for one in newest):
         return
     answers = []
-    for place, roster in enumerate(sorted(newest, key=lambda roster: roster.id)):
-        text = f"{roster.origin}, with {groups_in[roster.id][0]}, is the newest"
-        answers.append(Answer(text, letter(place), as_the_newest(roster, newest, replies)))
+    candidates = [one.roster for one in newest]
+    for place, one in enumerate(sorted(newest, key=lambda one: one.roster.id)):
+        text = f"{one.roster.origin}, with {one.groups[0]}, is the newest"
+        answers.append(Answer(text, letter(place), as_the_newest(one.roster, candidates, replies)))
     yield Flag(FlagKind.RIVAL_GROUPS, "two rosters put them in different groups", answers)
+
+
+class _Membership(NamedTuple):
+    """This is the group that one roster gives a student."""
+
+    roster: Roster
+    groups: tuple[str, ...]
+    number: Id | None  # in the download that came with it
+
+    def is_like(self, other: "_Membership") -> bool:
+        """Return whether these are one group. Unlike a number, a name can pass to another."""
+        if self.number and other.number:
+            return self.number == other.number
+        return self.groups == other.groups
+
+    @property
+    def team(self) -> frozenset[Id]:
+        """Return the group's members."""
+        return teams_in(self.roster)[self.groups]
+
+
+def _is_outdated_by(
+    later: _Membership, one: _Membership, rosters: Rosters, snapshots: Snapshots
+) -> bool:
+    if rosters.is_known_older(one.roster, later.roster):
+        return True
+    if one.roster.id not in later.roster.follows:
+        return False
+    has_numbers = one.number and later.number
+    is_one_group = one.is_like(later) if has_numbers else one.team == later.team
+    return is_one_group or not snapshots.has_later_work(one.roster, later.roster)
 
 
 def on_names(work: Work, namesakes: Sequence[Work], has_a_roster: bool) -> Iterator[Flag]:

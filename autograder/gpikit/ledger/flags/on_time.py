@@ -24,6 +24,7 @@ from .kinds import FlagKind
 
 ON_TIME = "on-time"
 DRAFT, REMOVED = "draft", "removed"  # states in which work can be said to count all the same
+DATED = "dated"  # likewise, for a date that its system no longer bears out
 FOR_GOOD = "never"
 A_TIME = 'a time such as "2027-01-31 23:15", or a number of days such as "2 days"'
 
@@ -117,6 +118,14 @@ def rival_dates(case: Case) -> Lateness:
         answers.append(Answer(f"it came {time or words}", letter(place), [case.dating(time, days)]))
     text = "copies of the ledger date it differently"
     return _asked(FlagKind.RIVAL_DATES, text, case, answers, days=0)
+
+
+def no_longer_late(case: Case) -> Lateness:
+    """Ask about dated work that its system called late, and now does not."""
+    stands = case.replies.new(Topic.COUNTS, case.attempt.id, DATED, says=YES)
+    answers = [_on_time(case), _answer("the date that was given stands", "keep", stands)]
+    text = f"it was dated, but {case.attempt.system.name} no longer calls it late"
+    return Lateness(flag=Flag(FlagKind.RIVAL_DATES, text, answers, alike=DATED))
 
 
 def sure_or_asked(days: Days, case: Case, clock: Clock | None) -> Lateness:

@@ -75,12 +75,16 @@ class FreeDays:
         for homework in self._earlier:
             earlier = homework.earlier
             own = homework.work.get(student, [])
-            if earlier.students is None:
-                if not self._replies.to(Topic.NONE_SPENT, earlier.assignment):
-                    return on_free_days.not_graded(earlier, self._replies)
-            elif any(work.is_in_doubt for work in own):
+            name = earlier.assignment
+            may_be_ungraded = earlier.students is None or not (own or earlier.has_a_download)
+            if may_be_ungraded and not self._replies.to(Topic.NONE_SPENT, name):
+                return on_free_days.not_graded(earlier, self._replies)
+            for folder in earlier.apart:
+                if not self._replies.to(Topic.TRIAL, name, folder):
+                    return on_free_days.graded_apart(earlier, folder, self._replies)
+            if any(work.is_in_doubt for work in own):
                 return on_free_days.still_open(earlier)
-            elif homework.strangers and not own:
+            if homework.strangers and not own:
                 return on_free_days.stranger(
                     earlier, homework.strangers[0], self._directory, self._replies
                 )

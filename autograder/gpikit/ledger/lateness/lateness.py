@@ -138,6 +138,8 @@ def _supposing(case: Case, newest: Worksheet | None) -> Lateness:
         return _by_its_system(case, newest)
     if not case.rule or days == 0:
         return Lateness()
+    if _is_no_longer_called_late(case):
+        return on_time.no_longer_late(case)
     if days is None:
         return by_dating(datetime.fromisoformat(time), case, case.rule, newest)
 
@@ -148,6 +150,15 @@ def _supposing(case: Case, newest: Worksheet | None) -> Lateness:
     if case.attempt.upload.time and not by_system.waits:
         days = min(days, by_system.days)
     return Lateness(days)
+
+
+def _is_no_longer_called_late(case: Case) -> bool:
+    """Return whether work that a person has dated was since let off by its system."""
+    attempt = case.attempt
+    was_late = any(upload.late for upload in attempt.sightings)
+    is_let_off = attempt.system.names_late_work and was_late and not attempt.sightings[-1].late
+    is_confirmed = case.replies.to(Topic.COUNTS, attempt.id, on_time.DATED)
+    return is_let_off and case.can_cost and not is_confirmed
 
 
 def _by_its_system(case: Case, newest: Worksheet | None) -> Lateness:

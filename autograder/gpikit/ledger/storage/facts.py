@@ -151,6 +151,7 @@ class Topic(StrEnum):
     EXTENSION = "extension"  # a name in course.toml; that it is the `person`'s, or nobody's
     NO_WORK = "no work"  # the `person`; that they have handed nothing in
     NONE_SPENT = "none spent"  # a homework with no grades; that no late days are spent on it
+    TRIAL = "trial"  # a homework and another folder of its grades; that those do not count
     SAME_STUDENT = "same student"  # a homework and an id there; that it is the `person`, or nobody
 
 

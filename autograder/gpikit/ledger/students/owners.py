@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...common.unique import unique
-from ...lms.people import Id, IdKind, Person, squeezed
+from ...lms.people import EMAIL, Id, IdKind, Person, squeezed, words_in
 from ...submissions.identity import Match, Register, Student
 from ..attempts.hand_ins import HandIn
 from ..elsewhere import Identity
@@ -148,13 +148,22 @@ class Owners:
         if not found:
             return self._of_sender(attempt, sender)
         identity, owner = found
-        if owner in with_work:
-            # Somebody else may have hit on the same name for a file.
-            doubt = f"in {identity.assignment}, {sender.id} was {owner}, who has other work here"
+        if owner in with_work or self._could_be_anothers(sender, owner, with_work):
+            doubt = f"in {identity.assignment}, {sender.id} was {owner}"
             return Whose(self._of_sender(attempt, sender).owners, doubt, [owner])
         self._settled[sender] = owner
         self.settled_elsewhere[attempt.id] = identity
         return Whose([owner])
+
+    def _could_be_anothers(self, sender: Person, owner: Student, with_work: set[Student]) -> bool:
+        """Return whether a classmate who has no work here could have given a file this name."""
+        if not is_label(sender) or EMAIL.fullmatch(sender.id):
+            return False
+        others = [each for each in self.register.students if each is not owner]
+        without_work = [each for each in others if each.listed and each not in with_work]
+        if not _is_named_in(sender.id, owner):
+            return bool(without_work)
+        return any(_is_named_in(sender.id, each) for each in without_work)
 
     def _of_one_withdrawn(self, attempt: HandIn) -> Whose:
         owners = []
@@ -240,6 +249,12 @@ class Owners:
             if student is not but and label in map(squeezed, student.name.split()):
                 found.append(student)
         return found
+
+
+def _is_named_in(label: str, student: Student) -> bool:
+    """Return whether a file's name holds a word of this student's name."""
+    words = [word for word in words_in(student.name) if len(word) > 2]
+    return any(part.startswith(word) for part in words_in(label) for word in words)
 
 
 def _without_case(person: Person) -> Person:

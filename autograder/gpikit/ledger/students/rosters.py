@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from ...lms.people import Id
+from ...lms.people import Id, Person
 from ...lms.system import Worksheets
 from ...lms.systems import system_named
 from ..storage.facts import Reply, Roster, Topic
@@ -83,6 +83,12 @@ def reader_of(worksheet: Roster) -> Worksheets:
     reader = system_named(worksheet.system).worksheets
     assert reader
     return reader
+
+
+@cache
+def rows_in(roster: Roster) -> frozenset[Person]:
+    """Return its rows, to look one up."""
+    return frozenset(roster.people)
 
 
 @cache

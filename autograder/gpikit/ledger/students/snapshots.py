@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
+from ...lms.people import Id
 from ...submissions.upload import Container, Upload
 from ..storage.facts import Roster
 from ..storage.log import Log
-from .rosters import last_change_in
+from .rosters import last_change_in, reader_of
 
 
 class Download(NamedTuple):
@@ -29,6 +31,24 @@ class Snapshots:
     def came_together(self, worksheet: str, attempt: str) -> bool:
         """Return whether a worksheet and an attempt, given by their ids, are of one snapshot."""
         return any(upload.id == attempt for upload in self.uploads.get(worksheet, ()))
+
+    def number_of(self, worksheet: Roster, group: str) -> Id | None:
+        """Return a group's number in the download that came with this worksheet."""
+        if not worksheet.system:
+            return None
+        numbers = self._numbers.get(
+            (worksheet.id, reader_of(worksheet).folder_of_group(group)), set()
+        )
+        return min(numbers) if len(numbers) == 1 else None
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, str], set[Id]]:
+        numbers: dict[tuple[str, str], set[Id]] = defaultdict(set)
+        for worksheet, uploads in self.uploads.items():
+            for upload in uploads:
+                for sender in upload.senders:
+                    numbers[worksheet, " ".join(sender.name.split())].update(sender.ids[:1])
+        return numbers
 
     def has_later_work(self, one: Roster, other: Roster) -> bool:
         """Return whether one worksheet's snapshot holds work that came after all of the other's.
