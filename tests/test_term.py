@@ -303,6 +303,7 @@ def test_work_in_a_second_folder_is_not_passed_over_in_silence(course, answer, t
     course.run("date", "ann", "2 days")
     course.hand_in_at("hw2", ann="10-20 10:00")
     assert "leaves out the work for hw1 in ../first" in course.hand_in("hw1", bob=5, cy=6)
+    course.run("date", "all", "on-time", "--assignment", "hw1")
     assert "left out: the work in ../first" in course.run("status")
     assert exported_for_ann(course, "hw2") == ""
     course.answer("holds more work", answer)
