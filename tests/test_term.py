@@ -428,3 +428,20 @@ def test_the_settings_hold_only_the_homeworks_that_are_used(tmp_path):
     assert list(tomllib.loads(path.read_text()))[4:] == ["policy-iteration", "mine"]
     assert load_homework(tmp_path, "policy-iteration").questions == without.questions
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_grades_in_a_folder_called_term_are_left_alone(course):
+    course.hand_in("hw1", "--out", "term", ann=10, bob=20)
+    before = Path("term/grades.csv").read_text()
+    course.hand_in("hw2", ann=30)
+    with pytest.raises(KitError, match="give it another name"):
+        course.run("status")
+    assert Path("term/grades.csv").read_text() == before
+
+
+def test_an_assignment_called_term_still_grades(course):
+    course.add_homework("term")
+    new_course(course.folder, more="[term.points]\ntimes_term = 46")
+    course.hand_in("hw1", ann=10)
+    course.hand_in("term", ann=92)
+    assert course.totals_of("term") == {"ann": "46"}

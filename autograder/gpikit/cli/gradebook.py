@@ -92,6 +92,7 @@ def _fill_all(term: "Term", names: list[str], export: "RosterFile", wishes: "Wis
     from ..common.files import write_whole
     from ..course.schema import TERM
     from ..reports.gradebook import file_to_import
+    from ..term.folders import require_the_terms_folder
     from ..workflows.term import place_of_graded
     from ..workflows.writing import GRADEBOOK
 
@@ -106,6 +107,7 @@ def _fill_all(term: "Term", names: list[str], export: "RosterFile", wishes: "Wis
         words = ["gradebook", str(export.path), "--column", "TITLE", *term.graded[name].options]
         say(f"{name} has no column yet. Name it once: `gpikit {shlex.join(words)}`")
     if len(places) > 1:
+        require_the_terms_folder(term.folder)
         write_whole(path, file_to_import(export, list(fills.values())))
         print(f"Columns filled in: {len(places)}. Import {path}.")
 

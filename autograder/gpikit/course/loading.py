@@ -27,7 +27,7 @@ KIT = Path(gpikit_assignments.__file__).parent  # what students may see of the k
 SOLUTIONS = _folder_of("gpikit_solutions")  # and what they may not
 # An assignment's name is a folder of the course and a table of course.toml, so some are taken.
 NAME = re.compile(
-    r"(?!(release|grades|term|limits|gradescope|format|secret)$|grades-)[A-Za-z][\w-]{0,60}",
+    r"(?!(release|grades|limits|gradescope|format|secret)$|grades-)[A-Za-z][\w-]{0,60}",
     re.ASCII,
 )
 

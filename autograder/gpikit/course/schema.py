@@ -52,11 +52,15 @@ def validated(
 
 def validated_lateness(stored: Settings, name: str) -> tuple[Settings, int]:
     """Return an assignment's `late` table and the term's free days. No assignment is loaded."""
-    own = stored.get(name)
-    late = own.get("late", {}) if isinstance(own, dict) else {}
-    part = {name: {"late": late}, TERM: stored.get(TERM, {})}
-    settings = _checked(part, {name: _table({"late": _late_table()}), TERM: _term_table()})
-    return settings[name]["late"], settings[TERM]["late_days"]
+    late = _checked(
+        {name: _only("late", stored.get(name))}, {name: _table({"late": _late_table()})}
+    )
+    term = _checked({TERM: _only("late_days", stored.get(TERM))}, {TERM: _term_table()})
+    return late[name]["late"], term[TERM]["late_days"]
+
+
+def _only(key: str, table: object) -> Settings:
+    return {key: table[key]} if isinstance(table, dict) and key in table else {}
 
 
 def _checked(stored: Settings, allowed: dict[str, Setting]) -> Settings:

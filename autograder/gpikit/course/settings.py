@@ -63,7 +63,7 @@ def homework_from(
         hidden_visibility=settings["gradescope"]["hidden_checks"],
         questions=_questions_as_set(assignment, defaults, own),
         size=size or {key: own[key] for key in assignment.dimensions},
-        late=_late_rule(name, own["late"], settings[TERM]["late_days"]),
+        late=_late_rule(name, own["late"], settings[TERM].get("late_days", 0)),
         reload=partial(load_homework, course_folder.resolve(), name),
         settings=stored,
         quiz=_quiz_rule(own["quiz"]),

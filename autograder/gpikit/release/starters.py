@@ -10,6 +10,7 @@ from ..common.files import write_tree
 from ..course.homework import Homework
 from ..course.layout import question_files
 from ..course.loading import NAME, assignment_names, built_in, built_in_names
+from ..course.schema import TERM
 from .filling import filled_file
 
 TEMPLATES = Path(__file__).parent / "starter_files"
@@ -19,7 +20,7 @@ POINTS_OR_ORDER = re.compile(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n")
 
 def start_assignment(course_folder: Path, name: str) -> list[Path]:
     """Write the files of a small example assignment, and return their paths."""
-    if not NAME.fullmatch(name):
+    if not NAME.fullmatch(name) or name == TERM:
         raise KitError(f'"{name}" cannot name an assignment. Try one such as homework-2.')
     if name in assignment_names(course_folder) or (course_folder / name).exists():
         raise KitError(f"There is an assignment or a folder {name} already.")

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..common.errors import KitError
 from ..common.files import write_whole
+from ..course.loading import assignment_names
 from ..course.releases import damaged, read_stored
 from ..course.schema import TERM
 from ..ledger.folder import assignment_in
@@ -25,6 +27,20 @@ def usual_folder(course_folder: Path, name: str) -> Path:
     own = course_folder / f"{USUAL}-{name}"
     is_taken = assignment_in(first) not in (None, name)
     return own if own.exists() or is_taken else first
+
+
+def is_the_terms_folder_taken(course_folder: Path) -> bool:
+    """Return whether term/ is an instructor's own: a folder of grades, or an assignment."""
+    return bool(assignment_in(course_folder / TERM)) or TERM in assignment_names(course_folder)
+
+
+def require_the_terms_folder(course_folder: Path) -> None:
+    """Raise KitError unless the files on all homeworks may be written."""
+    if is_the_terms_folder_taken(course_folder):
+        raise KitError(
+            f"{TERM}/ holds grades or an assignment, so nothing on the whole term is written "
+            "there. If it holds grades, give it another name."
+        )
 
 
 def graded_in(course_folder: Path) -> dict[str, list[str]]:
@@ -54,6 +70,8 @@ def remember(course_folder: Path, name: str, out: Path) -> None:
     place = out.resolve()
     named = _named_folders(course_folder)
     known = [usual_folder(course_folder, name), *(course_folder / each for each in named)]
+    if TERM in assignment_names(course_folder):
+        return  # any file in its folder would count as an edit
     if assignment_in(out) != name or place in [path.resolve() for path in known]:
         return
     # A relative path still leads there once the course is moved or copied.

@@ -9,6 +9,7 @@ from ..course.schema import TERM
 from ..reports import term_report
 from ..reports.commands import Commands
 from ..reports.stages import Stage
+from ..term.folders import require_the_terms_folder
 from ..term.students import Enrolment
 from ..term.term import Term
 from .writing import DRY_RUN, FEEDBACK, GRADEBOOK
@@ -46,6 +47,7 @@ def _stage_of(term: Term, name: str, is_troubled: bool) -> Stage:
 
 def write_term(term: Term, stages: list[Stage]) -> None:
     """Write the page and the table of the whole term."""
+    require_the_terms_folder(term.folder)
     overviews = {stage.name: stage.overview for stage in stages if stage.overview}
     students = Enrolment(term.class_lists().values(), overviews).students
     rules = [term.late_rule(stage.name) for stage in stages]

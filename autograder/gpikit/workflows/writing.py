@@ -21,6 +21,7 @@ from ..ledger.storage.facts import OWN_SHEET, QUIZ, Mark
 from ..reports import term_report
 from ..reports.marks_sheet import marks_sheet
 from ..reports.publish import publish
+from ..term.folders import is_the_terms_folder_taken
 from ..term.overview import lines_of, note_overview, overview_of
 from .keys import notes_on_keys
 from .sheets import OwnSheet, read_marks, take_in_own_sheet
@@ -131,6 +132,8 @@ def _remove_outdated_exports(place: Place, grades: Grades, exporting: str) -> li
 def _remove_the_terms_files(place: Place) -> list[str]:
     """Remove the files that hold several homeworks' totals, and return a note on an export."""
     folder = place.homework.folder / TERM
+    if is_the_terms_folder_taken(place.homework.folder):
+        return []
     notes = []
     if (folder / GRADEBOOK).exists():
         notes.append(f"{TERM}/{GRADEBOOK} was out of date, and is removed.")
