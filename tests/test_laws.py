@@ -119,7 +119,7 @@ def test_the_laws_hold_throughout_a_random_term(turn, system, seed, begin):
 def test_the_laws_hold_throughout_a_term_of_two_homeworks(turn, system, seed, begin):
     course = begin(system, seed=f"two of {system.__name__} {seed}")
     course.add_the_earlier_homework(late_days=2)
-    course.email_earlier_work(course.anyone().name, days_late=0)
+    course.hand_in_earlier_work(course.anyone().name, days_late=0)
     steps = [*ACROSS_HOMEWORKS, *EVENTS[(turn + seed) % 2 :: 2]]
     live_through(course, course.random.sample(steps, len(steps)))
     assert set(check(course)) == set(course.model.students)

@@ -310,6 +310,25 @@ def test_work_in_a_second_folder_is_not_passed_over_in_silence(course, answer, t
     assert exported_for_ann(course, "hw2") == total
 
 
+def test_a_new_address_does_not_bring_new_free_days(course):
+    course.set_late_days(3)
+    course.hand_in("hw1", "--roster", course.put("1.csv", "id\nann\nbob\n"), ann=92, bob=92)
+    course.run("date", "ann", "3 days")
+    course.run("date", "all", "on-time")
+    for name in ("hw2", "hw3"):
+        course.hand_in(name, "--roster", course.put("2.csv", "id\nzed\nbob\n"), zed=92, bob=92)
+        said = course.run("date", "zed", "1 day", "--assignment", name)
+        course.run("date", "all", "on-time", "--assignment", name)
+        assert ("who is ann" in said) == (name == "hw2")
+        if name == "hw2":
+            course.run(*course.offers("who is ann").popitem()[1][:2], "zed")
+        assert course.totals_of(name)["zed"] == "82.8"
+    course.run("status")
+    table = rows(Path("term/grades.csv"))
+    assert list(table) == ["bob", "zed"]
+    assert (table["zed"]["hw1"], table["zed"]["late days left"]) == ("92", "0")
+
+
 def test_a_merge_tells_of_an_extension_that_only_the_copy_has(course):
     course.set_late_days(3)
     course.hand_in("hw1", ann=10)

@@ -181,10 +181,10 @@ class Course(Term):
         self.add_homework(EARLIER)
         self.set_rules(late_days=late_days)
 
-    def email_earlier_work(self, name, days_late=None):
-        """Grade a file of this name for the earlier homework, and say how late it was."""
-        path = self.receive(f"earlier/{name}.ipynb", own_notebook(EARLIER))
-        self.do("grade", "--jobs", 1, path, "--assignment", EARLIER)
+    def hand_in_earlier_work(self, name, days_late=None):
+        """Grade a folder with this file for the earlier homework, and say how late it was."""
+        path = self.receive(f"earlier {name}/{name}.ipynb", own_notebook(EARLIER))
+        self.do("grade", "--jobs", 1, path.parent, "--layout", "files", "--assignment", EARLIER)
         if days_late is not None:
             self.do("date", name, f"{days_late} days", "--assignment", EARLIER)
 

@@ -174,7 +174,7 @@ def the_earlier_homework_turns_out_to_be_late(course):
     """What that does to the main homework must be there before any command is given on it."""
     ann = course.newcomer(days_late=course.random.choice([1, 3]))
     for days in (course.random.choice([2, 5]), course.random.choice([0, 1])):
-        course.email_earlier_work(ann.name, days)
+        course.hand_in_earlier_work(ann.name, days)
         ann = ann.but(days_late_before=days)
         course.model.learn(ann)
         assert is_near(float(course.table()[ann.id]["total"]), course.model.total_of(ann))
@@ -183,7 +183,7 @@ def the_earlier_homework_turns_out_to_be_late(course):
 def a_copy_dates_the_earlier_work(course):
     ann = course.newcomer(days_late=2)
     with course.in_a_copy() as other:
-        course.email_earlier_work(ann.name, days_late=1)
+        course.hand_in_earlier_work(ann.name, days_late=1)
     course.do("merge", other)
     course.model.learn(ann.but(days_late_before=1))
 

@@ -143,7 +143,7 @@ def _where_known(student: str, assignment: str | None, out: Path | None) -> tupl
     term = catching.term
     overviews = {name: term.said(name).overview for name in term.by_due_date(list(term.graded))}
     known = {name: overview for name, overview in overviews.items() if overview}
-    enrolled = Enrolment(term.class_lists().values(), known).the(student)
+    enrolled = Enrolment(term, known).the(student)
     if enrolled:
         name, line = next(iter(enrolled.lines.items()))
         return place_of_graded(term, term.graded[name]), line.id

@@ -60,6 +60,10 @@ def _dealt_out(
     by_homework = defaultdict(list)
     for path in paths:
         sheet = read_sheet(path)
+        named = sheet.assignments | {line.assignment for line in sheet.lines} & {*term.in_use}
+        if len(named) > 1:
+            both = " and ".join(sorted(named))
+            raise KitError(f"{path} has rows for {both}. Make one sheet for each homework.")
         if len(sheet.assignments) == 1:
             (name,) = sheet.assignments
         else:

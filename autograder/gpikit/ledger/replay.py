@@ -63,7 +63,9 @@ def replay(
     schemes = schemes_of(homework, log.facts(Mark))
     given = marks_given(log, by_id, works, directory)
     calendar = Calendar(works, directory, rosters, snapshots, replies, rule)
-    free_days = FreeDays(rule.free_days if rule else 0, elsewhere.earlier, directory, replies)
+    with_work = {student for student, work in works.items() if work.attempts}
+    in_the_term = rule.free_days if rule else 0
+    free_days = FreeDays(in_the_term, elsewhere.earlier, directory, replies, with_work)
     accounts = {}
     for student, work in works.items():
         lateness = calendar.lateness_of(work)

@@ -1,5 +1,6 @@
 """What a folder's files last showed of the class. A ledger notes it, to list what then changes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -66,16 +67,16 @@ def note_shown(ledger: Ledger, shown: ShownClass) -> None:
 
 def changes_between(before: ShownClass, after: ShownClass) -> list[str]:
     """Return a line for each student whose marks differ."""
-    renamed = {}  # a roster may have given them another id
+    renamed = defaultdict(list)  # by attempt, as a roster may have given its owners other ids
     for id, old in before.students.items():
         if id not in after.students and old.attempt:
-            renamed[old.attempt] = old
+            renamed[old.attempt].append(old)
     lines = []
     for id, new in after.students.items():
-        earlier = before.students.get(id) or renamed.get(new.attempt)
-        change = _change(earlier, new) if earlier else ""
-        if change:
-            lines.append(f"{id}: {change}")
+        earlier = [before.students[id]] if id in before.students else renamed[new.attempt]
+        changes = [_change(old, new) for old in earlier]
+        if changes and all(changes):
+            lines.append(f"{id}: {changes[0]}")
     return lines
 
 

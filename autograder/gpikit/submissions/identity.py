@@ -26,6 +26,7 @@ class Student:
     ids: dict[Id, None] = field(default_factory=dict)  # an ordered set, case-folded
     names: list[str] = field(default_factory=list)
     rows: list[Person] = field(default_factory=list)  # of rosters, the newest first
+    rosters: set[int] = field(default_factory=set)  # that list them, by their places
 
     @property
     def name(self) -> str:
@@ -34,6 +35,14 @@ class Student:
             if name:
                 return name
         return ""
+
+    @property
+    def in_the_course(self) -> Person:
+        """Return them with all of their ids that hold in every homework."""
+        ids: list[Id] = []
+        for row in (self.person, *self.rows):
+            ids += row.in_the_course.ids
+        return Person(tuple(unique(ids)), self.name, place=self.person.place)
 
     def answers_to(self, name: str) -> bool:
         """Return whether this could be their name. Any could, if none of theirs is known."""
@@ -98,6 +107,7 @@ class Register:
         for (number, place), student in sorted(self.by_row.items(), reverse=True):
             row = rosters[number][place]
             student.rows.append(row)
+            student.rosters.add(number)
             student.person = min(student.rows, key=lambda own: _rank(own, pinned))
             # Only the newest of their rows that names any group counts.
             if row.groups and student not in grouped:

@@ -11,14 +11,12 @@ from functools import lru_cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..common.unique import unique
 from ..ledger.flags.kinds import LEAVE_LATENESS_ALONE
 from ..ledger.grades import Grades
 from ..ledger.questions import batches_of, questions_in
 from ..ledger.standing import Standing
 from ..ledger.storage.database import Ledger
 from ..lms.people import OF_ONE_HOMEWORK, Id, Person
-from ..submissions.identity import Student
 
 TOPIC = "overview"
 
@@ -72,21 +70,13 @@ _ADAPTER = TypeAdapter(Overview)
 
 def lines_of(grades: Grades) -> list[Line]:
     """Return a line for each student who is shown."""
-    persons = {standing: with_all_ids(standing.student) for standing in grades.everyone}
+    persons = {standing: standing.student.in_the_course for standing in grades.everyone}
     counts = Counter(persons.values())
     lines = []
     for standing in grades.standings:
         person = persons[standing]
         lines.append(_line(standing, person if counts[person] == 1 else Person(())))
     return lines
-
-
-def with_all_ids(student: Student) -> Person:
-    """Return the student with all of their ids that hold in every homework."""
-    ids: list[Id] = []
-    for row in (student.person, *student.rows):
-        ids += row.in_the_course.ids
-    return Person(tuple(unique(ids)), student.name, place=student.person.place)
 
 
 def _line(standing: Standing, person: Person) -> Line:

@@ -10,6 +10,7 @@ from ..course.built import FROZEN_FOR_ALL
 from ..course.schema import TERM, Settings
 from ..ledger.elsewhere import Earlier, Elsewhere
 from ..ledger.folder import copies_beside
+from ..lms.people import Person
 from .overview import Line
 
 
@@ -41,15 +42,21 @@ def of_days(earlier: Sequence[Earlier], lines: Sequence[Line]) -> str:
     late = [line for line in lines if line.days]
     if not late:
         return ""
-    ids: set[str] = set()
-    for line in late:
-        ids.update(id.value.casefold() for id in line.person.ids)
+    ids = _ids_in(line.person for line in late)
     parts: list[object] = []
     for homework in earlier:
         parts.append([homework.assignment, homework.students is None])
         parts.append([homework.has_a_download, homework.apart])
+        there = _ids_in(work.person for work in homework.students or ())
+        # One who has no work there under these ids may be anybody who was late there.
+        has_a_newcomer = any(there.isdisjoint(_ids_in([line.person])) for line in late)
         for work in homework.students or ():
-            could_be_anyone = not work.is_listed and (work.days or work.is_in_doubt)
-            if could_be_anyone or any(id.value.casefold() in ids for id in work.person.ids):
+            may_be_theirs = has_a_newcomer or not work.is_listed
+            has_spent = work.days or work.is_in_doubt
+            if (may_be_theirs and has_spent) or not ids.isdisjoint(_ids_in([work.person])):
                 parts.append(repr(work))
     return name_of(parts)
+
+
+def _ids_in(persons: Iterable[Person]) -> set[str]:
+    return {id.value.casefold() for person in persons for id in person.ids}

@@ -1,15 +1,15 @@
 """The students of the course, each with their line in every homework."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..common.errors import KitError
-from ..ledger.elsewhere import ClassList
+from ..ledger.storage.facts import Topic
 from ..ledger.students.directory import distinct_ids, plain
 from ..ledger.students.owners import is_label
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
-from .overview import Line, Overview, with_all_ids
+from .overview import Line, Overview
 from .term import Term
 
 
@@ -36,20 +36,37 @@ def students_of_the_course(term: Term) -> list[Person]:
             students, doubt = register.individual(person)
             if not doubt:
                 left += students
-    return [with_all_ids(student) for student in register.students if student not in left]
+    return [student.in_the_course for student in register.students if student not in left]
+
+
+def _now_known_as(term: Term, overviews: Mapping[str, Overview]) -> dict[Person, Person]:
+    """Return who a person has said that some students of earlier homeworks are."""
+    found = {}
+    for other in term.graded:
+        for reply in term.said(other).replies:
+            if reply.topic is Topic.SAME_STUDENT and reply.person and reply.about[0] in overviews:
+                name, id = reply.about
+                for line in overviews[name].lines:
+                    if line.id == id and line.person.id:
+                        found[line.person] = reply.person
+    return found
 
 
 class Enrolment:
     """This joins the homeworks' lines. One that could be several students' is joined to none."""
 
-    def __init__(self, class_lists: Iterable[ClassList], overviews: Mapping[str, Overview]) -> None:
-        self._register = Register(list(class_lists))
+    def __init__(self, term: Term, overviews: Mapping[str, Overview]) -> None:
+        self._register = Register(list(term.class_lists().values()))
+        now_known_as = _now_known_as(term, overviews)
         self._found: dict[Person, Student | None] = {}
         lines: dict[Student, dict[str, Line]] = {}
         pairs = [(name, line) for name in overviews for line in overviews[name].lines]
         # A file's name is matched last, when all whom it could mean are known.
-        for name, line in sorted(pairs, key=lambda pair: is_label(pair[1].person)):
-            student = self._student_for(line.person)
+        pairs.sort(key=lambda pair: (is_label(pair[1].person), not pair[1].has_work))
+        for name, line in pairs:
+            student = self._student_for(now_known_as.get(line.person, line.person))
+            if student and name in lines.get(student, {}) and not line.has_work:
+                continue  # the other of their two ids
             if student is None or name in lines.get(student, {}):
                 student = self._register.add(Person.plain(line.id, name=line.person.name))
             lines.setdefault(student, {})[name] = line

@@ -16,7 +16,6 @@ from ..ledger.storage.facts import Drop, named
 from ..ledger.storage.log import Step
 from ..ledger.students.directory import plain
 from ..lms.people import Person
-from ..term.overview import with_all_ids
 from .merge import was_just_merged
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
@@ -97,7 +96,7 @@ def drop_from_the_course(update: Update, student: str) -> None:
     """Leave a student out of the results of every homework."""
     grades = update.replay()
     standing = grades.the(student)
-    person = with_all_ids(standing.student)
+    person = standing.student.in_the_course
     if person.place or grades.directory.owners.from_elsewhere(person) is not standing.student:
         raise KitError(
             f"Nothing tells {student} from their namesake in the other homeworks. Add a roster "

@@ -49,7 +49,7 @@ def write_term(term: Term, stages: list[Stage]) -> None:
     """Write the page and the table of the whole term."""
     require_the_terms_folder(term.folder)
     overviews = {stage.name: stage.overview for stage in stages if stage.overview}
-    students = Enrolment(term.class_lists().values(), overviews).students
+    students = Enrolment(term, overviews).students
     rules = [term.late_rule(stage.name) for stage in stages]
     free_days = max((rule.free_days for rule in rules if rule), default=0)
     folder = term.folder / TERM

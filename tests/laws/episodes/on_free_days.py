@@ -24,7 +24,7 @@ def the_later_homework_is_graded_first(course):
 def nothing_says_when_the_earlier_work_came(course):
     ann = course.newcomer(days_late=3)
     course.add_the_earlier_homework(late_days=2)
-    course.email_earlier_work(ann.name)
+    course.hand_in_earlier_work(ann.name)
     return Doubt(Kind.EARLIER_IN_DOUBT, [ann], {"answer it in": None})
 
 
@@ -32,6 +32,6 @@ def nothing_says_when_the_earlier_work_came(course):
 def late_earlier_work_has_a_nickname(course):
     ann = course.newcomer(days_late=3)
     course.add_the_earlier_homework(late_days=2)
-    course.email_earlier_work("sunshine", days_late=1)
+    course.hand_in_earlier_work("sunshine", days_late=1)
     typed = {ann.id: [ann.but(days_late_before=1)]}
     return Doubt(Kind.EARLIER_STRANGER, all_who_are_late(course), {"nobody who": []}, typed)

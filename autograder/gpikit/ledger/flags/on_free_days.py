@@ -1,5 +1,6 @@
 """The questions on how many free late days the earlier homeworks have left a student."""
 
+from ...common.errors import KitError
 from ..elsewhere import Earlier, EarlierWork
 from ..storage.facts import Fact, Topic
 from ..storage.replies import NO, YES, Replies
@@ -43,11 +44,14 @@ def still_open(earlier: Earlier) -> Flag:
 
 
 def stranger(earlier: Earlier, work: EarlierWork, directory: Directory, replies: Replies) -> Flag:
-    """Ask who somebody is that was late with an earlier homework, and fits nobody in this one."""
+    """Ask who somebody is that was late with an earlier homework, and has no work here."""
     about = (earlier.assignment, work.id)
 
     def facts_for(text: str) -> list[Fact]:
-        person = directory.the(text).person
+        student = directory.the(text)
+        person = student.in_the_course
+        if directory.owners.from_elsewhere(person) is not student:
+            raise KitError(f"Nothing tells {text} from their namesake. Add a roster first.")
         return [replies.new(Topic.SAME_STUDENT, *about, says=YES, person=person)]
 
     nobody = replies.new(Topic.SAME_STUDENT, *about, says=NO)

@@ -35,31 +35,49 @@ class Spending:
 class _Matched:
     """This is an earlier homework, with its students found among this one's."""
 
-    def __init__(self, earlier: Earlier, directory: Directory, replies: Replies) -> None:
+    def __init__(
+        self, earlier: Earlier, directory: Directory, replies: Replies, with_work: set[Student]
+    ) -> None:
         self.earlier = earlier
         self.work: dict[Student, list[EarlierWork]] = defaultdict(list)
-        self.strangers: list[EarlierWork] = []  # they may have spent days, and fit nobody here
+        # Those who may have spent days, and have no work here under the ids that they had there.
+        self._absent: list[tuple[EarlierWork, Student | None]] = []
         for work in earlier.students or ():
             reply = replies.to(Topic.SAME_STUDENT, earlier.assignment, work.id)
-            student = directory.owners.from_elsewhere(work.person)
-            if reply and reply.person and not student:
-                student = directory.owners.from_elsewhere(reply.person)
+            said = reply.person if reply else None
+            student = directory.owners.from_elsewhere(said or work.person)
             if student:
                 self.work[student].append(work)
-            elif not reply and (work.days or work.is_in_doubt):
-                self.strangers.append(work)
+            may_have_spent = work.days or work.is_in_doubt
+            if may_have_spent and not reply and student not in with_work:
+                self._absent.append((work, student))
+
+    def who_may_be(self, student: Student) -> EarlierWork | None:
+        """Return late work that may be this student's, from before their address or name changed.
+
+        Two people are known to be two if they both have work there, or one roster lists both.
+        """
+        for work, other in () if student in self.work else self._absent:
+            if other is None or other.rosters.isdisjoint(student.rosters):
+                return work
+        return None
 
 
 class FreeDays:
     """This knows what each student of a class has spent on the earlier homeworks."""
 
     def __init__(
-        self, in_the_term: int, earlier: Sequence[Earlier], directory: Directory, replies: Replies
+        self,
+        in_the_term: int,
+        earlier: Sequence[Earlier],
+        directory: Directory,
+        replies: Replies,
+        with_work: set[Student],
     ) -> None:
         self._in_the_term = in_the_term
         self._directory = directory
         self._replies = replies
-        self._earlier = [_Matched(homework, directory, replies) for homework in earlier]
+        self._earlier = [_Matched(homework, directory, replies, with_work) for homework in earlier]
 
     def spending_of(self, student: Student, days: int) -> Spending:
         """Return what work that is so many days late spends."""
@@ -84,8 +102,7 @@ class FreeDays:
                     return on_free_days.graded_apart(earlier, folder, self._replies)
             if any(work.is_in_doubt for work in own):
                 return on_free_days.still_open(earlier)
-            if homework.strangers and not own:
-                return on_free_days.stranger(
-                    earlier, homework.strangers[0], self._directory, self._replies
-                )
+            unexplained = homework.who_may_be(student)
+            if unexplained:
+                return on_free_days.stranger(earlier, unexplained, self._directory, self._replies)
         return None

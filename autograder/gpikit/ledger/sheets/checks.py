@@ -1,5 +1,7 @@
 """Refusing a sheet, or an edited row, that cannot be taken as it is."""
 
+import shlex
+
 from ...common.errors import KitError
 from ...course.homework import Homework
 from ..marks.schemes import Scheme
@@ -14,11 +16,12 @@ def require_this_assignment(sheet: Sheet, homework: Homework) -> None:
     others = (sheet.assignments | typed) - {homework.name}
     if others:
         other = min(others)
-        command = f"quiz {other} --marks" if sheet.is_a_quizs else f"marks --assignment {other}"
-        raise KitError(
-            f"{sheet.name} is a sheet of {other}, not of {homework.name}. Merge it "
-            f"by itself, with `gpikit {command}`."
-        )
+        what = f"{sheet.name} is a sheet of {other}, not of {homework.name}."
+        if sheet.name == OWN_SHEET:
+            raise KitError(f"{what} Move it out of this folder, and pass it to `gpikit marks`.")
+        words = ["quiz", other, "--marks"] if sheet.is_a_quizs else ["marks", "--assignment", other]
+        command = shlex.join(["gpikit", *words, str(sheet.table.path)])
+        raise KitError(f"{what} Merge it by itself, with `{command}`.")
 
 
 def require_no_copied_adjustment(sheet: Sheet) -> None:
