@@ -14,6 +14,7 @@ import pytest
 from otter.api import grade_submission
 
 from gpikit.common.files import write_tree
+from gpikit.course.settings import load_homework
 from gpikit.lms.people import Person
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
@@ -169,6 +170,18 @@ def test_the_late_rule_holds_inside_gradescope(with_a_late_rule, root, email, co
     results = on_gradescope(course, root, files, email, created_at=time)
     assert results["score"] == FULL - cost
     assert "late by" in results["output"]
+
+
+def test_gradescope_leaves_free_late_days_to_the_staff(with_a_late_rule, tmp_path, root):
+    folder = shutil.copytree(with_a_late_rule.folder, tmp_path / "course")
+    with (folder / "course.toml").open("a") as settings:
+        settings.write("\n[term]\nlate_days = 2")
+    course = load_homework(folder, with_a_late_rule.name)
+    build(course)
+    files, time = {"hw.ipynb": solved(course)}, "2026-10-09T09:00:00.000000-07:00"
+    results = on_gradescope(course, root, files, created_at=time)
+    assert results["score"] == FULL
+    assert "the staff count the free late days" in results["output"]
 
 
 def test_variants_on_gradescope(homework, tmp_path, root):

@@ -5,17 +5,20 @@ import os
 import shutil
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from gpikit.cli import acting
 from gpikit.cli.acting import WhichError
 from gpikit.common.errors import KitError
 from gpikit.course.built import built_homework, unbuilt_edits
 from gpikit.course.settings import load_homework
 from gpikit.course.starting import add_table, create_course
+from gpikit.grading.judge import Judge
 from helpers import gpikit, new_course, rows
 from moodle_site import Participant, Site, at
-from term import Term, function_of, own_notebook
+from term import Term, function_of, own_notebook, pretend
 
 NAMES = ["hw1", "hw2", "hw3"]
 ROSTER = "id,name,email\n1,Ann Sample,ann@example.org\n2,Bob Sample,bob@example.org\n"
@@ -408,6 +411,33 @@ def test_the_page_shows_who_is_falling_behind(course):
     assert "no work for hw2" in behind
     assert ">ann<" not in behind
     assert "<b>dee" not in Path("term/report.html").read_text()
+
+
+def test_the_page_shows_a_mistake_that_comes_back(course):
+    def with_a_mistake(judge, work, *arguments):
+        verdict = pretend(judge, work, *arguments)
+        for id, result in verdict.questions.items():
+            if result.score(92) < 92:
+                result.mistake, result.hint = f"{id}-no-discount", "Where is gamma?"
+        return verdict
+
+    with mock.patch.object(Judge, "grade", with_a_mistake):
+        course.hand_in("hw1", ann=50, bob=50)
+        course.hand_in("hw2", ann=50, bob=92)
+    course.run("status")
+    table = Path("term/report.html").read_text().partition('id="recurring"')[2].split("</table>")[0]
+    assert "2 in hw1<br>1 in hw2" in table
+    assert "ann" in table
+    assert "bob" not in table
+
+
+def test_at_a_terminal_the_homework_is_asked_for(graded):
+    with (
+        mock.patch.object(acting, "is_at_a_terminal", lambda: True),
+        mock.patch("builtins.input", side_effect=["", "hw9", "2"]),
+    ):
+        assert "Assignment: hw2" in graded.run("drop", "1")
+    assert [len(graded.totals_of(name)) for name in NAMES] == [2, 1, 2]
 
 
 def test_limits_for_one_homework_leave_the_others_built(course):

@@ -80,10 +80,12 @@ def lines_of(grades: Grades) -> list[Line]:
 
 
 def _line(standing: Standing, person: Person) -> Line:
-    has_a_total = standing.total is not None
     share = None
-    if has_a_total and standing.marked_points:
-        share = standing.earned / standing.marked_points
+    days = spent = 0  # work that earns no total costs no free day
+    if standing.total is not None:
+        days, spent = standing.lateness.days, standing.spending.spent
+        if standing.marked_points:
+            share = standing.earned / standing.marked_points
     return Line(
         id=standing.id,
         person=person,
@@ -93,10 +95,9 @@ def _line(standing: Standing, person: Person) -> Line:
         total=standing.total,
         share=share,
         is_final=standing.is_final,
-        # Work that earns no total costs no free day.
-        days=standing.lateness.days if has_a_total else 0,
+        days=days,
         days_are_in_doubt=any(flag.kind not in LEAVE_LATENESS_ALONE for flag in standing.holds),
-        spent=standing.spending.spent if has_a_total else 0,
+        spent=spent,
         mistakes=tuple(_hints_for(standing)),
     )
 
