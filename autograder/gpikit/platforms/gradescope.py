@@ -111,7 +111,10 @@ def _penalty(homework: Homework, verdict: Verdict, submitted: Submitted) -> list
         verdict.flags.append(late_by(days.as_stated))
     if days.as_stated and rule.free_days:
         # Gradescope runs each homework by itself, so it cannot know what the others have spent.
-        verdict.flags.append("nothing is deducted here, as the staff count the free late days")
+        verdict.remarks.append(
+            f"This submission is {late_by(days.as_stated)}. Nothing is deducted here, as the staff "
+            "count the free late days."
+        )
         return []
     return rule.penalty(days.as_stated, verdict.score(homework.autograded), homework.points)
 
