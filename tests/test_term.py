@@ -322,14 +322,40 @@ def test_a_new_address_does_not_bring_new_free_days(course):
         course.hand_in(name, "--roster", course.put("2.csv", "id\nzed\nbob\n"), zed=92, bob=92)
         said = course.run("date", "zed", "1 day", "--assignment", name)
         course.run("date", "all", "on-time", "--assignment", name)
-        assert ("who is ann" in said) == (name == "hw2")
+        assert ("are they ann" in said) == (name == "hw2")
         if name == "hw2":
-            course.run(*course.offers("who is ann").popitem()[1][:2], "zed")
+            course.answer("are they ann", "the same student")
         assert course.totals_of(name)["zed"] == "82.8"
     course.run("status")
     table = rows(Path("term/grades.csv"))
     assert list(table) == ["bob", "zed"]
     assert (table["zed"]["hw1"], table["zed"]["late days left"]) == ("92", "0")
+    course.run("drop", "zed", "--course")
+    assert [list(course.totals_of(name)) for name in NAMES] == [["bob"]] * 3
+
+
+def test_a_link_between_two_names_holds_both_ways(course):
+    course.set_late_days(3)
+    course.hand_in("hw1", ann=92, bob=92)
+    course.hand_in("hw2", zed=92, bob=92)
+    course.hand_in("hw3", ann=92, bob=92)
+    for name, who, days in zip(NAMES, ["ann", "zed", "ann"], [1, 1, 2], strict=True):
+        course.run("date", who, f"{days} days", "--assignment", name)
+        course.run("date", "bob", "on-time", "--assignment", name)
+    course.answer("are they ann", "the same student")
+    assert exported_for_ann(course, "hw3") == "82.8"
+    course.run("status")
+    assert len(rows(Path("term/grades.csv"))) == 2
+
+
+def test_that_one_newcomer_is_somebody_else_says_nothing_of_the_next(course):
+    course.set_late_days(3)
+    course.hand_in("hw1", ann=92, bob=92)
+    course.run("date", "ann", "3 days")
+    course.run("date", "bob", "on-time")
+    course.hand_in_at("hw2", ed="10-19 10:00")
+    course.answer("are they ann", "somebody else")
+    assert "zed: are they ann" in course.hand_in_at("hw2", zed="10-19 10:00")
 
 
 def test_a_merge_tells_of_an_extension_that_only_the_copy_has(course):

@@ -54,16 +54,17 @@ def _dealt_out(
 
     if not paths:
         return [(place, []) for place in graded_places(assignment, out)]
+    term = this_term()
+    sheets = {path: read_sheet(path) for path in paths}
+    for path, sheet in sheets.items():
+        typed = {line.assignment for line in sheet.lines}.intersection(term.in_use)
+        if len(sheet.assignments | typed) > 1:
+            both = " and ".join(sorted(sheet.assignments | typed))
+            raise KitError(f"{path} has rows for {both}. Make one sheet for each homework.")
     if assignment or out:
         return [(place_in_use(assignment, out), paths)]
-    term = this_term()
     by_homework = defaultdict(list)
-    for path in paths:
-        sheet = read_sheet(path)
-        named = sheet.assignments | {line.assignment for line in sheet.lines} & {*term.in_use}
-        if len(named) > 1:
-            both = " and ".join(sorted(named))
-            raise KitError(f"{path} has rows for {both}. Make one sheet for each homework.")
+    for path, sheet in sheets.items():
         if len(sheet.assignments) == 1:
             (name,) = sheet.assignments
         else:

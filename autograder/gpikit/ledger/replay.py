@@ -29,12 +29,13 @@ from .lateness.lateness import Calendar
 from .marks.given import marked, marks_given
 from .marks.schemes import schemes_of
 from .standing import Account, Standing
-from .storage.facts import FormerNames, Mark
+from .storage.facts import Drop, FormerNames, Mark, Topic
 from .storage.log import Log
 from .storage.replies import Replies
 from .students.containers import trust_in
 from .students.directory import Directory
 from .students.groups import members_by_number
+from .students.links import Links
 from .students.owners import Owners
 from .students.rosters import Rosters, rosters_in
 from .students.snapshots import Snapshots, snapshots_in
@@ -58,7 +59,7 @@ def replay(
     attempts = _attempts(handed_in, owners, log, keys, homework, rule)
     by_id = {attempt.id: attempt for attempt in attempts}
     directory = Directory(owners, attempts, log.facts(FormerNames))
-    works = work_by_student(attempts, directory, log, homework, elsewhere.leavers)
+    works = work_by_student(attempts, directory, log, homework, _leavers(log, elsewhere, replies))
 
     schemes = schemes_of(homework, log.facts(Mark))
     given = marks_given(log, by_id, works, directory)
@@ -119,6 +120,16 @@ def _owners(
             uploads += attempt.sightings
     groups = members_by_number(rosters.worksheets, uploads, snapshots, register)
     return Owners(register, groups, handed_in, homework.name, elsewhere.identities)
+
+
+def _leavers(log: Log, elsewhere: Elsewhere, replies: Replies) -> list[Person]:
+    """Return those who have left the course, in each way in which they are known."""
+    said_here = [drop.person for drop in log.facts(Drop) if drop.person and drop.from_the_course]
+    links = Links(replies.on(Topic.SAME_STUDENT))
+    leavers = []
+    for person in (*said_here, *elsewhere.leavers):
+        leavers += links.all_of(person)
+    return leavers
 
 
 def _attempts(

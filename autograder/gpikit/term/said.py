@@ -95,8 +95,7 @@ def _identities(ledger: Ledger, log: Log, assignment: str) -> list[Identity]:
 
 def _is_for_the_course(reply: Reply) -> bool:
     is_the_courses_zone = (reply.topic, reply.about) == (Topic.ZONE, (COURSE,))
-    names_a_student = reply.topic is Topic.SAME_STUDENT and reply.person is not None
-    return is_the_courses_zone or names_a_student or reply.topic in (Topic.DEDUCTS, Topic.TRIAL)
+    return is_the_courses_zone or reply.topic in (Topic.DEDUCTS, Topic.TRIAL, Topic.SAME_STUDENT)
 
 
 def attempts_in(folder: Path) -> set[str]:

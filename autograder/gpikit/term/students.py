@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..common.errors import KitError
-from ..ledger.storage.facts import Topic
+from ..ledger.storage.facts import Reply
 from ..ledger.students.directory import distinct_ids, plain
+from ..ledger.students.links import Links
 from ..ledger.students.owners import is_label
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
@@ -31,25 +32,23 @@ def students_of_the_course(term: Term) -> list[Person]:
     """Return all whom the course's rosters list, less those who have left."""
     register = Register(list(term.class_lists().values()))
     left: list[Student] = []
+    links = _links_in(term)
+    leavers: list[Person] = []
     for name in term.graded:
-        for person in term.said(name).leavers:
+        leavers += term.said(name).leavers
+    for leaver in leavers:
+        for person in links.all_of(leaver):
             students, doubt = register.individual(person)
             if not doubt:
                 left += students
     return [student.in_the_course for student in register.students if student not in left]
 
 
-def _now_known_as(term: Term, overviews: Mapping[str, Overview]) -> dict[Person, Person]:
-    """Return who a person has said that some students of earlier homeworks are."""
-    found = {}
-    for other in term.graded:
-        for reply in term.said(other).replies:
-            if reply.topic is Topic.SAME_STUDENT and reply.person and reply.about[0] in overviews:
-                name, id = reply.about
-                for line in overviews[name].lines:
-                    if line.id == id and line.person.id:
-                        found[line.person] = reply.person
-    return found
+def _links_in(term: Term) -> Links:
+    replies: list[Reply] = []
+    for name in term.graded:
+        replies += term.said(name).replies
+    return Links(replies)
 
 
 class Enrolment:
@@ -57,14 +56,14 @@ class Enrolment:
 
     def __init__(self, term: Term, overviews: Mapping[str, Overview]) -> None:
         self._register = Register(list(term.class_lists().values()))
-        now_known_as = _now_known_as(term, overviews)
+        links = _links_in(term)
         self._found: dict[Person, Student | None] = {}
         lines: dict[Student, dict[str, Line]] = {}
         pairs = [(name, line) for name in overviews for line in overviews[name].lines]
         # A file's name is matched last, when all whom it could mean are known.
         pairs.sort(key=lambda pair: (is_label(pair[1].person), not pair[1].has_work))
         for name, line in pairs:
-            student = self._student_for(now_known_as.get(line.person, line.person))
+            student = self._student_for(links.latest_of(name, line.id, line.person))
             if student and name in lines.get(student, {}) and not line.has_work:
                 continue  # the other of their two ids
             if student is None or name in lines.get(student, {}):

@@ -30,8 +30,8 @@ def nothing_says_when_the_earlier_work_came(course):
 
 @episode(Kind.EARLIER_STRANGER, Moodle, mixing=Mixing.NEVER)
 def late_earlier_work_has_a_nickname(course):
-    ann = course.newcomer(days_late=3)
+    (ann,) = all_who_are_late(course)
     course.add_the_earlier_homework(late_days=2)
-    course.hand_in_earlier_work("sunshine", days_late=1)
-    typed = {ann.id: [ann.but(days_late_before=1)]}
-    return Doubt(Kind.EARLIER_STRANGER, all_who_are_late(course), {"nobody who": []}, typed)
+    course.hand_in_earlier_work("sunshine", days_late=2)
+    answers = {"the same student": [ann.but(days_late_before=2)], "somebody else": []}
+    return Doubt(Kind.EARLIER_STRANGER, [ann], answers)

@@ -108,9 +108,7 @@ def work_by_student(
             doubtful[suspect].append(attempt)
     dropped = {directory.owners.from_elsewhere(person) for person in leavers}
     for drop in log.facts(Drop):
-        if drop.person and drop.from_the_course:
-            dropped.add(directory.owners.from_elsewhere(drop.person))
-        elif drop.person:
+        if drop.person and not drop.from_the_course:
             dropped.update(directory.concerned(drop.person))
 
     works = {}

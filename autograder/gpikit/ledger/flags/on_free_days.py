@@ -1,11 +1,13 @@
 """The questions on how many free late days the earlier homeworks have left a student."""
 
-from ...common.errors import KitError
+from dataclasses import replace
+
+from ...common.names import name_of
+from ...submissions.identity import Student
 from ..elsewhere import Earlier, EarlierWork
-from ..storage.facts import Fact, Topic
+from ..storage.facts import Fact, Topic, person_name
 from ..storage.replies import NO, YES, Replies
-from ..students.directory import Directory
-from .flag import Answer, Flag, Typed
+from .flag import Answer, Flag
 from .kinds import FlagKind
 
 
@@ -43,19 +45,23 @@ def still_open(earlier: Earlier) -> Flag:
     return Flag(FlagKind.EARLIER_IN_DOUBT, text, [answer])
 
 
-def stranger(earlier: Earlier, work: EarlierWork, directory: Directory, replies: Replies) -> Flag:
-    """Ask who somebody is that was late with an earlier homework, and has no work here."""
-    about = (earlier.assignment, work.id)
+def about_a_stranger(earlier: Earlier, work: EarlierWork, student: Student) -> tuple[str, ...]:
+    """Return what a reply to `stranger` is about."""
+    return earlier.assignment, work.id, name_of(person_name(student.in_the_course))
 
-    def facts_for(text: str) -> list[Fact]:
-        student = directory.the(text)
-        person = student.in_the_course
-        if directory.owners.from_elsewhere(person) is not student:
-            raise KitError(f"Nothing tells {text} from their namesake. Add a roster first.")
-        return [replies.new(Topic.SAME_STUDENT, *about, says=YES, person=person)]
 
-    nobody = replies.new(Topic.SAME_STUDENT, *about, says=NO)
-    answers = [Answer("nobody who has handed in this homework", "nobody", [nobody])]
+def stranger(earlier: Earlier, work: EarlierWork, student: Student, replies: Replies) -> Flag:
+    """Ask whether a student is somebody who was late before, and has no work here."""
+    about = about_a_stranger(earlier, work, student)
+
+    def reply(says: str) -> list[Fact]:
+        fact = replies.new(Topic.SAME_STUDENT, *about, says=says, person=student.in_the_course)
+        return [replace(fact, formerly=work.person)]
+
+    answers = [
+        Answer("they are the same student", YES, reply(YES)),
+        Answer("that is somebody else", NO, reply(NO), for_all="that is somebody else"),
+    ]
     who = f"{work.person.name} ({work.id})" if work.person.name else work.id
-    text = f"who is {who}, who may have spent late days on {earlier.assignment}?"
-    return Flag(FlagKind.EARLIER_STRANGER, text, answers, Typed("a student", facts_for))
+    text = f"are they {who}, who may have spent late days on {earlier.assignment}?"
+    return Flag(FlagKind.EARLIER_STRANGER, text, answers)

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...common.unique import unique
 from ...submissions.identity import Student
 from ..elsewhere import Earlier, EarlierWork
 from ..flags import on_free_days
 from ..flags.flag import Flag
 from ..storage.facts import Topic
-from ..storage.replies import Replies
+from ..storage.replies import NO, Replies
 from ..students.directory import Directory
+from ..students.links import Links
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,16 @@ class _Matched:
         self.work: dict[Student, list[EarlierWork]] = defaultdict(list)
         # Those who may have spent days, and have no work here under the ids that they had there.
         self._absent: list[tuple[EarlierWork, Student | None]] = []
+        self._replies = replies
+        links = Links(replies.on(Topic.SAME_STUDENT))
         for work in earlier.students or ():
-            reply = replies.to(Topic.SAME_STUDENT, earlier.assignment, work.id)
-            said = reply.person if reply else None
-            student = directory.owners.from_elsewhere(said or work.person)
-            if student:
+            persons = links.of_line(earlier.assignment, work.id, work.person)
+            found = unique(map(directory.owners.from_elsewhere, persons))
+            students = [student for student in found if student]
+            for student in students:
                 self.work[student].append(work)
-            may_have_spent = work.days or work.is_in_doubt
-            if may_have_spent and not reply and student not in with_work:
-                self._absent.append((work, student))
+            if (work.days or work.is_in_doubt) and with_work.isdisjoint(students):
+                self._absent.append((work, found[0]))
 
     def who_may_be(self, student: Student) -> EarlierWork | None:
         """Return late work that may be this student's, from before their address or name changed.
@@ -59,7 +62,9 @@ class _Matched:
         """
         for work, other in () if student in self.work else self._absent:
             if other is None or other.rosters.isdisjoint(student.rosters):
-                return work
+                about = on_free_days.about_a_stranger(self.earlier, work, student)
+                if self._replies.said(Topic.SAME_STUDENT, *about) != NO:
+                    return work
         return None
 
 
@@ -75,7 +80,6 @@ class FreeDays:
         with_work: set[Student],
     ) -> None:
         self._in_the_term = in_the_term
-        self._directory = directory
         self._replies = replies
         self._earlier = [_Matched(homework, directory, replies, with_work) for homework in earlier]
 
@@ -104,5 +108,5 @@ class FreeDays:
                 return on_free_days.still_open(earlier)
             unexplained = homework.who_may_be(student)
             if unexplained:
-                return on_free_days.stranger(earlier, unexplained, self._directory, self._replies)
+                return on_free_days.stranger(earlier, unexplained, student, self._replies)
         return None

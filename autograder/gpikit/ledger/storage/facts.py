@@ -152,7 +152,7 @@ class Topic(StrEnum):
     NO_WORK = "no work"  # the `person`; that they have handed nothing in
     NONE_SPENT = "none spent"  # a homework with no grades; that no late days are spent on it
     TRIAL = "trial"  # a homework and another folder of its grades; that those do not count
-    SAME_STUDENT = "same student"  # a homework and an id there; that it is the `person`, or nobody
+    SAME_STUDENT = "same student"  # a homework, an id there and a student; whether those are one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,6 +164,7 @@ class Reply:
     about: tuple[str, ...]
     says: str
     person: Person | None = None
+    formerly: Person | None = None  # whom that person is, or is not, in another homework
     replaces: tuple[str, ...] = ()
 
 
