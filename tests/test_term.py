@@ -348,6 +348,19 @@ def test_a_link_between_two_names_holds_both_ways(course):
     assert len(rows(Path("term/grades.csv"))) == 2
 
 
+def test_two_namesakes_who_are_said_to_be_two_never_share_a_row(course):
+    course.set_late_days(3)
+    for name, address in (("hw1", "ann@example.org"), ("hw2", "zed@example.org")):
+        roster = course.put("r.csv", f"email,name\n{address},Ann Sample\nbob@example.org,Bob S\n")
+        course.hand_in(name, "--roster", roster, **{address: 92, "bob@example.org": 92})
+        course.run("date", address, "2 days", "--assignment", name)
+        course.run("date", "all", "on-time", "--assignment", name)
+    course.answer("are they Ann", "somebody else")
+    export = course.put("export.csv", "Student,ID,hw1 (1),hw2 (2)\nAnn Sample,101,,\nBob S,102,,\n")
+    assert "graded, but not in the gradebook" in course.run("gradebook", export)
+    assert Path("term/gradebook.csv").read_text().splitlines()[1:] == ["Bob S,102,92,92"]
+
+
 def test_that_one_newcomer_is_somebody_else_says_nothing_of_the_next(course):
     course.set_late_days(3)
     course.hand_in("hw1", ann=92, bob=92)

@@ -55,11 +55,12 @@ def replay(
     snapshots = snapshots_in(log)
 
     handed_in = hand_ins(log)
-    owners = _owners(handed_in, rosters, snapshots, homework, elsewhere)
+    links = Links(replies.on(Topic.SAME_STUDENT))
+    owners = _owners(handed_in, rosters, snapshots, homework, elsewhere, links)
     attempts = _attempts(handed_in, owners, log, keys, homework, rule)
     by_id = {attempt.id: attempt for attempt in attempts}
     directory = Directory(owners, attempts, log.facts(FormerNames))
-    works = work_by_student(attempts, directory, log, homework, _leavers(log, elsewhere, replies))
+    works = work_by_student(attempts, directory, log, homework, _leavers(log, elsewhere, links))
 
     schemes = schemes_of(homework, log.facts(Mark))
     given = marks_given(log, by_id, works, directory)
@@ -106,6 +107,7 @@ def _owners(
     snapshots: Snapshots,
     homework: Homework,
     elsewhere: Elsewhere,
+    links: Links,
 ) -> Owners:
     """Return whose each attempt is, with a register of all whom rosters or attempts show."""
     pinned: set[Person] = set()
@@ -113,7 +115,7 @@ def _owners(
         if roster.pins_ids:
             pinned.update(roster.people)
     own_lists = [roster.people for roster in rosters.oldest_first]
-    register = Register([*elsewhere.class_lists, *own_lists], pinned)
+    register = Register([*elsewhere.class_lists, *own_lists], pinned, links.namesakes)
     uploads: list[Upload] = []
     for attempt in handed_in:
         if attempt.in_force and attempt.system.worksheets:
@@ -122,10 +124,9 @@ def _owners(
     return Owners(register, groups, handed_in, homework.name, elsewhere.identities)
 
 
-def _leavers(log: Log, elsewhere: Elsewhere, replies: Replies) -> list[Person]:
+def _leavers(log: Log, elsewhere: Elsewhere, links: Links) -> list[Person]:
     """Return those who have left the course, in each way in which they are known."""
     said_here = [drop.person for drop in log.facts(Drop) if drop.person and drop.from_the_course]
-    links = Links(replies.on(Topic.SAME_STUDENT))
     leavers = []
     for person in (*said_here, *elsewhere.leavers):
         leavers += links.all_of(person)

@@ -83,12 +83,17 @@ class Register:
     """All the students of a course, to be looked up by id, by name or by group."""
 
     def __init__(
-        self, rosters: Sequence[Sequence[Person]], pinned: Collection[Person] = ()
+        self,
+        rosters: Sequence[Sequence[Person]],
+        pinned: Collection[Person] = (),
+        namesakes: Collection[str] = (),
     ) -> None:
         """The rosters come oldest first. Where they disagree, the newest is believed.
 
         A student who has one of the `pinned` rows is shown under that, whatever its kind of id.
+        `namesakes` are names that two students are known to have, so that they join nobody.
         """
+        self._namesakes = {letters(name) for name in namesakes}
         self.students: list[Student] = []
         self.by_row: dict[tuple[int, int], Student] = {}  # by roster, and place in it
         self.by_person: dict[Person, Student] = {}
@@ -155,6 +160,7 @@ class Register:
             if person.ids and person.name:
                 ids_by_name[letters(person.name), person.ids[0].kind].add(person.id)
         self.shared_names = {name for (name, _), ids in ids_by_name.items() if len(ids) > 1}
+        self.shared_names |= self._namesakes
         self.fitting = {kind for kind, lead in votes.items() if lead >= 0}
 
     def add(self, person: Person) -> Student:

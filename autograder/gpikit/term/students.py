@@ -30,9 +30,9 @@ class Enrolled:
 
 def students_of_the_course(term: Term) -> list[Person]:
     """Return all whom the course's rosters list, less those who have left."""
-    register = Register(list(term.class_lists().values()))
-    left: list[Student] = []
     links = _links_in(term)
+    register = Register(list(term.class_lists().values()), namesakes=links.namesakes)
+    left: list[Student] = []
     leavers: list[Person] = []
     for name in term.graded:
         leavers += term.said(name).leavers
@@ -55,8 +55,8 @@ class Enrolment:
     """This joins the homeworks' lines. One that could be several students' is joined to none."""
 
     def __init__(self, term: Term, overviews: Mapping[str, Overview]) -> None:
-        self._register = Register(list(term.class_lists().values()))
         links = _links_in(term)
+        self._register = Register(list(term.class_lists().values()), namesakes=links.namesakes)
         self._found: dict[Person, Student | None] = {}
         lines: dict[Student, dict[str, Line]] = {}
         pairs = [(name, line) for name in overviews for line in overviews[name].lines]

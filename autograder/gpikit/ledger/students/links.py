@@ -13,12 +13,15 @@ class Links:
     def __init__(self, replies: Iterable[Reply]) -> None:
         self._pairs: list[tuple[Person, Person]] = []
         self._by_line: dict[tuple[str, ...], Person] = {}
+        self.namesakes: set[str] = set()  # names of two who were said not to be one
         for reply in replies:
-            if reply.topic is Topic.SAME_STUDENT and reply.says == YES:
-                assert reply.person
-                assert reply.formerly
+            if reply.topic is not Topic.SAME_STUDENT or not reply.person or not reply.formerly:
+                continue
+            if reply.says == YES:
                 self._pairs.append((reply.formerly, reply.person))
                 self._by_line[reply.about[:2]] = reply.person
+            elif same_name(reply.formerly.name, reply.person.name):
+                self.namesakes.add(reply.person.name)
 
     def all_of(self, person: Person) -> list[Person]:
         """Return this person, and each other way in which they are known."""
