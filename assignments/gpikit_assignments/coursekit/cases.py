@@ -26,6 +26,15 @@ class Acceptance:
     worked: bool = False
 
 
+@dataclass(frozen=True)
+class Asserted(Acceptance):
+    """A test passes. The case's `call` is the source that defines it, under this name."""
+
+    function: str = ""
+    seed: int | None = None  # of its `rng`, if it takes one
+    points: float | None = None
+
+
 class Parts(dict[str, Any]):
     """A tuple whose parts have names, by which the feedback calls them."""
 
@@ -57,6 +66,26 @@ class Kind:
 
     noun: str  # "a string", "a dict" or "a list"
     choices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Near:
+    """Numbers that may each be off by a share of themselves. A zero has the case's tolerance."""
+
+    values: np.ndarray
+    share: float
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A Series or a table of pandas's, as it is expected or as it came back."""
+
+    values: Any
+    axes: Sequence[Sequence[Any]]  # the labels of its rows, and of any columns
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Let it count as its values wherever no labels are expected."""
+        return np.array(self.values, dtype=dtype)
 
 
 @dataclass(frozen=True)
@@ -112,6 +141,12 @@ class Check:
     def size(self) -> int:
         """How many numbers the arguments of all its cases hold."""
         return sum(case.size for case in self.cases)
+
+    @property
+    def test(self) -> Asserted | None:
+        """The test that it consists of, if it is one."""
+        expected = self.cases[0].expected
+        return expected if isinstance(expected, Asserted) else None
 
     @property
     def is_of_a_variable(self) -> bool:

@@ -10,11 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Acceptance, Case, Check, Judged, Kind, Parts, Refusal, Rounds, Shape
+from .cases import (
+    Acceptance,
+    Asserted,
+    Case,
+    Check,
+    Judged,
+    Kind,
+    Labelled,
+    Near,
+    Parts,
+    Refusal,
+    Rounds,
+    Shape,
+)
 
 SCALARS = {int, float, bool, str, type(None)}
 MAPPINGS = {"dict": dict, "Parts": Parts}
-CLASSES = {c.__name__: c for c in (Refusal, Acceptance, Rounds, Shape, Kind, Judged, Case, Check)}
+EXPECTED = (Refusal, Acceptance, Asserted, Rounds, Shape, Kind, Near, Labelled, Judged)
+CLASSES = {kind.__name__: kind for kind in (*EXPECTED, Case, Check)}
 
 
 def _written_out(array: np.ndarray) -> Any:

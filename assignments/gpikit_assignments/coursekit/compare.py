@@ -7,7 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Case, Judged, Kind, Parts, Refusal, Rounds, Shape
+from .cases import (
+    Acceptance,
+    Asserted,
+    Case,
+    Judged,
+    Kind,
+    Labelled,
+    Near,
+    Parts,
+    Refusal,
+    Rounds,
+    Shape,
+)
 from .outcome import Foreign, Outcome, defined_by, printable
 
 ROUNDING = 1e-9  # by which a float may miss the whole number that it stands for
@@ -48,6 +60,9 @@ def find_mismatch(case: Case, outcome: Outcome) -> Mismatch | None:
             mismatch = Mismatch(Flaw.ENDING)
     elif not outcome.returned:
         mismatch = Mismatch(Flaw.ENDING)
+    elif isinstance(case.expected, Asserted):
+        if outcome.value is not None:
+            mismatch = Mismatch(Flaw.PROPERTY, expected=str(outcome.value))
     elif isinstance(case.expected, Acceptance):
         if case.expected.worked and is_plain(outcome.value, case):
             mismatch = Mismatch(Flaw.PROPERTY, expected="No answer is worked out for it.")
@@ -86,6 +101,12 @@ def is_plain(value: Any, case: Case) -> bool:
 
 def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Mismatch | None:
     """Return how a value differs from what is expected. `part` is what to call it."""
+    if isinstance(expected, Labelled):
+        return _labelled_difference(expected, actual, tolerance, part)
+    if isinstance(actual, Labelled):
+        actual = actual.values
+    if isinstance(expected, Near):
+        return _relative_difference(expected, actual, tolerance, part)
     if isinstance(expected, np.ndarray | Shape):
         return _numbers_difference(expected, actual, tolerance, part)
     if isinstance(expected, Acceptance):
@@ -105,6 +126,69 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Misma
     if isinstance(expected, list | tuple):
         return _items_difference(expected, actual, tolerance, part)
     return _scalar_difference(expected, actual, part)
+
+
+def _labelled_difference(
+    expected: Labelled, actual: Any, tolerance: float, part: str
+) -> Mismatch | None:
+    """Compare each value with the one that has its labels. Values without labels go by place."""
+    if not isinstance(actual, Labelled) or len(actual.axes) != len(expected.axes):
+        return difference(expected.values, actual, tolerance, part)
+    values = actual.values
+    for axis, (wanted, found) in enumerate(zip(expected.axes, actual.axes, strict=True)):
+        has_no_labels = found == list(range(len(wanted)))  # as pandas numbers them by itself
+        if found == wanted or has_no_labels:
+            continue
+        if not _may_be_reordered(wanted, found):
+            what = "columns" if axis else "labels"
+            sentence = f"The {what} of {part} should be {wanted!r:.100}, not {found!r:.100}."
+            return Mismatch(Flaw.PROPERTY, expected=printable(sentence))
+        place_of = {label: place for place, label in enumerate(found)}
+        values = _taken(values, [place_of[label] for label in wanted], axis)
+    return difference(expected.values, values, tolerance, part)
+
+
+def _may_be_reordered(wanted: Sequence[Any], found: Sequence[Any]) -> bool:
+    """Return whether only the order differs, and the expected one is just that of the labels."""
+    try:
+        return len(set(wanted)) == len(wanted) and sorted(found) == wanted
+    except TypeError:  # they have no order
+        return False
+
+
+def _taken(values: Any, places: list[int], axis: int) -> Any:
+    """Return the rows or the columns at these places, or None if the values do not have them."""
+    try:
+        if isinstance(values, np.ndarray):
+            return values.take(places, axis)
+        if axis:
+            return [[row[place] for place in places] for row in values]
+        return [values[place] for place in places]
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def _relative_difference(
+    expected: Near, actual: Any, tolerance: float, part: str
+) -> Mismatch | None:
+    mismatch = _numbers_difference(expected.values, actual, 0, part)
+    if mismatch and mismatch.kind is Flaw.VALUE:
+        sizes = np.nan_to_num(np.abs(expected.values), nan=0, posinf=0)
+        allowed = np.where(sizes > 0, expected.share * sizes, tolerance)
+        if (errors_in(expected.values, mismatch.actual) <= allowed).all():
+            return None
+    return mismatch
+
+
+def without_labels(value: Any) -> Any:
+    """Return a result with only the values of each Series or table in it."""
+    if isinstance(value, Labelled):
+        return value.values
+    if isinstance(value, dict):
+        return {key: without_labels(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(without_labels, value))
+    return value
 
 
 def _scalar_difference(expected: Any, actual: Any, part: str) -> Mismatch | None:
@@ -129,9 +213,10 @@ def agree(expected: np.ndarray, actual: np.ndarray, tolerance: float) -> bool:
 
 
 def errors_in(expected: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    """Return how far each entry is off. An infinity that is expected is not off at all."""
+    """Return how far each entry is off. An infinity or a NaN that is expected is not off at all."""
     errors = np.zeros(expected.shape)
-    np.subtract(expected, actual, out=errors, where=expected != actual, dtype=float)
+    differs = (expected != actual) & ~(np.isnan(expected) & np.isnan(actual))
+    np.subtract(expected, actual, out=errors, where=differs, dtype=float)
     return np.abs(errors)
 
 
@@ -153,6 +238,8 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 def as_list(value: Any) -> list[Any] | None:
     """Return the items of a list, a tuple or an array."""
+    if isinstance(value, Labelled):
+        value = value.values
     if isinstance(value, list):
         return value
     if isinstance(value, tuple) or (isinstance(value, np.ndarray) and value.ndim):
@@ -199,7 +286,7 @@ def _objected(judged: Judged, actual: Any) -> Mismatch | None:
             Flaw.PROPERTY, expected=f"It is {actual.description}, which is no plain data."
         )
     try:
-        sentence = objection(copy.deepcopy(actual), copy.deepcopy(judged.expected))
+        sentence = objection(copy.deepcopy(without_labels(actual)), copy.deepcopy(judged.expected))
     except Exception:
         # It was written for results of the right form, and a student's can be anything.
         sentence = UNCHECKABLE

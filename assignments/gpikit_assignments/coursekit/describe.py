@@ -66,7 +66,7 @@ def what_happened(case: Case, outcome: Outcome, mismatch: Mismatch) -> list[str]
         case Flaw.ROUNDS:
             return _rounds(mismatch, case.letters)
         case Flaw.PROPERTY:
-            return [mismatch.expected]
+            return list(mismatch.expected.split("\n"))
     return []
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Case, Check, Parts, Refusal, Rounds
+from .cases import Acceptance, Asserted, Case, Check, Labelled, Parts, Refusal, Rounds
 from .compare import (
     Flaw,
     Mismatch,
@@ -94,6 +94,8 @@ def _sketch_of_a_result(value: Any) -> Sketch:
 
 def _flatten(value: Any, pieces: list[np.ndarray]) -> str:
     """Collect the numbers in `value`, and return its layout."""
+    if isinstance(value, Labelled):
+        return f"{value.axes!a}{_flatten(value.values, pieces)}"
     numbers = as_numbers(value)
     if numbers is not None:
         pieces.append(numbers.ravel())
@@ -116,7 +118,7 @@ def is_trivial(seen: Sequence[Observation]) -> bool:
         return len({each.outcome.returned for each in seen}) < 2
     results = []
     for each in seen:
-        if each.outcome.returned and not isinstance(each.case.expected, Refusal):
+        if each.outcome.returned and not isinstance(each.case.expected, Refusal | Asserted):
             results.append((each.outcome.value, each.case))
     scalars = {value for value, _ in results if np.isscalar(value)}
     could_be_a_stubs = is_argument if len(scalars) > 1 else is_plain

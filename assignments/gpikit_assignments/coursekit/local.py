@@ -18,6 +18,7 @@ from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
 from .outcome import GLANCE, Outcome, TimeUp, failure, observe
 from .patience import quiet, time_limit
 from .rules import Budget, Try, answer_that_counts, one_after_another
+from .testing import observe_case
 
 Namespace = Mapping[str, Any]
 FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."
@@ -102,7 +103,7 @@ class Checking:
         with quiet() as self.printed[case]:
             try:
                 with time_limit(seconds):
-                    return observe(self.namespace, case.name, case.values, case.call)
+                    return observe_case(self.namespace, case)
             except TimeUp as error:
                 return failure(error)
 
@@ -170,8 +171,10 @@ class Result:
     def summary(self) -> str:
         """How many checks pass, in a sentence."""
         if self.passed_all:
-            form = public_data()[self.question]["checks"][0].is_of_a_variable
-            return FORM_ONLY if form else "All test cases passed."
+            checks = public_data()[self.question]["checks"]
+            if not checks:
+                return "All of this question's checks are hidden."
+            return FORM_ONLY if checks[0].is_of_a_variable else "All test cases passed."
         passed = sum(not text for text in self.failures.values())
         return f"{passed} of {len(self.failures)} public checks pass."
 

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .cases import Labelled
+
 MAX_DEPTH = 8
 MAX_ITEMS = 200_000
 MAX_TEXT = 300  # characters of a message
@@ -137,6 +139,9 @@ class _Copier:
         """Return the nearest plain data to a library's container."""
         if type(item) is np.ndarray:
             return self.copy(item.tolist(), depth)
+        axes = labels_of(item)
+        if axes:
+            return Labelled(self.copy(np.asarray(item), depth), self.copy(axes, depth))
         if hasattr(type(item), "__array__") and not isinstance(item, np.generic):
             return self.copy(np.asarray(item), depth)
         if isinstance(item, Mapping):
@@ -151,6 +156,22 @@ class _Copier:
         self.room -= items
         if self.room < 0 or depth > MAX_DEPTH:
             raise OverflowError
+
+
+def labels_of(value: Any) -> list[list[Any]]:
+    """Return the labels on each axis of a Series or a table. Anything else has no axes."""
+    is_pandas = any(kind.__module__.startswith("pandas") for kind in type(value).__mro__)
+    if not is_pandas or not hasattr(value, "axes"):
+        return []
+    return [[_label(label) for label in axis.tolist()] for axis in value.axes]
+
+
+def _label(label: Any) -> Any:
+    """Return a label as plain data. One such as a date, or a missing one, becomes its text."""
+    if isinstance(label, tuple):
+        return tuple(map(_label, label))
+    is_plain = type(label) in (int, bool, str) or (type(label) is float and not math.isnan(label))
+    return label if is_plain else str(label)
 
 
 def printable(text: str) -> str:

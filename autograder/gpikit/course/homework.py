@@ -190,13 +190,34 @@ class Homework:
         return self._drawn[tier]
 
     def _paired(self, tier: Tier) -> dict[Check, Check]:
-        pairs = zip(self._checks(Tier.PUBLIC), self._checks(tier), strict=True)
+        publics = [check for check in self._checks(Tier.PUBLIC) if not check.test]
+        secrets = [check for check in self._checks(tier) if not check.test]
+        pairs = zip(publics, secrets, strict=True)
         return {public: hidden for public, hidden in pairs if public.question in self.functions}
+
+    def _tests(self, tier: Tier) -> list[Check]:
+        return [check for check in self.instructors_checks[tier.name] if check.test]
+
+    @cached_property
+    def echoes_of_tests(self) -> dict[Check, Check]:
+        """Return each public test that draws its numbers, with the same test on secret ones."""
+        echoes = {(echo.question, echo.title): echo for echo in self._tests(Tier.ECHO)}
+        found = {}
+        for check in self._tests(Tier.PUBLIC):
+            if (check.question, check.title) in echoes:
+                found[check] = echoes[check.question, check.title]
+        return found
+
+    @cached_property
+    def test_sources(self) -> list[str]:
+        """Return the source of each test."""
+        return [check.cases[0].call for check in self.function_checks if check.test]
 
     @property
     def function_checks(self) -> list[Check]:
         """Return the public checks on the functions that are set, and then the hidden ones."""
-        return [*self.siblings, *self.siblings.values()]
+        public = [*self.siblings, *self._tests(Tier.PUBLIC)]
+        return [*public, *self.siblings.values(), *self._tests(Tier.HIDDEN)]
 
     def experiment_checks(self, problem: Problem, ids: Iterable[str] | None = None) -> list[Check]:
         """Return the checks on these experiments, or else on all that are set."""

@@ -13,7 +13,8 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, is_trivial
-from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp, observe
+from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp
+from gpikit_assignments.coursekit.testing import observe_case
 
 from ..questions.mistakes import FUEL, Edit, Mistake
 from .answers import ModelAnswers, edited
@@ -62,7 +63,7 @@ class Program:
     def observe(self, case: Case, fuel: int = FUEL) -> Observation:
         """Return what it does on a case."""
         with self.running(fuel):
-            return Observation(case, observe(self.namespace, case.name, case.values, case.call))
+            return Observation(case, observe_case(self.namespace, case))
 
     def fuel_for(self, case: Case) -> int:
         """Return how many turns its `while` loops take on a case."""

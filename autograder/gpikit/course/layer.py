@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from ..common.code_names import names_in
 from .assignment import Assignment
 from .files.experiment_file import ExperimentFile
 from .files.function_file import FunctionFile
@@ -127,7 +128,9 @@ class Layer:
         for file in sorted(self.functions.values(), key=BY_ORDER):
             earlier = self._function_ids()
             usual, replaces = self._usual(file.path, "function", uses=earlier)
-            question = replace(file.question(usual, replaces), stub=file.stub)
+            question = replace(
+                file.question(usual, replaces), stub=file.stub, has_starter_code=bool(file.starter)
+            )
             _require_callees_first(file, question, earlier, files)
             self.questions[file.id] = question
             self._add_mistakes(file)
@@ -138,6 +141,7 @@ class Layer:
 
     def _load_function(self, file: FunctionFile) -> None:
         file.load(self._graded())
+        file.graded_code = self.answers.script()
         self.models[file.id] = file.namespace[file.id]
         functions = {**self.answers.functions, file.id: file.code}
         self.answers = replace(self.answers, functions=functions)
@@ -169,11 +173,16 @@ class Layer:
         files = [ExperimentFile(source, self.given, self.is_the_kits) for source in sources]
         for file in files:
             file.load(self._graded())
+            _refuse_tests(file.source)
         solutions = dict(self.answers.solutions)
         functions = list(self.answers.functions)
         for file in sorted(files, key=BY_ORDER):
             usual, replaces = self._usual(file.path, "experiment", uses=functions)
-            self.questions[file.id] = file.question(usual, replaces)
+            self.questions[file.id] = replace(
+                file.question(usual, replaces),
+                stub=file.starter,
+                has_starter_code=bool(file.starter),
+            )
             self.experiments[file.id] = file
             solutions[file.id] = file.solution
         self.answers = replace(self.answers, solutions=solutions)
@@ -211,9 +220,17 @@ def _title_of(assignment: Assignment) -> str:
 
 
 def _is_an_experiment(source: PythonFile) -> bool:
-    has_cases = any(name.startswith("cases") for name in source.definitions)
+    has_cases = any(name.startswith(("cases", "test_")) for name in source.definitions)
     is_a_function = source.id in source.definitions and has_cases
     return "answers" in source.definitions and not is_a_function
+
+
+def _refuse_tests(source: PythonFile) -> None:
+    """Raise KitError if an experiment has a test, which would be passed over in silence."""
+    for name, definition in source.definitions.items():
+        if name.startswith("test_") and "student" in names_in(definition).parameters:
+            why = "tests are for a function or a class. An experiment can have an `objection`"
+            raise complaint(source.path, definition.lineno, why)
 
 
 def _claim_helpers(file: FunctionFile, helpers: dict[str, str], graded: Collection[str]) -> None:

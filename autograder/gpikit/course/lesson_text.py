@@ -106,12 +106,19 @@ def _template_values(homework: Homework, has_problem: bool) -> dict[str, Any]:
         "points": homework.points,
         "hours": max(1, round(minutes / 60)),
         "limits": homework.limits,
+        "libraries": ", ".join(f"`{name}`" for name in _own_libraries(homework)),
         "share": share,
         "placeholder": PLACEHOLDER,
         "verbatim": verbatim,
         "problem": PROBLEM,
         "stub_of": stub_of,
     }
+
+
+def _own_libraries(homework: Homework) -> list[str]:
+    """Return the packages in the assignment's requirements.txt."""
+    path = homework.assignment.file("requirements.txt")
+    return re.findall(r"(?m)^ *([A-Za-z0-9][\w.-]*)", text_of(path)) if path else []
 
 
 def _environment(path: Path, source: str) -> "jinja2.Environment":

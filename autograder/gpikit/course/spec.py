@@ -36,7 +36,8 @@ class Question:
     uses: tuple[str, ...] = ()  # functions that the staff's versions may stand in for
     needs: tuple[str, ...] = ()  # questions that it builds on, beyond those that its answer calls
     prompt: str = field(default="", repr=False)
-    stub: str = field(default="", repr=False)  # of a function
+    stub: str = field(default="", repr=False)  # an experiment has one only as starter code
+    has_starter_code: bool = False
     file: str = ""  # if that is the instructor's
     is_added: bool = False  # the kit has no question of its id, so it is set by its being there
     # By kind, and by the id of any mistake that has a share of its own.

@@ -253,6 +253,7 @@ class Judge:
             staff_source=homework.answers.script(),
             problem=as_supplied(supplied) if supplied else {},
             given=given,
+            tests=homework.test_sources,
         )
         if homework.experiments:
             notebook.spans = spans_of(work.cells, heading_of(homework), work.is_script)

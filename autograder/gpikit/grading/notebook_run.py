@@ -1,5 +1,6 @@
 """A notebook loaded into a worker, which is started again whenever it has to be killed."""
 
+import contextlib
 import functools
 import itertools
 import re
@@ -8,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpikit_assignments.coursekit.cases import Case, Check
+from gpikit_assignments.coursekit.cases import Asserted, Case, Check
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Foreign, Outcome
 from gpikit_assignments.coursekit.places import Position, is_mentioned_after
@@ -27,22 +28,26 @@ from ..sandbox.messages import (
     Borrow,
     Call,
     Define,
+    Examine,
     Lend,
     Parse,
     Probe,
     Run,
+    Sit,
     Supply,
     Unshadow,
 )
 from ..sandbox.worker import Worker
 from ..submissions.notebook import Work
+from .examination import examined
 from .libraries import heavy_libraries, without_pyplot
 
 SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
 RUNS = 5  # all runs of one notebook together may take this many times `notebook_seconds`
 # Replies are kept whole up to this total, which is several times what right answers come to.
 KEPT_BYTES = 3_000_000
-VARIABLE_BYTES = 200_000  # a larger variable is no answer
+SMALL_VARIABLE = 200_000  # bytes
+LARGE_VARIABLES = 16_000_000  # bytes, for all larger ones together
 MOST_SCRIPT_PARTS = 200
 TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
@@ -64,6 +69,7 @@ class Notebook:
     given: Given = field(default_factory=Given)
     spans: Mapping[str, tuple[Position, Position]] = field(default_factory=dict)  # of sections
     asked_by: Mapping[str, str] = field(default_factory=dict)  # the question of each variable
+    tests: Sequence[str] = ()  # the source of each that may be run on it
     stopped: set[Task] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
@@ -123,6 +129,7 @@ class NotebookRun:
         self.left_out = set() if afresh else set(notebook.stopped)
         self.worker: Worker | None = None
         self.values: dict[str, Outcome] = {}
+        self.large_variables = 0  # bytes
         self.in_own_section: dict[str, Outcome] = {}  # variables that later code may change
         self.positions: dict[Task, Position] = {}
         self.troubles: dict[Task, Outcome] = {}  # what failed while the notebook ran
@@ -142,8 +149,12 @@ class NotebookRun:
         if worker is None:
             return [Observation(check.cases[0], GIVEN_UP)], 0
         self.saw_hidden |= check.hidden
-        worker.send(_calls(check))
         start = worker.stopwatch.seconds
+        if check.test:
+            (case,) = check.cases
+            outcome = self._examined(worker, case, min(each, in_all))
+            return [Observation(case, outcome)], worker.stopwatch.seconds - start
+        worker.send(_calls(check))
         glance = GLANCE * self.limits.call_seconds
 
         def has_time() -> bool:
@@ -164,6 +175,10 @@ class NotebookRun:
             seen.append(observation)
         return seen, worker.stopwatch.seconds - start
 
+    def _examined(self, worker: Worker, case: Case, seconds: float, **probing: Any) -> Outcome:
+        sitting = Sit(case.name, self.notebook.given.modules, **probing)
+        return examined(worker, case, sitting, lambda: self._reply(worker, seconds))
+
     def _answer(self, case: Case) -> Observation:
         final = self.read(case.name)
         return answer_that_counts(case, final, self.in_own_section.get(case.name))
@@ -174,8 +189,7 @@ class NotebookRun:
         if worker is None:
             return GIVEN_UP
         new = () if self.definitions is self.defined else self.definitions
-        request = Probe(new, case.name, case.values or [], case.call, fuel)
-        outcome = worker.ask(request, self.limits.call_seconds)
+        outcome = self._probed(worker, case, definitions=new, fuel=fuel)
         self.defined = self.definitions
         return outcome
 
@@ -184,11 +198,17 @@ class NotebookRun:
         worker = self._loaded()
         if worker is None:
             return set()
-        request = Probe((), case.name, case.values or [], case.call, fuel, lists_functions=True)
-        names = worker.ask(request, self.limits.call_seconds).value
+        names = self._probed(worker, case, definitions=(), fuel=fuel, lists_functions=True).value
         if not isinstance(names, list):
             return set()
         return set(map(str, names))
+
+    def _probed(self, worker: Worker, case: Case, **probing: Any) -> Outcome:
+        seconds = self.limits.call_seconds
+        if isinstance(case.expected, Asserted):
+            return self._examined(worker, case, seconds, **probing)
+        request = Probe(name=case.name, arguments=case.values or [], call=case.call, **probing)
+        return worker.ask(request, seconds)
 
     def read(self, variable: str) -> Outcome:
         """Return one of the notebook's `variables`, as it was when the notebook ended."""
@@ -232,21 +252,34 @@ class NotebookRun:
         return len(self.left_out) + len(self.values) + len(self.in_own_section)
 
     def _start(self) -> Worker:
-        """Start a worker and, if there are stand-ins, a second one that runs them for it."""
+        """Start a worker, with one that runs any stand-ins for it and one that runs any tests."""
         notebook = self.notebook
-        server = notebook.server.for_libraries() if notebook.preload else notebook.server
-        if not self.loans:
-            return Worker(server, notebook.files, notebook.preload)
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            self.worker = Worker(server, notebook.files, notebook.preload, ours)
-            self.worker.lender = Worker(server, notebook.given.files, notebook.preload, theirs)
-        names = [loan.name for loan in self.loans]
-        lent = Lend(notebook.staff_source, names, notebook.given.modules)
-        self.worker.lender.ask(lent, self.limits.call_seconds)
+        with contextlib.ExitStack() as sockets:
+            lines = []
+            for _ in range(bool(self.loans) + bool(notebook.tests)):
+                lines.append([sockets.enter_context(end) for end in socket.socketpair()])
+            peers = [ours for ours, _ in lines]
+            worker = self.worker = self._worker(notebook.files, notebook.preload, peers)
+            if self.loans:
+                worker.lender = self._worker(notebook.given.files, notebook.preload, lines[0][1:])
+            if notebook.tests:
+                preload = heavy_libraries("\n".join(notebook.tests), notebook.given.files)
+                worker.examiner = self._worker(notebook.given.files, preload, lines[-1][1:])
+        if worker.examiner:
+            worker.examiner.get_ready(map(Examine, notebook.tests))
+        if worker.lender:
+            names = [loan.name for loan in self.loans]
+            lent = Lend(notebook.staff_source, names, notebook.given.modules)
+            worker.lender.ask(lent, self.limits.call_seconds)
         for loan in self.loans:
-            self.worker.ask(loan, self.limits.call_seconds)
-        return self.worker
+            worker.ask(loan, self.limits.call_seconds)
+        return worker
+
+    def _worker(
+        self, files: Mapping[str, bytes], preload: Sequence[str], peers: Sequence[socket.socket]
+    ) -> Worker:
+        server = self.notebook.server
+        return Worker(server.for_libraries() if preload else server, files, preload, peers)
 
     def _load(self, worker: Worker) -> None:
         """Run the notebook and read its variables.
@@ -291,9 +324,16 @@ class NotebookRun:
             worker.send(Call(name, None) for name in unread)
             for name in unread:
                 value, size = self._sized_reply(worker, self.limits.call_seconds)
-                values[name] = TOO_LARGE if size >= VARIABLE_BYTES else value
+                values[name] = value if self._has_room_for(size) else TOO_LARGE
                 if value.stopped:
                     break  # the rest must be asked for again
+
+    def _has_room_for(self, size: int) -> bool:
+        """Return whether a variable of so many bytes is kept. Large ones share one allowance."""
+        if size < SMALL_VARIABLE:
+            return True
+        self.large_variables += size
+        return self.large_variables <= LARGE_VARIABLES
 
     def _carry_out(self, worker: Worker, lines: dict[Task, int]) -> dict[Task, Outcome]:
         """Carry out these tasks, which begin at these lines, and return those that went well."""

@@ -18,7 +18,9 @@ from ..course.spec import Question
 from ..sandbox.messages import Borrow
 from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Task
+from .untouched import is_untouched
 
+UNTOUCHED = Outcome(Ending.MISSING, message="is still the starter code")
 StandIns = frozenset[str]  # a "way": the functions whose staff versions stand in
 OWN: StandIns = frozenset()  # the way with no stand-in
 
@@ -31,6 +33,7 @@ class Trial:
         self.notebook = notebook
         self.limits = homework.limits
         self.own = NotebookRun(notebook)
+        self.untouched = {q.id for q in homework.autograded if is_untouched(q, notebook.work)}
         self.runs = {(OWN, False): self.own}  # by way, and whether it is run afresh
         self.checks: dict[str, list[Check]] = {}  # by question
         self.tries: dict[Check, dict[StandIns, Try]] = {}
@@ -65,6 +68,9 @@ class Trial:
         for check, sibling in self.homework.siblings.items():
             if check in self.earned and sibling not in self.earned:
                 echoes[check] = self.homework.echoes[check]
+        for check, echo in self.homework.echoes_of_tests.items():
+            if check in self.earned and self.has_failed(check.question):
+                echoes[check] = echo
         self._round(list(echoes.values()))
         self._round(list(echoes.values()), patient=True)
         self.unconfirmed = {check for check, echo in echoes.items() if echo not in self.earned}
@@ -144,6 +150,9 @@ class Trial:
         return self.budgets.setdefault((question.id, is_first_way), fresh)
 
     def _try(self, check: Check, way: StandIns, budget: Budget, patient: bool) -> None:
+        if check.question in self.untouched:
+            self.tries[check][way] = Try([Observation(check.cases[0], UNTOUCHED)], cut_short=False)
+            return
         run = self.run_with(way, for_variable=check.is_of_a_variable)
         self.tries[check][way] = budget.attempt(check, run.observe, patient)
         if self.tries[check][way].earns(check):

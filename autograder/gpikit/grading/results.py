@@ -131,6 +131,8 @@ def _attribute_not_lent(trial: Trial, question: Question) -> str:
 
 
 def _weight(check: Check) -> int:
+    if check.test and check.test.points is not None:
+        return round(100 * check.test.points)
     if check.hidden:
         return HIDDEN_WEIGHT
     return 0 if check.is_of_a_variable else PUBLIC_WEIGHT  # a right form alone earns nothing

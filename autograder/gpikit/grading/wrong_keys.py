@@ -88,6 +88,7 @@ def _results_under(
         functions=homework.functions,
         staff_source=homework.answers.script(),
         given=homework.assignment.given,
+        tests=homework.test_sources,
         stopped=set(notebook.stopped),
         seconds=0,
         bytes_read=0,

@@ -18,6 +18,7 @@ from .completeness import (
     require_hidden_keys,
     require_linked_files,
     require_no_missing_file,
+    require_no_winning_constant,
     require_own_variables,
 )
 from .handout import in_a_folder, own_files, support_files, write_handout
@@ -69,6 +70,7 @@ def _shared_lesson(homework: Homework) -> tuple[Lesson, Store]:
     store = _store_with(homework, shared)
     _require_fair_variants(homework, store)
     require_hidden_keys(homework)
+    require_no_winning_constant(homework, shared.problem)
     require_own_variables(homework, shared.problem)
     lesson = Lesson(homework, shared)
     table = current_table(store) if lesson.has_problem else ""

@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
-from gpikit_assignments.coursekit.cases import Case, Judged
+import numpy as np
+
+from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged, Labelled, Near, Parts
+from gpikit_assignments.coursekit.compare import find_mismatch
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..common.errors import KitError
 from ..common.files import Files
+from ..course.files.expecting import arrays_in
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
 from ..course.homework import Homework
@@ -32,6 +38,56 @@ def require_hidden_keys(homework: Homework) -> None:
             why = f"{question.id} takes no arguments, so `grader.check` would show students its key"
             advice = "Ask for a variable instead, with a function answers(problem)"
             raise complaint(Path(question.file), None, f"{why}. {advice}")
+
+
+def require_no_winning_constant(homework: Homework, problem: Problem) -> None:
+    """Raise KitError for an instructor's question in which a constant would pass every check."""
+    checks = homework.function_checks + homework.experiment_checks(problem)
+    for question in homework.autograded:
+        hidden: list[Case] = []
+        for check in checks:
+            if check.question == question.id and check.hidden:
+                hidden += check.cases
+        if question.file and hidden and not any(isinstance(c.expected, Acceptance) for c in hidden):
+            why = _why_a_constant_wins(hidden, _public_cases(homework, question.id))
+            if why:
+                raise complaint(Path(question.file), None, why)
+
+
+def _why_a_constant_wins(hidden: list[Case], public: list[Case]) -> str:
+    # The right answer may be 0, and a question may ask for it. Here it is not, but 0 would do.
+    is_not_zero = any(part.any() for case in hidden for _, part in arrays_in(case.expected))
+    if is_not_zero and all(_passes(case, _as_a_result(case.expected, 0)) for case in hidden):
+        return (
+            "its answers are so small that 0 would get full marks. Set RELATIVE_TOLERANCE = 1e-6, "
+            "so that each may be off by that share of itself"
+        )
+    # Under `call`, the result may only say that all went well.
+    if public and not public[0].call:
+        shown = _as_a_result(public[0].expected, 1)
+        if all(_passes(case, shown) for case in (*public, *hidden)):
+            return "a function that always returns the same would get full marks. Add other cases"
+    return ""
+
+
+def _as_a_result(expected: Any, factor: int) -> Any:
+    """Return a result that has the expected numbers, or with a factor of 0 only zeros."""
+    if isinstance(expected, Labelled | Near):
+        return _as_a_result(expected.values, factor)
+    if isinstance(expected, np.ndarray):
+        return expected if factor else np.zeros(expected.shape)
+    if isinstance(expected, Parts | list):
+        parts = expected.values() if isinstance(expected, Parts) else expected
+        return [_as_a_result(part, factor) for part in parts]
+    if isinstance(expected, dict):
+        return {key: _as_a_result(part, factor) for key, part in expected.items()}
+    return expected
+
+
+def _passes(case: Case, value: Any) -> bool:
+    if isinstance(case.expected, Judged):
+        return False  # what an objection accepts is not known
+    return find_mismatch(case, Outcome(Ending.RETURNED, value)) is None
 
 
 def _public_cases(homework: Homework, question: str) -> list[Case]:

@@ -11,6 +11,7 @@ from gpikit_assignments.coursekit.codec import encoded
 
 from ..common.errors import KitError
 from ..common.files import Files
+from ..course.files.starter import without_markers
 from ..course.homework import Homework
 from ..course.loading import KIT
 from ..course.spec import Question
@@ -97,8 +98,8 @@ def _private_text(homework: Homework, question: Question) -> str:
         answer_and_rubric = "\n".join(homework.answers.written[question.id])
         # A formula on a line of its own may well be the lesson's too.
         return re.sub(r"(?ms)^\$\$.*?\$\$", "", answer_and_rubric)
-    code = homework.answers.code(question.id)
-    if not question.stub:
+    code = without_markers(homework.answers.code(question.id))
+    if question.kind == "experiment":
         return code
     # The stub has these too, though it may lay them out otherwise.
     signatures_and_imports = rf"(?ms)^(def {question.id}|    def \w+)\(.*?:$|^(import|from) [^\n]*"
@@ -110,7 +111,7 @@ def _hidden_cases(homework: Homework) -> Iterator[Needle]:
     public = set()
     hidden = {}  # the name of the function, by the arguments
     for check in homework.function_checks:
-        for case in check.cases:
+        for case in () if check.test else check.cases:
             if check.hidden:
                 hidden[_arguments(case)] = case.name
             else:

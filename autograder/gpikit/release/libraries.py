@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..course.files.function_file import PUBLIC_TEST
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
 from ..course.homework import Homework
@@ -82,7 +83,8 @@ def _code(homework: Homework, lesson: Lesson) -> Iterator[Code]:
         if not file.is_the_kits:
             yield Code(file.path, file.source.tree.body, is_public=False)
     for file in assignment.own_functions.values():
-        for source in (file.code, file.shipped("call"), file.shipped("objection")):
+        public_tests = [test.name for test in file.tests if test.name.startswith(PUBLIC_TEST)]
+        for source in (file.code, *map(file.shipped, ["call", "objection", *public_tests])):
             yield Code(file.path.with_suffix(".py"), _unnumbered(parsed(source)), is_public=True)
     for worked in assignment.worked.values():
         yield Code(worked.path, worked.tree.body, is_public=False)

@@ -64,6 +64,9 @@ def _has_outdated_problems(homework: Homework, store: Store) -> bool:
 
 
 def _has_other_hidden_cases(homework: Homework, question: str) -> bool:
+    for check in homework.function_checks:
+        if check.question == question and check.hidden and check.test:
+            return True
     for public, hidden in homework.siblings.items():
         if public.question == question and _arguments_of(public) != _arguments_of(hidden):
             return True

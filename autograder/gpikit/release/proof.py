@@ -42,7 +42,9 @@ def _disproved(
     verb = "passes" if check.passed else "fails"
     hint = ""
     if trial.saw_a_stop:
-        hint = "Are the limits in course.toml too tight?"
+        hint = (
+            f"Does it need more time or memory? See [{trial.homework.name}.limits] in course.toml."
+        )
     elif file:
         hint = "Is its result the same on every call?"
     details = "\n".join([check.text, *verdict.remarks[:2]]).strip()

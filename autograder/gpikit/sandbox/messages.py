@@ -101,7 +101,26 @@ class Lend(NamedTuple):
     given: Sequence[str]
 
 
-Request = Begin | Supply | Parse | Run | Unshadow | Call | Probe | Borrow | Lend
+class Examine(NamedTuple):
+    """Run this test on the other worker. Without a `function`, only import what the test needs."""
+
+    source: str
+    function: str = ""
+    seed: int | None = None
+    given: Sequence[str] = ()
+
+
+class Sit(NamedTuple):
+    """Do what the examiner asks until its test is over. The last three are as in a `Probe`."""
+
+    name: str  # of the question's function or class
+    given: Sequence[str]
+    definitions: Sequence[Define] = ()
+    fuel: int = 0
+    lists_functions: bool = False
+
+
+Request = Begin | Supply | Parse | Run | Unshadow | Call | Probe | Borrow | Lend | Examine | Sit
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from gpikit_assignments.coursekit.cases import Labelled
 from gpikit_assignments.coursekit.codec import SCALARS, encoded
 from gpikit_assignments.coursekit.outcome import (
     ARRAY_ITEMS,
@@ -95,6 +96,9 @@ class _Layout:
         if tag == "Foreign":
             foreign = Foreign(printable(str(content[0])))
             return lambda _: foreign
+        if tag == "Labelled":
+            parts_of = self.builder(content, depth)
+            return lambda data: _labelled(*parts_of(data))
         if tag == "dict":
             keys_and_values = []
             for key, value in content:
@@ -124,6 +128,17 @@ class _Layout:
         self.room -= items
         if self.room < 0 or depth > self.deepest:
             raise WireError("a message is too large or too deeply nested")
+
+
+def _labelled(values: Any, axes: Any) -> Labelled:
+    has_axes = type(axes) is list and all(type(axis) is list for axis in axes)
+    if not has_axes or type(values) not in (np.ndarray, list, Foreign):
+        raise WireError("a table is malformed")
+    for axis in axes:
+        for label in axis:
+            if not SCALARS.issuperset(map(type, label if type(label) is tuple else [label])):
+                raise WireError("a label is malformed")
+    return Labelled(values, axes)
 
 
 def _dict_of(flat: list[Any]) -> dict[Any, Any]:

@@ -34,17 +34,18 @@ class Worker:
         server: ForkServer,
         files: Mapping[str, bytes] = {},
         preload: Sequence[str] = (),
-        peer: socket.socket | None = None,
+        peers: Sequence[socket.socket] = (),
     ) -> None:
-        """Start one with `files` in its scratch folder. `peer` leads to another worker."""
+        """Start one with `files` in its scratch folder. `peers` lead to other workers."""
         self.server = server
         self.line, theirs = socket.socketpair()
-        lines = [theirs, peer] if peer else [theirs]
         with theirs:
-            self.pid, self.scratch = server.fork(lines, preload)
+            self.pid, self.scratch = server.fork([theirs, *peers], preload)
         self.alive = True
         self.process = psutil.Process(self.pid)
         self.lender: Worker | None = None  # runs its stand-ins
+        self.examiner: Worker | None = None  # runs the tests
+        self.cpu_to_get_ready = 0.0  # an examiner's, for which no student is charged
         self.stopwatch = Stopwatch(self._cpu)
         self.next_tick = time.monotonic() + TICK
         self.bytes_read = 0
@@ -83,6 +84,21 @@ class Worker:
         if not isinstance(series, bytes):
             series = messages.encode(series)
         self.unsent = memoryview(series)
+
+    def send_now(self, series: Iterable[Request]) -> None:
+        """Write a series of requests at once, to a worker that runs only the staff's code."""
+        self.line.settimeout(START_SECONDS)
+        with contextlib.suppress(OSError):  # if it has died, its reply says so
+            self.line.sendall(messages.encode(series))
+        self.line.setblocking(False)
+
+    def get_ready(self, requests: Iterable[Request]) -> None:
+        """Have the staff's own code do these first, at no student's cost."""
+        for request in requests:
+            outcome = self.ask(request, START_SECONDS)
+            if not outcome.returned:
+                raise GraderError(f"a test cannot be loaded: {outcome.error} {outcome.message}")
+        self.cpu_to_get_ready = self._own_cpu()
 
     def reply(self, seconds: float) -> Outcome:
         """Return the next outcome, whatever the student's code does. It may leave a dead worker."""
@@ -176,6 +192,8 @@ class Worker:
         seconds = self._own_cpu()
         if self.lender:
             seconds = max(seconds, self.lender._own_cpu())
+        if self.examiner:
+            seconds += self.examiner._own_cpu() - self.examiner.cpu_to_get_ready
         return seconds
 
     def _own_cpu(self) -> float:
@@ -195,8 +213,9 @@ class Worker:
             raise
         finally:
             self.line.close()
-            if self.lender:
-                self.lender.close()
+            for helper in (self.lender, self.examiner):
+                if helper:
+                    helper.close()
 
 
 def _with_room_for(files: Mapping[str, bytes], limits: Limits) -> Limits:

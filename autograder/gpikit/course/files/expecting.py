@@ -5,9 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Acceptance, Judged, Parts, Rounds, Shape
+from gpikit_assignments.coursekit.cases import (
+    Acceptance,
+    Judged,
+    Labelled,
+    Near,
+    Parts,
+    Rounds,
+    Shape,
+)
 from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS
+from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS, labels_of
 
 PLAIN = "numbers, strings, None and numeric arrays, or lists, tuples and dicts of them"
 MOST_NUMBERS = 200_000  # in one array of a result
@@ -45,6 +53,9 @@ def held_against(value: Any) -> Any:
     """Return the staff's value in the form that results are compared with."""
     if isinstance(value, Acceptance | Rounds | Shape) or value is None:
         return value
+    axes = labels_of(value)
+    if axes:
+        return Labelled(held_against(np.asarray(value)), axes)
     if isinstance(value, Parts):
         return Parts({name: held_against(part) for name, part in value.items()})
     if isinstance(value, Mapping):
@@ -62,14 +73,16 @@ def held_against(value: Any) -> Any:
     if isinstance(value, str) or is_too_long_for_numpy:
         return value
     numbers = np.asarray(value)
-    if np.isnan(numbers).any() or numbers.size > MOST_NUMBERS:
-        raise ValueError(f"a result holds NaN, or over {MOST_NUMBERS:,} numbers")
+    if numbers.size > MOST_NUMBERS:
+        raise ValueError(f"a result holds over {MOST_NUMBERS:,} numbers")
     return numbers.astype(DTYPES[numbers.dtype.kind])
 
 
 def _is_one_array(items: list[Any]) -> bool:
     """Return whether a list can be compared as an array. A count beside a mean cannot."""
     for item in items:
+        if labels_of(item):
+            return False
         if isinstance(item, tuple) and len(set(map(type, item))) > 1:
             return False
     try:
@@ -85,6 +98,8 @@ def is_one_number(expected: Any) -> bool:
 
 def arrays_in(expected: Any, path: Path = ()) -> Iterator[tuple[Path, np.ndarray]]:
     """Yield each array in what is expected, with a path that is the same from case to case."""
+    if isinstance(expected, Labelled):
+        expected = expected.values
     if isinstance(expected, np.ndarray):
         yield path, expected
     for step, _, part in _inside(expected):
@@ -98,6 +113,8 @@ def with_floats(expected: Any, paths: set[Path], path: Path = ()) -> Any:
     """
     if isinstance(expected, np.ndarray):
         return expected.astype(float) if path in paths else expected
+    if isinstance(expected, Labelled):
+        return Labelled(with_floats(expected.values, paths, path), expected.axes)
     parts = {}
     for step, key, part in _inside(expected):
         parts[key] = with_floats(part, paths, (*path, step))
@@ -105,6 +122,19 @@ def with_floats(expected: Any, paths: set[Path], path: Path = ()) -> Any:
         return type(expected)(parts)
     if isinstance(expected, list):
         return list(parts.values())
+    return expected
+
+
+def with_a_share(expected: Any, share: float) -> Any:
+    """Return what is expected if each of its real numbers may be off by this share of itself."""
+    if isinstance(expected, np.ndarray) and expected.dtype.kind == "f":
+        return Near(expected, share)
+    if isinstance(expected, Labelled):
+        return Labelled(with_a_share(expected.values, share), expected.axes)
+    if isinstance(expected, dict):
+        return type(expected)({key: with_a_share(part, share) for key, part in expected.items()})
+    if isinstance(expected, list):
+        return [with_a_share(part, share) for part in expected]
     return expected
 
 

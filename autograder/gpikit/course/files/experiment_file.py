@@ -5,11 +5,12 @@ import copy
 import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Case, Check, Judged, Kind, Parts, Shape
+from gpikit_assignments.coursekit.cases import Case, Check, Judged, Kind, Labelled, Parts, Shape
 
 from ...questions.examples import Answer
 from ..literals import literal
@@ -18,6 +19,7 @@ from .expecting import PLAIN, NotPlainError, as_plain, held_against, is_one_numb
 from .python_file import bound_by
 from .question_file import QuestionFile
 from .running import blaming
+from .starter import MARKER, holes_in, without
 
 TOLERANCE = 1e-3  # wide enough for a number that was copied with three decimals
 
@@ -31,6 +33,15 @@ class ExperimentFile(QuestionFile):
     def solution(self) -> str:
         """Return the model answer's cell, if the file has one."""
         return textwrap.dedent(str(self.namespace.get("SOLUTION", ""))).strip()
+
+    @cached_property
+    def starter(self) -> str:
+        """Return the solution less its marked parts, or nothing if it marks none."""
+        if not any(map(MARKER.search, self.solution.split("\n"))):
+            return ""
+        line = self.source.line_of("SOLUTION") or 1
+        with blaming(self.path, line):
+            return without(self.solution, holes_in(self.solution, self.path, first_line=line + 1))
 
     @property
     def code(self) -> list[ast.stmt]:
@@ -91,7 +102,7 @@ class ExperimentFile(QuestionFile):
         if objection:
             expected = Judged(objection, as_plain(reference), _form_of(answer))
         else:
-            expected = held_against(reference)
+            expected = self.as_stated(held_against(reference))
         return Case(name, name, None, expected, self._tolerance_of(answer))
 
     def _tolerance_of(self, answer: Answer) -> float:
@@ -145,6 +156,8 @@ def _form_of(answer: Answer) -> Any:
 
 def _usual_form(expected: Any) -> Any:
     """Return a form that shows nothing of the value, not even its length."""
+    if isinstance(expected, Labelled):
+        return _usual_form(expected.values)
     if isinstance(expected, Parts):
         if all(is_one_number(part) for part in expected.values()):
             return Shape((-1,))

@@ -15,6 +15,7 @@ from ...questions.examples import Tier
 from .expecting import Path, arrays_in, with_floats
 from .function_cases import CaseMaker
 from .function_file import FunctionFile
+from .function_tests import checks_from_tests
 from .python_file import Definition
 from .running import complaint
 
@@ -25,11 +26,14 @@ Groups = dict[str, list[Case]]  # by title
 
 def checks_of(file: FunctionFile, draws: Draws, seed: str, tier: Tier) -> list[Check]:
     """Return the function's checks in one tier. `seed` is that of the tier's generators."""
+    tests = checks_from_tests(file, PUBLIC_SEED if tier is Tier.PUBLIC else seed, tier)
+    if not file.generators:
+        return tests
     with file.given.at_hand():
         groups = _groups(file, draws, seed, tier)
     hidden = tier is not Tier.PUBLIC
     settled = _settled(groups, file)
-    return [Check(file.id, title, hidden, cases) for title, cases in settled.items()]
+    return [Check(file.id, title, hidden, cases) for title, cases in settled.items()] + tests
 
 
 def _groups(file: FunctionFile, draws: Draws, seed: str, tier: Tier) -> Groups:
@@ -150,7 +154,9 @@ def _settled(groups: Groups, file: FunctionFile) -> Groups:
             # A function that only ever validates may return what it likes.
             settled[case] = replace(case, expected=Acceptance())
         else:
-            settled[case] = replace(case, expected=with_floats(case.expected, floats))
+            settled[case] = replace(
+                case, expected=file.as_stated(with_floats(case.expected, floats))
+            )
 
     result = {}
     for title, cases in groups.items():

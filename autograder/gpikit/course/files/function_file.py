@@ -14,10 +14,12 @@ from .given import Given
 from .python_file import Definition, PythonFile, bound_by, is_the_kits
 from .question_file import QuestionFile
 from .running import blaming, complaint
-from .stubs import stub_of
+from .stubs import starter_of, stub_of
 
 MISTAKE = re.compile(r"(slip|rule|misunderstanding)_(\w+)")
 CASES = re.compile(r"cases(_\w+)?")
+TEST = re.compile(r"test(_\w+)?")
+PUBLIC_TEST = "test_public_"
 STAFFS_OWN = ("expected", "answers", "MISTAKES", "STYLES")
 
 
@@ -30,10 +32,11 @@ class FunctionFile(QuestionFile):
             why = f"it needs a function or a class that is named {self.id}, as the file is"
             raise complaint(self.path, 1, f"{why}, or else a function answers(problem)")
         self.model = source.definitions[self.id]
-        if not self.generators:
-            why = "it needs a function that is named cases, to yield the arguments"
+        self.graded_code = ""  # the model answers to the functions that were read before it
+        if not self.generators and not self.tests:
+            why = "it needs a function that is named cases, to yield the arguments, or a test"
             raise complaint(self.path, 1, why)
-        if isinstance(self.model, ast.ClassDef) and not self.has("call"):
+        if isinstance(self.model, ast.ClassDef) and self.generators and not self.has("call"):
             why = f"it needs a function call({self.id}, ...) that tries the class"
             raise complaint(self.path, self.model.lineno, why)
 
@@ -49,6 +52,26 @@ class FunctionFile(QuestionFile):
             if CASES.fullmatch(name) and name not in helpers:
                 generators.append(definition)
         return generators
+
+    @cached_property
+    def tests(self) -> list[ast.FunctionDef]:
+        """Return the functions `test_TOPIC(student)`."""
+        tests = []
+        for test in self.source.tree.body:
+            if not isinstance(test, ast.FunctionDef) or not TEST.fullmatch(test.name):
+                continue
+            if [argument.arg for argument in test.args.args[:1]] == ["student"]:
+                if self.source.definitions[test.name] is not test:
+                    raise complaint(self.path, test.lineno, f"another test is named {test.name}")
+                tests.append(test)
+        return tests
+
+    def hidden_test(self, test: ast.FunctionDef) -> str:
+        """Return a hidden test's source, with the model answers if it calls any."""
+        source = self.source.standing_alone(test, self.source.segment(test))
+        if self.source.reached_by(test).isdisjoint({self.id, *self.graded_names}):
+            return source
+        return "\n\n\n".join([self.graded_code, self.code, source])
 
     def has(self, name: str) -> bool:
         """Return whether the file defines one of the optional functions, such as `call`."""
@@ -94,10 +117,15 @@ class FunctionFile(QuestionFile):
     @cached_property
     def stub(self) -> str:
         """Return the cell that students fill in."""
-        return stub_of(self.source, self.model)
+        return self.starter or stub_of(self.source, self.model)
+
+    @cached_property
+    def starter(self) -> str:
+        """Return the starter code, if the file marks only parts of its model answer as hidden."""
+        return starter_of(self.source, self.model)
 
     def shipped(self, name: str) -> str:
-        """Return the source of `call` or of `objection`, which go into the handout."""
+        """Return the source of `call`, of `objection` or of a public test, for the handout."""
         if not self.has(name):
             return ""
         function = self.source.definitions[name]
@@ -107,6 +135,8 @@ class FunctionFile(QuestionFile):
             first = min(forbidden)
             why = f"{name} goes into the handout, so it cannot use {first}, which is the staff's"
             advice = "Put what students may see into given/, and what they may not into `expected`"
+            if function in self.tests:
+                advice = f"Use student.{first} for the student's own, or make the test hidden"
             raise complaint(self.path, function.lineno, f"{why}. {advice}")
         source = self.source.standing_alone(function, ast.unparse(function))
         return ast.unparse(ast.parse(source))  # written anew, since its comments are the staff's
@@ -114,6 +144,7 @@ class FunctionFile(QuestionFile):
     def _staffs_names(self) -> set[str]:
         """Return the names in the file whose code students must not get."""
         names = {self.id, *STAFFS_OWN, *self.graded_names}
+        names.update(test.name for test in self.tests if not test.name.startswith(PUBLIC_TEST))
         for statement in self.source.tree.body:
             is_a_helper = isinstance(statement, Definition) and statement.name in self.helpers
             if is_a_helper or is_the_kits(statement):

@@ -49,10 +49,11 @@ def is_the_kits(statement: ast.stmt) -> bool:
 class PythonFile:
     """A Python file that has been parsed, but not run."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, it stands for that version of the file."""
         self.path = path
         self.id = path.stem
-        self.text = text_of(path)
+        self.text = text_of(path) if text is None else text
         self.lines = self.text.split("\n")
         with blaming(path):
             self.tree = ast.parse(self.text, str(path))

@@ -8,12 +8,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..spec import Question
+from .expecting import arrays_in, with_a_share
 from .given import Given
 from .python_file import PythonFile, read_by
 from .running import complaint, number, run
 
-SETTINGS = ("TITLE", "POINTS", "MINUTES", "ORDER", "NEEDS", "USES", "TOLERANCE")
+TOLERANCES = ("TOLERANCE", "RELATIVE_TOLERANCE")
+SETTINGS = ("TITLE", "POINTS", "MINUTES", "ORDER", "NEEDS", "USES", *TOLERANCES)
 # What LaTeX such as \alpha or \times becomes in a docstring that is not raw.
 SWALLOWED_BACKSLASH = re.compile("[\a\b\f\r\v]|\t[a-z]")
 
@@ -66,13 +70,25 @@ class QuestionFile:
     @property
     def tolerance(self) -> float | None:
         """Return how far a result may be off, if the file says."""
-        value = self.namespace.get("TOLERANCE")
+        return self._tolerance("TOLERANCE")
+
+    def as_stated(self, expected: Any) -> Any:
+        """Return what is expected, with the file's relative tolerance if it has one."""
+        has_nan = any(np.isnan(part).any() for _, part in arrays_in(expected))
+        if has_nan and not re.search(r"(?i)\bnan\b", self._prompt()):
+            why = "the model answer gives NaN. If that is right, say where in the question's text"
+            raise complaint(self.path, None, why)
+        share = self._tolerance("RELATIVE_TOLERANCE")
+        return expected if share is None else with_a_share(expected, share)
+
+    def _tolerance(self, name: str) -> float | None:
+        value = self.namespace.get(name)
         if value is None:
             return None
         if isinstance(value, int | float) and 0 <= value < 1e100:
             return value
-        why = f"TOLERANCE must be a number from 0, such as 1e-3, not {value!r}"
-        raise complaint(self.path, self.source.line_of("TOLERANCE"), why)
+        why = f"{name} must be a number from 0, such as 1e-3, not {value!r}"
+        raise complaint(self.path, self.source.line_of(name), why)
 
     def question(self, usual: Question, replaces_the_kits: bool) -> Question:
         """Return the question that the file states. What it leaves out is as in `usual`."""
@@ -115,7 +131,7 @@ class QuestionFile:
     def _refuse_misspelt_settings(self) -> None:
         """Raise KitError for a misspelt TOLERANCE, which would cost right code marks in silence."""
         for name in self.namespace:
-            near = difflib.get_close_matches(name.upper(), ["TOLERANCE"], cutoff=0.85)
+            near = difflib.get_close_matches(name.upper(), TOLERANCES, cutoff=0.85)
             if not near or name in SETTINGS:
                 continue
             line = self.source.line_of(name)

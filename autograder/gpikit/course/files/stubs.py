@@ -1,16 +1,17 @@
-"""What students get of a model answer: its signatures and its docstrings."""
+"""What students get of a model answer: its starter code, or else its signatures and docstrings."""
 
 import ast
 import copy
 import re
 import textwrap
 
-from .python_file import Definition, PythonFile
+from ...common.errors import KitError
+from .python_file import NUMPY, Definition, PythonFile, bound_by, is_the_kits
 from .running import complaint
+from .starter import UNWRITTEN, Hole, holes_in, without
 
 WIDTH = 92
 INDENT = "    "
-UNWRITTEN = "raise NotImplementedError"
 
 
 def stub_of(file: PythonFile, model: Definition) -> str:
@@ -25,6 +26,33 @@ def stub_of(file: PythonFile, model: Definition) -> str:
     if isinstance(model, ast.FunctionDef):
         return file.standing_alone(head, _function(file, model, WIDTH))
     return file.standing_alone(head, _class(file, model))
+
+
+def starter_of(file: PythonFile, model: Definition) -> str:
+    """Return the model answer less its marked parts, or nothing if it is not given in part."""
+    statements = [*file.needed_by(model), model]
+    holes = holes_in(file.text, file.path)
+    if not any(_overlaps(hole, statement) for hole in holes for statement in statements):
+        return ""
+    try:
+        starter = PythonFile(file.path, without(file.text, holes))
+    except KitError:
+        why = "without its marked parts it is not valid Python. Mark whole statements"
+        raise complaint(file.path, holes[0].first, why) from None
+    if model.name not in starter.definitions:
+        return ""
+    needed = set[str]().union(*map(bound_by, statements))
+    kept = []
+    for statement in starter.tree.body:
+        text = starter.segment(statement)
+        is_ours = bound_by(statement) & needed and not is_the_kits(statement)
+        if is_ours and text != NUMPY and text not in kept:
+            kept.append(text)
+    return "\n\n\n".join(kept)
+
+
+def _overlaps(hole: Hole, statement: ast.stmt) -> bool:
+    return statement.lineno <= hole.last and hole.first <= (statement.end_lineno or 0)
 
 
 def _is_code(node: ast.AST) -> bool:

@@ -87,6 +87,7 @@ class Findings:
             cases=sorted(distinct_cases, key=lambda case: cost(answers, case)),
             suspects=[form.suspect for form in forms_of(answers, id)],
             functions=callable_functions,
+            starter_code=question.stub if question.has_starter_code else "",
         )
         return search.cure(unit, trial.seen(id), two=not self.results[id].faults)
 

@@ -33,6 +33,7 @@ LEADS = 4  # partial cures that are followed up
 IN_A_LESS_LIKELY_DEFINITION = 1.1
 IN_A_LINE_THAT_RAISED = -1.2
 AFTER_RUNNING_OUT_OF_FUEL = 1.5
+IN_THE_STARTER_CODE = 100  # so after every patch of the student's own lines
 
 
 class Change(NamedTuple):
@@ -83,12 +84,14 @@ class Search:
         cases: Sequence[Case],
         suspects: Sequence[Suspect],
         functions: Mapping[str, Sequence[str]],
+        starter_code: str = "",
     ) -> None:
         """The `cases` are all of one function's, the cheapest first."""
         self.run = run
         self.cases = cases
         self.suspects = suspects
         self.functions = functions
+        self.given_lines = {_bare(line) for line in starter_code.split("\n")}
         self.steps_left = BUDGET
         self.leads: list[Change] = []  # that may mend one fault of two
 
@@ -182,6 +185,8 @@ class Search:
                     priority += IN_A_LESS_LIKELY_DEFINITION
                 if lines[patch.line - 1] in raised and patch.rank < Rank.FAR_FETCHED:
                     priority += IN_A_LINE_THAT_RAISED
+                if _bare(lines[patch.line - 1]) in self.given_lines:
+                    priority += IN_THE_STARTER_CODE
                 yield Candidate(priority, next(numbers), definition, patch, fuel)
 
     def _passes(self, cases: list[Case]) -> bool:
@@ -270,6 +275,10 @@ class Search:
         steps = UNCOUNTED if is_uncounted else max(0, outcome.steps)
         self.steps_left -= A_TRY + steps
         return Observation(case, outcome)
+
+
+def _bare(line: str) -> str:
+    return "".join(line.partition("#")[0].split())
 
 
 def _changed(unit: list[Definition], change: Change) -> list[Definition]:

@@ -41,6 +41,8 @@ def _looked_up(table: dict[Any, Any], key: Any) -> tuple[Any, bool]:
 class Packer:
     """One side's memory of what has crossed."""
 
+    remote_kind = Remote
+
     def __init__(self, given: Collection[str], use: Use) -> None:
         """`given` are the modules that both sides have. `use` takes a handle, and an operation."""
         self.given = given
@@ -182,7 +184,7 @@ class Packer:
                 old.look_up = self.unpack(content[1])
             return self._unpack_dict(content[0], old)
         if tag == MINE:
-            return self._remote(*content)
+            return self.remote(*content)
         if tag == KEPT:
             return self._kept(*content)
         if tag == STANDARD:
@@ -197,9 +199,10 @@ class Packer:
         self.unpack(state, vars(value))
         return value
 
-    def _remote(self, handle: int) -> Remote:
+    def remote(self, handle: int) -> Remote:
+        """Return what stands for the other side's object of this handle."""
         if handle not in self.remotes:
-            self.remotes[handle] = Remote(functools.partial(self.use, handle))
+            self.remotes[handle] = self.remote_kind(functools.partial(self.use, handle))
             self.handles[id(self.remotes[handle])] = handle
         return self.remotes[handle]
 

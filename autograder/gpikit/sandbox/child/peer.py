@@ -71,7 +71,7 @@ class Peer:
             self.depth -= 1
         self.after_an_exchange()
         if kind == RAISE:
-            raise _error(target, *reply)
+            raise self._error(target, *reply)
         places = [*_places(operation, arguments), *captured]
         with self._in_a_reply(places, self.packer.remotes, self.captured_there):
             packed_result, changed = reply
@@ -111,9 +111,25 @@ class Peer:
                 changed = self._changes(places, befores)
                 return [RETURN, self.packer.pack([result]), changed]
         except Exception as error:
-            outcome = failure(error)
-            name = "ValueError" if outcome.refused else outcome.error
-            return [RAISE, name, outcome.message]
+            return self._raised(error)
+
+    def _raised(self, error: BaseException) -> list[Any]:
+        """Return the reply that tells the other side of an exception."""
+        outcome = failure(error)
+        name = "ValueError" if outcome.refused else outcome.error
+        return [RAISE, name, outcome.message]
+
+    def _error(self, target: str | int, name: str, message: str) -> Exception:
+        """Return the exception to raise here for one that was raised on the other side."""
+        kind = getattr(builtins, name, None)
+        if not isinstance(kind, type) or not issubclass(kind, Exception):
+            kind = RuntimeError
+        if isinstance(target, int):
+            return kind(message)
+        # What goes wrong in the staff's function is no obstacle to running the student's code.
+        if issubclass(kind, ImportError | OSError | EOFError | NotImplementedError):
+            kind = RuntimeError
+        return kind(f"the staff's {target} says: {message}")
 
     def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
         """Return the new state of each argument that has changed, by its place."""
@@ -149,16 +165,3 @@ def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:
     if operation != "call":
         return []
     return [*arguments[0], *arguments[1].values()]
-
-
-def _error(target: str | int, name: str, message: str) -> Exception:
-    """Return the exception to raise here for one that was raised on the other side."""
-    kind = getattr(builtins, name, None)
-    if not isinstance(kind, type) or not issubclass(kind, Exception):
-        kind = RuntimeError
-    if isinstance(target, int):
-        return kind(message)
-    # What goes wrong in the staff's function is no obstacle to running the student's code.
-    if issubclass(kind, ImportError | OSError | EOFError | NotImplementedError):
-        kind = RuntimeError
-    return kind(f"the staff's {target} says: {message}")

@@ -35,7 +35,7 @@ class Server:
     def serve(self) -> None:
         """Answer requests until the judge closes the socket."""
         while True:
-            message, fds, _, _ = socket.recv_fds(self.control, bufsize=4096, maxfds=2)
+            message, fds, _, _ = socket.recv_fds(self.control, bufsize=4096, maxfds=3)
             if not message:
                 return
             request = json.loads(message)

@@ -26,12 +26,26 @@ from gpikit_assignments.coursekit.outcome import (
 )
 from gpikit_assignments.coursekit.problems import frozen
 from gpikit_assignments.coursekit.rules import unshadow
+from gpikit_assignments.coursekit.testing import UndefinedError, defined_in
 
 from .. import messages, wire
 from ..limits import Limits, excess
 from ..members import members_of
-from ..messages import Borrow, Call, Lend, Parse, Probe, Request, Run, Supply, Unshadow
+from ..messages import (
+    Borrow,
+    Call,
+    Examine,
+    Lend,
+    Parse,
+    Probe,
+    Request,
+    Run,
+    Sit,
+    Supply,
+    Unshadow,
+)
 from .connection import Connection
+from .examining import Examinee, Examiner
 from .newer_syntax import backported
 from .obstacles import Obstacles
 from .peer import Peer
@@ -54,9 +68,11 @@ class Service:
     """A worker's state, and its answer to each kind of request."""
 
     def __init__(self, fds: list[int], scratch: str) -> None:
-        """The first descriptor leads to the judge, and a second one to another worker."""
+        """The descriptors lead to the judge, and then to a lender, an examiner or both."""
         self.judge = Connection(fds[0])
-        self.other = Connection(fds[-1])
+        self.other = Connection(fds[:2][-1])
+        self.test_line = Connection(fds[-1])
+        self.examiner: Examiner | None = None  # while the other worker waits for a test to end
         self.scratch = scratch
         self.peer: Peer | None = None  # the lender, once anything is borrowed
         (begin,) = messages.decode(self.judge.receive())
@@ -106,6 +122,9 @@ class Service:
                 if breach:
                     outcome = breach
             self._reply(outcome)
+            if self.examiner:
+                self.examiner.dismiss()
+                self.examiner = None
             if messages.ends_series(request, outcome):
                 return
 
@@ -151,13 +170,31 @@ class Service:
                 self._borrow(request)
             case Lend():
                 self._lend(request)
+            case Examine(source, ""):
+                defined_in(source, {})
+            case Examine():
+                self.examiner = Examiner(self.test_line, request.given)
+                return self.examiner.examine(request)
+            case Sit():
+                return self._sit(request)
         return DONE
 
     def _probe(self, probe: Probe) -> Outcome:
+        call = functools.partial(observe, self.namespace, probe.name, probe.arguments, probe.call)
+        return self._counted(call, probe)
+
+    def _sit(self, request: Sit) -> Outcome:
+        examinee = Examinee(self.test_line, request.given, self.namespace)
+        outcome = self._counted(examinee.sit, request)
+        if outcome.error == UndefinedError.__name__:
+            missing = observe(self.namespace, request.name, None)
+            outcome = missing if missing.is_unwritten else outcome._replace(error="NameError")
+        return self.obstacles.traced(request.name, outcome)
+
+    def _counted(self, call: Callable[[], Outcome], probe: Probe | Sit) -> Outcome:
         for module, source in probe.definitions:
             define(module, source, self.namespace)
         entered: set[str] = set()
-        call = functools.partial(observe, self.namespace, probe.name, probe.arguments, probe.call)
         outcome = counted(call, probe.fuel, entered)
         if probe.lists_functions:
             return Outcome(Ending.RETURNED, sorted(entered))

@@ -1,0 +1,188 @@
+"""Running a test that is written with `assert`, and putting its failure into words.
+
+A test is a case like any other. Its result is None if it passes, and otherwise what went wrong.
+"""
+
+import ast
+import functools
+import traceback
+from collections.abc import Mapping
+from types import CodeType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .cases import Asserted, Case
+from .outcome import Ending, Outcome, TimeUp, failure, labels_of, observe, printable
+
+MODULE = "the_test"  # in which a test's own classes and functions are defined
+FILENAME = "<test>"
+MOST_VALUES = 6  # that a failure shows
+MOST_ITEMS = 12  # of each
+MOST_LINES = 12  # of a message
+
+
+class UndefinedError(NameError):
+    """A test has asked for a name that the notebook does not define."""
+
+
+class StudentsError(Exception):
+    """An exception is of this kind too if it was raised in the student's process."""
+
+
+class _FailedError(Exception):
+    """An `assert` has failed. Its arguments are the statement's text, and its message."""
+
+
+class Student:
+    """This is what a test gets as `student`: its attributes are the notebook's names."""
+
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self.__namespace = namespace
+
+    def __getattr__(self, name: str) -> Any:
+        found = self.__namespace.get(name, ...)
+        if found is ...:
+            state = "is still `...`" if name in self.__namespace else "is not defined"
+            raise UndefinedError(f"{name} {state}")
+        return found
+
+
+def observe_case(namespace: Mapping[str, Any], case: Case) -> Outcome:
+    """Return what the code in this namespace does on a case, or in a test."""
+    if not isinstance(case.expected, Asserted):
+        return observe(namespace, case.name, case.values, case.call)
+    if namespace.get(case.name, ...) is ...:
+        return observe(namespace, case.name, None)
+    return run_test(case.call, case.expected.function, Student(namespace), case.expected.seed)
+
+
+def run_test(source: str, function: str, student: Any, seed: int | None) -> Outcome:
+    """Run the test of this name in the source. With a seed, it gets `rng` too."""
+    values: dict[str, Any] = {}  # that the present `assert` has computed, by their text
+    try:
+        test = defined_in(source, values)[function]
+        if seed is None:
+            test(student)
+        else:
+            test(student, rng=np.random.default_rng(seed))
+    except _FailedError as error:
+        return Outcome(Ending.RETURNED, _explained(error.args[0], error.args[1], values))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        outcome = failure(error)
+        is_the_students = isinstance(error, StudentsError | UndefinedError | TimeUp | MemoryError)
+        if is_the_students or outcome.where or outcome.is_unwritten:
+            return outcome
+        return Outcome(Ending.RETURNED, _cut_short(error, source))
+    return Outcome(Ending.RETURNED)
+
+
+def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
+    """Return the names that a test's source defines. Its asserts note what they see in `values`."""
+
+    def note(text: str, value: Any) -> Any:
+        values[text] = value
+        return value
+
+    namespace = {"__name__": MODULE, "np": np}
+    namespace |= {"_begin": values.clear, "_note": note, "_FailedError": _FailedError}
+    exec(_compiled(source), namespace)
+    return namespace
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: str) -> CodeType:
+    tree = _Asserts().visit(ast.parse(source))
+    code: CodeType = compile(ast.fix_missing_locations(tree), FILENAME, "exec", dont_inherit=True)
+    return code
+
+
+def _called(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
+
+
+class _Asserts(ast.NodeTransformer):
+    """Rewrites each `assert` so that it notes the values in it, and raises _FailedError."""
+
+    def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
+        text = ast.Constant(f"assert {ast.unparse(node.test)}")
+        error = _called("_FailedError", text, node.msg or ast.Constant(""))
+        is_false = ast.UnaryOp(ast.Not(), _with_noted_parts(node.test))
+        statements = [ast.Expr(_called("_begin")), ast.If(is_false, [ast.Raise(error)], [])]
+        return [ast.copy_location(statement, node) for statement in statements]
+
+
+def _noted(node: ast.expr) -> ast.expr:
+    """Return an expression that notes its value, and those of its parts."""
+    is_a_value = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.BinOp
+    if not isinstance(node, is_a_value):
+        return _with_noted_parts(node)
+    text = ast.Constant(ast.unparse(node))
+    return ast.copy_location(_called("_note", text, _with_noted_parts(node)), node)
+
+
+def _with_noted_parts(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Compare():
+            node.left = _noted(node.left)
+            node.comparators = [_noted(each) for each in node.comparators]
+        case ast.BinOp():
+            node.left, node.right = _noted(node.left), _noted(node.right)
+        case ast.BoolOp():
+            node.values = [_noted(each) for each in node.values]
+        case ast.UnaryOp():
+            node.operand = _noted(node.operand)
+        case ast.Call():
+            node.args = [_noted(each) for each in node.args]
+            if isinstance(node.func, ast.Attribute):  # as in (a == b).all()
+                node.func.value = _with_noted_parts(node.func.value)
+    return node
+
+
+def _explained(statement: str, message: Any, values: Mapping[str, Any]) -> str:
+    """Return a failed `assert` with its message, and with the values that it saw."""
+    lines = [*str(message).splitlines()[:MOST_LINES], statement]
+    shown = {}
+    for text, value in values.items():
+        is_code = isinstance(value, ModuleType | type) or hasattr(type(value), "__get__")
+        if not is_code and _shown(value) != text:
+            shown[text] = _shown(value)
+    for text, value in list(shown.items())[:MOST_VALUES]:
+        lines.append(f"  where {text} is {value}")
+    return "\n".join(map(printable, lines))
+
+
+def _cut_short(error: BaseException, source: str) -> str:
+    """Return what to tell of a test that raised an exception itself, as NumPy's own asserts do."""
+    message = [line for line in str(error).splitlines() if line.strip()] or [""]
+    lines = [f"{type(error).__name__}: {message[0]}", *message[1:MOST_LINES]]
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_code.co_filename == FILENAME:
+            lines.append(f"in the test's line: {source.splitlines()[number - 1].strip()}")
+            break
+    return "\n".join(map(printable, lines))
+
+
+def _shown(value: Any, depth: int = 0) -> str:
+    """Return a value in brief. It reads the same whichever of NumPy's types it has."""
+    if labels_of(value):
+        value = value.to_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        value = value[: MOST_ITEMS + 1].tolist() if value.ndim else value.item()  # type: ignore[index]
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    if not isinstance(value, dict | list | tuple):
+        return repr(value)[:100]
+    if depth > 2:
+        return "..."
+    parts = []
+    for item in list(value)[:MOST_ITEMS]:
+        parts.append(_shown(item, depth + 1))
+        if isinstance(value, dict):
+            parts[-1] += f": {_shown(value[item], depth + 1)}"
+    if len(value) > MOST_ITEMS:
+        parts.append("...")
+    opening, closing = "{}" if isinstance(value, dict) else "()" if type(value) is tuple else "[]"
+    return opening + ", ".join(parts) + closing
