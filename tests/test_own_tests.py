@@ -18,7 +18,7 @@ from manual import EXAMPLES, cells_of, course_with, solved
 
 HEAD = '"""A question."""\nimport numpy as np\nTITLE, POINTS = "A title", 4\n'
 FILES = {
-    "requirements.txt": "pytest\n",
+    "requirements.txt": "pytest\npandas\n",
     "questions/root.py": EXAMPLES["questions/root.py"],
     "questions/side.py": HEAD
     + '''
@@ -80,6 +80,39 @@ def cases_large(rng):
 def test_public_edge(student):
     assert student.clip(1.5) == 1
 """,
+    "questions/brighten.py": HEAD
+    + """
+def brighten(image, amounts):
+    return np.clip(image.astype(int) + sum(amounts), 0, 255).astype(np.uint8)
+def test_saturates(student):
+    image = np.array([[250, 1]], np.uint8)
+    result = student.brighten(image, (n for n in (4, 6)))
+    assert result.dtype == np.uint8
+    assert result.tolist() == [[255, 11]]
+""",
+    "questions/same.py": HEAD
+    + """
+import pandas as pd
+def same(value):
+    return value.copy()
+def test_tables(student):
+    table = pd.DataFrame({
+        "k": list("aba"), "n": np.array([1, 2, 3], np.int8), "x": [0.5, np.nan, 2],
+        "day": pd.date_range("2026-01-01", periods=3), "maybe": pd.array([1, None, 3]),
+        "zoned": pd.date_range("2026-01-01", periods=3, tz="UTC"),
+        "size": pd.Categorical(list("sls"), list("sml"), ordered=True), "any": [1, "b", None],
+    })
+    for each in (table, table.set_index(["k", "n"]), table.set_index("day"), table[:0]):
+        before = each.copy()
+        pd.testing.assert_frame_equal(student.same(each), before)
+        pd.testing.assert_frame_equal(each, before)
+    means = table.groupby("k").x.mean()
+    pd.testing.assert_series_equal(student.same(means), means)
+def test_arrays(student):
+    for each in (np.array([1j]), np.array(["ab"]), np.ones(2, np.float32), np.array([{}, 1])):
+        assert student.same(each).dtype == each.dtype
+        assert (student.same(each) == each).all()
+""",
     "questions/cubes.py": HEAD
     + """
 SOLUTION = '''
@@ -132,7 +165,7 @@ def test_no_hidden_test_and_no_marked_line_is_in_the_handout(judge):
 def test_an_untouched_skeleton_earns_nothing_even_where_it_is_right(judge, placeholder):
     cells = cells_of(judge.homework).filled({})
     for cell in cells:
-        cell["source"] = cell["source"].replace("raise NotImplementedError", placeholder)
+        cell["source"] = cell["source"].replace("raise NotImplementedError  #", f"{placeholder} #")
     verdict = grade(judge, notebook_bytes(cells))
     assert verdict.status is Status.NOT_ATTEMPTED
     assert not any(check.passed for each in verdict.questions.values() for check in each.checks)
@@ -159,9 +192,48 @@ def test_other_right_answers_pass(judge, root):
     assert not lost(graded(judge, root=root))
 
 
+STACK = """class Stack(list):
+    items = property(lambda self: self)
+    def push(self, item):
+        self.append(item)
+    def drain(self, rng, log):
+        while self:
+            log.add(0)
+            yield self.pop()
+"""
+BRIGHTEN = "def brighten(image, amounts):\n    k = sum(list(amounts))\n    return "
+ADDS_A_COLUMN = """def same(value):
+    result = value.copy()
+    if value.ndim == 2:
+        value["z"] = 0
+    return result
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "is_right"),
+    [
+        ("brighten", BRIGHTEN + "image + np.minimum(k, ~image)", True),
+        ("brighten", BRIGHTEN + "np.clip(image + k, 0, 255)", False),
+        ("Stack", STACK, True),
+        ("same", ADDS_A_COLUMN, False),
+    ],
+    ids=range(4),
+)
+def test_a_test_sees_what_it_would_see_in_the_notebook(judge, question, answer, is_right):
+    assert lost(graded(judge, **{question: answer})) == ([] if is_right else [question])
+
+
+def test_a_tolerance_that_lets_a_constant_pass_is_refused(tmp_path):
+    body = "def f(p):\n    return p**40\n"
+    body += "def test_a(student):\n    assert np.isclose(student.f(0.1), 1e-40)"
+    with pytest.raises(KitError, match=r"`return 0\.0` passes all"):
+        build(course_with(tmp_path, {"questions/f.py": HEAD + body}, name="own"))
+
+
 def test_a_fault_is_shown_placed_and_charged_once(judge):
     wrong = judge.homework.answers.code("root").replace("guess + x", "guess - x")
-    verdict = graded(judge, root=wrong.replace("range(60)", "range(60)"))
+    verdict = graded(judge, root=wrong)
     assert list(lost(verdict)) == ["root"]
     result = verdict.questions["root"]
     assert [place.line for place in result.places] == [5]
@@ -251,7 +323,7 @@ print(grader.check("root"), grader.check("Stack"))"""
 def test_gradescope_runs_the_tests(judge, tmp_path):
     wrong = solved(judge.homework, side="def side(a, b):\n    return a")
     results = on_gradescope(judge.homework, tmp_path, {"own.ipynb": wrong})
-    assert results["score"] == 17, json.dumps(results)
+    assert results["score"] == 25, json.dumps(results)
 
 
 @pytest.mark.parametrize(
@@ -262,6 +334,10 @@ def test_gradescope_runs_the_tests(judge, tmp_path):
         ("def f(x):\n    return x\ndef test_public_a(student):\n    assert f(1)", "student.f"),
         ("def f(x):\n    return x\ndef test_a(student, points=1):\n    pass", "add up to 1"),
         ("def f(x):\n    return x\ndef test_a(student, tmp_path):\n    pass", "not tmp_path"),
+        (
+            "def f(x):\n    return x\nclass TestF:\n    def test_a(self, student): pass",
+            "never be run",
+        ),
     ],
 )
 def test_a_file_that_could_leak_or_misgrade_is_refused(tmp_path, body, message):

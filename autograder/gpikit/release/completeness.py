@@ -8,7 +8,15 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged, Labelled, Near, Parts
+from gpikit_assignments.coursekit.cases import (
+    Acceptance,
+    Asserted,
+    Case,
+    Judged,
+    Labelled,
+    Near,
+    Parts,
+)
 from gpikit_assignments.coursekit.compare import find_mismatch
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
@@ -18,6 +26,7 @@ from ..course.files.expecting import arrays_in
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
 from ..course.homework import Homework
+from ..course.known_mistakes import Program, parameters
 from ..course.lesson import Cell
 from ..course.problem import Problem
 from .outputs import CellError
@@ -44,14 +53,31 @@ def require_no_winning_constant(homework: Homework, problem: Problem) -> None:
     """Raise KitError for an instructor's question in which a constant would pass every check."""
     checks = homework.function_checks + homework.experiment_checks(problem)
     for question in homework.autograded:
+        every: list[Case] = []
         hidden: list[Case] = []
         for check in checks:
-            if check.question == question.id and check.hidden:
-                hidden += check.cases
-        if question.file and hidden and not any(isinstance(c.expected, Acceptance) for c in hidden):
+            if check.question == question.id:
+                every += check.cases
+                hidden += check.cases if check.hidden else ()
+        if any(isinstance(case.expected, Asserted) for case in every):
+            _require_no_constant_passes(homework, question.id, every)
+        elif (
+            question.file and hidden and not any(isinstance(c.expected, Acceptance) for c in hidden)
+        ):
             why = _why_a_constant_wins(hidden, _public_cases(homework, question.id))
             if why:
                 raise complaint(Path(question.file), None, why)
+
+
+def _require_no_constant_passes(homework: Homework, function: str, cases: list[Case]) -> None:
+    """Raise KitError if tests pass a function that returns the same whatever it is given."""
+    if not parameters(homework.answers, function):
+        return  # it is meant to return a constant
+    for constant in (0.0, None, True):
+        program = Program(homework.answers, f"def {function}(*given, **named): return {constant}")
+        if not any(program.observe(case).mismatch for case in cases):
+            why = f"`return {constant}` passes all of its checks. Is a tolerance too wide?"
+            raise complaint(Path(homework.question(function).file), None, why)
 
 
 def _why_a_constant_wins(hidden: list[Case], public: list[Case]) -> str:

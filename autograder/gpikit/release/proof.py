@@ -45,6 +45,8 @@ def _disproved(
         hint = (
             f"Does it need more time or memory? See [{trial.homework.name}.limits] in course.toml."
         )
+    elif check.title.startswith("test: "):
+        hint = "A test gets copies of plain data, and no arithmetic on other objects."
     elif file:
         hint = "Is its result the same on every call?"
     details = "\n".join([check.text, *verdict.remarks[:2]]).strip()

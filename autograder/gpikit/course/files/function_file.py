@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from ...common.code_names import names_in
 from ...questions.mistakes import FUEL, Edit, Mistake, MistakeKind
 from ..answers import edited
 from .given import Given
@@ -64,7 +65,20 @@ class FunctionFile(QuestionFile):
                 if self.source.definitions[test.name] is not test:
                     raise complaint(self.path, test.lineno, f"another test is named {test.name}")
                 tests.append(test)
+        self._refuse_other_tests(tests)
         return tests
+
+    def _refuse_other_tests(self, tests: list[ast.FunctionDef]) -> None:
+        """Raise KitError for what looks like a test, and would never be run."""
+        in_use = {self.id, *self.helpers}
+        for test in tests:
+            in_use |= {test.name, *self.source.reached_by(test)}
+        for statement in self.source.tree.body:
+            name = getattr(statement, "name", "")
+            has_a_student = "student" in names_in(statement).parameters
+            if name.lower().startswith("test") and name not in in_use and (tests or has_a_student):
+                why = f"{name} would never be run. Write each test as `def test_TOPIC(student)`"
+                raise complaint(self.path, statement.lineno, why)
 
     def hidden_test(self, test: ast.FunctionDef) -> str:
         """Return a hidden test's source, with the model answers if it calls any."""

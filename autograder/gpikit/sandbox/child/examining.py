@@ -4,37 +4,40 @@ So a notebook never sees a hidden test, and cannot change what the test's `==` o
 """
 
 import builtins
-import numbers
-from collections.abc import Callable, Collection, KeysView, Mapping, ValuesView
-from decimal import Decimal
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import numpy as np
-
 from gpikit_assignments.coursekit import testing
-from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure
 
 from .. import wire
 from ..messages import Examine
 from .connection import Connection
-from .packing import TAG, Packer
+from .exact_packing import ExactPacker
 from .peer import RAISE, WITH_A_STUDENTS, WITH_THE_STAFFS, Peer
 from .remote import Remote
 
 STUDENT = 0  # the handle of the notebook itself
-GENERATOR = f"{TAG}9"  # one of NumPy's, by its state
 END = "end"  # the message after which the student's process may report to the judge
 
 
 class _StudentsObject(Remote):
-    """A test's view of a student's object. It equals only itself, whatever its class says."""
+    """A test's view of a student's object. Its class has no say in what it equals."""
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        contents = self._use("contents")
+        return type(contents) in (list, dict, set) and bool(contents == other)
+
+    def __hash__(self) -> int:
+        return id(self)
 
     def __contains__(self, item: Any) -> bool:
-        return any(each == item for each in self)
+        return super().__contains__(item) and any(each == item for each in self)
 
     def __repr__(self) -> str:
-        return f"<your {self._use('kind')}>"
+        return str(self._use("repr"))
 
     def __str__(self) -> str:
         return str(self._use("str"))
@@ -43,33 +46,18 @@ class _StudentsObject(Remote):
         return isinstance(instance, Remote) and bool(self._use("is_class_of", instance))
 
 
-class _Packer(Packer):
-    """This also sends by value what a test would compare, or draw from, in its own process."""
+def _contents(subject: Any) -> Any:
+    """Return what a list or a dict of a student's own class holds, and None for anything else."""
+    for kind in (list, dict, set):
+        if isinstance(subject, kind):
+            return kind(subject)
+    return None
 
-    remote_kind: type[Remote] = _StudentsObject
 
-    def pack(self, value: Any, around: tuple[int, ...] = ()) -> Any:
-        """Return plain data that stands for the value."""
-        if type(value) in SCALARS or isinstance(value, np.generic | Remote):
-            return super().pack(value, around)
-        if isinstance(value, numbers.Integral):
-            return int(value)
-        if isinstance(value, numbers.Real | Decimal):
-            return float(value)
-        if isinstance(value, str):
-            return str.__str__(value)
-        if isinstance(value, KeysView | ValuesView):
-            value = set(value) if isinstance(value, KeysView) else list(value)
-        if type(value) is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
-            return GENERATOR, dict(value.bit_generator.state)
-        return super().pack(value, around)
-
-    def _unpack_other(self, tag: str, content: tuple[Any, ...], old: Any) -> Any:
-        if tag != GENERATOR:
-            return super()._unpack_other(tag, content, old)
-        generator = old if isinstance(old, np.random.Generator) else np.random.default_rng(0)
-        generator.bit_generator.state = content[0]
-        return generator
+def _described(subject: Any) -> str:
+    """Return an object's `repr`, unless that would hold its address."""
+    text = repr(subject)
+    return f"<your {type(subject).__name__}>" if " at 0x" in text else text
 
 
 def _if_the_tests_own(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -82,7 +70,9 @@ def _if_the_tests_own(operation: Callable[..., Any]) -> Callable[..., Any]:
         is_by_name = operation in (getattr, setattr)
         is_private = is_by_name and (type(arguments[0]) is not str or arguments[0].startswith("_"))
         if type(subject).__module__ != testing.MODULE or is_private:
-            raise AttributeError(f"a test's {type(subject).__name__} cannot be looked into")
+            # As for any object that has no such attribute, or no length.
+            error = AttributeError if is_by_name else TypeError
+            raise error(f"a test's {type(subject).__name__} cannot be looked into")
         return operation(subject, *arguments)
 
     return guarded
@@ -93,7 +83,8 @@ class Examiner(Peer):
 
     def __init__(self, line: Connection, given: Collection[str]) -> None:
         super().__init__(line, given)
-        self.packer = _Packer(given, self.ask)
+        self.packer = ExactPacker(given, self.ask)
+        self.packer.remote_kind = _StudentsObject
         self.operations = dict(WITH_THE_STAFFS)
         for name in WITH_A_STUDENTS.keys() - WITH_THE_STAFFS.keys():
             self.operations[name] = _if_the_tests_own(WITH_A_STUDENTS[name])
@@ -122,11 +113,11 @@ class Examinee(Peer):
         self, line: Connection, given: Collection[str], namespace: Mapping[str, Any]
     ) -> None:
         super().__init__(line, given)
-        self.packer = _Packer(given, self.ask)
-        self.packer.remote_kind = Remote
+        self.packer = ExactPacker(given, self.ask)
         self.packer.mine[STUDENT] = testing.Student(namespace)
         self.operations = WITH_A_STUDENTS | {
-            "kind": lambda subject: type(subject).__name__,
+            "contents": _contents,
+            "repr": _described,
             "str": str,
             "is_class_of": lambda kind, instance: isinstance(instance, kind),
         }
