@@ -5,17 +5,20 @@ import os
 import shutil
 import tomllib
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from gpikit.cli import acting
 from gpikit.cli.acting import WhichError
 from gpikit.common.errors import KitError
 from gpikit.course.built import built_homework, unbuilt_edits
 from gpikit.course.settings import load_homework
 from gpikit.course.starting import add_table, create_course
+from gpikit.grading.judge import Judge
 from helpers import gpikit, new_course, rows
 from moodle_site import Participant, Site, at
-from term import Term, function_of, own_notebook
+from term import Term, function_of, own_notebook, pretend
 
 NAMES = ["hw1", "hw2", "hw3"]
 ROSTER = "id,name,email\n1,Ann Sample,ann@example.org\n2,Bob Sample,bob@example.org\n"
@@ -310,6 +313,25 @@ def test_work_in_a_second_folder_is_not_passed_over_in_silence(course, answer, t
     assert exported_for_ann(course, "hw2") == total
 
 
+def test_a_new_address_does_not_bring_new_free_days(course):
+    course.set_late_days(3)
+    course.hand_in("hw1", "--roster", course.put("1.csv", "id\nann\nbob\n"), ann=92, bob=92)
+    course.run("date", "ann", "3 days")
+    course.run("date", "all", "on-time")
+    for name in ("hw2", "hw3"):
+        course.hand_in(name, "--roster", course.put("2.csv", "id\nzed\nbob\n"), zed=92, bob=92)
+        said = course.run("date", "zed", "1 day", "--assignment", name)
+        course.run("date", "all", "on-time", "--assignment", name)
+        assert ("who is ann" in said) == (name == "hw2")
+        if name == "hw2":
+            course.run(*course.offers("who is ann").popitem()[1][:2], "zed")
+        assert course.totals_of(name)["zed"] == "82.8"
+    course.run("status")
+    table = rows(Path("term/grades.csv"))
+    assert list(table) == ["bob", "zed"]
+    assert (table["zed"]["hw1"], table["zed"]["late days left"]) == ("92", "0")
+
+
 def test_a_merge_tells_of_an_extension_that_only_the_copy_has(course):
     course.set_late_days(3)
     course.hand_in("hw1", ann=10)
@@ -391,6 +413,33 @@ def test_the_page_shows_who_is_falling_behind(course):
     assert "<b>dee" not in Path("term/report.html").read_text()
 
 
+def test_the_page_shows_a_mistake_that_comes_back(course):
+    def with_a_mistake(judge, work, *arguments):
+        verdict = pretend(judge, work, *arguments)
+        for id, result in verdict.questions.items():
+            if result.score(92) < 92:
+                result.mistake, result.hint = f"{id}-no-discount", "Where is gamma?"
+        return verdict
+
+    with mock.patch.object(Judge, "grade", with_a_mistake):
+        course.hand_in("hw1", ann=50, bob=50)
+        course.hand_in("hw2", ann=50, bob=92)
+    course.run("status")
+    table = Path("term/report.html").read_text().partition('id="recurring"')[2].split("</table>")[0]
+    assert "2 in hw1<br>1 in hw2" in table
+    assert "ann" in table
+    assert "bob" not in table
+
+
+def test_at_a_terminal_the_homework_is_asked_for(graded):
+    with (
+        mock.patch.object(acting, "is_at_a_terminal", lambda: True),
+        mock.patch("builtins.input", side_effect=["", "hw9", "2"]),
+    ):
+        assert "Assignment: hw2" in graded.run("drop", "1")
+    assert [len(graded.totals_of(name)) for name in NAMES] == [2, 1, 2]
+
+
 def test_limits_for_one_homework_leave_the_others_built(course):
     new_course(course.folder, more="[hw2.limits]\nmemory_mb = 900\n")
     edits = {}
@@ -428,3 +477,20 @@ def test_the_settings_hold_only_the_homeworks_that_are_used(tmp_path):
     assert list(tomllib.loads(path.read_text()))[4:] == ["policy-iteration", "mine"]
     assert load_homework(tmp_path, "policy-iteration").questions == without.questions
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_grades_in_a_folder_called_term_are_left_alone(course):
+    course.hand_in("hw1", "--out", "term", ann=10, bob=20)
+    before = Path("term/grades.csv").read_text()
+    course.hand_in("hw2", ann=30)
+    with pytest.raises(KitError, match="give it another name"):
+        course.run("status")
+    assert Path("term/grades.csv").read_text() == before
+
+
+def test_an_assignment_called_term_still_grades(course):
+    course.add_homework("term")
+    new_course(course.folder, more="[term.points]\ntimes_term = 46")
+    course.hand_in("hw1", ann=10)
+    course.hand_in("term", ann=92)
+    assert course.totals_of("term") == {"ann": "46"}

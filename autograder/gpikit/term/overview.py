@@ -11,14 +11,12 @@ from functools import lru_cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..common.unique import unique
 from ..ledger.flags.kinds import LEAVE_LATENESS_ALONE
 from ..ledger.grades import Grades
 from ..ledger.questions import batches_of, questions_in
 from ..ledger.standing import Standing
 from ..ledger.storage.database import Ledger
 from ..lms.people import OF_ONE_HOMEWORK, Id, Person
-from ..submissions.identity import Student
 
 TOPIC = "overview"
 
@@ -72,7 +70,7 @@ _ADAPTER = TypeAdapter(Overview)
 
 def lines_of(grades: Grades) -> list[Line]:
     """Return a line for each student who is shown."""
-    persons = {standing: with_all_ids(standing.student) for standing in grades.everyone}
+    persons = {standing: standing.student.in_the_course for standing in grades.everyone}
     counts = Counter(persons.values())
     lines = []
     for standing in grades.standings:
@@ -81,19 +79,13 @@ def lines_of(grades: Grades) -> list[Line]:
     return lines
 
 
-def with_all_ids(student: Student) -> Person:
-    """Return the student with all of their ids that hold in every homework."""
-    ids: list[Id] = []
-    for row in (student.person, *student.rows):
-        ids += row.in_the_course.ids
-    return Person(tuple(unique(ids)), student.name, place=student.person.place)
-
-
 def _line(standing: Standing, person: Person) -> Line:
-    has_a_total = standing.total is not None
     share = None
-    if has_a_total and standing.marked_points:
-        share = standing.earned / standing.marked_points
+    days = spent = 0  # work that earns no total costs no free day
+    if standing.total is not None:
+        days, spent = standing.lateness.days, standing.spending.spent
+        if standing.marked_points:
+            share = standing.earned / standing.marked_points
     return Line(
         id=standing.id,
         person=person,
@@ -103,10 +95,9 @@ def _line(standing: Standing, person: Person) -> Line:
         total=standing.total,
         share=share,
         is_final=standing.is_final,
-        # Work that earns no total costs no free day.
-        days=standing.lateness.days if has_a_total else 0,
+        days=days,
         days_are_in_doubt=any(flag.kind not in LEAVE_LATENESS_ALONE for flag in standing.holds),
-        spent=standing.spending.spent if has_a_total else 0,
+        spent=spent,
         mistakes=tuple(_hints_for(standing)),
     )
 
