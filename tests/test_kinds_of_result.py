@@ -43,6 +43,10 @@ def answers(problem):
 """,
 }
 MEANS = "import pandas as pd\ndef means(s, r):\n    m = pd.Series(r).groupby(s).mean()\n    return "
+NULLABLE = (
+    "import pandas as pd\ndef gaps(x):\n"
+    "    return pd.Series(x, dtype='Float64').where(x > 0).astype(object)"
+)
 RANKED = (
     "import pandas as pd\ndef ranked(x):\n"
     "    t = pd.DataFrame({'x': x, 'name': list('pqr')}, list('abc'))\n    return "
@@ -72,6 +76,7 @@ def judge(tmp_path_factory):
         ("tiny", "def tiny(p):\n    return p**41", False),
         ("gaps", "def gaps(x):\n    return [v if v > 0 else float('nan') for v in x]", True),
         ("gaps", "import pandas as pd\ndef gaps(x):\n    return pd.Series(x).where(x > 0)", True),
+        ("gaps", NULLABLE, True),
         ("gaps", "def gaps(x):\n    return np.maximum(x, 0)", False),
         ("gaps", "def gaps(x):\n    return x * np.nan", False),
         ("many", "many = np.arange(30_000) / 7", True),

@@ -113,6 +113,23 @@ def test_arrays(student):
         assert student.same(each).dtype == each.dtype
         assert (student.same(each) == each).all()
 """,
+    "questions/Learner.py": HEAD
+    + """
+class Learner:
+    def __init__(self, visits):
+        self.V, self.visits = {0: 0.0, 1: 0.0}, visits
+    def learn(self, s, r, after, done):
+        self.visits.append(s)
+        unused = 17  # SOLUTION NO PROMPT
+        self.V[s] = r + (0 if done else self.V[after])  # SOLUTION
+def test_terminal(student):
+    visits = []
+    learner = student.Learner(visits)
+    learner.V[1] = 5.0
+    student.Learner.learn(learner, 0, 2.0, 1, True)
+    assert learner.V[0] == 2
+    assert learner.visits == visits == [0]
+""",
     "questions/cubes.py": HEAD
     + """
 SOLUTION = '''
@@ -149,6 +166,7 @@ def test_the_stub_leaves_out_only_the_marked_parts(judge):
         "    return guess",
     ]
     assert "    squares = ...  # your code here\n    return root(squares)" in stubs["side"]
+    assert "unused" not in stubs["Learner"]
     assert stubs["cubes"].endswith("range(10):\n    ...  # your code here")
 
 
@@ -222,6 +240,11 @@ ADDS_A_COLUMN = """def same(value):
 )
 def test_a_test_sees_what_it_would_see_in_the_notebook(judge, question, answer, is_right):
     assert lost(graded(judge, **{question: answer})) == ([] if is_right else [question])
+
+
+def test_what_a_test_writes_into_an_attribute_arrives(judge):
+    wrong = judge.homework.answers.code("Learner").replace("0 if done else ", "")
+    assert lost(graded(judge, Learner=wrong)) == ["Learner"]
 
 
 def test_a_tolerance_that_lets_a_constant_pass_is_refused(tmp_path):
@@ -323,7 +346,7 @@ print(grader.check("root"), grader.check("Stack"))"""
 def test_gradescope_runs_the_tests(judge, tmp_path):
     wrong = solved(judge.homework, side="def side(a, b):\n    return a")
     results = on_gradescope(judge.homework, tmp_path, {"own.ipynb": wrong})
-    assert results["score"] == 25, json.dumps(results)
+    assert results["score"] == 29, json.dumps(results)
 
 
 @pytest.mark.parametrize(

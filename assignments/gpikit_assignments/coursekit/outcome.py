@@ -139,6 +139,8 @@ class _Copier:
         """Return the nearest plain data to a library's container."""
         if type(item) is np.ndarray:
             return self.copy(item.tolist(), depth)
+        if is_missing(item):
+            return math.nan
         axes = labels_of(item)
         if axes:
             return Labelled(self.copy(np.asarray(item), depth), self.copy(axes, depth))
@@ -156,6 +158,11 @@ class _Copier:
         self.room -= items
         if self.room < 0 or depth > MAX_DEPTH:
             raise OverflowError
+
+
+def is_missing(value: Any) -> bool:
+    """Return whether it is pandas's NA, which its nullable dtypes have in place of NaN."""
+    return type(value).__name__ == "NAType"
 
 
 def labels_of(value: Any) -> list[list[Any]]:

@@ -15,7 +15,7 @@ from gpikit_assignments.coursekit.cases import (
     Shape,
 )
 from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS, labels_of
+from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS, is_missing, labels_of
 
 PLAIN = "numbers, strings, None and numeric arrays, or lists, tuples and dicts of them"
 MOST_NUMBERS = 200_000  # in one array of a result
@@ -32,6 +32,8 @@ def as_plain(value: Any) -> Any:
         raise ValueError(f"an integer has {MAX_BITS:,} bits or more, which is too long to compare")
     if type(value) in SCALARS:
         return value
+    if is_missing(value):
+        return np.nan
     if isinstance(value, np.generic):
         return as_plain(value.item())
     if isinstance(value, np.ndarray):

@@ -119,7 +119,7 @@ class _HoleFinder:
         statement = min(around, key=lambda node: (node.lineno, node.col_offset))
         last = _last_line_of_its_head(statement)
         head = self._head_of(statement)
-        if head:
+        if head and marker.prompts:
             return Hole(statement.lineno, last, self._indent_of(statement) + head + YOURS)
         if last != statement.end_lineno:
             raise self._fault(marker.line, "put this between BEGIN SOLUTION and END SOLUTION")

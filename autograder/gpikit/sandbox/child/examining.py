@@ -4,11 +4,12 @@ So a notebook never sees a hidden test, and cannot change what the test's `==` o
 """
 
 import builtins
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from gpikit_assignments.coursekit import testing
-from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure
+from gpikit_assignments.coursekit.codec import SCALARS
+from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure, is_same
 
 from .. import wire
 from ..messages import Examine
@@ -18,6 +19,7 @@ from .peer import RAISE, WITH_A_STUDENTS, WITH_THE_STAFFS, Peer
 from .remote import Remote
 
 STUDENT = 0  # the handle of the notebook itself
+MOST_WATCHED = 16  # copies of attributes, as in `agent.Q[0] = 1`
 END = "end"  # the message after which the student's process may report to the judge
 
 
@@ -85,9 +87,27 @@ class Examiner(Peer):
         super().__init__(line, given)
         self.packer = ExactPacker(given, self.ask)
         self.packer.remote_kind = _StudentsObject
+        # The last copy of each attribute that was read, with its state, by handle and name.
+        self._attributes: dict[tuple[str | int, str], tuple[Any, Any]] = {}
         self.operations = dict(WITH_THE_STAFFS)
         for name in WITH_A_STUDENTS.keys() - WITH_THE_STAFFS.keys():
             self.operations[name] = _if_the_tests_own(WITH_A_STUDENTS[name])
+
+    def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
+        """Ask as a peer does, once what the test wrote into copies of attributes has gone back."""
+        for (handle, name), (copy, before) in list(self._attributes.items()):
+            state = self.packer.pack(copy)
+            if not is_same(before, state):
+                self._attributes[handle, name] = copy, state
+                super().ask(handle, "update", name, wire.encode(state).hex())
+        result = super().ask(target, operation, *arguments)
+        is_a_copy = type(result) not in SCALARS and not isinstance(result, Remote)
+        if operation == "getattr" and is_a_copy:
+            self._attributes.pop((target, arguments[0]), None)
+            self._attributes[target, arguments[0]] = result, self.packer.pack(result)
+            if len(self._attributes) > MOST_WATCHED:
+                del self._attributes[next(iter(self._attributes))]
+        return result
 
     def examine(self, request: Examine) -> Outcome:
         """Run one test."""
@@ -119,14 +139,33 @@ class Examinee(Peer):
             "contents": _contents,
             "repr": _described,
             "str": str,
+            "update": self._update,
             "is_class_of": lambda kind, instance: isinstance(instance, kind),
         }
         self._last_failure = DONE
+        self._agreed: dict[int, Any] = {}  # the state that both sides last had, by an argument's id
 
     def sit(self) -> Outcome:
         """Answer the examiner until the test is over, and return the last failure, if any."""
         self._next_reply()
         return self._last_failure
+
+    def _update(self, subject: Any, name: str, state: str) -> None:
+        old = getattr(subject, name)
+        new = self.packer.unpack(wire.decode(bytes.fromhex(state)), old)
+        if new is not old and not isinstance(old, tuple):  # a tuple's parts are changed in place
+            setattr(subject, name, new)
+
+    def _catch_up(self, argument: Any, state: Any) -> None:
+        """Take only what the test has changed, since another call may have changed it here."""
+        if not is_same(self._agreed.get(id(argument)), state):
+            super()._catch_up(argument, state)
+
+    def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
+        changed = super()._changes(arguments, befores)
+        for place, argument in enumerate(arguments):
+            self._agreed[id(argument)] = changed.get(place, befores[place])
+        return changed
 
     def _answer(
         self, target: str | int, operation: str, packed: list[Any], states: list[Any]

@@ -100,7 +100,7 @@ class Peer:
             arguments = [self.packer.unpack(argument) for argument in packed]
             captured = self.captured_here.get(target, [])
             for state, argument in zip(states, captured, strict=True):
-                self.packer.unpack(state, argument)
+                self._catch_up(argument, state)
             subject = self.lent[target] if isinstance(target, str) else self.packer.mine[target]
             if operation not in self.operations:
                 raise AttributeError("the staff's objects cannot be looked into")
@@ -112,6 +112,10 @@ class Peer:
                 return [RETURN, self.packer.pack([result]), changed]
         except Exception as error:
             return self._raised(error)
+
+    def _catch_up(self, argument: Any, state: Any) -> None:
+        """Give an argument that an object holds on to the state that it has on the other side."""
+        self.packer.unpack(state, argument)
 
     def _raised(self, error: BaseException) -> list[Any]:
         """Return the reply that tells the other side of an exception."""
