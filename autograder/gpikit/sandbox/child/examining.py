@@ -1,0 +1,186 @@
+"""A test runs in a process of its own, the examiner, and reaches the student's over a line.
+
+So a notebook never sees a hidden test, and cannot change what the test's `==` or NumPy mean.
+"""
+
+import builtins
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from gpikit_assignments.coursekit import testing
+from gpikit_assignments.coursekit.codec import SCALARS
+from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure, is_same
+
+from .. import wire
+from ..messages import Examine
+from .connection import Connection
+from .exact_packing import ExactPacker
+from .peer import RAISE, WITH_A_STUDENTS, WITH_THE_STAFFS, Peer
+from .remote import Remote
+
+STUDENT = 0  # the handle of the notebook itself
+MOST_WATCHED = 16  # copies of attributes, as in `agent.Q[0] = 1`
+END = "end"  # the message after which the student's process may report to the judge
+
+
+class _StudentsObject(Remote):
+    """A test's view of a student's object. Its class has no say in what it equals."""
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        contents = self._use("contents")
+        return type(contents) in (list, dict, set) and bool(contents == other)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __contains__(self, item: Any) -> bool:
+        return super().__contains__(item) and any(each == item for each in self)
+
+    def __repr__(self) -> str:
+        return str(self._use("repr"))
+
+    def __str__(self) -> str:
+        return str(self._use("str"))
+
+    def __instancecheck__(self, instance: Any) -> bool:
+        return isinstance(instance, Remote) and bool(self._use("is_class_of", instance))
+
+
+def _contents(subject: Any) -> Any:
+    """Return what a list or a dict of a student's own class holds, and None for anything else."""
+    for kind in (list, dict, set):
+        if isinstance(subject, kind):
+            return kind(subject)
+    return None
+
+
+def _described(subject: Any) -> str:
+    """Return an object's `repr`, unless that would hold its address."""
+    text = repr(subject)
+    return f"<your {type(subject).__name__}>" if " at 0x" in text else text
+
+
+def _if_the_tests_own(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Return an operation that looks only into objects of the test's own classes.
+
+    From a library's object, a chain of attributes could lead to anything in this process.
+    """
+
+    def guarded(subject: Any, *arguments: Any) -> Any:
+        is_by_name = operation in (getattr, setattr)
+        is_private = is_by_name and (type(arguments[0]) is not str or arguments[0].startswith("_"))
+        if type(subject).__module__ != testing.MODULE or is_private:
+            # As for any object that has no such attribute, or no length.
+            error = AttributeError if is_by_name else TypeError
+            raise error(f"a test's {type(subject).__name__} cannot be looked into")
+        return operation(subject, *arguments)
+
+    return guarded
+
+
+class Examiner(Peer):
+    """This is the test's side of the conversation."""
+
+    def __init__(self, line: Connection, given: Collection[str]) -> None:
+        super().__init__(line, given)
+        self.packer = ExactPacker(given, self.ask)
+        self.packer.remote_kind = _StudentsObject
+        # The last copy of each attribute that was read, with its state, by handle and name.
+        self._attributes: dict[tuple[str | int, str], tuple[Any, Any]] = {}
+        self.operations = dict(WITH_THE_STAFFS)
+        for name in WITH_A_STUDENTS.keys() - WITH_THE_STAFFS.keys():
+            self.operations[name] = _if_the_tests_own(WITH_A_STUDENTS[name])
+
+    def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
+        """Ask as a peer does, once what the test wrote into copies of attributes has gone back."""
+        for (handle, name), (copy, before) in list(self._attributes.items()):
+            state = self.packer.pack(copy)
+            if not is_same(before, state):
+                self._attributes[handle, name] = copy, state
+                super().ask(handle, "update", name, wire.encode(state).hex())
+        result = super().ask(target, operation, *arguments)
+        is_a_copy = type(result) not in SCALARS and not isinstance(result, Remote)
+        if operation == "getattr" and is_a_copy:
+            self._attributes.pop((target, arguments[0]), None)
+            self._attributes[target, arguments[0]] = result, self.packer.pack(result)
+            if len(self._attributes) > MOST_WATCHED:
+                del self._attributes[next(iter(self._attributes))]
+        return result
+
+    def examine(self, request: Examine) -> Outcome:
+        """Run one test."""
+        student = self.packer.remote(STUDENT)
+        return testing.run_test(request.source, request.function, student, request.seed)
+
+    def dismiss(self) -> None:
+        """Tell the student's process that the test is over."""
+        self.line.send(wire.encode([END]))
+
+    def _error(self, target: str | int, name: str, message: str) -> Exception:
+        """Return an exception of the same built-in kind, which is known to be the student's."""
+        kind = type(super()._error(target, name, ""))
+        bases = (testing.StudentsError,) if kind is Exception else (kind, testing.StudentsError)
+        error: Exception = type(kind.__name__, bases, {})(message)
+        return error
+
+
+class Examinee(Peer):
+    """This is the student's side. It keeps the last failure, since only it knows the line."""
+
+    def __init__(
+        self, line: Connection, given: Collection[str], namespace: Mapping[str, Any]
+    ) -> None:
+        super().__init__(line, given)
+        self.packer = ExactPacker(given, self.ask)
+        self.packer.mine[STUDENT] = testing.Student(namespace)
+        self.operations = WITH_A_STUDENTS | {
+            "contents": _contents,
+            "repr": _described,
+            "str": str,
+            "update": self._update,
+            "is_class_of": lambda kind, instance: isinstance(instance, kind),
+        }
+        self._last_failure = DONE
+        self._agreed: dict[int, Any] = {}  # the state that both sides last had, by an argument's id
+
+    def sit(self) -> Outcome:
+        """Answer the examiner until the test is over, and return the last failure, if any."""
+        self._next_reply()
+        return self._last_failure
+
+    def _update(self, subject: Any, name: str, state: str) -> None:
+        old = getattr(subject, name)
+        new = self.packer.unpack(wire.decode(bytes.fromhex(state)), old)
+        if new is not old and not isinstance(old, tuple):  # a tuple's parts are changed in place
+            setattr(subject, name, new)
+
+    def _catch_up(self, argument: Any, state: Any) -> None:
+        """Take only what the test has changed, since another call may have changed it here."""
+        if not is_same(self._agreed.get(id(argument)), state):
+            super()._catch_up(argument, state)
+
+    def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
+        changed = super()._changes(arguments, befores)
+        for place, argument in enumerate(arguments):
+            self._agreed[id(argument)] = changed.get(place, befores[place])
+        return changed
+
+    def _answer(
+        self, target: str | int, operation: str, packed: list[Any], states: list[Any]
+    ) -> list[Any]:
+        if self._last_failure.stopped:
+            return [RAISE, "RuntimeError", self._last_failure.message]
+        try:
+            return super()._answer(target, operation, packed, states)
+        except BaseException as error:  # the code was stopped, or tried to exit
+            return self._raised(error)
+
+    def _raised(self, error: BaseException) -> list[Any]:
+        self._last_failure = failure(error)
+        # A test may expect a KeyError, and get a class of the student's that is one.
+        kinds = [
+            kind for kind in type(error).__mro__ if getattr(builtins, kind.__name__, 0) is kind
+        ]
+        return [RAISE, kinds[0].__name__, self._last_failure.message]
