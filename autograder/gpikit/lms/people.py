@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
@@ -94,11 +95,13 @@ def squeezed(name: str) -> str:
     return "".join(words_in(name))
 
 
+@lru_cache(maxsize=2**14)
 def letters(name: str) -> str:
     """Return a name's letters, sorted, so that the order of its words does not matter."""
     return "".join(sorted(squeezed(name)))
 
 
+@lru_cache(maxsize=2**14)
 def names_agree(one: str, other: str) -> bool:
     """Return whether one is made of the other's words, in any order. An empty name agrees with all.
 

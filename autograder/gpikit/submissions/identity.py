@@ -275,9 +275,10 @@ class Register:
 
         # A plain id may be of any kind. The names must say whether it is of this one.
         plain = [student for student in near if self._shares_a_plain_id(student, person)]
+        if any(student.answers_to(person.name) for student in plain):
+            return _by_name_among(plain, person)
         named = [student for student in self.named(person.name) if not student.contradicts(person)]
-        name_agrees = any(student.answers_to(person.name) for student in plain)
-        if name_agrees or (plain and not named):
+        if plain and not named:
             return _by_name_among(plain, person)
 
         if len(named) > 1 or (named and letters(person.name) in self.shared_names):

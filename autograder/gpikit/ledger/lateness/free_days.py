@@ -1,10 +1,12 @@
 """The term's free late days. Each student spends their own, in the order of the due dates."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from ...common.unique import unique
+from ...lms.people import Person
 from ...submissions.identity import Student
 from ..elsewhere import Earlier, EarlierWork
 from ..flags import on_free_days
@@ -38,7 +40,11 @@ class _Matched:
     """This is an earlier homework, with its students found among this one's."""
 
     def __init__(
-        self, earlier: Earlier, directory: Directory, replies: Replies, with_work: set[Student]
+        self,
+        earlier: Earlier,
+        find: Callable[[Person], Student | None],
+        replies: Replies,
+        with_work: set[Student],
     ) -> None:
         self.earlier = earlier
         self.work: dict[Student, list[EarlierWork]] = defaultdict(list)
@@ -48,7 +54,7 @@ class _Matched:
         links = Links(replies.on(Topic.SAME_STUDENT))
         for work in earlier.students or ():
             persons = links.of_line(earlier.assignment, work.id, work.person)
-            found = unique(map(directory.owners.from_elsewhere, persons))
+            found = unique(map(find, persons))
             students = [student for student in found if student]
             for student in students:
                 self.work[student].append(work)
@@ -81,7 +87,8 @@ class FreeDays:
     ) -> None:
         self._in_the_term = in_the_term
         self._replies = replies
-        self._earlier = [_Matched(homework, directory, replies, with_work) for homework in earlier]
+        find = cache(directory.owners.from_elsewhere)  # most are in every homework
+        self._earlier = [_Matched(homework, find, replies, with_work) for homework in earlier]
 
     def spending_of(self, student: Student, days: int) -> Spending:
         """Return what work that is so many days late spends."""
