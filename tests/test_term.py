@@ -533,3 +533,10 @@ def test_an_assignment_called_term_still_grades(course):
     course.hand_in("hw1", ann=10)
     course.hand_in("term", ann=92)
     assert course.totals_of("term") == {"ann": "46"}
+
+
+def test_a_damaged_backup_or_trial_stops_no_command(graded):
+    graded.hand_in("hw1", "--out", "trial", z=1)
+    for folder in ("trial", "grades-backup"):
+        graded.put(f"{folder}/ledger.sqlite", b"SQLite format 3\0" + 100 * b"x")
+    assert "hw3: built; graded: 2 of 2" in graded.run("status")

@@ -49,8 +49,10 @@ def graded_in(course_folder: Path) -> dict[str, list[str]]:
     A homework that has its usual folder has only that. See `Term.apart`.
     """
     found: dict[str, list[str]] = {}
+    known = assignment_names(course_folder)
     for path in [course_folder / USUAL, *sorted(course_folder.glob(f"{USUAL}-*"))]:
-        name = assignment_in(path)
+        is_a_usual_folder = path.name == USUAL or path.name.removeprefix(f"{USUAL}-") in known
+        name = assignment_in(path) if is_a_usual_folder else _assignment_if_readable(path)
         if name and path.name in (USUAL, f"{USUAL}-{name}"):
             found[name] = [path.name]
     in_usual_folders = set(found)
@@ -62,7 +64,16 @@ def graded_in(course_folder: Path) -> dict[str, list[str]]:
 
 def named_with_out(course_folder: Path) -> dict[str, str | None]:
     """Return each folder that was named with --out, with the homework that it now holds."""
-    return {named: assignment_in(course_folder / named) for named in _named_folders(course_folder)}
+    names = _named_folders(course_folder)
+    return {named: _assignment_if_readable(course_folder / named) for named in names}
+
+
+def _assignment_if_readable(folder: Path) -> str | None:
+    """Return a folder's homework. A damaged backup or trial must not stop every command."""
+    try:
+        return assignment_in(folder)
+    except KitError:
+        return None
 
 
 def remember(course_folder: Path, name: str, out: Path) -> None:
