@@ -9,8 +9,16 @@ from browsers import found
 from gpikit.course.settings import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
+from haste import haste
 from helpers import SECRET, new_course
 from term import Term
+
+
+@pytest.fixture(scope="session", autouse=True)
+def in_haste():
+    """Let the many commands that run in this process share what each would make anew."""
+    with haste():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -22,19 +22,12 @@ from laws.checks import TotalInDoubtLeft, check
 from laws.course import Course
 from laws.episodes import EPISODES, Mixing
 from laws.events import ACROSS_HOMEWORKS, EVENTS
-from laws.haste import haste
 from laws.systems import Canvas, Gradescope, Moodle, MoodleGroups
 from laws.terms import live_through, plan
 
 WAITS = [kind for kind in FlagKind if kind not in ONLY_INFORM]
 # For a longer search, give other seeds: LAWS_SEEDS="1 2 3" pytest tests/test_laws.py -k random
 SEEDS = [int(seed) for seed in os.environ.get("LAWS_SEEDS", "0").split()]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def in_haste():
-    with haste():
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -427,5 +427,5 @@ def test_what_was_written_for_uploading_goes_when_a_mark_changes(term):
     exported(term)
     term.run("feedback")
     assert "removed" not in term.run("marks")
-    assert "Run `gpikit gradebook` again" in term.mark(*ANN, 3)
+    assert "Run `gpikit gradebook EXPORT.csv` again" in term.mark(*ANN, 3)
     assert {"gradebook.csv", "feedback.zip"}.isdisjoint(snapshot(term.folder / "grades"))

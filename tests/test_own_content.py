@@ -230,7 +230,7 @@ def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
     shutil.copy(tmp_path / "release/hw-2/staff/solution.ipynb", tmp_path / "a/ann.ipynb")
     (tmp_path / "a/hw-2/hw-2.ipynb").rename(tmp_path / "a/bob.ipynb")
     (tmp_path / "a/hw-2").rmdir()
-    assert "--assignment hw-2" in gpikit(tmp_path, "grade", "a").stderr
+    assert "Assignment: hw-2" in succeeding(tmp_path, "grade", "a")
     succeeding(tmp_path, "grade", "a", "--assignment", "hw-2")
     found = [(row["status"], row["total"]) for row in rows(tmp_path / "grades/grades.csv").values()]
     assert found == [("graded", "6"), ("not attempted", "0")]

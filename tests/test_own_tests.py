@@ -343,10 +343,13 @@ print(grader.check("root"), grader.check("Stack"))"""
     assert "checks are hidden" in done.stdout
 
 
-def test_gradescope_runs_the_tests(judge, tmp_path):
-    wrong = solved(judge.homework, side="def side(a, b):\n    return a")
-    results = on_gradescope(judge.homework, tmp_path, {"own.ipynb": wrong})
-    assert results["score"] == 29, json.dumps(results)
+def test_gradescope_runs_the_tests(tmp_path):
+    files = {name: FILES[name] for name in ("questions/root.py", "questions/side.py")}
+    homework = course_with(tmp_path, files, name="own")
+    build(homework)
+    wrong = solved(homework, side="def side(a, b):\n    return a")
+    results = on_gradescope(homework, tmp_path / "root", {"own.ipynb": wrong})
+    assert results["score"] == 5, json.dumps(results)
 
 
 @pytest.mark.parametrize(

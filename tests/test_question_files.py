@@ -34,6 +34,7 @@ from helpers import (
 from manual import EXAMPLES, cells_of, course_with, solved
 
 ELSEWHERE = ("questions/bellman_residual.py", "inventory/problem.py", "cliff/problem.py")
+ELSEWHERE += ("questions/root.py",)
 HEAD = '"""A question."""\nimport numpy as np\nTITLE, POINTS = "A title", 4\n'
 CALLERS = {
     "questions/powers.py": HEAD
@@ -141,7 +142,7 @@ def changed(judge, id, old, new):
 
 
 def test_every_example_of_the_manual_is_here():
-    assert len(EXAMPLES) == 16
+    assert len(EXAMPLES) == 17
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,5 @@
 | `answering` | giving the answers that the kit prints |
 | `episodes` | short stories, each of which ends in a doubt |
 | `events` | what can happen in a term without raising a doubt |
-| `haste` | three caches, which make commands faster |
 | `terms` | random terms, made of episodes and events |
 """
