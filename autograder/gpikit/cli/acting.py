@@ -156,10 +156,17 @@ def acting_on(place: "Place") -> Iterator["Place"]:
     remember(Path(), name, place.out)
     catching = Catching(Path())
     term = catching.term
-    for folder in term.apart_in_doubt(name) if len(term.in_use) > 1 else ():
-        merge = shlex.join(["gpikit", "merge", folder, *term.graded[name].options])
-        say(f"The term leaves out the work for {name} in {folder}. If it counts, run `{merge}`.")
+    if len(term.in_use) > 1:
+        _tell_of_work_apart(term, name)
     tell_of_others(catching.after())
+
+
+def _tell_of_work_apart(term: "Term", name: str) -> None:
+    from ..reports.commands import Commands
+
+    for folder in term.apart_in_doubt(name):
+        merge = Commands(term.graded[name].options).line("merge", folder)
+        say(f"The term leaves out the work for {name} in {folder}. If it counts, run `{merge}`.")
 
 
 def tell_of_others(outcomes: Iterable["Summary | Trouble"]) -> list[str]:

@@ -1,6 +1,5 @@
 """`gpikit gradebook`: its options, and what it prints."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -91,6 +90,7 @@ def _fill_all(term: "Term", names: list[str], export: "RosterFile", wishes: "Wis
     """Fill the column of each of these homeworks, in one file."""
     from ..common.files import write_whole
     from ..course.schema import TERM
+    from ..reports.commands import Commands
     from ..reports.gradebook import file_to_import
     from ..term.folders import require_the_terms_folder
     from ..workflows.term import place_of_graded
@@ -104,8 +104,9 @@ def _fill_all(term: "Term", names: list[str], export: "RosterFile", wishes: "Wis
         with acting_on(unfilled[0]) as place:
             fills[place.homework.name] = _fill(place, export, wishes, len(places) == 1)
     for name in sorted(term.graded.keys() - set(names)):
-        words = ["gradebook", str(export.path), "--column", "TITLE", *term.graded[name].options]
-        say(f"{name} has no column yet. Name it once: `gpikit {shlex.join(words)}`")
+        commands = Commands(term.graded[name].options)
+        command = commands.line("gradebook", str(export.path), "--column", "TITLE")
+        say(f"{name} has no column yet. Name it once: `{command}`")
     if len(places) > 1:
         require_the_terms_folder(term.folder)
         write_whole(path, file_to_import(export, list(fills.values())))

@@ -15,9 +15,6 @@ from .settle import conclude
 if TYPE_CHECKING:
     from ..workflows.summary import Place
 
-if TYPE_CHECKING:
-    pass
-
 
 def marks(
     sheets: Annotated[

@@ -1,7 +1,7 @@
 """The homeworks that a course has in use, and what each takes from the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -175,12 +175,8 @@ class Term:
         others = [other for other in self.in_use if other != name]
         if not others:
             return Elsewhere()
-        on_students = self._on_students(name)
-        return Elsewhere(
-            class_lists=on_students.class_lists,
-            identities=on_students.identities,
-            leavers=on_students.leavers,
-            replies=on_students.replies,
+        return replace(
+            self._on_students(name),
             claims=[claim for claim in self.claims() if claim.assignment != name],
             lost_columns=[id for loser, id in self._columns_taken() if loser == name],
             titles={other: titles for other, titles in self.titles().items() if other != name},

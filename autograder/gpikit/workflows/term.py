@@ -61,8 +61,9 @@ class Catching:
 
     def _each(self, is_due: Callable[[Term, str], bool]) -> Iterator[Summary | Trouble]:
         for name in list(self.term.graded):
-            if is_due(self.term, name):
-                yield from self._earlier_than(name)
+            if not is_due(self.term, name):
+                continue
+            yield from self._earlier_than(name)
             if is_due(self.term, name):  # the earlier ones may have turned out as they were
                 yield from self._write(name)
 

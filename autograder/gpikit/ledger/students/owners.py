@@ -19,6 +19,11 @@ class Whose(NamedTuple):
     doubt: str = ""
     suspects: Sequence[Student] = ()
 
+    def joined_with(self, more: "Whose") -> "Whose":
+        """Return these owners and those of one more sender. A doubt on that sender comes first."""
+        owners = unique([*self.owners, *more.owners])
+        return Whose(owners, more.doubt or self.doubt, more.suspects or self.suspects)
+
 
 def is_label(person: Person) -> bool:
     """Return whether all that is known of this person is the name of a file or folder."""
@@ -110,13 +115,7 @@ class Owners:
             if self._identity_of(attempt):
                 named_elsewhere.append(attempt)
                 continue
-            so_far = whose[attempt]
-            more = self._of_sender(attempt, sender)
-            whose[attempt] = Whose(
-                owners=unique([*so_far.owners, *more.owners]),
-                doubt=more.doubt or so_far.doubt,
-                suspects=more.suspects or so_far.suspects,
-            )
+            whose[attempt] = whose[attempt].joined_with(self._of_sender(attempt, sender))
         with_work = {owner for found in whose.values() for owner in found.owners}
         for attempt in named_elsewhere:
             whose[attempt] = self._as_settled_elsewhere(attempt, with_work)
