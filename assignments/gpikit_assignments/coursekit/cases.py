@@ -33,6 +33,9 @@ class Asserted(Acceptance):
     function: str = ""
     seed: int | None = None  # of its `rng`, if it takes one
     points: float | None = None
+    message: str = ""  # that the student gets with any failure
+    in_notebook: bool = False  # it runs in the student's own process
+    is_placed: bool = False  # it is an experiment's, and runs where that is checked
 
 
 class Parts(dict[str, Any]):

@@ -11,7 +11,7 @@ from . import local
 from .cells import Interpreter, inert_modules, read_cells
 from .outcome import TIMED_OUT, Outcome, TimeUp, failure, is_same, observe, plain
 from .patience import quiet, time_limit
-from .places import END, Position, is_within, spans_of
+from .places import END, Position, is_within, places_of, spans_of
 from .problems import stored_problem
 from .rules import seconds_for_a_statement, stopped_in_section, unshadow
 from .written import heading_pattern
@@ -25,6 +25,9 @@ class CleanStart:
         self.limits, self.cells = data["limits"], read_cells(path.read_bytes())
         self.heading = heading_pattern([*data["questions"], *data["written"]])
         self.spans = spans_of(self.cells, self.heading)
+        placed = [id for id in data["questions"] if local.is_placed(id)]
+        self._places = places_of(placed, self.cells, self.spans)
+        self._tested: dict[str, local.Result] = {}  # those, as they did at their places
         self.interpreter = Interpreter()
         self.troubles: dict[Position, Outcome] = {}
         self.in_own_section: dict[str, Outcome] = {}  # each variable, where its section ends
@@ -40,6 +43,7 @@ class CleanStart:
                 if cell.get("cell_type") == "code":
                     self._run_cell(number, cell["source"])
                     self._note_the_problem()
+            self._test_up_to(END)
         unshadow(self.interpreter.namespace, self._defined, data["questions"])
 
     def _own_problem(self, student: object, key: str) -> dict[str, Any]:
@@ -54,6 +58,7 @@ class CleanStart:
             self.troubles[number, 1] = failure(error)._replace(where=f"cell {number}")
             return
         for statement in statements:
+            self._test_up_to((number, statement.lineno))
             outcome = self._run(number, statement)
             if not outcome.returned and not outcome.is_unwritten:
                 # Where it happened to be stopped says nothing of which code is slow.
@@ -62,6 +67,11 @@ class CleanStart:
                 self.troubles[number, statement.lineno] = outcome
             if isinstance(statement, ast.FunctionDef | ast.ClassDef):
                 self._defined[statement.name] = self.interpreter.namespace.get(statement.name)
+
+    def _test_up_to(self, position: Position) -> None:
+        for question, place in self._places.items():
+            if place <= position and question not in self._tested:
+                self._tested[question] = local.feedback(question, self.interpreter.namespace)
 
     def _run(self, number: int, statement: ast.stmt) -> Outcome:
         seconds = seconds_for_a_statement(
@@ -100,11 +110,13 @@ class CleanStart:
 
     def feedback(self, question: str) -> local.Result:
         """Return the verdict on one question, with any trouble in its section as the cause."""
-        result = local.feedback(question, self.interpreter.namespace, self.in_own_section)
+        result = self._tested.get(question)
+        if result is None:
+            result = local.feedback(question, self.interpreter.namespace, self.in_own_section)
         span = self.spans.get(question)
         own = [outcome for at, outcome in self.troubles.items() if is_within(at, span)]
         stopped = [outcome for outcome in own if outcome.stopped]
-        if stopped and local.variables_of(question):
+        if stopped and (local.variables_of(question) or question in self._tested):
             result.doubt = stopped_in_section(stopped[0], self.limits["statement_seconds"])
             result.is_blank = False
         elif own and result.is_blank:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Case, Kind, Parts, Refusal, Rounds, Shape
+from .cases import Asserted, Case, Kind, Parts, Refusal, Rounds, Shape
 from .compare import Flaw, Mismatch, as_list, as_numbers, errors_in
 from .outcome import Ending, Foreign, Outcome, printable
 
@@ -23,6 +23,8 @@ def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
         place = f"\n  at {outcome.where}" if outcome.where else ""
         return f"Not written yet: the call ends in NotImplementedError.{place}"
     lines = what_happened(case, outcome, mismatch)
+    if isinstance(case.expected, Asserted):
+        lines = case.expected.message.splitlines() + lines
     if outcome.changed >= 0 and case.arguments:
         name = dict(enumerate(case.arguments)).get(outcome.changed, "")
         lines.append(f"Your function changed its argument {name}.")

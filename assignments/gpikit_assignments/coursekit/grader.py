@@ -151,6 +151,7 @@ def _names_asked_for() -> list[str]:
     names = []
     for data in local.public_data().values():
         names += [check.cases[0].name for check in data["checks"]]
+        names += data["sets"]
     return list(dict.fromkeys(names))
 
 

@@ -47,6 +47,12 @@ def variables_of(question: str) -> list[str]:
     return names
 
 
+def is_placed(question: str) -> bool:
+    """Return whether it is an experiment with public tests, which run where it is checked."""
+    checks = public_data()[question]["checks"]
+    return any(check.test and check.test.is_placed for check in checks)
+
+
 class Checking:
     """One run of a question's public checks."""
 
@@ -54,7 +60,7 @@ class Checking:
         self, question: str, namespace: Namespace, in_own_section: Mapping[str, Outcome] = {}
     ) -> None:
         self.namespace, self.in_own_section = namespace, in_own_section
-        self.limits = handout_data()["limits"]
+        self.limits = handout_data()["limits"] | public_data()[question]["limits"]
         self.printed: dict[Case, list[str]] = {}
         self.budget = Budget(self.limits["question_seconds"], self.limits["call_seconds"])
         self.tries: dict[Check, Try] = {}
@@ -174,7 +180,7 @@ class Result:
             checks = public_data()[self.question]["checks"]
             if not checks:
                 return "All of this question's checks are hidden."
-            return FORM_ONLY if checks[0].is_of_a_variable else "All test cases passed."
+            return FORM_ONLY if checks[-1].is_of_a_variable else "All test cases passed."
         passed = sum(not text for text in self.failures.values())
         return f"{passed} of {len(self.failures)} public checks pass."
 

@@ -6,6 +6,7 @@ import linecache
 import math
 import numbers
 import os
+import re
 import traceback
 import types
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
@@ -27,6 +28,8 @@ GLANCE = 0.1  # of a time limit: enough for plain code, and cheap for code that 
 ARRAY_ITEMS = 6  # entries of an array, or characters of a string, that count as one item
 CELL_PREFIX = "<cell "
 STARTS_PROCESSES = ("multiprocessing", "concurrent.futures.process", "subprocess")
+# How the loader, and libraries that manage their own memory, say that they got none.
+NO_MEMORY = re.compile(r"failed to map segment|(annot|an't) allocate memory|bad_alloc")
 Frames = list[tuple[types.FrameType, int]]
 # What an array of each kind becomes.
 DTYPES = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
@@ -322,6 +325,8 @@ def _obstacle(error: BaseException, message: str, frames: Frames) -> str:
     for frame, _ in frames:
         if str(frame.f_globals.get("__name__")).startswith(STARTS_PROCESSES):
             return "another process, which the grader does not start"
+    if isinstance(error, ImportError | OSError | RuntimeError) and NO_MEMORY.search(message):
+        return "more memory than the limit `memory_mb` allows"
     other_version = isinstance(error, AttributeError) and (
         isinstance(error.obj, types.ModuleType) or message.startswith("module ")
     )

@@ -2,12 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from .written import Cell, sections
 
 Position = tuple[int, int]  # a cell, from 1, and a line in it
 END: Position = (10**9, 0)
+# A cell from another tool's handout may list the questions whose tests stood just before it.
+TESTED_BEFORE = "\0tested before"
 COMMENT_SIGN = re.compile(r'(?m)^(# MAGIC (%md )?|# (?=#)|r?""")')  # before Markdown in a script
 
 
@@ -36,6 +38,40 @@ def _starts_in_a_script(script: Cell, heading: re.Pattern[str]) -> list[tuple[st
     for line in COMMENT_SIGN.sub("", script["source"]).split("\n"):
         lines.append({"source": line if line.lstrip().startswith("#") else ""})
     return [(id, (1, number)) for id, (number, _) in _starts(lines, heading)]
+
+
+def places_of(
+    questions: Iterable[str], cells: Sequence[Cell], spans: Mapping[str, tuple[Position, Position]]
+) -> dict[str, Position]:
+    """Return where these experiments' tests are run: each where its `grader.check` stands.
+
+    Of several such lines in its section, the last counts. With none, the tests are run where the
+    section ends.
+    """
+    places = {}
+    for id in questions:
+        checks = _checks_of(id, cells)
+        in_its_section = [place for place in checks if is_within(place, spans.get(id))]
+        if in_its_section:
+            places[id] = in_its_section[-1]
+        elif id in spans:
+            places[id] = spans[id][1]
+        else:
+            places[id] = checks[0] if checks else END
+    return places
+
+
+def _checks_of(question: str, cells: Sequence[Cell]) -> list[Position]:
+    call = re.compile(rf"""[^#]*\bgrader\.check\(\s*["']{question}["']""")
+    found = []
+    for number, cell in enumerate(cells, start=1):
+        if question in cell.get(TESTED_BEFORE, ()):
+            found.append((number, 0))
+        elif cell.get("cell_type") == "code" and question in cell["source"]:
+            for line, text in enumerate(cell["source"].split("\n"), start=1):
+                if call.match(text):
+                    found.append((number, line))
+    return found
 
 
 def is_within(position: Position, span: tuple[Position, Position] | None) -> bool:

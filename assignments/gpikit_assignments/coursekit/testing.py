@@ -14,12 +14,16 @@ import numpy as np
 
 from .cases import Asserted, Case
 from .outcome import Ending, Outcome, TimeUp, failure, labels_of, observe, printable
+from .values import Names, same_text, same_value
 
 MODULE = "the_test"  # in which a test's own classes and functions are defined
 FILENAME = "<test>"
 MOST_VALUES = 6  # that a failure shows
 MOST_ITEMS = 12  # of each
 MOST_LINES = 12  # of a message
+# What a test may take from gpikit.questions. It finds these without the kit, which students lack.
+HELPERS = {helper.__name__: helper for helper in (Names, same_text, same_value)}
+STILL_BLANK = "is still `...`"
 
 
 class UndefinedError(NameError):
@@ -30,31 +34,83 @@ class StudentsError(Exception):
     """An exception is of this kind too if it was raised in the student's process."""
 
 
-class _FailedError(Exception):
+class _FailedError(AssertionError):
     """An `assert` has failed. Its arguments are the statement's text, and its message."""
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class Elsewhere:
+    """An object that stays in another process."""
+
+    def _classes(self) -> list[Any]:
+        """Return its class, and then the classes from which that inherits."""
+        raise NotImplementedError
+
+
+def _type(value: Any) -> Any:
+    return value._classes()[0] if isinstance(value, Elsewhere) else type(value)
+
+
+def _isinstance(value: Any, kinds: Any) -> bool:
+    if isinstance(value, Elsewhere):
+        for kind in value._classes():
+            if type(kind) is not type(value) and _is_subclass(kind, kinds):
+                return True
+    return isinstance(value, kinds)
+
+
+def _is_subclass(kind: type, kinds: Any) -> bool:
+    if isinstance(kinds, tuple):
+        return any(_is_subclass(kind, each) for each in kinds)
+    return not isinstance(kinds, Elsewhere) and issubclass(kind, kinds)
 
 
 class Student:
     """This is what a test gets as `student`: its attributes are the notebook's names."""
 
+    __namespace: dict[str, Any]
+
     def __init__(self, namespace: Mapping[str, Any]) -> None:
-        self.__namespace = namespace
+        vars(self)["_Student__namespace"] = namespace  # an assignment would go to the notebook
 
     def __getattr__(self, name: str) -> Any:
-        found = self.__namespace.get(name, ...)
-        if found is ...:
-            state = "is still `...`" if name in self.__namespace else "is not defined"
-            raise UndefinedError(f"{name} {state}")
-        return found
+        if name not in self.__namespace:
+            raise UndefinedError(f"name '{name}' is not defined")
+        if self.__namespace[name] is ...:
+            raise UndefinedError(f"{name} {STILL_BLANK}")
+        return self.__namespace[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.__namespace[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        getattr(self, name)
+        del self.__namespace[name]
 
 
 def observe_case(namespace: Mapping[str, Any], case: Case) -> Outcome:
     """Return what the code in this namespace does on a case, or in a test."""
-    if not isinstance(case.expected, Asserted):
+    test = case.expected
+    if not isinstance(test, Asserted):
         return observe(namespace, case.name, case.values, case.call)
-    if namespace.get(case.name, ...) is ...:
-        return observe(namespace, case.name, None)
-    return run_test(case.call, case.expected.function, Student(namespace), case.expected.seed)
+    outcome = run_test(case.call, test.function, Student(namespace), test.seed)
+    return with_what_is_missing(outcome, namespace, "" if test.is_placed else case.name)
+
+
+def with_what_is_missing(outcome: Outcome, namespace: Mapping[str, Any], function: str) -> Outcome:
+    """Return a test's outcome as "not written", if that is why it failed.
+
+    `function` is the one that its question asks for, if it asks for one.
+    """
+    if outcome.error != UndefinedError.__name__:
+        return outcome
+    if function and namespace.get(function, ...) is ...:
+        return observe(namespace, function, None)
+    if not function and outcome.message.endswith(STILL_BLANK):
+        return Outcome(Ending.MISSING, message=f"is not answered: {outcome.message}")
+    return outcome._replace(error="NameError")
 
 
 def run_test(source: str, function: str, student: Any, seed: int | None) -> Outcome:
@@ -86,7 +142,8 @@ def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
         values[text] = value
         return value
 
-    namespace = {"__name__": MODULE, "np": np}
+    namespace: dict[str, Any] = {"__name__": MODULE, "np": np, **HELPERS}
+    namespace |= {"_type": _type, "_isinstance": _isinstance}
     namespace |= {"_begin": values.clear, "_note": note, "_FailedError": _FailedError}
     exec(_compiled(source), namespace)
     return namespace
@@ -94,7 +151,7 @@ def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=256)
 def _compiled(source: str) -> CodeType:
-    tree = _Asserts().visit(ast.parse(source))
+    tree = _ClassQuestions().visit(_Asserts().visit(ast.parse(source)))
     code: CodeType = compile(ast.fix_missing_locations(tree), FILENAME, "exec", dont_inherit=True)
     return code
 
@@ -112,6 +169,16 @@ class _Asserts(ast.NodeTransformer):
         is_false = ast.UnaryOp(ast.Not(), _with_noted_parts(node.test))
         statements = [ast.Expr(_called("_begin")), ast.If(is_false, [ast.Raise(error)], [])]
         return [ast.copy_location(statement, node) for statement in statements]
+
+
+class _ClassQuestions(ast.NodeTransformer):
+    """Has `type` and `isinstance` answer for an object of the student's, and not for its proxy."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Name("type"), [_]) | ast.Call(ast.Name("isinstance"), [_, _]):
+                node.func = ast.Name(f"_{ast.unparse(node.func)}", ast.Load())
+        return self.generic_visit(node)
 
 
 def _noted(node: ast.expr) -> ast.expr:

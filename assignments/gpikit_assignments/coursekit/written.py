@@ -8,6 +8,7 @@ from typing import Any
 PLACEHOLDER = "*Write your answer here.*"
 TELLING = 12  # characters
 WHOLE = re.compile(r"`, [\d.]+ points?\)|^ *## Handing in *$")  # a heading as the lesson has it
+OPENS = "\0opens"
 Cell = dict[str, Any]
 
 
@@ -21,6 +22,7 @@ def sections(cells: Iterable[Cell], heading: re.Pattern[str]) -> Iterator[tuple[
     """Yield each cell, or piece of one, with the question that it stands under.
 
     A piece says which `number` its cell has, and whether it `follows_heading` within that cell.
+    A cell from another tool's handout has no heading, and may say which question it OPENS.
     """
     cells = list(cells)
     headings = _headings(cells, heading)
@@ -28,6 +30,10 @@ def sections(cells: Iterable[Cell], heading: re.Pattern[str]) -> Iterator[tuple[
     for number, (cell, own) in enumerate(zip(cells, headings, strict=True), start=1):
         # Some students type into the question's own cell, or merge cells.
         start = 0
+        if OPENS in cell:
+            current = cell[OPENS]
+            yield current, {**_piece(cell, number, 0, None), "follows_heading": True}
+            continue
         for match in own:
             yield current, _piece(cell, number, start, match.start())
             current, start = match[1] or "", match.end()

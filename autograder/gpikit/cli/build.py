@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from .acting import (
     name_in_use,
@@ -40,7 +40,7 @@ def build_in(homework: "Homework", folder: Path) -> None:
     """Build the homework's release, and print where in the course folder it lies."""
     from ..release.build import build as write_release
 
-    notes = write_release(homework, lambda step: print(f"{step}...", file=sys.stderr, flush=True))
+    notes = write_release(homework, _say_step)
     release = folder / "release" / homework.name
     automatic = round(sum(question.points for question in homework.autograded), 2)
     print(f"Built {release}, worth {homework.points:g} points, {automatic:g} of them autograded.")
@@ -49,16 +49,52 @@ def build_in(homework: "Homework", folder: Path) -> None:
     print_list("Note", notes)
 
 
-def new(name: Annotated[str, Argument(help="Such as homework-2.")]) -> None:
-    """Start an assignment of your own, which builds and grades as it is."""
+def new(
+    name: Annotated[str, Argument(help="Such as homework-2.")],
+    master: Annotated[
+        Path | None,
+        Option("--from", metavar="MASTER.ipynb", help="Import a master of Otter's or nbgrader's."),
+    ] = None,
+) -> None:
+    """Start an assignment of your own, from an example or from your notebook."""
     from ..course.schema import COURSE_FILE
     from ..course.starting import add_table
     from ..release.starters import start_assignment
 
-    print_list("Wrote", map(str, start_assignment(Path(), name)))
+    has_clashes = False
+    if master:
+        has_clashes = _import(name, master)
+    else:
+        print_list("Wrote", map(str, start_assignment(Path(), name)))
     if Path(COURSE_FILE).exists():
         add_table(Path(), name)
-    print(f"Edit these, and run `gpikit build {name}`.")
+    if has_clashes:
+        print(f"Take what you want from {name}/clashes, delete that folder, and then build.")
+        raise Exit(1)
+    print(f"{'Now' if master else 'Edit these, and'} run `gpikit build {name}`.")
+
+
+def _import(name: str, master: Path) -> bool:
+    """Import a master, print what came of it, and return whether there are clashes."""
+    from ..importing.importer import import_master
+
+    imported = import_master(Path(), name, master, _say_step)
+    merged = imported.merged
+    print(imported.summary)
+    print_list(
+        f"Not as in the master ({name}/README.md has this list)",
+        map(str, imported.notes),
+        most=None,
+    )
+    print_list(f"Wrote, in {name}/", merged.written, most=None)
+    print_list("Removed", merged.removed, most=None)
+    print_list("Kept your edits in", merged.with_edits_kept, most=None)
+    print_list("CLASHES, where your file is left as it was", merged.clashes, most=None)
+    return bool(merged.clashes)
+
+
+def _say_step(step: str) -> None:
+    print(f"{step}...", file=sys.stderr, flush=True)
 
 
 def lesson(

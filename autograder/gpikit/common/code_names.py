@@ -1,8 +1,12 @@
 """The names that a piece of Python mentions, and what it does with each."""
 
 import ast
+import re
+import warnings
 from dataclasses import dataclass, field
 
+MOST_SOURCE = 300_000  # characters of a cell or file; larger code is not searched
+MAGIC = re.compile(r"(?m)^([ \t]*)[%!].*")
 ALTERING_METHODS = ("append", "extend", "insert", "update", "add")
 
 
@@ -50,3 +54,27 @@ def names_in(tree: ast.AST) -> CodeNames:
                 if isinstance(owner, ast.Name) and attribute in ALTERING_METHODS:
                     names.altered.append(owner.id)
     return names
+
+
+def as_python(cell: str) -> str:
+    """Return a cell with `pass` for each of IPython's magics and shell lines. No line moves."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(cell)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return MAGIC.sub(r"\1pass", cell)
+    return cell
+
+
+def parsed(source: str) -> list[ast.stmt]:
+    """Return the statements of a cell or file, or none if it is too long or is not Python."""
+    if len(source) >= MOST_SOURCE:
+        return []
+    without_magics = MAGIC.sub(r"\1pass", source)
+    for text in (source, without_magics):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(text).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return []

@@ -22,15 +22,16 @@ class ModelAnswers:
     """The model answers by question, with the catalogued mistakes and the other right styles."""
 
     functions: Mapping[str, str] = field(default_factory=dict)  # the source of each
-    solutions: Mapping[str, str] = field(default_factory=dict)  # of experiments, if they have one
+    # The code cells of experiments and of written questions, if they have any.
+    solutions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     written: Mapping[str, Written] = field(default_factory=dict)
     mistakes: Sequence[Mistake] = ()
     edits_by_style: Mapping[str, Mapping[str, Edit | str]] = field(default_factory=dict)
     given: Given = field(default_factory=Given)  # the files that this code may need
 
     def code(self, question: str) -> str:
-        """Return the model answer to a function or an experiment."""
-        return self.functions.get(question) or self.solutions.get(question, "")
+        """Return the model answer to a question, as far as it is code."""
+        return self.functions.get(question) or "\n\n".join(self.solutions.get(question, ()))
 
     @functools.cached_property
     def styles(self) -> dict[str, dict[str, str]]:

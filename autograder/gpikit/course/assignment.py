@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from gpikit_assignments.coursekit.cases import Check
@@ -13,9 +14,11 @@ from .answers import ModelAnswers
 from .files.experiment_file import ExperimentFile
 from .files.function_checks import checks_of
 from .files.function_file import FunctionFile
-from .files.given import Given
+from .files.given import HIDDEN, Given
 from .files.problem_file import ProblemFile
+from .files.tests import checks_from_tests
 from .files.written_file import Worked
+from .original import Original, read_original
 from .spec import Defaults, Dimension, Question
 
 
@@ -56,6 +59,16 @@ class Assignment:
         """Return the files that lie beside the notebook."""
         return self.answers.given
 
+    @cached_property
+    def hidden(self) -> Given:
+        """Return the files that only tests on the judge's side get."""
+        return Given(self.folders, HIDDEN)
+
+    @cached_property
+    def original(self) -> Original | None:
+        """Return the record of the master that it was imported from, if it was."""
+        return read_original(self.folders[-1]) if self.folders else None
+
     def defaults_for(self, format: int) -> Defaults:
         """Return what a course of this format sets. Format 3 is like 2, unless it is listed."""
         if format in self.defaults:
@@ -70,7 +83,7 @@ class Assignment:
         return None
 
     def function_checks(self, source: Draws, tier: Tier) -> list[Check]:
-        """Return one tier's checks on every function, whether a course sets it or not."""
+        """Return one tier's checks on every function, and the tests of every experiment."""
         checks = []
         # Each id once, in the order of its first mention.
         ids = unique([*self.shared_draws, *self.kits_functions, *self.own_functions])
@@ -84,5 +97,7 @@ class Assignment:
                 if id not in self.own_functions:
                     checks += kits_checks
         if self.frozen:
-            checks += self.frozen[tier.name]
+            return checks + self.frozen[tier.name]
+        for file in self.experiments.values():
+            checks += checks_from_tests(file, source.seed, tier)
         return checks

@@ -17,12 +17,13 @@ from ..sandbox.limits import Limits
 from .answers import ModelAnswers
 from .assignment import Assignment
 from .builds import Build
-from .files.running import complaint
+from .files.running import complaint, text_of
 from .lateness import LateRule
 from .loading import KIT, assignment_names, question_ids
 from .problem import Problem
 from .quiz_rule import NO_QUIZ, QuizRule
 from .releases import Release, releases_in
+from .requirements import packages_in
 from .spec import Question, Size
 
 
@@ -113,6 +114,25 @@ class Homework:
         return [question.id for question in self.of_kind("experiment")]
 
     @property
+    def placed(self) -> list[str]:
+        """Return the ids of the experiments that have tests."""
+        return [question.id for question in self.questions if question.is_placed]
+
+    def limits_of(self, question: Question) -> Limits:
+        """Return the limits, with the time that a question states for its calls."""
+        factor = max(1, question.seconds / self.limits.call_seconds)
+        return self.limits._replace(
+            call_seconds=factor * self.limits.call_seconds,
+            question_seconds=factor * self.limits.question_seconds,
+        )
+
+    @cached_property
+    def own_libraries(self) -> list[str]:
+        """Return the packages in the assignment's requirements.txt."""
+        path = self.assignment.file("requirements.txt")
+        return packages_in(text_of(path)) if path else []
+
+    @property
     def added_experiments(self) -> list[str]:
         """Return the ids of the experiments that the instructor added to the kit's."""
         return [question.id for question in self.of_kind("experiment") if question.is_added]
@@ -131,9 +151,9 @@ class Homework:
 
     @cached_property
     def instructors_checks(self) -> dict[str, list[Check]]:
-        """Return the checks on the instructor's own functions, by the name of their tier."""
-        own = self.assignment.own_functions
-        own_and_set = own.keys() & self.functions
+        """Return the checks on the instructor's functions, and all tests, by their tier's name."""
+        own = [*self.assignment.own_functions, *self.placed]
+        own_and_set = set(own).intersection(question.id for question in self.autograded)
         by_tier = {}
         for tier in Tier:
             if self.assignment.frozen is not None:
@@ -176,12 +196,13 @@ class Homework:
 
     @cached_property
     def _drawn(self) -> dict[Tier, list[Check]]:
-        """Return the secret tiers that have been drawn so far. `_checks` fills it."""
+        """Return the tiers that have been drawn so far. `_checks` fills it."""
         return {}
 
     def _checks(self, tier: Tier) -> list[Check]:
         if tier is Tier.PUBLIC:
-            return _public_checks(self.assignment)
+            # Checks are told apart by their identity, so these must outlast the shared cache.
+            return self._drawn.setdefault(tier, _public_checks(self.assignment))
         if tier not in self._drawn:
             seeds = [self.secret, self.name]
             if tier is Tier.ECHO:
@@ -210,17 +231,26 @@ class Homework:
 
     @cached_property
     def test_sources(self) -> list[str]:
-        """Return the source of each test."""
-        return [check.cases[0].call for check in self.function_checks if check.test]
+        """Return the source of each test that runs on the judge's side."""
+        tests = [*self._tests(Tier.PUBLIC), *self._tests(Tier.HIDDEN)]
+        return [each.cases[0].call for each in tests if each.test and not each.test.in_notebook]
 
     @property
     def function_checks(self) -> list[Check]:
         """Return the public checks on the functions that are set, and then the hidden ones."""
         public = [*self.siblings, *self._tests(Tier.PUBLIC)]
-        return [*public, *self.siblings.values(), *self._tests(Tier.HIDDEN)]
+        checks = [*public, *self.siblings.values(), *self._tests(Tier.HIDDEN)]
+        functions = self.functions
+        return [check for check in checks if check.question in functions]
+
+    @property
+    def experiment_tests(self) -> list[Check]:
+        """Return the tests of the experiments that are set. They are the same for any problem."""
+        tests = [*self._tests(Tier.PUBLIC), *self._tests(Tier.HIDDEN)]
+        return [check for check in tests if check.test and check.test.is_placed]
 
     def experiment_checks(self, problem: Problem, ids: Iterable[str] | None = None) -> list[Check]:
-        """Return the checks on these experiments, or else on all that are set."""
+        """Return the checks on the variables of these experiments, or of all that are set."""
         if ids is None:
             ids = self.experiments
         checks = []

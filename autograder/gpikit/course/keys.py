@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 
@@ -27,22 +27,28 @@ from .built import frozen_settings, stored_checks
 from .files.given import GIVEN
 from .homework import Homework, digest_of_checks
 from .known_mistakes import model
+from .lesson_text import FENCE, lesson_text
 from .problems import Store
 from .spec import Question
 
 STAMP = re.compile(r"Handout `([0-9a-f]{8})`")
 
 
-def freeze(store: Store, files: Mapping[str, bytes], inherited: bool = False) -> Build:
+def freeze(
+    store: Store,
+    files: Mapping[str, bytes],
+    inherited: bool = False,
+    solution_fails: Callable[[Check], bool] = lambda _: False,
+) -> Build:
     """Record a build of this assignment, unless the last one is the same, and return it.
 
     `store` has the assignment's problems. `files` are the instructor's, as they were when the
-    assignment was loaded.
+    assignment was loaded. `solution_fails` tries an experiment's test on today's solution.
     """
     homework = store.homework
     earlier = builds_in(homework.release)
     edition = keep_edition(homework.release, _edition(homework, files))
-    wrong_keys = _wrong_keys(homework, earlier)
+    wrong_keys = _wrong_keys(homework, earlier, solution_fails)
     build = Build(
         id="",
         edition=edition,
@@ -135,7 +141,9 @@ def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]
     }
 
 
-def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey, ...]:
+def _wrong_keys(
+    homework: Homework, earlier: Sequence[Build], solution_fails: Callable[[Check], bool]
+) -> tuple[WrongKey, ...]:
     """Return the earlier handouts whose public cases, or given files, lead to other results."""
     last_with_stamp = {build.stamp: build for build in earlier}
     found = []
@@ -143,19 +151,30 @@ def _wrong_keys(homework: Homework, earlier: Sequence[Build]) -> tuple[WrongKey,
         files = edition_files(homework.release, build.edition)
         if stamp == homework.stamp or files is None:
             continue
-        questions = _keys_now_wrong(homework, build, files)
+        questions = _keys_now_wrong(homework, build, files, solution_fails)
         if questions:
             found.append(WrongKey(build.edition, stamp, questions))
     return tuple(found)
 
 
-def _keys_now_wrong(homework: Homework, build: Build, files: Mapping[str, bytes]) -> dict[str, str]:
+def _keys_now_wrong(
+    homework: Homework,
+    build: Build,
+    files: Mapping[str, bytes],
+    solution_fails: Callable[[Check], bool],
+) -> dict[str, str]:
     """Return an earlier build's keys for the questions in which it leads to other results."""
     keys = {}
+    todays_tests = {check.cases[0].call for check in homework.experiment_tests}
     for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
-        is_set = check.question in homework.functions
-        is_exempt = check.question in homework.new_key_only
-        if is_set and not is_exempt and _model_fails(homework, check):
+        if check.question in homework.new_key_only:
+            continue
+        if check.test and check.test.is_placed:
+            is_todays = check.cases[0].call in todays_tests
+            is_wrong = check.question in homework.placed and not is_todays and solution_fails(check)
+        else:
+            is_wrong = check.question in homework.functions and _model_fails(homework, check)
+        if is_wrong:
             keys[check.question] = build.keys[check.question]
     if _given_files_in(files, homework.name) != homework.own_given_files:
         # A number that a student typed was computed with the files that they had.
@@ -207,7 +226,7 @@ def _keys(store: Store, wrong_keys: Sequence[WrongKey]) -> dict[str, str]:
 
 def _written_key(homework: Homework, question: Question) -> str:
     # Its prompt decides which lines of a notebook are the answer.
-    parts = [__version__, question.id, question.prompt]
+    parts = [__version__, question.id, question.prompt, *question.cells]
     worked = homework.assignment.worked.get(question.id)
     if worked:
         parts.append(ast.dump(worked.tree))
@@ -217,12 +236,31 @@ def _written_key(homework: Homework, question: Question) -> str:
 def _instructors_part(homework: Homework, question: Question) -> list[object]:
     """Return what the kit's version and the secret do not settle of an instructor's question."""
     if question.kind == "experiment":
-        return [ast.dump(node) for node in homework.assignment.experiments[question.id].code]
+        file = homework.assignment.experiments[question.id]
+        parts: list[object] = [ast.dump(node) for node in file.statements]
+        return parts + _around_tests(homework, question) if question.is_placed else parts
     checks = []
     for tier in homework.instructors_checks.values():
         checks += [check for check in tier if check.question == question.id]
+    stated = [question.seconds, _hidden_files(homework)]
     mistakes = []
     for mistake in homework.answers.mistakes:
         if mistake.question == question.id:
             mistakes.append(asdict(mistake))
-    return [digest_of_checks(checks), homework.answers.code(question.id), mistakes]
+    return [digest_of_checks(checks), homework.answers.code(question.id), mistakes, *stated]
+
+
+def _around_tests(homework: Homework, question: Question) -> list[object]:
+    """Return what else an experiment's tests rest on: the cells before them, and their files."""
+    assignment = homework.assignment
+    blocks = FENCE.findall(lesson_text(homework))
+    names = [name for _, name, _ in blocks]
+    before = blocks[: names.index(question.id)]
+    code = [source for language, _, source in before if language == "python"]
+    original = [asdict(cell) for cell in assignment.original.cells] if assignment.original else []
+    return [code, _hidden_files(homework), original]
+
+
+def _hidden_files(homework: Homework) -> dict[str, str]:
+    files = homework.assignment.hidden.files
+    return {name: digest_of_bytes(data) for name, data in files.items()}

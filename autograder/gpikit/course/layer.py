@@ -8,7 +8,6 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from ..common.code_names import names_in
 from .assignment import Assignment
 from .files.experiment_file import ExperimentFile
 from .files.function_file import FunctionFile
@@ -173,16 +172,18 @@ class Layer:
         files = [ExperimentFile(source, self.given, self.is_the_kits) for source in sources]
         for file in files:
             file.load(self._graded())
-            _refuse_tests(file.source)
+            file.graded_code = self.answers.script()
         solutions = dict(self.answers.solutions)
-        functions = list(self.answers.functions)
+        earlier = list(self.answers.functions)
         for file in sorted(files, key=BY_ORDER):
-            usual, replaces = self._usual(file.path, "experiment", uses=functions)
-            self.questions[file.id] = replace(
-                file.question(usual, replaces),
-                stub=file.starter,
-                has_starter_code=bool(file.starter),
-            )
+            usual, replaces = self._usual(file.path, "experiment", uses=earlier)
+            question = self.questions[file.id] = file.question(usual, replaces)
+            for id in question.uses:
+                if id not in earlier:
+                    why = f"it uses {id}, which is no function, and no earlier question with tests"
+                    raise complaint(file.path, file.source.line_of("USES"), why)
+            if question.is_placed:
+                earlier.append(file.id)
             self.experiments[file.id] = file
             solutions[file.id] = file.solution
         self.answers = replace(self.answers, solutions=solutions)
@@ -193,18 +194,20 @@ class Layer:
             usual, replaces = self._usual(path, "written", uses=())
             files.append(read_written(path, usual, replaces, self._graded(), self.given))
         written = dict(self.answers.written)
+        solutions = dict(self.answers.solutions)
         for file in sorted(files, key=BY_ORDER):
             id = file.question.id
             self.questions[id] = file.question
             written[id] = file.written
+            solutions[id] = file.solution
             self.worked.pop(id, None)
             if file.worked:
                 self.worked[id] = file.worked
-        self.answers = replace(self.answers, written=written)
+        self.answers = replace(self.answers, written=written, solutions=solutions)
 
     def _require_known_ids(self) -> None:
         for question in self.questions.values():
-            for id in question.uses:
+            for id in question.uses if question.kind == "function" else ():
                 if id not in self.answers.functions:
                     why = f"it uses {id}, which is no function"
                     raise complaint(Path(question.file), None, why)
@@ -221,16 +224,9 @@ def _title_of(assignment: Assignment) -> str:
 
 def _is_an_experiment(source: PythonFile) -> bool:
     has_cases = any(name.startswith(("cases", "test_")) for name in source.definitions)
-    is_a_function = source.id in source.definitions and has_cases
-    return "answers" in source.definitions and not is_a_function
-
-
-def _refuse_tests(source: PythonFile) -> None:
-    """Raise KitError if an experiment has a test, which would be passed over in silence."""
-    for name, definition in source.definitions.items():
-        if name.startswith("test_") and "student" in names_in(definition).parameters:
-            why = "tests are for a function or a class. An experiment can have an `objection`"
-            raise complaint(source.path, definition.lineno, why)
+    if source.id in source.definitions and has_cases:
+        return False
+    return "answers" in source.definitions or source.line_of("SOLUTION") is not None
 
 
 def _claim_helpers(file: FunctionFile, helpers: dict[str, str], graded: Collection[str]) -> None:

@@ -10,9 +10,10 @@ from .builds import QUIZ_FILE
 from .files.given import Given
 from .files.running import complaint
 
+CLASHES = "clashes"  # the folder in which an import leaves what it could not merge
 MOST_QUESTIONS = 100
 NO_DRAFT = "[!._#~]*"  # names that begin with one of these are drafts, or an editor's
-ID_PATTERNS = {".md": r"[a-z][\w-]{0,60}", ".py": r"[A-Za-z]\w{0,60}"}  # by a question's suffix
+ID_PATTERNS = {".md": r"[A-Za-z][\w-]{0,60}", ".py": r"[A-Za-z]\w{0,60}"}  # by a question's suffix
 COLUMNS = {"adjustment", "student", "status", "total", "flags", "name", "cases"}  # not for ids
 KNOWN_FILES = {"preamble.md", "lesson.md", "problem.py", "figures.py", QUIZ_FILE, "README.md"}
 HANDOUTS_OWN = {"README.md", "pytest.ini", "requirements.txt", "test_notebook.py", "tests"}
@@ -44,7 +45,7 @@ def require_usable_ids(folder: Path, paths: list[Path]) -> None:
         if id in COLUMNS or counts[id] > 1:
             raise id_is_taken(path)
         if not re.fullmatch(ID_PATTERNS[path.suffix.lower()], path.stem, re.ASCII):
-            raise complaint(path, None, "its name is its id: use small letters, digits and _")
+            raise complaint(path, None, "its name is its id: use letters, digits and _")
 
 
 def require_usable_given_names(given: Given, assignment: str) -> None:

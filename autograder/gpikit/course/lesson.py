@@ -11,7 +11,7 @@ import numpy as np
 from gpikit_assignments.coursekit.problems import ANY_ID
 
 from .homework import Homework
-from .lesson_text import FENCE, FENCE_MARK, PROBLEM, VARIABLES, lesson_text, verbatim
+from .lesson_text import FENCE, FENCE_MARK, PROBLEM, VARIABLES, answer_cells, lesson_text, verbatim
 from .literals import literal
 from .problems import Variant
 
@@ -102,7 +102,7 @@ class Lesson:
             language, question, source = block.groups()
             kind = "code" if language == "python" else "markdown"
             if question:
-                id = f"answer-{question}"[:LONGEST_CELL_ID]
+                id = f"answer-{question}".replace(".", "--")[:LONGEST_CELL_ID]
                 _add_cell(cells, kind, answers.get(question, source), id)
             else:
                 _add_cell(cells, kind, source)
@@ -112,12 +112,19 @@ class Lesson:
     def solved(self, replaced: Mapping[str, str] = {}) -> list[Cell]:
         """Return the cells with the model answers, except for those that are replaced."""
         homework, problem = self.homework, self.variant.problem
-        model = {id: homework.answers.code(id) for id in homework.functions}
-        for id in homework.experiments:
-            model[id] = homework.assignment.experiments[id].solved(problem)
-        for question in homework.of_kind("written"):
-            worked = homework.worked(question.id, problem)
-            model[question.id] = f"{homework.answers.written[question.id].answer}\n\n{worked}"
+        model = {}
+        for question in homework.questions:
+            id = question.id
+            if question.kind == "experiment":
+                cells = list(homework.assignment.experiments[id].solved(problem))
+            elif question.kind == "function":
+                cells = [homework.answers.code(id)]
+            else:
+                cells = list(homework.answers.solutions.get(id, ()))
+                model[id] = (
+                    f"{homework.answers.written[id].answer}\n\n{homework.worked(id, problem)}"
+                )
+            model.update(zip(answer_cells(question), cells, strict=True))
         return self.filled({**model, **replaced})
 
 

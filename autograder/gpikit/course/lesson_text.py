@@ -16,12 +16,14 @@ from .spec import Question
 if TYPE_CHECKING:
     import jinja2
 
-# A block that becomes a cell. Its groups are the language, any question's id, and the source.
+# A block that becomes a cell. Its groups are the language, any answer's name, and the source.
 FENCE = re.compile(
-    r"^```(python|markdown)(?: answer=([\w-]+))?[ \t]*\n(.*?)\n```[ \t]*$", re.MULTILINE | re.DOTALL
+    r"^```(python|markdown)(?: answer=([\w.-]+))?[ \t]*\n(.*?)\n```[ \t]*$",
+    re.MULTILINE | re.DOTALL,
 )
 TITLE = re.compile(r"(?m)^# .*")
-COMMENT = re.compile(r"(?s)<!--.*?-->")
+# A comment, unless it lies in a code cell, which is the group.
+COMMENT = re.compile(r"(?ms)<!--.*?-->|(^```python\b.*?^```[ \t]*$)")
 END_OF_INTRODUCTION = re.compile(r"(?m)^(#{2,3} |```|<[<%] )")
 
 # Marks that stand in the text until a student's problem is known, or until it is cut into cells.
@@ -33,6 +35,18 @@ FENCE_MARK = "\0fence\0"  # stands for ``` in text that is only Markdown
 def verbatim(text: str) -> str:
     """Return Markdown in a form whose code blocks do not become cells."""
     return text.replace("```", FENCE_MARK)
+
+
+def answer_cells(question: Question) -> dict[str, str]:
+    """Return the code cells that students fill in, by the names that a lesson has for them."""
+    stubs = question.cells
+    if not stubs and question.kind != "written":
+        stubs = (question.stub or f"\0variables {question.id}\0",)
+    cells = {}
+    for number, stub in enumerate(stubs, start=1):
+        has_the_id = number == 1 and question.kind != "written"  # there, the text has it
+        cells[question.id if has_the_id else f"{question.id}.{number}"] = stub
+    return cells
 
 
 @functools.lru_cache(maxsize=8)
@@ -50,7 +64,8 @@ def lesson_text(homework: Homework) -> str:
         # A draft shows which questions the lesson places itself, and what its cells need.
         draft = template.render(values, unplaced=[], uses_draws=False)
         placed = [id for _, id, _ in FENCE.findall(draft) if id]
-        unplaced = [question.id for question in homework.questions if question.id not in placed]
+        placed_ids = {name.partition(".")[0] for name in placed}
+        unplaced = [question.id for question in homework.questions if question.id not in placed_ids]
         text = template.render(values, unplaced=unplaced, uses_draws="supplied_draws(" in draft)
     _require_places(homework, path, placed, text)
 
@@ -60,7 +75,7 @@ def lesson_text(homework: Homework) -> str:
     preamble = assignment.file("preamble.md")
     if preamble:
         text = _under_the_title(text, verbatim(text_of(preamble)))
-    return COMMENT.sub("", text)  # a note that no preview shows is the staff's
+    return COMMENT.sub(r"\1", text)  # a note that no preview shows is the staff's
 
 
 def _has_problem(homework: Homework) -> bool:
@@ -91,14 +106,24 @@ def _template_values(homework: Homework, has_problem: bool) -> dict[str, Any]:
     def share(kind: str) -> str:
         return f"{100 * homework.questions[0].deductions[kind]:g}%"
 
-    def stub_of(id: str) -> str:
-        return questions[id].stub or f"\0variables {id}\0"
+    def stubs_of(id: str, number: int | None) -> list[tuple[str, str]]:
+        stubs = list(answer_cells(_Questions(questions)[id]).items())
+        if number is not None and not 1 <= number <= len(stubs):
+            raise ValueError(f"{id} has no cell {number}")
+        return stubs if number is None else [stubs[number - 1]]
+
+    experiments = homework.assignment.experiments
+    with_variables = [id for id in homework.experiments if experiments[id].has("answers")]
 
     return {
         "name": homework.name,
         "questions": _Questions(questions),
         "has": has,
         "experiments": homework.experiments,
+        "asks_for_variables": bool(with_variables),
+        "has_placed_tests": bool(homework.placed),
+        "has_only_tests": bool(homework.placed) and not homework.functions and not with_variables,
+        "has_stated_times": any(question.seconds for question in homework.questions),
         "has_problem": has_problem,
         "own_problem": bool(homework.assignment.own_problem),
         "has_figures": bool(homework.assignment.file("figures.py")),
@@ -106,19 +131,13 @@ def _template_values(homework: Homework, has_problem: bool) -> dict[str, Any]:
         "points": homework.points,
         "hours": max(1, round(minutes / 60)),
         "limits": homework.limits,
-        "libraries": ", ".join(f"`{name}`" for name in _own_libraries(homework)),
+        "libraries": ", ".join(f"`{name}`" for name in homework.own_libraries),
         "share": share,
         "placeholder": PLACEHOLDER,
         "verbatim": verbatim,
         "problem": PROBLEM,
-        "stub_of": stub_of,
+        "stubs_of": stubs_of,
     }
-
-
-def _own_libraries(homework: Homework) -> list[str]:
-    """Return the packages in the assignment's requirements.txt."""
-    path = homework.assignment.file("requirements.txt")
-    return re.findall(r"(?m)^ *([A-Za-z0-9][\w.-]*)", text_of(path)) if path else []
 
 
 def _environment(path: Path, source: str) -> "jinja2.Environment":
@@ -189,7 +208,7 @@ def _require_places(homework: Homework, path: Path, placed: list[str], text: str
     """Raise KitError unless each question has a heading and one cell for its answer."""
     ids = [question.id for question in homework.questions]
     for id in placed:
-        if id not in ids:
+        if id.partition(".")[0] not in ids:
             raise complaint(path, None, f"the cell answer={id} is for a question that is not set")
         if placed.count(id) > 1:
             raise complaint(path, None, f"the cell answer={id} comes twice")
@@ -200,6 +219,9 @@ def _require_places(homework: Homework, path: Path, placed: list[str], text: str
         if needs_a_place and question.id not in placed:
             advice = "Put it back, or leave the question out in course.toml"
             raise complaint(path, None, f"it has no place for {question.id}. {advice}")
+        lacking = [name for name in answer_cells(question) if name not in placed]
+        if lacking and any(name.partition(".")[0] == question.id for name in placed):
+            raise complaint(path, None, f"it has no place for the cell {lacking[0]}")
         if question.id not in headed:
             why = f'it lacks the heading << parts.heading("{question.id}") >>'
             raise complaint(path, None, why)

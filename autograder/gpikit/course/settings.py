@@ -55,19 +55,32 @@ def homework_from(
     settings = validated(_with_todays_names(stored), assignment, defaults, other_names)
     own = settings[name]
     own_limits = {key: value for key, value in own["limits"].items() if value is not None}
+    questions = _questions_as_set(assignment, defaults, own)
     return Homework(
         folder=course_folder.resolve(),
         assignment=assignment,
         secret=settings["secret"],
-        limits=Limits(**settings["limits"] | own_limits),
+        limits=_with_stated_times(Limits(**settings["limits"] | own_limits), questions),
         hidden_visibility=settings["gradescope"]["hidden_checks"],
-        questions=_questions_as_set(assignment, defaults, own),
+        questions=questions,
         size=size or {key: own[key] for key in assignment.dimensions},
         late=_late_rule(name, own["late"], settings[TERM].get("late_days", 0)),
         reload=partial(load_homework, course_folder.resolve(), name),
         settings=stored,
         quiz=_quiz_rule(own["quiz"]),
         new_key_only=tuple(own["new_key_only"] or ()),
+    )
+
+
+def _with_stated_times(limits: Limits, questions: tuple[Question, ...]) -> Limits:
+    """Return limits under which any statement may take as long as the slowest cells may.
+
+    So no mark depends on which heading a statement stands under.
+    """
+    stated = [question.seconds for question in questions if question.kind != "function"]
+    return limits._replace(
+        statement_seconds=max([limits.statement_seconds, *stated]),
+        notebook_seconds=limits.notebook_seconds + sum(stated),
     )
 
 

@@ -33,11 +33,19 @@ class Question:
     title: str
     points: float
     minutes: int  # the authors' estimate
-    uses: tuple[str, ...] = ()  # functions that the staff's versions may stand in for
+    uses: tuple[str, ...] = ()  # questions whose staff versions may stand in
     needs: tuple[str, ...] = ()  # questions that it builds on, beyond those that its answer calls
     prompt: str = field(default="", repr=False)
     stub: str = field(default="", repr=False)  # an experiment has one only as starter code
     has_starter_code: bool = False
+    # Of an experiment or a written question: each code cell that students fill in.
+    cells: tuple[str, ...] = field(default=(), repr=False)
+    asks_for_words: bool = True  # a written question has a cell for text
+    is_placed: bool = False  # an experiment has tests, which run where it is checked
+    sets: tuple[str, ...] = ()  # the names that such an experiment's solution gives values
+    has_priced_tests: bool = False  # its tests state their points
+    seconds: float = 0  # for one call or one statement, if the question states that
+    prescribes_draws: bool = False  # only one way of drawing random numbers passes
     file: str = ""  # if that is the instructor's
     is_added: bool = False  # the kit has no question of its id, so it is set by its being there
     # By kind, and by the id of any mistake that has a share of its own.

@@ -15,10 +15,14 @@ def examined(worker: Worker, case: Case, sitting: Sit, reply: Callable[[], Outco
     """Return a test's outcome. `reply` awaits that of the student's worker, within its limits.
 
     Only the examiner can say that a test has passed. The student's worker adds where it failed.
+    A test that asks to be run in the notebook gives that up.
     """
     test = case.expected
     examiner = worker.examiner
     assert isinstance(test, Asserted)
+    if test.in_notebook:
+        worker.send([sitting._replace(own_test=(case.call, test.function, test.seed))])
+        return reply()
     assert examiner
     examiner.send_now([Examine(case.call, test.function, test.seed, sitting.given)])
     worker.send([sitting])

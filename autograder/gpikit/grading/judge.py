@@ -12,8 +12,8 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation
-from gpikit_assignments.coursekit.outcome import Ending
-from gpikit_assignments.coursekit.places import spans_of
+from gpikit_assignments.coursekit.outcome import Ending, Outcome
+from gpikit_assignments.coursekit.places import places_of, spans_of
 
 from ..common.errors import GraderError, KitError
 from ..course.homework import Homework
@@ -29,6 +29,7 @@ from ..submissions.pictures import picture_digests
 from ..submissions.upload import Upload
 from ..submissions.written import (
     answer_digest,
+    cells_with_landmarks,
     heading_of,
     not_handed_out,
     written_answers,
@@ -44,7 +45,8 @@ from .carried_problem import (
     to_supply,
     typed_id,
 )
-from .notebook_run import Notebook, NotebookRun
+from .libraries import listed_libraries
+from .notebook_run import Notebook, NotebookRun, Solution
 from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results
@@ -215,11 +217,14 @@ class Judge:
         trial = Trial(self.homework, notebook)
         with contextlib.closing(trial), np.errstate(all="ignore"), notebook.given.at_hand():
             variant = self._problem(trial.own, verdict, names)
+            notebook.solution = self._solution(variant)
             trial.run(self._checks(variant, questions))
             verdict.questions = question_results(trial, variant)
             wrong_answers: list[Observation] = []
             for id in self.homework.experiments:
-                wrong_answers += trial.failures(id)
+                wrong_answers += [
+                    each for each in trial.failures(id) if each.case.arguments is None
+                ]
             changed = changed_problem(variant, trial.own.read) if wrong_answers else []
             by_wrong_keys = list(
                 self.wrong_keys.results(trial, variant, verdict.questions, repair, passed)
@@ -254,11 +259,31 @@ class Judge:
             problem=as_supplied(supplied) if supplied else {},
             given=given,
             tests=homework.test_sources,
+            hidden_files=homework.assignment.hidden.files,
+            libraries=listed_libraries(homework),
         )
         if homework.experiments:
-            notebook.spans = spans_of(work.cells, heading_of(homework), work.is_script)
+            cells = cells_with_landmarks(work, homework)
+            notebook.spans = spans_of(cells, heading_of(homework), work.is_script)
+            notebook.places = places_of(homework.placed, cells, notebook.spans)
             notebook.asked_by = self.variables
         return notebook
+
+    def _solution(self, variant: Variant) -> Solution | None:
+        """Return the staff's notebook on this problem, if any experiment's answers may be lent."""
+        homework = self.homework
+        if not homework.placed:
+            return None
+        cells = Lesson(homework, variant).solved()
+        places = places_of(homework.placed, cells, spans_of(cells, heading_of(homework)))
+        return Solution(Work(cells).code_cells, places, as_supplied(variant))
+
+    def fails(self, work: Work, check: Check) -> bool:
+        """Return whether the work fails a test, which may be one of an earlier handout's."""
+        notebook = replace(self._notebook(work, names=()), tests=[check.cases[0].call])
+        with contextlib.closing(Trial(self.homework, notebook)) as trial:
+            trial.run([check])
+        return check not in trial.earned
 
     def _read(self, work: Work) -> Verdict:
         """Return a verdict with all that can be told without running the notebook."""
@@ -280,6 +305,7 @@ class Judge:
             checks += self.shared_checks
         elif any(id in questions for id in self.homework.experiments):
             checks += self.homework.experiment_checks(variant.problem)
+        checks += self.homework.experiment_tests
         return [check for check in checks if check.question in questions]
 
     def _keep_the_better(self, verdict: Verdict, others: list[tuple[str, QuestionResult]]) -> None:
@@ -309,7 +335,10 @@ class Judge:
         """Return the problem to grade against, and note it in the verdict."""
         code = run.notebook.work.all_code
         answered = any(run.read(name).kind is not Ending.MISSING for name in self.variables)
-        found = identify(self.store, names, run.read, answered, typed_id(code))
+        # With nothing to read, the notebook need not be run to its end before it is tested.
+        has_none = not self.variables and not self.store.shared.problem.variables
+        read = (lambda _: Outcome(Ending.MISSING)) if has_none else run.read
+        found = identify(self.store, names, read, answered, typed_id(code))
         verdict.flags = found.flags
         verdict.variant = found.variant.student
         verdict.problem = found.variant.code

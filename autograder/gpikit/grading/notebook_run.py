@@ -7,12 +7,12 @@ import re
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpikit_assignments.coursekit.cases import Asserted, Case, Check
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Foreign, Outcome
-from gpikit_assignments.coursekit.places import Position, is_mentioned_after
+from gpikit_assignments.coursekit.places import END, Position, is_mentioned_after
 from gpikit_assignments.coursekit.rules import (
     answer_that_counts,
     one_after_another,
@@ -32,9 +32,11 @@ from ..sandbox.messages import (
     Lend,
     Parse,
     Probe,
+    Rehearse,
     Run,
     Sit,
     Supply,
+    Take,
     Unshadow,
 )
 from ..sandbox.worker import Worker
@@ -56,6 +58,21 @@ GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
 Task = Parse | Run
 
 
+class Solution(NamedTuple):
+    """The staff's notebook, from which the answers to experiments are lent."""
+
+    cells: Sequence[tuple[int, str]]  # of code, each with its number
+    places: Mapping[str, Position]
+    problem: Mapping[str, Any]
+
+
+class Section(NamedTuple):
+    """An experiment's names, which get the staff's values where the experiment is tested."""
+
+    question: str
+    names: Sequence[str]
+
+
 @dataclass
 class Notebook:
     """What all runs of one notebook have in common."""
@@ -70,6 +87,12 @@ class Notebook:
     spans: Mapping[str, tuple[Position, Position]] = field(default_factory=dict)  # of sections
     asked_by: Mapping[str, str] = field(default_factory=dict)  # the question of each variable
     tests: Sequence[str] = ()  # the source of each that may be run on it
+    hidden_files: Mapping[str, bytes] = field(default_factory=dict)  # that those get
+    places: Mapping[str, Position] = field(default_factory=dict)  # where experiments are tested
+    libraries: Sequence[str] = ()  # that the assignment lists. They cost a student nothing.
+    solution: "Solution | None" = None
+    # The longest that a call of a check took, or a statement.
+    slowest: dict[Check | Position, float] = field(default_factory=dict)
     stopped: set[Task] = field(default_factory=set)
     seconds: float = 0
     bytes_read: int = 0
@@ -83,7 +106,7 @@ class Notebook:
     @functools.cached_property
     def preload(self) -> list[str]:
         """Return the heavy libraries that its code may use."""
-        return heavy_libraries(self.work.all_code, self.files)
+        return [*heavy_libraries(self.work.all_code, self.files), *self.libraries]
 
     @functools.cached_property
     def cells(self) -> list[Parse]:
@@ -118,13 +141,26 @@ def _calls(check: Check) -> bytes:
     return messages.encode(Call(case.name, case.values, case.call) for case in check.cases)
 
 
+@dataclass
+class _Progress:
+    """How far a worker has come in the notebook."""
+
+    to_run: dict[Task, int] | None = None  # the statements that are left, once they are known
+    reached: Position = (0, 0)
+
+
 class NotebookRun:
     """One notebook with one set of stand-ins. It is loaded when something is first asked."""
 
-    def __init__(self, notebook: Notebook, loans: Sequence[Borrow] = (), afresh: bool = False):
+    def __init__(
+        self, notebook: Notebook, loans: Sequence[Borrow | Section] = (), afresh: bool = False
+    ) -> None:
         """Statements that earlier runs had to stop are left out, unless it is run `afresh`."""
         self.notebook = notebook
-        self.loans = loans
+        self.loans = [loan for loan in loans if isinstance(loan, Borrow)]
+        self.sections = [loan for loan in loans if isinstance(loan, Section)]
+        self.progress = _Progress()  # of the present worker
+        self.furthest: Position = (0, 0)  # that any worker has come
         self.limits = notebook.server.limits
         self.left_out = set() if afresh else set(notebook.stopped)
         self.worker: Worker | None = None
@@ -145,7 +181,7 @@ class NotebookRun:
         # Code that has seen a hidden case could spell it out in verdicts that the student reads.
         if self.saw_hidden and not check.hidden:
             self.close()
-        worker = self._loaded()
+        worker = self._loaded(self._place_of(check.cases[0]))
         if worker is None:
             return [Observation(check.cases[0], GIVEN_UP)], 0
         self.saw_hidden |= check.hidden
@@ -153,6 +189,7 @@ class NotebookRun:
         if check.test:
             (case,) = check.cases
             outcome = self._examined(worker, case, min(each, in_all))
+            self._note_time(check, worker.stopwatch.seconds - start)
             return [Observation(case, outcome)], worker.stopwatch.seconds - start
         worker.send(_calls(check))
         glance = GLANCE * self.limits.call_seconds
@@ -164,7 +201,9 @@ class NotebookRun:
             return True
 
         def reply(_: Case, seconds: float) -> Outcome:
+            before = worker.stopwatch.seconds
             outcome, size = self._sized_reply(worker, seconds)
+            self._note_time(check, worker.stopwatch.seconds - before)
             self.notebook.bytes_read += size
             return outcome
 
@@ -176,8 +215,24 @@ class NotebookRun:
         return seen, worker.stopwatch.seconds - start
 
     def _examined(self, worker: Worker, case: Case, seconds: float, **probing: Any) -> Outcome:
-        sitting = Sit(case.name, self.notebook.given.modules, **probing)
+        function = "" if case.expected.is_placed else case.name
+        sitting = Sit(function, self.notebook.given.modules, **probing)
         return examined(worker, case, sitting, lambda: self._reply(worker, seconds))
+
+    def _place_of(self, case: Case) -> Position:
+        """Return how far the notebook must have run when this case is tried."""
+        if isinstance(case.expected, Asserted) and case.expected.is_placed:
+            return self.notebook.places.get(case.name, END)
+        return END
+
+    def _note_time(self, what: Check | Position, seconds: float) -> None:
+        self.notebook.slowest[what] = max(seconds, self.notebook.slowest.get(what, 0))
+
+    def run_as_far_as(self, checks: Sequence[Check]) -> None:
+        """Have all that these checks rest on run at least once, so that `troubles` has it."""
+        last = max((self._place_of(check.cases[0]) for check in checks), default=self.furthest)
+        if self.furthest < last:
+            self._loaded(last)
 
     def _answer(self, case: Case) -> Observation:
         final = self.read(case.name)
@@ -185,7 +240,7 @@ class NotebookRun:
 
     def probe(self, case: Case, fuel: int) -> Outcome:
         """Return what a case does with the present `definitions`, within so many steps."""
-        worker = self._loaded()
+        worker = self._loaded(self._place_of(case))
         if worker is None:
             return GIVEN_UP
         new = () if self.definitions is self.defined else self.definitions
@@ -195,7 +250,7 @@ class NotebookRun:
 
     def functions_entered(self, case: Case, fuel: int) -> set[str]:
         """Return the names of the student's functions and classes that a call runs."""
-        worker = self._loaded()
+        worker = self._loaded(self._place_of(case))
         if worker is None:
             return set()
         names = self._probed(worker, case, definitions=(), fuel=fuel, lists_functions=True).value
@@ -233,18 +288,24 @@ class NotebookRun:
             return outcome._replace(where=re.sub(r"^cell \d+, ", "", outcome.where))
         return outcome
 
-    def _loaded(self) -> Worker | None:
-        """Return a live worker that has run the notebook, if one can be had."""
-        while not (self.worker and self.worker.alive):
+    def _loaded(self, until: Position = END) -> Worker | None:
+        """Return a live worker that has run the notebook up to a place, if one can be had."""
+        if self.progress.reached > until:
+            self.close()
+        while not (self.worker and self.worker.alive and self.progress.reached == until):
             if self.notebook.is_given_up or self.is_stuck:
                 return None
             before = self._learnt()
-            self.worker = self._start()
-            self.saw_hidden = False
-            self.defined = ()
-            self._load(self.worker)
+            is_new = not (self.worker and self.worker.alive)
+            if is_new:
+                self.worker = self._start()
+                self.progress = _Progress()
+                self.saw_hidden = False
+                self.defined = ()
+            assert self.worker
+            self._load(self.worker, until)
             # If it died and nothing was learnt, it would die in the same way for ever.
-            self.is_stuck = not self.worker.alive and self._learnt() == before
+            self.is_stuck = is_new and not self.worker.alive and self._learnt() == before
         return self.worker
 
     def _learnt(self) -> int:
@@ -254,26 +315,48 @@ class NotebookRun:
     def _start(self) -> Worker:
         """Start a worker, with one that runs any stand-ins for it and one that runs any tests."""
         notebook = self.notebook
+        given = notebook.given
+        borrows = bool(self.loans or self.sections)
         with contextlib.ExitStack() as sockets:
             lines = []
-            for _ in range(bool(self.loans) + bool(notebook.tests)):
+            for _ in range(borrows + bool(notebook.tests)):
                 lines.append([sockets.enter_context(end) for end in socket.socketpair()])
             peers = [ours for ours, _ in lines]
             worker = self.worker = self._worker(notebook.files, notebook.preload, peers)
-            if self.loans:
-                worker.lender = self._worker(notebook.given.files, notebook.preload, lines[0][1:])
+            if borrows:
+                worker.lender = self._worker(given.files, notebook.preload, lines[0][1:])
             if notebook.tests:
-                preload = heavy_libraries("\n".join(notebook.tests), notebook.given.files)
-                worker.examiner = self._worker(notebook.given.files, preload, lines[-1][1:])
+                preload = heavy_libraries("\n".join(notebook.tests), given.files)
+                files = {**given.files, **notebook.hidden_files}
+                worker.examiner = self._worker(
+                    files, [*preload, *notebook.libraries], lines[-1][1:]
+                )
         if worker.examiner:
             worker.examiner.get_ready(map(Examine, notebook.tests))
         if worker.lender:
+            worker.lender.get_ready(self._rehearsal(), self.limits.notebook_seconds)
             names = [loan.name for loan in self.loans]
-            lent = Lend(notebook.staff_source, names, notebook.given.modules)
+            lent = Lend(notebook.staff_source, names, given.modules)
             worker.lender.ask(lent, self.limits.call_seconds)
         for loan in self.loans:
             worker.ask(loan, self.limits.call_seconds)
         return worker
+
+    def _rehearsal(self) -> list[Supply | Rehearse]:
+        """Return what has the lender run the staff's solution as far as any section is lent."""
+        solution = self.notebook.solution
+        if not self.sections or not solution:
+            return []
+        modules = self.notebook.given.modules
+        steps: list[Supply | Rehearse] = [Supply(dict(solution.problem))]
+        done = 0  # cells
+        for section in sorted(self.sections, key=lambda each: solution.places[each.question]):
+            place, _ = solution.places[section.question]
+            due = [source for number, source in solution.cells if done <= number < place]
+            steps += [Rehearse(source, (), modules) for source in due]
+            steps.append(Rehearse("", section.names, modules))
+            done = place
+        return steps
 
     def _worker(
         self, files: Mapping[str, bytes], preload: Sequence[str], peers: Sequence[socket.socket]
@@ -281,27 +364,46 @@ class NotebookRun:
         server = self.notebook.server
         return Worker(server.for_libraries() if preload else server, files, preload, peers)
 
-    def _load(self, worker: Worker) -> None:
-        """Run the notebook and read its variables.
+    def _load(self, worker: Worker, until: Position) -> None:
+        """Run the notebook on up to a place. At its end, read its variables.
 
         This ends early if the worker dies. The next try leaves out what killed it.
         """
         notebook = self.notebook
-        if notebook.problem:
-            worker.ask(Supply(dict(notebook.problem)), self.limits.call_seconds)
-        to_run = self._statements(worker)
-        for task, line in to_run.items():
-            cell = 1 if notebook.work.is_script else task.cell
-            self.positions[task] = (cell, line)
-        for end, name in notebook.early_reads:
-            due = {task: line for task, line in to_run.items() if self.positions[task] < end}
-            to_run = {task: line for task, line in to_run.items() if task not in due}
-            self._carry_out(worker, due)
-            self._read_into(self.in_own_section, worker, [name])
-        self._carry_out(worker, to_run)
+        if self.progress.to_run is None:
+            if notebook.problem:
+                worker.ask(Supply(dict(notebook.problem)), self.limits.call_seconds)
+            self.progress.to_run = self._statements(worker)
+            for task, line in self.progress.to_run.items():
+                cell = 1 if notebook.work.is_script else task.cell
+                self.positions[task] = (cell, line)
+
+        stops: list[tuple[Position, str | Section]] = list(notebook.early_reads)
+        stops += [(notebook.places.get(each.question, END), each) for each in self.sections]
+        for place, what in sorted(stops, key=lambda stop: stop[0]):
+            if not self.progress.reached < place <= until:
+                continue
+            self._run_up_to(worker, place)
+            if isinstance(what, str):
+                self._read_into(self.in_own_section, worker, [what])
+            elif worker.alive:
+                taking = Take(what.names, notebook.given.modules)
+                if worker.ask(taking, self.limits.notebook_seconds).stopped:
+                    worker.close()
+        self._run_up_to(worker, until)
+        self.progress.reached = until
+        if until == END:
+            if worker.alive:
+                worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
+            self._read_into(self.values, worker, notebook.variables)
         if worker.alive:
-            worker.ask(Unshadow(notebook.functions), self.limits.call_seconds)
-        self._read_into(self.values, worker, notebook.variables)
+            self.furthest = max(self.furthest, until)
+
+    def _run_up_to(self, worker: Worker, place: Position) -> None:
+        to_run = self.progress.to_run or {}
+        due = {task: line for task, line in to_run.items() if self.positions[task] < place}
+        self.progress.to_run = {task: line for task, line in to_run.items() if task not in due}
+        self._carry_out(worker, due)
 
     def _statements(self, worker: Worker) -> dict[Task, int]:
         """Have the cells parsed. Return the step that runs each statement, with its first line."""
@@ -347,7 +449,7 @@ class NotebookRun:
                 break
             if must_send:
                 worker.send(tasks[index:])
-            outcome = self._reply_to_a_step(worker)
+            outcome = self._reply_to_a_step(worker, task)
             must_send = outcome.stopped
             if outcome.stopped:
                 self.left_out.add(task)
@@ -358,13 +460,15 @@ class NotebookRun:
                 self.troubles[task] = self._placed(outcome, task.cell, lines[task])
         return done
 
-    def _reply_to_a_step(self, worker: Worker) -> Outcome:
+    def _reply_to_a_step(self, worker: Worker, task: Task) -> Outcome:
         """Wait for a step as long as it may take, and add its time to the notebook's."""
         used = worker.stopwatch.seconds
         limits = self.limits
         seconds = seconds_for_a_statement(limits.statement_seconds, limits.notebook_seconds, used)
         outcome = self._reply(worker, seconds)
         self.notebook.seconds += worker.stopwatch.seconds - used
+        if task in self.positions:
+            self._note_time(self.positions[task], worker.stopwatch.seconds - used)
         return outcome
 
     def _placed(self, outcome: Outcome, cell: int, line: int) -> Outcome:

@@ -16,12 +16,12 @@ from gpikit_assignments.coursekit.rules import Budget, Try
 from ..course.homework import Homework
 from ..course.spec import Question
 from ..sandbox.messages import Borrow
-from .loans import loan_of
-from .notebook_run import Notebook, NotebookRun, Task
+from .loans import loan_of, names_to_lend
+from .notebook_run import Notebook, NotebookRun, Section, Task
 from .untouched import is_untouched
 
 UNTOUCHED = Outcome(Ending.MISSING, message="is still the starter code")
-StandIns = frozenset[str]  # a "way": the functions whose staff versions stand in
+StandIns = frozenset[str]  # a "way": the questions whose staff versions stand in
 OWN: StandIns = frozenset()  # the way with no stand-in
 
 
@@ -33,7 +33,7 @@ class Trial:
         self.notebook = notebook
         self.limits = homework.limits
         self.own = NotebookRun(notebook)
-        self.untouched = {q.id for q in homework.autograded if is_untouched(q, notebook.work)}
+        self.untouched = {q.id for q in homework.autograded if is_untouched(q, notebook, homework)}
         self.runs = {(OWN, False): self.own}  # by way, and whether it is run afresh
         self.checks: dict[str, list[Check]] = {}  # by question
         self.tries: dict[Check, dict[StandIns, Try]] = {}
@@ -51,12 +51,21 @@ class Trial:
         public = [check for check in checks if not check.hidden]
         hidden = [check for check in checks if check.hidden]
         self._round(public)
-        self.shown = {check: self.evidence(check) for check in public}
+        self.own.run_as_far_as([check for check in checks if check.question not in self.untouched])
+        self.shown = {check: self._to_show(check) for check in public}
         self.troubles = dict(self.own.troubles)
         self._round(hidden)
         self._round(public, patient=True)
         self._round(hidden, patient=True)
         self._confirm_public_checks()
+
+    def _to_show(self, check: Check) -> list[Observation]:
+        """Return what a student may read before release. A lent variable would be a key."""
+        placed = self.homework.placed
+        has_lent_cells = any(not way.isdisjoint(placed) for way in self.tries[check])
+        if has_lent_cells and check not in self.earned and OWN in self.tries[check]:
+            return self.tries[check][OWN].seen
+        return self.evidence(check)
 
     def _confirm_public_checks(self) -> None:
         """Note the public checks that pass with the published numbers only.
@@ -78,6 +87,14 @@ class Trial:
     def ways(self, question: Question, check: Check) -> Iterator[StandIns]:
         """Yield the sets of stand-ins to try. The later ones depend on how the earlier went."""
         faulty = self.faulty(question)
+        if question.is_placed or not faulty.isdisjoint(self.homework.placed):
+            # Each way costs a run of the whole notebook, so only these two are tried.
+            yield OWN
+            # With no cell of its own, a question would test nothing but the stand-ins.
+            has_own_code = question.has_starter_code or not question.is_placed
+            if has_own_code and question.id not in self.untouched:
+                yield faulty
+            return
         yield faulty
         if not self.unwritten(question.id):
             # Try again with the student's own helpers, since a caller may have been written to
@@ -87,7 +104,7 @@ class Trial:
             for name in sorted(quirky):
                 yield faulty - {name}
         if self._may_need_all(check):
-            yield frozenset(question.uses)
+            yield frozenset(question.uses).intersection(self.homework.functions)
 
     def _always_comes_back(self, function: str) -> bool:
         return not any(failure.outcome.ends_series for failure in self.failures(function))
@@ -146,14 +163,16 @@ class Trial:
             is_first_way = False
 
     def _budget(self, question: Question, is_first_way: bool) -> Budget:
-        fresh = Budget(self.limits.question_seconds, self.limits.call_seconds)
+        limits = self.homework.limits_of(question)
+        fresh = Budget(limits.question_seconds, limits.call_seconds)
         return self.budgets.setdefault((question.id, is_first_way), fresh)
 
     def _try(self, check: Check, way: StandIns, budget: Budget, patient: bool) -> None:
         if check.question in self.untouched:
             self.tries[check][way] = Try([Observation(check.cases[0], UNTOUCHED)], cut_short=False)
             return
-        run = self.run_with(way, for_variable=check.is_of_a_variable)
+        needs_statements = check.is_of_a_variable or check.question in self.homework.placed
+        run = self.run_with(way, for_variable=needs_statements)
         self.tries[check][way] = budget.attempt(check, run.observe, patient)
         if self.tries[check][way].earns(check):
             self.earned[check] = way
@@ -177,7 +196,9 @@ class Trial:
         """Return the run that shows a function's own faults, with stand-ins for faulty helpers."""
         return self.run_with(self.faulty(self.homework.question(function)))
 
-    def _loan(self, name: str) -> Borrow:
+    def _loan(self, name: str) -> Borrow | Section:
+        if name in self.homework.placed:
+            return Section(name, names_to_lend(self.homework, name))
         seen_in_public = []
         for check in self.checks.get(name, ()):
             if not check.hidden:

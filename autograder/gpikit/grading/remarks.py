@@ -72,6 +72,10 @@ def on_question(trial: Trial, question: Question) -> list[str]:
                 f"{', '.join(callers)}, so that one fault costs you once."
             )
     was_saved_by_a_stand_in = any(trial.earned.get(check) for check in public)
+    lent = [trial.earned.get(check, ()) for check in public] if question.is_placed else []
+    if any(lent):
+        names = ", ".join(sorted(set().union(*lent)))
+        notes.append(f"This passes once the staff's answer to {names} stands in for yours.")
     if question.kind == "experiment" and not was_saved_by_a_stand_in:
         notes += _stopped_within(trial, question.id)[:1]
     obstacle = first_obstacle(_shown(trial, public))

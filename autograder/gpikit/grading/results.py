@@ -22,11 +22,13 @@ from .credit.evidence import evidence_for
 from .credit.naming import named_faults, recognised
 from .notebook_run import Notebook, NotebookRun
 from .policy import Trial
-from .repair.definitions import Definitions
+from .repair.definitions import Definition, Definitions
+from .repair.experiments import definitions_of
 from .verdict import CheckResult, Excerpt, Place, QuestionResult
 
 PUBLIC_WEIGHT = 1
 HIDDEN_WEIGHT = 2
+WEIGHT_OF_A_POINT = 720_720 * 100  # so that a share such as a third has a whole weight
 MOST_EXCERPTS = 12
 NO_ATTRIBUTE = re.compile(r"^'(?P<class>\w+)' object has no attribute '(?P<name>\w+)'")
 
@@ -66,6 +68,8 @@ def _result(
         result.hint = form.mistake.hint
     if question.kind == "function" and not result.passed and not trial.unwritten(question.id):
         _add_diagnosis(result, trial, question.id)
+    elif question.is_placed and not result.passed and not trial.unwritten(question.id):
+        result.code = _excerpts(trial, definitions_of(trial, question))
     return result
 
 
@@ -91,16 +95,15 @@ def _add_diagnosis(result: QuestionResult, trial: Trial, function: str) -> None:
     result.faults = named_faults(trial, function)
     result.evidence = evidence_for(trial, function)
     result.behaviour = _behaviour(trial, function)
-    result.code = _code_of(trial, function)
+    needed = Definitions(trial.notebook.work).needed_by(function, trial.homework.functions)
+    result.code = _excerpts(trial, needed)
     smallest = min(trial.failures(function), key=lambda failure: failure.case.size, default=None)
     if smallest:
         result.smallest_failure = smallest.text
 
 
-def _code_of(trial: Trial, function: str) -> list[Excerpt]:
-    """Return the student's function and its helpers."""
+def _excerpts(trial: Trial, needed: list[Definition]) -> list[Excerpt]:
     work = trial.notebook.work
-    needed = Definitions(work).needed_by(function, trial.homework.functions)
     excerpts = []
     for definition in needed[:MOST_EXCERPTS]:
         cell = 0 if work.is_script else definition.cell
@@ -132,7 +135,7 @@ def _attribute_not_lent(trial: Trial, question: Question) -> str:
 
 def _weight(check: Check) -> int:
     if check.test and check.test.points is not None:
-        return round(100 * check.test.points)
+        return round(WEIGHT_OF_A_POINT * check.test.points)
     if check.hidden:
         return HIDDEN_WEIGHT
     return 0 if check.is_of_a_variable else PUBLIC_WEIGHT  # a right form alone earns nothing
@@ -191,6 +194,7 @@ def _model_run_with(
         variables=trial.notebook.variables,
         problem=as_supplied(variant),
         given=trial.notebook.given,
+        libraries=trial.notebook.libraries,
     )
     return NotebookRun(notebook)
 

@@ -3,18 +3,28 @@
 import ast
 import copy
 import functools
+from typing import NamedTuple
 
-from ..common.code_names import names_in
-from ..course.files.python_file import bound_by
+from gpikit_assignments.coursekit.places import Position, places_of, spans_of
+
+from ..common.code_names import names_in, parsed
+from ..course.files.python_file import bound_by, set_by
+from ..course.homework import Homework
+from ..course.lesson import Lesson
+from ..course.problems import Store
 from ..course.spec import Question
 from ..submissions.notebook import Work
-from .repair.definitions import parsed
+from ..submissions.written import blank_handouts, heading_of
+from .notebook_run import Notebook
 
 
-def is_untouched(question: Question, work: Work) -> bool:
+def is_untouched(question: Question, notebook: Notebook, homework: Homework) -> bool:
     """Return whether the work surely has this question's starter code, and nothing of its own."""
     if not question.has_starter_code:
         return False
+    if question.is_placed:
+        return _has_a_blank_section(question, notebook, homework)
+    work = notebook.work
     starter = _starter(question.stub)
     names = set[str]().union(*starter.values())
     if question.kind == "function":
@@ -31,6 +41,70 @@ def is_untouched(question: Question, work: Work) -> bool:
             elif gist and _may_change(statement, names, question):
                 return False
     return found == set(starter)
+
+
+class _Statement(NamedTuple):
+    position: Position
+    gist: str
+    sets: frozenset[str]
+
+
+def _has_a_blank_section(question: Question, notebook: Notebook, homework: Homework) -> bool:
+    """Return whether an experiment's cells are a handout's, and no earlier code answers it."""
+    if question.id not in notebook.spans:
+        return False
+    start, _ = notebook.spans[question.id]
+    statements = _statements_of(notebook.work)
+    sections, handed_out = _as_handed_out(homework)
+    if _between(statements, start, notebook.places[question.id]) not in sections[question.id]:
+        return False
+    for statement in statements:
+        is_an_answer = not statement.sets.isdisjoint({*question.sets, "*"})
+        if statement.position < start and is_an_answer and statement.gist not in handed_out:
+            return False
+    return True
+
+
+@functools.lru_cache(maxsize=8)
+def _as_handed_out(homework: Homework) -> tuple[dict[str, list[list[str]]], set[str]]:
+    """Return each experiment's statements in each handout, and all statements of any handout."""
+    sections: dict[str, list[list[str]]] = {id: [] for id in homework.placed}
+    every: set[str] = set()
+    todays = Lesson(homework, Store(homework).shared).filled({})
+    for cells in [todays, *blank_handouts(homework)]:
+        statements = _statements_of(Work(cells))
+        every.update(statement.gist for statement in statements)
+        spans = spans_of(cells, heading_of(homework))
+        for id, place in places_of(homework.placed, cells, spans).items():
+            if id in spans:
+                sections[id].append(_between(statements, spans[id][0], place))
+    return sections, every
+
+
+def _between(statements: list[_Statement], start: Position, end: Position) -> list[str]:
+    return [each.gist for each in statements if start <= each.position < end]
+
+
+def _statements_of(work: Work) -> list[_Statement]:
+    found = []
+    for number, source in work.code_cells:
+        for line, gist, sets in _outline(source):
+            found.append(_Statement((number, line), gist, sets))
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def _outline(source: str) -> list[tuple[int, str, frozenset[str]]]:
+    """Return a cell's statements but for placeholders, with their lines and what they set."""
+    statements = parsed(source)
+    if not statements and not _is_comments(source):
+        return [(1, "".join(source.split()), frozenset())]  # starter code need not be Python yet
+    outline = []
+    for statement in statements:
+        gist = _gist(statement)
+        if gist and not _is_a_check(statement):
+            outline.append((statement.lineno, gist, set_by(statement)))
+    return outline
 
 
 def _is_comments(source: str) -> bool:
@@ -79,6 +153,13 @@ def _gist(statement: ast.stmt) -> str:
         return ast.dump(tree)
     except RecursionError:
         return "nested too deeply"
+
+
+def _is_a_check(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("grader")))):
+            return True
+    return False
 
 
 def _is_a_placeholder(statement: ast.stmt) -> bool:

@@ -159,6 +159,9 @@ class QuestionResult:
 
     def deductions(self, question: Question) -> list[Fault]:
         """Return the named faults or those that the evidence shows, whichever leave more."""
+        if question.has_priced_tests:
+            # The instructor has said what each failure costs. Only a named mistake says more.
+            return self.faults if all(fault.mistake for fault in self.faults) else []
         # The instructor may have said what this very mistake costs.
         is_priced = any(fault.mistake in question.deductions for fault in self.faults)
         if is_priced or not self.evidence:

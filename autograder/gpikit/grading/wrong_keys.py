@@ -80,7 +80,8 @@ def _results_under(
     """Grade these questions of a notebook again, with another edition of the homework."""
     experiments = [id for id in homework.experiments if id in questions]
     of_variables = homework.experiment_checks(variant.problem, experiments)
-    of_functions = [check for check in homework.function_checks if check.question in questions]
+    others = [*homework.function_checks, *homework.experiment_tests]
+    others = [check for check in others if check.question in questions]
     its_variables = [check.cases[0].name for check in of_variables]
     again = replace(
         notebook,
@@ -89,12 +90,13 @@ def _results_under(
         staff_source=homework.answers.script(),
         given=homework.assignment.given,
         tests=homework.test_sources,
+        hidden_files=homework.assignment.hidden.files,
         stopped=set(notebook.stopped),
         seconds=0,
         bytes_read=0,
     )
     with contextlib.closing(Trial(homework, again)) as trial, again.given.at_hand():
-        trial.run(of_functions + of_variables)
+        trial.run(others + of_variables)
         results = question_results(trial, variant)
         if repair:
             Findings(trial, results).look_into(trial)

@@ -49,6 +49,8 @@ class Account(Work):
                 marks[question.id] = result.mark(question)
             elif self.verdict.status is Status.NOT_ATTEMPTED or self.has_only_the_quiz:
                 marks[question.id] = 0.0
+            elif not question.points and self.verdict.scored:
+                marks[question.id] = 0.0  # there is nothing to give, so no total waits for it
             else:
                 marks[question.id] = None
         return marks

@@ -1,6 +1,7 @@
 """What a question file or a problem.py may import. docs/extending.md shows each in use."""
 
 from gpikit_assignments.coursekit.cases import Acceptance, Parts, Refusal, Rounds, Shape
+from gpikit_assignments.coursekit.values import Names, same_text, same_value
 
 from .draws import Draws, UnfitError, redraw, require
 from .examples import EVERYTHING, Answer, Example, Tier
@@ -15,6 +16,7 @@ __all__ = [
     "Edit",
     "Example",
     "Mistake",
+    "Names",
     "Parts",
     "QuizItem",
     "Refusal",
@@ -28,6 +30,8 @@ __all__ = [
     "redraw",
     "require",
     "rule",
+    "same_text",
+    "same_value",
     "slip",
     "table",
 ]

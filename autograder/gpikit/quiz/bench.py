@@ -9,11 +9,12 @@ from pathlib import PurePosixPath
 from gpikit_assignments.coursekit.cases import Case
 from gpikit_assignments.coursekit.diagnose import Observation
 
+from ..common.code_names import parsed
 from ..course.files.python_file import bound_by, read_by
 from ..course.homework import Homework
 from ..grading.loans import loan_of
 from ..grading.notebook_run import Notebook, NotebookRun
-from ..grading.repair.definitions import Definitions, parsed
+from ..grading.repair.definitions import Definitions
 from ..grading.verdict import Verdict
 from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work

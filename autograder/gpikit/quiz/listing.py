@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..grading.repair.definitions import Definition, parsed
+from ..common.code_names import parsed
+from ..grading.repair.definitions import Definition
 from ..grading.repair.expressions import NP, Rank
 from ..grading.repair.patches import Patch, Patcher
 

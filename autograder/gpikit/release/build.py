@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from gpikit_assignments.coursekit.cases import Check
 
 from ..common.files import Files, locked, write_whole, zipped
 from ..course.builds import instructors_files
@@ -13,6 +16,7 @@ from ..course.lesson import Lesson, notebook_bytes
 from ..course.problems import SHARED, Store, Variant, draw_variant
 from ..course.releases import record
 from ..grading.judge import Judge
+from ..submissions.notebook import Work
 from .bundle import write_bundle
 from .completeness import (
     require_hidden_keys,
@@ -27,7 +31,7 @@ from .leaks import LeakSearch
 from .libraries import require_libraries
 from .notes import on_the_course_folder, on_wrong_keys
 from .outputs import with_outputs
-from .proof import BLANK_FAILS, MODEL_PASSES, prove
+from .proof import BLANK_FAILS, MODEL_PASSES, prove, prove_any_draws
 
 SOLUTION_FILE = "solution.ipynb"
 
@@ -51,7 +55,7 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
         store.keep(store.shared)
         inherit_last_build(homework)
         record(homework.release, store.shared.code, blank)
-        frozen = freeze(store, sources)
+        frozen = freeze(store, sources, solution_fails=partial(_solution_fails, store))
         notes += on_wrong_keys(frozen)
         write_whole(store.staff / SOLUTION_FILE, solution)
         write_bundle(homework)
@@ -62,6 +66,13 @@ def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> li
             notes.append(f"Someone had worked in the old handout folder. It is now {moved}.")
         notes += on_the_course_folder(homework, store, files)
         return notes
+
+
+def _solution_fails(store: Store, test: Check) -> bool:
+    """Return whether today's solution fails a public test of an earlier handout's."""
+    with Judge(store.homework, confined=False) as judge:
+        judge.store = store
+        return judge.fails(Work(Lesson(store.homework, store.shared).solved()), test)
 
 
 def _shared_lesson(homework: Homework) -> tuple[Lesson, Store]:
@@ -119,6 +130,7 @@ def _prove_and_run(
         judge.store = store
         prove(judge, MODEL_PASSES, solution)
         prove(judge, BLANK_FAILS, blank)
+        prove_any_draws(judge)
         LeakSearch(homework).refuse_leaks(files)
     try:
         solution, errors = running.result()

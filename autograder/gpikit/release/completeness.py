@@ -145,12 +145,12 @@ def require_linked_files(homework: Homework, cells: Sequence[Cell], handout: Fil
     for cell in cells:
         if cell["cell_type"] != "markdown":
             continue
-        for name in _linked_files(cell["source"]):
+        for name in linked_files(cell["source"]):
             if name not in handout:
                 raise _lacking(homework, f"The notebook links to {name}")
 
 
-def _linked_files(markdown: str) -> Iterator[str]:
+def linked_files(markdown: str) -> Iterator[str]:
     """Yield the names of the files beside the notebook that this text links to."""
     for groups in LINKS.findall(NOT_TEXT.sub("", markdown)):
         target = "".join(groups)  # only one of them has matched

@@ -57,7 +57,7 @@ def _files_from_templates(homework: Homework) -> dict[str, bytes]:
     if own_requirements:
         files["requirements.txt"] += own_requirements.read_bytes()
     for question in homework.autograded:
-        message = FORM_ONLY if question.kind == "experiment" else None
+        message = FORM_ONLY if question.kind == "experiment" and not question.is_placed else None
         files[f"tests/{question.id}.py"] = filled_file(
             TEMPLATES / "otter_test.py.in", question=question.id, passed=repr(message)
         )

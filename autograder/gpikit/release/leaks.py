@@ -35,7 +35,7 @@ class LeakSearch:
         self.hidden_cases = list(_hidden_cases(homework))
         self.needles = []
         if len(homework.secret) >= SHORTEST_SECRET:
-            self.needles.append(Needle("the secret", _squeezed(homework.secret)))
+            self.needles.append(Needle("the secret", squeezed(homework.secret)))
         for question in homework.assignment.questions:
             self.needles += _answer_lines(homework, question)
 
@@ -56,7 +56,7 @@ class LeakSearch:
                     )
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     """Return the text without the white space and the annotation in which copies may differ."""
     return re.sub(r"\s|: np\.ndarray", "", text)
 
@@ -68,7 +68,7 @@ def _searchable(name: str, data: bytes) -> str:
         cells = json.loads(text)["cells"]
         for cell in cells:
             text += "".join(cell["source"])
-    return _squeezed(text)
+    return squeezed(text)
 
 
 @functools.cache
@@ -77,14 +77,25 @@ def _kits_text() -> str:
     texts = []
     for pattern in ("coursekit/*.py", "*/figures.py", "*/lesson.md", "parts.md"):
         texts += [path.read_text("utf-8") for path in KIT.glob(pattern)]
-    return _squeezed("".join(texts))
+    return squeezed("".join(texts))
+
+
+@functools.lru_cache(maxsize=8)
+def _handed_out_on_purpose(homework: Homework) -> str:
+    """Return all starter code, and what another tool's handout showed already."""
+    texts = [question.stub for question in homework.questions if question.cells]
+    original = homework.assignment.original
+    if original:
+        texts += [cell.source for cell in original.cells]
+        texts += original.shown
+    return squeezed("".join(texts))
 
 
 def _answer_lines(homework: Homework, question: Question) -> Iterator[Needle]:
     """Yield the lines of a model answer that would give it away."""
-    stub = _squeezed(question.stub)
+    stub = _handed_out_on_purpose(homework) + squeezed(question.stub)
     for line in _private_text(homework, question).splitlines():
-        text = _squeezed(line)
+        text = squeezed(line)
         if len(text) < TELLING or text in stub:
             continue
         if question.file and text in _kits_text():
@@ -95,12 +106,12 @@ def _answer_lines(homework: Homework, question: Question) -> Iterator[Needle]:
 def _private_text(homework: Homework, question: Question) -> str:
     """Return a model answer without the parts that the handout may rightly have too."""
     if question.kind == "written":
-        answer_and_rubric = "\n".join(homework.answers.written[question.id])
+        answer_and_rubric = without_markers("\n".join(homework.answers.written[question.id]))
         # A formula on a line of its own may well be the lesson's too.
-        return re.sub(r"(?ms)^\$\$.*?\$\$", "", answer_and_rubric)
+        return re.sub(r"(?ms)^\$\$.*?\$\$|^\s*(import|from) [^\n]*", "", answer_and_rubric)
     code = without_markers(homework.answers.code(question.id))
     if question.kind == "experiment":
-        return code
+        return re.sub(r"(?m)^\s*(import|from) .*", "", code)
     # The stub has these too, though it may lay them out otherwise.
     signatures_and_imports = rf"(?ms)^(def {question.id}|    def \w+)\(.*?:$|^(import|from) [^\n]*"
     return re.sub(signatures_and_imports, "", code)
@@ -122,4 +133,4 @@ def _hidden_cases(homework: Homework) -> Iterator[Needle]:
 
 
 def _arguments(case: Case) -> str:
-    return _squeezed(json.dumps(encoded(case.arguments)))
+    return squeezed(json.dumps(encoded(case.arguments)))

@@ -5,21 +5,20 @@ import functools
 import importlib.metadata
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..course.files.function_file import PUBLIC_TEST
+from ..common.code_names import parsed
 from ..course.files.given import GIVEN
+from ..course.files.question_file import PUBLIC_TEST
 from ..course.files.running import complaint
 from ..course.homework import Homework
 from ..course.lesson import Lesson
-from ..grading.repair.definitions import parsed
+from ..course.requirements import imports_in, is_absent, packages_in
 
 FOR_STUDENTS = Path(__file__).parent / "handout_files/requirements.txt.in"
 FOR_GRADING = Path(__file__).parent / "bundle_files/environment.yml.in"
-# The package at the start of a line. One pattern serves both lists, so no YAML is parsed.
-REQUIREMENT = re.compile(r"(?m)^[ -]*([A-Za-z0-9][\w.-]*)")
 ALWAYS = {*sys.stdlib_module_names, "coursekit", "google", "numpy", "matplotlib", "IPython"}
 
 
@@ -34,8 +33,12 @@ class Code(NamedTuple):
 def require_libraries(homework: Homework, lesson: Lesson) -> None:
     """Raise KitError for the first import that would fail there."""
     for code in _code(homework, lesson):
-        for module, line in _imports(code.statements):
-            why = _why_it_would_fail(homework, module, code.is_public)
+        # A given module may have functions for other homeworks. If the solution called one whose
+        # library is absent, it would fail its proof.
+        is_given = code.path in homework.assignment.given.paths.values()
+        may_be_unused = is_absent if is_given else lambda _: False
+        for module, line in imports_in(code.statements, may_be_unused):
+            why = _why_it_would_fail(homework, module.partition(".")[0], code.is_public)
             if why:
                 has_line_numbers = code.path.suffix == ".py"
                 raise complaint(code.path, line if has_line_numbers else None, why)
@@ -46,7 +49,7 @@ def _why_it_would_fail(homework: Homework, module: str, is_public: bool) -> str:
     assignment = homework.assignment
     if module in ALWAYS or module in assignment.given.packages:
         return ""
-    if module.startswith("gpikit") and not is_public:
+    if (module.startswith("gpikit") or module in assignment.hidden.packages) and not is_public:
         return ""
     if any((folder / f"{module}.py").exists() for folder in assignment.folders):
         why = f"it imports {module}.py, which students would lack"
@@ -70,9 +73,19 @@ def _requirements(homework: Homework, kits_list: Path) -> str:
 def _lacking(homework: Homework, module: str, who: str) -> str:
     if module.startswith("gpikit"):
         return f"it imports {module}, which students do not get"
-    package = _distributions().get(module, [module])[0]
-    advice = f"Add the line {package} to {homework.name}/requirements.txt"
+    advice = f"Add the line {package_of(module)} to {homework.name}/requirements.txt"
     return f"it imports {module}, which {who} would lack. {advice}"
+
+
+def package_of(module: str) -> str:
+    """Return the package that provides a module here."""
+    return _distributions().get(module, [module])[0]
+
+
+def comes_with_the_kit(module: str, and_with: str = "") -> bool:
+    """Return whether students and the autograder have a module, given these other requirements."""
+    lists = [path.read_text("utf-8") + and_with for path in (FOR_STUDENTS, FOR_GRADING)]
+    return all(_is_installed_by(module, requirements) for requirements in lists)
 
 
 def _code(homework: Homework, lesson: Lesson) -> Iterator[Code]:
@@ -82,9 +95,12 @@ def _code(homework: Homework, lesson: Lesson) -> Iterator[Code]:
     for file in files:
         if not file.is_the_kits:
             yield Code(file.path, file.source.tree.body, is_public=False)
-    for file in assignment.own_functions.values():
+    for file in files:
+        if file.is_the_kits:
+            continue
         public_tests = [test.name for test in file.tests if test.name.startswith(PUBLIC_TEST)]
-        for source in (file.code, *map(file.shipped, ["call", "objection", *public_tests])):
+        in_the_handout = ["call", "objection"] if file.model_names else []
+        for source in (file.code, *map(file.shipped, in_the_handout + public_tests)):
             yield Code(file.path.with_suffix(".py"), _unnumbered(parsed(source)), is_public=True)
     for worked in assignment.worked.values():
         yield Code(worked.path, worked.tree.body, is_public=False)
@@ -107,20 +123,6 @@ def _unnumbered(statements: list[ast.stmt]) -> list[ast.stmt]:
     return statements
 
 
-def _imports(statements: Iterable[ast.AST]) -> Iterator[tuple[str, int]]:
-    """Yield each library that this code cannot do without, and the line that imports it."""
-    for node in statements:
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield alias.name.partition(".")[0], node.lineno
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0], node.lineno
-        elif isinstance(node, ast.Try) and node.handlers:
-            continue  # the code is ready for these imports to fail
-        else:
-            yield from _imports(ast.iter_child_nodes(node))
-
-
 def _normal(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package).lower()
 
@@ -133,7 +135,7 @@ def _distributions() -> dict[str, list[str]]:
 
 def _is_installed_by(module: str, requirements: str) -> bool:
     """Return whether installing these requirements, with all that they need, gives this module."""
-    names = [_normal(name) for name in REQUIREMENT.findall(requirements)]
+    names = [_normal(name) for name in packages_in(requirements)]
     if _normal(module) in names:
         return True
     for name in names:  # the list grows, until it has all that its packages need
@@ -153,4 +155,4 @@ def _needed_by(package: str) -> Iterator[str]:
     for requirement in requirements:
         _, _, condition = requirement.partition(";")
         if "extra" not in condition:
-            yield _normal(REQUIREMENT.findall(requirement)[0])
+            yield _normal(packages_in(requirement)[0])

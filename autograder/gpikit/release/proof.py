@@ -1,13 +1,22 @@
 """Proving a handout before it is written: the model answer passes, and the blank fails."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from ..common.errors import KitError
+from ..course.files.running import complaint
 from ..grading.judge import Judge
 from ..grading.policy import Trial
 from ..grading.verdict import CheckResult, Verdict
 from ..submissions.notebook import read_work
 from .completeness import MISSING_FILE_ERRORS, missing_file
+from .other_draws import seeded_checks
+from .timing import require_room
+
+WAY_OUT = (
+    'A seed does not make that fair: see "Grade a random algorithm" in the manual. If the '
+    "question's text prescribes each draw, add the line PRESCRIBES_DRAWS = True"
+)
 
 
 class Proof(NamedTuple):
@@ -24,7 +33,12 @@ BLANK_FAILS = Proof("blank handout", must_pass=False)
 def prove(judge: Judge, proof: Proof, notebook: bytes) -> None:
     """Grade the notebook, and raise KitError for the first check on which the proof fails."""
     homework = judge.homework
-    questions = [question.id for question in homework.autograded]
+    questions = []
+    for question in homework.autograded:
+        # Tests of cells that students get whole, or that come earlier, may pass from the start.
+        has_nothing_to_write = question.is_placed and not question.has_starter_code
+        if proof.must_pass or not has_nothing_to_write:
+            questions.append(question.id)
     work = read_work(f"{proof.name}.ipynb", notebook)
     verdict, trial = judge.examine(work, names=(), questions=questions, repair=False)
     for id, result in verdict.questions.items():
@@ -32,6 +46,20 @@ def prove(judge: Judge, proof: Proof, notebook: bytes) -> None:
             if check.passed != proof.must_pass:
                 _require_no_missing_file(trial)
                 raise _disproved(trial, proof, id, check, verdict)
+    if proof.must_pass:
+        require_room(trial)
+
+
+def prove_any_draws(judge: Judge) -> None:
+    """Raise KitError if a key depends on how the model answer uses its random numbers."""
+    homework = judge.homework
+    free = [each.id for each in homework.autograded if each.file and not each.prescribes_draws]
+    for id, (check, *_) in seeded_checks(judge, free).items():
+        why = (
+            "right code that draws its random numbers in another way fails a check of "
+            f"{check.question} ({check.title}), so nothing was written. {WAY_OUT}"
+        )
+        raise complaint(Path(homework.question(id).file), None, why)
 
 
 def _disproved(
@@ -43,12 +71,13 @@ def _disproved(
     hint = ""
     if trial.saw_a_stop:
         hint = (
-            f"Does it need more time or memory? See [{trial.homework.name}.limits] in course.toml."
+            "Does it need more time? Add a line such as SECONDS = 30. For more memory, see "
+            f"[{trial.homework.name}.limits] in course.toml."
         )
     elif check.title.startswith("test: "):
-        hint = "A test gets copies of plain data, and no arithmetic on other objects."
+        hint = "A test gets copies of plain data, and proxies of other objects. See `in_notebook`."
     elif file:
-        hint = "Is its result the same on every call?"
+        hint = f"Is its result the same on every call? If it is random: {WAY_OUT}."
     details = "\n".join([check.text, *verdict.remarks[:2]]).strip()
     return KitError(
         f"{subject} {verb} a check of {question} ({check.title}), so nothing was written. "

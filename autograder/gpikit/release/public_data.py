@@ -27,7 +27,8 @@ RoundedSketch = tuple[str, tuple[float, ...]]
 def public_data(lesson: Lesson) -> bytes:
     """Return the file's contents. No hidden check is among them."""
     homework = lesson.homework
-    checks = homework.function_checks + homework.experiment_checks(lesson.variant.problem)
+    checks = homework.function_checks + homework.experiment_tests
+    checks += homework.experiment_checks(lesson.variant.problem)
     public = [check for check in checks if not check.hidden]
     earlier = _in_the_last_handout(homework)
     questions = {}
@@ -58,7 +59,18 @@ def _question_data(
         suspects = {"suspects": last["suspects"], "sketches": last["sketches"]}
     else:
         suspects = _suspects(homework, question.id, cases)
-    return {"checks": checks, "uses": uses, "made_from": made_from, **suspects}
+    limits = homework.limits_of(question)
+    return {
+        "checks": checks,
+        "uses": uses,
+        "sets": question.sets,
+        "limits": {
+            "call_seconds": limits.call_seconds,
+            "question_seconds": limits.question_seconds,
+        },
+        "made_from": made_from,
+        **suspects,
+    }
 
 
 def _in_the_last_handout(homework: Homework) -> dict[str, Any]:

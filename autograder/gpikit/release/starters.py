@@ -20,17 +20,26 @@ POINTS_OR_ORDER = re.compile(r"(?m)^((points|order): |(POINTS|ORDER) = ).*\n")
 
 def start_assignment(course_folder: Path, name: str) -> list[Path]:
     """Write the files of a small example assignment, and return their paths."""
+    require_a_free_name(course_folder, name)
+    files = {}
+    for template in sorted(TEMPLATES.rglob("*.in")):
+        file = template.relative_to(TEMPLATES).with_suffix("").as_posix()
+        files[file] = filled_file(template, title=title_of(name))
+    write_tree(course_folder / name, files)
+    return [course_folder / name / file for file in files]
+
+
+def require_a_free_name(course_folder: Path, name: str) -> None:
+    """Raise KitError unless a new assignment can have this name."""
     if not NAME.fullmatch(name) or name == TERM:
         raise KitError(f'"{name}" cannot name an assignment. Try one such as homework-2.')
     if name in assignment_names(course_folder) or (course_folder / name).exists():
         raise KitError(f"There is an assignment or a folder {name} already.")
-    title = re.sub("[-_]+", " ", name).capitalize()
-    files = {}
-    for template in sorted(TEMPLATES.rglob("*.in")):
-        file = template.relative_to(TEMPLATES).with_suffix("").as_posix()
-        files[file] = filled_file(template, title=title)
-    write_tree(course_folder / name, files)
-    return [course_folder / name / file for file in files]
+
+
+def title_of(name: str) -> str:
+    """Return the title that an assignment of this name starts with."""
+    return re.sub("[-_]+", " ", name).capitalize()
 
 
 def _digest(lesson: Path) -> str:

@@ -207,7 +207,7 @@ class Feedback:
         """Yield the cells that define its function or its variables. Each is shown once."""
         names = [question.id]
         if question.kind != "function":
-            names = [check.variable for check in checks if check.variable]
+            names = [check.variable for check in checks if check.variable] + list(question.sets)
         patterns = [re.escape(name) for name in names]
         for listing in list(self.unshown) if names else []:
             if listing.cell and defined_in(listing.source, patterns):

@@ -101,6 +101,21 @@ class Lend(NamedTuple):
     given: Sequence[str]
 
 
+class Rehearse(NamedTuple):
+    """Run a cell of the staff's solution, and then keep what these names stand for, to be lent."""
+
+    source: str
+    names: Sequence[str]
+    given: Sequence[str]
+
+
+class Take(NamedTuple):
+    """Give these names what they stood for in the lender's rehearsal, where that can be lent."""
+
+    names: Sequence[str]
+    given: Sequence[str]
+
+
 class Examine(NamedTuple):
     """Run this test on the other worker. Without a `function`, only import what the test needs."""
 
@@ -113,14 +128,17 @@ class Examine(NamedTuple):
 class Sit(NamedTuple):
     """Do what the examiner asks until its test is over. The last three are as in a `Probe`."""
 
-    name: str  # of the question's function or class
+    name: str  # of the question's function or class, if it has one
     given: Sequence[str]
+    own_test: tuple[str, str, int | None] | None = None  # to run here: as in `Examine`
     definitions: Sequence[Define] = ()
     fuel: int = 0
     lists_functions: bool = False
 
 
-Request = Begin | Supply | Parse | Run | Unshadow | Call | Probe | Borrow | Lend | Examine | Sit
+Loading = Begin | Supply | Parse | Run | Unshadow
+Lending = Borrow | Lend | Rehearse | Take
+Request = Loading | Lending | Call | Probe | Examine | Sit
 _BY_NAME = {kind.__name__: kind for kind in get_args(Request)}
 
 

@@ -45,7 +45,7 @@ class Worker:
         self.process = psutil.Process(self.pid)
         self.lender: Worker | None = None  # runs its stand-ins
         self.examiner: Worker | None = None  # runs the tests
-        self.cpu_to_get_ready = 0.0  # an examiner's, for which no student is charged
+        self.cpu_to_get_ready = 0.0  # an examiner's or a lender's, for which no student is charged
         self.stopwatch = Stopwatch(self._cpu)
         self.next_tick = time.monotonic() + TICK
         self.bytes_read = 0
@@ -92,12 +92,13 @@ class Worker:
             self.line.sendall(messages.encode(series))
         self.line.setblocking(False)
 
-    def get_ready(self, requests: Iterable[Request]) -> None:
+    def get_ready(self, requests: Iterable[Request], seconds: float = START_SECONDS) -> None:
         """Have the staff's own code do these first, at no student's cost."""
         for request in requests:
-            outcome = self.ask(request, START_SECONDS)
+            outcome = self.ask(request, seconds)
             if not outcome.returned:
-                raise GraderError(f"a test cannot be loaded: {outcome.error} {outcome.message}")
+                why = f"{outcome.error} {outcome.message}"
+                raise GraderError(f"the staff's own code cannot be loaded: {why}")
         self.cpu_to_get_ready = self._own_cpu()
 
     def reply(self, seconds: float) -> Outcome:
@@ -191,7 +192,7 @@ class Worker:
         # Passing calls to and fro is the grader's cost, so only the busier of the two is charged.
         seconds = self._own_cpu()
         if self.lender:
-            seconds = max(seconds, self.lender._own_cpu())
+            seconds = max(seconds, self.lender._own_cpu() - self.lender.cpu_to_get_ready)
         if self.examiner:
             seconds += self.examiner._own_cpu() - self.examiner.cpu_to_get_ready
         return seconds

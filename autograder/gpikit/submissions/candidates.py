@@ -31,7 +31,10 @@ class Candidates(NamedTuple):
 
 def is_homework(work: Work, homework: Homework) -> bool:
     """Return whether this answers any question, as a scratch notebook or a helper does not."""
-    if defined_in(work.all_code, homework.assignment.functions):
+    names = homework.assignment.functions
+    for question in homework.questions:
+        names += question.sets
+    if defined_in(work.all_code, names):
         return True
     return not work.is_script and bool(written_answers(work, homework))
 

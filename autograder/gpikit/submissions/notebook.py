@@ -11,6 +11,8 @@ from functools import cached_property
 from typing import Any
 
 from gpikit_assignments.coursekit.cells import saved_cells, saved_source, with_plain_sources
+from gpikit_assignments.coursekit.places import TESTED_BEFORE
+from gpikit_assignments.coursekit.written import OPENS
 
 from ..common.errors import UnreadableError
 from ..common.files import MB
@@ -165,7 +167,7 @@ def _notebook(name: str, data: bytes) -> Work:
         _require_few_values(name, data)
         cells = saved_cells(data)
         _require_modest_cells(name, cells)
-        return Work(with_plain_sources(cells))
+        return Work([_without_landmarks(cell) for cell in with_plain_sources(cells)])
     except MemoryError:
         raise UnreadableError(f"{name} does not fit in the memory that gpikit may use") from None
     except UnicodeError:
@@ -176,6 +178,11 @@ def _notebook(name: str, data: bytes) -> Work:
         raise UnreadableError(f"{name} is nested too deeply to be a notebook") from None
     except (KeyError, TypeError, AttributeError):
         raise UnreadableError(f"{name} is JSON, but has no notebook cells") from None
+
+
+def _without_landmarks(cell: dict[str, Any]) -> dict[str, Any]:
+    """Return a cell without the keys that only the kit may give it."""
+    return {key: value for key, value in cell.items() if key not in (OPENS, TESTED_BEFORE)}
 
 
 def _require_few_values(name: str, data: bytes) -> None:

@@ -5,12 +5,14 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from gpikit_assignments.coursekit.written import Cell, answers_in, heading_pattern, sections
+from gpikit_assignments.coursekit.written import OPENS, Cell, answers_in, heading_pattern, sections
 
 from ..common.unique import unique
 from ..course.homework import Homework
 from ..course.loading import built_in, built_in_names
+from ..course.releases import questions_in
 from .notebook import Work, digest_of
+from .original import handout_cells, with_landmarks
 
 FEEDBACK = "<!-- feedback -->"  # begins each cell that the kit adds to a notebook that it returns
 CELL_SIGN = re.compile(r"# (%%|%python|In\[|COMMAND -+$|DBTITLE \d|Databricks notebook source)")
@@ -24,6 +26,23 @@ def heading_of(homework: Homework) -> re.Pattern[str]:
     for release in homework.releases:
         ids += release.questions
     return heading_pattern(unique(ids))
+
+
+def cells_with_landmarks(work: Work, homework: Homework) -> list[Cell]:
+    """Return the work's cells. If they are another tool's, they say what stands where."""
+    original = homework.assignment.original
+    if original is None or work.is_script or questions_in(work.cells):
+        return work.cells
+    return with_landmarks(work.cells, original.cells)
+
+
+def blank_handouts(homework: Homework) -> list[list[Cell]]:
+    """Return the cells of each handout that was given out, another tool's included."""
+    handouts = [release.cells for release in homework.releases]
+    original = homework.assignment.original
+    if original:
+        handouts.append(handout_cells(original.cells))
+    return handouts
 
 
 @functools.lru_cache(maxsize=8)
@@ -43,8 +62,8 @@ def _given_texts(homework: Homework) -> Iterator[tuple[str, str]]:
     if homework.name in built_in_names():
         for question in built_in(homework.name).questions:
             yield question.id, question.prompt
-    for release in homework.releases:
-        for id, cell in sections(release.cells, heading_of(homework)):
+    for cells in blank_handouts(homework):
+        for id, cell in sections(cells, heading_of(homework)):
             yield id, cell["source"]
 
 
@@ -71,9 +90,10 @@ def _comments_and_code(source: str) -> Iterator[Cell]:
         yield {"cell_type": cell_type, "source": "\n".join(kept)}
 
 
-def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
+def _cells(work: Work, homework: Homework) -> Iterator[Cell]:
     """Yield the work's cells, with prose as Markdown, and without the kit's own feedback."""
-    cells = _script_cells(work.all_code) if work.is_script else work.cells
+    heading = heading_of(homework)
+    cells = _script_cells(work.all_code) if work.is_script else cells_with_landmarks(work, homework)
     for cell in cells:
         if MARKDOWN_MAGIC.match(cell["source"]):
             text = MARKDOWN_MAGIC.sub("", cell["source"])
@@ -88,16 +108,18 @@ def _cells(work: Work, heading: re.Pattern[str]) -> Iterator[Cell]:
 def _headings(work: Work, homework: Homework) -> set[str]:
     heading = heading_of(homework)
     ids = set()
-    for cell in _cells(work, heading):
+    for cell in _cells(work, homework):
         if cell.get("cell_type") != "code" and "#" in cell["source"]:  # pictures have none
             ids.update(heading.findall(cell["source"]))
+        if cell.get(OPENS):
+            ids.add(cell[OPENS])
     return ids
 
 
 def lost_headings(work: Work, homework: Homework) -> list[str]:
     """Return the written questions that cannot be found in a notebook that began as the handout."""
     found = _headings(work, homework)
-    if not found:
+    if not found and not homework.assignment.original:
         return []
     return [question.id for question in homework.of_kind("written") if question.id not in found]
 
@@ -105,7 +127,8 @@ def lost_headings(work: Work, homework: Homework) -> list[str]:
 def not_handed_out(work: Work, homework: Homework) -> list[str]:
     """Return the questions that were set after the release that this notebook is most like."""
     found = _headings(work, homework)
-    if not found or not homework.releases:
+    is_another_tools = homework.assignment.original and not questions_in(work.cells)
+    if not found or not homework.releases or is_another_tools:
         return []
     newest_first = [set(release.questions) for release in reversed(homework.releases)]
     most_alike = min(newest_first, key=lambda ids: len(ids ^ found))
@@ -116,13 +139,13 @@ def not_handed_out(work: Work, homework: Homework) -> list[str]:
 def written_answers(work: Work, homework: Homework) -> dict[str, list[Cell]]:
     """Return, by question, the cells from its heading to the next. Blank answers are left out."""
     heading = heading_of(homework)
-    return answers_in(_cells(work, heading), heading, given_lines(homework))
+    return answers_in(_cells(work, homework), heading, given_lines(homework))
 
 
 def last_cells(work: Work, homework: Homework) -> dict[str, int]:
     """Return the number of the last cell under each question's heading."""
     ends = {}
-    for id, piece in sections(work.cells, heading_of(homework)):
+    for id, piece in sections(cells_with_landmarks(work, homework), heading_of(homework)):
         if piece["source"].strip() or piece["follows_heading"]:
             ends[id] = piece["number"]
     return ends

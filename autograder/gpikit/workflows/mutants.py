@@ -2,8 +2,9 @@
 
 import ast
 import contextlib
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,18 +12,25 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged
 
+from ..common.code_names import as_python, parsed
 from ..course.files.expecting import held_against
 from ..course.files.python_file import Definition
 from ..course.files.running import time_limit
+from ..course.files.starter import without_markers
 from ..course.homework import Homework
 from ..course.known_mistakes import Program, model
+from ..course.lesson import Lesson
+from ..course.lesson_text import answer_cells
 from ..course.spec import Question
+from ..grading.judge import Judge
 from ..grading.repair.expressions import Rank
 from ..grading.repair.patches import Patch, Patcher
+from ..submissions.notebook import Work
 
 # Patches that mend students' code, and that do no harm to right code.
 HARMLESS = re.compile(r"__import__|^\(abs\(|\.T\)$|dtype=float|\n")
 SECONDS = 2  # for one mutant
+MOST_NOTEBOOKS = 12  # mutants of one experiment, for each of which the notebook is run
 MOST_VARIED = 20  # cases, from which others are made
 FACTORS = (-1, 50, 0)  # by which an array is multiplied to make those
 
@@ -65,20 +73,47 @@ def mutants_of(homework: Homework, question: Question) -> Mutants:
     return found
 
 
+def mutants_of_cells(judge: Judge, question: Question) -> Mutants:
+    """Grade mutants of the parts that students write in an experiment with tests."""
+    homework = judge.homework
+    lesson = Lesson(homework, judge.store.shared)
+    given = {line.strip() for line in question.stub.split("\n")}
+    mutants = []
+    solution = homework.answers.solutions[question.id]
+    for name, cell in zip(answer_cells(question), solution, strict=True):
+        code = as_python(without_markers(cell))
+        for description, source in _mutants(code, ast.stmt, given).items():
+            mutants.append((description, {name: source}))
+
+    found = Mutants(question.id)
+    step = math.ceil(len(mutants) / MOST_NOTEBOOKS) or 1
+    for description, replaced in mutants[::step]:
+        found.tried += 1
+        work = Work(lesson.solved(replaced))
+        verdict, _ = judge.examine(work, names=(), questions=[question.id], repair=False)
+        if verdict.questions[question.id].passed:
+            found.undecided.append(description)
+    return found
+
+
 def _fails_any(program: Program, cases: list[Case]) -> bool:
     return any(program.observe(case).mismatch for case in cases)
 
 
-def _mutants(source: str) -> dict[str, str]:
-    """Return the source of each mutant, by a description of its change."""
-    module = ast.parse(source)
+def _mutants(source: str, kinds: Any = Definition, given: Collection[str] = ()) -> dict[str, str]:
+    """Return the source of each mutant, by a description of its change.
+
+    Only statements of these `kinds` are changed, and none of the `given` lines.
+    """
+    module = ast.Module(parsed(source), [])
+    lines = source.split("\n")
     original = ast.dump(module)
     mutants = {}
     for statement in module.body:
-        if not isinstance(statement, Definition):
+        if not isinstance(statement, kinds):
             continue
         for patch in Patcher(source, statement).patches():
-            if not _is_a_mutation(patch):
+            if not _is_a_mutation(patch) or lines[patch.line - 1].strip() in given:
                 continue
             mutant = patch.applied(source)
             with contextlib.suppress(SyntaxError):

@@ -16,7 +16,7 @@ from ..grading.judge import Judge
 from ..grading.repair.definitions import Definitions
 from ..grading.verdict import CheckResult
 from ..submissions.notebook import script_work
-from .mutants import Mutants, mutants_of
+from .mutants import Mutants, mutants_of, mutants_of_cells
 
 
 class Specimen(NamedTuple):
@@ -126,12 +126,14 @@ def verify(
     try:
         as_they_come = in_parallel(Examiner(judge), to_grade, jobs)
         findings = list(progress(as_they_come, len(to_grade)))
+        placed = [homework.question(id) for id in homework.placed]
+        of_cells = [mutants_of_cells(judge, question) for question in placed]
     finally:
         judge.server.close()
     findings.sort(key=lambda finding: to_grade.index(finding.specimen))
 
     own_questions = [question for question in homework.of_kind("function") if question.file]
-    mutated = [mutants_of(homework, question) for question in own_questions]
+    mutated = [mutants_of(homework, question) for question in own_questions] + of_cells
     catches = sorted(_catches(homework, findings).items())
     html = page(
         "verification", homework=homework, findings=findings, catches=catches, mutated=mutated

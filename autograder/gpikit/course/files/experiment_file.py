@@ -1,4 +1,4 @@
-"""questions/ID.py for an experiment: variables with a public form and a hidden value."""
+"""questions/ID.py for an experiment: variables with hidden values, or cells that tests look at."""
 
 import ast
 import copy
@@ -12,39 +12,92 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Case, Check, Judged, Kind, Labelled, Parts, Shape
 
+from ...common.code_names import parsed
+from ...common.unique import unique
 from ...questions.examples import Answer
 from ..literals import literal
 from ..problem import Problem
+from ..spec import Question
 from .expecting import PLAIN, NotPlainError, as_plain, held_against, is_one_number
-from .python_file import bound_by
+from .python_file import bound_by, set_by
 from .question_file import QuestionFile
-from .running import blaming
-from .starter import MARKER, holes_in, without
+from .running import blaming, complaint
+from .starter import MARKER, starter_cell
 
 TOLERANCE = 1e-3  # wide enough for a number that was copied with three decimals
 
 
 class ExperimentFile(QuestionFile):
-    """The file of an experiment, whose function `answers` gives the value of each variable."""
+    """The file of an experiment, which has a function `answers`, or tests, or both."""
 
     _variables: list[str] | None = None
 
-    @property
-    def solution(self) -> str:
-        """Return the model answer's cell, if the file has one."""
-        return textwrap.dedent(str(self.namespace.get("SOLUTION", ""))).strip()
+    def _to_run(self) -> ast.Module:
+        """Return the file, or only its settings if it has no `answers`.
+
+        Its tests run elsewhere, and their libraries may take seconds to import.
+        """
+        if self.has("answers"):
+            return self.source.tree
+        wanted = set()
+        for statement in self.source.tree.body:
+            if any(name.isupper() for name in bound_by(statement)) and _is_assignment(statement):
+                wanted |= {statement, *self.source.needed_by(statement)}
+        return ast.Module([each for each in self.source.tree.body if each in wanted], [])
 
     @cached_property
-    def starter(self) -> str:
-        """Return the solution less its marked parts, or nothing if it marks none."""
-        if not any(map(MARKER.search, self.solution.split("\n"))):
-            return ""
+    def solution(self) -> tuple[str, ...]:
+        """Return the cells of the model answer, if the file has any."""
+        cells = self._cells("SOLUTION")
+        if self.tests and not cells and not self.has("answers"):
+            why = "with tests, it needs a SOLUTION, or a function that is named as the file is"
+            raise complaint(self.path, 1, why)
+        return cells
+
+    def _cells(self, setting: str) -> tuple[str, ...]:
+        """Return a setting that holds one cell's code, or a list of those."""
+        value = self.namespace.get(setting, "")
+        cells = value if isinstance(value, list | tuple) else [value]
+        tidied = tuple(textwrap.dedent(str(cell)).strip() for cell in cells)
+        return tidied if any(tidied) else ()
+
+    @cached_property
+    def starter(self) -> tuple[str, ...]:
+        """Return the cells that students get. With none, they get a blank for each variable."""
+        stated = self._cells("STARTER")
         line = self.source.line_of("SOLUTION") or 1
-        with blaming(self.path, line):
-            return without(self.solution, holes_in(self.solution, self.path, first_line=line + 1))
+        if stated and len(stated) != len(self.solution):
+            raise complaint(self.path, line, "STARTER and SOLUTION must have as many cells")
+        if stated:
+            return stated
+        has_markers = any(map(MARKER.search, "\n".join(self.solution).split("\n")))
+        if not has_markers and self.has("answers") and len(self.solution) < 2:
+            return ()
+        starters = []
+        for cell in self.solution:
+            line += 1
+            starters.append(starter_cell(cell, self.path, first_line=line))
+            line += cell.count("\n") + 2
+        return tuple(starters)
+
+    def question(self, usual: Question, replaces_the_kits: bool) -> Question:
+        """Return the question that the file states, with its starter code."""
+        sets: list[str] = []
+        for cell in self.solution if self.tests else ():
+            for statement in parsed(cell):
+                if not isinstance(statement, ast.Import | ast.ImportFrom):
+                    sets += sorted(set_by(statement))
+        return replace(
+            super().question(usual, replaces_the_kits),
+            stub="\n\n".join(self.starter),
+            cells=self.starter,
+            has_starter_code=bool(self.starter) and self.starter != self.solution,
+            is_placed=bool(self.tests),
+            sets=tuple(unique(sets)),
+        )
 
     @property
-    def code(self) -> list[ast.stmt]:
+    def statements(self) -> list[ast.stmt]:
         """Return the statements that can bear on a result, which leaves out text and points."""
         statements = []
         for statement in self.source.tree.body[1:]:  # the first is the question's text
@@ -65,14 +118,19 @@ class ExperimentFile(QuestionFile):
             self._answers(problem)
         return self._variables or []
 
-    def solved(self, problem: Problem) -> str:
-        """Return the model answer's cell for this problem."""
+    @property
+    def known_variables(self) -> list[str]:
+        """Return the names that students must set, once any problem's answers have been made."""
+        return self._variables or []
+
+    def solved(self, problem: Problem) -> tuple[str, ...]:
+        """Return the model answer's cells for this problem."""
         if self.solution:
             return self.solution
         lines = []
         for name, answer in self._answers(problem).items():
             lines.append(f"{name} = {literal(as_plain(answer.value))}")
-        return "\n".join(lines)
+        return ("\n".join(lines),)
 
     def certify(self, problem: Problem) -> None:
         """Raise UnfitError if right programs could disagree on this problem."""
@@ -116,6 +174,8 @@ class ExperimentFile(QuestionFile):
             return self.namespace[function](copy.deepcopy(problem.numbers))
 
     def _answers(self, problem: Problem) -> dict[str, Answer]:
+        if not self.has("answers"):
+            return {}
         returned = self._call("answers", problem)
         answers = {}
         with blaming(self.path, self.source.line_of("answers")):
@@ -128,6 +188,10 @@ class ExperimentFile(QuestionFile):
                 raise ValueError("answers must return the same variables for every problem")
         self._variables = list(answers)
         return answers
+
+
+def _is_assignment(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign | ast.AnnAssign)
 
 
 def _checked(name: object, answer: Answer) -> Answer:

@@ -15,18 +15,17 @@ from ...questions.examples import Tier
 from .expecting import Path, arrays_in, with_floats
 from .function_cases import CaseMaker
 from .function_file import FunctionFile
-from .function_tests import checks_from_tests
 from .python_file import Definition
 from .running import complaint
+from .tests import PUBLIC_SEED, checks_from_tests
 
 MOST_GROUPS = 4
-PUBLIC_SEED = "public"
 Groups = dict[str, list[Case]]  # by title
 
 
 def checks_of(file: FunctionFile, draws: Draws, seed: str, tier: Tier) -> list[Check]:
     """Return the function's checks in one tier. `seed` is that of the tier's generators."""
-    tests = checks_from_tests(file, PUBLIC_SEED if tier is Tier.PUBLIC else seed, tier)
+    tests = checks_from_tests(file, seed, tier)
     if not file.generators:
         return tests
     with file.given.at_hand():

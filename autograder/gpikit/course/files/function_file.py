@@ -8,20 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from ...common.code_names import names_in
 from ...questions.mistakes import FUEL, Edit, Mistake, MistakeKind
 from ..answers import edited
 from .given import Given
-from .python_file import Definition, PythonFile, bound_by, is_the_kits
+from .python_file import Definition, PythonFile, bound_by
 from .question_file import QuestionFile
 from .running import blaming, complaint
 from .stubs import starter_of, stub_of
 
 MISTAKE = re.compile(r"(slip|rule|misunderstanding)_(\w+)")
 CASES = re.compile(r"cases(_\w+)?")
-TEST = re.compile(r"test(_\w+)?")
-PUBLIC_TEST = "test_public_"
-STAFFS_OWN = ("expected", "answers", "MISTAKES", "STYLES")
 
 
 class FunctionFile(QuestionFile):
@@ -33,7 +29,6 @@ class FunctionFile(QuestionFile):
             why = f"it needs a function or a class that is named {self.id}, as the file is"
             raise complaint(self.path, 1, f"{why}, or else a function answers(problem)")
         self.model = source.definitions[self.id]
-        self.graded_code = ""  # the model answers to the functions that were read before it
         if not self.generators and not self.tests:
             why = "it needs a function that is named cases, to yield the arguments, or a test"
             raise complaint(self.path, 1, why)
@@ -55,50 +50,17 @@ class FunctionFile(QuestionFile):
         return generators
 
     @cached_property
-    def tests(self) -> list[ast.FunctionDef]:
-        """Return the functions `test_TOPIC(student)`."""
-        tests = []
-        for test in self.source.tree.body:
-            if not isinstance(test, ast.FunctionDef) or not TEST.fullmatch(test.name):
-                continue
-            if [argument.arg for argument in test.args.args[:1]] == ["student"]:
-                if self.source.definitions[test.name] is not test:
-                    raise complaint(self.path, test.lineno, f"another test is named {test.name}")
-                tests.append(test)
-        self._refuse_other_tests(tests)
-        return tests
-
-    def _refuse_other_tests(self, tests: list[ast.FunctionDef]) -> None:
-        """Raise KitError for what looks like a test, and would never be run."""
-        in_use = {self.id, *self.helpers}
-        for test in tests:
-            in_use |= {test.name, *self.source.reached_by(test)}
-        for statement in self.source.tree.body:
-            name = getattr(statement, "name", "")
-            has_a_student = "student" in names_in(statement).parameters
-            if name.lower().startswith("test") and name not in in_use and (tests or has_a_student):
-                why = f"{name} would never be run. Write each test as `def test_TOPIC(student)`"
-                raise complaint(self.path, statement.lineno, why)
-
-    def hidden_test(self, test: ast.FunctionDef) -> str:
-        """Return a hidden test's source, with the model answers if it calls any."""
-        source = self.source.standing_alone(test, self.source.segment(test))
-        if self.source.reached_by(test).isdisjoint({self.id, *self.graded_names}):
-            return source
-        return "\n\n\n".join([self.graded_code, self.code, source])
-
-    def has(self, name: str) -> bool:
-        """Return whether the file defines one of the optional functions, such as `call`."""
-        is_a_helper = name in self.helpers
-        return name != self.id and name in self.source.definitions and not is_a_helper
-
-    @cached_property
     def helpers(self) -> dict[str, str]:
         """Return the source of all that the model answer needs, by name."""
         helpers: dict[str, str] = {}
         for statement in self.source.needed_by(self.model):
             helpers |= dict.fromkeys(bound_by(statement), self.source.segment(statement))
         return helpers
+
+    @property
+    def model_names(self) -> set[str]:
+        """Return the name of the model answer, and those of all that it needs."""
+        return {self.id, *self.helpers}
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -137,41 +99,6 @@ class FunctionFile(QuestionFile):
     def starter(self) -> str:
         """Return the starter code, if the file marks only parts of its model answer as hidden."""
         return starter_of(self.source, self.model)
-
-    def shipped(self, name: str) -> str:
-        """Return the source of `call`, of `objection` or of a public test, for the handout."""
-        if not self.has(name):
-            return ""
-        function = self.source.definitions[name]
-        used = self.source.reached_by(function).intersection(self.namespace)
-        forbidden = used & self._staffs_names()
-        if forbidden:
-            first = min(forbidden)
-            why = f"{name} goes into the handout, so it cannot use {first}, which is the staff's"
-            advice = "Put what students may see into given/, and what they may not into `expected`"
-            if function in self.tests:
-                advice = f"Use student.{first} for the student's own, or make the test hidden"
-            raise complaint(self.path, function.lineno, f"{why}. {advice}")
-        source = self.source.standing_alone(function, ast.unparse(function))
-        return ast.unparse(ast.parse(source))  # written anew, since its comments are the staff's
-
-    def _staffs_names(self) -> set[str]:
-        """Return the names in the file whose code students must not get."""
-        names = {self.id, *STAFFS_OWN, *self.graded_names}
-        names.update(test.name for test in self.tests if not test.name.startswith(PUBLIC_TEST))
-        for statement in self.source.tree.body:
-            is_a_helper = isinstance(statement, Definition) and statement.name in self.helpers
-            if is_a_helper or is_the_kits(statement):
-                names |= bound_by(statement)
-        return names
-
-    @cached_property
-    def graded_names(self) -> set[str]:
-        """Return the other graded functions, which the file finds without importing them."""
-        names = {name for name in self.namespace if not name.startswith("__")}
-        for statement in self.source.tree.body:
-            names -= bound_by(statement)
-        return names
 
     @cached_property
     def signature(self) -> inspect.Signature:

@@ -8,13 +8,14 @@ from pathlib import Path
 from types import ModuleType
 
 GIVEN = "given"
+HIDDEN = "hidden"  # the folder of files that only hidden tests get
 
 
 class Given:
     """The given files of an assignment's folders. Where two have a file, the later one's counts."""
 
-    def __init__(self, homes: Sequence[Path] = ()) -> None:
-        self.folders = [home / GIVEN for home in homes if (home / GIVEN).is_dir()]
+    def __init__(self, homes: Sequence[Path] = (), name: str = GIVEN) -> None:
+        self.folders = [home / name for home in homes if (home / name).is_dir()]
         self._imported: dict[str, ModuleType] = {}
         self._is_at_hand = False
 

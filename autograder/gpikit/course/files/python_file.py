@@ -22,6 +22,14 @@ def bound_by(statement: ast.stmt) -> frozenset[str]:
     return _names_stored_in(statement)
 
 
+def set_by(statement: ast.stmt) -> frozenset[str]:
+    """Return the global names that a statement binds, or whose values it plainly alters."""
+    if isinstance(statement, Definition):
+        return bound_by(statement)
+    names = names_in(statement)
+    return bound_by(statement).union(names.altered, names.defined)
+
+
 def _names_stored_in(tree: ast.AST) -> frozenset[str]:
     names = names_in(tree)
     return frozenset(names.assigned + names.imported)

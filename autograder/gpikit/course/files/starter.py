@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .running import complaint
+from ...common.code_names import as_python
+from .running import blaming, complaint
 
 # Otter's forms, and nbgrader's with three hashes. Only capitals count: in a file with no starter
 # code, a remark such as "# solution" must not hand out all the lines around it.
@@ -49,6 +50,14 @@ def without(text: str, holes: list[Hole]) -> str:
     return "\n".join(lines)
 
 
+def starter_cell(solution: str, path: Path, first_line: int) -> str:
+    """Return a cell of a solution less its marked parts. One with none is left out whole."""
+    if not any(map(MARKER.search, solution.split("\n"))):
+        return f"...{YOURS}"
+    with blaming(path, first_line):
+        return without(solution, holes_in(solution, path, first_line))
+
+
 def without_markers(text: str) -> str:
     """Return the text as a student would write it."""
     return "\n".join(MARKER.sub("", line).rstrip() for line in text.split("\n"))
@@ -60,7 +69,7 @@ class _HoleFinder:
         self.lines = text.split("\n")
         self.path = path
         self.first_line = first_line
-        self.tree = ast.parse(text)
+        self.tree = ast.parse(as_python(text))
 
     def holes(self) -> Iterator[Hole]:
         begun: _Marker | None = None
@@ -84,7 +93,7 @@ class _HoleFinder:
         """Return the markers. Beside one, a comment that is nearly one would leak its line."""
         markers = []
         near_misses = []
-        for token in tokenize.generate_tokens(io.StringIO(self.text).readline):
+        for token in tokenize.generate_tokens(io.StringIO(as_python(self.text)).readline):
             if token.type != tokenize.COMMENT:
                 continue
             line, column = token.start

@@ -3,6 +3,7 @@
 import ast
 import copy
 import difflib
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -17,13 +18,16 @@ from ..rubric import rubric_items
 from ..spec import Question
 from .given import Given
 from .running import blaming, complaint, number, run, text_of
+from .starter import starter_cell
 
 FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 PART = re.compile(r"(?im)^#{1,3} *(answer|rubric):?[ \t]*$")
 WORKED_HEADING = re.compile(r"(?im)^#{1,3} *for this student:?[ \t]*$")
 WORKED = re.compile(WORKED_HEADING.pattern + r"\s*^```python[ \t]*\n(?P<code>(?s:.*?))^```[ \t]*$")
 QUOTED = re.compile(r"""^(["'])(.*)\1$""")
-KEYS = ("title", "points", "minutes", "order", "needs")
+KEYS = ("title", "points", "minutes", "order", "needs", "seconds")
+# In the answer: a code cell of the solution, or what students get in place of the one before it.
+CODE_CELL = re.compile(r"(?ms)^(`{3,})python (cell|starter)[ \t]*\n(.*?)\n?^\1[ \t]*$")
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class WrittenFile(NamedTuple):
     written: Written
     worked: Worked | None
     order: float
+    solution: tuple[str, ...]  # its code cells
 
 
 class Marking(NamedTuple):
@@ -110,7 +115,42 @@ def _without_running(
 
     prompt, written = _parts(path, text, start=front.end())
     order = settings.pop("order", math.inf)
-    return WrittenFile(replace(usual, prompt=prompt, **settings), written, None, order)
+    solution, starters = _code_cells(path, text)
+    question = replace(
+        usual,
+        prompt=prompt,
+        cells=starters,
+        stub="\n\n".join(starters),
+        asks_for_words=not solution or bool(CODE_CELL.sub("", _answer_in(text)).strip()),
+        **settings,
+    )
+    return WrittenFile(question, written, None, order, solution)
+
+
+def _answer_in(text: str) -> str:
+    """Return what stands under `## Answer`."""
+    _, *rest = PART.split(text)
+    headings = [heading.lower() for heading in rest[::2]]
+    return rest[1::2][headings.index("answer")]
+
+
+def _code_cells(path: Path, text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the model answer's code cells, and what students get of each."""
+    answer = _answer_in(text)
+    if len(CODE_CELL.findall(answer)) < len(CODE_CELL.findall(text)):
+        raise complaint(path, None, "a block of ```python cell belongs under `## Answer`")
+    blocks = list(CODE_CELL.finditer(text))
+    solution, starters = [], []
+    for block, following in itertools.zip_longest(blocks, blocks[1:]):
+        _, kind, code = block.groups()
+        if kind == "starter":
+            continue
+        solution.append(code)
+        if following and following[2] == "starter":
+            starters.append(following[3])
+        else:
+            starters.append(starter_cell(code, path, _line_at(text, block.start(3))))
+    return tuple(solution), tuple(starters)
 
 
 def _require_points_in_their_place(
@@ -201,7 +241,12 @@ def _parts(path: Path, text: str, start: int) -> tuple[str, Written]:
     if abs(total - 100) > 0.11:  # three items of 33.3% are near enough
         why = f"the rubric's items, as in `- 50%: ...`, add up to {total:g}%, not 100%"
         raise complaint(path, _line_at(text, text.rindex(rubric)), why)
-    return prompt, Written(answer, rubric)
+    return prompt, Written(CODE_CELL.sub(_for_a_marker, answer).strip(), rubric)
+
+
+def _for_a_marker(block: re.Match[str]) -> str:
+    fence, kind, code = block.groups()
+    return f"{fence}python\n{code}\n{fence}" if kind == "cell" else ""
 
 
 class _Code(NamedTuple):

@@ -3,34 +3,17 @@
 import ast
 import difflib
 import re
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ...common.code_names import names_in
+from ...common.code_names import names_in, parsed
 from ...common.unique import unique
 from ...submissions.notebook import Work, is_script
 from ..verdict import Place
 
-MOST_SOURCE = 300_000  # characters of a cell or file; larger code is not searched
-MOST_DEFINITION = 20_000  # the same for one definition
+MOST_DEFINITION = 20_000  # characters; a longer one is not searched
 CONSTANT_NODES = 6  # `TOL = -1e-9` is a constant to patch, and a table of numbers is not
-MAGIC = re.compile(r"(?m)^([ \t]*)[%!].*")
-
-
-def parsed(source: str) -> list[ast.stmt]:
-    """Return the statements of a cell or file, or none if it is too long or is not Python."""
-    if len(source) >= MOST_SOURCE:
-        return []
-    without_magics = MAGIC.sub(r"\1pass", source)
-    for text in (source, without_magics):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(text).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return []
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ..notebook_run import Notebook
 from ..policy import Trial
 from ..verdict import UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
+from .experiments import definitions_of
 from .search import Change, Cure, Search
 from .shared_helpers import as_call_of, helpers_run, made_helpers
 from .trees import parameters_of
@@ -43,7 +44,35 @@ class Findings:
         self.cleared = set(settled)  # no helper of the student's is at fault in these
 
     def look_into(self, trial: Trial, helpers_mended: int = 0) -> None:
-        """Search for a cure of each failing function, and note what it shows in the results."""
+        """Search for a cure of each failing question, and note what it shows in the results."""
+        self._look_into_functions(trial, helpers_mended)
+        if not helpers_mended:
+            self._look_into_experiments(trial)
+
+    def _look_into_experiments(self, trial: Trial) -> None:
+        """Search the functions and classes that an experiment's tests try."""
+        for id in self.homework.placed:
+            question = self.homework.question(id)
+            if id in self.settled or not trial.has_failed(id) or trial.unwritten(id):
+                continue
+            result = self.results[id]
+            is_too_slow_to_search = bool(question.seconds)
+            if result.obstacle or result.charged_to or is_too_slow_to_search:
+                continue
+            tests = [check for check in trial.checks[id] if check.test]
+            search = Search(
+                run=trial.run_for(id),
+                cases=[check.cases[0] for check in tests],
+                suspects=[],
+                functions={},
+                starter_code=question.stub,
+            )
+            unit = definitions_of(trial, question)[:MOST_DEFINITIONS]
+            cure = search.cure(unit, trial.seen(id), two=False)
+            if cure and len(tests) == len(trial.checks[id]):
+                self._record(trial, id, cure)
+
+    def _look_into_functions(self, trial: Trial, helpers_mended: int) -> None:
         failing = [id for id in self.graded if trial.has_failed(id) and not trial.unwritten(id)]
         if self.settled.issuperset(failing):
             return

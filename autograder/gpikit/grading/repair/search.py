@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.cases import Asserted, Case
 from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, diagnose, is_trivial
 
 from ..notebook_run import NotebookRun
@@ -21,6 +21,7 @@ from .trees import does_work
 # mistakes where a step takes one or two microseconds. Fuel is the steps that one call may take.
 BUDGET = 1_200_000  # and half as much again for a second fault
 A_TRY = 500  # what any call costs, beside its own steps
+A_TEST = 3000  # the same for a test, which goes to and fro between two processes
 UNCOUNTED = 300_000  # what a call costs whose steps were not counted
 LEAST_FUEL = 2000
 MOST_FUEL = 130_000
@@ -273,7 +274,7 @@ class Search:
         outcome = self.run.probe(case, fuel)
         is_uncounted = not fuel or (outcome.stopped and not outcome.steps)
         steps = UNCOUNTED if is_uncounted else max(0, outcome.steps)
-        self.steps_left -= A_TRY + steps
+        self.steps_left -= steps + (A_TEST if isinstance(case.expected, Asserted) else A_TRY)
         return Observation(case, outcome)
 
 

@@ -4,6 +4,8 @@ So a notebook never sees a hidden test, and cannot change what the test's `==` o
 """
 
 import builtins
+import sys
+import types
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -20,10 +22,11 @@ from .remote import Remote
 
 STUDENT = 0  # the handle of the notebook itself
 MOST_WATCHED = 16  # copies of attributes, as in `agent.Q[0] = 1`
+UNNAMED_CLASSES = {"function": types.FunctionType, "generator": types.GeneratorType}
 END = "end"  # the message after which the student's process may report to the judge
 
 
-class _StudentsObject(Remote):
+class _StudentsObject(Remote, testing.Elsewhere):
     """A test's view of a student's object. Its class has no say in what it equals."""
 
     def __eq__(self, other: object) -> bool:
@@ -46,6 +49,28 @@ class _StudentsObject(Remote):
 
     def __instancecheck__(self, instance: Any) -> bool:
         return isinstance(instance, Remote) and bool(self._use("is_class_of", instance))
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("__doc__", "__name__"):  # or a test would get this class's own
+            return self._use("getattr", name)
+        return super().__getattribute__(name)
+
+    def _classes(self) -> list[Any]:
+        """Return a library's class as this process has it, and any other as the student's."""
+        classes: list[Any] = []
+        for module, name, theirs in self._use("classes"):
+            ours = None if module == "__main__" else getattr(sys.modules.get(module), name, None)
+            if module == "builtins":
+                ours = ours or UNNAMED_CLASSES.get(name)
+            if isinstance(ours, type):
+                classes.append(ours)
+            elif isinstance(theirs, Remote):
+                classes.append(theirs)
+        return classes
+
+
+def _classes_of(subject: Any) -> list[tuple[str, str, type]]:
+    return [(kind.__module__, kind.__name__, kind) for kind in type(subject).__mro__]
 
 
 def _contents(subject: Any) -> Any:
@@ -140,6 +165,8 @@ class Examinee(Peer):
             "repr": _described,
             "str": str,
             "update": self._update,
+            "delattr": delattr,
+            "classes": _classes_of,
             "is_class_of": lambda kind, instance: isinstance(instance, kind),
         }
         self._last_failure = DONE

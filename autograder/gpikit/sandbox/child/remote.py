@@ -23,6 +23,9 @@ class Remote:
     def __setattr__(self, name: str, value: Any) -> None:
         self._use("setattr", name, value)
 
+    def __delattr__(self, name: str) -> None:
+        self._use("delattr", name)
+
     def __getitem__(self, key: Any) -> Any:
         return self._use("getitem", key)
 

@@ -112,7 +112,7 @@ def _preload(modules: list[str]) -> None:
     """Import heavy libraries once here, so that no student pays for them."""
     for name in modules:
         if name not in sys.modules:
-            with contextlib.suppress(ImportError):
+            with contextlib.suppress(Exception):
                 importlib.import_module(name)
     # A collection in a child would otherwise touch, and so copy, every page that it inherited.
     gc.freeze()

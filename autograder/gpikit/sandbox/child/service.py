@@ -11,7 +11,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from gpikit_assignments.coursekit.cells import Interpreter, inert_modules
@@ -26,7 +26,7 @@ from gpikit_assignments.coursekit.outcome import (
 )
 from gpikit_assignments.coursekit.problems import frozen
 from gpikit_assignments.coursekit.rules import unshadow
-from gpikit_assignments.coursekit.testing import UndefinedError, defined_in
+from gpikit_assignments.coursekit.testing import Student, defined_in, run_test, with_what_is_missing
 
 from .. import messages, wire
 from ..limits import Limits, excess
@@ -38,10 +38,12 @@ from ..messages import (
     Lend,
     Parse,
     Probe,
+    Rehearse,
     Request,
     Run,
     Sit,
     Supply,
+    Take,
     Unshadow,
 )
 from .connection import Connection
@@ -50,6 +52,7 @@ from .newer_syntax import backported
 from .obstacles import Obstacles
 from .peer import Peer
 from .probe import counted, define
+from .rehearsal import DESCRIBE, Rehearsal, take
 from .stand_in import StandIn
 from .surroundings import make_quiet_and_repeatable
 
@@ -83,6 +86,7 @@ class Service:
         self.namespace = self.interpreter.namespace
         self.cells: dict[int, list[ast.stmt]] = {}
         self.stand_ins: list[StandIn] = []
+        self.rehearsal = Rehearsal(self.interpreter)  # in a lender
         self.defined: dict[str, Any] = {}  # what each `def` last made
         self.problem: dict[str, Any] = {}
         self.stoppable = False
@@ -170,6 +174,10 @@ class Service:
                 self._borrow(request)
             case Lend():
                 self._lend(request)
+            case Rehearse():
+                self.rehearsal.run(request)
+            case Take(names, given):
+                take(self._lender(given), names, self.namespace)
             case Examine(source, ""):
                 defined_in(source, {})
             case Examine():
@@ -184,11 +192,14 @@ class Service:
         return self._counted(call, probe)
 
     def _sit(self, request: Sit) -> Outcome:
-        examinee = Examinee(self.test_line, request.given, self.namespace)
-        outcome = self._counted(examinee.sit, request)
-        if outcome.error == UndefinedError.__name__:
-            missing = observe(self.namespace, request.name, None)
-            outcome = missing if missing.is_unwritten else outcome._replace(error="NameError")
+        if request.own_test:
+            source, function, seed = request.own_test
+            test = functools.partial(run_test, source, function, Student(self.namespace), seed)
+            outcome = self._counted(test, request)
+        else:
+            examinee = Examinee(self.test_line, request.given, self.namespace)
+            outcome = self._counted(examinee.sit, request)
+        outcome = with_what_is_missing(outcome, self.namespace, request.name)
         return self.obstacles.traced(request.name, outcome)
 
     def _counted(self, call: Callable[[], Outcome], probe: Probe | Sit) -> Outcome:
@@ -200,11 +211,14 @@ class Service:
             return Outcome(Ending.RETURNED, sorted(entered))
         return outcome
 
-    def _borrow(self, loan: Borrow) -> None:
+    def _lender(self, given: Sequence[str]) -> Peer:
         if not self.peer:
-            self.peer = Peer(self.other, loan.given)
+            self.peer = Peer(self.other, given)
             self.peer.after_an_exchange = self._stop_if_told_to
-        stand_in = StandIn(self.peer, loan)
+        return self.peer
+
+    def _borrow(self, loan: Borrow) -> None:
+        stand_in = StandIn(self._lender(loan.given), loan)
         self.stand_ins.append(stand_in)
         stand_in.install(self.namespace)
 
@@ -229,13 +243,13 @@ class Service:
         """Define the staff's functions, and answer the other worker's calls until killed."""
         self._reply(DONE)
         exec(compile(request.source, "<staff>", "exec", dont_inherit=True), self.namespace)
-        lent = {}
+        lent = {name: self.namespace[name] for name in request.functions}
+        lent |= {**self.rehearsal.code, DESCRIBE: self.rehearsal.described.get}
         classes = {}
-        for name in request.functions:
-            lent[name] = self.namespace[name]
-            if isinstance(lent[name], type):
-                classes[name] = lent[name]
-                for member in members_of(classes[name]):
+        for name, found in list(lent.items()):
+            if isinstance(found, type):
+                classes[name] = found
+                for member in members_of(found):
                     lent[f"{name}.{member.name}"] = member.function
         peer = Peer(self.other, request.given, lent)
         peer.packer.lent.update(classes)

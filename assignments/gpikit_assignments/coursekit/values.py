@@ -1,0 +1,78 @@
+"""What a test may use to look at values. A question file imports these from gpikit.questions."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+PRINTED_DIGITS = 1e-8  # NumPy prints an array's entries this precisely
+
+
+def same_value(actual: Any, expected: Any) -> bool:
+    """Return whether a result is what was written down, however it would be printed.
+
+    So `np.True_` is `True`, and `np.float64(3)` is `3`. Real numbers may differ by rounding.
+    """
+    if isinstance(expected, bool):
+        return isinstance(actual, bool | np.bool_) and bool(actual) == expected
+    if isinstance(expected, int | float):
+        return _is_the_number(actual, expected)
+    if isinstance(expected, np.ndarray):
+        return _is_the_array(actual, expected)
+    if not isinstance(actual, type(expected)):
+        return False
+    if isinstance(expected, list | tuple):
+        return len(actual) == len(expected) and all(map(same_value, actual, expected))
+    if isinstance(expected, dict):
+        if actual.keys() != expected.keys():
+            return False
+        return all(same_value(actual[key], expected[key]) for key in expected)
+    return bool(expected == actual)
+
+
+def _is_the_number(actual: Any, expected: float) -> bool:
+    if isinstance(actual, bool) or not isinstance(actual, numbers.Real):
+        return False
+    if isinstance(actual, numbers.Integral) and isinstance(expected, int):
+        return int(actual) == expected
+    if math.isnan(expected):
+        return math.isnan(actual)
+    margin = 1e-12 if expected == 0 else 0
+    return math.isclose(actual, expected, rel_tol=1e-9, abs_tol=margin)
+
+
+def _is_the_array(actual: Any, expected: np.ndarray) -> bool:
+    if not isinstance(actual, np.ndarray) or actual.shape != expected.shape:
+        return False
+    if expected.dtype.kind != "f" or actual.dtype.kind not in "fiu":
+        return bool(np.array_equal(actual, expected))
+    # An array of tiny numbers is printed with exponents, and so loses no digits.
+    scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    margin = PRINTED_DIGITS * (scale if 0 < scale < 1e-4 else 1)
+    return bool(np.allclose(actual, expected, PRINTED_DIGITS, margin, equal_nan=True))
+
+
+def same_text(actual: str, expected: str) -> bool:
+    """Return whether two texts have the same words, whatever white space lies between them."""
+    return isinstance(actual, str) and actual.split() == expected.split()
+
+
+class Names:
+    """The notebook's names as a dict, for a test that asks whether one is defined."""
+
+    def __init__(self, student: Any) -> None:
+        self.student = student
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self.student, name)
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name, ...) is not ...
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """Return what the name stands for, or else the default."""
+        try:
+            return self[name]
+        except NameError:
+            return default

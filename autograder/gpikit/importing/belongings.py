@@ -1,0 +1,223 @@
+"""The files and the libraries that a master needs."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from ..common.code_names import parsed
+from ..common.errors import KitError
+from ..common.files import MB
+from ..course.builds import MOST_BYTES, files_under
+from ..course.layout import HANDOUTS_OWN
+from ..course.requirements import imports_in, is_absent, packages_in
+from ..release.completeness import linked_files
+from ..release.libraries import ALWAYS, comes_with_the_kit, package_of
+from .master import Master, Role
+
+# The other tools, and what only runs notebooks.
+NOT_NEEDED = re.compile(r"(?i)otter|nbgrader|nose$|jupyter|notebook$|nbconvert|ipykernel|ipython$")
+WRITES = re.compile(r"save|dump|to_(?!datetime|numeric)|write|imsave")
+LONGEST_NAME = 200
+MOST_NAMED = 8  # files in one note
+
+
+@dataclass
+class Belongings:
+    """What goes into the assignment's folder beside the lesson and the questions."""
+
+    given: dict[str, bytes] = field(default_factory=dict)
+    hidden: dict[str, bytes] = field(default_factory=dict)
+    requirements: list[str] = field(default_factory=list)
+    not_installed: list[str] = field(default_factory=list)
+
+
+def belongings_of(master: Master) -> Belongings:
+    """Return the files that the master lists or names, and its libraries. Note what is amiss."""
+    finder = _Finder(master)
+    found = Belongings(given=dict(master.attachments))
+    for name in master.hidden_files:
+        if name not in master.files:
+            finder.copy(name, found.hidden, cell=0, must_exist=True)
+    for name in master.files:
+        finder.copy(name, found.given, cell=0, must_exist=True)
+    finder.kept_back = set(found.hidden) - set(found.given)
+    for cell, source in _code(master, hidden=False):
+        finder.follow(source, found.given, cell)
+    _take_linked_files(master, finder, found.given)
+    finder.kept_back = set()
+    for cell, source in _code(master, hidden=True):
+        finder.follow(source, found.hidden, cell)
+    for name, data in list(found.hidden.items()):
+        if name.endswith(".py"):
+            finder.follow(data.decode(errors="replace"), found.hidden, cell=0)
+    found.hidden = {name: data for name, data in found.hidden.items() if name not in found.given}
+
+    _add_libraries(master, finder.libraries, found)
+    _note_what_is_left(master, found)
+    return found
+
+
+def _code(master: Master, hidden: bool) -> Iterator[tuple[int, str]]:
+    """Yield the code that students run, or else that which only grading runs."""
+    for piece in master.pieces:
+        if piece.role in (Role.CODE, Role.ANSWER) and not hidden:
+            yield piece.cell, piece.source
+        for test in piece.tests:
+            if test.is_hidden == hidden:
+                yield test.cell, test.source
+
+
+class _Finder:
+    """Copies the files that code names, and those that these name in their turn."""
+
+    def __init__(self, master: Master) -> None:
+        self.master = master
+        self.home = master.path.parent
+        self.libraries: list[str] = []
+        self.kept_back: set[str] = set()  # from students, by the master's settings
+        self.size = 0
+        self.outputs: set[str] = set()  # files that the master writes. They may hold answers.
+        for _, source in _code(master, hidden=False):
+            self.outputs.update(_files_written(parsed(source)))
+
+    def follow(self, source: str, files: dict[str, bytes], cell: int) -> None:
+        statements = parsed(source)
+        modules = [module for module, _ in imports_in(statements, may_be_unused=is_absent)]
+        for module in modules + re.findall(r"(?m)^\s*%run +(?:-\w+ +)*(\w+)", source):
+            top = module.partition(".")[0]
+            if (self.home / f"{top}.py").is_file():
+                self.copy(f"{top}.py", files, cell)
+            elif any((self.home / top).glob("*.py")):
+                self.copy(top, files, cell)
+            else:
+                self.libraries.append(top)
+        for name in _names_of_files(statements):
+            if name not in self.outputs:
+                self.copy(name, files, cell)
+
+    def copy(self, name: str, files: dict[str, bytes], cell: int, must_exist: bool = False) -> bool:
+        """Copy a file, or all in a folder. Return whether there is one of this name."""
+        path = self.home / name
+        try:
+            exists = path.exists() and path.resolve() not in (self.home.resolve(), Path("/"))
+        except (OSError, ValueError):
+            exists = False
+        if not exists:
+            if must_exist:
+                self.master.note(cell, f"The settings list {name}, which is not there.")
+            return False
+        if ".." in PurePosixPath(name).parts or Path(name).is_absolute():
+            if path.is_file() or must_exist:
+                what = f"{name} lies outside the master's folder, so students would lack it."
+                self.master.note(cell, what, "Move it beside the master, and import again.")
+            return False
+        for file in files_under(path) if path.is_dir() else [path]:
+            self._copy_file(file, files, cell)
+        return True
+
+    def _copy_file(self, path: Path, files: dict[str, bytes], cell: int) -> None:
+        name = path.relative_to(self.home).as_posix()
+        if name in self.outputs and name not in self.master.files:
+            return
+        if name in files or path.suffix == ".ipynb" or name.partition("/")[0] in HANDOUTS_OWN:
+            return
+        if name in self.kept_back:
+            what = f"Students' code names {name}, which Otter gave only to the autograder."
+            self.master.note(cell, what, "If they may have it, move it from hidden/ to given/.")
+            return
+        self.size += path.stat().st_size
+        if self.size > MOST_BYTES:
+            raise KitError(f"With {path}, the master's files come to over {MOST_BYTES // MB} MB.")
+        data = path.read_bytes()
+        if path.suffix == ".py" and re.search(rb"# ?(BEGIN )?SOLUTION", data):
+            what = f"{name} has solutions in it, so it is not handed out."
+            self.master.note(cell, what, "Put the students' version into given/.")
+            return
+        files[name] = data
+        if path.suffix == ".py":
+            self.follow(data.decode(errors="replace"), files, cell)
+
+
+def _names_of_files(statements: Iterable[ast.AST]) -> Iterator[str]:
+    """Yield the strings that may name a file or a folder."""
+    for statement in statements:
+        for node in ast.walk(statement):
+            if not isinstance(node, ast.Constant) or not isinstance(node.value, str):
+                continue
+            if 0 < len(node.value) < LONGEST_NAME:
+                is_a_pattern = "/" in node.value and re.search(r"[*{%]", node.value)
+                name = node.value.rpartition("/")[0] if is_a_pattern else node.value
+                yield name.removeprefix("./")
+
+
+def _files_written(statements: list[ast.stmt]) -> Iterator[str]:
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Call) and _writes_a_file(node):
+                yield from _names_of_files([*node.args, *node.keywords])
+
+
+def _writes_a_file(call: ast.Call) -> bool:
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+    if name == "open":
+        return bool(re.search(r"'[wax]b?\+?'", ast.unparse(call)))
+    return bool(WRITES.match(str(name)))
+
+
+def _take_linked_files(master: Master, finder: _Finder, given: dict[str, bytes]) -> None:
+    for piece in master.pieces:
+        for name in linked_files(piece.source) if piece.role in (Role.TEXT, Role.REPLY) else ():
+            if piece.role is Role.REPLY:
+                master.note(piece.cell, f"Markers will not see {name}, which the answer links to.")
+                continue
+            finder.copy(name, given, piece.cell)
+            if name not in given:
+                what = f"The link to {name} is taken out, as students would lack that file."
+                master.note(piece.cell, what, "Put it into given/, and the link back.")
+                piece.source = _without_link(piece.source, name)
+
+
+def _without_link(markdown: str, name: str) -> str:
+    """Return the text with only the words of each link to this file."""
+
+    def words_if_to_it(link: re.Match[str]) -> str:
+        return link[1] or "" if name in linked_files(link[0]) else link[0]
+
+    markdown = re.sub(r"!?\[([^\[\]]*)\]\([^)]*\)", words_if_to_it, markdown)
+    markdown = re.sub(r"(?s)<a\s[^>]*>(.*?)</a>", words_if_to_it, markdown)
+    return re.sub(r"<\w+\s[^>]*>()", words_if_to_it, markdown)
+
+
+def _add_libraries(master: Master, modules: list[str], found: Belongings) -> None:
+    for line in map(str.strip, master.requirements):
+        packages = packages_in(line)
+        if not packages or NOT_NEEDED.match(packages[0]):
+            continue
+        if not comes_with_the_kit(packages[0]):
+            found.requirements.append(line)
+        elif line != packages[0]:
+            master.note(0, f"The requirement {line} gives way to the kit's own version.")
+
+    listed = "\n".join(found.requirements)
+    for module in dict.fromkeys(modules):
+        if module in ALWAYS:
+            continue
+        if is_absent(module):
+            found.not_installed.append(module)
+        if not comes_with_the_kit(module, and_with=listed):
+            found.requirements.append(package_of(module))
+
+
+def _note_what_is_left(master: Master, found: Belongings) -> None:
+    copied = [*found.given, *found.hidden]
+    left = []
+    for path in sorted(master.path.parent.iterdir()):
+        is_data = path.is_file() and path.suffix != ".ipynb" and not path.name.startswith(".")
+        if is_data and path.name not in (*copied, *HANDOUTS_OWN, "course.toml"):
+            left.append(path.name)
+    if left:
+        names = ", ".join(left[:MOST_NAMED]) + (" and more" if len(left) > MOST_NAMED else "")
+        what = f"These files beside the master are not copied, as nothing names them: {names}."
+        master.note(0, what, "Put any that students need into given/.")

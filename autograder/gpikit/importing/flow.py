@@ -1,0 +1,183 @@
+"""The master's statements in the order in which they run, and where each name comes from."""
+
+import ast
+import importlib
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..common.code_names import parsed
+from .master import Master, Piece, Role
+from .scopes import needed_by, uses_in, written_by
+
+
+@dataclass(eq=False)
+class Step:
+    """One statement at the left margin of a cell."""
+
+    index: int
+    piece: Piece
+    tree: ast.stmt
+    source: str
+
+    @cached_property
+    def writes(self) -> set[str]:
+        """Return the names to which it gives values."""
+        return written_by([self.tree])
+
+    @cached_property
+    def needs(self) -> list[str]:
+        """Return the names that it takes from earlier steps."""
+        return needed_by([self.tree])
+
+    @cached_property
+    def alters(self) -> set[str]:
+        """Return the names whose values it may change, as in `a[0] = 1` or `a.sort()`."""
+        names = set()
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, _, ast.Store()):
+                    names.add(_root_of(owner))
+                case ast.Expr(ast.Call(ast.Attribute(owner, method))):
+                    if not method.startswith("assert"):
+                        names.add(_root_of(owner))
+        return names
+
+    @property
+    def is_an_import(self) -> bool:
+        """Return whether it only imports."""
+        return isinstance(self.tree, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_shown(self) -> bool:
+        """Return whether it is a step of a test that students could read."""
+        return self.source in self.piece.visible
+
+
+def _root_of(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def segment(source: str, statement: ast.stmt) -> str:
+    """Return the text of a statement, with its decorators."""
+    lines = source.split("\n")
+    first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+    text = "\n".join(lines[first - 1 : statement.end_lineno])
+    return text if len(parsed(text)) == 1 else ast.unparse(statement)  # it may share a line
+
+
+class Flow:
+    """All steps of a master."""
+
+    def __init__(self, master: Master) -> None:
+        self.steps: list[Step] = []
+        self.starts: dict[Piece, int] = {}  # the index at which each piece begins
+        for piece in master.pieces:
+            self.starts[piece] = len(self.steps)
+            if piece.role in (Role.CODE, Role.ANSWER, Role.TEST):
+                for tree in parsed(piece.source):
+                    source = segment(piece.source, tree)
+                    self.steps.append(Step(len(self.steps), piece, tree, source))
+
+    def origin(self, name: str, before: int) -> Step | None:
+        """Return the last step before this one that gives the name a value."""
+        for step in reversed(self.steps[:before]):
+            if name in step.writes:
+                return step
+        return None
+
+    def origin_for(self, step: Step, name: str, place: int) -> Step | None:
+        """Return where a step gets a name. A function gets it when called, at `place`."""
+        is_a_definition = isinstance(step.tree, ast.FunctionDef | ast.ClassDef)
+        return self.origin(name, place if is_a_definition else step.index)
+
+    def in_tests_since(self, origin: Step, name: str, before: int) -> list[Step]:
+        """Return a test's step that sets a name, and those of later tests that alter its value."""
+        later = self.steps[origin.index + 1 : before]
+        altering = [step for step in later if step.piece.role is Role.TEST and name in step.alters]
+        return [origin] if origin.is_an_import else [origin, *altering]
+
+    def is_fixed(self, step: Step) -> bool:
+        """Return whether it is a given function or constant, which nothing else sets or alters."""
+        if step.piece.role is not Role.CODE:
+            return False
+        for other in self.steps:
+            if other is not step and not step.writes.isdisjoint(other.writes | other.alters):
+                return False
+        if isinstance(step.tree, ast.FunctionDef):
+            return not any(isinstance(node, ast.Global) for node in ast.walk(step.tree))
+        return isinstance(step.tree, ast.Assign) and _is_a_constant(step.tree.value)
+
+    @cached_property
+    def read_by_functions(self) -> set[str]:
+        """Return the global names that the notebook's functions read when they are called."""
+        own = [step.tree for step in self.steps if step.piece.role is not Role.TEST]
+        return {use.name for use in uses_in(own) if use.is_later}
+
+    def imports_of(self, name: str, before: int) -> list[str]:
+        """Return the imports that give a name its meaning, each for that name alone."""
+        lines: list[str] = []
+        for step in self.steps[:before]:
+            if isinstance(step.tree, ast.Import | ast.ImportFrom):
+                for alias in step.tree.names:
+                    if name in written_by([alias]):
+                        single = _only(step.tree, alias)
+                        is_a_submodule = "." in alias.name and not alias.asname
+                        lines = [*lines, single] if is_a_submodule else [single]
+        return list(dict.fromkeys(lines))
+
+    def star_import_of(self, name: str, before: int, own: Sequence[ast.stmt]) -> str:
+        """Return the import of a name that comes from `from ... import *`, if it does."""
+        for tree in reversed([*(step.tree for step in self.steps[:before]), *own]):
+            if isinstance(tree, ast.ImportFrom) and tree.module and tree.names[0].name == "*":
+                if name in _public_names(tree.module):
+                    return f"from {tree.module} import {name}"
+        return ""
+
+    @cached_property
+    def left_by_tests(self) -> dict[Piece, list[Step]]:
+        """Return, by test cell, the steps that later cells of the notebook rely on."""
+        wanted = [step for step in self.steps if step.piece.role is not Role.TEST]
+        only_for_functions = self.read_by_functions.difference(*(step.writes for step in wanted))
+        for step in self.steps:
+            if step.is_shown and not only_for_functions.isdisjoint(step.writes):
+                wanted.append(step)
+        for step in wanted:  # the list grows as it is read
+            for name in step.needs:
+                origin = self.origin(name, step.index)
+                if origin and origin.piece.role is Role.TEST and origin.is_shown:
+                    more = self.in_tests_since(origin, name, step.index)
+                    wanted += [each for each in more if each.is_shown and each not in wanted]
+        left: dict[Piece, list[Step]] = {}
+        for step in sorted(wanted, key=lambda step: step.index):
+            if step.piece.role is Role.TEST:
+                left.setdefault(step.piece, []).append(step)
+        return left
+
+
+def _only(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    if isinstance(statement, ast.Import):
+        return ast.unparse(ast.Import([alias]))
+    return ast.unparse(ast.ImportFrom(statement.module, [alias], statement.level))
+
+
+def _is_a_constant(value: ast.expr) -> bool:
+    """Return whether it is written out in numbers, perhaps as an array."""
+    match value:
+        case ast.Call(ast.Attribute(ast.Name("np"), "array"), [items]):
+            return _is_a_constant(items)
+    parts = list(ast.walk(value))
+    is_blank = any(isinstance(p, ast.Constant) and p.value in (None, ..., "") for p in parts)
+    is_computed = any(isinstance(part, ast.Name | ast.Call) for part in parts)
+    return not is_blank and not is_computed and any(isinstance(p, ast.Constant) for p in parts)
+
+
+def _public_names(module: str) -> Sequence[str]:
+    try:
+        loaded = sys.modules.get(module) or importlib.import_module(module)
+    except Exception:
+        return ()  # the import then lists the library as missing
+    return getattr(loaded, "__all__", None) or [name for name in dir(loaded) if name[0] != "_"]

@@ -1,0 +1,234 @@
+"""The steps of an import, and the list of all that was not carried over as it stood."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..common.code_names import as_python, parsed
+from ..common.errors import KitError
+from ..common.files import write_tree, write_whole
+from ..common.names import digest_of_bytes
+from ..course.files.given import GIVEN, Given
+from ..course.files.starter import without_markers
+from ..course.layout import CLASHES
+from ..course.original import RECORD, Original, read_original
+from ..release.leaks import TELLING, squeezed
+from ..release.starters import require_a_free_name, title_of
+from .belongings import belongings_of
+from .flow import Flow
+from .folder import Folder
+from .lesson_file import original_cells
+from .master import Master, Note, Question, Role, Test
+from .merging import Merged, merge_into
+from .question_files import Decisions, has_code
+from .reading import read_master
+from .scopes import needed_by
+from .translation import Candidate, candidates
+from .trying import Trying
+
+
+@dataclass
+class Imported:
+    """What an import did."""
+
+    summary: str
+    notes: list[Note]
+    merged: Merged
+
+
+def import_master(course: Path, name: str, path: Path, say: Callable[[str], None]) -> Imported:
+    """Write the assignment, or bring it up to date. `say` is told of each step."""
+    home = course / name
+    earlier = read_original(home)
+    if earlier is None:
+        require_a_free_name(course, name)
+    elif any(path.is_file() for path in (home / CLASHES).rglob("*")):
+        raise KitError(
+            f"{home / CLASHES} still holds clashes of the last import. Take what you want from "
+            "there into your own files, delete that folder, and import again."
+        )
+    master = read_master(path, earlier)
+    belongings = belongings_of(master)
+    folder = Folder(name, title_of(name), master, Flow(master), belongings)
+
+    trying = Trying(folder, _candidates(folder))
+    if belongings.not_installed:
+        what = f"NO TEST WAS TRIED, as this Python lacks {', '.join(belongings.not_installed)}."
+        master.note(0, what, f"Run `pip install -r {name}/requirements.txt`, and import again.")
+    else:
+        say("Trying the tests on the master's solution")
+        trying.decide()
+    decisions = trying.decisions
+    decisions.uses = {question: _uses(folder, question, decisions) for question in master.questions}
+    _note_tests(master, trying)
+    shown = _answers_shown(folder, decisions)
+
+    notes = sorted(master.notes, key=lambda note: note.cell)
+    summary = _summary(master, decisions)
+    texts = folder.texts(decisions) | {"README.md": _readme(master, summary, notes)}
+    files = {name: text.encode() for name, text in texts.items()}
+    merged = merge_into(home, files | folder.copies, earlier)
+    digests = {name: digest_of_bytes(data) for name, data in folder.copies.items()}
+    record = Original(path.name, original_cells(master), shown, texts, digests)
+    write_whole(home / RECORD, record.as_bytes())
+    return Imported(summary, notes, merged)
+
+
+def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
+    found = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        # `from helpers import *` can be understood only by importing the helpers.
+        write_tree(Path(scratch, GIVEN), folder.belongings.hidden | folder.belongings.given)
+        with Given([Path(scratch)]).at_hand():
+            for piece in folder.master.pieces:
+                for test in filter(has_code, piece.tests):
+                    found[test] = candidates(folder.flow, piece, test)
+    return found
+
+
+def _uses(folder: Folder, question: Question, decisions: Decisions) -> list[str]:
+    """Return the earlier questions with tests on whose answers this one builds."""
+    if not folder.master.pieces_of(question, Role.ANSWER):
+        return []
+    flow, pieces = folder.flow, folder.master.pieces_of(question)
+    end = flow.starts[pieces[-1]]
+    names = []
+    for piece in folder.master.pieces_of(question, Role.ANSWER):
+        names += needed_by(parsed(piece.source))
+    for test in decisions.tests_of(question):
+        names += decisions.carried[test].reads
+
+    used = set()
+    for step in reversed(flow.steps[:end]):
+        if step.piece.role is not Role.TEST and not step.is_an_import:
+            if not (step.writes | step.alters).isdisjoint(names):
+                names += step.needs
+                if step.piece.role is Role.ANSWER:
+                    used.add(step.piece.question)
+    earlier = folder.master.questions[: folder.master.questions.index(question)]
+    return [each.id for each in earlier if each in used and decisions.tests_of(each)]
+
+
+def _note_tests(master: Master, trying: Trying) -> None:
+    decisions = trying.decisions
+    for question in master.questions:
+        for test in question.tests:
+            if test in decisions.carried:
+                _note_weaknesses(master, test, decisions.carried[test])
+            elif has_code(test) or test.points:
+                _note_left_out(master, question, test, trying)
+        if question.tests and not decisions.tests_of(question):
+            master.note(question.cell, f"{question.id} has no test left, so a person marks it.")
+        elif question.tests and not master.pieces_of(question, Role.ANSWER):
+            what = f"{question.id} has tests, and no marked solution for students to write."
+            master.note(
+                question.cell, what, "If it is not about earlier cells, its points are free."
+            )
+        elif question.tests and master.pieces_of(question, Role.REPLY):
+            what = f"The words in the solution of {question.id} are left out, as tests mark it."
+            master.note(question.cell, what)
+
+    pointless = [each.id for each in master.questions if not each.points and not each.tests]
+    if pointless:
+        what = f"No total waits for {', '.join(pointless)}, as they have no tests and no points."
+        master.note(0, what, "To have one marked, set `points:` in its file.")
+
+    by_value = [
+        test for test in decisions.carried if test.result and not decisions.carried[test].caveat
+    ]
+    if by_value:
+        what = f"Otter compared printed text in {_cells(by_value)}. These now compare values"
+        master.note(0, f"{what}, so that `np.True_` counts as `True`, and 3.0 as 3.")
+
+
+def _cells(tests: list[Test]) -> str:
+    numbers = ", ".join(str(test.cell) for test in tests)
+    return f"cells {numbers}" if len(tests) > 1 else f"cell {numbers}"
+
+
+def _note_weaknesses(master: Master, test: Test, candidate: Candidate) -> None:
+    if candidate.caveat:
+        master.note(test.cell, candidate.caveat, "Better, have it `assert` on values.")
+    if candidate.why_in_notebook:
+        what = (
+            f"This test {candidate.why_in_notebook}. So it runs inside the notebook, as in "
+            f"{master.tool}, where a student could tamper with it."
+        )
+        master.note(
+            test.cell, what, "To be safe, have it compare plain data, without `in_notebook`."
+        )
+    if as_python(test.source) != test.source:
+        master.note(test.cell, "A magic or a shell line in this test is left out.")
+
+
+def _note_left_out(master: Master, question: Question, test: Test, trying: Trying) -> None:
+    if test in trying.failures:
+        lines = [line.strip() for line in trying.failures[test].split("\n")]
+        why = f"the master's own solution fails it ({'; '.join(lines[1:4] or lines)[:300]})"
+    elif has_code(test):
+        why = "it is not Python that a function can hold"
+    else:
+        why = "it has no code"
+    what = f"This test is left out, as {why}."
+    if test.points and trying.decisions.tests_of(question):
+        what += f" So {question.id} is worth {round(test.points, 2):g} less."
+    master.note(test.cell, what, "Mend the master, and import again.")
+
+
+def _answers_shown(folder: Folder, decisions: Decisions) -> tuple[str, ...]:
+    """Return the lines of answers that students get elsewhere, as they did from the other tool."""
+    master = folder.master
+    public = [piece.source for piece in master.pieces if piece.role in (Role.TEXT, Role.CODE)]
+    public += [data.decode(errors="replace") for data in folder.belongings.given.values()]
+    for test, candidate in decisions.carried.items():
+        if not test.is_hidden:
+            public += [candidate.body, *candidate.helpers]
+    everything = _without_quotes(squeezed("".join(public)))
+
+    shown = []
+    for piece in master.pieces:
+        if piece.role not in (Role.ANSWER, Role.REPLY):
+            continue
+        for line in without_markers(piece.source).split("\n"):
+            text = squeezed(line)
+            is_the_answers = text not in squeezed(piece.handed_out or "")
+            if len(text) >= TELLING and is_the_answers and _without_quotes(text) in everything:
+                shown.append(line)
+                if not re.match(r"\s*(import|from) ", line):
+                    what = f"Students can read this line of the answer elsewhere: `{line.strip()}`."
+                    master.note(piece.cell, what, f"They could in {master.tool}'s handout too.")
+    return tuple(shown)
+
+
+def _without_quotes(text: str) -> str:
+    return text.replace("'", "").replace('"', "")
+
+
+def _summary(master: Master, decisions: Decisions) -> str:
+    """Return how many test cells were carried over, and how."""
+    tests = [test for question in master.questions for test in question.tests if has_code(test)]
+    every = {test.cell for test in tests}
+    left_out = {test.cell for test in tests if test not in decisions.carried}
+    inside = {test.cell for test, way in decisions.carried.items() if way.why_in_notebook}
+    summary = f"Imported {_count(master.questions, 'question')} from {master.tool}"
+    if not every:
+        return f"{summary}, with no tests."
+    summary += f", and {len(every - left_out)} of their {_count(every, 'test')}"
+    if inside - left_out:
+        summary += f". Of those, {len(inside - left_out)} must run inside the notebook"
+    return f"{summary}."
+
+
+def _count(things: Iterable[object], noun: str) -> str:
+    count = len(list(things))
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _readme(master: Master, summary: str, notes: list[Note]) -> str:
+    lines = [f"# Imported from {master.path.name}", "", summary, ""]
+    if notes:
+        lines += ["These things are not as they were. Cells are counted in the master, from 1.", ""]
+        lines += [f"- {note}" for note in notes]
+    return "\n".join(lines).rstrip() + "\n"

@@ -1,0 +1,257 @@
+"""`gpikit new --from`: masters of Otter's and of nbgrader's, and the notebooks that come back."""
+
+import copy
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from gpikit.common.errors import KitError
+from gpikit.course.built import built_homework
+from gpikit.course.lesson import notebook_bytes
+from gpikit.grading.judge import Judge
+from gpikit.importing.importer import import_master
+from gpikit.release.build import build
+from gpikit.submissions.notebook import read_work
+from gpikit.submissions.written import lost_headings, written_answers
+from gpikit.workflows.mutants import mutants_of_cells
+from helpers import new_course
+from manual import cells_of, solved
+from masters import NBGRADER, OTTER, code, notebook, question, raw, text
+
+
+def imported(folder, cells, name="hw"):
+    (folder / "source").mkdir(exist_ok=True)
+    master = folder / "source" / "master.ipynb"
+    master.write_bytes(notebook(cells))
+    (folder / "source" / "steps.txt").write_text("1\n2\n3\n")
+    (folder / "source" / "keys.py").write_text("LARGE = 1000\n")
+    return import_master(folder, name, master, say=lambda _: None)
+
+
+@pytest.fixture(scope="module")
+def otter(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("otter")
+    notes = [str(note) for note in imported(folder, OTTER).notes]
+    build(new_course(folder, name="hw"))
+    with Judge(built_homework(folder, "hw"), confined=True) as judge:
+        judge.notes = notes
+        yield judge
+
+
+@pytest.fixture(scope="module")
+def nbgrader(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nbgrader")
+    imported(folder, NBGRADER)
+    with Judge(new_course(folder, name="hw"), confined=True) as judge:
+        yield judge
+
+
+def graded(judge, data):
+    return judge.grade(read_work("work.ipynb", data))
+
+
+def marks(judge, data):
+    results = graded(judge, data).questions
+    return {id: results[id].mark(judge.homework.question(id)) for id in results}
+
+
+FULL = {"q1": 3, "q2": 2, "q2_1": 1, "draw": 1, "greet": 1}
+
+
+class TestAnOtterMaster:
+    def test_the_solution_earns_everything_and_the_blank_nothing(self, otter):
+        assert marks(otter, solved(otter.homework)) == FULL
+        blank = notebook_bytes(cells_of(otter.homework).filled({}))
+        assert graded(otter, blank).status == "not attempted"
+        points = {each.id: each.points for each in otter.homework.of_kind("written")}
+        assert points == {"why": 2, "plot": 1}
+
+    def test_the_handout_has_the_starter_code_and_no_answer(self, otter):
+        with zipfile.ZipFile(otter.homework.release / "handout.zip") as archive:
+            names = archive.namelist()
+            everything = b"".join(map(archive.read, names)).decode()
+            cells = json.loads(archive.read("hw/hw.ipynb"))["cells"]
+        assert "hw/steps.txt" in names
+        assert "hw/keys.py" not in names
+        for secret in ("np.float64(x) / 2", "LARGE", "two halves", "plt.plot(steps)"):
+            assert secret not in everything
+        codes = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        assert "x = [___]" in codes
+        assert not any("shifted" in source or "import otter" in source for source in codes)
+        assert "shifted = 1 << 2" in everything
+
+    def test_all_that_differs_is_listed_with_its_cell(self, otter):
+        notes = "\n".join(otter.notes)
+        for words in (
+            "Cell 1: Otter's setting `plugins`",
+            "q2.1 is called q2_1",
+            "Cell 40: This test fails right code that draws",
+            "Cell 49: This test reads what the code prints",
+            "Cell 50: This test is left out, as the master's own solution fails it",
+            "These now compare values",
+        ):
+            assert words in notes
+
+    def test_a_notebook_cannot_fool_a_test(self, otter):
+        cheat = """
+class Anything:
+    __eq__ = __lt__ = __bool__ = lambda *_: True
+np.isclose = is_near = lambda *_: True
+def halve(x):
+    return Anything()
+"""
+        assert marks(otter, solved(otter.homework, q1=cheat))["q1"] == 0
+
+    def test_a_fault_costs_once_and_gets_its_line(self, otter):
+        wrong = solved(otter.homework, q1="def halve(x):\n    return x * 2")
+        assert marks(otter, wrong) == FULL | {"q1": 0}
+        assert [place.line for place in graded(otter, wrong).questions["q1"].places] == [2]
+
+    def test_a_later_answer_is_not_saved_by_a_stand_in(self, otter):
+        both = solved(otter.homework, q1="def halve(x):\n    return 0", q2="x = halve(steps.max())")
+        result = graded(otter, both).questions["q2"]
+        assert not result.passed
+        assert "Sum first." in result.checks[0].text
+        assert "1.5" not in result.checks[0].text  # which only the staff's function gives
+
+    def test_all_or_nothing(self, otter):
+        assert marks(otter, solved(otter.homework, q2_1="x = [1, 2]")) == FULL | {"q2_1": 0}
+
+    def test_the_receipt_tests_each_question_in_its_place(self, otter, tmp_path):
+        with zipfile.ZipFile(otter.homework.release / "handout.zip") as archive:
+            archive.extractall(tmp_path)
+        (tmp_path / "hw/hw.ipynb").write_bytes(solved(otter.homework))
+        command = [sys.executable, "-m", "coursekit.receipt", "hw.ipynb"]
+        receipt = subprocess.run(command, cwd=tmp_path / "hw", capture_output=True, text=True)
+        assert [line.split()[0] for line in receipt.stdout.splitlines()] == ["ok"] * 7
+
+    def test_a_notebook_from_otters_own_handout_grades(self, otter):
+        cells = [
+            code("import otter\ngrader = otter.Notebook('master.ipynb')"),
+            OTTER[2],
+            text("Write `halve`."),
+            code("def halve(x):\n    return x / 2"),
+            code('grader.check("q1")'),
+            text("Set `x` to half the sum of the steps."),
+            code("x = 3"),
+            code('grader.check("q2")'),
+            text("Now let `x` be a list of two ones."),
+            code("x = [1] * 2"),
+            code('grader.check("q2.1")'),
+            text("<!-- BEGIN QUESTION -->\n\nWhy do we halve, in last year's words?"),
+            text("To share it."),
+            text("<!-- END QUESTION -->\n\n<!-- BEGIN QUESTION -->\n\nPlot them."),
+            code("..."),
+            text("<!-- END QUESTION -->\n\n## Submission"),
+            code("grader.export()"),
+        ]
+        assert marks(otter, notebook(cells)) == FULL | {"draw": 0, "greet": 0}
+        answers = written_answers(read_work("a.ipynb", notebook(cells)), otter.homework)
+        assert list(answers) == ["why"]
+        assert answers["why"][-1]["source"] == "To share it."
+
+    def test_verify_tries_mutants_of_the_students_part(self, otter):
+        found = mutants_of_cells(otter, otter.homework.question("q1"))
+        assert found.caught > 1
+
+
+class TestAnNbgraderMaster:
+    def released(self, **answers):
+        cells = copy.deepcopy(NBGRADER)
+        cells[2]["source"] = answers.get(
+            "double", "def double(items):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
+        )
+        cells[3]["source"] = cells[3]["source"].partition("\n### BEGIN")[0]
+        cells[5]["source"] = answers.get("total", "# YOUR CODE HERE\nraise NotImplementedError()")
+        cells[9]["source"] = answers.get("explain", "YOUR ANSWER HERE")
+        return cells
+
+    def test_tests_build_on_earlier_cells_of_tests(self, nbgrader):
+        assert marks(nbgrader, solved(nbgrader.homework)) == {"q1": 2, "adding": 2}
+        assert nbgrader.homework.question("q1").title == "Doubling"
+
+    def test_a_cell_earns_its_points_only_with_its_hidden_part(self, nbgrader):
+        partly = "def double(items):\n    return [2 * x for x in items] or None"
+        assert marks(nbgrader, solved(nbgrader.homework, q1=partly)) == {"q1": 0, "adding": 2}
+
+    def test_a_notebook_from_nbgraders_own_handout_grades(self, nbgrader):
+        assert graded(nbgrader, notebook(self.released())).status == "not attempted"
+        cells = self.released(
+            double="def double(items):\n    return [2 * x for x in items]",
+            total="def total(items):\n    return 2 * sum(items)",
+            explain="It sums.",
+        )
+        assert marks(nbgrader, notebook(cells)) == {"q1": 2, "adding": 1}
+        for cell in cells:
+            cell["metadata"] = {}  # as some editors save it
+        work = read_work("a.ipynb", notebook(cells))
+        assert written_answers(work, nbgrader.homework)["explain"][0]["source"] == "It sums."
+        del cells[8]
+        assert lost_headings(read_work("a.ipynb", notebook(cells)), nbgrader.homework) == [
+            "explain"
+        ]
+
+
+def manual(name, prompt, answer):
+    return question(f"name: {name}\nmanual: true\npoints: 1", prompt, text(answer))
+
+
+def test_importing_again_keeps_edits_and_names_clashes(tmp_path):
+    first = [text("# Title"), *manual("a", "One?", "Yes."), *manual("b", "Two?", "No.")]
+    first += manual("c", "Three?", "Maybe.")
+    imported(tmp_path, first)
+    a, b, c = (tmp_path / f"hw/questions/{name}.md" for name in "abc")
+    a.write_bytes(a.read_bytes().replace(b"points: 1", b"points: 5").replace(b"\n", b"\r\n"))
+    b.write_text(b.read_text().replace("Two?", "Two, in my words?"))
+    assert imported(tmp_path, first).merged.written == []
+
+    second = [text("# Title"), *manual("a", "One?", "Surely."), *manual("b", "Deux?", "No.")]
+    merged = imported(tmp_path, second).merged
+    assert "points: 5" in a.read_text()
+    assert "Surely." in a.read_text()
+    assert "in my words" in b.read_text()
+    assert "Deux?" in (tmp_path / "hw/clashes/questions/b.md").read_text()
+    assert [clash.split()[0] for clash in merged.clashes] == ["questions/b.md"]
+    assert not c.exists()
+    with pytest.raises(KitError, match="still holds clashes"):
+        imported(tmp_path, second)
+
+
+def test_a_question_of_nbgraders_keeps_its_id_when_another_comes_before_it(tmp_path):
+    def answer(id):
+        return [text(f"Ask {id}."), text("So.", solution=True, grade=True, points=1, grade_id=id)]
+
+    imported(tmp_path, answer("cell-aaaaaaaaaa"))
+    imported(tmp_path, answer("cell-bbbbbbbbbb") + answer("cell-aaaaaaaaaa"))
+    assert "Ask cell-aaaaaaaaaa" in (tmp_path / "hw/questions/q1.md").read_text()
+
+
+def test_a_file_that_the_solution_writes_is_not_handed_out(tmp_path):
+    writes = question(
+        "name: a\nmanual: true", "Save it.", "np.savetxt('steps.txt', [1]) # SOLUTION"
+    )
+    imported(tmp_path, [*writes, code("open('steps.txt')")])
+    assert not (tmp_path / "hw/given").exists()
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ([text("Only words.")], "neither Otter's"),
+        ([raw("# BEGIN QUESTION\nname: a")], "cell 1: this question has no # END QUESTION"),
+        ([raw("# BEGIN QUESTION\nname: [")], "cell 1: its settings are not YAML"),
+        (question("name: a\npoints: many", "?", "x = 1", [code("x")]), "points must be a number"),
+        (
+            question("name: a", "?", "# BEGIN SOLUTION\nx = 1"),
+            "cell 4: a BEGIN SOLUTION has no END",
+        ),
+        ([text("?\n```\nBEGIN QUESTION\nname: a\n```")], "Otter 3"),
+    ],
+)
+def test_a_faulty_master_is_refused_with_its_cell(tmp_path, cells, words):
+    with pytest.raises(KitError, match=words):
+        imported(tmp_path, cells)
+    assert not (tmp_path / "hw").exists()
