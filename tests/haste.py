@@ -1,8 +1,9 @@
-"""Three things that each command builds anew, kept from one command to the next.
+"""What each command builds anew, kept from one command to the next.
 
-A term gives hundreds of commands in one process, and these would take half of its time.
+The tests give thousands of commands in one process, and this would take much of their time.
 """
 
+import compileall
 import contextlib
 import functools
 from unittest import mock
@@ -10,12 +11,21 @@ from unittest import mock
 import jinja2
 import typer.testing
 
+import gpikit
+import gpikit_reference
 from gpikit.course import schema
+from gpikit.course.homework import Homework
+from gpikit.course.loading import built_in, built_in_names
+from helpers import SECRET
 
 
 @contextlib.contextmanager
 def haste():
-    """Keep the command line's parser, templates, and the classes that validate course.toml."""
+    """Keep bytecode, the command line's parser, templates, course.toml's classes, and checks."""
+    # Under PYTHONDONTWRITEBYTECODE, each command in a process of its own would compile the kit.
+    for package in (gpikit, gpikit_reference):
+        compileall.compile_dir(package.__path__[0], quiet=2)
+
     make_model, models = schema._model, {}
 
     def kept_model(allowed):
@@ -34,9 +44,22 @@ def haste():
             templates[source_and_names] = compile_template(environment, *source_and_names)
         return templates[source_and_names]
 
+    draw_checks, checks = Homework._checks, {}
+
+    def kept_checks(homework, tier):
+        # What a catalogued mistake does on a case is kept with that very case, and is slow to find.
+        name = homework.name
+        is_the_kits = name in built_in_names() and homework.answers is built_in(name).answers
+        if not is_the_kits or homework.secret != SECRET:
+            return draw_checks(homework, tier)
+        if (name, tier) not in checks:
+            checks[name, tier] = draw_checks(homework, tier)
+        return checks[name, tier]
+
     kept_parser = functools.cache(typer.testing._get_command)
     with (
         mock.patch.object(schema, "_model", kept_model),
+        mock.patch.object(Homework, "_checks", kept_checks),
         mock.patch.object(jinja2.Environment, "compile", kept_template),
         mock.patch.object(typer.testing, "_get_command", kept_parser),
     ):

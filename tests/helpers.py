@@ -1,5 +1,6 @@
 """What most tests share: a course, notebooks to hand in, and ways to grade them."""
 
+import ast
 import csv
 import io
 import json
@@ -32,6 +33,16 @@ WRITTEN_POINTS = {
     "safe_gap": 7,
     "ai_counterexample": 6,
 }
+# Two parts of policy-iteration, for a test that is not about its questions. They build and grade
+# much sooner. The first has a question of each kind.
+SHORT = """[policy-iteration]
+functions = [
+    "check_transitions", "q_from_v", "evaluate_policy", "improve_policy", "policy_iteration"
+]
+experiments = ["starts"]
+written = ["safe_gap"]
+"""
+TINY = '[policy-iteration]\nfunctions = ["q_from_v"]\nexperiments = []\nwritten = []\n'
 _SHARED = {}  # the shared problems drawn so far, since drawing one is slow
 # An environment made from the zip's environment.yml alone. Without one, this Python stands in.
 ZIP_ENV = os.environ.get("GPIKIT_ZIP_ENV")
@@ -89,6 +100,13 @@ def mistake(homework, id):
     """Return `{question: source}` for the first form of a catalogued mistake."""
     form = first_form(homework.answers, id)
     return {form.mistake.question: form.source}
+
+
+def starting(homework, function, *lines):
+    """Return `{function: source}` for the model function with these lines first."""
+    tree = ast.parse(homework.answers.code(function))
+    tree.body[0].body[:0] = ast.parse("\n".join(lines)).body
+    return {function: ast.unparse(tree)}
 
 
 def edited(data, change):
