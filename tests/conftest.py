@@ -46,7 +46,8 @@ def judge(homework):
 @pytest.fixture(scope="session")
 def hasty(tmp_path_factory):
     """Yield a judge with short limits, for code that never ends."""
-    limits = "[limits]\nstatement_seconds = 1\ncall_seconds = 1\nmemory_mb = 100\nwritten_mb = 2\n"
+    limits = "[limits]\nstatement_seconds = 0.5\ncall_seconds = 0.5\n"
+    limits += "memory_mb = 100\nwritten_mb = 2\n"
     homework = new_course(tmp_path_factory.mktemp("hasty"), more=limits)
     with Judge(homework, confined=True) as running:
         yield running

@@ -1,6 +1,5 @@
 """The grading policy of docs/marking.md: a mark depends on the code alone."""
 
-import ast
 import pickle
 
 import psutil
@@ -10,8 +9,9 @@ from gpikit.grading import notebook_run
 from gpikit.grading.judge import Judge
 from gpikit.reports.results import results
 from gpikit.sandbox.child.newer_syntax import _transformer
+from gpikit.sandbox.limits import Limits
 from gpikit_assignments.coursekit.cases import Refusal, Rounds
-from helpers import FULL, grade, lost, mistake, new_course, solved, texts
+from helpers import FULL, grade, lost, mistake, new_course, solved, starting, texts
 
 BURN = """import time
 def burn(seconds):
@@ -25,19 +25,11 @@ ENDLESS = "while True: pass"
 @pytest.fixture(scope="module")
 def brisk(tmp_path_factory):
     """Yield a judge with the default limits, to a scale of one in five."""
-    limits = (
-        "[limits]\nstatement_seconds = 0.6\ncall_seconds = 0.6\n"
-        "notebook_seconds = 6\nquestion_seconds = 3.4\n"
-    )
+    limits = "[limits]\n"
+    for key in ("statement_seconds", "call_seconds", "notebook_seconds", "question_seconds"):
+        limits += f"{key} = {getattr(Limits(), key) / 5:.2f}\n"
     with Judge(new_course(tmp_path_factory.mktemp("brisk"), more=limits), confined=True) as judge:
         yield judge
-
-
-def starting(homework, function, *lines):
-    """Return `{function: source}` for the model function with these lines first."""
-    tree = ast.parse(homework.answers.code(function))
-    tree.body[0].body[:0] = ast.parse("\n".join(lines)).body
-    return {function: ast.unparse(tree)}
 
 
 def marks(judge, data, files=None):
@@ -55,6 +47,12 @@ def test_a_hang_costs_what_an_exception_costs_however_many_there_are(brisk):
     earned = marks(brisk, raising)
     assert marks(brisk, hanging) == earned
     assert earned["improve_policy"] == 1.2
+
+
+def test_three_hanging_functions_leave_time_for_the_rest(brisk):
+    names = ["check_transitions", "evaluate_policy", "policy_iteration"]
+    hanging = {name: f"def {name}(*arguments):\n    {ENDLESS}" for name in names}
+    assert lost(grade(brisk, solved(brisk.homework, **hanging))) == names
 
 
 def test_a_call_has_its_full_time_after_others_have_run_out(brisk):

@@ -58,12 +58,6 @@ def test_trouble_inside_a_function_costs_only_that_question(hasty, body, said):
     assert said in texts(record, "improve_policy")
 
 
-def test_with_default_limits_three_hanging_functions_leave_time_for_the_rest(judge, homework):
-    names = ["check_transitions", "evaluate_policy", "policy_iteration"]
-    hanging = {name: f"def {name}(*arguments):\n    while True:\n        pass" for name in names}
-    assert lost(grade(judge, solved(homework, **hanging))) == names
-
-
 def test_a_syntax_error_costs_its_own_cell(judge, homework):
     record = grade(
         judge,
