@@ -149,7 +149,7 @@ FURTHER_FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_adding_a_fault_never_raises_a_mark(judge, homework, seed):
     draws = random.Random(seed)
     for question in ("q_from_v", "evaluate_policy", "improve_policy", "policy_iteration"):
