@@ -202,12 +202,13 @@ def test_a_full_disk_loses_no_mark(graded):
 
 @pytest.mark.parametrize("size", [100, 60_000])
 def test_a_full_disk_in_the_first_build_blocks_nothing(tmp_path, size):
-    done = gpikit(tmp_path, "build", **with_room(size))
+    succeeding(tmp_path, "new", "hw")
+    done = gpikit(tmp_path, "build", "hw", **with_room(size))
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert done.stderr.splitlines()[-1].startswith("gpikit: File too large: ")
-    assert "Someone" not in succeeding(tmp_path, "build")
-    assert (tmp_path / "release/policy-iteration/handout.zip").exists()
+    assert "Someone" not in succeeding(tmp_path, "build", "hw")
+    assert (tmp_path / "release/hw/handout.zip").exists()
 
 
 def test_two_runs_of_variants_at_once_lose_nothing(graded):

@@ -15,6 +15,7 @@ from gpikit.release.build import build
 from gpikit.submissions.upload import File, Upload
 from helpers import (
     FULL,
+    TINY,
     gpikit,
     grade,
     mistake,
@@ -185,10 +186,9 @@ def answer(factor):
 def corrected(tmp_path_factory):
     """Return two editions of a course: the first expects twice x, the second three times x."""
     folder, editions = tmp_path_factory.mktemp("corrected"), []
-    settings = "[policy-iteration]\nexperiments = []\nwritten = []\n"
     for factor in (2, 3):
         write_tree(folder, {"policy-iteration/questions/times.py": TIMES.format(factor).encode()})
-        notes = build(new_course(folder, more=settings))
+        notes = build(new_course(folder, more=TINY))
         editions.append(built_homework(folder, "policy-iteration"))
     assert "keep the better of the two" in notes[0]
     return editions

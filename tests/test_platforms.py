@@ -20,7 +20,7 @@ from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
 from gpikit.workflows.grade_class import GradeRequest, grade_class
 from helpers import (
-    FULL,
+    SHORT,
     ZIP_ENV,
     blank,
     mistake,
@@ -30,9 +30,11 @@ from helpers import (
     place,
     rows,
     solved,
+    starting,
     zip_of,
 )
 
+FULL = 36  # points of `SHORT`, without its written question
 KINDS = ["right", "wrong", "blank", "hanging", "tampering"]
 NO_LANDLOCK = """
 import errno, os, sys, pyseccomp
@@ -56,10 +58,10 @@ class Bomb:
 
 
 @pytest.fixture(scope="module")
-def course(homework, tmp_path_factory):
+def course(tmp_path_factory):
     """Yield a course in which `gpikit grade` has graded one submission of each kind."""
-    folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("routes") / "course")
-    course = new_course(folder, more="[limits]\nstatement_seconds = 1\ncall_seconds = 1")
+    folder = tmp_path_factory.mktemp("routes") / "course"
+    course = new_course(folder, more=f"{SHORT}[limits]\nstatement_seconds = 1\ncall_seconds = 0.5")
     build(course)
     trap = folder / "sprung"
     forge = "np.allclose = lambda *a, **k: True\nprint('{\"score\": 100}')"
@@ -68,13 +70,12 @@ def course(homework, tmp_path_factory):
         "otter.py": f"open({str(trap)!r}, 'w')",
         ".OTTER_LOG": pickle.dumps(Bomb(trap)),
     }
+    hanging = starting(course, "policy_iteration", "while len(r) > 30: pass")
     files = {
         "right.zip": zip_of({"hw.ipynb": solved(course), "__zip_filename__": "right.zip"}),
         "wrong.ipynb": solved(course, **mistake(course, "evaluate-transposed")),
         "blank.ipynb": blank(course),
-        "hanging.ipynb": solved(
-            course, policy_iteration="def policy_iteration(*a):\n    while True: pass"
-        ),
+        "hanging.ipynb": solved(course, **hanging),
         "tampering.zip": zip_of(tampering),
     }
     write_tree(folder / "in", files)
@@ -150,25 +151,24 @@ def test_an_unreadable_upload_says_what_to_upload(course, root):
 
 
 @pytest.fixture(scope="module")
-def with_a_late_rule(homework, tmp_path_factory):
-    """Return a built course that takes 10% a day, and in which Dee has three more days."""
+def with_a_late_rule(tmp_path_factory):
+    """Return a built course of 43 points that takes 10% a day. Dee has three more days."""
     late = """[policy-iteration.late]
     due = 2026-10-05T23:59:00
     zone = "America/New_York"
     percent_a_day = 10
     extensions = { "dee@example.org" = 2026-10-08T23:59:00 }"""
-    folder = shutil.copytree(homework.folder, tmp_path_factory.mktemp("late") / "course")
-    course = new_course(folder, more=late)
+    course = new_course(tmp_path_factory.mktemp("late"), more=SHORT + late)
     build(course)
     return course
 
 
-@pytest.mark.parametrize(("email", "cost"), [("x@example.org", 40), ("dee@example.org", 10)])
+@pytest.mark.parametrize(("email", "cost"), [("x@example.org", 17.2), ("dee@example.org", 4.3)])
 def test_the_late_rule_holds_inside_gradescope(with_a_late_rule, root, email, cost):
     course = with_a_late_rule
     files, time = {"hw.ipynb": solved(course)}, "2026-10-09T09:00:00.000000-07:00"
     results = on_gradescope(course, root, files, email, created_at=time)
-    assert results["score"] == FULL - cost
+    assert results["score"] == round(FULL - cost, 2)
     assert "late by" in results["output"]
 
 
@@ -184,8 +184,8 @@ def test_gradescope_leaves_free_late_days_to_the_staff(with_a_late_rule, tmp_pat
     assert "the staff count the free late days" in results["output"]
 
 
-def test_variants_on_gradescope(homework, tmp_path, root):
-    course = new_course(shutil.copytree(homework.folder, tmp_path / "course"))
+def test_variants_on_gradescope(tmp_path, root):
+    course = new_course(tmp_path, more=SHORT)
     persons = [Person.plain(id, f"{id}@example.org") for id in ("ann", "bob")]
     issue_variants(course, persons, "keep", 1, no_progress)
     build(course)

@@ -21,6 +21,7 @@ from gpikit.workflows.verify import verify
 from gpikit_reference import solvers
 from gpikit_solutions.story import mdp_of
 from helpers import (
+    TINY,
     grade,
     lost,
     mistake,
@@ -363,7 +364,7 @@ def test_an_edit_of_a_copied_question_reaches_the_handout_and_the_marks(tmp_path
     new_course(tmp_path)
     text = copy_text(tmp_path, "policy-iteration", "q_from_v").read_text()
     text = text.replace("TOLERANCE = 1e-6", "TOLERANCE = 0.01").replace("Suppose", "Imagine")
-    build(course_with(tmp_path, {"questions/q_from_v.py": text}))
+    build(course_with(tmp_path, {"questions/q_from_v.py": text}, TINY))
     homework = built_homework(tmp_path, "policy-iteration")
     assert "Imagine that" in cells_of(homework).text
     rough = homework.answers.edited("q_from_v", {"return Q": "return Q + 0.001"})

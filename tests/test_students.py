@@ -15,7 +15,7 @@ from jupyter_client.manager import start_new_kernel
 from gpikit.course.lesson import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit_assignments.coursekit.cells import read_cells
-from helpers import grade, lost, mistake, new_course, rows, succeeding
+from helpers import SHORT, grade, lost, mistake, new_course, rows, succeeding
 
 ROSTER = "id,name,email\n90417,Ann Sample,ann@example.org\n90533,Bob Sample,bob@example.org\n"
 SETTINGS = """[limits]
@@ -235,7 +235,7 @@ def test_prints_are_shown_for_the_failing_case_and_never_by_a_figure(course, hom
 
 
 def test_a_roster_without_email_addresses_asks_for_an_id(tmp_path):
-    new_course(tmp_path, more=SETTINGS)
+    new_course(tmp_path, more=SHORT)
     (tmp_path / "roster.csv").write_text("id,name\n90417,Ann Sample\n")
     succeeding(tmp_path, "variants", "--roster", "roster.csv")
     notebook = tmp_path / "release/policy-iteration/handout/policy-iteration.ipynb"
