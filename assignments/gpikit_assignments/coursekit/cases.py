@@ -100,6 +100,38 @@ class Judged:
     form: Any = Acceptance()  # that the value must have before it is asked
 
 
+@dataclass(frozen=True)
+class Within:
+    """Numbers that may each be off by a margin, as an estimate may."""
+
+    values: np.ndarray
+    margins: np.ndarray
+
+
+@dataclass(frozen=True)
+class Chances:
+    """The chance of each action, from 0. If it is expected, a list of such draws is."""
+
+    chances: Sequence[float]
+    tied: Sequence[int] = ()  # actions that may share their chances in any way
+    draws: int = 1  # that there must at least be
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """What the model answer makes of the student's own experience. It never leaves the staff."""
+
+    model: str  # its source, with all that it calls
+    chances: str  # the source of the functions `chances_of_HELPER`
+
+
+@dataclass(frozen=True)
+class Tabulated:
+    """Each record that right code could leave, with its result. It shows no algorithm."""
+
+    rows: Sequence[tuple[Sequence[int], Any]]
+
+
 def _size(value: Any) -> int:
     if isinstance(value, dict):
         return _size(list(value.values()))
@@ -129,6 +161,21 @@ class Case:
     def values(self) -> list[Any] | None:
         """The arguments in their order, or None for a variable."""
         return None if self.arguments is None else list(self.arguments.values())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Followed(Case):
+    """A case with a recorded environment, once the experience of one call is known."""
+
+    asked: Case
+    record: tuple[int, ...]
+    objection: str  # to the actions, whatever the result is
+    steps: tuple[str, ...]  # in words, if they are few
+
+    @cached_property
+    def size(self) -> int:
+        """How many numbers its arguments and its record hold."""
+        return self.asked.size + len(self.record)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from .cases import (
     Acceptance,
     Asserted,
     Case,
+    Chances,
     Check,
     Judged,
     Kind,
@@ -21,14 +22,18 @@ from .cases import (
     Near,
     Parts,
     Refusal,
+    Replayed,
     Rounds,
     Shape,
+    Tabulated,
+    Within,
 )
 
 SCALARS = {int, float, bool, str, type(None)}
 MAPPINGS = {"dict": dict, "Parts": Parts}
 EXPECTED = (Refusal, Acceptance, Asserted, Rounds, Shape, Kind, Near, Labelled, Judged)
-CLASSES = {kind.__name__: kind for kind in (*EXPECTED, Case, Check)}
+OF_CHANCE = (Chances, Replayed, Tabulated, Within)
+CLASSES = {kind.__name__: kind for kind in (*EXPECTED, *OF_CHANCE, Case, Check)}
 
 
 def _written_out(array: np.ndarray) -> Any:

@@ -11,6 +11,7 @@ from .cases import (
     Acceptance,
     Asserted,
     Case,
+    Chances,
     Judged,
     Kind,
     Labelled,
@@ -19,7 +20,9 @@ from .cases import (
     Refusal,
     Rounds,
     Shape,
+    Within,
 )
+from .chance import objection_to_draws
 from .outcome import Foreign, Outcome, defined_by, printable
 
 ROUNDING = 1e-9  # by which a float may miss the whole number that it stands for
@@ -61,8 +64,7 @@ def find_mismatch(case: Case, outcome: Outcome) -> Mismatch | None:
     elif not outcome.returned:
         mismatch = Mismatch(Flaw.ENDING)
     elif isinstance(case.expected, Asserted):
-        if outcome.value is not None:
-            mismatch = Mismatch(Flaw.PROPERTY, expected=str(outcome.value))
+        mismatch = _failure_of_a_test(case.expected, outcome.value)
     elif isinstance(case.expected, Acceptance):
         if case.expected.worked and is_plain(outcome.value, case):
             mismatch = Mismatch(Flaw.PROPERTY, expected="No answer is worked out for it.")
@@ -72,6 +74,22 @@ def find_mismatch(case: Case, outcome: Outcome) -> Mismatch | None:
     if mismatch is None and outcome.changed >= 0:
         return Mismatch(Flaw.CHANGED)
     return mismatch
+
+
+def _failure_of_a_test(test: Asserted, result: Any) -> Mismatch | None:
+    if not isinstance(result, float):
+        return None if result is None else Mismatch(Flaw.PROPERTY, expected=str(result))
+    if not test.points or result >= test.points - ROUNDING:
+        return None
+    earned = share_earned(test, result) * test.points
+    return Mismatch(Flaw.PROPERTY, expected=f"It gives you {earned:.3g} of its {test.points:.3g}.")
+
+
+def share_earned(test: Asserted, result: Any) -> float:
+    """Return the share of its points that a test gives by returning a number."""
+    if not test.points or not isinstance(result, float) or not result > 0:
+        return 0.0
+    return min(1.0, result / test.points)
 
 
 def is_argument(value: Any, case: Case) -> bool:
@@ -107,6 +125,11 @@ def difference(expected: Any, actual: Any, tolerance: float, part: str) -> Misma
         actual = actual.values
     if isinstance(expected, Near):
         return _relative_difference(expected, actual, tolerance, part)
+    if isinstance(expected, Within):
+        return _estimates_difference(expected, actual, tolerance, part)
+    if isinstance(expected, Chances):
+        objection = objection_to_draws(actual, expected)
+        return Mismatch(Flaw.PROPERTY, expected=objection) if objection else None
     if isinstance(expected, np.ndarray | Shape):
         return _numbers_difference(expected, actual, tolerance, part)
     if isinstance(expected, Acceptance):
@@ -178,6 +201,22 @@ def _relative_difference(
         if (errors_in(expected.values, mismatch.actual) <= allowed).all():
             return None
     return mismatch
+
+
+def _estimates_difference(
+    expected: Within, actual: Any, tolerance: float, part: str
+) -> Mismatch | None:
+    mismatch = _numbers_difference(expected.values, actual, 0, part)
+    if not mismatch or mismatch.kind is not Flaw.VALUE:
+        return mismatch
+    excess = errors_in(expected.values, mismatch.actual) - expected.margins - tolerance
+    if (excess <= 0).all():
+        return None
+    worst = np.unravel_index(np.nan_to_num(excess, nan=np.inf).argmax(), excess.shape)
+    where = f"{part}{list(map(int, worst)) or ''}"
+    due = f"{expected.values[worst]:.4g}, give or take {expected.margins[worst]:.2g}"
+    sentence = f"A right estimate of {where} is {due}. Yours is {mismatch.actual[worst]:.4g}."
+    return Mismatch(Flaw.PROPERTY, expected=sentence)
 
 
 def without_labels(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Asserted, Case, Kind, Parts, Refusal, Rounds, Shape
+from .cases import Asserted, Case, Followed, Kind, Parts, Refusal, Rounds, Shape
 from .compare import Flaw, Mismatch, as_list, as_numbers, errors_in
 from .outcome import Ending, Foreign, Outcome, printable
 
@@ -28,7 +28,11 @@ def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
     if outcome.changed >= 0 and case.arguments:
         name = dict(enumerate(case.arguments)).get(outcome.changed, "")
         lines.append(f"Your function changed its argument {name}.")
-    if case.arguments and case.size <= SHOWN_INPUTS:
+    if isinstance(case, Followed) and case.steps:
+        lines.append("Your code had this experience:")
+        lines += [f"  {step}" for step in case.steps]
+    asked = case.asked if isinstance(case, Followed) else case
+    if case.arguments and asked.size <= SHOWN_INPUTS:
         lines.append("The arguments were:")
         lines += [f"  {argument}" for argument in arguments_of(case)]
     return "\n  ".join([f"Fails: {case.label}", *lines])

@@ -1,5 +1,6 @@
 """Naming a mistake by its behaviour. A wrong name is worse than none, so doubt names nothing."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -7,7 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .cases import Acceptance, Asserted, Case, Check, Labelled, Parts, Refusal, Rounds
+from .cases import (
+    Acceptance,
+    Asserted,
+    Case,
+    Chances,
+    Check,
+    Followed,
+    Labelled,
+    Parts,
+    Refusal,
+    Replayed,
+    Rounds,
+    Tabulated,
+)
+from .chance import UNLIKELY, as_choices
 from .compare import (
     Flaw,
     Mismatch,
@@ -20,9 +35,12 @@ from .compare import (
 )
 from .describe import describe
 from .outcome import Ending, Outcome
+from .replay import NOT_TOLD_APART, followed
 
 SAMPLES = 5  # numbers in a sketch
 CLOSE = 0.01  # as a share of the largest number that is expected
+DRAWS = "draws "  # begins the kind of a sketch that holds the shares of so many draws
+LUCK = 4.5  # standard errors, by which two such shares hardly ever differ
 UNFINISHED = ("NotImplementedError", "NameError")
 
 
@@ -31,26 +49,46 @@ class Sketch(NamedTuple):
 
     kind: str  # "pass", or the way of failing
     numbers: Sequence[float] = ()
+    others: Sequence["Sketch"] = ()  # that a mistake may give instead, by its unseen draws
 
     def matches(self, other: "Sketch") -> bool:
         """Return whether the two could be sketches of one outcome."""
+        if OPEN.kind in (self.kind, other.kind):
+            return True
+        if any(self.matches(each) for each in other.others):
+            return True
         if self.kind != other.kind:
             return False
         for ours, theirs in zip(self.numbers, other.numbers, strict=True):
-            if not abs(ours - theirs) <= 1e-6 + 1e-9 * abs(ours):
+            slack = 1e-6
+            if self.kind.startswith(DRAWS):
+                variance = abs(ours * (1 - ours) + theirs * (1 - theirs))
+                slack += LUCK * math.sqrt(variance / int(self.kind.removeprefix(DRAWS)))
+            if not abs(ours - theirs) <= slack + 1e-9 * abs(ours):
                 return False
         return True
 
 
 PASS = Sketch("pass")
+OPEN = Sketch("open")  # what a mistake gives there rests on draws that no record shows
 
 
 class Observation:
     """What one case did."""
 
-    def __init__(self, case: Case, outcome: Outcome) -> None:
-        self.case, self.outcome = case, outcome
-        self.mismatch: Mismatch | None = find_mismatch(case, outcome)
+    def __init__(self, case: Case, outcome: Outcome, is_followed: bool = False) -> None:
+        """A case with a recorded environment is followed here, unless that has been done."""
+        self.asked = case.asked if isinstance(case, Followed) else case
+        self.case = case if is_followed else self.asked
+        if isinstance(self.case.expected, Replayed | Tabulated) and outcome.returned:
+            self.case = followed(self.asked, outcome)
+        objection = self.case.objection if isinstance(self.case, Followed) else ""
+        if objection == NOT_TOLD_APART:
+            outcome = outcome._replace(obstacle=objection)
+        self.outcome = outcome
+        self.mismatch: Mismatch | None = find_mismatch(self.case, outcome)
+        if objection and not self.mismatch:
+            self.mismatch = Mismatch(Flaw.PROPERTY, expected=objection)
 
     @cached_property
     def text(self) -> str:
@@ -68,6 +106,9 @@ class Observation:
     def sketch(self) -> Sketch:
         """What is compared with the known mistakes."""
         outcome, expected = self.outcome, self.case.expected
+        draws = as_choices(outcome.value) if isinstance(expected, Chances) else None
+        if draws:
+            return _sketch_of_draws(draws, expected)
         if not self.mismatch:
             return PASS
         if self.mismatch.kind is Flaw.CHANGED:
@@ -78,7 +119,21 @@ class Observation:
             return Sketch("lets through")
         if not outcome.returned:
             return Sketch(outcome.kind)
+        words = self.mismatch.expected if self.mismatch.kind is Flaw.PROPERTY else ""
+        if isinstance(self.case, Followed) and words:
+            return Sketch("acts otherwise")
+        if isinstance(expected, Asserted) and UNLIKELY in words:
+            return Sketch("too often" if "too often" in words else "too seldom")
         return _sketch_of_a_result(outcome.value)
+
+
+def _sketch_of_draws(draws: list[int], chances: Chances) -> Sketch:
+    """Return the share of each action, with those that are tied taken together."""
+    shares = [0.0] * len(chances.chances)
+    for action in draws:
+        if 0 <= action < len(shares):
+            shares[chances.tied[0] if action in chances.tied else action] += 1 / len(draws)
+    return Sketch(f"{DRAWS}{len(draws)}", shares)
 
 
 def _sketch_of_a_result(value: Any) -> Sketch:
@@ -167,7 +222,9 @@ def _is_mute(observation: Observation) -> bool:
 def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     if _is_mute(failed[0]):
         return False
-    return all(each.sketch.matches(suspect.sketch(each.case)) for each in failed + passed)
+    if not all(each.sketch.matches(suspect.sketch(each.case)) for each in failed + passed):
+        return False
+    return any(suspect.sketch(each.case) != OPEN for each in failed)
 
 
 def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
@@ -176,7 +233,7 @@ def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     if len({each.mismatch is None for each in valid}) < 2:
         return False
     for each in valid:
-        suspect_passes = suspect.sketch(each.case).kind == PASS.kind
+        suspect_passes = suspect.sketch(each.asked).kind == PASS.kind
         if suspect_passes != (each.mismatch is None):
             return False
     return True
@@ -201,10 +258,10 @@ def _unsteady(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     """Return whether one call gave two answers, and only repeated calls, with ties, failed."""
     answers: dict[Case, list[Sketch]] = {}
     for each in failed + passed:
-        answers.setdefault(each.case, []).append(each.sketch)
+        answers.setdefault(each.asked, []).append(each.sketch)
     if not any(map(_differ, answers.values())):
         return False
-    return all(len(answers[each.case]) > 1 or _is_mute(each) for each in failed)
+    return all(len(answers[each.asked]) > 1 or _is_mute(each) for each in failed)
 
 
 def _differ(sketches: list[Sketch]) -> bool:
@@ -236,6 +293,7 @@ def _is_right_without_older_rounds(observation: Observation) -> bool:
 # In the order in which they are tried. docs/extending.md says what each sign means.
 _SIGNS = {
     "outputs": _same_outputs,
+    "chance": _same_outputs,
     "changed": _only_changes,
     "unsteady": _unsteady,
     "remembers": _remembers,

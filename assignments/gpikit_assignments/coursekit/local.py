@@ -12,9 +12,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from .cases import Case, Check
+from .cases import Case, Check, Followed
 from .codec import decoded, encoded
-from .diagnose import Observation, Sketch, Suspect, diagnose, smallest_failure
+from .diagnose import OPEN, Observation, Sketch, Suspect, diagnose, smallest_failure
 from .outcome import GLANCE, Outcome, TimeUp, failure, observe
 from .patience import quiet, time_limit
 from .rules import Budget, Try, answer_that_counts, one_after_another
@@ -116,7 +116,7 @@ class Checking:
     def printed_on_the_first_failure(self) -> str:
         """Return what the code printed on the case that the student is shown."""
         for tried in self.tries.values():
-            failed = [observation.case for observation in tried.seen if observation.mismatch]
+            failed = [observation.asked for observation in tried.seen if observation.mismatch]
             if failed:
                 lines = self.printed.get(min(failed, key=lambda case: case.size), [])
                 return "\n  ".join(["On that case your code printed:", *lines]) if lines else ""
@@ -254,10 +254,23 @@ def _suspects(question: str) -> Iterator[Suspect]:
     for check in data["checks"]:
         cases += check.cases
     for id, hint, sign, indices in data["suspects"]:
-        sketches = {}
-        for case, index in zip(cases, indices, strict=False):
-            sketches[case] = Sketch(*data["sketches"][index])
-        yield Suspect(id, hint, sign, sketches.__getitem__)
+        by_case = dict(zip(cases, indices, strict=False))
+        yield Suspect(id, hint, sign, functools.partial(_sketch_on, by_case, data["sketches"]))
+
+
+def _sketch_on(indices: Mapping[Case, Any], sketches: list[Any], case: Case) -> Sketch:
+    """Return what a mistake gives on a case. With a table, it has an index for each row too."""
+    index = indices[case.asked if isinstance(case, Followed) else case]
+    if isinstance(index, list):
+        on_its_own, *by_row = index
+        index = on_its_own
+        if isinstance(case, Followed):
+            records = [tuple(record) for record, _ in case.asked.expected.rows]
+            if case.record not in records:
+                return OPEN
+            index = by_row[records.index(case.record)]
+    kind, numbers, others = sketches[index]
+    return Sketch(kind, numbers, [Sketch(*other) for other in others])
 
 
 def check(question: str, namespace: Namespace) -> None:

@@ -19,6 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .cases import Labelled
+from .experience import recording
+from .helpers import HELPERS
 
 MAX_DEPTH = 8
 MAX_ITEMS = 200_000
@@ -69,6 +71,7 @@ class Outcome(NamedTuple):
     changed: int = -1  # the position of an argument that the call altered
     obstacle: str = ""  # what the code needed and this machine lacks, such as a library
     steps: int = 0  # where they were counted
+    record: Sequence[Any] = ()  # of what it did in a recorded environment
 
     @property
     def returned(self) -> bool:
@@ -213,16 +216,21 @@ def _copied(argument: Any) -> Any:
 
 def defined_by(source: str, name: str) -> Callable[..., Any]:
     """Return a function of the staff's that comes as source, such as `call`."""
+    function: Callable[..., Any] = names_defined_by(source)[name]
+    return function
+
+
+def names_defined_by(source: str) -> dict[str, Any]:
+    """Return all that some source of the staff's defines."""
     # The files beside the notebook, which it may import, are those of the current folder.
-    return _defined_in(os.getcwd(), source, name)
+    return _defined_in(os.getcwd(), source)
 
 
 @functools.lru_cache(maxsize=256)
-def _defined_in(folder: str, source: str, name: str) -> Callable[..., Any]:
-    namespace: dict[str, Any] = {"__name__": __name__, "np": np}
-    exec(compile(source, f"<{name}>", "exec", dont_inherit=True), namespace)
-    function: Callable[..., Any] = namespace[name]
-    return function
+def _defined_in(folder: str, source: str) -> dict[str, Any]:
+    namespace: dict[str, Any] = {"__name__": __name__, "np": np, **HELPERS}
+    exec(compile(source, "<staff>", "exec", dont_inherit=True), namespace)
+    return namespace
 
 
 def observe(
@@ -237,13 +245,16 @@ def observe(
         return Outcome(Ending.MISSING, message="is still `...`" if name in namespace else "")
     given = [_copied(argument) for argument in arguments or ()]
     try:
+        record: Sequence[Any] = ()
         if call:
-            value = defined_by(call, "call")(found, *given)
+            with recording() as present:
+                value = defined_by(call, "call")(found, *given)
+            record = present.record
         elif arguments is None:
             value = found
         else:
             value = found(*given)
-        outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__)
+        outcome = Outcome(Ending.RETURNED, plain(value), type(value).__name__, record=record)
     except KeyboardInterrupt:
         raise
     except BaseException as error:

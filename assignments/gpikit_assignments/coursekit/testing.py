@@ -1,6 +1,7 @@
 """Running a test that is written with `assert`, and putting its failure into words.
 
-A test is a case like any other. Its result is None if it passes, and otherwise what went wrong.
+A test is a case like any other. Its result is None if it passes, and otherwise what went wrong,
+or the points that it returns.
 """
 
 import ast
@@ -13,16 +14,14 @@ from typing import Any
 import numpy as np
 
 from .cases import Asserted, Case
+from .helpers import HELPERS
 from .outcome import Ending, Outcome, TimeUp, failure, labels_of, observe, printable
-from .values import Names, same_text, same_value
 
 MODULE = "the_test"  # in which a test's own classes and functions are defined
 FILENAME = "<test>"
 MOST_VALUES = 6  # that a failure shows
 MOST_ITEMS = 12  # of each
 MOST_LINES = 12  # of a message
-# What a test may take from gpikit.questions. It finds these without the kit, which students lack.
-HELPERS = {helper.__name__: helper for helper in (Names, same_text, same_value)}
 STILL_BLANK = "is still `...`"
 
 
@@ -113,15 +112,27 @@ def with_what_is_missing(outcome: Outcome, namespace: Mapping[str, Any], functio
     return outcome._replace(error="NameError")
 
 
-def run_test(source: str, function: str, student: Any, seed: int | None) -> Outcome:
+class Copies:
+    """Is told when a test may change a value, and when it is about to look at one.
+
+    That matters where the test holds copies. In the notebook's own process it holds the originals.
+    """
+
+    def may_have_changed(self) -> None:
+        """Note that a statement may have changed a value in place."""
+
+    def catch_up(self) -> None:
+        """Make each copy and its original agree."""
+
+
+def run_test(
+    source: str, function: str, student: Any, seed: int | None, copies: Copies | None = None
+) -> Outcome:
     """Run the test of this name in the source. With a seed, it gets `rng` too."""
     values: dict[str, Any] = {}  # that the present `assert` has computed, by their text
     try:
-        test = defined_in(source, values)[function]
-        if seed is None:
-            test(student)
-        else:
-            test(student, rng=np.random.default_rng(seed))
+        test = defined_in(source, values, copies)[function]
+        score = test(student) if seed is None else test(student, rng=np.random.default_rng(seed))
     except _FailedError as error:
         return Outcome(Ending.RETURNED, _explained(error.args[0], error.args[1], values))
     except KeyboardInterrupt:
@@ -132,10 +143,11 @@ def run_test(source: str, function: str, student: Any, seed: int | None) -> Outc
         if is_the_students or outcome.where or outcome.is_unwritten:
             return outcome
         return Outcome(Ending.RETURNED, _cut_short(error, source))
-    return Outcome(Ending.RETURNED)
+    is_a_number = isinstance(score, int | float | np.number) and not isinstance(score, bool)
+    return Outcome(Ending.RETURNED, float(score) if is_a_number else None)
 
 
-def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
+def defined_in(source: str, values: dict[str, Any], copies: Copies | None = None) -> dict[str, Any]:
     """Return the names that a test's source defines. Its asserts note what they see in `values`."""
 
     def note(text: str, value: Any) -> Any:
@@ -143,7 +155,7 @@ def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
         return value
 
     namespace: dict[str, Any] = {"__name__": MODULE, "np": np, **HELPERS}
-    namespace |= {"_type": _type, "_isinstance": _isinstance}
+    namespace |= {"_type": _type, "_isinstance": _isinstance, "_copies": copies or Copies()}
     namespace |= {"_begin": values.clear, "_note": note, "_FailedError": _FailedError}
     exec(_compiled(source), namespace)
     return namespace
@@ -151,7 +163,7 @@ def defined_in(source: str, values: dict[str, Any]) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=256)
 def _compiled(source: str) -> CodeType:
-    tree = _ClassQuestions().visit(_Asserts().visit(ast.parse(source)))
+    tree = _ClassQuestions().visit(_Asserts().visit(_Watching().visit(ast.parse(source))))
     code: CodeType = compile(ast.fix_missing_locations(tree), FILENAME, "exec", dont_inherit=True)
     return code
 
@@ -169,6 +181,38 @@ class _Asserts(ast.NodeTransformer):
         is_false = ast.UnaryOp(ast.Not(), _with_noted_parts(node.test))
         statements = [ast.Expr(_called("_begin")), ast.If(is_false, [ast.Raise(error)], [])]
         return [ast.copy_location(statement, node) for statement in statements]
+
+
+class _Watching(ast.NodeTransformer):
+    """Tells `Copies` after each statement that may change a value, and before each that checks."""
+
+    def visit(self, node: ast.AST) -> Any:
+        self.generic_visit(node)
+        is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.Delete | ast.Expr)
+        if not is_simple and not isinstance(node, ast.Assert | ast.If):
+            return node
+        parts = list(ast.walk(node))
+        names = [getattr(part, "attr", None) or getattr(part, "id", "") for part in parts]
+        statements = [node]
+        if not is_simple or any("assert" in name.lower() for name in names):
+            statements.insert(0, _told("catch_up", node))
+        elif isinstance(node, ast.AugAssign) or any(map(_may_change_a_value, parts)):
+            statements.append(_told("may_have_changed", node))
+        return statements
+
+
+def _may_change_a_value(node: ast.AST) -> bool:
+    match node:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
+            return True
+        case ast.Expr(ast.Call()) | ast.Attribute(_, "pop" | "popleft" | "popitem" | "setdefault"):
+            return True
+    return False
+
+
+def _told(method: str, beside: ast.AST) -> ast.AST:
+    call = ast.Call(ast.Attribute(ast.Name("_copies", ast.Load()), method, ast.Load()), [], [])
+    return ast.copy_location(ast.Expr(call), beside)
 
 
 class _ClassQuestions(ast.NodeTransformer):

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .cases import Within
+
 PRINTED_DIGITS = 1e-8  # NumPy prints an array's entries this precisely
 
 
@@ -56,6 +58,15 @@ def _is_the_array(actual: Any, expected: np.ndarray) -> bool:
 def same_text(actual: str, expected: str) -> bool:
     """Return whether two texts have the same words, whatever white space lies between them."""
     return isinstance(actual, str) and actual.split() == expected.split()
+
+
+def assert_within(actual: Any, expected: Within) -> None:
+    """Raise AssertionError unless a result is as near as an `estimate` says that it must be."""
+    numbers = np.asarray(actual, dtype=float)
+    has_the_shape = numbers.shape == expected.values.shape
+    if not has_the_shape or not (abs(numbers - expected.values) <= expected.margins + 1e-9).all():
+        due = f"{expected.values.round(4)}, give or take {expected.margins.round(4)}"
+        raise AssertionError(f"A right estimate is {due}. Yours is {numbers.round(4)}.")
 
 
 class Names:

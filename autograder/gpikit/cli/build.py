@@ -83,7 +83,7 @@ def _import(name: str, master: Path) -> bool:
     print(imported.summary)
     print_list(
         f"Not as in the master ({name}/README.md has this list)",
-        map(str, imported.notes),
+        imported.notes,
         most=None,
     )
     print_list(f"Wrote, in {name}/", merged.written, most=None)

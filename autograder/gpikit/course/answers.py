@@ -25,6 +25,7 @@ class ModelAnswers:
     # The code cells of experiments and of written questions, if they have any.
     solutions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     written: Mapping[str, Written] = field(default_factory=dict)
+    chances: Mapping[str, str] = field(default_factory=dict)  # see `FunctionFile.chances`
     mistakes: Sequence[Mistake] = ()
     edits_by_style: Mapping[str, Mapping[str, Edit | str]] = field(default_factory=dict)
     given: Given = field(default_factory=Given)  # the files that this code may need

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.expecting import held_against
 from gpikit_assignments.coursekit.outcome import is_same
 
 from ..common.errors import KitError
 from ..questions.draws import Draws, UnfitError, redraw, require
-from .files.expecting import held_against
 from .files.problem_file import ProblemFile
 from .files.running import blaming, complaint
 from .homework import Homework

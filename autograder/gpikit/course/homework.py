@@ -217,7 +217,8 @@ class Homework:
         return {public: hidden for public, hidden in pairs if public.question in self.functions}
 
     def _tests(self, tier: Tier) -> list[Check]:
-        return [check for check in self.instructors_checks[tier.name] if check.test]
+        ids = {question.id for question in self.autograded}
+        return [check for check in self._checks(tier) if check.test and check.question in ids]
 
     @cached_property
     def echoes_of_tests(self) -> dict[Check, Check]:

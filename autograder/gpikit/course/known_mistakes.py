@@ -5,15 +5,17 @@ import contextlib
 import functools
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Case
-from gpikit_assignments.coursekit.diagnose import Observation, Sketch, Suspect, is_trivial
-from gpikit_assignments.coursekit.outcome import CELL_PREFIX, TimeUp
+from gpikit_assignments.coursekit.cases import Case, Followed
+from gpikit_assignments.coursekit.diagnose import OPEN, Observation, Sketch, Suspect, is_trivial
+from gpikit_assignments.coursekit.outcome import CELL_PREFIX, Ending, Outcome, TimeUp, plain
+from gpikit_assignments.coursekit.replay import possible_replays
 from gpikit_assignments.coursekit.testing import observe_case
 
 from ..questions.mistakes import FUEL, Edit, Mistake
@@ -84,6 +86,7 @@ class MistakeForm:
         self.mistake = mistake
         self.edit = edit
         self.sketches: dict[Case, Sketch] = {}
+        self.replays: MutableMapping[Case, Sketch] = weakref.WeakKeyDictionary()
         self.traits: dict[tuple[Case, ...], _Traits] = {}
         self.suspect = Suspect(mistake.id, mistake.hint, mistake.sign, self.sketch)
 
@@ -106,9 +109,33 @@ class MistakeForm:
 
     def sketch(self, case: Case) -> Sketch:
         """Return the sketch of what the mistake does on a case. Each case is run only once."""
+        if isinstance(case, Followed):
+            if case not in self.replays:
+                self.replays[case] = self._sketch_of_a_replay(case)
+            return self.replays[case]
         if case not in self.sketches:
             self.sketches[case] = self.observe(case).sketch
         return self.sketches[case]
+
+    def _sketch_of_a_replay(self, case: Followed) -> Sketch:
+        """Return the sketch of what the mistake makes of a student's own experience."""
+        program, chances = self.program, self.answers.chances[case.name]
+        try:
+            with program.running(max(self.mistake.fuel, 2 * len(case.record))):
+                replays = possible_replays(program.namespace, chances, case.asked, case.record)
+        except (Exception, TimeUp):
+            return Sketch(Ending.RAISED)
+        if replays is None:
+            return OPEN
+        sketches: list[Sketch] = []
+        for replay in replays:
+            if not replay.objection:
+                outcome = Outcome(Ending.RETURNED, plain(replay.result))
+                sketch = Observation(case, outcome, is_followed=True).sketch
+                sketches += [] if sketch in sketches else [sketch]
+        if not sketches:
+            return Sketch("would not have acted so")
+        return sketches[0]._replace(others=sketches[1:])
 
     def then(self, other: "MistakeForm") -> "MistakeForm | None":
         """Return both mistakes as one form, unless they need the same piece of the model answer."""

@@ -143,7 +143,8 @@ class Layer:
         file.graded_code = self.answers.script()
         self.models[file.id] = file.namespace[file.id]
         functions = {**self.answers.functions, file.id: file.code}
-        self.answers = replace(self.answers, functions=functions)
+        chances = {**self.answers.chances, file.id: file.chances}
+        self.answers = replace(self.answers, functions=functions, chances=chances)
         self.functions[file.id] = file
 
     def _add_mistakes(self, file: FunctionFile) -> None:

@@ -92,7 +92,8 @@ class _Questions(dict[str, Question]):
     """The questions that are set, by id. A lesson that asks for another is told which there are."""
 
     def __missing__(self, id: str) -> Question:
-        raise ValueError(f'no question "{id}" is set. There are: {", ".join(self)}')
+        advice = "To leave one out, take its lines out of the lesson too"
+        raise ValueError(f'no question "{id}" is set. There are: {", ".join(self)}. {advice}')
 
 
 def _template_values(homework: Homework, has_problem: bool) -> dict[str, Any]:

@@ -50,6 +50,7 @@ from .notebook_run import Notebook, NotebookRun, Solution
 from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results
+from .untouched import names_set_between, past_late_answers
 from .verdict import QuestionResult, Status, Verdict
 from .wrong_keys import WrongKeys
 
@@ -266,6 +267,7 @@ class Judge:
             cells = cells_with_landmarks(work, homework)
             notebook.spans = spans_of(cells, heading_of(homework), work.is_script)
             notebook.places = places_of(homework.placed, cells, notebook.spans)
+            notebook.places = past_late_answers(notebook, homework)
             notebook.asked_by = self.variables
         return notebook
 
@@ -275,8 +277,11 @@ class Judge:
         if not homework.placed:
             return None
         cells = Lesson(homework, variant).solved()
-        places = places_of(homework.placed, cells, spans_of(cells, heading_of(homework)))
-        return Solution(Work(cells).code_cells, places, as_supplied(variant))
+        spans = spans_of(cells, heading_of(homework))
+        places = places_of(homework.placed, cells, spans)
+        work = Work(cells)
+        names = {id: names_set_between(work, spans[id][0], places[id]) for id in places}
+        return Solution(work.code_cells, places, names, as_supplied(variant))
 
     def fails(self, work: Work, check: Check) -> bool:
         """Return whether the work fails a test, which may be one of an earlier handout's."""

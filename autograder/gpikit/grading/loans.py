@@ -50,19 +50,6 @@ def loan_of(homework: Homework, name: str, seen: Sequence[Observation]) -> Borro
     return loan._replace(members=members, constants=constants_of(staffs))
 
 
-def names_to_lend(homework: Homework, experiment: str) -> list[str]:
-    """Return what an experiment's solution sets, but for what a later question sets again.
-
-    The staff's value for such a name could pass as the answer to that later question.
-    """
-    later = homework.experiments[homework.experiments.index(experiment) + 1 :]
-    again = set(homework.functions)
-    for id in later:
-        again.update(homework.question(id).sets)
-        again.update(homework.assignment.experiments[id].known_variables)
-    return [name for name in homework.question(experiment).sets if name not in again]
-
-
 def _usual_result(seen: Sequence[Observation]) -> Any:
     """Return what the student's version gives where no result is asked for, such as True."""
     for observation in seen:

@@ -63,6 +63,7 @@ class Solution(NamedTuple):
 
     cells: Sequence[tuple[int, str]]  # of code, each with its number
     places: Mapping[str, Position]
+    names: Mapping[str, Sequence[str]]  # that each experiment's section sets, up to its place
     problem: Mapping[str, Any]
 
 

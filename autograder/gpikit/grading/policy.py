@@ -16,7 +16,7 @@ from gpikit_assignments.coursekit.rules import Budget, Try
 from ..course.homework import Homework
 from ..course.spec import Question
 from ..sandbox.messages import Borrow
-from .loans import loan_of, names_to_lend
+from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Section, Task
 from .untouched import is_untouched
 
@@ -198,7 +198,8 @@ class Trial:
 
     def _loan(self, name: str) -> Borrow | Section:
         if name in self.homework.placed:
-            return Section(name, names_to_lend(self.homework, name))
+            solution = self.notebook.solution
+            return Section(name, solution.names[name] if solution else ())
         seen_in_public = []
         for check in self.checks.get(name, ()):
             if not check.hidden:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch
+from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch, share_earned
 from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
 
 from ..common.names import name_of
@@ -63,6 +63,14 @@ def _result(
     result.obstacle = remarks.first_obstacle(seen_in_lost_checks)
     if not result.obstacle:
         result.obstacle = _attribute_not_lent(trial, question)
+    if question.is_placed and question.id in trial.notebook.spans:
+        (first, _), (last, _) = (
+            trial.notebook.spans[question.id][0],
+            trial.notebook.places[question.id],
+        )
+        result.cells = [
+            number for number, _ in trial.notebook.work.code_cells if first <= number < last
+        ]
     if form:
         result.mistake = form.mistake.id
         result.hint = form.mistake.hint
@@ -86,8 +94,17 @@ def _check_result(trial: Trial, check: Check, excuses: dict[Check, str]) -> Chec
         passed=passed,
         text=text,
         unconfirmed=check in trial.unconfirmed,
+        part=0 if passed else _part_earned(trial, check),
         variable=check.cases[0].name if check.is_of_a_variable else "",
     )
+
+
+def _part_earned(trial: Trial, check: Check) -> float:
+    """Return the best share of its points that a test gave, with any stand-ins."""
+    if not check.test:
+        return 0
+    seen = [each for tried in trial.tries[check].values() for each in tried.seen]
+    return max(share_earned(check.test, each.outcome.value) for each in seen)
 
 
 def _add_diagnosis(result: QuestionResult, trial: Trial, function: str) -> None:

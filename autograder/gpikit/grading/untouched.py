@@ -5,7 +5,7 @@ import copy
 import functools
 from typing import NamedTuple
 
-from gpikit_assignments.coursekit.places import Position, places_of, spans_of
+from gpikit_assignments.coursekit.places import Position, is_within, places_of, spans_of
 
 from ..common.code_names import names_in, parsed
 from ..course.files.python_file import bound_by, set_by
@@ -59,10 +59,43 @@ def _has_a_blank_section(question: Question, notebook: Notebook, homework: Homew
     if _between(statements, start, notebook.places[question.id]) not in sections[question.id]:
         return False
     for statement in statements:
-        is_an_answer = not statement.sets.isdisjoint({*question.sets, "*"})
-        if statement.position < start and is_an_answer and statement.gist not in handed_out:
-            return False
+        if statement.position < start and statement.gist not in handed_out:
+            names = statement.sets - _asked_for_at(statement.position, notebook, homework)
+            if not names.isdisjoint({*question.sets, "*"}):
+                return False
     return True
+
+
+def _asked_for_at(position: Position, notebook: Notebook, homework: Homework) -> set[str]:
+    """Return the names that the question sets under which a statement stands."""
+    for question in homework.questions:
+        if is_within(position, notebook.spans.get(question.id)):
+            return set(question.sets)
+    return set()
+
+
+def past_late_answers(notebook: Notebook, homework: Homework) -> dict[str, Position]:
+    """Return the places, each moved past an answer that was typed only below its check."""
+    places = dict(notebook.places)
+    for id, place in notebook.places.items():
+        question = homework.question(id)
+        if not question.has_starter_code or not _has_a_blank_section(question, notebook, homework):
+            continue
+        _, handed_out = _as_handed_out(homework)
+        for statement in _statements_of(notebook.work):
+            is_an_answer = statement.gist not in handed_out and statement.sets & {*question.sets}
+            if is_an_answer and place <= statement.position < notebook.spans[id][1]:
+                places[id] = (statement.position[0] + 1, 0)
+    return places
+
+
+def names_set_between(work: Work, start: Position, end: Position) -> list[str]:
+    """Return the names to which the statements between two places give values."""
+    names: set[str] = set()
+    for statement in _statements_of(work):
+        if start <= statement.position < end:
+            names |= statement.sets
+    return sorted(names)
 
 
 @functools.lru_cache(maxsize=8)

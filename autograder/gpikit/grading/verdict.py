@@ -32,11 +32,16 @@ class CheckResult:
     unconfirmed: bool = False  # passed with the published numbers, and failed with others
     carried: bool = False  # it passes once a fault that is charged to another question is mended
     variable: str = ""  # that it reads, if it is an experiment's
+    part: float = 0  # the share of its points that a test gives although it has not passed
 
     @property
     def counts(self) -> bool:
         """Return whether it earns its points."""
         return self.passed and not self.unconfirmed
+
+    def points_of(self, share: float) -> float:
+        """Return what it earns of its share of the question's points."""
+        return share if self.counts else round(share * self.part, 2)
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,7 @@ class QuestionResult:
     behaviour: str = ""  # a name for its wrong results. A function that is not written has none.
     code: list[Excerpt] = field(default_factory=list)  # the function and its helpers, if it fails
     smallest_failure: str = ""  # of all its checks
+    cells: list[int] = field(default_factory=list)  # an experiment's own, if it has tests
 
     @property
     def passed(self) -> bool:
@@ -150,12 +156,13 @@ class QuestionResult:
     def score(self, points: float) -> float:
         """Return what the checks give."""
         shares = zip(self.checks, self.shares(points), strict=True)
-        return round(sum(share for check, share in shares if check.counts), 2)
+        return round(sum(check.points_of(share) for check, share in shares), 2)
 
     def by_checks(self, points: float) -> float:
         """Return what the checks give, with those that fail through another question's fault."""
         shares = zip(self.checks, self.shares(points), strict=True)
-        return round(sum(share for check, share in shares if check.counts or check.carried), 2)
+        earned = [share if check.carried else check.points_of(share) for check, share in shares]
+        return round(sum(earned), 2)
 
     def deductions(self, question: Question) -> list[Fault]:
         """Return the named faults or those that the evidence shows, whichever leave more."""

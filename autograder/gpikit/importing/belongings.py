@@ -19,6 +19,7 @@ from .master import Master, Role
 # The other tools, and what only runs notebooks.
 NOT_NEEDED = re.compile(r"(?i)otter|nbgrader|nose$|jupyter|notebook$|nbconvert|ipykernel|ipython$")
 WRITES = re.compile(r"save|dump|to_(?!datetime|numeric)|write|imsave")
+FOLDER_LINK = re.compile(r"""(?:\]\(|href=["'])(?:\./)?([\w-][\w /-]*?)/?["')]""")
 LONGEST_NAME = 200
 MOST_NAMED = 8  # files in one note
 
@@ -45,6 +46,8 @@ def belongings_of(master: Master) -> Belongings:
     finder.kept_back = set(found.hidden) - set(found.given)
     for cell, source in _code(master, hidden=False):
         finder.follow(source, found.given, cell)
+    if master.tool == "Otter":  # nbgrader hands out all that lies beside the master
+        _refuse_files_of_the_solution(master, found.given)
     _take_linked_files(master, finder, found.given)
     finder.kept_back = set()
     for cell, source in _code(master, hidden=True):
@@ -57,6 +60,30 @@ def belongings_of(master: Master) -> Belongings:
     _add_libraries(master, finder.libraries, found)
     _note_what_is_left(master, found)
     return found
+
+
+def _refuse_files_of_the_solution(master: Master, given: dict[str, bytes]) -> None:
+    """Raise KitError for a file that students would get although nothing tells them of it."""
+    finder = _Finder(Master(master.path, master.tool, files=master.files))
+    known = dict(master.attachments)
+    for name in master.files:
+        finder.copy(name, known, cell=0)
+    shown = [piece.handed_out or "" for piece in master.pieces]
+    shown += [test.source for piece in master.pieces for test in piece.tests if not test.is_hidden]
+    for source in shown:
+        finder.follow(source, known, cell=0)
+    text = "\n".join(shown)
+    for name in given:
+        top = name.partition("/")[0].removesuffix(".py")
+        is_named = PurePosixPath(name).name in text or re.search(
+            rf"[`'\"/]{re.escape(top)}\b", text
+        )
+        if name not in known and not is_named:
+            raise KitError(
+                f"Only the solution in {master.path} uses {name}, and it may hold an answer. If "
+                "students may have it, list it under `files:` in the ASSIGNMENT CONFIG. If not, "
+                "write the solution without it. Nothing was written."
+            )
 
 
 def _code(master: Master, hidden: bool) -> Iterator[tuple[int, str]]:
@@ -168,6 +195,8 @@ def _writes_a_file(call: ast.Call) -> bool:
 
 def _take_linked_files(master: Master, finder: _Finder, given: dict[str, bytes]) -> None:
     for piece in master.pieces:
+        for folder in FOLDER_LINK.findall(piece.source) if piece.role is Role.TEXT else ():
+            finder.copy(folder, given, piece.cell)
         for name in linked_files(piece.source) if piece.role in (Role.TEXT, Role.REPLY) else ():
             if piece.role is Role.REPLY:
                 master.note(piece.cell, f"Markers will not see {name}, which the answer links to.")
@@ -217,6 +246,11 @@ def _note_what_is_left(master: Master, found: Belongings) -> None:
         is_data = path.is_file() and path.suffix != ".ipynb" and not path.name.startswith(".")
         if is_data and path.name not in (*copied, *HANDOUTS_OWN, "course.toml"):
             left.append(path.name)
+    for folder in sorted({name.partition("/")[0] for name in copied if "/" in name}):
+        files = files_under(master.path.parent / folder)
+        count = sum(file.relative_to(master.path.parent).as_posix() not in copied for file in files)
+        if count:
+            left.insert(0, f"{count} in {folder}/")
     if left:
         names = ", ".join(left[:MOST_NAMED]) + (" and more" if len(left) > MOST_NAMED else "")
         what = f"These files beside the master are not copied, as nothing names them: {names}."

@@ -3,12 +3,13 @@
 import ast
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..common.code_names import parsed
-from .master import Master, Piece, Role
+from ..common.code_names import names_in, parsed
+from ..release.other_draws import DRAWS
+from .master import Master, Piece, Question, Role
 from .scopes import needed_by, uses_in, written_by
 
 
@@ -48,6 +49,14 @@ class Step:
     def is_an_import(self) -> bool:
         """Return whether it only imports."""
         return isinstance(self.tree, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_a_library(self) -> bool:
+        """Return whether it imports what a test may import for itself, and is no one's answer."""
+        is_given = self.piece.role is not Role.ANSWER or self.source in (
+            self.piece.handed_out or ""
+        )
+        return isinstance(self.tree, ast.Import) or (self.is_an_import and is_given)
 
     @property
     def is_shown(self) -> bool:
@@ -109,7 +118,28 @@ class Flow:
                 return False
         if isinstance(step.tree, ast.FunctionDef):
             return not any(isinstance(node, ast.Global) for node in ast.walk(step.tree))
-        return isinstance(step.tree, ast.Assign) and _is_a_constant(step.tree.value)
+        if not isinstance(step.tree, ast.Assign):
+            return False
+        if isinstance(step.tree.value, ast.Constant | ast.UnaryOp) and not step.needs:
+            return _is_one_number_or_text(step.tree.value)
+        # A test may be asking whether an answer has left its input as it was.
+        for other in self.steps:
+            if other.piece.role is Role.ANSWER and not step.writes.isdisjoint(other.needs):
+                return False
+        origins = [self.origin(name, step.index) for name in step.needs]
+        draws = any(name in DRAWS for name in names_in(step.tree).attributes)
+        return not draws and all(origin and origin.is_a_library for origin in origins)
+
+    def answers_behind(self, names: Iterable[str], end: int) -> set[Question]:
+        """Return the questions whose answers give these names their values, directly or not."""
+        wanted = set(names)
+        questions = set()
+        for step in reversed(self.steps[:end]):
+            if not step.is_a_library and not wanted.isdisjoint(step.writes | step.alters):
+                wanted.update(step.needs)
+                if step.piece.role is Role.ANSWER and step.piece.question:
+                    questions.add(step.piece.question)
+        return questions
 
     @cached_property
     def read_by_functions(self) -> set[str]:
@@ -164,15 +194,14 @@ def _only(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
     return ast.unparse(ast.ImportFrom(statement.module, [alias], statement.level))
 
 
-def _is_a_constant(value: ast.expr) -> bool:
-    """Return whether it is written out in numbers, perhaps as an array."""
+def _is_one_number_or_text(value: ast.expr) -> bool:
+    """Return whether it is such a constant, and no blank that students fill in."""
     match value:
-        case ast.Call(ast.Attribute(ast.Name("np"), "array"), [items]):
-            return _is_a_constant(items)
-    parts = list(ast.walk(value))
-    is_blank = any(isinstance(p, ast.Constant) and p.value in (None, ..., "") for p in parts)
-    is_computed = any(isinstance(part, ast.Name | ast.Call) for part in parts)
-    return not is_blank and not is_computed and any(isinstance(p, ast.Constant) for p in parts)
+        case ast.UnaryOp(_, operand):
+            return _is_one_number_or_text(operand)
+        case ast.Constant(int() | float() | str() as constant):
+            return constant != ""
+    return False
 
 
 def _public_names(module: str) -> Sequence[str]:

@@ -22,6 +22,7 @@ from .folder import Folder
 from .lesson_file import original_cells
 from .master import Master, Note, Question, Role, Test
 from .merging import Merged, merge_into
+from .nbgrader import set_stray_tests_apart
 from .question_files import Decisions, has_code
 from .reading import read_master
 from .scopes import needed_by
@@ -34,7 +35,7 @@ class Imported:
     """What an import did."""
 
     summary: str
-    notes: list[Note]
+    notes: list[str]
     merged: Merged
 
 
@@ -47,11 +48,14 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     elif any(path.is_file() for path in (home / CLASHES).rglob("*")):
         raise KitError(
             f"{home / CLASHES} still holds clashes of the last import. Take what you want from "
-            "there into your own files, delete that folder, and import again."
+            "there into your own files, and delete that folder."
         )
     master = read_master(path, earlier)
     belongings = belongings_of(master)
-    folder = Folder(name, title_of(name), master, Flow(master), belongings)
+    flow = Flow(master)
+    if master.tool == "nbgrader":
+        set_stray_tests_apart(master, flow)
+    folder = Folder(name, title_of(name), master, flow, belongings)
 
     trying = Trying(folder, _candidates(folder))
     if belongings.not_installed:
@@ -65,7 +69,7 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     _note_tests(master, trying)
     shown = _answers_shown(folder, decisions)
 
-    notes = sorted(master.notes, key=lambda note: note.cell)
+    notes = _listed(master.notes)
     summary = _summary(master, decisions)
     texts = folder.texts(decisions) | {"README.md": _readme(master, summary, notes)}
     files = {name: text.encode() for name, text in texts.items()}
@@ -74,6 +78,18 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     record = Original(path.name, original_cells(master), shown, texts, digests)
     write_whole(home / RECORD, record.as_bytes())
     return Imported(summary, notes, merged)
+
+
+def _listed(notes: list[Note]) -> list[str]:
+    """Return the notes in the order of their cells. One that several cells share comes once."""
+    cells: dict[tuple[str, str], list[int]] = {}
+    for note in sorted(notes, key=lambda note: note.cell):
+        cells.setdefault((note.what, note.advice), []).append(note.cell)
+    lines = []
+    for (what, advice), numbers in cells.items():
+        place = f"{_cells(numbers).capitalize()}: " if any(numbers) else ""
+        lines.append(f"{place}{what} {advice}".strip())
+    return lines
 
 
 def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
@@ -99,14 +115,7 @@ def _uses(folder: Folder, question: Question, decisions: Decisions) -> list[str]
         names += needed_by(parsed(piece.source))
     for test in decisions.tests_of(question):
         names += decisions.carried[test].reads
-
-    used = set()
-    for step in reversed(flow.steps[:end]):
-        if step.piece.role is not Role.TEST and not step.is_an_import:
-            if not (step.writes | step.alters).isdisjoint(names):
-                names += step.needs
-                if step.piece.role is Role.ANSWER:
-                    used.add(step.piece.question)
+    used = flow.answers_behind(names, end)
     earlier = folder.master.questions[: folder.master.questions.index(question)]
     return [each.id for each in earlier if each in used and decisions.tests_of(each)]
 
@@ -139,13 +148,12 @@ def _note_tests(master: Master, trying: Trying) -> None:
         test for test in decisions.carried if test.result and not decisions.carried[test].caveat
     ]
     if by_value:
-        what = f"Otter compared printed text in {_cells(by_value)}. These now compare values"
+        what = f"Otter compared printed text in {_cells([test.cell for test in by_value])}. These now compare values"
         master.note(0, f"{what}, so that `np.True_` counts as `True`, and 3.0 as 3.")
 
 
-def _cells(tests: list[Test]) -> str:
-    numbers = ", ".join(str(test.cell) for test in tests)
-    return f"cells {numbers}" if len(tests) > 1 else f"cell {numbers}"
+def _cells(numbers: list[int]) -> str:
+    return f"cell{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers))}"
 
 
 def _note_weaknesses(master: Master, test: Test, candidate: Candidate) -> None:
@@ -167,6 +175,8 @@ def _note_left_out(master: Master, question: Question, test: Test, trying: Tryin
     if test in trying.failures:
         lines = [line.strip() for line in trying.failures[test].split("\n")]
         why = f"the master's own solution fails it ({'; '.join(lines[1:4] or lines)[:300]})"
+        if test.result:
+            why += f". Is its saved output, `{test.result[:60]}`, an old one"
     elif has_code(test):
         why = "it is not Python that a function can hold"
     else:
@@ -226,7 +236,7 @@ def _count(things: Iterable[object], noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _readme(master: Master, summary: str, notes: list[Note]) -> str:
+def _readme(master: Master, summary: str, notes: list[str]) -> str:
     lines = [f"# Imported from {master.path.name}", "", summary, ""]
     if notes:
         lines += ["These things are not as they were. Cells are counted in the master, from 1.", ""]

@@ -18,10 +18,6 @@ class Note(NamedTuple):
     what: str
     advice: str = ""
 
-    def __str__(self) -> str:
-        place = f"Cell {self.cell}: " if self.cell else ""
-        return f"{place}{self.what} {self.advice}".strip()
-
 
 @dataclass(eq=False)
 class Test:

@@ -8,9 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..common.code_names import parsed
 from ..common.errors import KitError
 from ..course.original import Original
+from .flow import Flow
 from .master import Cell, Master, Piece, Question, Role, Test, usable_id
+from .scopes import needed_by
 
 GENERATED_ID = re.compile(r"(cell-)?[0-9a-f-]{8,}|\d+")
 AUTOTEST = re.compile(r"(?m)^\s*#+\s*(HASHED\s+)?AUTOTEST\b.*")
@@ -41,6 +44,30 @@ def read_nbgrader(path: Path, cells: Sequence[Cell], earlier: Original | None) -
     for cell in cells:
         reader.read(cell)
     return reader.master
+
+
+def set_stray_tests_apart(master: Master, flow: Flow) -> None:
+    """Make a question of tests that are about an earlier answer, and not the one they follow."""
+    taken = {question.id.lower() for question in master.questions}
+    for question in master.questions:
+        if not master.pieces_of(question, Role.ANSWER):
+            continue
+        for piece in master.pieces_of(question, Role.TEST):
+            tested = flow.answers_behind(needed_by(parsed(piece.source)), flow.starts[piece])
+            if tested and question not in tested:
+                _split_off(master, question, piece, usable_id(f"{question.id}_later", taken))
+                break
+
+
+def _split_off(master: Master, question: Question, first: Piece, id: str) -> None:
+    later = Question(id, first.cell)
+    pieces = master.pieces_of(question)
+    for piece in pieces[pieces.index(first) :]:
+        piece.question = later
+        later.tests += piece.tests
+    later.points = sum(test.points or 0 for test in later.tests)
+    question.tests = [test for test in question.tests if test not in later.tests]
+    question.points -= later.points
 
 
 class _Reader:
@@ -189,6 +216,9 @@ class _Reader:
             self.master.note(cell.number, what, "Write each as an `assert`, and import again.")
 
         visible = self._replaced(cell, cell.source, "HIDDEN TESTS")
+        if re.search(r"(?i)#\W*begin\W*hidden", visible):
+            what = "A marker here is not quite BEGIN HIDDEN TESTS, so students see those tests."
+            self.master.note(cell.number, what, "They did under nbgrader too.")
         whole = re.sub(r"(?m)^.*(BEGIN|END) HIDDEN TESTS.*\n?", "", cell.source)
         if visible == cell.source:
             tests = [Test(cell.number, visible, is_hidden=False, points=points, shares_names=True)]

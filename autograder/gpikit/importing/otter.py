@@ -261,7 +261,11 @@ class _Reader:
                 self._take_requirements(cell, value)
             elif key == "seed" and value is not None:
                 what = "Otter's setting `seed` is not carried over: a notebook keeps its own seeds."
-                master.note(cell, what, "Any test that rests on the draws is listed.")
+                advice = (
+                    "Students get the seeds that the master has. A notebook from Otter's handout "
+                    "that has another seed, or none, may fail the tests that rest on it."
+                )
+                master.note(cell, what, advice)
             elif key not in HARMLESS and value:
                 advice = "The kit's own settings are in course.toml."
                 master.note(cell, f"Otter's setting `{key}` is not carried over.", advice)

@@ -1,6 +1,7 @@
-"""Turning a test that Otter judges by its printed output into one that compares values."""
+"""Turning a test that its tool judges by its output into one that compares values."""
 
 import ast
+import re
 from typing import NamedTuple
 
 from ..common.code_names import parsed
@@ -27,9 +28,11 @@ class Form(NamedTuple):
 def forms_of(test: Test) -> list[Form]:
     """Return the ways to write a test, the best first."""
     statements = parsed(test.source)
-    if not test.compares_output or not statements:
+    if not statements:
         return [Form(test.source)]
     last = statements[-1]
+    if not test.compares_output:
+        return [*_as_a_score(test, last), Form(test.source)]
     if _only_prints_constants(statements, test.printed):
         return _on_the_result(test, last)
 
@@ -47,6 +50,17 @@ def forms_of(test: Test) -> list[Form]:
         )
         forms.append(Form(source, BY_TEXT))
     return forms
+
+
+def _as_a_score(test: Test, last: ast.stmt) -> list[Form]:
+    """Return the test with its last value as its points, if nbgrader might take it so."""
+    if not test.shares_names or not test.points or not isinstance(last, ast.Expr):
+        return []
+    name = _name_of_call(last.value)
+    is_a_text = isinstance(last.value, ast.Constant) and isinstance(last.value.value, str)
+    if "assert" in name.lower() or name == "print" or is_a_text:
+        return []
+    return [Form(_in_place_of(test, last, f"return {_text_of(test, last.value)}"))]
 
 
 def _on_the_result(test: Test, last: ast.stmt) -> list[Form]:
@@ -71,6 +85,8 @@ def _held_against(test: Test, last: ast.stmt, value: ast.expr, text: str, show: 
     assertions = []
     if expected == "True" and _says_yes_or_no(value):
         assertions.append((f"assert {code}", ""))
+    elif _name_of_call(value) == "type" and re.fullmatch(r"[\w.]+", text):
+        assertions.append((f"assert {code}.__name__ == {literal(text.rpartition('.')[2])}", ""))
     elif expected:
         assertions.append((f"assert same_value({code}, {expected})", ""))
     if expected not in ("True", "False"):

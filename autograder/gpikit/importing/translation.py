@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gpikit_assignments.coursekit.testing import HELPERS
-
 from ..common.code_names import as_python, parsed
 from .flow import Flow, Step
 from .master import Piece, Role, Test
@@ -98,6 +96,9 @@ class _Translation:
         self.place = flow.starts[piece]
         self.source = as_python(form.source)
         self.statements = parsed(self.source)
+        self.trusts_the_students_imports = False
+        # With nothing else of the student's to look at, an import in the answer is what is tested.
+        self.trusts_the_students_imports = not self.candidate(copies_given=False).reads
 
     def candidate(self, copies_given: bool, why_in_notebook: str = "") -> Candidate:
         """Return the test with all that it needs. It may copy what students were given."""
@@ -166,8 +167,13 @@ class _Translation:
     def _imports_of(self, name: str) -> list[str]:
         origin = self.flow.origin(name, self.place)
         if origin:
-            return self.flow.imports_of(name, self.place) if origin.is_an_import else []
-        if name in HELPERS:
+            given = [step for step in self.flow.steps[: self.place] if name in step.writes]
+            is_a_library = origin.is_an_import and any(step.is_a_library for step in given)
+            is_the_answer = self.trusts_the_students_imports and origin.piece.role is Role.ANSWER
+            return (
+                self.flow.imports_of(name, self.place) if is_a_library and not is_the_answer else []
+            )
+        if name in ("same_text", "same_value"):
             return [f"from gpikit.questions import {name}"]
         star_import = self.flow.star_import_of(name, self.place, self.statements)
         if star_import:

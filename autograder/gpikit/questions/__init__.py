@@ -1,7 +1,9 @@
 """What a question file or a problem.py may import. docs/extending.md shows each in use."""
 
-from gpikit_assignments.coursekit.cases import Acceptance, Parts, Refusal, Rounds, Shape
-from gpikit_assignments.coursekit.values import Names, same_text, same_value
+from gpikit_assignments.coursekit.cases import Acceptance, Chances, Parts, Refusal, Rounds, Shape
+from gpikit_assignments.coursekit.chance import assert_drawn_from, epsilon_greedy_chances, estimate
+from gpikit_assignments.coursekit.experience import recorded
+from gpikit_assignments.coursekit.values import Names, assert_within, same_text, same_value
 
 from .draws import Draws, UnfitError, redraw, require
 from .examples import EVERYTHING, Answer, Example, Tier
@@ -12,6 +14,7 @@ __all__ = [
     "EVERYTHING",
     "Acceptance",
     "Answer",
+    "Chances",
     "Draws",
     "Edit",
     "Example",
@@ -24,9 +27,14 @@ __all__ = [
     "Shape",
     "Tier",
     "UnfitError",
+    "assert_drawn_from",
+    "assert_within",
     "before",
+    "epsilon_greedy_chances",
+    "estimate",
     "misunderstanding",
     "printed",
+    "recorded",
     "redraw",
     "require",
     "rule",

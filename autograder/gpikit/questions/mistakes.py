@@ -9,7 +9,7 @@ Edit = Mapping[str, str]
 
 # What a student's outputs must share with the mistake's for it to be named. All but the first
 # are for mistakes whose numbers depend on luck or on details; they are tried only after it.
-Sign = Literal["outputs", "verdicts", "changed", "unsteady", "remembers", "close"]
+Sign = Literal["outputs", "chance", "verdicts", "changed", "unsteady", "remembers", "close"]
 
 MistakeKind = Literal["slip", "rule", "misunderstanding"]
 
@@ -52,6 +52,6 @@ def misunderstanding(
     return Mistake(id, "misunderstanding", hint, forms, sign, common)
 
 
-def before(line: str, new: str) -> Edit:
+def before(line: str, new: str) -> dict[str, str]:
     """Return the edit that puts a new line before this one."""
     return {line: f"{new}\n{line}"}

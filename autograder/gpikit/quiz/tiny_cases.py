@@ -42,6 +42,8 @@ def public_cases(homework: Homework, function: str) -> list[Case]:
 def _from_a_topic(homework: Homework, topic: Topic, draws: Draws) -> list[Case]:
     assignment = homework.assignment
     files = {**assignment.kits_functions, **assignment.own_functions}
+    if files[topic.function].has("call"):
+        return []  # what that returns is not what the printed code returns
     maker, cases = CaseMaker(files[topic.function]), list[Case]()
     for _ in range(MOST_DRAWS):
         # The topic may have been written for a later version of the function than was built.

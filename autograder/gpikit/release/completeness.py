@@ -12,17 +12,20 @@ from gpikit_assignments.coursekit.cases import (
     Acceptance,
     Asserted,
     Case,
+    Chances,
     Judged,
     Labelled,
     Near,
     Parts,
+    Replayed,
+    Within,
 )
 from gpikit_assignments.coursekit.compare import find_mismatch
+from gpikit_assignments.coursekit.expecting import arrays_in
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..common.errors import KitError
 from ..common.files import Files
-from ..course.files.expecting import arrays_in
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
 from ..course.homework import Homework
@@ -61,6 +64,8 @@ def require_no_winning_constant(homework: Homework, problem: Problem) -> None:
                 hidden += check.cases if check.hidden else ()
         if any(isinstance(case.expected, Asserted) for case in every):
             _require_no_constant_passes(homework, question.id, every)
+        elif any(isinstance(case.expected, Replayed | Chances) for case in hidden):
+            continue  # no constant is the result of any experience, or of many draws
         elif (
             question.file and hidden and not any(isinstance(c.expected, Acceptance) for c in hidden)
         ):
@@ -88,6 +93,10 @@ def _why_a_constant_wins(hidden: list[Case], public: list[Case]) -> str:
             "its answers are so small that 0 would get full marks. Set RELATIVE_TOLERANCE = 1e-6, "
             "so that each may be off by that share of itself"
         )
+    estimates = [case for case in hidden if isinstance(case.expected, Within)]
+    if len(estimates) == len(hidden) and any(case.expected.values.any() for case in estimates):
+        if all(_passes(case, _as_a_result(case.expected, 0)) for case in hidden):
+            return "its estimates are so rough that 0 would get full marks. Ask for more runs"
     # Under `call`, the result may only say that all went well.
     if public and not public[0].call:
         shown = _as_a_result(public[0].expected, 1)
@@ -98,7 +107,7 @@ def _why_a_constant_wins(hidden: list[Case], public: list[Case]) -> str:
 
 def _as_a_result(expected: Any, factor: int) -> Any:
     """Return a result that has the expected numbers, or with a factor of 0 only zeros."""
-    if isinstance(expected, Labelled | Near):
+    if isinstance(expected, Labelled | Near | Within):
         return _as_a_result(expected.values, factor)
     if isinstance(expected, np.ndarray):
         return expected if factor else np.zeros(expected.shape)

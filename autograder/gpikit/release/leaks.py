@@ -83,12 +83,16 @@ def _kits_text() -> str:
 @functools.lru_cache(maxsize=8)
 def _handed_out_on_purpose(homework: Homework) -> str:
     """Return all starter code, and what another tool's handout showed already."""
-    texts = [question.stub for question in homework.questions if question.cells]
+    texts = [question.stub for question in homework.questions if _has_starter(question)]
     original = homework.assignment.original
     if original:
         texts += [cell.source for cell in original.cells]
         texts += original.shown
     return squeezed("".join(texts))
+
+
+def _has_starter(question: Question) -> bool:
+    return question.has_starter_code or bool(question.cells)
 
 
 def _answer_lines(homework: Homework, question: Question) -> Iterator[Needle]:

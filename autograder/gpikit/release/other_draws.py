@@ -73,7 +73,13 @@ class _DrawsTwice(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-        if name not in DRAWS or self.lines[node.lineno - 1].strip() in self.given:
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        passes_rng = any(isinstance(each, ast.Name) and each.id == "rng" for each in arguments)
+        if self.lines[node.lineno - 1].strip() in self.given or not (name in DRAWS or passes_rng):
             return node
         self.count += 1
-        return ast.Subscript(ast.Tuple([node, node], ast.Load()), ast.Constant(1), ast.Load())
+        # A function that gets `rng` may do more than draw, so it is not called twice.
+        wasted = (
+            node if name in DRAWS else ast.parse("getattr(rng, 'random', int)()", mode="eval").body
+        )
+        return ast.Subscript(ast.Tuple([wasted, node], ast.Load()), ast.Constant(1), ast.Load())

@@ -1,15 +1,17 @@
 """coursekit/checks.json: what the handout needs to run the public checks and to give hints."""
 
 import contextlib
+import functools
 import json
 import zipfile
 import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from gpikit_assignments.coursekit.cases import Case, Check
+from gpikit_assignments.coursekit.cases import Case, Check, Tabulated
 from gpikit_assignments.coursekit.codec import decoded, encoded
 from gpikit_assignments.coursekit.diagnose import Sketch
+from gpikit_assignments.coursekit.replay import following
 from gpikit_assignments.coursekit.written import sections
 
 from .. import __version__
@@ -21,7 +23,7 @@ from ..course.spec import Question
 from ..submissions.written import heading_of
 
 PUBLIC_DATA_FILE = "coursekit/checks.json"
-RoundedSketch = tuple[str, tuple[float, ...]]
+RoundedSketch = tuple[str, tuple[float, ...], tuple["RoundedSketch", ...]]
 
 
 def public_data(lesson: Lesson) -> bytes:
@@ -113,15 +115,25 @@ def _suspects(homework: Homework, question: str, cases: list[Case]) -> dict[str,
     suspects = []
     for form in forms_of(homework.answers, question):
         mistake = form.mistake
-        indices = []
-        if mistake.sign in ("outputs", "verdicts"):  # the other signs need no sketch
+        indices: list[Any] = []
+        if mistake.sign in ("outputs", "chance", "verdicts"):  # the other signs need no sketch
             for case in cases:
-                sketch = _rounded(form.sketch(case))
-                indices.append(index_of.setdefault(sketch, len(index_of)))
+                own = []
+                for each in [case, *_rows_of(case)]:
+                    own.append(index_of.setdefault(_rounded(form.sketch(each)), len(index_of)))
+                indices.append(own if len(own) > 1 else own[0])
         suspects.append([mistake.id, mistake.hint, mistake.sign, indices])
     return {"suspects": suspects, "sketches": list(index_of)}
 
 
+@functools.lru_cache(maxsize=64)
+def _rows_of(case: Case) -> list[Case]:
+    """Return the case as it stands after each record in its table, if it has one."""
+    if not isinstance(case.expected, Tabulated):
+        return []
+    return [following(case, record, result, objection="") for record, result in case.expected.rows]
+
+
 def _rounded(sketch: Sketch) -> RoundedSketch:
     numbers = tuple(float(f"{number:.11g}") for number in sketch.numbers)
-    return str(sketch.kind), numbers
+    return str(sketch.kind), numbers, tuple(map(_rounded, sketch.others))

@@ -1,7 +1,7 @@
 """One student's feedback. It holds no flag for the staff, and nothing of a classmate's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 
@@ -159,7 +159,7 @@ class Feedback:
         section.accepted = accepted
         section.failed = failed
         section.notes = result.notes
-        section.code = list(self._code_of(section.question, result.checks))
+        section.code = list(self._code_of(section.question, result))
 
     def _is_accepted(self, check: CheckResult) -> bool:
         if self.public:
@@ -203,14 +203,17 @@ class Feedback:
             return f"{place}: {text.strip()}"
         return str(place)
 
-    def _code_of(self, question: Question, checks: Sequence[CheckResult]) -> Iterator[ShownCode]:
-        """Yield the cells that define its function or its variables. Each is shown once."""
+    def _code_of(self, question: Question, result: QuestionResult) -> Iterator[ShownCode]:
+        """Yield the cells of its function, its variables or its section. Each is shown once."""
         names = [question.id]
         if question.kind != "function":
-            names = [check.variable for check in checks if check.variable] + list(question.sets)
+            names = [check.variable for check in result.checks if check.variable]
+        if question.is_placed and not result.cells:
+            names += question.sets
         patterns = [re.escape(name) for name in names]
-        for listing in list(self.unshown) if names else []:
-            if listing.cell and defined_in(listing.source, patterns):
+        for listing in list(self.unshown):
+            defines_one = bool(names) and defined_in(listing.source, patterns)
+            if listing.cell and (defines_one or listing.cell in result.cells):
                 self.unshown.remove(listing)
                 yield listing
 

@@ -28,7 +28,18 @@ from gpikit_assignments.coursekit.outcome import (
 HEAD = struct.Struct("<II")  # the lengths of the two parts
 ENVELOPE = 64  # items of a message that are not its value
 SHORT = 1000  # bytes of JSON. Such layouts come again and again, and are parsed only once.
-FIELD_TYPES = [str, str, str, str, bool, bool, int, str, int]  # of an outcome, after its value
+FIELD_TYPES = [
+    str,
+    str,
+    str,
+    str,
+    bool,
+    bool,
+    int,
+    str,
+    int,
+    list,
+]  # of an outcome, after its value
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 Builder = Callable[[bytes], Any]  # makes a value from the message that holds its arrays
 
@@ -39,7 +50,7 @@ class WireError(Exception):
 
 def encode_outcome(outcome: Outcome) -> bytes:
     """Return the message that tells the judge of an outcome."""
-    return encode([outcome.kind.value, outcome.value, *outcome[2:]])
+    return encode([outcome.kind.value, outcome.value, *outcome[2:-1], list(outcome.record)])
 
 
 def encode(message: Any) -> bytes:

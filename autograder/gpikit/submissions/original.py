@@ -14,14 +14,17 @@ from ..course.original import OriginalCell
 # What Otter adds to the master's text, which differs with its version and its settings.
 ADDED_BY_OTTER = re.compile(r"(?s)<!--.{0,2000}?-->|_Points:_ *[\d.]+")
 BEGINNING_OF_A_QUESTION = "<!-- BEGIN QUESTION -->"
-END_OF_A_QUESTION = "<!-- END QUESTION -->"
+# Otter's comment, and the cells that it adds at the end.
+END_OF_A_QUESTION = re.compile(
+    r"\s*(<!-- END QUESTION -->|## Submission\s+Make sure you have run|---\s+To double-check your)"
+)
 
 
 def with_landmarks(cells: Sequence[Cell], original: Sequence[OriginalCell]) -> list[Cell]:
     """Return the cells. Those that the handout had say what begins or is tested there."""
     marked = [dict(cell) for cell in cells]
     for cell in marked:
-        if cell["source"].lstrip().startswith(END_OF_A_QUESTION):
+        if END_OF_A_QUESTION.match(cell["source"]):
             cell[OPENS] = ""
 
     counts = Counter(_bare(known.source) for known in original)

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from gpikit_assignments.coursekit.places import END, places_of
 from gpikit_assignments.coursekit.written import OPENS, Cell, answers_in, heading_pattern, sections
 
 from ..common.unique import unique
@@ -127,8 +128,11 @@ def lost_headings(work: Work, homework: Homework) -> list[str]:
 def not_handed_out(work: Work, homework: Homework) -> list[str]:
     """Return the questions that were set after the release that this notebook is most like."""
     found = _headings(work, homework)
-    is_another_tools = homework.assignment.original and not questions_in(work.cells)
-    if not found or not homework.releases or is_another_tools:
+    if found and homework.assignment.original and not questions_in(work.cells):
+        # The other tool's handout is known only as it last was.
+        places = places_of(homework.placed, cells_with_landmarks(work, homework), spans={})
+        return [id for id, place in places.items() if place == END and id not in found]
+    if not found or not homework.releases:
         return []
     newest_first = [set(release.questions) for release in reversed(homework.releases)]
     most_alike = min(newest_first, key=lambda ids: len(ids ^ found))

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged
+from gpikit_assignments.coursekit.expecting import held_against
 
 from ..common.code_names import as_python, parsed
-from ..course.files.expecting import held_against
 from ..course.files.python_file import Definition
 from ..course.files.running import time_limit
 from ..course.files.starter import without_markers

@@ -10,7 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Case, Check, Judged, Kind, Labelled, Parts, Shape
+from gpikit_assignments.coursekit.cases import (
+    Case,
+    Check,
+    Judged,
+    Kind,
+    Labelled,
+    Parts,
+    Shape,
+    Within,
+)
+from gpikit_assignments.coursekit.expecting import (
+    PLAIN,
+    NotPlainError,
+    as_plain,
+    held_against,
+    is_one_number,
+)
 
 from ...common.code_names import parsed
 from ...common.unique import unique
@@ -18,7 +34,6 @@ from ...questions.examples import Answer
 from ..literals import literal
 from ..problem import Problem
 from ..spec import Question
-from .expecting import PLAIN, NotPlainError, as_plain, held_against, is_one_number
 from .python_file import bound_by, set_by
 from .question_file import QuestionFile
 from .running import blaming, complaint
@@ -118,11 +133,6 @@ class ExperimentFile(QuestionFile):
             self._answers(problem)
         return self._variables or []
 
-    @property
-    def known_variables(self) -> list[str]:
-        """Return the names that students must set, once any problem's answers have been made."""
-        return self._variables or []
-
     def solved(self, problem: Problem) -> tuple[str, ...]:
         """Return the model answer's cells for this problem."""
         if self.solution:
@@ -220,7 +230,7 @@ def _form_of(answer: Answer) -> Any:
 
 def _usual_form(expected: Any) -> Any:
     """Return a form that shows nothing of the value, not even its length."""
-    if isinstance(expected, Labelled):
+    if isinstance(expected, Labelled | Within):
         return _usual_form(expected.values)
     if isinstance(expected, Parts):
         if all(is_one_number(part) for part in expected.values()):

@@ -3,18 +3,29 @@
 import dis
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged, Refusal
+from gpikit_assignments.coursekit.cases import Acceptance, Case, Chances, Judged, Refusal
+from gpikit_assignments.coursekit.chance import as_chances, as_choices
+from gpikit_assignments.coursekit.expecting import (
+    PLAIN,
+    NotPlainError,
+    arrays_in,
+    as_plain,
+    held_against,
+    ignoring,
+)
 from gpikit_assignments.coursekit.outcome import failure, is_same
 
-from ...questions.examples import COMPUTED, EVERYTHING, Example
-from .expecting import PLAIN, NotPlainError, arrays_in, as_plain, held_against, ignoring
+from ...questions.examples import COMPUTED, EVERYTHING, Example, Tier
 from .function_file import FunctionFile
+from .recorded_cases import expected_of
 from .running import blaming, called_with
 
+FEWEST_DRAWS = 200
 MOST_CASES = 200
 TOLERANCE = 1e-6
 RELATIVE_TOLERANCE = 1e-9
@@ -41,7 +52,7 @@ class CaseMaker:
         # Each is made before the next is asked for, as a generator may go on to change its arrays.
         for example in self._examples(yielded, generator, line):
             if example not in made:
-                made[example] = self.case(example, len(cases) + 1, line)
+                made[example] = self.case(example, len(cases) + 1, line, offered["tier"])
             cases.append(made[example])
         return cases
 
@@ -57,22 +68,19 @@ class CaseMaker:
                     raise ValueError(wrong_count)
             yield _as_example(value)
 
-    def case(self, example: Example, number: int, line: int) -> Case:
+    def case(self, example: Example, number: int, line: int, tier: Tier = Tier.PUBLIC) -> Case:
         """Return the example with its expected outcome. `line` is blamed for bad arguments."""
         doing = f"in case {number}, "
         with blaming(self.path, line, doing):
             arguments = self._arguments(example)
+        label = example.label or f"case {number}"
+        case = Case(label, self.file.id, arguments, None, letters=example.letters, call=self.call)
         with blaming(self.path, self.file.model.lineno, doing):
+            if self.file.is_recorded and example.expected is COMPUTED:
+                case = replace(case, tolerance=self._tolerance_for(None))
+                return replace(case, expected=expected_of(self.file, case, tier is Tier.PUBLIC))
             expected = self._expected(example, tuple(arguments.values()))
-        return Case(
-            label=example.label or f"case {number}",
-            name=self.file.id,
-            arguments=arguments,
-            expected=expected,
-            tolerance=self._tolerance_for(expected),
-            letters=example.letters,
-            call=self.call,
-        )
+        return replace(case, expected=expected, tolerance=self._tolerance_for(expected))
 
     def _tolerance_for(self, expected: Any) -> float:
         """Return the file's tolerance, or else one that grows with the expected numbers."""
@@ -111,6 +119,8 @@ class CaseMaker:
                 raise
         if isinstance(value, Refusal | Acceptance):
             return value
+        if isinstance(value, Chances):
+            return self._of_so_many_draws(as_chances(value), arguments)
         if EVERYTHING in example.ignored:
             return Acceptance(worked=True)
         try:
@@ -123,6 +133,15 @@ class CaseMaker:
                 "object, take such data from it in a function call(function, ...)"
             ) from None
         return ignoring(expected, example.ignored) if example.ignored else expected
+
+    def _of_so_many_draws(self, chances: Chances, arguments: tuple[Any, ...]) -> Chances:
+        """Return the chances, with the number of draws that the model answer's result holds."""
+        draws = chances.draws
+        if draws == 1:  # so it is not stated
+            draws = len(as_choices(self._by_the_model(arguments)) or ())
+        if draws < FEWEST_DRAWS:
+            raise ValueError(f"`call` must return a list of at least {FEWEST_DRAWS} draws, from 0")
+        return Chances([float(each) for each in chances.chances], list(chances.tied), draws)
 
     def _computed(self, arguments: tuple[Any, ...]) -> Any:
         """Return the result of the file's `expected`, or else that of the model answer."""

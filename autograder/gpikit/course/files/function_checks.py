@@ -9,10 +9,10 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Acceptance, Case, Check, Refusal
 from gpikit_assignments.coursekit.compare import agree, as_numbers
+from gpikit_assignments.coursekit.expecting import Path, arrays_in, with_floats
 
 from ...questions.draws import Draws, UnfitError, redraw
 from ...questions.examples import Tier
-from .expecting import Path, arrays_in, with_floats
 from .function_cases import CaseMaker
 from .function_file import FunctionFile
 from .python_file import Definition

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+from gpikit_assignments.coursekit.replay import CHANCES_OF
+
 from ...questions.mistakes import FUEL, Edit, Mistake, MistakeKind
 from ..answers import edited
 from .given import Given
@@ -99,6 +101,27 @@ class FunctionFile(QuestionFile):
     def starter(self) -> str:
         """Return the starter code, if the file marks only parts of its model answer as hidden."""
         return starter_of(self.source, self.model)
+
+    @property
+    def is_recorded(self) -> bool:
+        """Return whether its `call` gives the student's code a recorded environment."""
+        return self.has("call") and "recorded" in self.source.reached_by(
+            self.source.definitions["call"]
+        )
+
+    @cached_property
+    def chances(self) -> str:
+        """Return the source of the functions that say with what chances a helper draws."""
+        sources = []
+        for name, definition in self.source.definitions.items():
+            helper = name.removeprefix(CHANCES_OF)
+            if helper == name:
+                continue
+            if helper not in self.source.reached_by(self.model) or not self.is_recorded:
+                why = f"it needs a model answer that calls {helper}, and a `call` with `recorded`"
+                raise complaint(self.path, definition.lineno, why)
+            sources.append(self.source.standing_alone(definition, self.source.segment(definition)))
+        return "\n\n\n".join(sources)
 
     @cached_property
     def signature(self) -> inspect.Signature:

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .expecting import PLAIN, NotPlainError, as_plain
+from gpikit_assignments.coursekit.expecting import PLAIN, NotPlainError, as_plain
+
 from .given import Given
 from .running import blaming, called_with, complaint, run
 

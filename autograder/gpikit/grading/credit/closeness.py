@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Case
+from gpikit_assignments.coursekit.cases import Case, Followed
 from gpikit_assignments.coursekit.compare import Flaw, as_numbers, difference, is_plain
 
 # The error, as a share of that of zeros or of an argument.
@@ -38,6 +38,8 @@ def closeness(expected: Any, actual: Any, case: Case) -> Closeness:
         return Closeness.WRONG_FORM
     if mismatch.kind is not Flaw.VALUE or mismatch.expected is not expected:
         return Closeness.WRONG
+    if isinstance(case, Followed):
+        return Closeness.WRONG  # the true values, which need no learning, are near too
     if expected.dtype.kind != "f":
         return Closeness.WRONG  # whole numbers are often near by chance
     if expected.size > 1 and is_plain(mismatch.actual, case):

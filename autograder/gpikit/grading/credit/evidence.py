@@ -95,7 +95,7 @@ def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]
         if not check.hidden:
             continue
         seen = list(trial.evidence(check))
-        were_run = {observation.case for observation in seen}
+        were_run = {observation.asked for observation in seen}
         for case in check.cases:
             if case not in were_run:
                 seen.append(Observation(case, NOT_RUN))

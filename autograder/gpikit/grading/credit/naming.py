@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from gpikit_assignments.coursekit.compare import Flaw
-from gpikit_assignments.coursekit.diagnose import PASS, Observation, diagnose, is_trivial
+from gpikit_assignments.coursekit.diagnose import Observation, diagnose, is_trivial
 from gpikit_assignments.coursekit.outcome import Ending
 
 from ...course.known_mistakes import MistakeForm, cost, forms_of
@@ -78,7 +78,7 @@ def _vouched_for(forms: Sequence[MistakeForm], seen: Sequence[Observation]) -> l
     """Return the faults that these names stand for, given how much of the method they show."""
     if is_trivial(seen):
         return []
-    cases = [observation.case for observation in seen]
+    cases = [observation.asked for observation in seen]
     faults = []
     for form in forms:
         if form.is_like_a_stub(cases):
@@ -100,7 +100,7 @@ def _pair(trial: Trial, function: str, seen: Sequence[Observation]) -> list[Mist
         return []
     right = [observation for observation in seen if not observation.mismatch]
     for observations in (wrong_numbers, right):
-        observations.sort(key=lambda observation: cost(answers, observation.case))
+        observations.sort(key=lambda observation: cost(answers, observation.asked))
 
     possible = []
     for form in forms_of(answers, function):
@@ -127,7 +127,7 @@ def _may_be_one_of_a_pair(
     if form.mistake.sign != "outputs" or isinstance(form.edit, str):
         return False
     # Two mistakes hardly ever cancel, so neither may fail a case that the student passes.
-    if not all(form.sketch(observation.case) == PASS for observation in right):
+    if not all(form.sketch(observation.case).matches(observation.sketch) for observation in right):
         return False
     return form.sketch(wrong.case).kind not in NO_RESULT
 

@@ -167,7 +167,7 @@ class Search:
         sketches = []
         for suspect in self.suspects:
             if suspect.sign == "outputs":
-                sketch = suspect.sketch(screen.case)
+                sketch = suspect.sketch(screen.asked)
                 if sketch.numbers and not sketch.matches(screen.sketch):
                     sketches.append(sketch)
         return sketches
@@ -210,7 +210,7 @@ class Search:
             return None
         best = max(followed, key=lambda lead: (bool(lead.mistake_left), lead.cases_gained))
         first, mistake_left = best.change, best.mistake_left
-        failing = [failure.case for failure in mismatches(best.seen)]
+        failing = [failure.asked for failure in mismatches(best.seen)]
         second = self._one_change(_changed(unit, first), best.seen, failing)
         if second:
             if second.definition.name == first.definition.name and second.line == first.line:
@@ -224,7 +224,7 @@ class Search:
     def _follow_leads(self, unit: list[Definition], seen: list[Observation]) -> list[FollowedLead]:
         """Return what the first harmless leads do, up to one that leaves a known mistake."""
         wrong = _wrong_cases(seen)
-        passed = {observation.case for observation in seen} - wrong
+        passed = {observation.asked for observation in seen} - wrong
         right = [case for case in self.cases if case in passed]
         followed: list[FollowedLead] = []
         for lead in self.leads:
@@ -235,7 +235,7 @@ class Search:
             if self.steps_left <= 0:
                 break
             mistake_left = None if is_trivial(ended) else diagnose(ended, self.suspects)
-            gained = sum(after.case in wrong and not after.mismatch for after in ended)
+            gained = sum(after.asked in wrong and not after.mismatch for after in ended)
             followed.append(FollowedLead(lead, ended, mistake_left, gained))
             if mistake_left or len(followed) == LEADS:
                 break
@@ -297,7 +297,7 @@ def _move_to_front(cases: list[Case], index: int) -> None:
 
 
 def _wrong_cases(seen: list[Observation]) -> set[Case]:
-    return {failure.case for failure in mismatches(seen)}
+    return {failure.asked for failure in mismatches(seen)}
 
 
 def _acts_like_a_stub(seen: list[Observation]) -> bool:

@@ -18,7 +18,6 @@ from gpikit_assignments.coursekit.outcome import DTYPES, labels_of
 from .packing import MINE, TAG, Packer
 from .remote import Remote
 
-GENERATOR = f"{TAG}9"  # one of NumPy's: its state
 TYPED = f"{TAG}10"  # an array of another dtype: that, its shape, its items, and if it is a scalar
 FRAME = f"{TAG}11"  # a Series or a table: its axes, its columns, and a Series's name
 COMPLEX = f"{TAG}12"  # its two parts
@@ -43,8 +42,6 @@ class ExactPacker(Packer):
             return self._pack_typed(value, around)
         if labels_of(value):
             return self._pack_frame(value, around)
-        if type(value) is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
-            return GENERATOR, dict(value.bit_generator.state)
         if isinstance(value, KeysView | ValuesView):
             return self.pack(set(value) if isinstance(value, KeysView) else list(value), around)
         if _has_methods_of_its_own(value):
@@ -84,10 +81,6 @@ class ExactPacker(Packer):
         return [items, str(column.dtype), categories]
 
     def _unpack_other(self, tag: str, content: tuple[Any, ...], old: Any) -> Any:
-        if tag == GENERATOR:
-            generator = old if isinstance(old, np.random.Generator) else np.random.default_rng(0)
-            generator.bit_generator.state = content[0]
-            return generator
         if tag == TYPED:
             return self._typed(old, *content)
         if tag == FRAME:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from gpikit_assignments.coursekit import testing
-from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure, is_same
 
 from .. import wire
@@ -19,24 +18,29 @@ from .connection import Connection
 from .exact_packing import ExactPacker
 from .peer import RAISE, WITH_A_STUDENTS, WITH_THE_STAFFS, Peer
 from .remote import Remote
+from .twins import Twins
 
 STUDENT = 0  # the handle of the notebook itself
-MOST_WATCHED = 16  # copies of attributes, as in `agent.Q[0] = 1`
 UNNAMED_CLASSES = {"function": types.FunctionType, "generator": types.GeneratorType}
 END = "end"  # the message after which the student's process may report to the judge
 
 
 class _StudentsObject(Remote, testing.Elsewhere):
-    """A test's view of a student's object. Its class has no say in what it equals."""
+    """A test's view of a student's object. Its class cannot make it equal plain data."""
 
     def __eq__(self, other: object) -> bool:
-        if self is other:
-            return True
+        if isinstance(other, _StudentsObject):
+            # Two constants would pass such a comparison too, so its word gains it nothing.
+            return self._use("equals", other) is True
         contents = self._use("contents")
-        return type(contents) in (list, dict, set) and bool(contents == other)
+        if type(contents) in (list, dict, set):
+            return bool(contents == other)
+        if self._use("equals", other) is True:
+            raise AssertionError(f"{self!r} says that it equals {other!r}, and is no such value.")
+        return False
 
     def __hash__(self) -> int:
-        return id(self)
+        return int(self._use("hash"))
 
     def __contains__(self, item: Any) -> bool:
         return super().__contains__(item) and any(each == item for each in self)
@@ -105,39 +109,49 @@ def _if_the_tests_own(operation: Callable[..., Any]) -> Callable[..., Any]:
     return guarded
 
 
-class Examiner(Peer):
+class Examiner(Peer, testing.Copies):
     """This is the test's side of the conversation."""
 
     def __init__(self, line: Connection, given: Collection[str]) -> None:
         super().__init__(line, given)
         self.packer = ExactPacker(given, self.ask)
         self.packer.remote_kind = _StudentsObject
-        # The last copy of each attribute that was read, with its state, by handle and name.
-        self._attributes: dict[tuple[str | int, str], tuple[Any, Any]] = {}
+        self.twins = Twins(self.packer)
+        self._may_have_changed = False  # a copy, since both sides agreed
+        self._has_asked = False
         self.operations = dict(WITH_THE_STAFFS)
         for name in WITH_A_STUDENTS.keys() - WITH_THE_STAFFS.keys():
             self.operations[name] = _if_the_tests_own(WITH_A_STUDENTS[name])
 
     def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
-        """Ask as a peer does, once what the test wrote into copies of attributes has gone back."""
-        for (handle, name), (copy, before) in list(self._attributes.items()):
-            state = self.packer.pack(copy)
-            if not is_same(before, state):
-                self._attributes[handle, name] = copy, state
-                super().ask(handle, "update", name, wire.encode(state).hex())
-        result = super().ask(target, operation, *arguments)
-        is_a_copy = type(result) not in SCALARS and not isinstance(result, Remote)
-        if operation == "getattr" and is_a_copy:
-            self._attributes.pop((target, arguments[0]), None)
-            self._attributes[target, arguments[0]] = result, self.packer.pack(result)
-            if len(self._attributes) > MOST_WATCHED:
-                del self._attributes[next(iter(self._attributes))]
-        return result
+        """Ask as a peer does, once what the test wrote into its copies has gone back."""
+        if self._may_have_changed:
+            self.catch_up()
+        self._has_asked = True
+        return super().ask(target, operation, *arguments)
+
+    def _asked(self, values: list[Any], states: list[Any]) -> None:
+        self.twins.add(values, states)
+
+    def may_have_changed(self) -> None:
+        """Note that a statement may have changed a copy."""
+        self._may_have_changed = True
+
+    def catch_up(self) -> None:
+        """Send what the test has changed, and take what that or the student's code has."""
+        if not self.twins.values or not (self._may_have_changed or self._has_asked):
+            return
+        ours = self.twins.changes() if self._may_have_changed else []
+        if ours or self._has_asked:
+            self._may_have_changed = self._has_asked = False
+            theirs = super().ask(STUDENT, "catch_up", wire.encode(ours).hex())
+            self.twins.take(wire.decode(bytes.fromhex(theirs)))
+        self._may_have_changed = False
 
     def examine(self, request: Examine) -> Outcome:
         """Run one test."""
         student = self.packer.remote(STUDENT)
-        return testing.run_test(request.source, request.function, student, request.seed)
+        return testing.run_test(request.source, request.function, student, request.seed, self)
 
     def dismiss(self) -> None:
         """Tell the student's process that the test is over."""
@@ -164,11 +178,14 @@ class Examinee(Peer):
             "contents": _contents,
             "repr": _described,
             "str": str,
-            "update": self._update,
+            "equals": lambda subject, other: bool(subject == other),
+            "hash": hash,
+            "catch_up": self._exchange_changes,
             "delattr": delattr,
             "classes": _classes_of,
             "is_class_of": lambda kind, instance: isinstance(instance, kind),
         }
+        self.twins = Twins(self.packer)
         self._last_failure = DONE
         self._agreed: dict[int, Any] = {}  # the state that both sides last had, by an argument's id
 
@@ -177,11 +194,13 @@ class Examinee(Peer):
         self._next_reply()
         return self._last_failure
 
-    def _update(self, subject: Any, name: str, state: str) -> None:
-        old = getattr(subject, name)
-        new = self.packer.unpack(wire.decode(bytes.fromhex(state)), old)
-        if new is not old and not isinstance(old, tuple):  # a tuple's parts are changed in place
-            setattr(subject, name, new)
+    def _answered(self, values: list[Any], states: list[Any]) -> None:
+        self.twins.add(values, states)
+
+    def _exchange_changes(self, _: Any, changes: str) -> str:
+        theirs = wire.decode(bytes.fromhex(changes))
+        self.twins.take(theirs)
+        return wire.encode(self.twins.changes(only_small=not theirs)).hex()
 
     def _catch_up(self, argument: Any, state: Any) -> None:
         """Take only what the test has changed, since another call may have changed it here."""

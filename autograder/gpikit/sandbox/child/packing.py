@@ -29,6 +29,7 @@ KEPT = f"{TAG}5"  # a large read-only array: its handle, and the array if it is 
 MINE = f"{TAG}6"  # an object that stays with the sender: its handle
 YOURS = f"{TAG}7"  # an object of the receiver's: its handle
 ARGUMENT = f"{TAG}8"  # in a reply, an argument of the call: its place
+GENERATOR = f"{TAG}9"  # one of NumPy's: its state, in hexadecimal
 COLLECTIONS = (set, frozenset, collections.deque, collections.Counter, collections.OrderedDict)
 STANDARD_TYPES = {kind.__name__: kind for kind in (*COLLECTIONS, collections.defaultdict)}
 LARGE = 10_000  # numbers. A read-only array of so many is sent only once.
@@ -70,12 +71,19 @@ class Packer:
             return self._pack_array(value)
         if isinstance(value, np.generic):
             return value.item()
+        if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
+            return GENERATOR, _state_of(value)
         if id(value) not in around:  # one that holds itself stays here
             packed = self._pack_container(value, (*around, id(value)))
             if packed is not None:
                 return packed
         self.mine[id(value)] = value
         return MINE, id(value)
+
+    def is_a_reference(self, packed: Any) -> bool:
+        """Return whether it stands for an object that was not copied."""
+        is_tagged = type(packed) is tuple and bool(packed) and type(packed[0]) is str
+        return is_tagged and packed[0] in (MINE, YOURS, ARGUMENT, KEPT)
 
     def _pack_array(self, array: np.ndarray) -> Any:
         if array.size < LARGE or array.flags.writeable:
@@ -172,6 +180,8 @@ class Packer:
         return target
 
     def _unpack_other(self, tag: str, content: tuple[Any, ...], old: Any) -> Any:
+        if tag == GENERATOR:
+            return _generator_in(content[0], old)
         if tag == YOURS:
             return self.mine[content[0]]
         if tag == ARGUMENT:
@@ -239,6 +249,26 @@ class Packer:
             if isinstance(kind, type) and kind.__module__ == module:
                 return kind
         raise TypeError(f"{module}.{name} is not a class that was handed out")
+
+
+def _state_of(generator: np.random.Generator) -> str:
+    """Return it as one string, which is quick to send. A random helper gets it at every step."""
+    state: Any = generator.bit_generator.state
+    numbers = (*state["state"].values(), state["has_uint32"], state["uinteger"])
+    return " ".join(f"{number:x}" for number in numbers)
+
+
+def _generator_in(text: str, old: Any) -> np.random.Generator:
+    """Return `old` in this state if it is a generator, and otherwise a new one."""
+    state, increment, has_half, half = (int(number, 16) for number in text.split())
+    generator = old if isinstance(old, np.random.Generator) else np.random.default_rng(0)
+    generator.bit_generator.state = {
+        "bit_generator": "PCG64",
+        "state": {"state": state, "inc": increment},
+        "has_uint32": has_half,
+        "uinteger": half,
+    }
+    return generator
 
 
 def _empty(kind: type, option: Any) -> Any:

@@ -77,7 +77,16 @@ class Peer:
             packed_result, changed = reply
             for place, state in changed.items():
                 self.packer.unpack(state, places[place])
-            return self.packer.unpack(packed_result)[0]
+            result = self.packer.unpack(packed_result)[0]
+        befores = [*_places(operation, packed), *states]
+        self._asked([*places, result], _states_after(befores, changed, packed_result))
+        return result
+
+    def _asked(self, values: list[Any], states: list[Any]) -> None:
+        """Note the arguments and the result of a request of this side's, as they crossed."""
+
+    def _answered(self, values: list[Any], states: list[Any]) -> None:
+        """Note the same of a request of the other side's."""
 
     def serve(self) -> NoReturn:
         """Answer requests until the process is killed."""
@@ -109,7 +118,9 @@ class Peer:
             with self._in_a_reply(places, self.packer.mine, self.captured_here):
                 befores = [*_places(operation, packed), *states]
                 changed = self._changes(places, befores)
-                return [RETURN, self.packer.pack([result]), changed]
+                packed_result = self.packer.pack([result])
+            self._answered([*places, result], _states_after(befores, changed, packed_result))
+            return [RETURN, packed_result, changed]
         except Exception as error:
             return self._raised(error)
 
@@ -162,6 +173,11 @@ class Peer:
         new_handles = itertools.islice(reversed(objects), len(objects) - known)
         for handle in new_handles:
             captured[handle] = arguments
+
+
+def _states_after(befores: list[Any], changed: dict[int, Any], result: list[Any]) -> list[Any]:
+    """Return the packed state of each argument after a request, and then that of its result."""
+    return [changed.get(place, before) for place, before in enumerate(befores)] + result[:1]
 
 
 def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:

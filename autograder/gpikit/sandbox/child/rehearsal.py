@@ -39,7 +39,7 @@ class Rehearsal:
                 self._keep(name, self.interpreter.namespace[name], request.given)
 
     def _keep(self, name: str, value: Any, given: Collection[str]) -> None:
-        if inspect.isfunction(value):
+        if inspect.isfunction(value) and value.__module__ == "__main__":
             self.code[name] = value
             self.described[name] = {"members": None, "constants": {}}
         elif inspect.isclass(value) and value.__module__ == "__main__":

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import (
+from .cases import (
     Acceptance,
+    Chances,
     Judged,
     Labelled,
     Near,
     Parts,
     Rounds,
     Shape,
+    Within,
 )
-from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import DTYPES, MAX_BITS, is_missing, labels_of
+from .codec import SCALARS
+from .outcome import DTYPES, MAX_BITS, is_missing, labels_of
 
 PLAIN = "numbers, strings, None and numeric arrays, or lists, tuples and dicts of them"
 MOST_NUMBERS = 200_000  # in one array of a result
@@ -34,6 +36,8 @@ def as_plain(value: Any) -> Any:
         return value
     if is_missing(value):
         return np.nan
+    if isinstance(value, Within):
+        return as_plain(value.values[()])
     if isinstance(value, np.generic):
         return as_plain(value.item())
     if isinstance(value, np.ndarray):
@@ -53,7 +57,7 @@ def as_plain(value: Any) -> Any:
 
 def held_against(value: Any) -> Any:
     """Return the staff's value in the form that results are compared with."""
-    if isinstance(value, Acceptance | Rounds | Shape) or value is None:
+    if isinstance(value, Acceptance | Rounds | Shape | Within | Chances) or value is None:
         return value
     axes = labels_of(value)
     if axes:

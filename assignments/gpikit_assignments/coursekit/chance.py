@@ -1,0 +1,207 @@
+"""Holding random choices against their chances, and an estimate against a value.
+
+Right code fails one such comparison with a chance below FALSE_ALARM, however it draws.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .cases import Chances, Within
+
+FALSE_ALARM = 1e-9
+TIE = 1e-4  # Values this near may be tied for a right program, such as one that uses `np.isclose`.
+# How much likelier, in log odds, a wrong program might make an event. Each is one bet against it.
+TILTS = np.array([-2.4, -1.2, -0.6, -0.3, -0.15, 0.15, 0.3, 0.6, 1.2, 2.4])
+MOST_WATCHED = 12  # actions, each of which is watched for itself
+UNLIKELY = "These choices are not the policy's."
+FEWEST_SAMPLES = 200
+FEWEST_RUNS = 20
+SIX_SIGMA = 6.2  # a normal variable is so many deviations off with a chance below FALSE_ALARM
+
+
+def epsilon_greedy_chances(values: Any, epsilon: float, ties: str = "any") -> Chances:
+    """Return the chances of acting at random with chance epsilon, and otherwise greedily.
+
+    Ties may be broken in "any" way, or must be "uniform", or go to the "first" action.
+    """
+    values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    best = max(values)
+    gap = TIE * (1 + abs(best))
+    near = [action for action, value in enumerate(values) if value >= best - gap]
+    greedy = [action for action in near if values[action] == best]
+    if ties not in ("any", "uniform", "first"):
+        raise ValueError(f'ties must be "any", "uniform" or "first", not {ties!r}')
+    if ties == "first":
+        greedy = greedy[:1]
+
+    chances = [epsilon / len(values)] * len(values)
+    for action in greedy:
+        chances[action] += (1 - epsilon) / len(greedy)
+    # Where rounding could decide what is tied, no rule for ties can be held against anyone.
+    is_clear = all(values[action] == best for action in near)
+    is_free = len(near) > 1 and (ties == "any" or not is_clear)
+    return Chances(chances, tied=near if is_free else ())
+
+
+def as_chances(stated: Any) -> Chances:
+    """Return chances that were given as a list or an array, or raise ValueError."""
+    found = stated if isinstance(stated, Chances) else Chances(np.asarray(stated, float).tolist())
+    if min(found.chances) < 0 or abs(sum(found.chances) - 1) > 1e-6:
+        raise ValueError(f"{found.chances!r:.60} are no chances that sum to 1")
+    return found
+
+
+def possible(chances: Chances) -> list[int]:
+    """Return the actions that right code may take, the likeliest first."""
+    actions = range(len(chances.chances))
+    allowed = [each for each in actions if chances.chances[each] > 0 or each in chances.tied]
+    return sorted(allowed, key=lambda action: -chances.chances[action])
+
+
+def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> str:
+    """Return why these actions were not drawn with these chances, or nothing if they may be.
+
+    For each of some events, we bet that it is more or less likely than it should be. A fair bet's
+    winnings reach 1 / FALSE_ALARM with a chance below FALSE_ALARM, even though each choice depends
+    on the earlier ones (Ville's inequality). So does the mean of all the bets.
+    """
+    if not len(actions):
+        return ""
+    width = max(len(each.chances) for each in policy)
+    chances, tied = np.zeros((len(policy), width)), np.zeros((len(policy), width), dtype=bool)
+    for step, each in enumerate(policy):
+        chances[step, : len(each.chances)] = each.chances
+        if each.tied:
+            tied[step, list(each.tied)] = True
+    taken = np.asarray(actions)[:, None] == np.arange(width)
+
+    is_possible = (taken & ((chances > 0) | tied)).any(axis=1)
+    if not is_possible.all():
+        step = int(is_possible.argmin())
+        return f"{UNLIKELY} Choice {step + 1} is {actions[step]}, which it never takes there."
+
+    events = _events(chances, tied, taken)
+    winnings = {words: _log_winnings(event, chances, taken) for words, event in events.items()}
+    of_the_mean = np.logaddexp.reduce(list(winnings.values()), axis=0) - math.log(len(events))
+    enough = -math.log(FALSE_ALARM)
+    if of_the_mean.max() < enough:
+        return ""
+    # Some bet has won at least as much as their mean. The plainest such event is told.
+    words = next(words for words in events if winnings[words].max() >= enough)
+    return _in_words(words, events[words], chances, taken, int(winnings[words].argmax()) + 1)
+
+
+def _events(chances: np.ndarray, tied: np.ndarray, taken: np.ndarray) -> dict[str, np.ndarray]:
+    """Return events by their names. Each says, step by step, which actions belong to it.
+
+    None has only a part of the actions that are tied, so no way of breaking ties is at fault.
+    """
+    is_likeliest = chances >= chances.max(axis=1, keepdims=True) - 1e-12
+    is_likeliest |= tied & (is_likeliest & tied).any(axis=1, keepdims=True)
+    events = {"The likeliest action": is_likeliest}
+    for action in range(min(chances.shape[1], MOST_WATCHED)):
+        events[f"Action {action}"] = (np.arange(chances.shape[1]) == action) & ~tied
+    # Code that explores by a timetable, or seeds itself again and again, has the right totals.
+    follows_a_surprise = np.append(False, ~(taken & is_likeliest).any(axis=1)[:-1])
+    events["After an unlikely action, the likeliest"] = is_likeliest & follows_a_surprise[:, None]
+    return events
+
+
+def _log_winnings(event: np.ndarray, chances: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    """Return, after each step, the logarithm of the mean winnings of all bets on one event."""
+    chance = (chances * event).sum(axis=1, keepdims=True).clip(0, 1)
+    happened = (taken & event).any(axis=1, keepdims=True)
+    gains = TILTS * happened - np.log1p(chance * np.expm1(TILTS))
+    totals = gains.cumsum(axis=0)
+    highest = totals.max(axis=1)
+    mean: np.ndarray = highest + np.log(np.exp(totals - highest[:, None]).mean(axis=1))
+    return mean
+
+
+def _in_words(
+    name: str, event: np.ndarray, chances: np.ndarray, taken: np.ndarray, steps: int
+) -> str:
+    chance = (chances * event).sum(axis=1)[:steps]
+    is_open = event[:steps].any(axis=1) & (chance < 1 - 1e-12)
+    share = (taken & event).any(axis=1)[:steps][is_open].mean()
+    due = chance[is_open].mean()
+    return (
+        f"{UNLIKELY} {name} was taken too {'often' if share > due else 'seldom'}.\n"
+        f"That is {share:.0%} of {is_open.sum()} choices, where about {due:.0%} are expected. "
+        "Luck does not explain it."
+    )
+
+
+def as_choices(result: Any) -> list[int] | None:
+    """Return a result as a list of actions, if it is one."""
+    try:
+        numbers = np.asarray(result, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if numbers.ndim != 1 or not numbers.size or not (np.abs(numbers) < 1e9).all():
+        return None
+    return numbers.astype(int).tolist() if (numbers == numbers.round()).all() else None
+
+
+def objection_to_draws(result: Any, chances: Chances) -> str:
+    """Return why a list of results was not drawn with these chances, or nothing if it may be."""
+    actions = as_choices(result)
+    if actions is None:
+        return "Each result should be one whole number."
+    if len(actions) < chances.draws:
+        return f"There should be {chances.draws} results, and there are {len(actions)}."
+    return objection_to_choices(actions, [chances] * len(actions))
+
+
+def assert_drawn_from(draws: Any, chances: Any) -> None:
+    """Raise AssertionError unless these numbers, from 0, may be draws with these chances."""
+    objection = objection_to_draws(draws, as_chances(chances))
+    if objection:
+        raise AssertionError(objection)
+
+
+def estimate(outcomes: Any, runs: int, chances: Any = None) -> Within:
+    """Return what a right mean of so many independent runs must come to.
+
+    `outcomes` are what one run can give, with their `chances`. Without those, they are many runs of
+    the staff's own, whose luck is allowed for too. An outcome may be an array.
+    """
+    outcomes = np.asarray(outcomes, dtype=float)
+    is_a_sample = chances is None
+    if is_a_sample and (len(outcomes) < FEWEST_SAMPLES or runs < FEWEST_RUNS):
+        wanted = f"{FEWEST_SAMPLES} runs of yours, and {FEWEST_RUNS} of the student's"
+        raise ValueError(f"an estimate needs at least {wanted}")
+    stated = np.full(len(outcomes), 1 / len(outcomes)) if is_a_sample else chances
+    weights = np.array(as_chances(stated).chances)
+
+    columns = outcomes.reshape(len(outcomes), -1).T
+    means = columns @ weights
+    # Each entry may be too high or too low, and each of the two means may be unlucky.
+    surprise = math.log(4 * len(columns) / FALSE_ALARM)
+    margins = []
+    for errors in columns - means[:, None]:
+        margin = _margin(errors, weights, runs, surprise)
+        if is_a_sample:
+            # A sample understates its own tails, so the margin is never below a normal variable's.
+            margin = max(margin, SIX_SIGMA * errors.std() / math.sqrt(runs))
+            margin = math.hypot(margin, _margin(errors, weights, len(outcomes), surprise))
+        margins.append(margin)
+    shape = outcomes.shape[1:]
+    return Within(means.reshape(shape), np.reshape(margins, shape))
+
+
+def _margin(errors: np.ndarray, weights: np.ndarray, runs: int, surprise: float) -> float:
+    """Return how far a mean of runs is off with a chance of exp(-surprise), by Chernoff's bound."""
+    errors, weights = errors[weights > 0], weights[weights > 0]
+    spread = math.sqrt(weights @ errors**2)
+    if not spread:
+        return 0.0
+    rates = math.sqrt(2 * surprise / runs) / spread * np.geomspace(0.03, 3, 40)
+    margins = []
+    for side in (errors, -errors):
+        log_moments = np.logaddexp.reduce(np.outer(rates, side) + np.log(weights), axis=1)
+        margins.append(((log_moments + surprise / runs) / rates).min())
+    return float(max(margins))

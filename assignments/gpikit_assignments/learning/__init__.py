@@ -1,0 +1,1 @@
+"""What students see of the assignment on learning from experience."""

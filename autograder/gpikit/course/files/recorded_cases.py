@@ -1,0 +1,58 @@
+"""What is expected of a case in which the student's code meets a recorded environment."""
+
+import itertools
+from dataclasses import replace
+
+from gpikit_assignments.coursekit.cases import Case, Replayed, Tabulated
+from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.expecting import held_against
+from gpikit_assignments.coursekit.outcome import names_defined_by, observe
+from gpikit_assignments.coursekit.replay import every_run, ways_to_follow
+
+from .function_file import FunctionFile
+
+MOST_ROWS = 500
+MOST_UNSEEN = 16  # ways, in the model answer's own run. A student's run may have more.
+
+
+def expected_of(file: FunctionFile, case: Case, is_public: bool) -> Replayed | Tabulated:
+    """Return a table for the handout, which must not show the algorithm, or else a replay."""
+    replayed = Replayed("\n\n\n".join([file.graded_code, file.code]), file.chances)
+    if not file.is_the_kits:  # the kit's are proved by its tests
+        _require_a_faithful_replay(replace(case, expected=replayed))
+    if not is_public:
+        return replayed
+    runs = every_run(names_defined_by(replayed.model), replayed.chances, case)
+    rows = [
+        (list(run.record), held_against(run.result)) for run in itertools.islice(runs, MOST_ROWS)
+    ]
+    if len(rows) == MOST_ROWS:
+        raise ValueError(
+            f"right code can go through this public case in over {MOST_ROWS} ways, and the handout "
+            "lists them all. Let the generator take `tier`, and ask for just a few steps if "
+            "`tier is not Tier.HIDDEN`"
+        )
+    return Tabulated(rows)
+
+
+def _require_a_faithful_replay(case: Case) -> None:
+    """Raise ValueError unless the model answer's own run is what a replay makes of it."""
+    model = names_defined_by(case.expected.model)
+    outcome = observe(model, case.name, case.values, case.call)
+    if not outcome.returned:
+        raise ValueError(f"the model answer ends with {outcome.error}: {outcome.message}")
+    if not outcome.record or not outcome.record[0]:
+        raise ValueError("the model answer takes no step in the recorded environment")
+    ways = ways_to_follow(model, case.expected.chances, case, outcome.record[0])
+    if next(itertools.islice(ways, MOST_UNSEEN, None), None):
+        raise ValueError(
+            "the model answer draws an action after each episode that is cut short, and no record "
+            "shows those. Have at most two such episodes in a case"
+        )
+    seen = Observation(case, outcome)
+    if seen.mismatch:
+        cause = " ".join(line.strip() for line in seen.text.split("\n")[1:3])
+        raise ValueError(
+            "the model answer's own run cannot be replayed. It must draw each action, and nothing "
+            f"else, in a helper that has a right function `chances_of_HELPER`. ({cause})"
+        )

@@ -1,0 +1,1 @@
+"""The answers to the assignment on learning from experience."""
