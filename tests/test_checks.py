@@ -43,6 +43,7 @@ CATALOGUE = {
     "policy-iteration": (140, 345, 24),
     "gpi": (142, 234, 12),
     "textbook": (75, 108, 20),
+    "learning": (100, 113, 17),
 }
 
 
@@ -85,6 +86,7 @@ LEFT_TO_THE_PUBLIC_CASES = {
     },
     "gpi": {("evaluate-integer-dtype", 0), ("evaluate-integer-dtype", 1), ("value-wrong-norm", 1)},
     "textbook": set(),
+    "learning": set(),
 }
 
 
@@ -130,7 +132,9 @@ def test_every_right_style_earns_full_marks_in_the_real_judge(each_homework):
 
 def test_each_hidden_check_has_a_public_sibling(each_homework):
     checks = each_homework.function_checks
-    public = [(check.question, check.title) for check in checks if not check.hidden]
+    public = [
+        (check.question, check.title) for check in checks if not check.hidden and not check.test
+    ]
     hidden = [(check.question, check.title) for check in checks if check.hidden]
     assert hidden == public
     assert {question for question, _ in public} == set(each_homework.functions)

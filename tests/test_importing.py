@@ -117,6 +117,12 @@ def halve(x):
         assert "Sum first." in result.checks[0].text
         assert "1.5" not in result.checks[0].text  # which only the staff's function gives
 
+    def test_an_answer_that_is_typed_below_its_check_counts(self, otter):
+        cells = cells_of(otter.homework).solved({"q2": otter.homework.question("q2").stub})
+        place = [cell["source"] for cell in cells].index('grader.check("q2")')
+        cells.insert(place + 1, code("x = 3"))
+        assert marks(otter, notebook(cells)) == FULL
+
     def test_all_or_nothing(self, otter):
         assert marks(otter, solved(otter.homework, q2_1="x = [1, 2]")) == FULL | {"q2_1": 0}
 
@@ -193,6 +199,51 @@ class TestAnNbgraderMaster:
         assert lost_headings(read_work("a.ipynb", notebook(cells)), nbgrader.homework) == [
             "explain"
         ]
+
+
+def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
+    def answered(id, source, test, points=1):
+        answer = code(source, solution=True, grade_id=id)
+        return [text(f"Do {id}."), answer, code(test, grade=True, points=points, grade_id=f"t{id}")]
+
+    money = "class Money:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return "
+    cells = [
+        *answered(
+            "rows", "def grid(): return [[0], [0]]", "g = grid()\ng[0][0] = 1\nassert g[1] == [0]"
+        ),
+        *answered(
+            "deep",
+            "def clone(m): return [r[:] for r in m]",
+            "m = [[1]]\nclone(m)[0][0] = 9\nassert m == [[1]]",
+        ),
+        *answered("money", money + "s.n == o.n", "assert not Money(1) == Money(2)"),
+        *answered("imported", "from math import factorial", "assert factorial(3) == 6"),
+        code("data = [3, 1, 2]"),
+        *answered("keeps", "low = sorted(data)[0]", "assert low == 1 and data == [3, 1, 2]"),
+        *answered("scored", "a, b = 1, 2", "score = (a == 1) + (b == 2)\nscore", points=2),
+        *answered("again", "a = 1", "assert a == 1"),
+        code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
+    ]
+    imported(tmp_path, cells)
+    wrong = {
+        "rows": "def grid(): return [[0]] * 2",
+        "deep": "def clone(m): return list(m)",
+        "money": money + "True",
+        "imported": "def factorial(n): return 0",
+        "keeps": "data.sort()\nlow = data[0]",
+        "scored": "a, b = 1, 3",
+        "again": "...  # your code here",
+    }
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        assert sum(marks(judge, solved(judge.homework)).values()) == 9
+        found = marks(judge, solved(judge.homework, **wrong))
+    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "again_later": 1}
+    assert "in_notebook" not in "".join(path.read_text() for path in tmp_path.glob("hw/*/*.py"))
+
+
+def test_a_file_that_only_the_solution_uses_is_asked_about(tmp_path):
+    with pytest.raises(KitError, match=r"Only the solution .* uses keys\.py"):
+        imported(tmp_path, question("name: a", "Go.", "from keys import LARGE # SOLUTION"))
 
 
 def manual(name, prompt, answer):

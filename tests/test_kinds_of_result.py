@@ -6,6 +6,7 @@ from gpikit.common.errors import KitError
 from gpikit.course.built import built_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
+from gpikit.release.proof import MODEL_PASSES, prove
 from helpers import grade, lost
 from manual import course_with, solved
 
@@ -101,3 +102,42 @@ def test_a_result_is_judged_by_all_that_it_says(judge, question, answer, is_righ
 def test_a_build_names_what_is_wrong_with_such_a_key(tmp_path, name, text, message):
     with pytest.raises(KitError, match=message):
         build(course_with(tmp_path, {f"questions/{name}.py": text}, name="own"))
+
+
+SLOW = '''"""Count."""
+import time
+TITLE, POINTS = "Slow", 1
+def count(n):
+    end = time.process_time() + 0.2
+    while time.process_time() < end:
+        pass
+    return n / 3
+def test_it(student):
+    assert student.count(1) == 1 / 3
+'''
+
+
+def test_a_solution_needs_room_and_a_question_can_state_its_time(tmp_path):
+    limits = "[limits]\ncall_seconds = 0.4"
+    homework = course_with(tmp_path, {"questions/count.py": SLOW}, limits, name="own")
+    with Judge(homework, confined=False) as judge, pytest.raises(KitError, match="SECONDS = 5"):
+        prove(judge, MODEL_PASSES, solved(homework))
+    homework = course_with(
+        tmp_path, {"questions/count.py": SLOW + "SECONDS = 5"}, limits, name="own"
+    )
+    slower = homework.answers.edited("count", {"0.2": "0.7"})
+    with Judge(homework, confined=True) as judge:
+        assert grade(judge, solved(homework, count=slower)).questions["count"].passed
+        assert "may take 5 seconds" in judge.handout
+
+
+def test_a_listed_library_does_not_count_against_the_students_memory(tmp_path):
+    source = SLOW.replace("import time", "import time\nimport pandas").replace(
+        "0.2", "pandas.Series([0]).sum()"
+    )
+    files = {"questions/count.py": source, "requirements.txt": "gymnasium\npandas"}
+    homework = course_with(tmp_path, files, "[limits]\nmemory_mb = 10", name="own")
+    with Judge(homework, confined=True) as judge:
+        uses_it = f"import gymnasium\n{homework.answers.code('count')}"
+        verdict = grade(judge, solved(homework, count=uses_it))
+    assert (verdict.questions["count"].passed, verdict.remarks) == (True, [])

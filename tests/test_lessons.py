@@ -21,7 +21,7 @@ def test_stubs_have_the_model_answers_signatures(name, tmp_path):
             ast.parse(s).body[-1]
             for s in (cells[f"answer-{function}"], homework.answers.code(function))
         )
-        assert ast.unparse(stub.body[-1]) == "raise NotImplementedError"
+        assert "raise NotImplementedError" in ast.unparse(stub)
         stub.body = model.body = []
         assert ast.dump(stub) == ast.dump(model)
 

@@ -324,7 +324,7 @@ def test_a_tests_object_shows_only_its_public_attributes(judge):
 
 
 def test_verify_runs_the_tests(judge):
-    findings, mutated = verify(judge.homework, False, 1, no_progress)
+    findings, mutated, _ = verify(judge.homework, False, 1, no_progress)
     assert [finding.named for finding in findings if finding.specimen.question] == ["side-sum"]
     assert not any(finding.trouble for finding in findings)
     assert all(each.caught for each in mutated if each.question == "root")

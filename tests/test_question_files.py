@@ -143,7 +143,7 @@ def changed(judge, id, old, new):
 
 
 def test_every_example_of_the_manual_is_here():
-    assert len(EXAMPLES) == 17
+    assert len(EXAMPLES) == 19
 
 
 @pytest.mark.parametrize(

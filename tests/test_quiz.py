@@ -26,7 +26,7 @@ from gpikit.submissions.notebook import read_work
 from helpers import mistake, new_course, rows, snapshot, solved, succeeding
 from manual import DOCS, course_with, examples_in
 
-NAMES = ["policy-iteration", "gpi", "textbook"]
+NAMES = ["policy-iteration", "gpi", "textbook", "learning"]
 QTI = "{http://www.imsglobal.org/xsd/ims_qtiasiv1p2}"
 
 

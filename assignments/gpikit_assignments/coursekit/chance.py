@@ -68,8 +68,17 @@ def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> s
     winnings reach 1 / FALSE_ALARM with a chance below FALSE_ALARM, even though each choice depends
     on the earlier ones (Ville's inequality). So does the mean of all the bets.
     """
-    if not len(actions):
-        return ""
+    surprise = 0.0
+    for step, (action, each) in enumerate(zip(actions, policy, strict=True)):
+        alike = each.tied if action in each.tied else [action]
+        chance = sum(each.chances[one] for one in alike) if 0 <= action < len(each.chances) else 0
+        if chance <= 0:
+            return f"{UNLIKELY} Choice {step + 1} is {action}, which it never takes there."
+        surprise -= math.log(chance)
+    enough = -math.log(FALSE_ALARM)
+    if surprise < enough:
+        return ""  # no bet wins more than one on these very choices would
+
     width = max(len(each.chances) for each in policy)
     chances, tied = np.zeros((len(policy), width)), np.zeros((len(policy), width), dtype=bool)
     for step, each in enumerate(policy):
@@ -78,15 +87,9 @@ def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> s
             tied[step, list(each.tied)] = True
     taken = np.asarray(actions)[:, None] == np.arange(width)
 
-    is_possible = (taken & ((chances > 0) | tied)).any(axis=1)
-    if not is_possible.all():
-        step = int(is_possible.argmin())
-        return f"{UNLIKELY} Choice {step + 1} is {actions[step]}, which it never takes there."
-
     events = _events(chances, tied, taken)
     winnings = {words: _log_winnings(event, chances, taken) for words, event in events.items()}
     of_the_mean = np.logaddexp.reduce(list(winnings.values()), axis=0) - math.log(len(events))
-    enough = -math.log(FALSE_ALARM)
     if of_the_mean.max() < enough:
         return ""
     # Some bet has won at least as much as their mean. The plainest such event is told.

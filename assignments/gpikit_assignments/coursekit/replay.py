@@ -221,7 +221,9 @@ def possible_replays(
         return _replay(namespace, chances, case, record, picks)
 
     if ways <= MOST_FOR_A_MISTAKE:
-        return list(_every_way(replay_with))
+        # Where an unseen draw changes what is tied later, there may be more ways than it seemed.
+        replays = list(itertools.islice(_every_way(replay_with), MOST_FOR_A_MISTAKE + 1))
+        return replays if len(replays) <= MOST_FOR_A_MISTAKE else None
     one, other = replay_with(_first), replay_with(_last)
     return [one] if _fits(held_against(one.result), other.result, case) else None
 

@@ -103,7 +103,7 @@ def place_in_use(
 ) -> "Place":
     """Return the place for a command whose input may be for any homework that is in use."""
     term = this_term()
-    name = name_given(assignment, out) or one_of(term, term.in_use, evidence)
+    name = name_given(assignment, out) or one_of(term, term.in_use or term.own, evidence)
     return _place(term, name, out, may_be_new)
 
 

@@ -14,6 +14,7 @@ from .options import Jobs, Named, processes
 from .output import print_list, progress
 
 if TYPE_CHECKING:
+    from ..workflows.sureness import Luck
     from ..workflows.verify import Finding
 
 
@@ -31,8 +32,10 @@ def verify(
     assignment = name_in_use(assignment)
     homework = load_homework(Path(), assignment)
     announce(assignment)
-    findings, mutated = examine(homework, every_form, processes(jobs), progress)
+    findings, mutated, luck = examine(homework, every_form, processes(jobs), progress)
     _print_counts(findings)
+    if luck.is_random:
+        _print_luck(luck)
     for each in mutated:
         print(f"Mutants of {each.question}: {each.tried} tried, {each.caught} caught.")
         print_list(
@@ -44,8 +47,22 @@ def verify(
     for finding in findings:
         if finding.trouble:
             troubles.append(f"{finding.specimen.id}: {finding.trouble}")
+    if luck.model_failures:
+        troubles.append(f"a model answer fails on {luck.model_failures} other secrets")
     print_list("Trouble", troubles)
     raise typer.Exit(bool(troubles))
+
+
+def _print_luck(luck: "Luck") -> None:
+    from ..workflows.sureness import SECRETS
+
+    unsure = [each for each in luck.mistakes if each.caught < SECRETS]
+    print(
+        f"Luck: with {SECRETS} other secrets, the hidden checks caught "
+        f"{len(luck.mistakes) - len(unsure)} of {len(luck.mistakes)} random mistakes every time."
+    )
+    lines = [f"{each.mistake}: {each.caught} of {SECRETS} times" for each in unsure]
+    print_list("  These need longer runs, or other cases", lines)
 
 
 def _print_counts(findings: list["Finding"]) -> None:

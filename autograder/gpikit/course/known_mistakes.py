@@ -15,7 +15,7 @@ import numpy as np
 from gpikit_assignments.coursekit.cases import Case, Followed
 from gpikit_assignments.coursekit.diagnose import OPEN, Observation, Sketch, Suspect, is_trivial
 from gpikit_assignments.coursekit.outcome import CELL_PREFIX, Ending, Outcome, TimeUp, plain
-from gpikit_assignments.coursekit.replay import possible_replays
+from gpikit_assignments.coursekit.replay import MOST_FOR_A_MISTAKE, possible_replays
 from gpikit_assignments.coursekit.testing import observe_case
 
 from ..questions.mistakes import FUEL, Edit, Mistake
@@ -121,7 +121,7 @@ class MistakeForm:
         """Return the sketch of what the mistake makes of a student's own experience."""
         program, chances = self.program, self.answers.chances[case.name]
         try:
-            with program.running(max(self.mistake.fuel, 2 * len(case.record))):
+            with program.running(self.mistake.fuel + (MOST_FOR_A_MISTAKE + 3) * len(case.record)):
                 replays = possible_replays(program.namespace, chances, case.asked, case.record)
         except (Exception, TimeUp):
             return Sketch(Ending.RAISED)

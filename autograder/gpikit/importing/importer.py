@@ -148,7 +148,8 @@ def _note_tests(master: Master, trying: Trying) -> None:
         test for test in decisions.carried if test.result and not decisions.carried[test].caveat
     ]
     if by_value:
-        what = f"Otter compared printed text in {_cells([test.cell for test in by_value])}. These now compare values"
+        cells = _cells([test.cell for test in by_value])
+        what = f"Otter compared printed text in {cells}. These now compare values"
         master.note(0, f"{what}, so that `np.True_` counts as `True`, and 3.0 as 3.")
 
 

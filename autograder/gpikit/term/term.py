@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import DEFAULT_ASSIGNMENT
 from ..course.lateness import LateRule
-from ..course.loading import assignment_names
+from ..course.loading import assignment_names, built_in_names
 from ..course.schema import COURSE_FILE, TERM, Settings
 from ..course.settings import late_rule_in, read_settings
 from ..ledger.elsewhere import Claim, ClassList, Earlier, EarlierWork, Elsewhere, Identity
@@ -55,6 +55,11 @@ class Term:
     def in_use(self) -> list[str]:
         """Return the homeworks that are built or graded."""
         return sorted({*self.built, *self._folders})
+
+    @property
+    def own(self) -> list[str]:
+        """Return the instructor's own assignments, whether they are built or not."""
+        return sorted(set(assignment_names(self.folder)) - set(built_in_names()))
 
     @cached_property
     def all_graded(self) -> list[Graded]:

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from ..common.files import write_if_changed
 from ..course.built import built_homework, unbuilt_edits
-from ..course.loading import assignment_names, built_in_names
 from ..course.schema import TERM
 from ..reports import term_report
 from ..reports.commands import Commands
@@ -17,8 +16,7 @@ from .writing import DRY_RUN, FEEDBACK, GRADEBOOK
 
 def stages_in(term: Term, troubled: Collection[str]) -> list[Stage]:
     """Return where each homework stands. All but the `troubled` have been brought up to date."""
-    own = set(assignment_names(term.folder)) - set(built_in_names())
-    names = sorted({*term.in_use, *own})
+    names = sorted({*term.in_use, *term.own})
     return [_stage_of(term, name, name in troubled) for name in term.by_due_date(names)]
 
 

@@ -17,6 +17,7 @@ from ..grading.repair.definitions import Definitions
 from ..grading.verdict import CheckResult
 from ..submissions.notebook import script_work
 from .mutants import Mutants, mutants_of, mutants_of_cells
+from .sureness import SECRETS, Luck, luck_of
 
 
 class Specimen(NamedTuple):
@@ -111,12 +112,20 @@ class Examiner:
         return any(question.is_added for question in homework.questions if question.id in restyled)
 
 
+class Verified(NamedTuple):
+    """All that `verify` finds."""
+
+    findings: list[Finding]
+    mutated: list[Mutants]
+    luck: Luck
+
+
 def verify(
     homework: Homework,
     every_form: bool,
     jobs: int,
     progress: Callable[[Iterator[Finding], int], Iterator[Finding]],
-) -> tuple[list[Finding], list[Mutants]]:
+) -> Verified:
     """Return the findings on all specimens, and on the mutants of the instructor's own answers.
 
     They are also written to staff/verification.html.
@@ -135,11 +144,12 @@ def verify(
     own_questions = [question for question in homework.of_kind("function") if question.file]
     mutated = [mutants_of(homework, question) for question in own_questions] + of_cells
     catches = sorted(_catches(homework, findings).items())
+    verified = Verified(findings, mutated, luck_of(homework, every_form))
     html = page(
-        "verification", homework=homework, findings=findings, catches=catches, mutated=mutated
+        "verification", homework=homework, catches=catches, secrets=SECRETS, **verified._asdict()
     )
     write_whole(homework.release / "staff" / "verification.html", html)
-    return findings, mutated
+    return verified
 
 
 def _catches(homework: Homework, findings: list[Finding]) -> dict[tuple[str, str], list[str]]:

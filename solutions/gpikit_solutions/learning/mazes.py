@@ -86,6 +86,7 @@ def with_choices(draws: Draws, tier: Tier) -> Iterator[Example]:
 def exploring(draws: Draws, tier: Tier) -> Iterator[Example]:
     """Yield cases that show how the actions are chosen."""
     yield control_example(draws, run_of(draws, (1, 3, 5, UNLIMITED), 2, steps=[7]), 0)
+    yield control_example(draws, run_of(draws, (2, 2, 9, UNLIMITED), 3, steps=range(16, 21)), 0)
     if tier is Tier.HIDDEN:
         yield control_example(draws, run_of(draws, (2, 3, 9, UNLIMITED), 20), 0)
         yield control_example(draws, run_of(draws, (3, 3, 19, UNLIMITED), 130), 0.6)

@@ -30,11 +30,10 @@ class Discrete:
 
     def __init__(self, n: int) -> None:
         self.n = n
-        self._rng = np.random.default_rng()
 
     def sample(self) -> int:
         """Return one of them at random."""
-        return int(self._rng.integers(self.n))
+        return np.random.randint(self.n)
 
 
 class Environment:
@@ -44,14 +43,14 @@ class Environment:
         self.observation_space = Discrete(states)
         self.action_space = Discrete(actions)
         self._limit = limit
-        self._rng = np.random.default_rng()
+        self._rng: Any = None  # until the first reset
         self._state = 0
         self._steps = 0
         self._is_over = True
 
     def reset(self, seed: int | None = None) -> tuple[int, dict[str, Any]]:
         """Begin an episode, and return its first state."""
-        if seed is not None:
+        if seed is not None or self._rng is None:
             self._rng = np.random.default_rng(seed)
         self._steps, self._is_over = 0, False
         self._state = self._first_state()

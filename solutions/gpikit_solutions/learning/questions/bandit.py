@@ -20,6 +20,8 @@ from gpikit.questions import (
     epsilon_greedy_chances,
     misunderstanding,
     recorded,
+    redraw,
+    require,
     rule,
     slip,
 )
@@ -58,6 +60,16 @@ def example(draws: Draws, arms: int, steps: int, epsilon: float) -> Example:
     return Example(arms, steps, epsilon, draws.integer(1, 10**6), label=label)
 
 
+def with_only_losses(draws: Draws) -> Example:
+    """Return a greedy run in which the best mean is not the best total."""
+    case = example(draws, 2, 12, 0)
+    env = Maze(1, 2, 10**9, np.inf, case.arguments[-1])
+    env.reset(seed=0)
+    first, second = (np.mean([env.step(arm)[1] for _ in range(30)]) for arm in (0, 1))
+    require(max(first, second) < -2.5 and abs(first - second) > 1.5, "the arms are otherwise")
+    return case
+
+
 def cases_one_arm(draws: Draws) -> Iterator[Example]:
     """the mean: one arm"""
     for steps in (3, 7, 40):
@@ -74,8 +86,8 @@ def cases_several(draws: Draws, tier: Tier) -> Iterator[Example]:
 
 def cases_choices(draws: Draws, tier: Tier) -> Iterator[Example]:
     """the choice of an arm"""
-    for _ in range(3):
-        yield example(draws, 3, 9, 0)
+    yield example(draws, 3, 9, 0)
+    yield redraw(lambda: with_only_losses(draws))
     if tier is Tier.HIDDEN:
         yield example(draws, 3, 1200, 0.6)
 

@@ -99,8 +99,8 @@ def cases_choices(draws: Draws, tier: Tier) -> Iterator[Example]:
 
 def test_public_exploring(student: Any) -> None:
     """exploring: how often, and among which actions"""
-    env = Bandit([1, 3, 2], noise=0, limit=30)
-    student.q_learning(env, 30, 1.0, 0.0, 0.6, np.random.default_rng(1))
+    env = Bandit([1, 3, 2], noise=0, limit=10)
+    student.q_learning(env, 90, 1.0, 0.0, 0.6, np.random.default_rng(1))
     assert len(env.pulled) == 900, "You should play `episodes` episodes, each to its end."
     assert 1 in env.pulled[:200], "In 200 steps you never tried action 1."
     # Once action 1 has paid, and that has been learnt, it is the greedy one for good.
@@ -222,8 +222,8 @@ MISTAKES = [
 
 STYLES = {
     "the last of the ties": {
-        "epsilon_greedy(Q[state], epsilon, rng)": "env.action_space.sample() if rng.random() < epsilon "
-        "else np.flatnonzero(Q[state] == Q[state].max())[-1]"
+        "epsilon_greedy(Q[state], epsilon, rng)": "env.action_space.sample() "
+        "if rng.random() < epsilon else np.flatnonzero(Q[state] == Q[state].max())[-1]"
     },
     "a flag as a factor": {
         "0 if terminated else Q[next_state].max()": "(1 - terminated) * max(Q[next_state])"
