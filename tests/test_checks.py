@@ -43,7 +43,7 @@ CATALOGUE = {
     "policy-iteration": (140, 345, 24),
     "gpi": (142, 234, 12),
     "textbook": (75, 108, 20),
-    "learning": (100, 113, 17),
+    "learning": (98, 113, 17),
 }
 
 

@@ -1,7 +1,10 @@
 """What is expected of a case in which the student's code meets a recorded environment."""
 
+import ast
+import functools
 import itertools
 from dataclasses import replace
+from pathlib import Path
 
 from gpikit_assignments.coursekit.cases import Case, Replayed, Tabulated
 from gpikit_assignments.coursekit.diagnose import Observation
@@ -9,7 +12,9 @@ from gpikit_assignments.coursekit.expecting import held_against
 from gpikit_assignments.coursekit.outcome import names_defined_by, observe
 from gpikit_assignments.coursekit.replay import every_run, ways_to_follow
 
+from ...common.unique import unique
 from .function_file import FunctionFile
+from .python_file import PythonFile
 
 MOST_ROWS = 500
 MOST_UNSEEN = 16  # ways, in the model answer's own run. A student's run may have more.
@@ -17,7 +22,9 @@ MOST_UNSEEN = 16  # ways, in the model answer's own run. A student's run may hav
 
 def expected_of(file: FunctionFile, case: Case, is_public: bool) -> Replayed | Tabulated:
     """Return a table for the handout, which must not show the algorithm, or else a replay."""
-    replayed = Replayed("\n\n\n".join([file.graded_code, file.code]), file.chances)
+    replayed = Replayed(
+        _model_with_its_callees(file.path, file.graded_code, file.code), file.chances
+    )
     if not file.is_the_kits:  # the kit's are proved by its tests
         _require_a_faithful_replay(replace(case, expected=replayed))
     if not is_public:
@@ -33,6 +40,22 @@ def expected_of(file: FunctionFile, case: Case, is_public: bool) -> Replayed | T
             "`tier is not Tier.HIDDEN`"
         )
     return Tabulated(rows)
+
+
+@functools.lru_cache(maxsize=64)
+def _model_with_its_callees(path: Path, graded_code: str, code: str) -> str:
+    """Return the model answer with only what it calls, so that no other question is in its key."""
+    script = PythonFile(path, f"{graded_code}\n\n\n{code}")
+    model = script.definitions[script.id]
+    needed = sorted(
+        {script.segment(each) for each in script.needed_by(model) if _is_an_import(each)}
+    )
+    others = [script.segment(each) for each in script.needed_by(model) if not _is_an_import(each)]
+    return "\n\n\n".join([*needed, *unique(others), script.segment(model)])
+
+
+def _is_an_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
 
 
 def _require_a_faithful_replay(case: Case) -> None:
