@@ -2,13 +2,14 @@
 
 import math
 
+import gymnasium
 import numpy as np
 import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.course.problems import draw_variant
 from gpikit.grading.judge import Judge
-from gpikit.questions import epsilon_greedy_chances, estimate
+from gpikit.questions import epsilon_greedy_chances, estimate, recorded
 from gpikit.release.build import build
 from gpikit.release.proof import prove_any_draws
 from gpikit.workflows.sureness import SECRETS, luck_of
@@ -54,6 +55,29 @@ def test_exploring_by_a_timetable_is_caught():
     )
 
 
+def test_tied_actions_may_be_shared_in_any_way_but_must_be_explored():
+    stated, rng = epsilon_greedy_chances([1, 1, 1, 1], 0.4), np.random.default_rng(0)
+    for chances in ([0.7, 0.1, 0.1, 0.1], [0.1, 0.1, 0.1, 0.7], [0.25] * 4):
+        assert not chance.objection_to_draws(rng.choice(4, 3000, p=chances), stated)
+    assert "Among ties, action 1 was taken too seldom" in chance.objection_to_draws(
+        [0] * 900, stated
+    )
+    assert epsilon_greedy_chances([np.inf, 1], 0.5).chances == [0.75, 0.25]
+
+
+def test_episodes_that_repeat_their_draws_are_caught():
+    actions, policy = [0, 1, 1, 0] * 60, [chance.as_chances([0.5, 0.5])] * 240
+    assert "episode before" in chance.objection_to_choices(actions, policy, [-1] * 4 + actions[4:])
+
+
+def test_a_recorded_environment_can_be_wrapped():
+    env = recorded(gymnasium.make("FrozenLake-v1"), 0)
+    wrapped = gymnasium.wrappers.RecordEpisodeStatistics(env)
+    wrapped.reset()
+    wrapped.step(1)
+    assert (env._actions, wrapped.unwrapped.nrow) == ([1], 4)
+
+
 @pytest.mark.parametrize(("heads", "runs"), [(0.5, 1000), (0.01, 300)])
 def test_an_estimates_margin_holds_and_is_not_slack(heads, runs):
     margin = float(estimate([0, 1], runs, chances=[1 - heads, heads]).margins)
@@ -87,6 +111,31 @@ def test_a_seeded_key_is_refused_unless_the_question_prescribes_it(tmp_path):
     with Judge(homework, confined=False) as judge:
         prove_any_draws(judge)
         assert "prescribes its random draws" in judge.handout
+
+
+SEEDED_IN_PLACE = '''"""Set `mean`."""
+import numpy as np
+TITLE, POINTS = "A mean", 2
+SOLUTION = "mean = np.random.default_rng(0).random(500).mean()"
+def answers(problem):
+    return {"mean": np.random.default_rng(0).random(500).mean()}
+'''
+SPARSE = EXAMPLES["questions/control.py"].replace('"Blackjack-v1"', '"MountainCar-v0", 3')
+SPARSE = SPARSE.replace("ended, _, _ = env.step(action)", "_, ended, _ = env.step(action)")
+SPARSE = SPARSE.replace("Q[state]", "Q[0, 0, 0]").replace("(*state,", "(0, 0, 0,")
+SPARSE = SPARSE.replace("(reward - ", "(reward + 1 - ").replace("2000", "20")
+
+
+@pytest.mark.parametrize(
+    ("id", "source", "words"),
+    [("mean", SEEDED_IN_PLACE, "another way"), ("control", SPARSE, "learn nothing")],
+    ids=["a seed in the solution", "no reward"],
+)
+def test_a_question_that_luck_would_decide_is_refused(tmp_path, id, source, words):
+    files = {f"questions/{id}.py": source, "requirements.txt": "gymnasium\n"}
+    homework = course_with(tmp_path, files, name="own")
+    with Judge(homework, confined=False) as judge, pytest.raises(KitError, match=words):
+        prove_any_draws(judge)
 
 
 @pytest.fixture(scope="module")
@@ -192,6 +241,25 @@ def test_a_fault_is_named_and_charged_once(judge, id):
     verdict = grade(judge, solved_with_problem(judge.homework, **wrong))
     assert lost(verdict) == list(wrong)
     assert verdict.questions[lost(verdict)[0]].mistake == id
+
+
+def test_a_helpers_fault_that_only_its_callers_show_is_charged_once(judge):
+    code = judge.homework.answers.code("epsilon_greedy")
+    code += """
+right = epsilon_greedy
+def epsilon_greedy(values, epsilon, rng):
+    return right(values, 0 if values.base is not None else epsilon, rng)"""
+    verdict = grade(judge, solved_with_problem(judge.homework, epsilon_greedy=code))
+    results = verdict.questions
+    assert "epsilon_greedy" not in lost(verdict)
+    assert results["q_learning"].mark(judge.homework.question("q_learning")) == 12
+    assert "The fault is in your epsilon_greedy" in results["sarsa"].notes[-1]
+
+
+def test_tables_of_single_precision_are_right(judge):
+    edit = {"env.action_space.n))": "env.action_space.n), np.float32)"}
+    answers = {id: judge.homework.answers.edited(id, edit) for id in ("sarsa", "q_learning")}
+    assert marks_lost(judge, **answers) == {}
 
 
 HEAD = "def q_learning(env, episodes, alpha, gamma, epsilon, rng):\n    "

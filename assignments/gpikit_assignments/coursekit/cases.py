@@ -115,6 +115,7 @@ class Chances:
     chances: Sequence[float]
     tied: Sequence[int] = ()  # actions that may share their chances in any way
     draws: int = 1  # that there must at least be
+    floor: float = 0  # the chance that each tied action keeps, however they share
 
 
 @dataclass(frozen=True)

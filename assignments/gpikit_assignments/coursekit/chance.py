@@ -5,7 +5,7 @@ Right code fails one such comparison with a chance below FALSE_ALARM, however it
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def epsilon_greedy_chances(values: Any, epsilon: float, ties: str = "any") -> Ch
     """
     values = values.tolist() if isinstance(values, np.ndarray) else list(values)
     best = max(values)
-    gap = TIE * (1 + abs(best))
+    gap = TIE * (1 + abs(best)) if math.isfinite(best) else 0
     near = [action for action, value in enumerate(values) if value >= best - gap]
     greedy = [action for action in near if values[action] == best]
     if ties not in ("any", "uniform", "first"):
@@ -43,7 +43,7 @@ def epsilon_greedy_chances(values: Any, epsilon: float, ties: str = "any") -> Ch
     # Where rounding could decide what is tied, no rule for ties can be held against anyone.
     is_clear = all(values[action] == best for action in near)
     is_free = len(near) > 1 and (ties == "any" or not is_clear)
-    return Chances(chances, tied=near if is_free else ())
+    return Chances(chances, tied=near, floor=epsilon / len(values)) if is_free else Chances(chances)
 
 
 def as_chances(stated: Any) -> Chances:
@@ -61,8 +61,12 @@ def possible(chances: Chances) -> list[int]:
     return sorted(allowed, key=lambda action: -chances.chances[action])
 
 
-def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> str:
+def objection_to_choices(
+    actions: Sequence[int], policy: Sequence[Chances], repeats: Sequence[int] = ()
+) -> str:
     """Return why these actions were not drawn with these chances, or nothing if they may be.
+
+    `repeats` has, for each choice, the action at that step of the episode before, or else -1.
 
     For each of some events, we bet that it is more or less likely than it should be. A fair bet's
     winnings reach 1 / FALSE_ALARM with a chance below FALSE_ALARM, even though each choice depends
@@ -73,8 +77,8 @@ def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> s
         alike = each.tied if action in each.tied else [action]
         chance = sum(each.chances[one] for one in alike) if 0 <= action < len(each.chances) else 0
         if chance <= 0:
-            return f"{UNLIKELY} Choice {step + 1} is {action}, which it never takes there."
-        surprise -= math.log(chance)
+            return f"{UNLIKELY} In choice {step + 1} you took action {action}, which has no chance."
+        surprise -= math.log(chance - each.floor * (len(alike) - 1))
     enough = -math.log(FALSE_ALARM)
     if surprise < enough:
         return ""  # no bet wins more than one on these very choices would
@@ -87,14 +91,33 @@ def objection_to_choices(actions: Sequence[int], policy: Sequence[Chances]) -> s
             tied[step, list(each.tied)] = True
     taken = np.asarray(actions)[:, None] == np.arange(width)
 
-    events = _events(chances, tied, taken)
-    winnings = {words: _log_winnings(event, chances, taken) for words, event in events.items()}
-    of_the_mean = np.logaddexp.reduce(list(winnings.values()), axis=0) - math.log(len(events))
+    bets = [_Bet(name, event, chances) for name, event in _events(chances, tied, taken).items()]
+    if len(repeats):
+        # Code that seeds itself in each episode plays each one like the last.
+        is_a_repeat = (np.asarray(repeats)[:, None] == np.arange(width)) & ~tied
+        bets.append(_Bet("The same action as in the episode before", is_a_repeat, chances))
+    floors = tied * np.array([each.floor for each in policy])[:, None]
+    for action in range(min(width, MOST_WATCHED)):
+        # A tied action may be taken more often than its floor, so we only bet that it is rarer.
+        is_it = tied & (np.arange(width) == action)
+        bets.append(_Bet(f"Among ties, action {action}", is_it, floors, TILTS[TILTS < 0]))
+
+    winnings = [_log_winnings(bet, taken) for bet in bets]
+    of_the_mean = np.logaddexp.reduce(winnings, axis=0) - math.log(len(bets))
     if of_the_mean.max() < enough:
         return ""
     # Some bet has won at least as much as their mean. The plainest such event is told.
-    words = next(words for words in events if winnings[words].max() >= enough)
-    return _in_words(words, events[words], chances, taken, int(winnings[words].argmax()) + 1)
+    bet, won = next(pair for pair in zip(bets, winnings, strict=True) if pair[1].max() >= enough)
+    return _in_words(bet, taken, int(won.argmax()) + 1)
+
+
+class _Bet(NamedTuple):
+    """Bets on one event. The arrays have a row for each step, and a column for each action."""
+
+    name: str
+    event: np.ndarray
+    chances: np.ndarray
+    tilts: np.ndarray = TILTS
 
 
 def _events(chances: np.ndarray, tied: np.ndarray, taken: np.ndarray) -> dict[str, np.ndarray]:
@@ -113,20 +136,21 @@ def _events(chances: np.ndarray, tied: np.ndarray, taken: np.ndarray) -> dict[st
     return events
 
 
-def _log_winnings(event: np.ndarray, chances: np.ndarray, taken: np.ndarray) -> np.ndarray:
+def _log_winnings(bet: _Bet, taken: np.ndarray) -> np.ndarray:
     """Return, after each step, the logarithm of the mean winnings of all bets on one event."""
-    chance = (chances * event).sum(axis=1, keepdims=True).clip(0, 1)
-    happened = (taken & event).any(axis=1, keepdims=True)
-    gains = TILTS * happened - np.log1p(chance * np.expm1(TILTS))
+    if not bet.event.any():
+        return np.zeros(len(taken))
+    chance = (bet.chances * bet.event).sum(axis=1, keepdims=True).clip(0, 1)
+    happened = (taken & bet.event).any(axis=1, keepdims=True)
+    gains = bet.tilts * happened - np.log1p(chance * np.expm1(bet.tilts))
     totals = gains.cumsum(axis=0)
     highest = totals.max(axis=1)
     mean: np.ndarray = highest + np.log(np.exp(totals - highest[:, None]).mean(axis=1))
     return mean
 
 
-def _in_words(
-    name: str, event: np.ndarray, chances: np.ndarray, taken: np.ndarray, steps: int
-) -> str:
+def _in_words(bet: _Bet, taken: np.ndarray, steps: int) -> str:
+    name, event, chances, _ = bet
     chance = (chances * event).sum(axis=1)[:steps]
     is_open = event[:steps].any(axis=1) & (chance < 1 - 1e-12)
     share = (taken & event).any(axis=1)[:steps][is_open].mean()

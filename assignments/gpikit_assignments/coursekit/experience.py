@@ -35,7 +35,15 @@ class Recorded:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self if name in ("unwrapped", "env") else getattr(self._env, name)
+        if name in ("unwrapped", "env"):
+            return self
+        is_further_in = not hasattr(self._env, name) and hasattr(self._env, "unwrapped")
+        return getattr(self._env.unwrapped if is_further_in else self._env, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """The environment's own class, since Gymnasium's wrappers take nothing else."""
+        return type(getattr(self._env, "unwrapped", self._env))
 
     def reset(self, *_: Any, **__: Any) -> Any:
         """Begin an episode. To do so twice in a row changes nothing."""

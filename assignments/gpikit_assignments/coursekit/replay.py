@@ -41,11 +41,12 @@ class Replay(NamedTuple):
     chances: Sequence[Chances] = ()  # of each of those
     record: Sequence[int] = ()
     unseen: Mapping[int, int] = {}  # the options of each draw that no step took up, by its number
+    repeats: Sequence[int] = ()  # for each of the actions, that at its step of the episode before
 
     @property
     def objection(self) -> str:
         """Why the record is not that of this program, if it is not."""
-        return self.departure or objection_to_choices(self.actions, self.chances)
+        return self.departure or objection_to_choices(self.actions, self.chances, self.repeats)
 
 
 class _Witness(Recorded):
@@ -61,6 +62,8 @@ class _Witness(Recorded):
         self.unseen: dict[int, int] = {}
         self.drawn: list[int] = []
         self.chances: list[Chances] = []
+        self.repeats: list[int] = []
+        self._last_at: dict[int, int] = {}  # the latest action, by its step in an episode
 
     def draw(self, chances: Chances) -> int:
         """Return the action that the student took next."""
@@ -76,7 +79,7 @@ class _Witness(Recorded):
             return pick(possible(chances))
         self._pending = chances
         if self._record is None:
-            return self._picks.in_an_episode(possible(chances))
+            return self._picks.in_an_episode(chances)
         action = self._next_in_the_record()
         if not 0 <= action < len(chances.chances):
             raise _DepartedError(f"Your code took {action}, which is no action.")
@@ -105,6 +108,8 @@ class _Witness(Recorded):
         if self._pending:
             self.drawn.append(action)
             self.chances.append(self._pending)
+            self.repeats.append(self._last_at.get(self._steps, -1))
+            self._last_at[self._steps] = action
             self._pending = None
 
     def step(self, action: Any) -> Any:
@@ -130,7 +135,7 @@ class _Picks(NamedTuple):
 
     after_a_cut: Pick
     after_the_end: Pick = _first  # no right algorithm uses that action
-    in_an_episode: Pick = _first
+    in_an_episode: Callable[[Chances], int] = lambda chances: possible(chances)[0]
     unseen: Collection[int] = ()  # draws that another one follows. They count as after a cut.
 
 
@@ -160,7 +165,14 @@ def _replay(
     assert isinstance(witness, _Witness)
     if record is not None and len(witness._actions) < len(record):
         return Replay(None, "Your code took more steps, or more episodes, than it should have.")
-    return Replay(result, "", witness.drawn, witness.chances, witness._actions, witness.unseen)
+    return Replay(
+        result,
+        actions=witness.drawn,
+        chances=witness.chances,
+        record=witness._actions,
+        unseen=witness.unseen,
+        repeats=witness.repeats,
+    )
 
 
 @contextlib.contextmanager
@@ -202,9 +214,26 @@ def ways_to_follow(
 
 def every_run(namespace: Namespace, chances: str, case: Case) -> Iterator[Replay]:
     """Yield each run that right code could make of a case."""
-    return _every_way(
-        lambda pick: _replay(namespace, chances, case, None, _Picks(pick, in_an_episode=pick))
-    )
+
+    def run_with(pick: Pick) -> Replay:
+        picks = _Picks(pick, in_an_episode=lambda stated: pick(possible(stated)))
+        return _replay(namespace, chances, case, None, picks)
+
+    return _every_way(run_with)
+
+
+def run_by_luck(case: Case, rng: np.random.Generator, tie: int) -> Any:
+    """Return the result of right code that gives each tie to the action at this place."""
+
+    def draw(stated: Chances) -> int:
+        action = int(rng.choice(len(stated.chances), p=stated.chances))
+        if action not in stated.tied:
+            return action
+        explores = stated.floor * len(stated.tied) / sum(stated.chances[a] for a in stated.tied)
+        return int(rng.choice(stated.tied)) if rng.random() < explores else stated.tied[tie]
+
+    model, picks = names_defined_by(case.expected.model), _Picks(_first, in_an_episode=draw)
+    return _replay(model, case.expected.chances, case, None, picks).result
 
 
 def possible_replays(

@@ -41,7 +41,8 @@ def _is_the_number(actual: Any, expected: float) -> bool:
     if math.isnan(expected):
         return math.isnan(actual)
     margin = 1e-12 if expected == 0 else 0
-    return math.isclose(actual, expected, rel_tol=1e-9, abs_tol=margin)
+    is_near = math.isclose(actual, expected, rel_tol=1e-9, abs_tol=margin)
+    return is_near and (not isinstance(expected, int) or round(float(actual)) == expected)
 
 
 def _is_the_array(actual: Any, expected: np.ndarray) -> bool:

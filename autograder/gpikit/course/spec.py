@@ -17,10 +17,11 @@ KINDS = {
     "rule": "a missed rule",
     "misunderstanding": "a misunderstanding",
     "unnamed": "a fault that one small change mends",
+    "expression": "a slip that one changed expression mends",
     "changed": "a changed argument",
     "format": "a wrong format",
     "unfinished": "a method that stops after its first step",
-    "partly": "what is not right",
+    "partly": "the cases that fail",
 }
 
 

@@ -177,6 +177,14 @@ class Trial:
         if self.tries[check][way].earns(check):
             self.earned[check] = way
 
+    def passes_with(self, question: Question, helper: str) -> bool:
+        """Return whether a stand-in for this helper too would earn all of a question's checks."""
+        limits = self.homework.limits_of(question)
+        budget = Budget(limits.question_seconds, limits.call_seconds)
+        run = self.run_with(self.faulty(question) | {helper})
+        lost = [check for check in self.checks[question.id] if check not in self.earned]
+        return all(budget.attempt(check, run.observe, False).earns(check) for check in lost)
+
     def run_with(self, way: StandIns, for_variable: bool = False) -> NotebookRun:
         """Return the run of the notebook that has these stand-ins."""
         # Only a variable can need a statement that was stopped, and only a stand-in can cure one.

@@ -3,7 +3,7 @@
 import re
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.diagnose import Observation, is_trivial
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import stopped_in_section
@@ -228,7 +228,7 @@ def _may_be_a_replay(trial: Trial, function: str, result: QuestionResult) -> boo
 
     A cache with too short a key also passes the first cases that it meets, and fails later ones.
     """
-    if result.mistake or result.faults or result.evidence:
+    if result.mistake or result.faults or result.evidence or is_trivial(trial.seen(function)):
         return False
     # A cache starts empty, so it is right on whichever case comes first.
     wrong_results = [failure for failure in trial.failures(function) if failure.outcome.returned]

@@ -1,26 +1,19 @@
 """From what a trial saw to each question's verdicts, with the mistake named where it is known."""
 
-import contextlib
 import re
-from dataclasses import replace
-
-import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check
-from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch, share_earned
-from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure
+from gpikit_assignments.coursekit.compare import Flaw, share_earned
+from gpikit_assignments.coursekit.diagnose import smallest_failure
 
 from ..common.names import name_of
 from ..course.known_mistakes import MistakeForm
-from ..course.lesson import Lesson
 from ..course.problems import Variant
 from ..course.spec import Question
-from ..submissions.notebook import Work
 from . import remarks
-from .carried_problem import as_supplied
 from .credit.evidence import evidence_for
 from .credit.naming import named_faults, recognised
-from .notebook_run import Notebook, NotebookRun
+from .following import followed_through
 from .policy import Trial
 from .repair.definitions import Definition, Definitions
 from .repair.experiments import definitions_of
@@ -42,7 +35,7 @@ def question_results(trial: Trial, variant: Variant) -> dict[str, QuestionResult
             form = recognised(trial, question.id)
             if form:
                 mistakes[question.id] = form
-    excuses = _changed_again(trial) | _followed_through(trial, variant, mistakes)
+    excuses = _changed_again(trial) | followed_through(trial, variant, mistakes)
     results = {}
     for question in questions:
         results[question.id] = _result(trial, question, mistakes.get(question.id), excuses)
@@ -169,56 +162,3 @@ def _changed_again(trial: Trial) -> dict[Check, str]:
                 excuses[check] = "The results are right. The changed argument is charged elsewhere."
             charged.add((check.question, check.hidden))
     return excuses
-
-
-def _followed_through(
-    trial: Trial, variant: Variant, mistakes: dict[str, MistakeForm]
-) -> dict[Check, str]:
-    """Return excuses for wrong numbers that follow from mistakes which were already charged.
-
-    A number that was typed in cannot be computed again with stand-ins. It is accepted if it is
-    what the model experiment gives with those very mistakes.
-    """
-    wrong = {}
-    for check, seen in trial.lost().items():
-        if seen and _is_wrong_number(seen[0]):
-            wrong[check] = seen[0]
-    if not wrong or not mistakes:
-        return {}
-    excuses = {}
-    with contextlib.closing(_model_run_with(mistakes, trial, variant)) as run:
-        for check, given in wrong.items():
-            follows = as_numbers(run.read(given.case.name).value)
-            if follows is None:
-                continue
-            if not find_mismatch(replace(given.case, expected=follows), given.outcome):
-                excuses[check] = (
-                    f"{given.case.name} is not right, but follows from the mistake in "
-                    f"{', '.join(mistakes)}, which costs you once."
-                )
-    return excuses
-
-
-def _model_run_with(
-    mistakes: dict[str, MistakeForm], trial: Trial, variant: Variant
-) -> NotebookRun:
-    """Return a run of the model notebook, with these mistakes made in its functions."""
-    sources = {function: form.source for function, form in mistakes.items()}
-    cells = Lesson(trial.homework, variant).solved(sources)
-    notebook = Notebook(
-        server=trial.notebook.server,
-        work=Work(cells),
-        variables=trial.notebook.variables,
-        problem=as_supplied(variant),
-        given=trial.notebook.given,
-        libraries=trial.notebook.libraries,
-    )
-    return NotebookRun(notebook)
-
-
-def _is_wrong_number(seen: Observation) -> bool:
-    """Return whether it is of a variable that should hold numbers, and holds other ones."""
-    is_numeric = seen.case.arguments is None and isinstance(seen.case.expected, np.ndarray)
-    if not is_numeric or seen.mismatch is None:
-        return False
-    return seen.mismatch.kind in (Flaw.VALUE, Flaw.SHAPE)

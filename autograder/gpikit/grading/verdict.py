@@ -94,11 +94,13 @@ class Fault:
 # The kinds that have no setting of their own in course.toml, each with the one that it follows.
 SETTING_OF = {
     "format": "slip",
+    "expression": "slip",
     "changed": "slip",
     "partly": "slip",
     "unfinished": "misunderstanding",
 }
 UNNAMED = Fault("unnamed")
+IN_AN_EXPRESSION = Fault("expression")
 CHANGED = Fault("changed", hint="An argument is different after the call.")
 
 
@@ -120,6 +122,7 @@ class QuestionResult:
     # The rest may come from the repair search, and is not for students before the deadline.
     faults: list[Fault] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
+    other_places: list[Place] = field(default_factory=list)  # where a change would do as well
     is_mended: bool = False  # changes at those places pass every check
     charged_to: str = ""  # the question that pays for the carried checks
     evidence: list[Fault] = field(default_factory=list)  # what leaves the part that is right

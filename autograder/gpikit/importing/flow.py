@@ -114,7 +114,9 @@ class Flow:
         if step.piece.role is not Role.CODE:
             return False
         for other in self.steps:
-            if other is not step and not step.writes.isdisjoint(other.writes | other.alters):
+            # A test that sets the name is the origin for the tests after it, and for no others.
+            changed = other.alters if other.piece.role is Role.TEST else other.writes | other.alters
+            if other is not step and not step.writes.isdisjoint(changed):
                 return False
         if isinstance(step.tree, ast.FunctionDef):
             return not any(isinstance(node, ast.Global) for node in ast.walk(step.tree))

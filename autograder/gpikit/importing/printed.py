@@ -15,6 +15,7 @@ PREDICATES = {
 }
 SPECIAL_NUMBERS = {"nan": "np.nan", "inf": "np.inf"}
 BY_TEXT = "It compares printed text, which a right answer may print otherwise."
+ANY_ORDER = "It takes a dict's keys in any order. If the order matters, compare `list(...)` too."
 NOT_SAVED = "It has no saved output, so it is taken to mean that its last line is True."
 
 
@@ -88,10 +89,16 @@ def _held_against(test: Test, last: ast.stmt, value: ast.expr, text: str, show: 
     elif _name_of_call(value) == "type" and re.fullmatch(r"[\w.]+", text):
         assertions.append((f"assert {code}.__name__ == {literal(text.rpartition('.')[2])}", ""))
     elif expected:
-        assertions.append((f"assert same_value({code}, {expected})", ""))
+        caveat = ANY_ORDER if _has_ordered_keys(expected) else ""
+        assertions.append((f"assert same_value({code}, {expected})", caveat))
     if expected not in ("True", "False"):
         assertions.append((f"assert same_text({show}({code}), {literal(text)})", BY_TEXT))
     return [Form(_in_place_of(test, last, line), caveat) for line, caveat in assertions]
+
+
+def _has_ordered_keys(expected: str) -> bool:
+    nodes = ast.walk(ast.parse(expected))
+    return any(isinstance(node, ast.Dict) and len(node.keys) > 1 for node in nodes)
 
 
 def _text_of(test: Test, value: ast.expr) -> str:

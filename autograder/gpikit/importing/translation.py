@@ -21,7 +21,10 @@ ONLY_FROM_INSIDE = {
     r"redirect_std|\bsys\.std|capture_output": "reads what the code prints",
     r"\bid\(|shares?_memory|\.(base|owndata)\b": "asks whether two values are one object",
     r"\b(inspect|dis|tracemalloc)\.|\.__(?!(doc|name)__)\w+__": "looks into the code itself",
+    r"\.(flags|setflags|strides)\b": "looks at how an array is kept in memory",
     r"catch_warnings|warns\(|\bsys\.(modules|set)": "watches the process that the code runs in",
+    r"errstate|[sg]eterr|(set|filter)warnings|simplefilter": "sets what counts as an error",
+    r"(?s)[sg]et_?state|random\.seed\(.*random\.seed\(": "watches the shared random generator",
 }
 
 

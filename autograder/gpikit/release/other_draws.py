@@ -1,19 +1,23 @@
 """The solution with its random numbers drawn in another way, which is just as right.
 
-Each draw is made twice, and the first result is thrown away. A key that this changes would fail
-right students.
+Before each draw, others are made and thrown away, and each seed is another. A key that this changes
+would fail right students.
 """
 
 import ast
 import random
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
-from gpikit_assignments.coursekit.cases import Check
+from gpikit_assignments.coursekit.cases import Check, Replayed
+from gpikit_assignments.coursekit.expecting import arrays_in, held_against
+from gpikit_assignments.coursekit.replay import run_by_luck
 
 from ..common.code_names import parsed
 from ..course.files.starter import without_markers
+from ..course.homework import Homework
 from ..course.lesson import Cell, Lesson
 from ..course.lesson_text import answer_cells
 from ..grading.judge import Judge
@@ -25,17 +29,40 @@ GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # The names of the functions that draw. Calling another function of such a name twice does no harm.
 DRAWS = {name for kind in GENERATORS for name in dir(kind) if name[0] != "_"} - NO_DRAWS
 DRAWS = (DRAWS - {"f", "bytes", "power"}) | {"rvs", "sample_proportions"}
+SEEDERS = {"default_rng", "Random", "RandomState", "seed"}
+WAYS = (1, 2, 3)  # how many draws are thrown away. In one way alone, a narrow band may be met.
 
 
 def seeded_checks(judge: Judge, questions: Collection[str]) -> dict[str, list[Check]]:
     """Return the checks that fail if a question's answer draws otherwise, by that question."""
     lesson = Lesson(judge.homework, judge.store.shared)
-    drawing = [id for id in questions if with_other_draws(lesson, [id])]
-    # One run with all of them changed usually shows that there is nothing to look for.
-    if len(drawing) > 1 and not _failing(judge, with_other_draws(lesson, drawing), drawing[0]):
-        return {}
-    found = {id: _failing(judge, with_other_draws(lesson, [id]), id) for id in drawing}
-    return {id: checks for id, checks in found.items() if checks}
+    drawing = [id for id in questions if with_other_draws(lesson, [id], WAYS[0])]
+    for way in WAYS if drawing else ():
+        # One run with all of them changed usually shows that there is nothing to look for.
+        if _failing(judge, with_other_draws(lesson, drawing, way), drawing[0]):
+            found = {id: _failing(judge, with_other_draws(lesson, [id], way), id) for id in drawing}
+            return {id: checks for id, checks in found.items() if checks}
+    return {}
+
+
+def may_learn_nothing(homework: Homework, question: str) -> bool:
+    """Return whether some way of breaking ties leaves one number in all of a learner's results."""
+    cases = []
+    for check in homework.function_checks:
+        if check.question == question and check.hidden:
+            cases += [case for case in check.cases if isinstance(case.expected, Replayed)]
+    rng = np.random.default_rng(0)
+    for tie in (0, -1) * 3 if cases else ():
+        results = (held_against(run_by_luck(case, rng, tie)) for case in cases)
+        if all(map(_is_blank, results)):
+            return True
+    return False
+
+
+def _is_blank(result: Any) -> bool:
+    arrays = [array for _, array in arrays_in(result)]
+    is_even = [np.unique(each).size == 1 if each.size > 1 else not each.any() for each in arrays]
+    return bool(arrays) and all(is_even)
 
 
 def _failing(judge: Judge, cells: list[Cell] | None, first: str) -> list[Check]:
@@ -46,7 +73,7 @@ def _failing(judge: Judge, cells: list[Cell] | None, first: str) -> list[Check]:
     return [check for check in trial.all_checks if trial.earned.get(check) != OWN]
 
 
-def with_other_draws(lesson: Lesson, questions: Collection[str]) -> list[Cell] | None:
+def with_other_draws(lesson: Lesson, questions: Collection[str], way: int) -> list[Cell] | None:
     """Return the solved notebook, or None if the answers to these questions draw nothing."""
     homework = lesson.homework
     replaced = {}
@@ -55,17 +82,18 @@ def with_other_draws(lesson: Lesson, questions: Collection[str]) -> list[Cell] |
         cells = homework.answers.solutions.get(id) or [homework.answers.code(id)]
         given = {line.strip() for line in question.stub.split("\n")}
         for name, cell in zip(answer_cells(question), cells, strict=False):
-            twice = _DrawsTwice(without_markers(cell), given)
-            statements = [twice.visit(statement) for statement in parsed(cell)]
-            if twice.count:
+            other = _OtherDraws(without_markers(cell), given, way)
+            statements = [other.visit(statement) for statement in parsed(cell)]
+            if other.count:
                 replaced[name] = "\n".join(map(ast.unparse, statements))
     return lesson.solved(replaced) if replaced else None
 
 
-class _DrawsTwice(ast.NodeTransformer):
+class _OtherDraws(ast.NodeTransformer):
     """Turns `rng.random()` into `(rng.random(), rng.random())[1]`, except in starter code."""
 
-    def __init__(self, source: str, given: Collection[str]) -> None:
+    def __init__(self, source: str, given: Collection[str], way: int) -> None:
+        self.way = way
         self.lines = source.split("\n")
         self.given = given
         self.count = 0
@@ -75,11 +103,27 @@ class _DrawsTwice(ast.NodeTransformer):
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         passes_rng = any(isinstance(each, ast.Name) and each.id == "rng" for each in arguments)
-        if self.lines[node.lineno - 1].strip() in self.given or not (name in DRAWS or passes_rng):
+        if self.lines[node.lineno - 1].strip() in self.given:
+            return node
+        self._move_seeds(node, name)
+        if name not in DRAWS and not passes_rng:
             return node
         self.count += 1
         # A function that gets `rng` may do more than draw, so it is not called twice.
         wasted = (
             node if name in DRAWS else ast.parse("getattr(rng, 'random', int)()", mode="eval").body
         )
-        return ast.Subscript(ast.Tuple([wasted, node], ast.Load()), ast.Constant(1), ast.Load())
+        calls: list[ast.expr] = [*[wasted] * self.way, node]
+        return ast.Subscript(ast.Tuple(calls, ast.Load()), ast.Constant(-1), ast.Load())
+
+    def _move_seeds(self, call: ast.Call, name: str) -> None:
+        if name in SEEDERS and call.args:
+            call.args[0] = self._moved(call.args[0])
+        for keyword in call.keywords:
+            if keyword.arg in ("seed", "random_state"):
+                keyword.value = self._moved(keyword.value)
+
+    def _moved(self, seed: ast.expr) -> ast.expr:
+        self.count += 1
+        move = f"lambda seed: seed + {self.way} if hasattr(seed, '__index__') else seed"
+        return ast.Call(ast.parse(move, mode="eval").body, [seed], [])

@@ -10,7 +10,7 @@ from ..grading.policy import Trial
 from ..grading.verdict import CheckResult, Verdict
 from ..submissions.notebook import read_work
 from .completeness import MISSING_FILE_ERRORS, missing_file
-from .other_draws import seeded_checks
+from .other_draws import may_learn_nothing, seeded_checks
 from .timing import require_room
 
 WAY_OUT = (
@@ -60,6 +60,14 @@ def prove_any_draws(judge: Judge) -> None:
             f"{check.question} ({check.title}), so nothing was written. {WAY_OUT}"
         )
         raise complaint(Path(homework.question(id).file), None, why)
+    for id in free:
+        if may_learn_nothing(homework, id):
+            why = (
+                "right code can go through every hidden case and learn nothing, as when it never "
+                "finds a reward. Wrong code would then pass too, so nothing was written. Add a "
+                "case in which rewards come often, or in which epsilon is 1"
+            )
+            raise complaint(Path(homework.question(id).file), None, why)
 
 
 def _disproved(

@@ -16,6 +16,8 @@ def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
     if result.is_mended:
         count = "One change" if len(result.faults) < 2 else "Two changes"
         yield f"{count} in {where} would be enough to pass every check."
+        for place in result.other_places:
+            yield f"So would one in {place}."
     elif where:
         yield f"A change in {where} passes more checks, but not all."
     yield from _findings(result, question)
@@ -59,10 +61,13 @@ def arithmetic(result: QuestionResult, question: Question) -> str:
     if mark <= checks or result.is_perfect:
         return ""
     costs: list[str] = []
-    for fault in result.deductions(question):
+    faults = result.deductions(question)
+    for fault in faults:
         rest = " of the rest" if costs else ""
         costs.append(f"{100 * fault.share(question):.3g}%{rest} for {KINDS[fault.kind]}")
+    is_a_floor = [each.size < each.share(question) for each in faults if each.kind == "partly"]
+    floor = " Code that fails loses at least that much." if any(is_a_floor) else ""
     return (
         f"The checks alone would give {shown(checks)} of {shown(question.points)}. Instead, the "
-        f"grader takes off {', and '.join(costs)}, which leaves {shown(mark)}."
+        f"grader takes off {', and '.join(costs)}, which leaves {shown(mark)}.{floor}"
     )

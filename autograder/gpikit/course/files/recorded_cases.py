@@ -1,8 +1,10 @@
 """What is expected of a case in which the student's code meets a recorded environment."""
 
 import ast
+import copy
 import functools
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from gpikit_assignments.coursekit.replay import every_run, ways_to_follow
 
 from ...common.unique import unique
 from .function_file import FunctionFile
-from .python_file import PythonFile
+from .python_file import PythonFile, bound_by
 
 MOST_ROWS = 500
 MOST_UNSEEN = 16  # ways, in the model answer's own run. A student's run may have more.
@@ -47,15 +49,24 @@ def _model_with_its_callees(path: Path, graded_code: str, code: str) -> str:
     """Return the model answer with only what it calls, so that no other question is in its key."""
     script = PythonFile(path, f"{graded_code}\n\n\n{code}")
     model = script.definitions[script.id]
-    needed = sorted(
-        {script.segment(each) for each in script.needed_by(model) if _is_an_import(each)}
-    )
-    others = [script.segment(each) for each in script.needed_by(model) if not _is_an_import(each)]
-    return "\n\n\n".join([*needed, *unique(others), script.segment(model)])
+    names = script.reached_by(model)
+    imports: set[str] = set()
+    others = []
+    for statement in script.needed_by(model):
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            imports.update(_single_imports(statement, names))
+        else:
+            others.append(script.segment(statement))
+    return "\n\n\n".join([*sorted(imports), *unique(others), script.segment(model)])
 
 
-def _is_an_import(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Import | ast.ImportFrom)
+def _single_imports(statement: ast.Import | ast.ImportFrom, names: frozenset[str]) -> Iterator[str]:
+    """Yield an import for each of these names that the statement imports."""
+    for alias in statement.names:
+        single = copy.copy(statement)
+        single.names = [alias]
+        if bound_by(single) & names:
+            yield ast.unparse(single)
 
 
 def _require_a_faithful_replay(case: Case) -> None:
@@ -70,7 +81,8 @@ def _require_a_faithful_replay(case: Case) -> None:
     if next(itertools.islice(ways, MOST_UNSEEN, None), None):
         raise ValueError(
             "the model answer draws an action after each episode that is cut short, and no record "
-            "shows those. Have at most two such episodes in a case"
+            "shows those. Have at most two such episodes in a case: raise the limit of steps, take "
+            "a smaller environment, or let `call` run fewer episodes"
         )
     seen = Observation(case, outcome)
     if seen.mismatch:

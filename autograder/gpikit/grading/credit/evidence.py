@@ -16,12 +16,10 @@ from gpikit_assignments.coursekit.compare import is_argument, is_plain
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
-from ...common.code_names import names_in
-from ..policy import Trial
-from ..repair.definitions import Definitions
-from ..repair.trees import parameters_of
+from ..policy import Trial, mismatches
 from ..verdict import CHANGED, Fault
 from .closeness import Closeness
+from .dependence import Dependence
 from .parts import Part, asking_for, expected_parts, find_parts, wrong_format
 
 NOT_RUN = Outcome(Ending.STOPPED)
@@ -36,20 +34,21 @@ class Standard(NamedTuple):
     closeness: Closeness
     cases: float
     credit: float
-    words: str
+    ignored: str = ""  # an argument that the part does not follow, so that it earns nothing
 
 
-ALWAYS_RIGHT = Standard(Closeness.RIGHT, 1, 1, "right")
+ALWAYS_RIGHT = Standard(Closeness.RIGHT, 1, 1)
 # Real numbers are not right by chance. Whole numbers often are, so more is asked of them.
 FOR_REAL_NUMBERS = [
     ALWAYS_RIGHT,
-    Standard(Closeness.RIGHT, 0.6, 0.7, "right in most cases"),
-    Standard(Closeness.NEAR, 0.6, 0.7, "right or very near in most cases"),
-    Standard(Closeness.RIGHT, 0.3, 0.55, "right in some cases"),
-    Standard(Closeness.PARTLY, 0.5, 0.5, "partly or roughly right in most cases"),
+    Standard(Closeness.RIGHT, 0.6, 0.7),
+    Standard(Closeness.NEAR, 0.6, 0.7),
+    Standard(Closeness.RIGHT, 0.3, 0.55),
+    Standard(Closeness.PARTLY, 0.5, 0.5),
 ]
-FOR_OTHER_VALUES = [ALWAYS_RIGHT, Standard(Closeness.RIGHT, 0.6, 0.65, "right in most cases")]
-NOT_MET = Standard(Closeness.WRONG, 0, 0, "not right")
+FOR_OTHER_VALUES = [ALWAYS_RIGHT, Standard(Closeness.RIGHT, 0.6, 0.65)]
+NOT_MET = Standard(Closeness.WRONG, 0, 0)
+HOW_CLOSE = {Closeness.NEAR: "very near", Closeness.PARTLY: "at least roughly right"}
 
 
 def evidence_for(trial: Trial, function: str) -> list[Fault]:
@@ -58,14 +57,23 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
     seen = list(itertools.chain.from_iterable(by_check))
     parts = [part for part in find_parts(seen) if asking_for(part.name, seen)]
     met = {part: _standard_met(part, by_check) for part in parts}
-    weakly_shown = [part for part in parts if 0 < met[part].credit < STRONG]
-    if weakly_shown and _ignores_an_array(trial, function, seen):
-        for part in weakly_shown:
-            met[part] = NOT_MET
+    if not any(met[part].credit for part in parts):
+        return []
+
+    dependence = Dependence(trial, function)
+    if dependence.answers_instead():
+        return []
+    for part in parts:
+        if 0 < met[part].credit < 1:
+            # Mostly right results that overlook a mask or a start show a missed rule, not a guess.
+            ignored = dependence.ignored_by(part, only_real_arrays=met[part].credit >= STRONG)
+            if ignored:
+                met[part] = NOT_MET._replace(ignored=ignored)
     shown = [part for part in parts if met[part].credit]
     if not shown:
         return []
-    credit = _credit(met, seen)
+    shares = _shares(met, seen)
+    credit = round(sum(shares.values()), 4)
 
     faults = []
     phrases = wrong_format(shown, seen)
@@ -75,17 +83,34 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
     if any(observation.outcome.changed >= 0 for observation in trial.failures(function)):
         faults.append(CHANGED)
     if credit < 1 or not faults or _fails_without_a_value(trial, function):
-        findings = "; ".join(f"{part.name} is {met[part].words}" for part in parts)
-        hint = f"Where a value is asked for, {findings}."
+        hint = _account(met, shares, trial.seen(function))
         faults.append(Fault("partly", hint=hint, size=round(1 - credit, 4)))
     return faults
 
 
-def _credit(met: dict[Part, Standard], seen: Sequence[Observation]) -> float:
-    """Return the weighted mean of what the parts earn."""
+def _shares(met: dict[Part, Standard], seen: Sequence[Observation]) -> dict[Part, float]:
+    """Return the share of the question that each part earns."""
     weights = {part: _weight(part, seen) for part in met}
-    earned = sum(weights[part] * met[part].credit for part in met)
-    return earned / sum(weights.values())
+    return {part: weights[part] * met[part].credit / sum(weights.values()) for part in met}
+
+
+def _account(
+    met: dict[Part, Standard], shares: dict[Part, float], seen: Sequence[Observation]
+) -> str:
+    """Return how each part did, on every case that was run, and what it earns."""
+    findings = []
+    for part, standard in met.items():
+        asking = asking_for(part.name, seen)
+        found = [part.closeness_in(each) if each.mismatch else Closeness.RIGHT for each in asking]
+        words = f"{part.name} is right in {found.count(Closeness.RIGHT)} of {len(found)} cases"
+        if standard.closeness in HOW_CLOSE:
+            close = sum(each >= standard.closeness for each in found)
+            words += f", and {HOW_CLOSE[standard.closeness]} in {close}"
+        if standard.ignored:
+            words += f", but stays the same when {standard.ignored} changes"
+        findings.append(f"{words} ({100 * shares[part]:.3g}% of the question)")
+    failed = len(mismatches(seen))
+    return f"By parts: {'; '.join(findings)}. In all, {failed} of {len(seen)} cases fail."
 
 
 def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]:
@@ -101,16 +126,6 @@ def _hidden_observations(trial: Trial, function: str) -> list[list[Observation]]
                 seen.append(Observation(case, NOT_RUN))
         by_check.append(seen)
     return by_check
-
-
-def _ignores_an_array(trial: Trial, function: str, seen: Sequence[Observation]) -> bool:
-    """Return whether the function never so much as names one of the arrays that it is given."""
-    definition = Definitions(trial.notebook.work).get(function)
-    if definition is None or seen[0].case.call:
-        return False
-    named = names_in(definition.tree).variables
-    pairs = zip(parameters_of(definition.tree), seen[0].case.values or [], strict=False)
-    return any(isinstance(value, np.ndarray) and name not in named for name, value in pairs)
 
 
 def _fails_without_a_value(trial: Trial, function: str) -> bool:

@@ -93,12 +93,17 @@ def asking_for(name: str, seen: Sequence[Observation]) -> list[Observation]:
 
 def find_parts(seen: Sequence[Observation]) -> list[Part]:
     """Return the place and form that fit best, for each part that is asked for."""
+    return [_best_fit(part, seen) for part in parts_as_asked(seen).values()]
+
+
+def parts_as_asked(seen: Sequence[Observation]) -> dict[str, Part]:
+    """Return each part in the place and the form that the cases ask for, by its name."""
     as_asked: dict[str, Part] = {}
     for observation in seen:
         for index, name in enumerate(expected_parts(observation)):
             position = None if name == WHOLE else index
             as_asked.setdefault(name, Part(name, position, AS_ASKED))
-    return [_best_fit(part, seen) for part in as_asked.values()]
+    return as_asked
 
 
 def _best_fit(as_asked: Part, seen: Sequence[Observation]) -> Part:

@@ -14,7 +14,7 @@ from ..credit.evidence import evidence_for
 from ..credit.naming import named_faults, recognised
 from ..notebook_run import Notebook
 from ..policy import Trial
-from ..verdict import UNNAMED, Fault, QuestionResult
+from ..verdict import IN_AN_EXPRESSION, UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
 from .experiments import definitions_of
 from .search import Change, Cure, Search
@@ -76,6 +76,7 @@ class Findings:
         failing = [id for id in self.graded if trial.has_failed(id) and not trial.unwritten(id)]
         if self.settled.issuperset(failing):
             return
+        self._charge_unseen_faults_once(trial, failing)
         definitions = Definitions(trial.notebook.work)
         units = {id: definitions.needed_by(id, self.graded) for id in self.graded}
 
@@ -86,7 +87,10 @@ class Findings:
                 continue
             self.searched.add(key)
             unit = _likeliest_first(units[id][:MOST_DEFINITIONS], units, failing)
-            cure = self._search(trial, id, unit, definitions)
+            cure = self._common_cure(trial, id, units, failing)
+            if cure is None:
+                search = self._search(trial, id)
+                cure = search.cure(unit, trial.seen(id), two=not self.results[id].faults)
             if cure is None:
                 continue
             self._record(trial, id, cure)
@@ -98,9 +102,38 @@ class Findings:
                 self.cleared.add(id)
         self._charge_helpers_once(trial, failing, helpers_mended)
 
-    def _search(
-        self, trial: Trial, id: str, unit: list[Definition], definitions: Definitions
-    ) -> Cure | None:
+    def _charge_unseen_faults_once(self, trial: Trial, failing: list[str]) -> None:
+        """Let one caller pay for a fault of a graded function that passes its own checks."""
+        for helper in self.graded:
+            callers = [self.homework.question(id) for id in failing if id not in self.settled]
+            callers = [question for question in callers if helper in question.uses]
+            if len(callers) < 2 or helper not in trial.checks or trial.has_failed(helper):
+                continue
+            cured = [question.id for question in callers if trial.passes_with(question, helper)]
+            for id in cured[1:]:
+                _carry_whole(self.results[id], charged=cured[0])
+            if len(cured) > 1:
+                self.results[cured[0]].notes.append(
+                    f"The fault is in your {helper}, though that passes its own checks. "
+                    "It costs you once, here."
+                )
+                self.settled.update(cured)
+                self.cleared.update(cured)
+
+    def _common_cure(self, trial: Trial, id: str, units: Units, failing: list[str]) -> Cure | None:
+        """Return a cure in a helper that explains another question's failures too, if one does."""
+        others = [other for other in failing if other != id and other not in self.settled]
+        unit = units[id][:MOST_DEFINITIONS]
+        shared = [each for each in unit[1:] if any(each in units[other] for other in others)]
+        change = self._search(trial, id).change_in(shared, unit, trial.seen(id)) if shared else None
+        for other in others:
+            if change and change.definition in units[other]:
+                if self._search(trial, other).is_helped_by(change, units[other], trial.seen(other)):
+                    return Cure([change])
+        return None
+
+    def _search(self, trial: Trial, id: str) -> Search:
+        definitions = Definitions(trial.notebook.work)
         answers = self.homework.answers
         question = self.homework.question(id)
         cases: list[Case] = []
@@ -111,14 +144,13 @@ class Findings:
         for name in question.uses:
             if name in definitions:
                 callable_functions[name] = parameters_of(definitions[name].tree)
-        search = Search(
+        return Search(
             run=trial.run_for(id),
             cases=sorted(distinct_cases, key=lambda case: cost(answers, case)),
             suspects=[form.suspect for form in forms_of(answers, id)],
             functions=callable_functions,
             starter_code=question.stub if question.has_starter_code else "",
         )
-        return search.cure(unit, trial.seen(id), two=not self.results[id].faults)
 
     def _record(self, trial: Trial, id: str, cure: Cure) -> None:
         """Note in a question's result where its cure lies, and which faults that shows."""
@@ -130,6 +162,9 @@ class Findings:
             if place not in result.places:
                 result.places.append(place)
             work = with_definition(work, change.definition, change.source)
+        for other_change in cure.others:
+            definition, line = other_change.definition, other_change.line
+            result.other_places = [place_in(self.handed_in, trial.notebook.work, definition, line)]
         result.is_mended = cure.is_whole
 
         if cure.is_whole:
@@ -139,16 +174,19 @@ class Findings:
                     _carry_whole(result, charged=other)
                     return
 
+        # A patch that only calls the staff's function shows nothing of the student's method.
+        is_a_slip = cure.changes[0].mends_a_slip and not _calls_a_stand_in(cure, self.graded)
+        mended = IN_AN_EXPRESSION if is_a_slip else UNNAMED
         if cure.between:
-            result.faults = [UNNAMED, self._fault_of(id, cure.between)]
+            result.faults = [mended, self._fault_of(id, cure.between)]
         elif len(cure.changes) > 1:
-            result.faults = [UNNAMED, UNNAMED]
+            result.faults = [mended, IN_AN_EXPRESSION if cure.changes[1].mends_a_slip else UNNAMED]
         else:
             # One change is enough, so there is one fault, and the rest of the method is there.
             form = recognised(trial, id)
             has_one_name = len(result.faults) == 1 and result.faults[0].mistake
             if not has_one_name:
-                result.faults = [Fault.of(form) if form else UNNAMED]
+                result.faults = [Fault.of(form) if form else mended]
 
     def _fault_of(self, id: str, suspect: Suspect) -> Fault:
         forms = {form.suspect: form for form in forms_of(self.homework.answers, id)}
@@ -266,6 +304,7 @@ def _carry_whole(result: QuestionResult, charged: str) -> None:
     result.faults = []
     result.evidence = []
     result.places = []
+    result.other_places = []
     result.is_mended = False
     for check in result.checks:
         check.carried = not check.counts

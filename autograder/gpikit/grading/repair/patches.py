@@ -23,6 +23,7 @@ class Patch(NamedTuple):
     rank: Rank
     line: int  # within the definition, from 1
     splices: Sequence[Splice]
+    mends_a_slip: bool = False  # it changes one expression or operator, and brings no tolerance
 
     def applied(self, source: str) -> str:
         """Return the source with this patch made."""
@@ -56,7 +57,9 @@ class Patcher:
         for node in self.nodes:
             if isinstance(node, ast.stmt):
                 for rank, new in self._other_statements(node):
-                    yield self._in_place_of(node, rank, new)
+                    patch = self._in_place_of(node, rank, new)
+                    is_an_assignment = isinstance(node, ast.Assign | ast.AugAssign)
+                    yield patch._replace(mends_a_slip=is_an_assignment and rank is Rank.LIKELY)
             if isinstance(node, Compound):
                 yield from self._last_statements(node)
             if isinstance(node, ast.If | ast.While):
@@ -85,10 +88,15 @@ class Patcher:
                 continue
             if isinstance(getattr(node, "ctx", None), ast.Store):
                 for rank, new in self._other_targets(node):
-                    yield self._in_place_of(node, rank, new)
+                    yield self._in_place_of(node, rank, new)._replace(mends_a_slip=True)
             else:
                 for rank, new in alternatives(node, self.scope):
-                    yield self._in_place_of(node, rank, f"({new})")
+                    patch = self._in_place_of(node, rank, f"({new})")
+                    yield patch._replace(mends_a_slip=not self._adds_a_tolerance(patch))
+
+    def _adds_a_tolerance(self, patch: Patch) -> bool:
+        start, end, new = patch.splices[0]
+        return new.count("1e-") > self.data.count(b"1e-", start, end)
 
     def _fixed_expressions(self) -> set[ast.expr]:
         """Return those that are no values to change: what is called, libraries, whole indices."""

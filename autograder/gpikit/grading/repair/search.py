@@ -15,7 +15,7 @@ from ..policy import mismatches
 from .definitions import Definition
 from .expressions import Rank
 from .patches import Patch, Patcher
-from .trees import does_work
+from .trees import does_work, next_use
 
 # These are in steps, of which a line of the student's is one. They were tuned on the catalogue's
 # mistakes where a step takes one or two microseconds. Fuel is the steps that one call may take.
@@ -43,6 +43,7 @@ class Change(NamedTuple):
     definition: Definition
     line: int
     source: str
+    mends_a_slip: bool = False
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Cure:
     changes: list[Change]
     between: Suspect | None = None  # the mistake that is left after the first change
     is_whole: bool = True
+    others: Sequence[Change] = ()  # in other lines, each of which would do in place of the one
 
 
 class Candidate(NamedTuple):
@@ -105,7 +107,7 @@ class Search:
         change = self._one_change(unit, seen, failing)
         found = None
         if change:
-            found = Cure([change])
+            found = Cure([change], others=self._changes_further_on(unit, change, failing))
         elif two and not _acts_like_a_stub(seen):
             # A case that shows only a fault which no patch cures gives no lead to the other.
             not_screened = failing[SCREENS:]
@@ -116,6 +118,46 @@ class Search:
         self._restore(unit)
         return found
 
+    def change_in(
+        self, helpers: list[Definition], unit: list[Definition], seen: list[Observation]
+    ) -> Change | None:
+        """Return a change to one of these helpers that passes every case, if there is one."""
+        wrong = _wrong_cases(seen)
+        failing = [case for case in self.cases if case in wrong]
+        self.steps_left = BUDGET // 2
+        change = self._one_change(unit, seen, failing, only=helpers)
+        self._restore(unit)
+        return change
+
+    def is_helped_by(self, change: Change, unit: list[Definition], seen: list[Observation]) -> bool:
+        """Return whether a change makes the first few of the failing cases pass."""
+        wrong = _wrong_cases(seen)
+        self._install(_changed(unit, change))
+        is_helped = self._passes([case for case in self.cases if case in wrong][:SCREENS])
+        self._restore(unit)
+        return is_helped
+
+    def _changes_further_on(
+        self, unit: list[Definition], change: Change, failing: list[Case]
+    ) -> list[Change]:
+        """Return a change that does as well in the next line that uses what the changed one sets.
+
+        A factor that is missing can be put into either, and the student may have meant the other.
+        """
+        definition = change.definition
+        line = next_use(definition.tree, change.line) if change.mends_a_slip else None
+        cases = sorted(self.cases, key=lambda case: case not in failing)
+        self.steps_left = BUDGET // 10
+        patches = Patcher(definition.source, definition.tree).patches() if line else ()
+        for patch in sorted(each for each in patches if each.line == line and each.mends_a_slip):
+            if self.steps_left <= 0:
+                break
+            other = Change(definition, patch.line, patch.applied(definition.source))
+            self._install(_changed(unit, other))
+            if not self._observe(cases[0], QUICK_FUEL).mismatch and self._passes(cases):
+                return [other]
+        return []
+
     def _restore(self, unit: list[Definition]) -> None:
         """Put the student's own code back, since the next question's search may use the worker."""
         if self.run.worker and self.run.worker.alive:
@@ -123,7 +165,11 @@ class Search:
             self._observe(self.cases[0], fuel=1)
 
     def _one_change(
-        self, unit: list[Definition], seen: list[Observation], failing: list[Case]
+        self,
+        unit: list[Definition],
+        seen: list[Observation],
+        failing: list[Case],
+        only: Sequence[Definition] = (),
     ) -> Change | None:
         """Return the first change that passes every case, and note the leads that are met.
 
@@ -135,13 +181,15 @@ class Search:
         failing_first = sorted(self.cases, key=lambda case: case not in failing)
         known_results = self._results_of_other_mistakes(screen)
         usual_steps = 0 if screen.outcome.timed_out else screen.outcome.steps
-        queue = list(self._candidates(unit, seen, fuel=max(LEAST_FUEL, 3 * usual_steps)))
+        queue = list(self._candidates(only or unit, seen, fuel=max(LEAST_FUEL, 3 * usual_steps)))
         heapq.heapify(queue)
 
         while queue and self.steps_left > 0:
             candidate = heapq.heappop(queue)
             definition, patch = candidate.definition, candidate.patch
-            change = Change(definition, patch.line, patch.applied(definition.source))
+            change = Change(
+                definition, patch.line, patch.applied(definition.source), patch.mends_a_slip
+            )
             self._install(_changed(unit, change))
             result = self._observe(screen.case, candidate.fuel)
             if result.outcome.timed_out and candidate.fuel < MOST_FUEL:
@@ -173,7 +221,7 @@ class Search:
         return sketches
 
     def _candidates(
-        self, unit: list[Definition], seen: list[Observation], fuel: int
+        self, unit: Sequence[Definition], seen: list[Observation], fuel: int
     ) -> Iterator[Candidate]:
         """Yield every patch of the unit, with its priority."""
         raised = _lines_that_raised(seen)

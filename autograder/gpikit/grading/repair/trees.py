@@ -63,3 +63,11 @@ def scope_of(tree: ast.stmt) -> Scope:
         elements=unique(elements),
         tests=unique(tests),
     )
+
+
+def next_use(tree: ast.stmt, line: int) -> int | None:
+    """Return the first later line that reads a name which this line assigns to."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    assigned = {n.id for n in names if n.lineno == line and isinstance(n.ctx, ast.Store)}
+    later = [name.lineno for name in names if name.lineno > line and name.id in assigned]
+    return min(later, default=None)

@@ -18,7 +18,7 @@ from gpikit_assignments.coursekit.outcome import DTYPES, labels_of
 from .packing import MINE, TAG, Packer
 from .remote import Remote
 
-TYPED = f"{TAG}10"  # an array of another dtype: that, its shape, its items, and if it is a scalar
+TYPED = f"{TAG}10"  # a NumPy value: its dtype, its shape, its items, and if it is a scalar
 FRAME = f"{TAG}11"  # a Series or a table: its axes, its columns, and a Series's name
 COMPLEX = f"{TAG}12"  # its two parts
 BYTES = f"{TAG}13"  # in hexadecimal
@@ -50,7 +50,8 @@ class ExactPacker(Packer):
         return _as_a_scalar(value)
 
     def _pack_typed(self, value: Any, around: tuple[int, ...]) -> Any:
-        if value.dtype.type in DTYPES.values() or isinstance(value, str) or value.dtype.names:
+        is_a_usual_array = isinstance(value, np.ndarray) and value.dtype.type in DTYPES.values()
+        if is_a_usual_array or isinstance(value, str) or value.dtype.names:
             return None
         if value.dtype.hasobject:
             items = self.pack(value.ravel().tolist(), around)

@@ -31,6 +31,7 @@ TITLE = "A bandit"
 POINTS = 10
 MINUTES = 15
 ORDER = 2
+TOLERANCE = 1e-4  # a table of single precision drifts
 
 
 def bandit(env: Environment, steps: int, epsilon: float, rng: np.random.Generator) -> np.ndarray:

@@ -36,6 +36,7 @@ TITLE = "Monte Carlo prediction"
 POINTS = 12
 MINUTES = 25
 ORDER = 4
+TOLERANCE = 1e-4  # a table of single precision drifts
 USES = ["returns"]
 
 

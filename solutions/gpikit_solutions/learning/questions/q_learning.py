@@ -35,6 +35,7 @@ TITLE = "Q-learning"
 POINTS = 12
 MINUTES = 15
 ORDER = 7
+TOLERANCE = 1e-4  # a table of single precision drifts
 USES = ["epsilon_greedy"]
 
 

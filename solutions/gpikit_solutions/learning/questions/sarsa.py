@@ -40,6 +40,7 @@ TITLE = "SARSA"
 POINTS = 14
 MINUTES = 20
 ORDER = 6
+TOLERANCE = 1e-4  # a table of single precision drifts
 USES = ["epsilon_greedy"]
 
 

@@ -35,6 +35,7 @@ TITLE = "Temporal differences"
 POINTS = 8
 MINUTES = 10
 ORDER = 5
+TOLERANCE = 1e-4  # a table of single precision drifts
 USES: list[str] = []
 
 
