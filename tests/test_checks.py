@@ -42,7 +42,7 @@ def name_of(form):
 CATALOGUE = {
     "policy-iteration": (140, 345, 24),
     "gpi": (142, 234, 12),
-    "textbook": (75, 108, 20),
+    "textbook": (120, 324, 21),
     "learning": (98, 113, 17),
 }
 

@@ -83,7 +83,7 @@ def cases_tempting(draws: Draws) -> Iterator[Example]:
 
 def cases_tolerances(draws: Draws) -> Iterator[Example]:
     """tie-breaking: the tolerance is the one given, and is absolute"""
-    for level, tol in ((1, 0.01), (1, 1e-10), (50_000, 1e-5)):
+    for level, tol in ((1, 0.01), (1, 1e-10), (50_000, 1e-5), (2, 4e-5)):
         gaps = np.array([0, tol / 20, 20 * tol, 100])[draws.uniforms(3, 4).argsort(axis=1)]
         task = Episodic(draws.distributions(4, 4, 3, 3), level - gaps, gaps >= 0, np.zeros(3, bool))
         yield example(f"rewards near {level}", task, np.zeros(3), tol)
@@ -129,11 +129,14 @@ MISTAKES = [
         "best-tolerance-fixed",
         "Your tolerance is the same whatever you are given. Where is `tol` used?",
         *(before("best = ", f"tol = {tol}") for tol in (1e-9, 1e-6)),
+        *(before("best = ", f"tol = {tol}") for tol in (1e-3, 1e-12)),
     ),
     rule(
         "best-relative",
         "Your tolerance grows with the size of Q. The rule's is absolute: look at any `rtol`.",
         {NEAR: "legal & np.isclose(Q, best, atol=tol)"},
+        {NEAR: "legal & np.isclose(Q, best)"},
+        {"best - tol": "best - tol * abs(best)"},
     ),
     misunderstanding(
         "best-rewards-only",
@@ -144,6 +147,37 @@ MISTAKES = [
         "best-of-all-states",
         "You compare each action with the best of any state. Along which axis is the maximum?",
         {"Q.max(axis=1, keepdims=True)": "Q.max()"},
+    ),
+    rule(
+        "best-exact-ties",
+        "Only actions that equal the best to the last digit are marked. What is `tol` for?",
+        {"best - tol": "best"},
+    ),
+    rule(
+        "best-rounds-Q",
+        "You seem to round Q before comparing. What should decide whether two are near enough?",
+        {NEAR: "legal & (Q.round(5) == best.round(5))"},
+    ),
+    misunderstanding(
+        "best-against-V",
+        "You compare each Q with V. Must V be the best Q, for any V that you are given?",
+        {NEAR: "legal & (abs(Q - V[:, None]) <= tol)"},
+        {NEAR: "legal & (Q >= V[:, None] - tol)"},
+    ),
+    slip(
+        "best-floor",
+        "Where every Q is negative you mark nothing. What does your best-so-far start at?",
+        {"keepdims=True": "keepdims=True, initial=0"},
+    ),
+    slip(
+        "best-so-far",
+        "You mark actions that were the best until a later one beat them. When is the best known?",
+        {"Q.max(axis=1, keepdims=True)": "np.maximum.accumulate(Q, axis=1)"},
+    ),
+    slip(
+        "best-wrong-side",
+        "You mark every legal action, however poor. Which way round is your difference?",
+        {"Q >= best - tol": "Q - best <= tol"},
     ),
 ]
 

@@ -107,6 +107,10 @@ def cases_paths(draws: Draws, tier: Tier) -> Iterator[Example]:
 
 POSSIBLE = 'np.einsum("sa,ast->st", pi, P) > 0'
 LOOP, START = "range(len(terminal))", "np.array(terminal, dtype=bool)"
+REACHED = """\
+chain, reached = np.einsum("sa,ast->st", pi, P), 1.0 * terminal
+for _ in pi: reached = np.where(terminal, 1, chain @ reached)"""
+SURE = "lost = ~found\nfor _ in pi: lost = lost | (possible @ lost & ~terminal)"
 
 MISTAKES = [
     misunderstanding(
@@ -137,7 +141,7 @@ MISTAKES = [
     rule(
         "ends-few-steps",
         "You find only the short paths. How many steps can a path need?",
-        *({LOOP: f"range({steps})"} for steps in (1, 2, 3, 10, 20)),
+        *({LOOP: f"range({steps})"} for steps in (1, 2, 3, 4, 5, 10, 20, 30)),
     ),
     misunderstanding(
         "ends-every-path",
@@ -148,6 +152,7 @@ MISTAKES = [
         "ends-one-terminal",
         "Only one terminal state counts in your code. How many can there be?",
         {START: "np.arange(len(pi)) == np.argmax(terminal)"},
+        {START: "np.arange(len(pi)) == np.flatnonzero(terminal)[-1]"},
     ),
     rule(
         "ends-one-answer",
@@ -159,6 +164,34 @@ MISTAKES = [
         "An array that you were given is different afterwards. Do you write into a copy?",
         {START: "terminal", "found = found |": "found |="},
         sign="changed",
+    ),
+    rule(
+        "ends-unlikely-path",
+        "You lose a long path whose steps are all unlikely. How small can a product of chances be?",
+        *({"return found": f"{REACHED}\nreturn reached > {least}"} for least in (1e-9, 1e-15)),
+    ),
+    rule(
+        "ends-for-certain",
+        "You ask that the episode is sure to end. What does the rule ask of a state?",
+        {"return found": f"{SURE}\nreturn ~lost"},
+    ),
+    rule(
+        "ends-terminal-left-out",
+        "Your terminal states are marked as unable to end. What does the rule say of them?",
+        {"return found": "return found & ~terminal"},
+    ),
+    slip(
+        "ends-one-pass",
+        "What you find depends on how the states are numbered. Is one pass over them enough?",
+        {
+            f"_ in {LOOP}": f"s in {LOOP}",
+            "found = found | (possible & found).any(axis=1)": "found[s] |= possible[s] @ found",
+        },
+    ),
+    slip(
+        "ends-opposite",
+        "You mark the states from which the episode cannot end. What does True stand for?",
+        {"return found": "return ~found"},
     ),
 ]
 

@@ -125,12 +125,13 @@ MISTAKES = [
     misunderstanding(
         "episodic-discounted",
         "Your values are those of a discount below 1. What makes the sum finite here?",
-        *({FLOW: f"{gamma} * {FLOW}"} for gamma in (0.9, 0.99, 0.999, 0.9999)),
+        *({FLOW: f"{gamma} * {FLOW}"} for gamma in (0.9, 0.99, 0.999, 0.9999, 0.95)),
     ),
     rule(
         "episodic-terminal-pays",
         "Your terminal states earn their reward once. Is an action taken there?",
         {SOLVE: "V = np.linalg.solve(np.eye(len(r)) - going[:, None] * P_pi, r_pi)"},
+        before("return V", "V[terminal] = r_pi[terminal]"),
     ),
     rule(
         "episodic-corners",
@@ -147,6 +148,8 @@ MISTAKES = [
         "episodic-uniform",
         "You average over the actions with equal weights. Whose chances should count?",
         before(MIXED, "pi = np.full(r.shape, 1 / r.shape[1])"),
+        {MIXED: "P_pi = P.mean(axis=0)"},
+        {"(pi * r).sum(axis=1)": "r.mean(axis=1)"},
     ),
     rule(
         "episodic-counts-steps",
@@ -168,6 +171,51 @@ MISTAKES = [
         "Your values are close, but not within 1e-6. Do you round them, or stop too soon?",
         *({SOLVE: SWEEPS.format(change)} for change in (1e-4, 1e-6)),
         sign="close",
+    ),
+    misunderstanding(
+        "episodic-likeliest-action",
+        "You evaluate only the policy's likeliest action. What does a row of pi hold?",
+        before(MIXED, "pi = np.eye(len(P))[pi.argmax(axis=1)]"),
+    ),
+    slip(
+        "episodic-rewards-not-weighted",
+        "Each state earns the rewards of all its actions together. How often is each one taken?",
+        {"(pi * r).sum(axis=1)": "r.sum(axis=1)"},
+    ),
+    misunderstanding(
+        "episodic-last-step-free",
+        "The step into a terminal state earns nothing in your code. In which state is it taken?",
+        {"(pi * r).sum(axis=1)": "(pi * r * (P @ ~terminal).T).sum(axis=1)"},
+    ),
+    slip(
+        "episodic-sign",
+        "A sign is wrong in the system that you solve. What is left when all of V is on one side?",
+        {f"- {FLOW}": f"+ {FLOW}"},
+        {"r_pi[going])": "-r_pi[going])"},
+    ),
+    slip(
+        "episodic-no-absolute",
+        "You stop at once when values are falling. What sign can a change have?",
+        {SOLVE: SWEEPS.format(1e-9).replace("abs(V - old)", "(V - old)")},
+    ),
+    rule(
+        "episodic-capped",
+        "Your run is cut off after a fixed number of sweeps. What should end the loop?",
+        *({SOLVE: f"for _ in range({cap}): V = going * (r_pi + P_pi @ V)"} for cap in (10, 50)),
+    ),
+    slip(
+        "episodic-one-sweep",
+        "You always stop after one sweep. Is V compared with itself, or the `return` too early?",
+        {SOLVE: SWEEPS.format("np.inf")},
+        {
+            SOLVE: "while True:\n"
+            "    for s in np.flatnonzero(going): V[s] = r_pi[s] + P_pi[s] @ V\n    break"
+        },
+    ),
+    slip(
+        "episodic-wrong-exception",
+        "You find an endless policy, but signal it with another exception. Which one is asked for?",
+        {"raise ValueError": "raise RuntimeError"},
     ),
 ]
 

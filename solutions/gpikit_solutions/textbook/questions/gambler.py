@@ -83,11 +83,20 @@ MISTAKES = [
         "gambler-stake-zero",
         "A stake of 0 is legal in your model. Would a gambler who keeps to it ever finish?",
         {STAKES: "range(min(capital, goal - capital) + 1)"},
+        {
+            STAKES: "range(min(capital, goal - capital) + 1)",
+            "+= heads": "= heads",
+            "+= 1 -": "= 1 -",
+        },
+        {STAKES: "range(min(capital, goal - capital) + 1)", "range(1, goal)": "range(S)"},
+        before("return P", "legal[1:goal, 0] = True"),
+        before("return P", "legal[:, 0] = True"),
     ),
     slip(
         "gambler-largest-stake",
         "The largest stake is missing. Does `range` include its end?",
         {STAKES: "range(1, min(capital, goal - capital))"},
+        {STAKES: "range(1, min(capital, goal - capital, A - 2) + 1)"},
     ),
     rule(
         "gambler-overshoots",
@@ -114,22 +123,61 @@ MISTAKES = [
         "gambler-coin-turned",
         "Your gambler wins with the chance of tails. Which way does heads move the capital?",
         {WINS: "capital + stake] += 1 - heads", "- stake] += 1 - heads": "- stake] += heads"},
+        before("S, A = ", "heads = 1 - heads"),
     ),
     slip(
         "gambler-coin-fixed",
-        "Your coin shows heads with chance 0.4 whatever you are given. Where is `heads` used?",
+        "Your coin is the same whatever you are given. Where is `heads` used?",
         before("S, A = ", "heads = 0.4"),
+        before("S, A = ", "heads = 0.5"),
     ),
     rule(
         "gambler-terminal-rows",
-        "Your terminal states have moves in P. Which actions are legal there?",
+        "Your terminal states have moves. Which actions are legal there?",
         before("return P", "P[:, [0, goal], [0, goal]] = 1"),
         before("return P", "P[0, [0, goal], [0, goal]] = 1"),
+        before("return P", "P[0, [0, goal], [0, goal]] = legal[[0, goal], 0] = 1"),
+        before("return P", "legal[[0, goal], 0] = True"),
     ),
     slip(
         "gambler-axes",
         "Your P begins with the state. Which axis comes first?",
         {"return P,": "return P.transpose(1, 0, 2),"},
+    ),
+    rule(
+        "gambler-illegal-stays",
+        "A stake that is not legal leaves the capital as it is in your P. "
+        "What should its row hold?",
+        before("return P", "P[:, range(S), range(S)] = ~legal.T"),
+        before("return P", "P[:, range(1, goal), range(1, goal)] = ~legal[1:goal].T"),
+    ),
+    misunderstanding(
+        "gambler-other-rewards",
+        "Something other than reaching the goal has a reward in your model. "
+        "What must pay, if a value is to be a chance of winning?",
+        {"== goal": "<= goal", PAYS: "r[capital, stake] = (2 * heads - 1) * stake"},
+        before("if capital + stake", PAYS),
+        before("return P", "r -= P[:, :, 0].T"),
+        before("return P", "r[goal] = 1"),
+    ),
+    slip(
+        "gambler-misses-a-capital",
+        "A gambler next to ruin or to the goal has no stake in your model. "
+        "Which capitals are not terminal?",
+        {"range(1, goal)": "range(1, goal - 1)"},
+        {"range(1, goal)": "range(2, goal)"},
+    ),
+    slip(
+        "gambler-number-of-actions",
+        "Your arrays have another number of actions. From where to where do the stakes run?",
+        *({"goal + 1, goal // 2 + 1": f"goal + 1, {A}"} for A in ("goal + 1", "(goal + 3) // 2")),
+        {"return P, r, legal": "return P[1:], r[:, 1:], legal[:, 1:]"},
+    ),
+    slip(
+        "gambler-no-tails",
+        "The rows of your P do not sum to 1 for a legal stake. What happens on tails?",
+        {"+= 1 - heads": "+= 0"},
+        {"+= 1 - heads": "+= heads"},
     ),
 ]
 

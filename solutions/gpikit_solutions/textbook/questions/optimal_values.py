@@ -20,6 +20,7 @@ from gpikit.questions import (
     Draws,
     Example,
     QuizItem,
+    before,
     misunderstanding,
     printed,
     require,
@@ -92,6 +93,12 @@ def cases_terminal(draws: Draws) -> Iterator[Example]:
 
 
 MASK, ENDS = "np.where(legal, r + (P @ V).T, -np.inf)", "np.where(terminal, 0, Q.max(axis=1))"
+# Sweeps that use each new value at once, and so stop elsewhere when they stop too soon.
+IN_PLACE = {
+    f"Q = {MASK}": "new = V.copy()",
+    f"new = {ENDS}": "for s in np.flatnonzero(~terminal):\n"
+    "    new[s] = (r[s] + P[:, s] @ new)[legal[s]].max()",
+}
 
 MISTAKES = [
     rule(
@@ -108,7 +115,7 @@ MISTAKES = [
         "optimal-small-penalty",
         "An action that is not legal wins where all legal ones are very poor. "
         "Is its value low enough?",
-        *({"-np.inf": penalty} for penalty in ("-999", "-1000", "-9999", "-10_000")),
+        *({"-np.inf": penalty} for penalty in ("-999", "-1000", "-9999", "-10_000", "-1", "-100")),
     ),
     rule(
         "optimal-terminal-by-legal",
@@ -129,7 +136,7 @@ MISTAKES = [
     misunderstanding(
         "optimal-discounted",
         "Your values are those of a discount below 1. What makes the sum finite here?",
-        *({"(P @ V).T": f"{gamma} * (P @ V).T"} for gamma in (0.9, 0.99, 0.999)),
+        *({"(P @ V).T": f"{gamma} * (P @ V).T"} for gamma in (0.9, 0.99, 0.999, 0.95, 0.9999)),
     ),
     misunderstanding(
         "optimal-averages",
@@ -140,6 +147,8 @@ MISTAKES = [
         "optimal-no-absolute",
         "You stop at once when values are falling. What sign can a change have?",
         {"np.abs(new - V)": "(new - V)"},
+        IN_PLACE | {"np.abs(new - V)": "(new - V)"},
+        {"np.abs(new - V)": "(V - new)"},
     ),
     rule(
         "optimal-stops-early",
@@ -159,11 +168,23 @@ MISTAKES = [
         "optimal-one-sweep",
         "You always stop after one sweep. Is V compared with itself, or the `return` too early?",
         {"change < 1e-9": "True"},
+        IN_PLACE | {"change < 1e-9": "True"},
     ),
     slip(
         "optimal-integer-dtype",
         "Your values lose their fractions when r holds integers. Which dtype does your V inherit?",
         {ENDS: f"{ENDS}.astype(r.dtype)"},
+    ),
+    misunderstanding(
+        "optimal-goal-worth-one",
+        "Your last state is worth 1 when it is terminal. Is the prize in its value, or in r?",
+        before("change = ", "new[-1] += terminal[-1]"),
+    ),
+    slip(
+        "optimal-one-state-decides",
+        "You stop as soon as one state has settled. Whose change should count?",
+        {"np.abs(new - V).max()": "np.abs(new - V)[~terminal][-1]"},
+        IN_PLACE | {"np.abs(new - V).max()": "np.abs(new - V)[~terminal][-1]"},
     ),
 ]
 

@@ -102,14 +102,21 @@ def cases_scale(draws: Draws) -> Iterator[Example]:
 MOVES = "range(-min(most, n2), min(most, n1) + 1)"
 AFTER = "m1, m2 = min(n1 - k, len(T1) - 1), min(n2 + k, len(T2) - 1)"
 FUTURE, PAID = "gamma * T1 @ V @ T2.T", "cost * abs(k)"
+INCOME, ALL_MOVES = "income1[:, None] + income2", "range(-most, most + 1)"
+# A move that is cut down to the cars that are there.
+CUT = f"move, k = k, max(-n2, min(k, n1))\n{AFTER}"
+KEPT = "m1, m2 = n1 - fit, n2 + fit"
 
 MISTAKES = [
     rule(
         "rental-illegal-moves",
         "You give a value to moves of cars that are not there. What stands for such a move?",
-        {MOVES: "range(-most, most + 1)", "morning[m1, m2]": "morning[max(m1, 0), max(m2, 0)]"},
+        {MOVES: ALL_MOVES, "morning[m1, m2]": "morning[max(m1, 0), max(m2, 0)]"},
         {"-np.inf": "0.0"},
         {"-np.inf": "-1e9"},
+        *({"-np.inf": value} for value in ("np.nan", "-1e6", "-1e10", "-1e18")),
+        {MOVES: ALL_MOVES, AFTER: CUT, "k + most]": "move + most]"},
+        {MOVES: ALL_MOVES, AFTER: CUT, "k + most]": "move + most]", PAID: "cost * abs(move)"},
     ),
     rule(
         "rental-full-lot-refuses",
@@ -141,6 +148,10 @@ MISTAKES = [
         "rental-cost",
         "Your moves do not cost what you are given for each car. Where is `cost` used?",
         *({PAID: paid} for paid in ("0", "2 * abs(k)", "cost * (k != 0)")),
+        {PAID: "abs(k)"},
+        {PAID: "cost"},
+        {PAID: "cost * max(k, 0)"},
+        {PAID: "cost * (k - 1 if k > 0 else -k)"},
     ),
     slip(
         "rental-discount",
@@ -152,6 +163,7 @@ MISTAKES = [
         "One of your lots runs its day backwards. Which index of T is the morning?",
         {FUTURE: "gamma * T1 @ V @ T2"},
         {FUTURE: "gamma * T1.T @ V @ T2"},
+        {FUTURE: "gamma * T1.T @ V @ T2.T"},
     ),
     misunderstanding(
         "rental-income-before-moving",
@@ -165,6 +177,72 @@ MISTAKES = [
         "rental-no-day",
         "You take the value of the morning's cars. What happens before the next evening?",
         {FUTURE: "gamma * V"},
+        {FUTURE: "gamma * T1 @ V"},
+        {FUTURE: "gamma * V @ T2.T"},
+    ),
+    slip(
+        "rental-last-car-stays",
+        "You forbid a move that takes all the cars of a lot. How many must the lot have?",
+        before(AFTER, "if k and k in (n1, -n2): continue"),
+        before(AFTER, "if k >= n1 or -k >= n2: continue"),
+        before(AFTER, "if 0 < k == n1: continue"),
+    ),
+    slip(
+        "rental-one-way",
+        "Some moves from the second lot are missing. From where to where does k run?",
+        {MOVES: "range(min(most, n1) + 1)"},
+        {MOVES: "range(-min(most - 1, n2), min(most, n1) + 1)"},
+    ),
+    rule(
+        "rental-lost-cars-are-free",
+        "You charge only for cars that find room in the other lot. Which ones are paid for?",
+        {PAID: "cost * (m2 - n2 if k > 0 else m1 - n1)"},
+    ),
+    rule(
+        "rental-extra-cars-stay",
+        "Cars that the other lot has no room for stay where they were in your model. "
+        "Where do they go?",
+        *(
+            {AFTER: f"fit = max(n1 + 1 - len(T1), min(k, len(T2) - 1 - n2))\n{KEPT}", PAID: paid}
+            for paid in (PAID, "cost * abs(fit)")
+        ),
+    ),
+    slip(
+        "rental-capacity",
+        "Your lots do not hold the number of cars that they have room for. "
+        "What is the largest count in each?",
+        {AFTER: "m1, m2 = min(n1 - k, len(T1) - 2), min(n2 + k, len(T2) - 2)"},
+        {AFTER: "m1, m2 = np.minimum([n1 - k, n2 + k], min(len(T1), len(T2)) - 1)"},
+    ),
+    slip(
+        "rental-cost-is-earned",
+        "Every move earns money in your model. With which sign does a cost enter Q?",
+        {f"- {PAID}": f"+ {PAID}"},
+    ),
+    misunderstanding(
+        "rental-discounts-today",
+        "You discount a part of what this night and day bring. Which term does gamma multiply?",
+        {INCOME: f"gamma * ({INCOME})"},
+        {INCOME: f"gamma * ({INCOME})", PAID: f"gamma * {PAID}"},
+    ),
+    slip(
+        "rental-income-missing",
+        "The day's income is not all in your Q. How many lots earn?",
+        *({INCOME: earned} for earned in ("0", "income1[:, None]", "income2")),
+    ),
+    misunderstanding(
+        "rental-future-before-moving",
+        "Your next evening does not depend on the move. With how many cars does the day begin?",
+        {
+            f" + {FUTURE}": f"\nfuture = {FUTURE}",
+            "morning[m1, m2]": "morning[m1, m2] + future[n1, n2]",
+        },
+        {"morning[m1, m2]": "morning[n1, n2]"},
+    ),
+    slip(
+        "rental-moves-first",
+        "Your Q begins with the move. Which shape is asked for?",
+        {"return Q": "return Q.transpose(2, 0, 1)"},
     ),
 ]
 
@@ -173,7 +251,7 @@ STYLES = {
         "morning[m1, m2]": "income1[m1] + income2[m2] + gamma * T1[m1] @ V @ T2[m2]"
     },
     "a test of each move": {
-        MOVES: "range(-most, most + 1)",
+        MOVES: ALL_MOVES,
         **before(AFTER, "if k > n1 or -k > n2: continue"),
     },
     "einsum": {FUTURE: "gamma * np.einsum('mi,nj,ij->mn', T1, T2, V)"},
