@@ -40,11 +40,15 @@ def wrong_sums(P: np.ndarray, a: int, s: int) -> Iterator[Labelled]:
     yield certified("raw counts in place of probabilities", (100 * P).round().astype(np.int64))
 
 
+def negative_entry(P: np.ndarray, a: int, s: int, entry: float) -> Labelled:
+    row = P[a, s].copy()
+    row[row.argsort()[:2]] = entry, np.sort(row)[:2].sum() - entry
+    return certified(f"P[{a}, {s}] sums to 1 but holds {entry}", with_row(P, a, s, row))
+
+
 def wrong_entries(P: np.ndarray, a: int, s: int) -> Iterator[Labelled]:
     for entry in (-0.05, -0.0002):
-        row = P[a, s].copy()
-        row[row.argsort()[:2]] = entry, np.sort(row)[:2].sum() - entry
-        yield certified(f"P[{a}, {s}] sums to 1 but holds {entry}", with_row(P, a, s, row))
+        yield negative_entry(P, a, s, entry)
     # Sums of absolute values, and absolute values of sums, are 1 here.
     flipped = np.append(-P[a, s, 0], P[a, s, 1:])
     for what, row in (("one sign", flipped), ("every sign", -P[a, s])):

@@ -5,7 +5,8 @@ numbers mean nothing. So refuse such a model, and never repair it: that would hi
 
 **The rule.** Raise `ValueError` if `P` is not of shape `(A, S, S)`, if an entry is negative or not
 finite, or if any row does not sum to 1. Otherwise return nothing. A sum that is off by up to `1e-9`
-must pass, and one that is off by `1e-4` or more must fail. Nothing between is tested.
+must pass, and one that is off by `1e-4` or more must fail. Nothing between is tested. That
+allowance is for sums only: an entry that is even slightly below 0 is negative.
 """
 
 from collections.abc import Callable, Iterator
@@ -76,6 +77,8 @@ def cases_entries(draws: Draws) -> Iterator[Example]:
     certain = models.deterministic(draws, 3, 2, 0).P
     yield Example(certain, label="valid: integer zeros and ones")
     yield Example(np.where(certain, 1.0, -0.0), label="valid: negative zeros")
+    # Further from 0 than the 1e-9 that sums are allowed for rounding.
+    yield from examples(broken.negative_entry(P, 2, 3, -5e-9))
 
 
 def cases_shapes(draws: Draws) -> Iterator[Example]:
@@ -182,6 +185,11 @@ MISTAKES = [
         {NEGATIVE: "False"},
         {NEGATIVE: "(P < -1e-3).any()"},
         {NEGATIVE: "False", "P.sum(axis=2)": "abs(P.sum(axis=2))"},
+    ),
+    rule(
+        "check-slightly-negative",
+        "An entry that is only just below 0 gets through. Which test is allowed a tolerance?",
+        {"P < 0": "P < -1e-7"},
     ),
     rule(
         "check-absolute-entries",
