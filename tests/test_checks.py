@@ -41,7 +41,7 @@ def name_of(form):
 # Mistakes, their forms, and right styles. Raise a number when the catalogue grows.
 CATALOGUE = {
     "policy-iteration": (141, 346, 24),
-    "gpi": (142, 234, 12),
+    "gpi": (142, 234, 13),
     "textbook": (120, 324, 21),
     "learning": (98, 113, 17),
 }

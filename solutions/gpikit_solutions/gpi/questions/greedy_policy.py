@@ -3,7 +3,9 @@ Every method below improves in the same way, so write that step once.
 
 **The rule.** For each row of `Q`, return the *lowest* action index whose entry is within `1e-9` of
 the row's largest. The tolerance is absolute. Gaps up to `1e-11` are tested as ties and gaps from
-`1e-6` as real, with nothing between. "Greedy" means this rule throughout.
+`1e-6` as real, with nothing between. So a chain of near ties, in which each action is within `1e-9`
+of the next but the first is not within `1e-9` of the largest, is not tested. "Greedy" means this
+rule throughout.
 """
 
 from collections.abc import Iterator
@@ -121,6 +123,14 @@ STYLES = {
     "pure Python with lists": """
         def greedy_policy(Q):
             return [next(a for a, q in enumerate(row) if max(row) - q <= 1e-9) for row in Q]
+    """,
+    "a running best": """
+        def greedy_policy(Q):
+            policy = np.zeros(len(Q), dtype=int)
+            for s, a in np.ndindex(Q.shape):
+                if Q[s, a] > Q[s, policy[s]] + 1e-9:
+                    policy[s] = a
+            return policy
     """,
     "float policies and counts": {"return policy": "return policy.astype(float)"},
 }

@@ -9,7 +9,8 @@ step needs a rule that rounding cannot sway.
 **The rule.** In each state, return the *lowest* action index whose $Q$ is within `1e-9` of the
 best. The tolerance is absolute, however large $Q$ is. The same call always gives the same answer.
 `P` is valid. Gaps up to `1e-11` are tested as ties and gaps from `1e-6` as real, with nothing
-between.
+between. So a chain of near ties, in which each action is within `1e-9` of the next but the first is
+not within `1e-9` of the best, is not tested.
 """
 
 from collections.abc import Iterator
