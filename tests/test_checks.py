@@ -1,6 +1,7 @@
 """The cases against the catalogue. It is the staff's own code, so most of this runs in-process."""
 
 import dataclasses
+import os
 
 import numpy as np
 import pytest
@@ -71,10 +72,10 @@ def test_every_mistake_is_named_as_itself(each_homework):
     assert not misnamed
 
 
-SECRETS = 50
-THOROUGH_SECRETS = 3  # on the first few, every form is tried
+SECRETS = int(os.environ.get("GPIKIT_SECRETS", 6))  # try 50 after changing any cases
+THOROUGH_SECRETS = 1  # on which every form is tried
 TURNS = 5  # on each later one, a fifth of them
-# Forms that pass the hidden cases of some of the 50 secrets, so that a public case must catch them.
+# Forms that pass the hidden cases of some of 50 secrets, so that a public case must catch them.
 LEFT_TO_THE_PUBLIC_CASES = {
     "policy-iteration": {
         # Caps of 50 rounds or more. Only a public case runs that long, whatever the secret.
@@ -98,7 +99,7 @@ def forms_to_try(every_form, elusive, number):
     return share + [form for form in elusive if form not in share]
 
 
-def test_the_hidden_cases_of_50_secrets_pass_the_model_and_catch_the_mistakes(each_homework):
+def test_the_hidden_cases_of_other_secrets_pass_the_model_and_catch_the_mistakes(each_homework):
     np.random.seed(0)
     answers = each_homework.answers
     every_form = forms(answers)

@@ -74,9 +74,14 @@ def test_right_numbers_in_another_form_cost_a_slip(judge, question, body, form):
 @pytest.mark.parametrize(
     ("question", "body", "share", "words"),
     [
-        ("value_iteration", "return 0 * x[0], *x[1:]", 0.6, "policy is not right; V is right"),
-        ("value_iteration", "return x[1]", 0.4, "V is right"),
-        ("actor_critic_update", "return a[0], x[1]", 0.5, "is not right"),
+        (
+            "value_iteration",
+            "return 0 * x[0], *x[1:]",
+            0.6,
+            "cases (0% of the question); V is right in",
+        ),
+        ("value_iteration", "return x[1]", 0.4, "(40% of the question)"),
+        ("actor_critic_update", "return a[0], x[1]", 0.5, "(0% of the question)"),
         ("evaluate_random_policy", "return x * 0.9993", 0.7, "very near"),
     ],
 )
