@@ -54,10 +54,10 @@ def graded(judge, edits, more=""):
     ("old", "new", "question", "share"),
     [
         ("    return V\n", "    return V[:, None]\n", "evaluate_policy", 0.75),
-        ("r + gamma * next_value", "r - gamma * next_value", "q_from_v", 0.5),
-        ("row_error.max() > 1e-6", "row_error.max() < 1e-6", "check_transitions", 0.5),
-        ("tied.argmax(axis=1)", "tied.argmax(axis=2)", "improve_policy", 0.5),
-        ("P[actions, states]", "P[states, actions]", "evaluate_policy", 0.5),
+        ("r + gamma * next_value", "r - gamma * next_value", "q_from_v", 0.75),
+        ("row_error.max() > 1e-6", "row_error.max() < 1e-6", "check_transitions", 0.75),
+        ("tied.argmax(axis=1)", "tied.argmax(axis=2)", "improve_policy", 0.75),
+        ("P[actions, states]", "P[states, actions]", "evaluate_policy", 0.75),
     ],
 )
 def test_the_line_is_found_and_the_cost_bounded(judge, old, new, question, share):
@@ -73,7 +73,7 @@ def test_a_fault_in_a_private_helper_is_charged_once_and_another_still_costs(gpi
         "sweeps + 1": "sweeps + 2",
     }
     shares, lines, verdict = graded(gpi, edits, LOOK)
-    assert shares == {"advantages": 0.5, "value_iteration": 0.75}
+    assert shares == {"advantages": 0.75, "value_iteration": 0.75}
     assert lines == [LOOK.split("\n")[4].strip(), "V, sweeps = new, sweeps + 2"]
     assert verdict.questions["generalized_policy_iteration"].charged_to == "advantages"
 
@@ -90,7 +90,7 @@ def test_a_helper_file_is_searched_too(gpi):
 def test_of_two_faults_one_is_cured_and_the_other_named(judge):
     edits = {"r + gamma * next_value": "r - gamma * next_value", "(P @ V).T": "(V @ P).T"}
     shares, lines, verdict = graded(judge, edits)
-    assert (shares, len(lines)) == ({"q_from_v": 0.38}, 2)
+    assert (shares, len(lines)) == ({"q_from_v": 0.56}, 2)
     assert [fault.mistake for fault in verdict.questions["q_from_v"].faults] == [
         "",
         "q-transposed-P",
@@ -141,7 +141,7 @@ def test_nothing_of_the_search_is_visible_before_release(judge, homework):
         "after_published",
         [{"line": line}],
     )
-    assert told["score"] == 2
+    assert told["score"] == 3
     assert "One change" in told["output"]
     assert "r + gamma" not in json.dumps(tests)
 
