@@ -77,7 +77,11 @@ def test_one_patch_of_a_shared_helper_is_preferred_to_a_patch_for_each(judge):
 
 @pytest.mark.parametrize(
     ("old", "new", "followed"),
-    [("(a - 3, slip / 2)", "(a - 2, slip / 2)", True), ("else s]", "and False else s]", False)],
+    [
+        ("(a - 3, slip / 2)", "(a - 2, slip / 2)", True),
+        ("5 * row + column", "5 * column + row", True),
+        ("else s]", "and False else s]", False),
+    ],
 )
 def test_later_answers_are_judged_on_a_students_own_model(judge, old, new, followed):
     homework = judge.homework

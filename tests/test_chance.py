@@ -9,7 +9,7 @@ import pytest
 from gpikit.common.errors import KitError
 from gpikit.course.problems import draw_variant
 from gpikit.grading.judge import Judge
-from gpikit.questions import epsilon_greedy_chances, estimate, recorded
+from gpikit.questions import Chances, epsilon_greedy_chances, estimate, recorded
 from gpikit.release.build import build
 from gpikit.release.proof import prove_any_draws
 from gpikit.workflows.sureness import SECRETS, luck_of
@@ -68,6 +68,14 @@ def test_tied_actions_may_be_shared_in_any_way_but_must_be_explored():
 def test_episodes_that_repeat_their_draws_are_caught():
     actions, policy = [0, 1, 1, 0] * 60, [chance.as_chances([0.5, 0.5])] * 240
     assert "episode before" in chance.objection_to_choices(actions, policy, [-1] * 4 + actions[4:])
+
+
+def test_a_cycle_and_a_bias_over_many_outcomes_are_caught():
+    assert "the one before" in chance.objection_to_draws([0, 1, 2, 3] * 99, Chances([0.25] * 4))
+    rng, fair = np.random.default_rng(0), Chances([1 / 40] * 40)
+    assert not chance.objection_to_draws(rng.integers(40, size=5000), fair)
+    biased = rng.choice(40, 5000, p=np.tile([0.75, 1.25], 20) / 40)
+    assert "more often than their chances" in chance.objection_to_draws(biased, fair)
 
 
 def test_a_recorded_environment_can_be_wrapped():
@@ -254,6 +262,14 @@ def epsilon_greedy(values, epsilon, rng):
     assert "epsilon_greedy" not in lost(verdict)
     assert results["q_learning"].mark(judge.homework.question("q_learning")) == 12
     assert "The fault is in your epsilon_greedy" in results["sarsa"].notes[-1]
+
+
+def test_the_checks_keep_the_floor_of_tied_actions(judge):
+    only_zero = "def epsilon_greedy(values, epsilon, rng):\n    return int(np.argmax(values))"
+    checks = grade(judge, solved_with_problem(judge.homework, epsilon_greedy=only_zero))
+    assert lost(checks) == ["epsilon_greedy"]
+    expected = [case.expected for check in judge.homework.function_checks for case in check.cases]
+    assert any(each.floor for each in expected if isinstance(each, Chances))
 
 
 def test_tables_of_single_precision_are_right(judge):

@@ -221,6 +221,17 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         code("data = [3, 1, 2]"),
         *answered("keeps", "low = sorted(data)[0]", "assert low == 1 and data == [3, 1, 2]"),
         *answered("scored", "a, b = 1, 2", "score = (a == 1) + (b == 2)\nscore", points=2),
+        code("import json\nGRAPH = json.loads(open('steps.txt').readline().join('[]'))"),
+        *answered(
+            "pure", "def top(g): return g[-1]", "assert top(GRAPH) == 1\nassert GRAPH == [1]"
+        ),
+        *answered(
+            "fresh",
+            "def acc(v): return [v]",
+            "assert acc(1) == [1]\n### BEGIN HIDDEN TESTS\nassert acc(2) == [2]\n"
+            "### END HIDDEN TESTS",
+        ),
+        *answered("plain", "def first(): return 0", "assert isinstance(first(), int)"),
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
     ]
@@ -232,6 +243,9 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         "imported": "def factorial(n): return 0",
         "keeps": "data.sort()\nlow = data[0]",
         "scored": "a, b = 1, 3",
+        "pure": "def top(g): return g.pop()",
+        "fresh": "def acc(v, xs=[]):\n    xs.append(v)\n    return xs",
+        "plain": "import numpy\ndef first(): return numpy.argmax([1])",
         "again": "...  # your code here",
     }
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:

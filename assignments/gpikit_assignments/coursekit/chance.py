@@ -15,6 +15,7 @@ FALSE_ALARM = 1e-9
 TIE = 1e-4  # Values this near may be tied for a right program, such as one that uses `np.isclose`.
 # How much likelier, in log odds, a wrong program might make an event. Each is one bet against it.
 TILTS = np.array([-2.4, -1.2, -0.6, -0.3, -0.15, 0.15, 0.3, 0.6, 1.2, 2.4])
+DOUBTS = np.array([20, 400])  # how many counts it takes to outweigh the stated chances
 MOST_WATCHED = 12  # actions, each of which is watched for itself
 UNLIKELY = "These choices are not the policy's."
 FEWEST_SAMPLES = 200
@@ -103,12 +104,55 @@ def objection_to_choices(
         bets.append(_Bet(f"Among ties, action {action}", is_it, floors, TILTS[TILTS < 0]))
 
     winnings = [_log_winnings(bet, taken) for bet in bets]
-    of_the_mean = np.logaddexp.reduce(winnings, axis=0) - math.log(len(bets))
+    on_patterns = _log_winnings_on_patterns(np.asarray(actions), chances, tied)
+    everything = [*winnings, *on_patterns.values()]
+    of_the_mean = np.logaddexp.reduce(everything, axis=0) - math.log(len(everything))
     if of_the_mean.max() < enough:
         return ""
     # Some bet has won at least as much as their mean. The plainest such event is told.
-    bet, won = next(pair for pair in zip(bets, winnings, strict=True) if pair[1].max() >= enough)
-    return _in_words(bet, taken, int(won.argmax()) + 1)
+    for bet, won in zip(bets, winnings, strict=True):
+        if won.max() >= enough:
+            return _in_words(bet, taken, int(won.argmax()) + 1)
+    words = next(words for words, won in on_patterns.items() if won.max() >= enough)
+    return f"{UNLIKELY} {words}\nLuck does not explain it."
+
+
+def _log_winnings_on_patterns(
+    actions: np.ndarray, chances: np.ndarray, tied: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return the winnings of bets that like situations lead to like actions, by what they show.
+
+    Each forecasts the action from its chance and from the counts so far. These find a small bias
+    that is spread over many actions, and actions that go round in a cycle.
+    """
+    is_free = np.asarray(tied.any(axis=1))  # no bet is made there
+    width = chances.shape[1]
+    numbers: dict[bytes, int] = {}
+    kinds = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in chances])
+    kinds[is_free] = len(numbers)
+    situations = {
+        "Some actions were taken more often than their chances allow.": kinds,
+        "Each action follows too closely from the one before.": (
+            kinds * width + np.append(0, actions[:-1])
+        ),
+    }
+    chance = np.where(is_free, 1, chances[np.arange(len(actions)), actions])[:, None]
+    found = {}
+    for words, situation in situations.items():
+        met, met_with_it = _times_before(situation), _times_before(situation * width + actions)
+        forecast = (met_with_it[:, None] + DOUBTS * chance) / (met[:, None] + DOUBTS)
+        gains = np.where(is_free[:, None], 0, np.log(forecast / chance))
+        found[words] = np.logaddexp.reduce(gains.cumsum(axis=0), axis=1) - math.log(len(DOUBTS))
+    return found
+
+
+def _times_before(numbers: np.ndarray) -> np.ndarray:
+    """Return, for each of the numbers, how often it has come up before."""
+    order = np.argsort(numbers, kind="stable")
+    in_order = numbers[order]
+    times = np.empty(len(numbers))
+    times[order] = np.arange(len(numbers)) - np.searchsorted(in_order, in_order)
+    return times
 
 
 class _Bet(NamedTuple):
@@ -198,8 +242,9 @@ def estimate(outcomes: Any, runs: int, chances: Any = None) -> Within:
     """
     outcomes = np.asarray(outcomes, dtype=float)
     is_a_sample = chances is None
-    if is_a_sample and (len(outcomes) < FEWEST_SAMPLES or runs < FEWEST_RUNS):
-        wanted = f"{FEWEST_SAMPLES} runs of yours, and {FEWEST_RUNS} of the student's"
+    fewest = max(FEWEST_SAMPLES, runs)  # with fewer, the staff's own luck would widen the margin
+    if is_a_sample and (len(outcomes) < fewest or runs < FEWEST_RUNS):
+        wanted = f"{fewest} runs of yours, and {FEWEST_RUNS} of the student's"
         raise ValueError(f"an estimate needs at least {wanted}")
     stated = np.full(len(outcomes), 1 / len(outcomes)) if is_a_sample else chances
     weights = np.array(as_chances(stated).chances)

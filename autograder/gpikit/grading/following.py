@@ -66,7 +66,13 @@ def _is_an_attempt(given: Observation) -> bool:
     numbers = as_numbers(given.outcome.value)
     if numbers is None or not np.isfinite(numbers).all():
         return False
-    return closeness(given.case.expected, numbers, given.case) >= Closeness.PARTLY
+    expected = given.case.expected
+    if closeness(expected, numbers, given.case) >= Closeness.PARTLY:
+        return True
+    # A wrong index puts the right numbers into the wrong places.
+    is_a_table = numbers.shape == expected.shape and expected.ndim > 1
+    in_order = [np.sort(each, axis=None) for each in (expected, numbers)]
+    return is_a_table and closeness(in_order[0], in_order[1], given.case) >= Closeness.PARTLY
 
 
 def _put_in(cells: dict[str, str], trial: Trial, variant: Variant, check: Check) -> bool:

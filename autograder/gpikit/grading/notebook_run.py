@@ -171,6 +171,7 @@ class NotebookRun:
         self.positions: dict[Task, Position] = {}
         self.troubles: dict[Task, Outcome] = {}  # what failed while the notebook ran
         self.saw_hidden = False  # the present worker has been given a hidden case
+        self.tested: set[Check] = set()  # in the present worker
         self.is_stuck = False  # no worker lives through loading the notebook
         self.definitions: Sequence[Define] = ()  # that the next probe is to be made with
         self.defined: Sequence[Define] = ()  # that the present worker has made
@@ -189,6 +190,7 @@ class NotebookRun:
         start = worker.stopwatch.seconds
         if check.test:
             (case,) = check.cases
+            self.tested.add(check)
             outcome = self._examined(worker, case, min(each, in_all))
             self._note_time(check, worker.stopwatch.seconds - start)
             return [Observation(case, outcome)], worker.stopwatch.seconds - start
@@ -214,6 +216,14 @@ class NotebookRun:
                 observation.forget_value()
             seen.append(observation)
         return seen, worker.stopwatch.seconds - start
+
+    def go_through(self, tests: Sequence[Check], seconds: float) -> None:
+        """Run those of the tests that the present worker has not, for the state that they leave."""
+        for check in tests:
+            worker = self._loaded(self._place_of(check.cases[0]))
+            if worker and check not in self.tested and not self.saw_hidden:
+                self.tested.add(check)
+                self._examined(worker, check.cases[0], seconds)
 
     def _examined(self, worker: Worker, case: Case, seconds: float, **probing: Any) -> Outcome:
         function = "" if case.expected.is_placed else case.name
@@ -302,6 +312,7 @@ class NotebookRun:
                 self.worker = self._start()
                 self.progress = _Progress()
                 self.saw_hidden = False
+                self.tested = set()
                 self.defined = ()
             assert self.worker
             self._load(self.worker, until)

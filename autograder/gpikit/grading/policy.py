@@ -173,9 +173,19 @@ class Trial:
             return
         needs_statements = check.is_of_a_variable or check.question in self.homework.placed
         run = self.run_with(way, for_variable=needs_statements)
+        if check.hidden and check.test and check.test.is_placed:
+            self._go_through_public_tests(run, check.question)
         self.tries[check][way] = budget.attempt(check, run.observe, patient)
         if self.tries[check][way].earns(check):
             self.earned[check] = way
+
+    def _go_through_public_tests(self, run: NotebookRun, question: str) -> None:
+        """Let a hidden test find what the public ones leave behind, as it would in a notebook."""
+        public = [check for check in self.checks[question] if check.test and not check.hidden]
+        ending = [c for c in public if not any(each.outcome.stopped for each in self.evidence(c))]
+        run.go_through(
+            ending, self.homework.limits_of(self.homework.question(question)).call_seconds
+        )
 
     def passes_with(self, question: Question, helper: str) -> bool:
         """Return whether a stand-in for this helper too would earn all of a question's checks."""

@@ -23,7 +23,8 @@ def is_untouched(question: Question, notebook: Notebook, homework: Homework) -> 
     if not question.has_starter_code:
         return False
     if question.is_placed:
-        return _has_a_blank_section(question, notebook, homework)
+        # An earlier handout may have had a question that today's lacks.
+        return question.id in notebook.places and _has_a_blank_section(question, notebook, homework)
     work = notebook.work
     starter = _starter(question.stub)
     names = set[str]().union(*starter.values())

@@ -54,7 +54,7 @@ class WrongKeys:
                     yield id, _noted(passed[wrong.questions[id]])
                 continue
             # The others that fail are tried too, so that stand-ins can take their place.
-            tried = {*wrong.questions, *failing}
+            tried = {*failing, *(id for id in wrong.questions if id in results)}
             earlier = self._earlier(wrong.edition)
             found = _results_under(earlier, trial.notebook, variant, tried, repair)
             for id in wanted:

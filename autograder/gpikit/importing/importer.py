@@ -178,6 +178,8 @@ def _note_left_out(master: Master, question: Question, test: Test, trying: Tryin
         why = f"the master's own solution fails it ({'; '.join(lines[1:4] or lines)[:300]})"
         if test.result:
             why += f". Is its saved output, `{test.result[:60]}`, an old one"
+        else:
+            why += ". If it builds on an earlier test, repeat those steps in it"
     elif has_code(test):
         why = "it is not Python that a function can hold"
     else:

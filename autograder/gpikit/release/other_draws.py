@@ -54,8 +54,9 @@ def may_learn_nothing(homework: Homework, question: str) -> bool:
     rng = np.random.default_rng(0)
     for tie in (0, -1) * 3 if cases else ():
         results = (held_against(run_by_luck(case, rng, tie)) for case in cases)
-        if all(map(_is_blank, results)):
-            return True
+        with homework.assignment.given.at_hand():
+            if all(map(_is_blank, results)):
+                return True
     return False
 
 

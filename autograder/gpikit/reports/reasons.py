@@ -58,15 +58,26 @@ def arithmetic(result: QuestionResult, question: Question) -> str:
     """Return how deductions lead to the grader's mark, if they leave more than the checks give."""
     checks = result.by_checks(question.points)
     mark = result.mark(question)
-    if mark <= checks or result.is_perfect:
+    if result.is_perfect:
         return ""
+    if mark <= checks:
+        by_parts = any(fault.kind == "partly" for fault in result.deductions(question))
+        return (
+            f"The checks that pass give no less, {shown(checks)}, so that counts."
+            if by_parts
+            else ""
+        )
     costs: list[str] = []
     faults = result.deductions(question)
     for fault in faults:
         rest = " of the rest" if costs else ""
         costs.append(f"{100 * fault.share(question):.3g}%{rest} for {KINDS[fault.kind]}")
     is_a_floor = [each.size < each.share(question) for each in faults if each.kind == "partly"]
-    floor = " Code that fails loses at least that much." if any(is_a_floor) else ""
+    floor = (
+        " However right its parts are, code that fails loses at least that much."
+        if any(is_a_floor)
+        else ""
+    )
     return (
         f"The checks alone would give {shown(checks)} of {shown(question.points)}. Instead, the "
         f"grader takes off {', and '.join(costs)}, which leaves {shown(mark)}.{floor}"

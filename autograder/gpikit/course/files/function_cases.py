@@ -141,7 +141,8 @@ class CaseMaker:
             draws = len(as_choices(self._by_the_model(arguments)) or ())
         if draws < FEWEST_DRAWS:
             raise ValueError(f"`call` must return a list of at least {FEWEST_DRAWS} draws, from 0")
-        return Chances([float(each) for each in chances.chances], list(chances.tied), draws)
+        stated = [float(each) for each in chances.chances]
+        return Chances(stated, list(chances.tied), draws, float(chances.floor))
 
     def _computed(self, arguments: tuple[Any, ...]) -> Any:
         """Return the result of the file's `expected`, or else that of the model answer."""

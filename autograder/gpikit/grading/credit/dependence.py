@@ -52,7 +52,7 @@ class Dependence:
                     continue
                 outcome = self.trial.run_for(self.function).probe(case, fuel=0)
                 move = _distance(part.value_in(seen), part.value_in(Observation(case, outcome)))
-                if move > LEAST_MOVE * due:
+                if move > (LEAST_MOVE * due if np.isfinite(due) else 0):
                     return False
                 unmoved += 1
         return unmoved >= ENOUGH_CASES
@@ -65,7 +65,7 @@ class Dependence:
         part = parts_as_asked([seen])[name]
         if part.closeness_in(seen) is Closeness.RIGHT:
             return 0
-        return min(_distance(expected_parts(seen)[name], part.value_in(seen)), 1e300)
+        return _distance(expected_parts(seen)[name], part.value_in(seen))
 
     def answers_instead(self) -> str:
         """Return an earlier question, with fewer arguments, whose results are all that it gives."""

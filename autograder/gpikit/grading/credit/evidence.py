@@ -107,7 +107,7 @@ def _account(
             close = sum(each >= standard.closeness for each in found)
             words += f", and {HOW_CLOSE[standard.closeness]} in {close}"
         if standard.ignored:
-            words += f", but stays the same when {standard.ignored} changes"
+            words += f", but hardly changes when {standard.ignored} does"
         findings.append(f"{words} ({100 * shares[part]:.3g}% of the question)")
     failed = len(mismatches(seen))
     return f"By parts: {'; '.join(findings)}. In all, {failed} of {len(seen)} cases fail."

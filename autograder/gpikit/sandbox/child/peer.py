@@ -78,9 +78,14 @@ class Peer:
             for place, state in changed.items():
                 self.packer.unpack(state, places[place])
             result = self.packer.unpack(packed_result)[0]
+        if changed:
+            self.may_have_changed()
         befores = [*_places(operation, packed), *states]
         self._asked([*places, result], _states_after(befores, changed, packed_result))
         return result
+
+    def may_have_changed(self) -> None:
+        """Note that a value of this side's may have changed in place."""
 
     def _asked(self, values: list[Any], states: list[Any]) -> None:
         """Note the arguments and the result of a request of this side's, as they crossed."""
