@@ -170,7 +170,7 @@ def test_an_answer_reads_as_it_does_in_jupyterlab(browser, grades, tmp_path):
 
 
 def test_two_markers_from_first_key_to_merged_totals(browser, term):
-    term.grade("class", {"ann.ipynb": nb(10), "bob.ipynb": nb(10), "cy.ipynb": nb(10, "")})
+    term.grade("class", {"ann.ipynb": nb(10), "bob.ipynb": nb(10, "So."), "cy.ipynb": nb(10, "")})
     term.run("share", "--question", "patience")
     term.run("share", "--question", "safe_gap")
     al, bo = (
@@ -181,10 +181,11 @@ def test_two_markers_from_first_key_to_merged_totals(browser, term):
         keys(al, "u")
     keys(al, "1", "3", "c")
     al.keyboard.type('=Say "why", f.')
-    keys(al, "Enter", "u", "2", "Shift+Digit1")
+    keys(al, "Escape", "u", "2", "Shift+Digit1")
     al.reload()
     assert "3 unsaved" in al.inner_text("#save")
-    keys(bo, "f", "f", "0")
+    bo.locator("#twins input:enabled").first.uncheck()
+    keys(bo, "f", "u", "0")
     assert "3 of 3 in all" in bo.inner_text("#progress")
     first, other = saved(al, "Al", term.folder), saved(bo, "Bo", term.folder)
     assert al.inner_text("#save") == "Save sheet"

@@ -140,7 +140,7 @@ def test_every_page_shows_one_statement_whose_lines_add_up(browser, term):
     lines = ["+50", "+10", "+3", "-7", "56"]
     page = opened(browser, term.folder / "grades/students/Søren/feedback.html")
     assert page.locator("#statement td.number").all_inner_texts() == lines
-    assert page.locator("#losses td.number").all_inner_texts() == ["32 of 92", "1 of 4"]
+    assert page.locator("#losses td.number").all_inner_texts() == ["32 of 92", "1 of 4", "7"]
     assert "leaves" not in page.inner_text("body")
     assert re.findall(r"(?m)^ +([+-]\d+)  ", term.run("history", "Søren")) == lines[:-1]
     page.goto((term.folder / "grades/report.html").as_uri())
@@ -175,14 +175,14 @@ def unexplained(homework, tmp_path_factory):
     return course
 
 
-def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
+def test_one_key_marks_all_who_have_the_same_results(browser, unexplained, homework):
     page = opened(browser, unexplained / "grades/written.html")
     page.get_by_label("Question").select_option("q_from_v")
     page.get_by_label("Show names").check()
     assert "These 3 give the same results" in page.inner_text("#answer")
     assert "The arguments were" in page.inner_text("#answer")
     page.get_by_role("button", name="a = np.sort").click()
-    keys(page, "2", "c", "Z", "Enter")
+    keys(page, "2", "c", "Z", "Escape")
     said = succeeding(unexplained, "marks", saved(page, "Al", unexplained))
     assert "nobody looked" not in said
     table = rows(unexplained / "grades/grades.csv")
@@ -192,9 +192,16 @@ def test_one_key_marks_all_who_have_the_same_results(browser, unexplained):
     assert "✓ 2</td><td><p>A missed rule" in text
     assert page.faults == []
 
+    moved = json.loads(solved(homework, q_from_v=ODD.format("a")))
+    moved["cells"].insert(0, {"cell_type": "markdown", "source": "Now with a title."})
+    write_tree(unexplained, {"later/ann_101_9004_hw.ipynb": json.dumps(moved).encode()})
+    succeeding(unexplained, "grade", "later", "--latest")
+    text = (unexplained / "grades/students/101/feedback.html").read_text()
+    assert re.search(r"The staff point at cell \d+, line 2: a = np.sort", text)
+
     succeeding(unexplained, "feedback")
     returned = zipfile.ZipFile(unexplained / "grades/feedback.zip")
-    cells = read_work("a.ipynb", returned.read("ann_101_9001_feedback.ipynb")).cells
+    cells = read_work("a.ipynb", returned.read("ann_101_9004_feedback.ipynb")).cells
     (number,) = re.findall(r"point at cell (\d+), line 2", "".join(c["source"] for c in cells))
     assert cells[int(number) - 1]["source"] == ODD.format("a")
     assert "Feedback on q_from_v" in cells[int(number)]["source"]

@@ -182,13 +182,13 @@ def test_a_comment_settles_no_conflict(browser, marking, term):
     merged(term, marking)
     merged(term, other, "Bo")
     marking.reload()
-    mark(marking, ann=["c", "X", "Enter"])
+    mark(marking, ann=["c", "X", "Escape"])
     merged(term, marking)
     assert waiting(term) == ["ann"]
 
 
 def test_comments_keep_their_keys_and_are_reworded_everywhere(marking, term):
-    mark(marking, ann=["1", "c", "A", "Shift+Enter", "B", "Enter"])
+    mark(marking, ann=["1", "c", "A", "Shift+Enter", "B", "Escape"])
     mark(marking, bob=["Shift+Digit2"], cy=["Shift+Digit2"])
     merged(term, marking)
     marking.reload()
@@ -232,7 +232,7 @@ def test_the_marks_of_an_undone_sheet_stay_undone(marking, term):
 
 
 def test_another_copy_of_the_page_loads_a_saved_sheet(browser, marking, term):
-    mark(marking, ann=["1", "c", "=", '"', ",", "Shift+Enter", "x", "Enter"], bob="f")
+    mark(marking, ann=["1", "c", "=", '"', ",", "Shift+Enter", "x", "Escape"], bob="f")
     sheet = saved(marking, "Al", term.folder)
     other = opened(browser, term.folder / "grades/written.html")
     other.set_input_files("#sheet", term.put("no.txt", "a,b\n1,2"))
@@ -281,10 +281,11 @@ def test_firefox_keeps_unsaved_work_and_a_second_copy_loads_the_sheet(marking, t
             return send("WebDriver:GetElementText", id=element(selector))
 
         send("WebDriver:Navigate", url=page.as_uri())
-        send("WebDriver:ElementSendKeys", id=element("body"), text="f2")
+        send("WebDriver:ElementSendKeys", id=element("body"), text="f0z2")
+        assert text("#twins").count("marked") == 3
         term.grade("later", {"ann.ipynb": nb(20, "By ann.")}, "--latest")
         send("WebDriver:Refresh")
-        assert "2 unsaved" in text("#save")
+        assert "3 unsaved" in text("#save")
         send("WebDriver:Navigate", url=shutil.copy(page, tmp_path / "copy.html").as_uri())
         send("WebDriver:ElementSendKeys", id=element("#sheet"), text=str(sheet))
         assert any("3 of 6 in all" in text("#progress") for _ in range(200))
@@ -299,10 +300,10 @@ def test_all_ticks_with_a_reservation_are_not_full_marks(marking, term):
 
 
 def test_a_row_of_the_kits_sheet_states_only_the_cell_that_was_edited(marking, term):
-    mark(marking, ann="1", bob=["1", "c", "A", "Enter"])
+    mark(marking, ann="1", bob=["1", "c", "A", "Escape"])
     merged(term, marking)
     marking.reload()
-    mark(marking, ann="2", bob=["c", "End", "B", "Enter"])
+    mark(marking, ann="2", bob=["c", "End", "B", "Escape"])
     edits = {("ann", "patience"): {"comment": "See me."}, ("bob", "patience"): {"mark": 1}}
     term.sheet.write_text(term.edited(edits))
     merged(term, marking)

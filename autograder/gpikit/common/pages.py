@@ -12,6 +12,7 @@ from urllib.parse import quote
 import jinja2
 
 from .files import folder_name
+from .modules import joined
 
 MATHJAX = "mathjax.js"
 ENGINE = Path(__file__).parent.parent  # each of its packages may have a folder of templates
@@ -43,13 +44,16 @@ def _environment() -> jinja2.Environment:
 def script(name: str) -> str:
     """Return the code of one of the kit's scripts. MathJax comes with its settings."""
     if name != MATHJAX:
-        return next(ENGINE.glob(f"*/templates/{name}")).read_text("utf-8")
+        return joined(_path_of(name))
     spec = importlib.util.find_spec("sphinx-mathjax-offline")
     assert spec and spec.origin
     library = Path(spec.origin).parent / "static/mathjax/tex-svg-full.js"
-    return "\n".join(
-        [script("mathjax_settings.js"), library.read_text("utf-8"), script("typeset.js")]
-    )
+    paths = [_path_of("mathjax_settings.js"), library, _path_of("typeset.js")]
+    return "\n".join(path.read_text("utf-8") for path in paths)
+
+
+def _path_of(name: str) -> Path:
+    return next(ENGINE.glob(f"*/templates/{name}"))
 
 
 @functools.cache

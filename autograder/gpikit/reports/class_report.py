@@ -3,6 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..common.pages import page
@@ -11,12 +12,13 @@ from ..course.spec import Question
 from ..grading.verdict import Status
 from ..ledger.flags.flag import Flag
 from ..ledger.grades import Grades, count_unmarked
+from ..ledger.marks.quiz import share_of
 from ..ledger.questions import batches_of, questions_in
 from ..ledger.standing import Standing
 from .commands import Commands
-from .history import attempt_line, mark_lines
+from .history import attempt_line, mark_lines, result_line
 from .similarity import Likeness
-from .statement import quiz_in_words, statement_of
+from .statement import other_losses, quiz_in_words, statement_of
 
 BINS = 10
 
@@ -36,6 +38,17 @@ class MistakeRow(NamedTuple):
     id: str
     hint: str
     students: list[Standing]
+
+
+class MarkerRow(NamedTuple):
+    """What one marker gave on a question that several marked."""
+
+    question: Question
+    marker: str
+    answers: int
+    mean: float
+    full: int
+    zero: int
 
 
 def class_report(grades: Grades, alike: list[Likeness], commands: Commands) -> bytes:
@@ -60,18 +73,21 @@ def class_report(grades: Grades, alike: list[Likeness], commands: Commands) -> b
         unknown_extensions=grades.unknown_extensions,
         batches=batches_of(questions_in(grades)),
         to_know=_to_know(standings),
+        markers=_marker_rows(grades),
         median=median,
         bins=_histogram(totals, out_of=homework.total_points or 1),
         by_question=_question_rows(homework, scored, with_written=not waiting),
         mistakes=_mistake_rows(scored),
         far_below=far_below,
         alike=alike,
+        has_a_quiz=any(standing.quiz.heads for standing in standings),
         # The template calls these.
         commands=commands,
         quiz_in_words=quiz_in_words,
+        quiz_percent=_quiz_percent,
         statement_of=statement_of,
         lost_in=_lost_in,
-        history=_history,
+        history=partial(_history, grades),
     )
 
 
@@ -82,8 +98,9 @@ def _to_know(standings: Sequence[Standing]) -> list[tuple[Flag, list[Standing]]]
     for standing in standings:
         for flag in standing.flags:
             if not flag.holds:
-                flags[flag.id, flag.text] = flag
-                students[flag.id, flag.text].append(standing)
+                key = flag.id if flag.answers else "", flag.text  # an answer is to one flag
+                flags[key] = flag
+                students[key].append(standing)
     return [(flag, students[key]) for key, flag in flags.items()]
 
 
@@ -109,6 +126,22 @@ def _question_rows(
     return rows
 
 
+def _marker_rows(grades: Grades) -> list[MarkerRow]:
+    rows = []
+    for question in grades.homework.of_kind("written"):
+        marks_by = defaultdict(list)
+        for standing in grades.standings:
+            marking = standing.markings[question.id]
+            was_answered = question.id in standing.verdict.answered  # anyone may zero the blanks
+            if marking.offered is not None and was_answered:
+                for marker in {mark.who for mark in marking.heads if mark.decides}:
+                    marks_by[marker].append(marking.offered)
+        for marker, marks in sorted(marks_by.items()) if len(marks_by) > 1 else ():
+            counts = marks.count(question.points), marks.count(0)
+            rows.append(MarkerRow(question, marker, len(marks), statistics.fmean(marks), *counts))
+    return rows
+
+
 def _mistake_rows(scored: Sequence[Standing]) -> list[MistakeRow]:
     """Return the mistakes that were made, the commonest first."""
     made_by = defaultdict(list)
@@ -122,18 +155,29 @@ def _mistake_rows(scored: Sequence[Standing]) -> list[MistakeRow]:
     return sorted(rows, key=lambda row: (-len(row.students), row.question, row.id, row.hint))
 
 
+def _quiz_percent(standing: Standing) -> str:
+    share = share_of(standing.quiz)
+    return "" if share is None else f"{100 * share:.0f}"
+
+
 def _lost_in(standing: Standing) -> list[str]:
-    """Return the ids of the questions in which graded work has lost marks."""
+    """Return the ids of the questions in which graded work has lost marks, and its other losses."""
+    others = [line.words.lower() for line in other_losses(standing)]
     if standing.verdict.status is not Status.GRADED:
-        return []
+        return others
     ids = []
     for question in standing.homework.questions:
         mark = standing.marks[question.id]
         if mark is not None and mark < question.points:
             ids.append(question.id)
-    return ids
+    return ids + others
 
 
-def _history(standing: Standing) -> list[str]:
-    attempts = [attempt_line(attempt, standing) for attempt in standing.attempts]
-    return [*attempts, *mark_lines(standing)]
+def _history(grades: Grades, standing: Standing) -> list[str]:
+    lines = []
+    for attempt in standing.attempts:
+        lines.append(attempt_line(attempt, standing))
+        results = grades.log.results.get(attempt.id, [])
+        if len(results) > 1:
+            lines += [result_line(result, attempt, grades) for result in results]
+    return [*lines, *mark_lines(standing)]

@@ -1,12 +1,13 @@
 """One student's feedback. It holds no flag for the staff, and nothing of a classmate's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 
 from ..common.markup import rendered
 from ..common.pages import MATHJAX, filled, page
+from ..common.unique import unique
 from ..course.spec import Question
 from ..grading.verdict import CheckResult, Place, QuestionResult, Status
 from ..ledger.marks.marking import Marking
@@ -14,10 +15,12 @@ from ..ledger.standing import Standing
 from ..submissions.notebook import defined_in
 from .answers import Reading, ShownCode
 from .feedback_section import Section, ShownCheck, ticks_of
+from .passages import with_notes
+from .persons_words import FENCE, as_typed, finished
 from .pictures import Addressing, with_addresses
 from .reasons import arithmetic, reasons
 from .results import why_no_score
-from .statement import Statement, lateness_in_words, statement_of
+from .statement import Statement, StatementLine, lateness_in_words, other_losses, statement_of
 
 MATHS = re.compile(r"\$|\\(begin|[(\[])")
 
@@ -47,9 +50,35 @@ class Feedback:
     @cached_property
     def statement(self) -> Statement | None:
         """Return how the total adds up, if there is a total that may be told."""
-        if self.public:
+        has_a_mark_in_doubt = any(marking.waits for marking in self.standing.markings.values())
+        if self.public or has_a_mark_in_doubt:
             return None
         return statement_of(self.standing, self.personal)
+
+    @property
+    def still_open(self) -> str:
+        """Return which parts the staff have still to settle, if any."""
+        standing = self.standing
+        if self.public or not self.sections:
+            return ""
+        parts = [id for id, marking in standing.markings.items() if marking.waits]
+        parts += standing.blocked
+        if standing.lateness.waits:
+            parts.append("lateness")
+        if standing.quiz.waits and self.personal:
+            parts.append("the quiz")
+        return f"The staff have still to settle: {', '.join(unique(parts))}." if parts else ""
+
+    @property
+    def other_losses(self) -> list[StatementLine]:
+        """Return what was lost outside the questions."""
+        return other_losses(self.standing, self.personal) if self.statement else []
+
+    @property
+    def nothing_came(self) -> str:
+        """Return that no work was handed in, if there are marks all the same."""
+        is_so = self.sections and not self.standing.attempt
+        return "Nothing was handed in for this homework." if is_so else ""
 
     @property
     def lateness(self) -> str:
@@ -98,15 +127,21 @@ class Feedback:
             linked=linked,
             feedback=self,
             rendered=rendered_once,
+            with_notes=with_notes,
             with_pictures=partial(with_addresses, addressing=addressing),
         )
 
-    def markdown(self, section: Section | None = None) -> str:
-        """Return one question's feedback, or else what comes before them all."""
+    def markdown(
+        self, section: Section | None, renumbered: Callable[[str], str], is_rendered: bool
+    ) -> str:
+        """Return one question's feedback, or else what comes before them all.
+
+        The kit's own words go through `renumbered`. A person's words never do.
+        """
         template = "feedback_section.md" if section else "feedback_opening.md"
-        helpers = {"fenced": _fenced, "as_typed": _as_typed, "in_a_cell": _in_a_cell}
+        helpers = {"fenced": _fenced, "as_typed": as_typed, "in_a_cell": _in_a_cell}
         text = filled(template, feedback=self, section=section, **helpers)
-        return re.sub(r"\n{3,}", "\n\n", text).strip()
+        return finished(re.sub(r"\n{3,}", "\n\n", text).strip(), renumbered, is_rendered)
 
     def _has_maths(self) -> bool:
         texts = []
@@ -128,7 +163,10 @@ class Feedback:
             self._add_checks(section, result)
         if self.public:
             return section
-        section.mark = standing.marks[question.id]
+        if marking.waits:
+            marking = Marking()  # until that is settled, nothing that a marker said stands
+        else:
+            section.mark = standing.marks[question.id]
         section.comment = marking.comment
         section.ticks = list(ticks_of(marking, standing.schemes[question.id]))
         if result:
@@ -222,15 +260,10 @@ def _fenced(text: str) -> str:
     """Return the text as a Markdown block, in a fence that nothing within it can close."""
     longest_run = max(map(len, re.findall(r"`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
+    text = text.replace(FENCE, " ")
     return f"{fence}text\n{text}\n{fence}"
-
-
-def _as_typed(text: str) -> str:
-    """Return a person's words in a form that Markdown does not take for HTML."""
-    return text.replace("<", "< ")
 
 
 def _in_a_cell(text: str) -> str:
     """Return a person's words in a form that stays within one cell of a Markdown table."""
-    one_line = " ".join(text.split())
-    return _as_typed(one_line).replace("|", "\\|")
+    return as_typed(" ".join(text.split()))

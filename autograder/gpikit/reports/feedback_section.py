@@ -89,6 +89,8 @@ def ticks_of(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
     so_far = 0.0
     for item in (*scheme.items, *scheme.added):
         points = round(scheme.points * item.percent / 100, 2)
+        if not item.text:
+            continue  # a marker has deleted it
         if item.id in ticks.ticked:
             so_far += points
             is_gain = points >= 0

@@ -103,14 +103,15 @@ def of_student(grades: Grades, standing: Standing, commands: Commands) -> Iterat
     for attempt in sorted([*standing.attempts, *standing.withdrawn], key=lambda own: own.number):
         yield f"  {attempt_line(attempt, standing)}"
         for result in grades.log.results.get(attempt.id, []):
-            yield f"    {_result_line(result, attempt, grades)}"
+            yield f"    {result_line(result, attempt, grades)}"
     for line in mark_lines(standing):
         yield f"  {line}"
     for flag in standing.holds:
         yield f"  {commands.in_brief(flag)}"
 
 
-def _result_line(result: Result, attempt: Attempt, grades: Grades) -> str:
+def result_line(result: Result, attempt: Attempt, grades: Grades) -> str:
+    """Return what one grading of an attempt gave."""
     verdict = grades.log.verdict_of(result)
     score: str = verdict.status
     if verdict.scored:

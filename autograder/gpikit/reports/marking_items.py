@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ..common.names import name_of
 from ..course.spec import Question
 from ..grading.verdict import QuestionResult
+from ..ledger.flags.kinds import FlagKind
 from ..ledger.flags.on_marks import why_it_waits
 from ..ledger.flags.on_results import why_it_is_blocked
 from ..ledger.marks.marking import Marking
@@ -28,10 +30,17 @@ class PageItem:
     reading: Reading
 
     @property
+    def answer(self) -> ShownAnswer:
+        """Return the written answer, which is empty if none was found."""
+        return self.reading.answers.get(self.question.id, ShownAnswer(html=""))
+
+    @property
     def group(self) -> str:
-        """Return a name that functions with the same results share, or nothing if it has none."""
+        """Return a name that identical answers share, or functions with the same results."""
         if self.question.kind == "written":
-            return ""
+            # The same words may be right for one student's problem, and wrong for another's.
+            is_plain = self.answer.html and not _note(self.standing, self.question, self.reading)
+            return name_of(self.answer.html, self.standing.verdict.problem) if is_plain else ""
         result = self.standing.verdict.questions[self.question.id]
         return "" if result.needs_a_person else result.behaviour
 
@@ -54,6 +63,9 @@ class PageItem:
             "work": str(work_cell(course_id, standing, id, marking, standing.answer_to(id))),
             **_of_marking(marking),
             "merged": [mark.at for mark in known_marks if mark.at],
+            "hasMarks": any(mark.decides for mark in marking.heads),
+            "rivals": _rivals(marking),
+            "group": self.group,
             "note": _note(standing, self.question, self.reading),
         }
         if self.question.kind == "written":
@@ -61,7 +73,7 @@ class PageItem:
         return data | self._of_code(marking)
 
     def _of_answer(self, addressing: Addressing) -> dict[str, Any]:
-        answer = self.reading.answers.get(self.question.id, ShownAnswer(html=""))
+        answer = self.answer
         return {
             "html": with_addresses(answer.html, addressing),
             "model": answer.model,
@@ -78,7 +90,6 @@ class PageItem:
             "failure": _failure_to_show(result),
             "findings": " ".join(filter(None, findings)),
             "gradersMark": result.mark(question),
-            "group": self.group,
             "isOptional": not is_needed,
             "passes": result.is_perfect,
         }
@@ -109,6 +120,15 @@ def _of_marking(marking: Marking) -> dict[str, Any]:
     if marking.line:
         data["line"] = f"{marking.line.cell}:{marking.line.line}:{marking.line.file}"
     return data
+
+
+def _rivals(marking: Marking) -> list[dict[str, Any]]:
+    """Return the marks that conflict, if any do."""
+    rivals = []
+    for mark in marking.in_question if marking.waits is FlagKind.RIVAL_MARKS else ():
+        ticks = mark.ticks.ticked if mark.ticks else ()
+        rivals.append({"who": mark.who, "mark": mark.mark, "ticks": ticks, "comment": mark.comment})
+    return rivals
 
 
 def _keys(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,20 +17,11 @@ from ..ledger.standing import Standing
 from ..ledger.storage.facts import FormerNames
 from .answers import Reading
 from .marking_items import PageItem, is_for_a_person
+from .marking_order import like_together, student_numbers
 from .pictures import Addressing
 
 HANDED_IN = ("handed-in.ipynb", "handed-in.py")
-# They share one scope, and the last one starts the page.
-SCRIPTS = [
-    MATHJAX,
-    "marking_rubric.js",
-    "marking_storage.js",
-    "marking_edits.js",
-    "marking_sheets.js",
-    "marking_view.js",
-    "marking_actions.js",
-    "marking.js",
-]
+SCRIPTS = [MATHJAX, "marking/main.js"]
 
 
 def handed_in_name(standing: Standing) -> str:
@@ -48,8 +40,9 @@ def marking_page(
 ) -> bytes:
     """Return the page. A `share` is sent away, so it has no links to the grades folder."""
     homework = grades.homework
-    readings = {standing: readings[standing] for standing in sorted(readings, key=_attempt_id)}
-    student_numbers = {standing: number for number, standing in enumerate(readings)}
+    numbers = student_numbers(grades)
+    readings = {each: readings[each] for each in sorted(readings, key=numbers.__getitem__)}
+    places = {standing: place for place, standing in enumerate(readings)}
     former_names = _former_names(grades)
 
     asked = []
@@ -60,9 +53,9 @@ def marking_page(
             asked.append(_question(grades, question))
         for item in own:
             about_it = item.as_data(course_id, former_names, addressing)
-            items.append(about_it | {"student": student_numbers[item.standing]})
+            items.append(about_it | {"student": places[item.standing]})
 
-    students, cells = _students_and_cells(readings, with_links=not share)
+    students, cells = _students_and_cells(readings, numbers, with_links=not share)
     page_name = f"page {homework.secret} {homework.name}"
     data = {
         "course": hashlib.sha256(page_name.encode()).hexdigest()[:12],
@@ -71,14 +64,9 @@ def marking_page(
         "questions": asked,
         "students": students,
         "cells": cells,
-        "items": items,
+        "answers": items,
     }
     return page("written", SCRIPTS, homework=homework, share=share, data=_for_a_script(data))
-
-
-def _attempt_id(standing: Standing) -> str:
-    """Return what to order students by. It gives no name away, and no roster changes it."""
-    return standing.attempt.id if standing.attempt else ""
 
 
 def _former_names(grades: Grades) -> dict[str, str]:
@@ -101,30 +89,36 @@ def _written_first(questions: Sequence[Question]) -> list[Question]:
 
 
 def _items_on(question: Question, readings: Mapping[Standing, Reading]) -> list[PageItem]:
-    """Return the work to offer on a question, with functions of the same results together."""
+    """Return the work to offer on a question, with like answers next to each other."""
     items = []
     for standing, reading in readings.items():
         if is_for_a_person(standing, question):
             items.append(PageItem(standing, question, reading))
-    return sorted(items, key=lambda item: item.group)
+    if question.kind != "written":
+        return sorted(items, key=lambda item: item.group)
+    groups = defaultdict(list)
+    for item in items:
+        groups[item.group or item.standing].append(item)
+    members = list(groups.values())
+    order = like_together([first.answer.source for first, *_ in members])
+    return [item for place in order for item in members[place]]
 
 
 def _students_and_cells(
-    readings: Mapping[Standing, Reading], with_links: bool
+    readings: Mapping[Standing, Reading], numbers: Mapping[Standing, int], with_links: bool
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the students, and the cells of their notebooks, which they refer to by number.
 
     Most cells are the handout's, and so are stored once for all.
     """
-    numbers: dict[str, int] = {}
+    places: dict[str, int] = {}
     students = []
     for standing, reading in readings.items():
-        cells = [numbers.setdefault(cell, len(numbers)) for cell in reading.notebook]
+        cells = [places.setdefault(cell, len(places)) for cell in reading.notebook]
         file = [folder_name(standing.id), handed_in_name(standing)] if with_links else ""
-        students.append(
-            {"id": as_text(standing.id), "name": standing.name, "cells": cells, "file": file}
-        )
-    return students, list(numbers)
+        who = {"id": as_text(standing.id), "name": standing.name, "number": numbers[standing]}
+        students.append(who | {"cells": cells, "file": file})
+    return students, list(places)
 
 
 def _question(grades: Grades, question: Question) -> dict[str, Any]:

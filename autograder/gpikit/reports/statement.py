@@ -61,6 +61,17 @@ def statement_of(standing: Standing, personal: bool = True) -> Statement | None:
     return Statement(lines, max(0.0, total), out_of)
 
 
+def other_losses(standing: Standing, personal: bool = True) -> list[StatementLine]:
+    """Return the points that lateness, the quiz and adjustments have cost."""
+    penalty = standing.penalty if personal else shared_penalty(standing)
+    lost = {"Lateness": -sum(points for points, _ in penalty)}
+    if personal:
+        lost["Adjustments"] = -sum(points for points, _ in standing.adjusted if points < 0)
+    if personal and is_settled(standing.quiz):
+        lost["Quiz"] = standing.homework.quiz.points - standing.from_the_quiz
+    return [StatementLine(words, round(lost[words], 2)) for words in lost if lost[words] > 0.004]
+
+
 def shared_penalty(standing: Standing) -> list[tuple[float, str]]:
     """Return the penalty if it is that of their whole group. Free late days make it their own."""
     return [] if has_free_days(standing) else standing.penalty

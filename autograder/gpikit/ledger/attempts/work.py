@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...course.homework import Homework
-from ...grading.verdict import Status, Verdict
+from ...grading.verdict import Place, Status, Verdict
 from ...lms.people import Person
 from ...submissions.identity import Student
 from ..storage.facts import NO_WORK, Drop, Mark
@@ -80,6 +80,24 @@ class Work:
             return True
         pictures_seen = marked.verdict.pictures.get(mark.question)
         return pictures_seen == attempt.verdict.pictures.get(mark.question)
+
+    def line_of(self, mark: Mark) -> Place | None:
+        """Return where the line is now at which a mark points. The same code may have moved."""
+        marked, place = self.own_attempt(mark.attempt), mark.line
+        if not place or not marked or marked is self.attempt:
+            return place
+        then = marked.verdict.questions.get(mark.question)
+        now = self.verdict.questions.get(mark.question)
+        for old, new in zip(then.code, now.code, strict=False) if then and now else ():
+            within = place.line - old.place.line
+            is_in_its_home = (place.cell, place.file) == (old.place.cell, old.place.file)
+            if (
+                is_in_its_home
+                and 0 <= within <= old.source.count("\n")
+                and old.source == new.source
+            ):
+                return Place(new.place.cell, new.place.line + within, new.place.file)
+        return None
 
 
 def _is_kept_twin(marked: Attempt, attempt: Attempt) -> bool:

@@ -56,7 +56,7 @@ def _on_todays_answer(mark: Mark, account: Account) -> Mark:
         on=account.answer_to(mark.question),
         out_of=account.schemes[mark.question].points,
         overrides=result.score(100) if result else None,
-        line=mark.line if account.is_current(mark) else None,
+        line=account.line_of(mark) if account.is_current(mark) else None,
     )
 
 

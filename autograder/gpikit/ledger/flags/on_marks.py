@@ -45,7 +45,7 @@ def why_it_waits(marking: Marking, scheme: Scheme | None) -> str:
         case FlagKind.RIVAL_MARKS:
             return f"the marks conflict: {', and '.join(map(_with_its_comment, marks))}"
         case FlagKind.ANSWER_CHANGED:
-            return f"the work has changed since it got {first}"
+            return f"the work has changed since it got {_with_its_comment(marks[0])}"
         case FlagKind.POINTS_CHANGED:
             return f"it got {first} when it was out of {shown(marks[0].out_of)}"
         case FlagKind.RUBRIC_CHANGED:

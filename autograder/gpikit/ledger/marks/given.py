@@ -120,7 +120,7 @@ def _marking(given: Sequence[Mark], work: Work, scheme: Scheme) -> Marking:
         elif not attempt or attempt.in_force or work.is_current(mark):
             marks.append(mark)
     marks = [mark for mark in marks if not _may_be_on_another_answer(mark, marks, work)]
-    marking = marking_of(marks, work.is_current, scheme)
+    marking = marking_of(marks, work.is_current, scheme, work.line_of)
     if not marking.waits and _overrides_another_result(marking, work):
         overrides = [mark for mark in marking.heads if mark.mark is not None]
         marking = replace(marking, waits=FlagKind.RESULT_CHANGED, in_question=overrides)

@@ -24,20 +24,12 @@ class Marking:
     heads: Sequence[Mark] = ()  # the marks that it rests on
     waits: FlagKind | None = None  # why a person must look again
     in_question: Sequence[Mark] = ()  # the marks that they must look at
+    line: Place | None = None  # of the code that counts now, at which a marker pointed
 
     @property
     def comment(self) -> str:
         """Return the comments as one text."""
         return " ".join(self.comments)
-
-    @property
-    def line(self) -> Place | None:
-        """Return the line of code at which a marker last pointed, if any did."""
-        latest_first = sorted(self.heads, key=lambda mark: mark.at, reverse=True)
-        for mark in latest_first:
-            if mark.line:
-                return mark.line
-        return None
 
     @property
     def offered(self) -> float | None:
@@ -83,10 +75,12 @@ def marking_of(
     marks: Sequence[Mark],
     is_current: Callable[[Mark], bool] = lambda mark: True,
     scheme: Scheme | None = None,
+    line_of: Callable[[Mark], Place | None] = lambda mark: mark.line,
 ) -> Marking:
     """Return what stands of the marks on one question.
 
-    `is_current` says whether a mark was given on the answer that counts now.
+    `is_current` says whether a mark was given on the answer that counts now, and `line_of` where
+    the line is now at which it points.
     """
     if not marks:
         return Marking()
@@ -102,13 +96,17 @@ def marking_of(
     if not any(mark.decides for mark in current):
         earlier = _from_an_earlier_answer(on_other_answers)
     heads = earlier + current
-    comments = _comments_of(heads, marks)
+    # Words on an earlier answer, or on a mark that has lost, would mislead.
+    speaking = [mark for mark in current if not _explains_a_lost_mark(mark, current, marks)]
+    comments = _comments_of(speaking, marks)
+    pointing = max((mark for mark in speaking if mark.line), key=lambda m: m.at, default=None)
+    line = line_of(pointing) if pointing else None
     deciding = [_as_it_stands(mark, scheme) for mark in heads if mark.decides]
     if not deciding:
-        return Marking(comments=comments, heads=heads)
+        return Marking(comments=comments, heads=heads, line=line)
 
     first = deciding[0]
-    marking = Marking(first.mark, first.word, comments, heads=heads)
+    marking = Marking(first.mark, first.word, comments, heads=heads, line=line)
     if not is_current(first):
         return replace(marking, waits=FlagKind.ANSWER_CHANGED, in_question=[first])
     if len({mark.says for mark in deciding}) > 1:
@@ -129,13 +127,18 @@ def _as_it_stands(mark: Mark, scheme: Scheme | None) -> Mark:
 
 
 def _from_an_earlier_answer(marks: Sequence[Mark]) -> list[Mark]:
-    """Return the mark to show until the new answer has one, or else a comment to keep."""
-    heads = heads_of(marks)
-    with_points = [mark for mark in heads if mark.mark is not None]
-    if with_points:
-        return with_points[-1:]
-    with_comments = [mark for mark in heads if mark.comment]
-    return with_comments[-1:]
+    """Return the mark to show the staff until the new answer has one."""
+    return [mark for mark in heads_of(marks) if mark.mark is not None][-1:]
+
+
+def _explains_a_lost_mark(comment: Mark, heads: Sequence[Mark], marks: Sequence[Mark]) -> bool:
+    """Return whether it only rewords a row of the page whose number another has replaced."""
+    own = [mark for mark in marks if mark.decides and mark.at and mark.at in comment.replaces]
+    if comment.decides or not own:
+        return False
+    last = max(own, key=lambda mark: mark.at)
+    standing = [head for head in heads if head.decides]
+    return bool(standing) and all(head.says != last.says for head in standing)
 
 
 def _comments_of(heads: Sequence[Mark], marks: Sequence[Mark]) -> list[str]:

@@ -1,6 +1,6 @@
 """How ticks turn into points. A mark is its ticks and an offset, and its points are derived.
 
-`reports/templates/marking_rubric.js` does the same sums in the marker's browser.
+`reports/templates/marking/rubric.js` does the same sums in the marker's browser.
 """
 
 from collections import defaultdict

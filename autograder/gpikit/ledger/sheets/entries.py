@@ -114,7 +114,7 @@ class Entry:
         shown = []
         if self.line.work:
             shown = [mark for mark in self.on_its_answer(given) if names(stated, mark)]
-        before = marking_of(shown, scheme=self.scheme)
+        before = self._marking_of(shown)
         if before.waits and stated.decides:
             before = self._the_chosen_one(before, stated)
         comment = stated.comment
@@ -133,7 +133,13 @@ class Entry:
         if len(before.in_question) < 2:
             return before
         ids = {mark.id for mark in before.in_question if mark.says == stated.says}
-        return marking_of([mark for mark in before.heads if mark.id in ids], scheme=self.scheme)
+        return self._marking_of([mark for mark in before.heads if mark.id in ids])
+
+    def _marking_of(self, marks: Sequence[Mark]) -> Marking:
+        standing = self.standing
+        if standing and standing.attempt and standing.attempt.id == self.attempt:
+            return marking_of(marks, scheme=self.scheme, line_of=standing.line_of)
+        return marking_of(marks, scheme=self.scheme)
 
     @cached_property
     def _stated(self) -> Mark:

@@ -1,18 +1,27 @@
 // What this browser holds. Each row has a key of its own, so that two tabs cannot overwrite each
 // other's work.
 
-const memory = new Map();  // what has been read or written. It also serves if there is no storage.
+import {data} from "./data.js";
+import {warn} from "./elements.js";
 
-// Returns the key in localStorage, which pages of other courses and assignments share.
+export const memory = new Map();  // what has been read or written. It also serves if there is no storage.
+
+/**
+ * Returns the key in localStorage, which pages of other courses and assignments share.
+ * @param {string} key
+ */
 function storageKey(key) {
   return `gpikit ${data.course} ${key}`;
 }
 
-// Returns the value that is kept under this key, or null.
-function recall(key) {
+/**
+ * Returns the value that is kept under this key, or null.
+ * @param {string} key
+ */
+export function recall(key) {
   if (!memory.has(key)) {
     try {
-      memory.set(key, JSON.parse(localStorage.getItem(storageKey(key))));
+      memory.set(key, JSON.parse(localStorage.getItem(storageKey(key)) ?? "null"));
     } catch {
       memory.set(key, null);
     }
@@ -20,8 +29,12 @@ function recall(key) {
   return memory.get(key);
 }
 
-// Keeps a value under this key, and warns if it will not outlast the page.
-function remember(key, value) {
+/**
+ * Keeps a value under this key, and warns if it will not outlast the page.
+ * @param {string} key
+ * @param {unknown} value
+ */
+export function remember(key, value) {
   memory.set(key, value);
   try {
     localStorage.setItem(storageKey(key), JSON.stringify(value));
@@ -30,13 +43,21 @@ function remember(key, value) {
   }
 }
 
-// Returns the row that is kept under this key, or null.
-function recallRow(key) {
+/**
+ * Returns the row that is kept under this key, or null.
+ * @param {string} key
+ * @returns {Row | null}
+ */
+export function recallRow(key) {
   const kept = recall(key);
   return kept?.token ? fromEarlierForm(kept) : kept;
 }
 
-// Returns the row for what a page of gpikit 0.2.0 kept.
+/**
+ * Returns the row for what a page of gpikit 0.2.0 kept.
+ * @param {any} kept
+ * @returns {Row}
+ */
 function fromEarlierForm(kept) {
   const noMark = kept.hadMark ? "erase" : "";
   return {
@@ -53,21 +74,14 @@ function fromEarlierForm(kept) {
   };
 }
 
-// Returns the newest of the rows under these keys, or null.
-function latestUnder(keys) {
+/**
+ * Returns the newest of the rows under these keys, or null.
+ * @param {string[]} keys
+ */
+export function latestUnder(keys) {
   let latest = null;
   for (const row of keys.map(recallRow)) {
     if (row && (!latest || row.at > latest.at)) latest = row;
   }
   return latest;
-}
-
-// Returns the items that were added to a question's rubric in this browser, in every version.
-function recallItems(question) {
-  return recall(`items ${question.id}`) ?? [];
-}
-
-// Keeps these added items too.
-function rememberItems(question, items) {
-  remember(`items ${question.id}`, [...recallItems(question), ...items]);
 }

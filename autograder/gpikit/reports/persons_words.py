@@ -1,0 +1,34 @@
+"""What a person typed, within Markdown of the kit's. It must reach the student as it was typed."""
+
+import re
+from collections.abc import Callable
+
+FENCE = "\x1e"  # stands on both sides of such words, until the text is finished
+FORMULA = re.compile(r"(\$\$[^$]+\$\$|\$[^$\n]+\$)")
+SPECIAL = re.compile(r"[\\`*_\[\]#~|>]|^(?=[-+=])|(?<=^\d)(?=[.)] )", re.MULTILINE)
+
+
+def as_typed(text: str) -> str:
+    """Return the words, set apart from the kit's."""
+    return FENCE + text.replace(FENCE, " ") + FENCE
+
+
+def finished(text: str, of_the_kits: Callable[[str], str], is_rendered: bool) -> str:
+    """Return the text with a change made to the kit's own words alone."""
+    parts = text.split(FENCE)
+    parts[::2] = map(of_the_kits, parts[::2])
+    if is_rendered:
+        parts[1::2] = map(_escaped, parts[1::2])
+    return "".join(parts)
+
+
+def _escaped(text: str) -> str:
+    """Return Markdown that shows this very text. A formula between dollars stays one."""
+    parts = FORMULA.split(text)
+    for index, part in enumerate(parts):
+        if index % 2:
+            parts[index] = part.replace("<", "< ").replace("|", r"\vert ")
+        else:
+            plain = SPECIAL.sub(lambda match: "\\" + match[0], part)
+            parts[index] = plain.replace("&", "&amp;").replace("<", "&lt;").replace("\n", "  \n")
+    return "".join(parts)
