@@ -70,7 +70,7 @@ def test_a_quotation_in_the_questions_own_cell_stays(homework):
 
 def test_a_students_macros_stay_in_their_answer(browser, term):
     macros = r"$\def\gamma{EVIL}\renewcommand{\pi}{EVIL}\let\frac\sqrt$ $\gamma$"
-    term.grade("class", {"ann.ipynb": nb(10, macros), "bob.ipynb": nb(10, macros)})
+    term.grade("class", {"ann.ipynb": nb(10, macros), "bob.ipynb": nb(10, f"So {macros}")})
     page = opened(browser, term.folder / "grades/written.html")
     capital_l = "[data-c='1D43F']"
     for _ in range(2):

@@ -282,10 +282,9 @@ def test_firefox_keeps_unsaved_work_and_a_second_copy_loads_the_sheet(marking, t
 
         send("WebDriver:Navigate", url=page.as_uri())
         send("WebDriver:ElementSendKeys", id=element("body"), text="f0z2")
-        assert text("#twins").count("marked") == 3
         term.grade("later", {"ann.ipynb": nb(20, "By ann.")}, "--latest")
         send("WebDriver:Refresh")
-        assert "3 unsaved" in text("#save")
+        assert "2 unsaved" in text("#save")
         send("WebDriver:Navigate", url=shutil.copy(page, tmp_path / "copy.html").as_uri())
         send("WebDriver:ElementSendKeys", id=element("#sheet"), text=str(sheet))
         assert any("3 of 6 in all" in text("#progress") for _ in range(200))

@@ -68,7 +68,7 @@ def test_a_term_in_format_1_opens_whole(stored, mishap):
         assert {id: {k: row[k] for k in before[id]} for id, row in marks_in(out).items()} == before
     assert "patience waits" in rows(out / "grades.csv")["102"]["flags"]
     assert "Good, élegant." in (out / "students/101/feedback.html").read_text()
-    assert "On appeal." in (out / "students/102/feedback.html").read_text()
+    assert "On appeal." in (out / "report.html").read_text()  # it is on an earlier answer
     assert "data:image/png" in (out / "written.html").read_text()
 
 

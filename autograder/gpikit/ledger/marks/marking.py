@@ -138,7 +138,10 @@ def _explains_a_lost_mark(comment: Mark, heads: Sequence[Mark], marks: Sequence[
         return False
     last = max(own, key=lambda mark: mark.at)
     standing = [head for head in heads if head.decides]
-    return bool(standing) and all(head.says != last.says for head in standing)
+    for head in standing:
+        if head.says == last.says or (head.comment and head.comment == last.comment):
+            return False  # its number stands, or the words that it rewords do
+    return bool(standing)
 
 
 def _comments_of(heads: Sequence[Mark], marks: Sequence[Mark]) -> list[str]:
