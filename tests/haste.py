@@ -5,6 +5,7 @@ The tests give thousands of commands in one process, and this would take much of
 
 import compileall
 import contextlib
+import copy
 import functools
 from unittest import mock
 
@@ -16,12 +17,13 @@ import gpikit_reference
 from gpikit.course import schema
 from gpikit.course.homework import Homework
 from gpikit.course.loading import built_in, built_in_names
+from gpikit.release import outputs, public_data
 from helpers import SECRET
 
 
 @contextlib.contextmanager
 def haste():
-    """Keep bytecode, the command line's parser, templates, course.toml's classes, and checks."""
+    """Keep bytecode, the parser, templates, course.toml's classes, checks, and parts of builds."""
     # Under PYTHONDONTWRITEBYTECODE, each command in a process of its own would compile the kit.
     for package in (gpikit, gpikit_reference):
         compileall.compile_dir(package.__path__[0], quiet=2)
@@ -56,8 +58,27 @@ def haste():
             checks[name, tier] = draw_checks(homework, tier)
         return checks[name, tier]
 
+    find_suspects, suspects = public_data._suspects, {}
+
+    def kept_suspects(homework, question, cases):
+        public = [c for c in homework.function_checks if c.question == question and not c.hidden]
+        key = public_data._all_that_decides_the_suspects(homework, question, public)
+        if key not in suspects:
+            suspects[key] = find_suspects(homework, question, cases)
+        return suspects[key]
+
+    execute, executed = outputs._executed_cells, {}
+
+    def kept_cells(solution, handout):
+        key = outputs._digest_of(solution, handout)
+        if key not in executed:
+            executed[key] = execute(solution, handout)
+        return copy.deepcopy(executed[key])
+
     kept_parser = functools.cache(typer.testing._get_command)
     with (
+        mock.patch.object(public_data, "_suspects", kept_suspects),
+        mock.patch.object(outputs, "_executed_cells", kept_cells),
         mock.patch.object(schema, "_model", kept_model),
         mock.patch.object(Homework, "_checks", kept_checks),
         mock.patch.object(jinja2.Environment, "compile", kept_template),

@@ -106,7 +106,10 @@ def expected(course, kind):
     return {question.id: float(row[question.id]) for question in course.autograded}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(k, marks=pytest.mark.slow) if k in ("blank", "hanging") else k for k in KINDS],
+)
 def test_all_routes_agree(course, root, kind):
     (path,) = (course.folder / "in").glob(f"{kind}.*")
     marks = expected(course, kind)

@@ -394,6 +394,7 @@ def problem(rng):
 """
 
 
+@pytest.mark.slow
 def test_the_car_rental_with_its_illegal_moves(tmp_path):
     more = '[policy-iteration]\nexperiments = ["residuals", "sweeps"]\nwritten = []'
     build(course_with(tmp_path, {"problem.py": CAR_RENTAL}, more))

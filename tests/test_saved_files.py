@@ -221,6 +221,7 @@ def test_signs_in_prints_and_pasted_pictures_count_towards_no_limit():
     assert read_work("hw.ipynb", json.dumps({"cells": cells}).encode()).cells == cells
 
 
+@pytest.mark.slow
 def test_under_a_memory_cap_a_flood_costs_only_its_sender(course):
     notebook = json.loads(solved(course))
     lines = [f"sweep {number}\n" for number in range(50 * MB // 14)]
