@@ -30,11 +30,10 @@ def shares(judge, verdict):
             "S = P.shape[1]\n    return r[range(S), policy] / (1 - gamma) + 1e-5 * P[0, 0]",
             0,
         ),
-        # It keeps only the checks that it passes: those of the optimum, and of a broken P.
         (
             "modified_policy_iteration(P, r, gamma, start, m, tol=0)",
             "return policy_iteration(P, r, gamma, start)",
-            0.33,
+            0.25,
         ),
     ],
 )

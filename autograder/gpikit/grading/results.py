@@ -11,6 +11,7 @@ from ..course.known_mistakes import MistakeForm
 from ..course.problems import Variant
 from ..course.spec import Question
 from . import remarks
+from .credit.dependence import Dependence
 from .credit.evidence import evidence_for
 from .credit.naming import named_faults, recognised
 from .following import followed_through
@@ -103,7 +104,9 @@ def _part_earned(trial: Trial, check: Check) -> float:
 def _add_diagnosis(result: QuestionResult, trial: Trial, function: str) -> None:
     """Add what is known of a function that is written and fails."""
     result.faults = named_faults(trial, function)
-    result.evidence = evidence_for(trial, function)
+    result.answers_instead = Dependence(trial, function).answers_instead()
+    if not result.answers_instead:
+        result.evidence = evidence_for(trial, function)
     result.behaviour = _behaviour(trial, function)
     needed = Definitions(trial.notebook.work).needed_by(function, trial.homework.functions)
     result.code = _excerpts(trial, needed)

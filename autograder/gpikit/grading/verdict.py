@@ -127,6 +127,7 @@ class QuestionResult:
     charged_to: str = ""  # the question that pays for the carried checks
     evidence: list[Fault] = field(default_factory=list)  # what leaves the part that is right
     shared_helper: str = ""  # it may fail only through this, which `charged_to` pays for
+    answers_instead: str = ""  # an earlier question, whose results are all that it gives
     behaviour: str = ""  # a name for its wrong results. A function that is not written has none.
     code: list[Excerpt] = field(default_factory=list)  # the function and its helpers, if it fails
     smallest_failure: str = ""  # of all its checks
@@ -186,6 +187,9 @@ class QuestionResult:
             return float(question.points)
         earned = self.by_checks(question.points)
         deductions = self.deductions(question)
+        if self.answers_instead:
+            # The checks that it passes are the other question's, and were paid for there.
+            earned = min(earned, left_by([Fault("misunderstanding")], question))
         if not deductions:
             return earned
         return max(earned, left_by(deductions, question))

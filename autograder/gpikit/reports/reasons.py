@@ -60,7 +60,12 @@ def arithmetic(result: QuestionResult, question: Question) -> str:
     mark = result.mark(question)
     if result.is_perfect:
         return ""
-    if mark <= checks:
+    if mark < checks:
+        return (
+            f"Your results are just those of {result.answers_instead}, which has its own marks. "
+            f"So the checks' {shown(checks)} are cut to the {shown(mark)} that a wrong idea leaves."
+        )
+    if mark == checks:
         by_parts = any(fault.kind == "partly" for fault in result.deductions(question))
         return (
             f"The checks that pass give no less, {shown(checks)}, so that counts."

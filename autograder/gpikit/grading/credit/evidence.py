@@ -61,8 +61,6 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
         return []
 
     dependence = Dependence(trial, function)
-    if dependence.answers_instead():
-        return []
     for part in parts:
         if 0 < met[part].credit < 1:
             # Mostly right results that overlook a mask or a start show a missed rule, not a guess.

@@ -242,9 +242,10 @@ class Findings:
             result.faults = faults
         if not mended.has_failed(id):
             result.evidence = []
+            result.answers_instead = ""
             return
         evidence = evidence_for(mended, id)
-        if evidence:
+        if evidence and not result.answers_instead:
             result.evidence = evidence
 
     def _charge_helpers_once(self, trial: Trial, failing: list[str], helpers_mended: int) -> None:
@@ -305,6 +306,7 @@ def _carry_whole(result: QuestionResult, charged: str) -> None:
     result.evidence = []
     result.places = []
     result.other_places = []
+    result.answers_instead = ""
     result.is_mended = False
     for check in result.checks:
         check.carried = not check.counts
