@@ -84,6 +84,8 @@ def test_a_recorded_environment_can_be_wrapped():
     wrapped.reset()
     wrapped.step(1)
     assert (env._actions, wrapped.unwrapped.nrow) == ([1], 4)
+    env._env.rng = np.random.default_rng(0)
+    assert env.rng is not env._env.rng
 
 
 @pytest.mark.parametrize(("heads", "runs"), [(0.5, 1000), (0.01, 300)])
@@ -209,6 +211,11 @@ def test_verify_says_how_surely_a_mistake_is_caught(tmp_path):
     ("old", "new", "words"),
     [
         ("else 2)", "else 30)", "over 500 ways"),
+        (
+            'gymnasium.make("Blackjack-v1")',
+            'gymnasium.wrappers.TransformReward(gymnasium.make("Blackjack-v1"), np.random.normal)',
+            "draws from np.random",
+        ),
         ("def chances_of_pick", "def unused", "cannot be replayed"),
     ],
 )

@@ -105,6 +105,9 @@ def halve(x):
 """
         assert marks(otter, solved(otter.homework, q1=cheat))["q1"] == 0
 
+    def test_a_function_that_is_an_array_too_can_be_called(self, otter):
+        assert marks(otter, solved(otter.homework, q1="halve = np.poly1d([0.5, 0])")) == FULL
+
     def test_a_fault_costs_once_and_gets_its_line(self, otter):
         wrong = solved(otter.homework, q1="def halve(x):\n    return x * 2")
         assert marks(otter, wrong) == FULL | {"q1": 0}

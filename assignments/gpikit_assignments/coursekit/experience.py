@@ -5,6 +5,7 @@ the same experience again, and none can be made up.
 """
 
 import contextlib
+import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 RESET = -1  # in a record, between two episodes
 MOST_STEPS = 200_000
 MOST_SHOWN = 12  # steps. A run that is no longer is shown in the feedback.
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 EPISODES_APART = 1_000_003  # so that no episode's seed is another case's, or that of an `rng`
 
 
@@ -38,7 +40,14 @@ class Recorded:
         if name in ("unwrapped", "env"):
             return self
         is_further_in = not hasattr(self._env, name) and hasattr(self._env, "unwrapped")
-        return getattr(self._env.unwrapped if is_further_in else self._env, name)
+        value = getattr(self._env.unwrapped if is_further_in else self._env, name)
+        return self._own_generator(value) if isinstance(value, GENERATORS) else value
+
+    def _own_generator(self, like: Any) -> Any:
+        """Return a generator of this kind, from which code may draw without changing any luck."""
+        if isinstance(like, np.random.Generator):
+            return self.np_random
+        return type(like)(int(self.np_random.integers(2**32)))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

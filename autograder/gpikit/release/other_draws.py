@@ -5,7 +5,6 @@ would fail right students.
 """
 
 import ast
-import random
 from collections.abc import Collection
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from gpikit_assignments.coursekit.cases import Check, Replayed
 from gpikit_assignments.coursekit.expecting import arrays_in, held_against
+from gpikit_assignments.coursekit.experience import GENERATORS
 from gpikit_assignments.coursekit.replay import run_by_luck
 
 from ..common.code_names import parsed
@@ -25,7 +25,6 @@ from ..grading.policy import OWN
 from ..submissions.notebook import Work
 
 NO_DRAWS = {"bit_generator", "get_state", "getstate", "seed", "set_state", "setstate", "spawn"}
-GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # The names of the functions that draw. Calling another function of such a name twice does no harm.
 DRAWS = {name for kind in GENERATORS for name in dir(kind) if name[0] != "_"} - NO_DRAWS
 DRAWS = (DRAWS - {"f", "bytes", "power"}) | {"rvs", "sample_proportions"}

@@ -1,23 +1,30 @@
 """What is expected of a case in which the student's code meets a recorded environment."""
 
 import ast
+import contextlib
 import copy
 import functools
 import itertools
+import pickle
+import random
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from gpikit_assignments.coursekit.cases import Case, Replayed, Tabulated
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.expecting import held_against
-from gpikit_assignments.coursekit.outcome import names_defined_by, observe
+from gpikit_assignments.coursekit.experience import Recorded, recording
+from gpikit_assignments.coursekit.outcome import defined_by, names_defined_by, observe
 from gpikit_assignments.coursekit.replay import every_run, ways_to_follow
 
 from ...common.unique import unique
 from .function_file import FunctionFile
 from .python_file import PythonFile, bound_by
 
+TRIED_EPISODES, TRIED_STEPS = 5, 20
 MOST_ROWS = 500
 MOST_UNSEEN = 16  # ways, in the model answer's own run. A student's run may have more.
 
@@ -69,10 +76,39 @@ def _single_imports(statement: ast.Import | ast.ImportFrom, names: frozenset[str
             yield ast.unparse(single)
 
 
+def _draws_from_a_shared_generator(case: Case) -> bool:
+    """Return whether the recorded environment takes its luck from where any code can draw."""
+
+    def states() -> bytes:
+        return pickle.dumps([np.random.get_state(), random.getstate()])
+
+    # Only the environment is wanted. Whatever else is wrong, the model answer's run will show.
+    with recording() as present, contextlib.suppress(Exception):
+        defined_by(case.call, "call")(lambda *_, **__: None, *copy.deepcopy(case.values or ()))
+    before = states()
+    with contextlib.suppress(Exception):
+        for episode in range(TRIED_EPISODES):
+            assert present.env
+            present.env.reset()
+            for step in range(TRIED_STEPS):
+                if any(present.env.step(_an_action(present.env, episode + step))[2:4]):
+                    break
+    return states() != before
+
+
+def _an_action(env: Recorded, turn: int) -> int:
+    return turn % int(getattr(getattr(env, "action_space", None), "n", 1))
+
+
 def _require_a_faithful_replay(case: Case) -> None:
     """Raise ValueError unless the model answer's own run is what a replay makes of it."""
     model = names_defined_by(case.expected.model)
     outcome = observe(model, case.name, case.values, case.call)
+    if _draws_from_a_shared_generator(case):
+        raise ValueError(
+            "the environment draws from np.random or random, as students' code may, which would "
+            "change its luck. Give it a generator of its own: np.random.default_rng(seed), in reset"
+        )
     if not outcome.returned:
         raise ValueError(f"the model answer ends with {outcome.error}: {outcome.message}")
     if not outcome.record or not outcome.record[0]:

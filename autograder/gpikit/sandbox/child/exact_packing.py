@@ -44,7 +44,8 @@ class ExactPacker(Packer):
             return self._pack_frame(value, around)
         if isinstance(value, KeysView | ValuesView):
             return self.pack(set(value) if isinstance(value, KeysView) else list(value), around)
-        if _has_methods_of_its_own(value):
+        is_a_function_too = callable(value) and hasattr(type(value), "__array__")  # a polynomial
+        if _has_methods_of_its_own(value) or is_a_function_too:
             self.mine[id(value)] = value
             return MINE, id(value)
         return _as_a_scalar(value)
