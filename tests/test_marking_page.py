@@ -109,6 +109,19 @@ def test_a_deduction_comes_off_the_mark_that_stands(marking, term, typed, left):
     assert marks(term) == {"ann": left, "bob": "", "cy": "6"}
 
 
+def test_a_markers_own_items_count_from_a_typed_mark_and_stay_live(marking, term):
+    mark(marking, ann=["m", "3", "Enter"])
+    add_item(marking, "Untidy", "-1")
+    add_item(marking, "Neat idea", "0.5")
+    merged(term, marking)
+    assert (marks(term)["ann"], "Apples" in feedback(term, "ann")) == ("2.5", False)
+    marking.reload()
+    marking.get_by_label("Delete item 4").click()
+    keys(marking, "p", "f", "f", "Enter")  # with nothing selected
+    merged(term, marking)
+    assert marks(term) == {"ann": "3.5", "bob": "", "cy": ""}
+
+
 def test_undo_works_before_and_after_a_save(marking, term):
     mark(marking, ann="1", bob="f")
     keys(marking, "z")

@@ -308,7 +308,7 @@ def test_a_row_of_the_kits_sheet_states_only_the_cell_that_was_edited(marking, t
     merged(term, marking)
     assert (marks(term), waiting(term)) == ({"ann": "6", "bob": "1", "cy": ""}, [])
     assert "See me." in feedback(term, "ann")
-    assert "</b> AB</div>" in feedback(term, "bob")
+    assert "</b> A\nB</div>" in feedback(term, "bob")
 
 
 WHY = "policy-iteration/questions/why.md"

@@ -17,6 +17,11 @@ class Item:
     text: str
     at: str = ""  # when a marker added or last changed it, if it is not the instructor's
 
+    @property
+    def is_typed(self) -> bool:
+        """Return whether it stands for a number that a marker typed, before ticking their own."""
+        return self.id.startswith("typed-")
+
 
 def rubric_items(rubric: str) -> tuple[Item, ...]:
     """Return the items. An id comes from the item's words, unless these end in `{#id}`.

@@ -86,6 +86,7 @@ def ticks_of(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
     if ticks is None:
         return
 
+    is_on_the_whole = any(item.is_typed and item.id in ticks.ticked for item in scheme.added)
     so_far = 0.0
     for item in (*scheme.items, *scheme.added):
         points = round(scheme.points * item.percent / 100, 2)
@@ -96,7 +97,7 @@ def ticks_of(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
             is_gain = points >= 0
             sign = "✓ " if is_gain else ""
             yield Tick(is_gain, sign + shown(points), item.text, is_plain=item in scheme.added)
-        elif item in scheme.items and not scheme.is_for_code:
+        elif item in scheme.items and not scheme.is_for_code and not is_on_the_whole:
             yield Tick(is_gain=False, points=f"✗ 0 of {shown(points)}", text=item.text)
 
     rest = round(marking.mark - so_far, 2)

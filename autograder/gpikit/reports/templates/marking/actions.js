@@ -2,11 +2,11 @@
 
 import {commentLines} from "./comments.js";
 import {$, markersName, showInBox, warn} from "./elements.js";
-import {moveUp, schemeOf, shownItems} from "./items.js";
+import {moveUp, rememberItems, schemeOf, shownItems} from "./items.js";
 import {showMark, showOffset} from "./marking_view.js";
 import {current, currentQuestion, forward, go, goTo, position} from "./position.js";
 import {edit, erase, give, giveNumber, isMarked, stateOf} from "./rows.js";
-import {afterToggling, toggled, typedNumber} from "./rubric.js";
+import {afterToggling, toggled, typedItem, typedNumber} from "./rubric.js";
 import {loadSheet, saveSheet} from "./sheets.js";
 import {recall, remember} from "./storage.js";
 import {forgetSteps, undoStep} from "./undo.js";
@@ -39,6 +39,8 @@ export function toggle(index) {
   const state = stateOf(current());
   let after = afterToggling(schemeOf(question), state, item, $("down").checked);
   if (question.isCode) after = state.ticks.includes(item.id) ? null : {ticks: [item.id], offset: 0};
+  const typed = typedItem(question, state.mark ?? 0);
+  if (after?.ticks.includes(typed.id)) rememberItems(question, [typed]);
   if (after) giveAll(after.ticks, after.offset);
   else eraseAll();
 }
@@ -179,6 +181,12 @@ export function typeMark() {
 /** Shows a typed mark as it counts. One that does not count stays, to be corrected. */
 export function endTyping() {
   if ($("mark").validity.valid) $("mark").value = `${stateOf(current()).mark ?? ""}`;
+}
+
+/** Goes to the end of the comment, on a line of its own. */
+export function beginComment() {
+  if ($("comment").value) $("comment").value += "\n";
+  $("comment").focus();
 }
 
 /** Applies what the field for the comment now holds. */

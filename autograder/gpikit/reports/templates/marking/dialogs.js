@@ -3,7 +3,7 @@
 import {reuse, toggle} from "./actions.js";
 import {noteOn, rewordComment} from "./comments.js";
 import {answersTo, data} from "./data.js";
-import {$, element, fill, warn} from "./elements.js";
+import {$, element, fill} from "./elements.js";
 import {newItemId, shownItems} from "./items.js";
 import {showMark} from "./marking_view.js";
 import {current, currentQuestion, goTo} from "./position.js";
@@ -36,9 +36,9 @@ export function showAllAnswers() {
  * @param {Answer} answer
  */
 function listLine(answer) {
-  const mark = stateOf(answer).mark ?? "not yet";
+  const {mark} = stateOf(answer);
   const beginning = (answer.source ?? "").slice(0, 120);
-  const words = `${whoIs(answer)}, marked ${mark}. ${beginning}`;
+  const words = `${whoIs(answer)}, ${mark === null ? "unmarked" : `marked ${mark}`}. ${beginning}`;
   return element("li", {}, element("button", {onclick: () => goTo(answer)}, words));
 }
 
@@ -163,13 +163,19 @@ export function askForNote() {
   const selection = getSelection();
   const passage = inOneLine(`${selection ?? ""}`);
   const isInTheAnswer = $("answer").contains(selection?.anchorNode ?? null);
-  if (!passage || !isInTheAnswer || passage.length > LONGEST_PASSAGE) {
-    warn("First select the words of the answer that the note is about, a sentence or two at most.");
+  const selected = selection?.rangeCount ? selection.getRangeAt(0).cloneContents() : null;
+  const hasAFormula = Boolean(selected?.querySelector("mjx-container"));
+  let trouble = "";
+  if (!passage || !isInTheAnswer || hasAFormula || passage.length > LONGEST_PASSAGE) {
+    trouble = "For a note in its place, first select a few words of the answer, with no formula.";
   } else if (inOneLine($("answer").innerText).split(passage).length > 2) {
-    warn("The answer has those words twice. Select a few more.");
-  } else {
-    warn("");
-    const title = `A note on “${passage}”`;
-    ask({title, text: "", points: null, apply: text => text && reuse(noteOn(passage, text))});
+    trouble = "The answer has those words twice. For a note in its place, select a few more.";
   }
+  // It opens in any case, since the note that is typed next must not run as shortcuts.
+  ask({
+    title: trouble ? `${trouble} This one will be a plain comment.` : `A note on “${passage}”`,
+    text: "",
+    points: null,
+    apply: text => text && reuse(trouble ? text : noteOn(passage, text)),
+  });
 }

@@ -1,6 +1,6 @@
 // The items that markers add to a rubric.
 
-import {hasId, itemsOf} from "./rubric.js";
+import {hasId, isTyped, itemsOf} from "./rubric.js";
 import {recall, remember} from "./storage.js";
 
 /**
@@ -43,7 +43,7 @@ export function schemeOf(question) {
  * @param {Question} question
  */
 export function shownItems(question) {
-  return itemsOf(schemeOf(question)).filter(item => item.text);
+  return itemsOf(schemeOf(question)).filter(item => item.text && !isTyped(item.id));
 }
 
 /**

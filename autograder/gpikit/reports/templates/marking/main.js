@@ -1,7 +1,7 @@
 // Which key and which button does what, and the start of the page.
 
 import {
-  beginTyping, endTyping, giveAll, giveFullMarks, giveZero, keepMark, load, save, toggle,
+  beginComment, beginTyping, endTyping, giveAll, giveFullMarks, giveZero, keepMark, load, save, toggle,
   toggleMarkingDown, toggleSource, typeComment, typeMark, undo, zeroBlanks,
 } from "./actions.js";
 import {data} from "./data.js";
@@ -68,7 +68,7 @@ const MARKING_KEYS = {
   p: askForNote,
   s: toggleSource,
   n: showNotebook,
-  c: () => $("comment").focus(),
+  c: beginComment,
   m() {
     $("mark").focus();
     $("mark").select();

@@ -35,7 +35,7 @@ export function showMark() {
  * @param {State} state
  */
 function showNote(state) {
-  let note = state.note;
+  let note = current().rivals.length && state.note ? "These marks conflict." : state.note;
   const earlier = earlierRowOf(current());
   if (earlier && state.mark === null) {
     note += ` You gave ${earlier.mark || "a comment"} to an earlier version of this answer.`;
@@ -69,9 +69,11 @@ function showRivals(state) {
 function rivalBox(rival) {
   const ticks = element("ul", {});
   for (const item of rival.ticks.length ? shownItems(currentQuestion()) : []) {
-    const words = element("div", {}, item.text);
+    const isTicked = rival.ticks.includes(item.id);
+    const words = element("div", {}, `${item.text} (${pointsOf(currentQuestion(), item)})`);
     if (item.html) fill(words, item.html);
-    ticks.append(element("li", {className: rival.ticks.includes(item.id) ? "yes" : "no"}, words));
+    const className = isTicked && item.percent >= 0 ? "yes" : "no";
+    if (isTicked || item.html) ticks.append(element("li", {className}, words));
   }
   const heading = element("b", {}, `${rival.who}: ${rival.mark ?? "erased"}`);
   const take = element("button", {onclick: () => takeRival(rival)}, `Take ${rival.who}'s`);

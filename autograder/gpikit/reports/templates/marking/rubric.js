@@ -4,6 +4,7 @@
 // Ticks are the ids of the items that a marker has ticked. An offset is what the marker has added
 // to their worth by typing another number.
 
+const TYPED = "typed-";  // begins the id of an item that stands for a number, as in rubric.py
 const ROUNDING = 0.011;  // a smaller offset is not the marker's doing
 // A number with at most two decimals, and perhaps a slash and what it is out of.
 const TYPED_NUMBER = /^([-+]?(?:\d+[.,]?\d{0,2}|[.,]\d{1,2}))(?:\s*\/\s*([\d.,]+))?$/;
@@ -176,6 +177,25 @@ export function toggled(list, text) {
 }
 
 /**
+ * Returns an item that stands for a typed mark, so that markers' own items can count from there.
+ * @param {Scheme} scheme
+ * @param {number} points
+ * @returns {Item}
+ */
+export function typedItem(scheme, points) {
+  const percent = Number((100 * points / scheme.points).toFixed(4));
+  return {id: TYPED + `${percent}`.replace(".", "_"), percent, text: "For the answer as a whole"};
+}
+
+/**
+ * Returns whether an item stands for a typed mark. It has no key.
+ * @param {string} id
+ */
+export function isTyped(id) {
+  return id.startsWith(TYPED);
+}
+
+/**
  * Returns the ticks and the offset once an item is toggled, or null if that leaves no mark.
  * @param {Scheme} scheme
  * @param {State} state
@@ -183,25 +203,16 @@ export function toggled(list, text) {
  * @param {boolean} marksDown
  */
 export function afterToggling(scheme, state, item, marksDown) {
-  const all = scheme.rubric.map(each => each.id);
-  const isDeduction = item.percent < 0;
-  if (!state.ticks.length) {
-    const isOpen = state.mark === null;
-    if (isOpen ? marksDown || isDeduction : isDeduction && state.mark === scheme.points) {
-      return {ticks: toggled(all, item.id), offset: 0};
-    }
+  const isAdded = !hasId(scheme.rubric, item.id);
+  if (state.mark === null && !state.ticks.length && (marksDown || item.percent < 0)) {
+    return {ticks: toggled(scheme.rubric.map(each => each.id), item.id), offset: 0};
   }
-  const ticks = toggled(state.ticks, item.id);
-  if (isDeduction && state.mark !== null && !worthOf(scheme, state.ticks) && !worthOf(scheme, ticks)) {
-    // The ticks give nothing, so it comes off the number that was typed.
-    const sign = ticks.includes(item.id) ? 1 : -1;
-    const isZero = !state.offset && sign < 0;
-    const number = isZero ? 0 : state.mark + sign * pointsOf(scheme, item);
-    return {ticks, offset: withinRange(number, scheme.points)};
+  if (state.mark && !state.ticks.length && isAdded) {
+    return {ticks: [typedItem(scheme, state.mark).id, item.id], offset: 0};
   }
-  // A number that was typed before any gain is replaced. One typed after it stays as an offset.
-  const offset = worthOf(scheme, state.ticks) ? state.offset : 0;
-  return ticks.length ? {ticks, offset} : null;
+  // The instructor's items take the place of a number that was typed before any tick.
+  const ticks = toggled(state.ticks, item.id).filter(id => isAdded || !isTyped(id));
+  return ticks.length ? {ticks, offset: state.ticks.length ? state.offset : 0} : null;
 }
 
 /**
