@@ -86,6 +86,10 @@ def _all_pages_have_one_total(id, row, exported):
     home = Path("grades/students", id)
     page = (home / "feedback.html").read_text()
     statement = page.partition('id="statement"')[2].partition("</table>")[0]
+    if not statement:  # a mark is in doubt
+        assert exported is None, f"{id} has a total in the gradebook, and none in the feedback."
+        assert "still to settle" in page, f"The feedback does not tell {id} what is open."
+        return
     *lines, last_line = map(float, re.findall(r'<td class="number">(?:<b>)?([-+\d.]+)', statement))
     totals = {
         "the feedback's heading": float(re.search(r"<h1>.*: ([\d.]+) of", page)[1]),
