@@ -235,6 +235,13 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "### END HIDDEN TESTS",
         ),
         *answered("plain", "def first(): return 0", "assert isinstance(first(), int)"),
+        code("import numpy as np"),
+        *answered(
+            "banned",
+            "def norm(x): return abs(x[0])",
+            "old, np.linalg.norm = np.linalg.norm, None\ntry:\n    assert norm([2]) == 2\n"
+            "finally:\n    np.linalg.norm = old",
+        ),
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
     ]
@@ -246,13 +253,14 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         "imported": "def factorial(n): return 0",
         "keeps": "data.sort()\nlow = data[0]",
         "scored": "a, b = 1, 3",
+        "banned": "def norm(x): return np.linalg.norm(x)",
         "pure": "def top(g): return g.pop()",
         "fresh": "def acc(v, xs=[]):\n    xs.append(v)\n    return xs",
         "plain": "import numpy\ndef first(): return numpy.argmax([1])",
         "again": "...  # your code here",
     }
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
-        assert sum(marks(judge, solved(judge.homework)).values()) == 9
+        assert sum(marks(judge, solved(judge.homework)).values()) == 13
         found = marks(judge, solved(judge.homework, **wrong))
     assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "again_later": 1}
     assert "in_notebook" not in "".join(path.read_text() for path in tmp_path.glob("hw/*/*.py"))

@@ -16,7 +16,17 @@ from gpikit.reports.marking_order import like_together
 from gpikit.reports.passages import with_notes
 from gpikit.reports.persons_words import as_typed, finished
 from term import nb
-from test_rubric import feedback, mark, marking, marks, merged, visit, waiting  # noqa: F401
+from test_rubric import (  # noqa: F401
+    feedback,
+    mark,
+    marking,
+    marks,
+    merged,
+    set_points,
+    set_rubric,
+    visit,
+    waiting,
+)
 
 # ruff: noqa: F811
 
@@ -120,6 +130,17 @@ def test_a_markers_own_items_count_from_a_typed_mark_and_stay_live(marking, term
     keys(marking, "p", "f", "f", "Enter")  # with nothing selected
     merged(term, marking)
     assert marks(term) == {"ann": "3.5", "bob": "", "cy": ""}
+
+
+def test_new_points_scale_a_mark_as_it_last_stood_even_on_a_new_answer(marking, term):
+    mark(marking, ann=["1", "m", "8", "Enter"], bob=["m", "7", "Enter"])
+    merged(term, marking)
+    set_rubric(term, "- 25%: Apples.\n- 50%: Berries.\n- 25%: Cherries.")
+    set_points(term, 4)
+    term.grade("later", {"bob.ipynb": nb(10, "By bob, again.")}, "--latest")
+    said = term.run("settle")
+    assert "scaled to today's points: 3\n" in said
+    assert "scaled to today's points: 3.5\n" in said
 
 
 def test_undo_works_before_and_after_a_save(marking, term):

@@ -39,10 +39,14 @@ class Step:
         for node in ast.walk(self.tree):
             match node:
                 case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, _, ast.Store()):
-                    names.add(_root_of(owner))
+                    names.add(root_of(owner))
+                case ast.Call(ast.Name("next"), [owner, *_]) | ast.Call(
+                    ast.Attribute(owner, "pop")
+                ):
+                    names.add(root_of(owner))
                 case ast.Expr(ast.Call(ast.Attribute(owner, method))):
                     if not method.startswith("assert"):
-                        names.add(_root_of(owner))
+                        names.add(root_of(owner))
         return names
 
     @property
@@ -64,7 +68,8 @@ class Step:
         return self.source in self.piece.visible
 
 
-def _root_of(node: ast.expr) -> str:
+def root_of(node: ast.expr) -> str:
+    """Return the name with which an expression such as `a.b[0].c` begins, if any."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""

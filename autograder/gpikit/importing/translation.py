@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..common.code_names import as_python, parsed
-from .flow import Flow, Step
+from .flow import Flow, Step, root_of
 from .master import Piece, Role, Test
 from .printed import Form, forms_of
 from .scopes import Use, needed_by, uses_in, written_by
@@ -72,8 +72,13 @@ def _why_only_from_inside(candidate: Candidate) -> str:
     for statement in statements:
         for node in ast.walk(statement):
             match node:
-                case ast.Attribute(ast.Name(name), _, ast.Store() | ast.Del()) if name in imported:
+                case ast.Attribute(ctx=ast.Store() | ast.Del()) if root_of(node) in imported:
                     code.append("patch")
+                case ast.Subscript(ctx=ast.Store() | ast.Del()) if root_of(node) in imported:
+                    code.append("patch")
+                case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]):
+                    if root_of(owner) in imported:
+                        code.append("patch")
                 case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
                     is_of_types = "type(" in ast.unparse(left) + ast.unparse(right)
                     if not isinstance(right, ast.Constant) and not is_of_types:

@@ -47,7 +47,7 @@ class Commands:
         """Return a flag in one line. One that holds a total has the command that goes on."""
         if not flag.holds:
             return flag.text
-        if any(answer.facts for answer in flag.answers):
+        if not flag.answers or any(answer.facts for answer in flag.answers):
             return f"{flag.text} (`{self.line('settle', flag.id)}`)"
         return f"{flag.text} (`{self.offers(flag)[0].command}`)"
 

@@ -47,7 +47,13 @@ def why_it_waits(marking: Marking, scheme: Scheme | None) -> str:
         case FlagKind.ANSWER_CHANGED:
             return f"the work has changed since it got {_with_its_comment(marks[0])}"
         case FlagKind.POINTS_CHANGED:
-            return f"it got {first} when it was out of {shown(marks[0].out_of)}"
+            words = f"it got {first} when it was out of {shown(marks[0].out_of)}"
+            stood = _as_it_last_stood(marks[0], scheme) if scheme else marks[0].mark
+            return (
+                words
+                if stood == marks[0].mark
+                else f"{words}, which new weights made {shown(stood)}"
+            )
         case FlagKind.RUBRIC_CHANGED:
             assert scheme
             return f"the rubric has changed since it got {first}{_on_items(marks[0], scheme)}"
@@ -116,7 +122,7 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         comment = replace(old, mark=None, word="", ticks=None, comment=marking.comment)
         text = "pass over that mark"
         return [Answer(text, "ignore", [restated(comment, account)], for_all=text)]
-    old = replace(old, comment=marking.comment)
+    old = replace(old, mark=_as_it_last_stood(old, scheme), comment=marking.comment)
     assert old.mark is not None
 
     def answer(word: str, mark: float, how: str, keeps_its_ticks: bool = True) -> Answer:
@@ -131,7 +137,7 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         answers.append(
             answer("ticks", scheme.worth(old.ticks), "the ticks stand, on today's rubric")
         )
-    if marking.waits is FlagKind.POINTS_CHANGED and old.out_of:
+    if old.out_of and old.out_of != scheme.points:
         scaled = round(old.mark * scheme.points / old.out_of, 2)
         answers.append(answer("scale", scaled, "the mark is scaled to today's points"))
     if old.mark <= scheme.points:
@@ -142,6 +148,11 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         erased = new_mark(account, old.question, None, "erase")
         answers.append(Answer(text, "grader", [erased], for_all=text))
     return answers
+
+
+def _as_it_last_stood(mark: Mark, scheme: Scheme) -> float | None:
+    """Return what a mark is worth with today's weights, out of the points of its own time."""
+    return replace(scheme, points=mark.out_of).points_of(mark)
 
 
 def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:

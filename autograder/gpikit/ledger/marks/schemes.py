@@ -118,7 +118,9 @@ class Scheme:
     def _has_other_points(self, mark: Mark) -> bool:
         """Return whether it holds a number that was typed when the question had other points."""
         typed = mark.ticks.offset if mark.ticks else mark.mark
-        return bool(typed) and mark.out_of != self.points
+        ticked = mark.ticks.ticked if mark.ticks else ()
+        began_as_a_number = any(item.is_typed and item.id in ticked for item in self.added)
+        return (bool(typed) or began_as_a_number) and mark.out_of != self.points
 
 
 def scheme_of(question: Question, added: Sequence[Item] = ()) -> Scheme:

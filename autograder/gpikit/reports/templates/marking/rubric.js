@@ -157,7 +157,7 @@ export function carriedOver(scheme, row) {
   const isSameRubric = sawAll && then.ticks.every(id => ids.includes(id));
 
   let note = "";
-  if (offset && then.scheme.points !== scheme.points) {
+  if ((offset || then.ticks.some(isTyped)) && then.scheme.points !== scheme.points) {
     note = `You gave ${row.mark} when this was out of ${then.scheme.points}. Mark it again.`;
   } else if (then.ticks.length && !isFull && !isSameRubric) {
     note = `The rubric has changed since you gave ${row.mark}. Look at the ticks again.`;
