@@ -263,7 +263,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         assert sum(marks(judge, solved(judge.homework)).values()) == 13
         found = marks(judge, solved(judge.homework, **wrong))
     assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "again_later": 1}
-    assert "in_notebook" not in "".join(path.read_text() for path in tmp_path.glob("hw/*/*.py"))
+    inside = [path.stem for path in tmp_path.glob("hw/*/*.py") if "in_notebook" in path.read_text()]
+    assert inside == ["banned"]
 
 
 def test_a_file_that_only_the_solution_uses_is_asked_about(tmp_path):

@@ -139,8 +139,8 @@ def test_new_points_scale_a_mark_as_it_last_stood_even_on_a_new_answer(marking, 
     set_points(term, 4)
     term.grade("later", {"bob.ipynb": nb(10, "By bob, again.")}, "--latest")
     said = term.run("settle")
-    assert "scaled to today's points: 3\n" in said
-    assert "scaled to today's points: 3.5\n" in said
+    assert "scaled to today's points: 3: " in said
+    assert "scaled to today's points: 3.5: " in said
 
 
 def test_undo_works_before_and_after_a_save(marking, term):
