@@ -1,6 +1,7 @@
 """The fixtures that several files of tests share."""
 
 import shutil
+from collections import Counter
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -12,6 +13,17 @@ from gpikit.release.build import build
 from haste import haste
 from helpers import SECRET, new_course
 from term import Term
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark every second case of a sampled test as slow."""
+    counts = Counter()
+    for item in items:
+        if item.get_closest_marker("sampled"):
+            counts[item.function] += 1
+            if counts[item.function] % 2 == 0:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -271,12 +271,15 @@ def epsilon_greedy(values, epsilon, rng):
     assert "The fault is in your epsilon_greedy" in results["sarsa"].notes[-1]
 
 
-def test_the_checks_keep_the_floor_of_tied_actions(judge):
-    only_zero = "def epsilon_greedy(values, epsilon, rng):\n    return int(np.argmax(values))"
-    checks = grade(judge, solved_with_problem(judge.homework, epsilon_greedy=only_zero))
-    assert lost(checks) == ["epsilon_greedy"]
-    expected = [case.expected for check in judge.homework.function_checks for case in check.cases]
-    assert any(each.floor for each in expected if isinstance(each, Chances))
+def test_the_checks_keep_the_floor_of_tied_actions(tmp_path):
+    source = EXAMPLES["questions/by_weight.py"].replace(
+        "import Chances", "import epsilon_greedy_chances"
+    )
+    source = source.replace(
+        "Chances(weights / weights.sum())", "epsilon_greedy_chances([1] * 3, 0.3)"
+    )
+    checks = course_with(tmp_path, {"questions/by_weight.py": source}, name="own").function_checks
+    assert checks[0].cases[0].expected.floor == pytest.approx(0.1)
 
 
 def test_tables_of_single_precision_are_right(judge):

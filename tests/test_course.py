@@ -69,7 +69,7 @@ def test_a_bad_setting_is_named(tmp_path, more, said):
     [
         (["grade", "nowhere"], "nowhere does not exist"),
         (["grade", "empty"], "no notebook, script or zip"),
-        (["build", "homework-9"], "Choose from: gpi, policy-iteration"),
+        (["build", "homework-9"], "Choose from: gpi, learning, policy-iteration"),
         (["variants"], "--roster FILE"),
         (["marks"], "Run `gpikit grade` first"),
         (["demo", "--out", "."], "already holds other files"),

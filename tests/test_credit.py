@@ -140,6 +140,7 @@ JUNK = [
 
 
 @pytest.mark.parametrize("body", JUNK)
+@pytest.mark.sampled
 def test_junk_earns_nothing(judge, gpi, body):
     for each in (judge, gpi):
         junk = {name: f"def {name}(*a):\n    {body}" for name in each.homework.functions}
@@ -155,6 +156,7 @@ FURTHER_FAULTS = [
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.sampled
 def test_adding_a_fault_never_raises_a_mark(judge, homework, seed):
     draws = random.Random(seed)
     for question in ("q_from_v", "evaluate_policy", "improve_policy", "policy_iteration"):

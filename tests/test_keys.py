@@ -174,7 +174,7 @@ def test_a_regrade_without_the_variants_fails_and_undo_spares_the_marks(course):
     assert rows(course.folder / "grades/grades.csv")["001"]["total"] == str(FULL + 4)
 
 
-WRONG_FACTOR_MARK = 1.5  # of 3: one small change mends it, which costs half
+WRONG_FACTOR_MARK = 2.25  # of 3: one changed expression mends it, which costs a quarter
 
 
 def answer(factor):

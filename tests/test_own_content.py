@@ -181,6 +181,7 @@ def problem(rng):
 
 
 @pytest.mark.parametrize("source", [INVENTORY, LAKE, LARGE], ids=["inventory", "lake", "large"])
+@pytest.mark.sampled
 def test_right_styles_earn_every_experiment_on_an_instructors_mdp(tmp_path, source):
     more = f"[policy-iteration]\nexperiments = {json.dumps(EXPERIMENTS)}\nwritten = []"
     homework = course_with(tmp_path, {"problem.py": source}, more)

@@ -312,6 +312,7 @@ def root(x):
     ],
     ids=range(8),
 )
+@pytest.mark.sampled
 def test_nothing_that_a_notebook_does_passes_a_test_or_costs_other_questions(judge, root):
     verdict = graded(judge, root=root)
     assert not any(check.passed for check in verdict.questions["root"].checks)

@@ -76,6 +76,7 @@ def test_one_questions_time_is_not_taken_from_another(brisk):
     assert lost(record) == ["check_transitions", "q_from_v"]
 
 
+@pytest.mark.slow
 def test_slow_cells_cost_nothing_though_each_retry_runs_them(brisk):
     homework = brisk.homework
     wrong = mistake(homework, "q-no-discount") | mistake(homework, "improve-no-tolerance")

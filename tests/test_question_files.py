@@ -278,7 +278,7 @@ def test_every_kind_reaches_gradescope(judge, tmp_path):
 
 
 def test_verify_names_the_mistakes_and_passes_the_styles(judge):
-    findings, mutants = verify(judge.homework, True, 1, no_progress)
+    findings, mutants, _ = verify(judge.homework, True, 1, no_progress)
     assert [finding.trouble for finding in findings] == [""] * 3
     (of_the_class,) = [each for each in mutants if each.question == "Average"]
     assert (of_the_class.tried, of_the_class.caught, of_the_class.missed) == (46, 38, [])

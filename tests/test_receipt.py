@@ -63,6 +63,7 @@ def both(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["policy-iteration", "gpi"])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sampled
 def test_they_agree_on_catalogued_mistakes(both, name, seed):
     wrong = {}
 

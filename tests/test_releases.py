@@ -57,6 +57,7 @@ def test_a_question_that_was_added_later_waits_for_a_person(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["policy-iteration", "gpi"])
+@pytest.mark.sampled
 def test_a_handout_of_format_1_still_grades_after_a_new_build(tmp_path, name):
     shutil.copy(FORMAT_1 / "course.toml", tmp_path)
     shutil.copytree(FORMAT_1 / "handouts", tmp_path / "release")

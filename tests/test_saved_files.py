@@ -202,6 +202,7 @@ def flooded(unit, around, size=120 * MB):
     ],
     ids=range(10),
 )
+@pytest.mark.sampled
 def test_a_flood_of_small_things_is_refused_in_little_memory(name, unit, around, said):
     data = flooded(unit, around, size=60 * MB)
     assert peak_of_refusal(UnreadableError, f"{name} has {said}", read_work, name, data) < 300

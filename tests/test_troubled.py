@@ -51,6 +51,7 @@ def test_an_endless_scratch_cell_costs_nothing(hasty, scratch):
     ],
     ids=lambda value: value[:20],
 )
+@pytest.mark.sampled
 def test_trouble_inside_a_function_costs_only_that_question(hasty, body, said):
     source = "hoard = []\ndef improve_policy(*arguments):\n    " + body.replace("\n", "\n    ")
     record = grade(hasty, solved(hasty.homework, improve_policy=source))

@@ -1,4 +1,4 @@
-"""What a question file may take from gpikit.questions into code that goes into the handout.
+"""What a question file may take from the kit into code that goes into the handout.
 
 Such code finds these names without the kit, which students lack.
 """

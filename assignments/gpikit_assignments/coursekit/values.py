@@ -1,4 +1,4 @@
-"""What a test may use to look at values. A question file imports these from gpikit.questions."""
+"""What a test may use to look at values. A question file imports these from the kit."""
 
 import math
 import numbers
