@@ -84,9 +84,11 @@ class Dependence:
             return False
         case = replace(seen.case, name=other, arguments={name: given[name] for name in names})
         theirs = model(self.answers).observe(case).outcome
-        if not theirs.returned:
+        try:
+            result = held_against(theirs.value)
+        except ValueError:  # it is no plain data, such as an object of a class
             return False
-        return not difference(held_against(theirs.value), seen.outcome.value, case.tolerance, "")
+        return theirs.returned and not difference(result, seen.outcome.value, case.tolerance, "")
 
 
 def _can_be_varied(seen: Observation) -> bool:
