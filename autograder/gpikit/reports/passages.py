@@ -44,9 +44,11 @@ def _only_place_of(passage: str, text: str) -> tuple[int, int] | None:
 def _marked(text: str, start: int, notes: list[tuple[int, int, str]]) -> str:
     """Return a piece of the answer's text as HTML. It begins at `start` within all of that text."""
     end = start + len(text)
-    edges = sorted({start, end, *(at for *span, _ in notes for at in span if start < at < end)})
+    edges = {start, end}
+    for first, last, _ in notes:
+        edges.update(at for at in (first, last) if start < at < end)
     markup = ""
-    for left, right in itertools.pairwise(edges):
+    for left, right in itertools.pairwise(sorted(edges)):
         words = html.escape(text[left - start : right - start])
         is_quoted = any(first <= left and right <= last for first, last, _ in notes)
         markup += f"<mark>{words}</mark>" if is_quoted and words.strip() else words
