@@ -1,6 +1,7 @@
 """Marking quickly, and feedback that says only what a marker said."""
 
 import json
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -141,6 +142,21 @@ def test_new_points_scale_a_mark_as_it_last_stood_even_on_a_new_answer(marking, 
     said = term.run("settle")
     assert "scaled to today's points: 3: " in said
     assert "scaled to today's points: 3.5: " in said
+
+
+def test_an_old_page_neither_loses_a_comment_nor_passes_off_old_points(marking, term):
+    mark(marking, ann=["m", "6", "Enter"])
+    merged(term, marking)
+    set_points(term, 16)
+    term.run(*re.search(r"gpikit (settle \w+ scale)", term.run("settle"))[1].split())
+    term.mark("bob", "patience", 0)
+    mark(marking, ann=["c", "Q", "Q", "Escape"], bob=["m", "7", "Enter"])
+    said = merged(term, marking)
+    assert (marks(term)["ann"], "QQ" in feedback(term, "ann")) == ("12", True)
+    assert "That of Al was out of 8" in said
+    marking.reload()
+    visit(marking, "bob")
+    assert marking.locator("#rivals button").count() == 1
 
 
 def test_undo_works_before_and_after_a_save(marking, term):

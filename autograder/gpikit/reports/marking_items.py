@@ -11,6 +11,7 @@ from ..ledger.flags.kinds import FlagKind
 from ..ledger.flags.on_marks import why_it_waits
 from ..ledger.flags.on_results import why_it_is_blocked
 from ..ledger.marks.marking import Marking
+from ..ledger.marks.schemes import Scheme
 from ..ledger.sheets.work_cell import work_cell
 from ..ledger.standing import Standing
 from ..ledger.storage.facts import Mark
@@ -64,7 +65,7 @@ class PageItem:
             **_of_marking(marking),
             "merged": [mark.at for mark in known_marks if mark.at],
             "hasMarks": any(mark.decides for mark in marking.heads),
-            "rivals": _rivals(marking),
+            "rivals": _rivals(marking, standing.schemes[id]),
             "group": self.group,
             "note": _note(standing, self.question, self.reading),
         }
@@ -122,12 +123,14 @@ def _of_marking(marking: Marking) -> dict[str, Any]:
     return data
 
 
-def _rivals(marking: Marking) -> list[dict[str, Any]]:
+def _rivals(marking: Marking, scheme: Scheme) -> list[dict[str, Any]]:
     """Return the marks that conflict, if any do."""
     rivals = []
     for mark in marking.in_question if marking.waits is FlagKind.RIVAL_MARKS else ():
         ticks = mark.ticks.ticked if mark.ticks else ()
-        rivals.append({"who": mark.who, "mark": mark.mark, "ticks": ticks, "comment": mark.comment})
+        has_other_points = scheme.why_it_waits(mark) is FlagKind.POINTS_CHANGED
+        rival = {"who": mark.who, "mark": mark.mark, "ticks": ticks, "comment": mark.comment}
+        rivals.append(rival | {"formerPoints": mark.out_of if has_other_points else None})
     return rivals
 
 

@@ -165,7 +165,13 @@ def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:
     marks = sorted(by_value.values(), key=lambda mark: (mark.sheet, mark.mark or 0))
     sheets = tuple(mark.sheet for mark in marks)
     answers = []
+    scheme = account.schemes.get(question)
+    out_of_other_points = ""
     for place, mark in enumerate(marks):
+        if scheme and scheme.why_it_waits(mark) is FlagKind.POINTS_CHANGED:
+            # Its number is no mark on today's question, so a person types one.
+            out_of_other_points += f". That of {mark.who} was out of {shown(mark.out_of)}"
+            continue
         fact = restated(_on_todays_rubric(mark, account), account)
         text = f"{mark_in_words(mark)} counts"
         if sheets.count(mark.sheet) > 1 and mark.entered and question != QUIZ:
@@ -173,7 +179,7 @@ def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:
         answers.append(Answer(text, letter(place), [fact], for_all=_for_all(mark, marks)))
     if question != ADJUSTMENT and any(mark.comment for mark in marks):
         typed = replace(typed, what=f"{typed.what}, which keeps none of the comments")
-    text = f"{question} waits: {why_it_waits(marking, None)}"
+    text = f"{question} waits: {why_it_waits(marking, None)}{out_of_other_points}"
     return Flag(FlagKind.RIVAL_MARKS, text, answers, typed, alike=(question == QUIZ, sheets))
 
 

@@ -139,7 +139,9 @@ def _explains_a_lost_mark(comment: Mark, heads: Sequence[Mark], marks: Sequence[
     last = max(own, key=lambda mark: mark.at)
     standing = [head for head in heads if head.decides]
     for head in standing:
-        if head.says == last.says or (head.comment and head.comment == last.comment):
+        was_carried_over = not head.at and (head.by, head.sheet) == (last.by, last.sheet)
+        has_its_words = head.comment and head.comment == last.comment
+        if head.says == last.says or was_carried_over or has_its_words:
             return False  # its number stands, or the words that it rewords do
     return bool(standing)
 

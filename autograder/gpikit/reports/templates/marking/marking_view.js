@@ -76,7 +76,9 @@ function rivalBox(rival) {
     if (isTicked || item.html) ticks.append(element("li", {className}, words));
   }
   const heading = element("b", {}, `${rival.who}: ${rival.mark ?? "erased"}`);
-  const take = element("button", {onclick: () => takeRival(rival)}, `Take ${rival.who}'s`);
+  const take = rival.formerPoints === null
+    ? element("button", {onclick: () => takeRival(rival)}, `Take ${rival.who}'s`)
+    : `That was out of ${rival.formerPoints}. To follow it, mark the answer again.`;
   return element("div", {className: "box"}, heading, ticks, element("p", {}, rival.comment), take);
 }
 

@@ -82,6 +82,7 @@ interface State {
 /** One of several marks that conflict. */
 interface Rival {
   who: string;
+  formerPoints: number | null; // if it was typed when the question had others
   mark: number | null;
   ticks: string[];
   comment: string;
