@@ -56,6 +56,13 @@ def names_in(tree: ast.AST) -> CodeNames:
     return names
 
 
+def single_import(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> ast.stmt:
+    """Return the import of just one of the names that a statement imports."""
+    if isinstance(statement, ast.Import):
+        return ast.Import([alias])
+    return ast.ImportFrom(statement.module, [alias], statement.level)
+
+
 def as_python(cell: str) -> str:
     """Return a cell with `pass` for each of IPython's magics and shell lines. No line moves."""
     try:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..common.code_names import names_in, parsed
+from ..common.code_names import names_in, parsed, single_import
 from ..release.other_draws import DRAWS
 from .master import Master, Piece, Question, Role
 from .scopes import needed_by, uses_in, written_by
@@ -161,7 +161,7 @@ class Flow:
             if isinstance(step.tree, ast.Import | ast.ImportFrom):
                 for alias in step.tree.names:
                     if name in written_by([alias]):
-                        single = _only(step.tree, alias)
+                        single = ast.unparse(single_import(step.tree, alias))
                         is_a_submodule = "." in alias.name and not alias.asname
                         lines = [*lines, single] if is_a_submodule else [single]
         return list(dict.fromkeys(lines))
@@ -193,12 +193,6 @@ class Flow:
             if step.piece.role is Role.TEST:
                 left.setdefault(step.piece, []).append(step)
         return left
-
-
-def _only(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
-    if isinstance(statement, ast.Import):
-        return ast.unparse(ast.Import([alias]))
-    return ast.unparse(ast.ImportFrom(statement.module, [alias], statement.level))
 
 
 def _is_one_number_or_text(value: ast.expr) -> bool:

@@ -30,13 +30,16 @@ DRAWS = {name for kind in GENERATORS for name in dir(kind) if name[0] != "_"} - 
 DRAWS = (DRAWS - {"f", "bytes", "power"}) | {"rvs", "sample_proportions"}
 SEEDERS = {"default_rng", "Random", "RandomState", "seed"}
 WAYS = (1, 2, 3)  # how many draws are thrown away. In one way alone, a narrow band may be met.
+TIE_BREAKS = (0, -1) * 3  # three runs that take the first tied action, and three the last
 
 
 def seeded_checks(judge: Judge, questions: Collection[str]) -> dict[str, list[Check]]:
     """Return the checks that fail if a question's answer draws otherwise, by that question."""
     lesson = Lesson(judge.homework, judge.store.shared)
     drawing = [id for id in questions if with_other_draws(lesson, [id], WAYS[0])]
-    for way in WAYS if drawing else ():
+    if not drawing:
+        return {}
+    for way in WAYS:
         # One run with all of them changed usually shows that there is nothing to look for.
         if _failing(judge, with_other_draws(lesson, drawing, way), drawing[0]):
             found = {id: _failing(judge, with_other_draws(lesson, [id], way), id) for id in drawing}
@@ -50,8 +53,10 @@ def may_learn_nothing(homework: Homework, question: str) -> bool:
     for check in homework.function_checks:
         if check.question == question and check.hidden:
             cases += [case for case in check.cases if isinstance(case.expected, Replayed)]
+    if not cases:
+        return False
     rng = np.random.default_rng(0)
-    for tie in (0, -1) * 3 if cases else ():
+    for tie in TIE_BREAKS:
         results = (held_against(run_by_luck(case, rng, tie)) for case in cases)
         with homework.assignment.given.at_hand():
             if all(map(_is_blank, results)):
@@ -90,7 +95,7 @@ def with_other_draws(lesson: Lesson, questions: Collection[str], way: int) -> li
 
 
 class _OtherDraws(ast.NodeTransformer):
-    """Turns `rng.random()` into `(rng.random(), rng.random())[1]`, except in starter code."""
+    """Puts wasted draws before each draw, and moves each seed, except in starter code."""
 
     def __init__(self, source: str, given: Collection[str], way: int) -> None:
         self.way = way

@@ -136,7 +136,9 @@ def _marker_rows(grades: Grades) -> list[MarkerRow]:
             if marking.offered is not None and was_answered:
                 for marker in {mark.who for mark in marking.heads if mark.decides}:
                     marks_by[marker].append(marking.offered)
-        for marker, marks in sorted(marks_by.items()) if len(marks_by) > 1 else ():
+        if len(marks_by) < 2:
+            continue
+        for marker, marks in sorted(marks_by.items()):
             counts = marks.count(question.points), marks.count(0)
             rows.append(MarkerRow(question, marker, len(marks), statistics.fmean(marks), *counts))
     return rows

@@ -125,8 +125,10 @@ def _of_marking(marking: Marking) -> dict[str, Any]:
 
 def _rivals(marking: Marking, scheme: Scheme) -> list[dict[str, Any]]:
     """Return the marks that conflict, if any do."""
+    if marking.waits is not FlagKind.RIVAL_MARKS:
+        return []
     rivals = []
-    for mark in marking.in_question if marking.waits is FlagKind.RIVAL_MARKS else ():
+    for mark in marking.in_question:
         ticks = mark.ticks.ticked if mark.ticks else ()
         has_other_points = scheme.why_it_waits(mark) is FlagKind.POINTS_CHANGED
         rival = {"who": mark.who, "mark": mark.mark, "ticks": ticks, "comment": mark.comment}

@@ -20,6 +20,7 @@ from gpikit_assignments.coursekit.experience import Recorded, recording
 from gpikit_assignments.coursekit.outcome import defined_by, names_defined_by, observe
 from gpikit_assignments.coursekit.replay import every_run, ways_to_follow
 
+from ...common.code_names import single_import
 from ...common.unique import unique
 from .function_file import FunctionFile
 from .python_file import PythonFile, bound_by
@@ -70,8 +71,7 @@ def _model_with_its_callees(path: Path, graded_code: str, code: str) -> str:
 def _single_imports(statement: ast.Import | ast.ImportFrom, names: frozenset[str]) -> Iterator[str]:
     """Yield an import for each of these names that the statement imports."""
     for alias in statement.names:
-        single = copy.copy(statement)
-        single.names = [alias]
+        single = single_import(statement, alias)
         if bound_by(single) & names:
             yield ast.unparse(single)
 

@@ -36,7 +36,10 @@ class Dependence:
 
     def ignored_by(self, part: Part, only_real_arrays: bool) -> str:
         """Return the name of an array that the right part follows, and that this one does not."""
-        for name, value in (self.seen[0].case.arguments or {}).items() if self.seen else ():
+        if not self.seen:
+            return ""
+        arguments = self.seen[0].case.arguments or {}
+        for name, value in arguments.items():
             is_to_try = isinstance(value, np.ndarray) and value.size > 1
             if is_to_try and (value.dtype.kind == "f" or not only_real_arrays):
                 if self._ignores(part, name):
@@ -58,7 +61,7 @@ class Dependence:
         return unmoved >= ENOUGH_CASES
 
     def _move_of_the_model(self, name: str, case: Case) -> float:
-        """Return how far the right part is from that of the case which this one was made from."""
+        """Return how far the right part moves. The changed case still expects the old result."""
         seen = model(self.answers).observe(case)
         if not seen.outcome.returned or name not in expected_parts(seen):
             return 0

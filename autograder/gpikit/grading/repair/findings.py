@@ -87,9 +87,9 @@ class Findings:
                 continue
             self.searched.add(key)
             unit = _likeliest_first(units[id][:MOST_DEFINITIONS], units, failing)
-            cure = self._common_cure(trial, id, units, failing)
+            cure = self._common_cure(trial, id, units, failing, definitions)
             if cure is None:
-                search = self._search(trial, id)
+                search = self._search(trial, id, definitions)
                 cure = search.cure(unit, trial.seen(id), two=not self.results[id].faults)
             if cure is None:
                 continue
@@ -120,20 +120,26 @@ class Findings:
                 self.settled.update(cured)
                 self.cleared.update(cured)
 
-    def _common_cure(self, trial: Trial, id: str, units: Units, failing: list[str]) -> Cure | None:
+    def _common_cure(
+        self, trial: Trial, id: str, units: Units, failing: list[str], definitions: Definitions
+    ) -> Cure | None:
         """Return a cure in a helper that explains another question's failures too, if one does."""
         others = [other for other in failing if other != id and other not in self.settled]
         unit = units[id][:MOST_DEFINITIONS]
         shared = [each for each in unit[1:] if any(each in units[other] for other in others)]
-        change = self._search(trial, id).change_in(shared, unit, trial.seen(id)) if shared else None
+        if not shared:
+            return None
+        change = self._search(trial, id, definitions).change_in(shared, unit, trial.seen(id))
+        if change is None:
+            return None
         for other in others:
-            if change and change.definition in units[other]:
-                if self._search(trial, other).is_helped_by(change, units[other], trial.seen(other)):
+            if change.definition in units[other]:
+                search = self._search(trial, other, definitions)
+                if search.is_helped_by(change, units[other], trial.seen(other)):
                     return Cure([change])
         return None
 
-    def _search(self, trial: Trial, id: str) -> Search:
-        definitions = Definitions(trial.notebook.work)
+    def _search(self, trial: Trial, id: str, definitions: Definitions) -> Search:
         answers = self.homework.answers
         question = self.homework.question(id)
         cases: list[Case] = []

@@ -88,15 +88,14 @@ class Work:
             return place
         then = marked.verdict.questions.get(mark.question)
         now = self.verdict.questions.get(mark.question)
-        for old, new in zip(then.code, now.code, strict=False) if then and now else ():
-            within = place.line - old.place.line
+        if not then or not now:
+            return None
+        for old, new in zip(then.code, now.code, strict=False):
+            lines_down = place.line - old.place.line
             is_in_its_home = (place.cell, place.file) == (old.place.cell, old.place.file)
-            if (
-                is_in_its_home
-                and 0 <= within <= old.source.count("\n")
-                and old.source == new.source
-            ):
-                return Place(new.place.cell, new.place.line + within, new.place.file)
+            holds_the_line = is_in_its_home and 0 <= lines_down <= old.source.count("\n")
+            if holds_the_line and old.source == new.source:
+                return Place(new.place.cell, new.place.line + lines_down, new.place.file)
         return None
 
 

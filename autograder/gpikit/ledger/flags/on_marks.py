@@ -49,11 +49,9 @@ def why_it_waits(marking: Marking, scheme: Scheme | None) -> str:
         case FlagKind.POINTS_CHANGED:
             words = f"it got {first} when it was out of {shown(marks[0].out_of)}"
             stood = _as_it_last_stood(marks[0], scheme) if scheme else marks[0].mark
-            return (
-                words
-                if stood == marks[0].mark
-                else f"{words}, which new weights made {shown(stood)}"
-            )
+            if stood != marks[0].mark:
+                words += f", which new weights made {shown(stood)}"
+            return words
         case FlagKind.RUBRIC_CHANGED:
             assert scheme
             return f"the rubric has changed since it got {first}{_on_items(marks[0], scheme)}"
