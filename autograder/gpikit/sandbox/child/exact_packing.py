@@ -27,14 +27,11 @@ BYTES = f"{TAG}13"  # in hexadecimal
 class ExactPacker(Packer):
     """This keeps dtypes and tables, and sends by value all that a test would compare."""
 
-    def pack(self, value: Any, around: tuple[int, ...] = ()) -> Any:
-        """Return plain data that stands for the value."""
-        is_an_argument = bool(around) and any(value is each for each in self.arguments)
-        is_known = isinstance(value, Remote) or (is_an_argument and id(value) not in around)
+    def _pack_state(self, value: Any, around: tuple[int, ...]) -> Any:
         packed = None
-        if type(value) not in SCALARS and not is_known:
+        if not isinstance(value, Remote):
             packed = self._pack_exactly(value, (*around, id(value)))
-        return super().pack(value, around) if packed is None else packed
+        return super()._pack_state(value, around) if packed is None else packed
 
     def _pack_exactly(self, value: Any, around: tuple[int, ...]) -> Any:
         """Return plain data for a value that the usual way would change, or else None."""
@@ -43,7 +40,8 @@ class ExactPacker(Packer):
         if labels_of(value):
             return self._pack_frame(value, around)
         if isinstance(value, KeysView | ValuesView):
-            return self.pack(set(value) if isinstance(value, KeysView) else list(value), around)
+            items = set(value) if isinstance(value, KeysView) else list(value)
+            return self._pack_state(items, around)
         is_a_function_too = callable(value) and hasattr(type(value), "__array__")  # a polynomial
         if _has_methods_of_its_own(value) or is_a_function_too:
             self.mine[id(value)] = value
@@ -55,7 +53,7 @@ class ExactPacker(Packer):
         if is_a_usual_array or isinstance(value, str) or value.dtype.names:
             return None
         if value.dtype.hasobject:
-            items = self.pack(value.ravel().tolist(), around)
+            items = self._pack_state(value.ravel().tolist(), around)
         else:
             items = value.tobytes().hex()
         return TYPED, value.dtype.str, value.shape, items, isinstance(value, np.generic)
@@ -65,14 +63,14 @@ class ExactPacker(Packer):
         for axis in frame.axes:
             levels = [axis.get_level_values(level) for level in range(axis.nlevels)]
             packed = [self._pack_column(level, around) for level in levels]
-            axes.append([packed, self.pack(list(axis.names), around)])
+            axes.append([packed, self._pack_state(list(axis.names), around)])
         columns = [frame] if frame.ndim == 1 else [column for _, column in frame.items()]
         name = self.pack(frame.name, around) if frame.ndim == 1 else None
         return FRAME, axes, [self._pack_column(column, around) for column in columns], name
 
     def _pack_column(self, column: Any, around: tuple[int, ...]) -> Any:
         if isinstance(column.dtype, np.dtype):
-            return [self.pack(column.to_numpy().copy(), around), "", None]
+            return [self._pack_state(column.to_numpy(), around), "", None]
         pandas = importlib.import_module("pandas")
         categories = None
         if column.dtype == "category":
@@ -101,8 +99,9 @@ class ExactPacker(Packer):
         if is_a_scalar:
             return array[()]
         if isinstance(old, np.ndarray) and (old.dtype, old.shape) == (array.dtype, array.shape):
-            old[...] = array
-            return old
+            if old.flags.writeable:
+                old[...] = array
+                return old
         return array
 
     def _frame(self, old: Any, axes: list[Any], columns: list[Any], name: Any) -> Any:

@@ -6,11 +6,11 @@ So a notebook never sees a hidden test, and cannot change what the test's `==` o
 import builtins
 import sys
 import types
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from gpikit_assignments.coursekit import testing
-from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure, is_same
+from gpikit_assignments.coursekit.outcome import DONE, Outcome, failure
 
 from .. import wire
 from ..messages import Examine
@@ -114,7 +114,7 @@ class Examiner(Peer, testing.Copies):
 
     def __init__(self, line: Connection, given: Collection[str]) -> None:
         super().__init__(line, given)
-        self.packer = ExactPacker(given, self.ask)
+        self.packer = ExactPacker(given, self.ask, is_the_staffs=True)
         self.packer.remote_kind = _StudentsObject
         self.twins = Twins(self.packer)
         self._may_have_changed = False  # a copy, since both sides agreed
@@ -130,7 +130,7 @@ class Examiner(Peer, testing.Copies):
         self._has_asked = True
         return super().ask(target, operation, *arguments)
 
-    def _asked(self, values: list[Any], states: list[Any]) -> None:
+    def _crossed(self, values: list[Any], states: list[Any]) -> None:
         self.twins.add(values, states)
 
     def may_have_changed(self) -> None:
@@ -145,7 +145,7 @@ class Examiner(Peer, testing.Copies):
         if ours or self._has_asked:
             self._may_have_changed = self._has_asked = False
             theirs = super().ask(STUDENT, "catch_up", wire.encode(ours).hex())
-            self.twins.take(wire.decode(bytes.fromhex(theirs)))
+            self.packer.take(wire.decode(bytes.fromhex(theirs)))
         self._may_have_changed = False
 
     def examine(self, request: Examine) -> Outcome:
@@ -187,46 +187,34 @@ class Examinee(Peer):
         }
         self.twins = Twins(self.packer)
         self._last_failure = DONE
-        self._agreed: dict[int, Any] = {}  # the state that both sides last had, by an argument's id
 
     def sit(self) -> Outcome:
         """Answer the examiner until the test is over, and return the last failure, if any."""
         self._next_reply()
         return self._last_failure
 
-    def _answered(self, values: list[Any], states: list[Any]) -> None:
+    def _crossed(self, values: list[Any], states: list[Any]) -> None:
         self.twins.add(values, states)
 
     def _exchange_changes(self, _: Any, changes: str) -> str:
         theirs = wire.decode(bytes.fromhex(changes))
-        self.twins.take(theirs)
+        self.packer.take(theirs)
         return wire.encode(self.twins.changes(only_small=not theirs)).hex()
 
-    def _catch_up(self, argument: Any, state: Any) -> None:
-        """Take only what the test has changed, since another call may have changed it here."""
-        if not is_same(self._agreed.get(id(argument)), state):
-            super()._catch_up(argument, state)
-
-    def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
-        changed = super()._changes(arguments, befores)
-        for place, argument in enumerate(arguments):
-            self._agreed[id(argument)] = changed.get(place, befores[place])
-        return changed
-
     def _answer(
-        self, target: str | int, operation: str, packed: list[Any], states: list[Any]
+        self, target: str | int, operation: str, packed: list[Any], theirs: list[Any]
     ) -> list[Any]:
         if self._last_failure.stopped:
-            return [RAISE, "RuntimeError", self._last_failure.message]
+            return [RAISE, [], "RuntimeError", self._last_failure.message]
         try:
-            return super()._answer(target, operation, packed, states)
+            return super()._answer(target, operation, packed, theirs)
         except BaseException as error:  # the code was stopped, or tried to exit
-            return self._raised(error)
+            return [RAISE, [], *self._raised(error)]
 
-    def _raised(self, error: BaseException) -> list[Any]:
+    def _raised(self, error: BaseException) -> tuple[str, str]:
         self._last_failure = failure(error)
         # A test may expect a KeyError, and get a class of the student's that is one.
         kinds = [
             kind for kind in type(error).__mro__ if getattr(builtins, kind.__name__, 0) is kind
         ]
-        return [RAISE, kinds[0].__name__, self._last_failure.message]
+        return kinds[0].__name__, self._last_failure.message

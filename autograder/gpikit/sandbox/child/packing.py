@@ -8,14 +8,15 @@ it is, and the other side gets a `Remote` for it. Nothing is ever unpickled.
 import collections
 import functools
 import importlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import DTYPES
+from gpikit_assignments.coursekit.outcome import DTYPES, is_same
 
+from .identities import Identities
 from .remote import Remote, Table, Use
 
 # A tuple that begins with one of these stands for something that is not plain data.
@@ -28,10 +29,11 @@ PANDAS = f"{TAG}4"  # a DataFrame or a Series: the arguments of `_frame`
 KEPT = f"{TAG}5"  # a large read-only array: its handle, and the array if it is new
 MINE = f"{TAG}6"  # an object that stays with the sender: its handle
 YOURS = f"{TAG}7"  # an object of the receiver's: its handle
-ARGUMENT = f"{TAG}8"  # in a reply, an argument of the call: its place
+NUMBERED = f"{TAG}8"  # a copy of a value that can change: its number, and its state
 GENERATOR = f"{TAG}9"  # one of NumPy's: its state, in hexadecimal
 COLLECTIONS = (set, frozenset, collections.deque, collections.Counter, collections.OrderedDict)
 STANDARD_TYPES = {kind.__name__: kind for kind in (*COLLECTIONS, collections.defaultdict)}
+UNCHANGING = (tuple, frozenset, range, bytes, complex, np.generic)
 LARGE = 10_000  # numbers. A read-only array of so many is sent only once.
 
 
@@ -39,12 +41,38 @@ def _looked_up(table: dict[Any, Any], key: Any) -> tuple[Any, bool]:
     return table[key], key in table
 
 
+def number_and_state(packed: Any) -> tuple[int | None, Any]:
+    """Return the number of a packed value, if it has one, and the rest of it."""
+    if _tag_of(packed) == NUMBERED:
+        return packed[1], packed[2]
+    return None, packed
+
+
+def detached(packed: Any) -> Any:
+    """Return plain data with arrays of its own. Those that arrive keep their message alive."""
+    kind = type(packed)
+    if kind is np.ndarray:
+        return packed.copy()
+    if kind is dict:
+        return {key: detached(part) for key, part in packed.items()}
+    if kind in SCALARS or SCALARS.issuperset(map(type, packed)):
+        return packed
+    return kind(map(detached, packed))
+
+
+def _tag_of(packed: Any) -> str:
+    """Return the tag of a packed value, which is empty for plain data."""
+    if type(packed) is tuple and packed and type(packed[0]) is str and packed[0].startswith(TAG):
+        return packed[0]
+    return ""
+
+
 class Packer:
     """One side's memory of what has crossed."""
 
     remote_kind = Remote
 
-    def __init__(self, given: Collection[str], use: Use) -> None:
+    def __init__(self, given: Collection[str], use: Use, is_the_staffs: bool = False) -> None:
         """`given` are the modules that both sides have. `use` takes a handle, and an operation."""
         self.given = given
         self.use = use
@@ -54,19 +82,45 @@ class Packer:
         self.handles: dict[int, int] = {}  # of the remotes and the kept arrays, by their own ids
         self.kept: dict[int, np.ndarray] = {}
         self.look_ups: dict[int, Any] = {}  # by the id of a table
-        # While a reply is packed or unpacked, the arguments of its call. It may refer to them.
-        self.arguments: Sequence[Any] = ()
+        self.identities = Identities(is_the_staffs)
+        self._news = 0  # how many values were packed in a state that the other side has not seen
 
     def pack(self, value: Any, around: tuple[int, ...] = ()) -> Any:
         """Return plain data that stands for the value. `around` are the ids of what holds it."""
-        kind = type(value)
-        if kind in SCALARS:
+        if type(value) in SCALARS:
             return value
+        state = self._pack_state(value, around)
+        if type(state) in SCALARS or isinstance(value, UNCHANGING) or self.is_a_reference(state):
+            return state
+        identity = self.identities.of_value(value)
+        if identity is None:
+            identity = self.identities.add(value, state)
+            self._news += 1
+        elif not is_same(identity.agreed, state):
+            identity.agreed = state
+            self._news += 1
+        return NUMBERED, identity.number, state
+
+    def changes_in(self, values: Iterable[Any]) -> list[Any]:
+        """Return the packed state of each value that has changed since it crossed, to be sent."""
+        changes = []
+        for value in values:
+            news = self._news
+            packed = self.pack(value)
+            if self._news > news:
+                changes.append(packed)
+        return changes
+
+    def take(self, changes: Iterable[Any]) -> None:
+        """Make the other side's changes here."""
+        for packed in changes:
+            self.unpack(packed)
+
+    def _pack_state(self, value: Any, around: tuple[int, ...]) -> Any:
+        """Return plain data for what a value holds now, without saying which value it is."""
+        kind = type(value)
         if id(value) in self.handles:
             return YOURS, self.handles[id(value)]
-        for place, argument in enumerate(self.arguments):
-            if argument is value and around and id(value) not in around:
-                return ARGUMENT, place
         if kind is np.ndarray and value.dtype.kind in DTYPES:
             return self._pack_array(value)
         if isinstance(value, np.generic):
@@ -82,15 +136,15 @@ class Packer:
 
     def is_a_reference(self, packed: Any) -> bool:
         """Return whether it stands for an object that was not copied."""
-        is_tagged = type(packed) is tuple and bool(packed) and type(packed[0]) is str
-        return is_tagged and packed[0] in (MINE, YOURS, ARGUMENT, KEPT)
+        return _tag_of(packed) in (MINE, YOURS, KEPT)
 
     def _pack_array(self, array: np.ndarray) -> Any:
         if array.size < LARGE or array.flags.writeable:
-            return array
+            return array.copy()  # as it is now
         if id(array) in self.mine:
             return KEPT, id(array), None
         self.mine[id(array)] = array
+        self._news += 1
         return KEPT, id(array), array
 
     def _pack_container(self, value: Any, around: tuple[int, ...]) -> Any:
@@ -108,11 +162,12 @@ class Packer:
             return list(value)
         place = self._place_of(kind)
         if place:
-            return OBJECT, *place, self.pack(vars(value), around)
+            return OBJECT, *place, self._pack_state(vars(value), around)
         if isinstance(value, dict):
-            return TABLE, self.pack(dict(value), around), self.pack(self._look_up_in(value))
+            items = self._pack_state(dict(value), around)
+            return TABLE, items, self.pack(self._look_up_in(value))
         if isinstance(value, list):
-            return self.pack(list(value), around)
+            return self._pack_state(list(value), around)
         if kind.__module__.startswith("pandas") and kind.__name__ in ("DataFrame", "Series"):
             return PANDAS, self.pack(_parts_of_a_frame(value), around)
         if hasattr(kind, "__array__") and np.asarray(value).dtype.kind in DTYPES:
@@ -122,12 +177,13 @@ class Packer:
     def _pack_standard(self, value: Any, around: tuple[int, ...]) -> Any:
         items = dict(value) if isinstance(value, dict) else list(value)
         option = getattr(value, "maxlen", None) or getattr(value, "default_factory", None)
-        return STANDARD, type(value).__name__, self.pack(items, around), self.pack(option, around)
+        state = self._pack_state(items, around)
+        return STANDARD, type(value).__name__, state, self.pack(option, around)
 
     def _pack_named_tuple(self, value: Any, around: tuple[int, ...]) -> Any:
         kind = type(value)
         module = kind.__module__ if kind.__module__ in self.given else ""
-        parts = self.pack(list(value), around)
+        parts = self._pack_state(list(value), around)
         return NAMED, module, kind.__name__, tuple(kind._fields), parts
 
     def _look_up_in(self, table: dict[Any, Any]) -> Any:
@@ -145,47 +201,59 @@ class Packer:
             return kind.__module__, kind.__name__
         return None
 
-    def unpack(self, packed: Any, old: Any = None) -> Any:
-        """Return the value. Where it can, it changes `old` into that value, in place."""
-        kind = type(packed)
-        if kind in SCALARS:
+    def unpack(self, packed: Any) -> Any:
+        """Return the value. One that has crossed before is given its new state in place."""
+        if type(packed) in SCALARS:
             return packed
-        if kind is np.ndarray:
-            return _array_in(packed, old)
-        if kind is dict:
-            return self._unpack_dict(packed, old)
-        if kind is tuple and packed and type(packed[0]) is str and packed[0].startswith(TAG):
-            return self._unpack_other(packed[0], packed[1:], old)
-        return self._unpack_sequence(packed, old)
+        number, state = number_and_state(packed)
+        if number is None:
+            return self._unpack_state(state, None)
+        identity = self.identities.of_number(number)
+        if identity is None:
+            value = self._unpack_state(state, None)
+            self.identities.add(value, state, number)
+            return value
+        old = identity.value
+        if is_same(identity.agreed, state):
+            # What this side has done to it since then stands. But its parts may have crossed on
+            # their own, so that this state is new to them.
+            self._unpack_state(state, None)
+            return old
+        value = self._unpack_state(state, old)
+        if value is old:
+            identity.agreed = state
+        return value
 
-    def _unpack_sequence(self, packed: Any, old: Any) -> Any:
-        if isinstance(old, list | tuple) and len(old) == len(packed):
-            parts = [self.unpack(part, old[place]) for place, part in enumerate(packed)]
-        else:
-            parts = [self.unpack(part) for part in packed]
-        if type(packed) is list and isinstance(old, list):
+    def _unpack_state(self, state: Any, old: Any) -> Any:
+        """Return a value in this state: `old`, if that can take it, and otherwise a new one."""
+        if type(state) is np.ndarray:
+            return _array_in(state, old)
+        if type(state) is dict:
+            return self._unpack_dict(state, old)
+        if _tag_of(state):
+            return self._unpack_other(state[0], state[1:], old)
+        parts = [self.unpack(part) for part in state]
+        if type(state) is list and isinstance(old, list):
             old[:] = parts
             return old
-        return type(packed)(parts)
+        return type(state)(parts)
 
-    def _unpack_dict(self, packed: dict[Any, Any], old: Any) -> dict[Any, Any]:
-        target = old if isinstance(old, dict) else {}
-        items = {}
-        for packed_key, part in packed.items():
-            key = self.unpack(packed_key)
-            items[key] = self.unpack(part, target.get(key))
-        target.clear()
+    def _unpack_dict(self, state: dict[Any, Any], old: Any) -> dict[Any, Any]:
+        items = {self.unpack(key): self.unpack(part) for key, part in state.items()}
+        if not isinstance(old, dict):
+            return items
+        # Code may be in the middle of a loop over it, which must not see its keys go and come.
+        if list(old) != list(items):
+            old.clear()
         for key, value in items.items():
-            target[key] = value
-        return target
+            old[key] = value
+        return old
 
     def _unpack_other(self, tag: str, content: tuple[Any, ...], old: Any) -> Any:
         if tag == GENERATOR:
             return _generator_in(content[0], old)
         if tag == YOURS:
             return self.mine[content[0]]
-        if tag == ARGUMENT:
-            return self.arguments[content[0]]
         if tag == PANDAS:
             return _frame(**self.unpack(content[0]))
         if tag == TABLE:
@@ -202,11 +270,11 @@ class Packer:
         if tag == NAMED:
             module, name, fields, parts = content
             kind = self._class(module, name) if module else _named_tuple(name, fields)
-            return tuple.__new__(kind, self.unpack(tuple(parts), old))
+            return tuple.__new__(kind, self.unpack(parts))
         module, name, state = content
         kind = self._class(module, name)
         value = old if isinstance(old, kind) else object.__new__(kind)
-        self.unpack(state, vars(value))
+        self._unpack_dict(state, vars(value))
         return value
 
     def remote(self, handle: int) -> Remote:

@@ -11,12 +11,11 @@ import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
-from gpikit_assignments.coursekit.codec import SCALARS
-from gpikit_assignments.coursekit.outcome import failure, is_same
+from gpikit_assignments.coursekit.outcome import failure
 
 from .. import wire
 from .connection import Connection
-from .packing import Packer
+from .packing import Packer, detached, number_and_state
 
 ASK = "ask"
 RETURN = "return"
@@ -46,7 +45,7 @@ class Peer:
     ) -> None:
         """The side that has the staff's functions names them in `lent`."""
         self.line = line
-        self.packer = Packer(given, self.ask)
+        self.packer = Packer(given, self.ask, is_the_staffs=lent is not None)
         self.lent = lent or {}
         self.operations = WITH_A_STUDENTS if lent is None else WITH_THE_STAFFS
         # By the handle of an object that a call returned, the arguments that it may hold on to.
@@ -64,34 +63,28 @@ class Peer:
         self.depth += 1
         try:
             packed = [self.packer.pack(argument) for argument in arguments]
-            states = [self.packer.pack(argument) for argument in captured]
-            self.line.send(wire.encode([ASK, target, operation, packed, states]))
-            kind, *reply = self._next_reply()
+            ours = self.packer.changes_in(captured)
+            self.line.send(wire.encode([ASK, target, operation, packed, ours]))
+            kind, theirs, *reply = self._next_reply()
         finally:
             self.depth -= 1
+        places = _places(operation, arguments)
+        with _capturing([*places, *captured], self.packer.remotes, self.captured_there):
+            self.packer.take(theirs)
+            result = self.packer.unpack(reply[0]) if kind == RETURN else None
         self.after_an_exchange()
+        if theirs:
+            self.may_have_changed()
         if kind == RAISE:
             raise self._error(target, *reply)
-        places = [*_places(operation, arguments), *captured]
-        with self._in_a_reply(places, self.packer.remotes, self.captured_there):
-            packed_result, changed = reply
-            for place, state in changed.items():
-                self.packer.unpack(state, places[place])
-            result = self.packer.unpack(packed_result)[0]
-        if changed:
-            self.may_have_changed()
-        befores = [*_places(operation, packed), *states]
-        self._asked([*places, result], _states_after(befores, changed, packed_result))
+        self._crossed([*places, result], [*_places(operation, packed), *reply])
         return result
 
     def may_have_changed(self) -> None:
         """Note that a value of this side's may have changed in place."""
 
-    def _asked(self, values: list[Any], states: list[Any]) -> None:
-        """Note the arguments and the result of a request of this side's, as they crossed."""
-
-    def _answered(self, values: list[Any], states: list[Any]) -> None:
-        """Note the same of a request of the other side's."""
+    def _crossed(self, values: list[Any], states: list[Any]) -> None:
+        """Note the arguments and the result of a request, and their packed states."""
 
     def serve(self) -> NoReturn:
         """Answer requests until the process is killed."""
@@ -101,43 +94,47 @@ class Peer:
     def _next_reply(self) -> Sequence[Any]:
         """Return the next message that is no request, and answer those that come before it."""
         while True:
-            message: Sequence[Any] = wire.decode(self.line.receive())
+            message: Sequence[Any] = detached(wire.decode(self.line.receive()))
             if message[0] != ASK:
                 return message
             self.line.send(wire.encode(self._answer(*message[1:])))
 
     def _answer(
-        self, target: str | int, operation: str, packed: list[Any], states: list[Any]
+        self, target: str | int, operation: str, packed: list[Any], theirs: list[Any]
     ) -> list[Any]:
         """Do what the other side asks, and return the reply."""
+        captured = self.captured_here.get(target, [])
+        places: list[Any] = []
         try:
             arguments = [self.packer.unpack(argument) for argument in packed]
-            captured = self.captured_here.get(target, [])
-            for state, argument in zip(states, captured, strict=True):
-                self._catch_up(argument, state)
+            places = _places(operation, arguments)
+            self.packer.take(theirs)
             subject = self.lent[target] if isinstance(target, str) else self.packer.mine[target]
             if operation not in self.operations:
                 raise AttributeError("the staff's objects cannot be looked into")
             result = self.operations[operation](subject, *arguments)
-            places = [*_places(operation, arguments), *captured]
-            with self._in_a_reply(places, self.packer.mine, self.captured_here):
-                befores = [*_places(operation, packed), *states]
-                changed = self._changes(places, befores)
-                packed_result = self.packer.pack([result])
-            self._answered([*places, result], _states_after(befores, changed, packed_result))
-            return [RETURN, packed_result, changed]
+            with _capturing([*places, *captured], self.packer.mine, self.captured_here):
+                ours = self.packer.changes_in([*places, *captured])
+                packed_result = self._packed_result(result)
+            self._crossed([*places, result], [*_places(operation, packed), packed_result])
+            return [RETURN, ours, packed_result]
         except Exception as error:
-            return self._raised(error)
+            name, message = self._raised(error)
+        # What was changed before the exception stays changed.
+        return [RAISE, self.packer.changes_in([*places, *captured]), name, message]
 
-    def _catch_up(self, argument: Any, state: Any) -> None:
-        """Give an argument that an object holds on to the state that it has on the other side."""
-        self.packer.unpack(state, argument)
+    def _packed_result(self, result: Any) -> Any:
+        if not self.lent:
+            return self.packer.pack(result)
+        # The caller may change what a staff's function returns, even if that function keeps it.
+        with self.packer.identities.only_in_passing():
+            return self.packer.pack(result)
 
-    def _raised(self, error: BaseException) -> list[Any]:
-        """Return the reply that tells the other side of an exception."""
+    def _raised(self, error: BaseException) -> tuple[str, str]:
+        """Return the kind and the message of an exception, for the other side."""
         outcome = failure(error)
         name = "ValueError" if outcome.refused else outcome.error
-        return [RAISE, name, outcome.message]
+        return name, outcome.message
 
     def _error(self, target: str | int, name: str, message: str) -> Exception:
         """Return the exception to raise here for one that was raised on the other side."""
@@ -151,42 +148,24 @@ class Peer:
             kind = RuntimeError
         return kind(f"the staff's {target} says: {message}")
 
-    def _changes(self, arguments: Sequence[Any], befores: Sequence[Any]) -> dict[int, Any]:
-        """Return the new state of each argument that has changed, by its place."""
-        changed = {}
-        for place, (argument, before) in enumerate(zip(arguments, befores, strict=True)):
-            if type(argument) not in SCALARS and id(argument) not in self.packer.handles:
-                after = self.packer.pack(argument)
-                if not is_same(before, after):
-                    changed[place] = after
-        return changed
 
-    @contextlib.contextmanager
-    def _in_a_reply(
-        self, arguments: list[Any], objects: dict[int, Any], captured: dict[Any, list[Any]]
-    ) -> Iterator[None]:
-        """Let a reply refer to its call's arguments, and note them for each new object in it.
+@contextlib.contextmanager
+def _capturing(
+    arguments: list[Any], objects: dict[int, Any], captured: dict[Any, list[Any]]
+) -> Iterator[None]:
+    """Note a call's arguments for each new object in its reply.
 
-        Such an object, a policy that closes over a table for example, must see later changes.
-        """
-        known = len(objects)
-        self.packer.arguments = arguments
-        try:
-            yield
-        finally:
-            self.packer.arguments = ()
-        new_handles = itertools.islice(reversed(objects), len(objects) - known)
-        for handle in new_handles:
-            captured[handle] = arguments
-
-
-def _states_after(befores: list[Any], changed: dict[int, Any], result: list[Any]) -> list[Any]:
-    """Return the packed state of each argument after a request, and then that of its result."""
-    return [changed.get(place, before) for place, before in enumerate(befores)] + result[:1]
+    Such an object, a policy that closes over a table for example, must see later changes.
+    """
+    known = len(objects)
+    yield
+    new_handles = itertools.islice(reversed(objects), len(objects) - known)
+    for handle in new_handles:
+        captured[handle] = arguments
 
 
 def _places(operation: str, arguments: Sequence[Any]) -> list[Any]:
     """Return the arguments of a call in one list. No other operation changes what it is given."""
     if operation != "call":
         return []
-    return [*arguments[0], *arguments[1].values()]
+    return [*arguments[0], *number_and_state(arguments[1])[1].values()]
