@@ -21,6 +21,13 @@ from helpers import new_course
 from manual import cells_of, solved
 from masters import NBGRADER, OTTER, code, notebook, question, raw, text
 
+WATCHING = """import contextlib, io
+def printed_by(function, argument):
+    with contextlib.redirect_stdout(io.StringIO()) as text:
+        function(argument)
+    return text.getvalue()
+"""
+
 
 def imported(folder, cells, name="hw"):
     (folder / "source").mkdir(exist_ok=True)
@@ -28,6 +35,7 @@ def imported(folder, cells, name="hw"):
     master.write_bytes(notebook(cells))
     (folder / "source" / "steps.txt").write_text("1\n2\n3\n")
     (folder / "source" / "keys.py").write_text("LARGE = 1000\n")
+    (folder / "source" / "watching.py").write_text(WATCHING)
     return import_master(folder, name, master, say=lambda _: None)
 
 
@@ -210,6 +218,7 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         return [text(f"Do {id}."), answer, code(test, grade=True, points=points, grade_id=f"t{id}")]
 
     money = "class Money:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return "
+    till = "class Till:\n    n = 0\n    def add(s, k):\n        s.n += k\n        return "
     cells = [
         *answered(
             "rows", "def grid(): return [[0], [0]]", "g = grid()\ng[0][0] = 1\nassert g[1] == [0]"
@@ -242,6 +251,24 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "old, np.linalg.norm = np.linalg.norm, None\ntry:\n    assert norm([2]) == 2\n"
             "finally:\n    np.linalg.norm = old",
         ),
+        *answered(
+            "removed",
+            "def mean(x): return sum(x) / len(x)",
+            "old = np.mean\ndel np.mean\ntry:\n    assert mean([2, 4]) == 3\n"
+            "finally:\n    np.mean = old",
+        ),
+        *answered(
+            "quiet",
+            "def twice(x): return 2 * x",
+            "from watching import printed_by\nassert not printed_by(twice, 1)",
+        ),
+        *answered(
+            "descends",
+            "def descend(p): p['w'] -= 1",
+            "w = np.ones(2)\ndescend({'w': w})\nassert w[0] == 0",
+        ),
+        *answered("till", till + "s.n", "till = Till()\nassert till.add(2) == 2"),
+        code("assert till.add(3) == 5", grade=True, points=1, grade_id="till_again"),
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
     ]
@@ -254,17 +281,23 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         "keeps": "data.sort()\nlow = data[0]",
         "scored": "a, b = 1, 3",
         "banned": "def norm(x): return np.linalg.norm(x)",
+        "removed": "def mean(x): return np.mean(x)",
+        "quiet": "def twice(x): return print(x) or 2 * x",
+        "descends": "def descend(p): p['w'] = p['w'] - 1",
+        "till": till + "s.n if s.n > 2 else None",
         "pure": "def top(g): return g.pop()",
         "fresh": "def acc(v, xs=[]):\n    xs.append(v)\n    return xs",
         "plain": "import numpy\ndef first(): return numpy.argmax([1])",
         "again": "...  # your code here",
     }
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
-        assert sum(marks(judge, solved(judge.homework)).values()) == 13
+        assert sum(marks(judge, solved(judge.homework)).values()) == 18
         found = marks(judge, solved(judge.homework, **wrong))
-    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "again_later": 1}
+        banned = graded(judge, solved(judge.homework, removed=wrong["removed"]))
+    assert not banned.questions["removed"].needs_a_person
+    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "till": 1, "again_later": 1}
     inside = [path.stem for path in tmp_path.glob("hw/*/*.py") if "in_notebook" in path.read_text()]
-    assert inside == ["banned"]
+    assert sorted(inside) == ["banned", "quiet", "removed"]
 
 
 def test_a_file_that_only_the_solution_uses_is_asked_about(tmp_path):

@@ -341,6 +341,8 @@ def _obstacle(error: BaseException, message: str, frames: Frames) -> str:
     other_version = isinstance(error, AttributeError) and (
         isinstance(error.obj, types.ModuleType) or message.startswith("module ")
     )
+    if isinstance(error, AttributeError) and hasattr(error.obj, error.name or ""):
+        other_version = False  # a test had taken it away, to forbid it
     if other_version or isinstance(error, ImportError | OSError | EOFError):
         return printable(f"{type(error).__name__}: {message}")
     return ""

@@ -108,11 +108,21 @@ class Flow:
         is_a_definition = isinstance(step.tree, ast.FunctionDef | ast.ClassDef)
         return self.origin(name, place if is_a_definition else step.index)
 
-    def in_tests_since(self, origin: Step, name: str, before: int) -> list[Step]:
-        """Return a test's step that sets a name, and those of later tests that alter its value."""
-        later = self.steps[origin.index + 1 : before]
-        altering = [step for step in later if step.piece.role is Role.TEST and name in step.alters]
-        return [origin] if origin.is_an_import else [origin, *altering]
+    def in_tests_since(
+        self, origin: Step, name: str, before: int, every_use: bool = False
+    ) -> list[Step]:
+        """Return a test's step that sets a name, and those of later tests that alter its value.
+
+        Any use of it may do that, as in `assert account.withdraw(5) == 0`.
+        """
+        if origin.is_an_import:
+            return [origin]
+        steps = [origin]
+        for step in self.steps[origin.index + 1 : before]:
+            if step.piece.role is Role.TEST:
+                if name in step.alters or (every_use and name in step.needs):
+                    steps.append(step)
+        return steps
 
     def is_fixed(self, step: Step) -> bool:
         """Return whether it is a given function or constant, which nothing else sets or alters."""

@@ -93,14 +93,21 @@ def _listed(notes: list[Note]) -> list[str]:
 
 
 def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
+    files = folder.belongings.hidden | folder.belongings.given
+    modules: dict[str, str] = {}  # a package counts as one
+    for name, data in files.items():
+        if name.endswith(".py"):
+            module = name.partition("/")[0].removesuffix(".py")
+            modules[module] = modules.get(module, "") + data.decode(errors="replace") + "\n"
+
     found = {}
     with tempfile.TemporaryDirectory() as scratch:
         # `from helpers import *` can be understood only by importing the helpers.
-        write_tree(Path(scratch, GIVEN), folder.belongings.hidden | folder.belongings.given)
+        write_tree(Path(scratch, GIVEN), files)
         with Given([Path(scratch)]).at_hand():
             for piece in folder.master.pieces:
                 for test in filter(has_code, piece.tests):
-                    found[test] = candidates(folder.flow, piece, test)
+                    found[test] = candidates(folder.flow, piece, test, modules)
     return found
 
 

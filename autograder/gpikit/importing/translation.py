@@ -3,29 +3,19 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..common.code_names import as_python, parsed
-from .flow import Flow, Step, root_of
+from .flow import Flow, Step
+from .isolation import why_only_from_inside
 from .master import Piece, Role, Test
 from .printed import Form, forms_of
-from .scopes import Use, needed_by, uses_in, written_by
+from .scopes import Use, needed_by, uses_in
 
 STUDENT = "student"
 ALL_NAMES = re.compile(r"\b(globals|locals|vars|dir)\(\)")
 STAR_IMPORT = re.compile(r"(?m)^from \S+ import \*.*\n?")
-# What a test can see only from inside the notebook's process. Elsewhere it might always pass.
-ONLY_FROM_INSIDE = {
-    r"\b(patch|monkeypatch|builtins)\b": "replaces a part of Python or of a library",
-    r"redirect_std|\bsys\.std|capture_output": "reads what the code prints",
-    r"\bid\(|shares?_memory|\.(base|owndata)\b": "asks whether two values are one object",
-    r"\b(inspect|dis|tracemalloc)\.|\.__(?!(doc|name)__)\w+__": "looks into the code itself",
-    r"\.(flags|setflags|strides)\b": "looks at how an array is kept in memory",
-    r"catch_warnings|warns\(|\bsys\.(modules|set)": "watches the process that the code runs in",
-    r"errstate|[sg]eterr|(set|filter)warnings|simplefilter": "sets what counts as an error",
-    r"(?s)[sg]et_?state|random\.seed\(.*random\.seed\(": "watches the shared random generator",
-}
 
 
 @dataclass(frozen=True)
@@ -40,20 +30,27 @@ class Candidate:
     why_in_notebook: str = ""  # if it runs in the student's own process
 
 
-def candidates(flow: Flow, piece: Piece, test: Test) -> list[Candidate]:
-    """Return the ways of carrying a test over, the safest first."""
+def candidates(flow: Flow, piece: Piece, test: Test, modules: Mapping[str, str]) -> list[Candidate]:
+    """Return the ways of carrying a test over, the safest first.
+
+    `modules` has the source of each of the course's own modules.
+    """
     found: list[Candidate] = []
     for form in forms_of(test):
-        for candidate in _candidates_of(_Translation(flow, piece, test, form)):
-            if candidate not in found and parsed(candidate.body):
-                found.append(candidate)
+        # Only a test that fails without them is given all that earlier tests did with its values.
+        for replays_all in (False, True):
+            translation = _Translation(flow, piece, test, form, replays_all)
+            for candidate in _candidates_of(translation, modules):
+                if candidate not in found and parsed(candidate.body):
+                    found.append(candidate)
     return found
 
 
-def _candidates_of(translation: "_Translation") -> Iterator[Candidate]:
+def _candidates_of(translation: "_Translation", modules: Mapping[str, str]) -> Iterator[Candidate]:
     with_copies = translation.candidate(copies_given=True)
     without_copies = translation.candidate(copies_given=False)
-    why = _why_only_from_inside(with_copies)
+    source = "\n".join([*with_copies.imports, *with_copies.helpers, with_copies.body])
+    why = why_only_from_inside(source, modules)
     if not why and not without_copies.reads:
         why = "uses none of the student's names, so it may look at a file or a figure"
     if not why:
@@ -64,41 +61,12 @@ def _candidates_of(translation: "_Translation") -> Iterator[Candidate]:
     yield translation.candidate(copies_given=False, why_in_notebook=why)
 
 
-def _why_only_from_inside(candidate: Candidate) -> str:
-    statements = parsed("\n".join([*candidate.helpers, candidate.body]))
-    imported = written_by(parsed("\n".join(candidate.imports)))
-    imported |= written_by(each for each in statements if isinstance(each, ast.Import))
-    code = []
-    for statement in statements:
-        for node in ast.walk(statement):
-            match node:
-                case ast.Attribute(ctx=ast.Store() | ast.Del()) if root_of(node) in imported:
-                    code.append("patch")
-                case ast.Subscript(ctx=ast.Store() | ast.Del()) if root_of(node) in imported:
-                    code.append("patch")
-                case ast.Call(ast.Name("setattr" | "delattr"), [owner, *_]):
-                    if root_of(owner) in imported:
-                        code.append("patch")
-                case ast.Compare(left, [ast.Is() | ast.IsNot()], [right]):
-                    is_of_types = "type(" in ast.unparse(left) + ast.unparse(right)
-                    if not isinstance(right, ast.Constant) and not is_of_types:
-                        code.append("id(")
-                case ast.Attribute(_, "assertIs" | "assertIsNot"):
-                    code.append("id(")
-                case ast.Constant(str()):
-                    node.value = ""  # words in a message are no code
-        code.append(ast.unparse(statement))
-    for pattern, why in ONLY_FROM_INSIDE.items():
-        if re.search(pattern, "\n".join(code)):
-            return why
-    return ""
-
-
 class _Translation:
     """Finds where each name of one test comes from."""
 
-    def __init__(self, flow: Flow, piece: Piece, test: Test, form: Form) -> None:
+    def __init__(self, flow: Flow, piece: Piece, test: Test, form: Form, replays_all: bool) -> None:
         self.flow = flow
+        self.replays_all = replays_all
         self.test = test
         self.form = form
         self.place = flow.starts[piece]
@@ -112,9 +80,9 @@ class _Translation:
         """Return the test with all that it needs. It may copy what students were given."""
         steps = self._steps_to_copy(copies_given)
         helpers = [step for step in steps if self._stands_alone(step)]
-        setup = [step.source for step in steps if step not in helpers]
+        setup = [_without_its_verdict(step) for step in steps if step not in helpers]
         docstring, code = _split_at_the_docstring(STAR_IMPORT.sub("", self.source))
-        body = "\n".join([*setup, code])
+        body = "\n".join([*filter(None, setup), code])
 
         imports, from_student = [], set()
         for name in needed_by(parsed("\n".join([*(step.source for step in helpers), body]))):
@@ -147,7 +115,7 @@ class _Translation:
                 continue
             new = []
             if origin.piece.role is Role.TEST and (self.test.is_hidden or origin.is_shown):
-                new = self.flow.in_tests_since(origin, name, self.place)
+                new = self.flow.in_tests_since(origin, name, self.place, self.replays_all)
             elif copies_given and self.flow.is_fixed(origin):
                 new = [origin]
             for step in new:
@@ -198,6 +166,22 @@ class _Translation:
         deleted = {use.name for use in uses if use.kind == "delete"}
         is_the_notebooks = {name for name in deleted if self.flow.origin(name, self.place)}
         return (changed - otherwise) & (self.flow.read_by_functions | is_the_notebooks)
+
+
+def _without_its_verdict(step: Step) -> str:
+    """Return a step of an earlier test as it acts. What it asserts has had its points already."""
+    match step.tree:
+        case ast.Assert(ast.Compare(left, _, [right])):
+            parts = [left, right]
+        case ast.Assert(condition):
+            parts = [condition]
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(_, name), parts)):
+            if not name.lower().startswith("assert") or "raise" in name.lower():
+                return step.source
+        case _:
+            return step.source
+    acting = [part for part in parts if any(type(node) is ast.Call for node in ast.walk(part))]
+    return "\n".join(map(ast.unparse, acting))
 
 
 def _split_at_the_docstring(source: str) -> tuple[str, str]:
