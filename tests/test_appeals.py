@@ -5,9 +5,10 @@ import re
 import pytest
 
 from gpikit.course.known_mistakes import forms_of
+from gpikit.grading.judge import Judge
 from gpikit.reports.reasons import arithmetic, reasons
 from gpikit.submissions.notebook import script_work
-from helpers import grade, lost, solved
+from helpers import grade, lost, new_course, solved
 
 
 def verdict_on(judge, more="", **replaced):
@@ -92,24 +93,55 @@ def test_later_answers_are_judged_on_a_students_own_model(judge, old, new, follo
     assert ("follows from your windy_P" in checks["answer: windy_values"].text) == followed
 
 
-def test_the_reasons_add_up_to_the_mark_and_agree_with_the_cases(judge):
+def reasons_of_each_form(judge, id, step):
+    """Assert that the reasons add up, and return how many marks were accounted for by parts."""
     homework, accounts = judge.homework, 0
-    for id in ("evaluate_policy", "policy_iteration"):
-        question = homework.question(id)
-        ending = [form for form in forms_of(homework.answers, id) if form.mistake.kind == "slip"]
-        for form in ending[::6]:
-            work = script_work(homework.answers.script({id: form.source}))
-            result = judge.examine(work, (), [id], repair=False)[0].questions[id]
-            result.faults = []  # as if nobody had catalogued it
+    question = homework.question(id)
+    for form in forms_of(homework.answers, id)[::step]:
+        work = script_work(homework.answers.script({id: form.source}))
+        result = judge.examine(work, (), [id], repair=False)[0].questions[id]
+        for faults in (result.faults, []):  # the second, as if nobody had catalogued it
+            result.faults = faults
             told = " ".join([*reasons(result, question), arithmetic(result, question)])
             left = question.points
             for share in re.findall(r"([\d.]+)%(?: of the rest)? for ", told):
                 left *= 1 - float(share) / 100
             due = left if "takes off" in told else result.by_checks(question.points)
+            if "are cut to" in told:
+                due = float(re.search(r"cut to the ([\d.]+)", told)[1])
             assert result.mark(question) == pytest.approx(due, abs=0.02), told
             if "By parts" in told:
                 accounts += 1
                 parts = sum(map(float, re.findall(r"([\d.]+)% of the question", told)))
                 assert 100 * (1 - result.evidence[-1].size) == pytest.approx(parts, abs=0.2)
                 assert int(re.search(r"In all, (\d+) of", told)[1]) > 0
-    assert accounts > 2
+                for name in re.findall(r"(\w+) is right in (\d+) of \2 cases", told):
+                    assert f"{name[0]} differs" not in result.smallest_failure, told
+    return accounts
+
+
+def test_the_reasons_add_up_to_the_mark_and_agree_with_the_cases(judge):
+    ids = ("evaluate_policy", "policy_iteration")
+    assert sum(reasons_of_each_form(judge, id, step=11) for id in ids) > 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["policy-iteration", "gpi", "textbook", "learning"])
+def test_the_reasons_hold_for_every_catalogued_form(name, tmp_path):
+    with Judge(new_course(tmp_path, name=name), confined=True) as judge:
+        assert sum(reasons_of_each_form(judge, id, step=1) for id in judge.homework.functions) > 5
+
+
+@pytest.mark.parametrize("more", ["", " * (1 + 1e-4)"])
+def test_a_wrong_idea_earns_nothing_for_being_near(judge, more):
+    homework = judge.homework
+    ideas = [
+        f for f in forms_of(homework.answers, "q_from_v") if f.mistake.kind == "misunderstanding"
+    ]
+    assert ideas
+    for form in ideas:
+        source = f"{form.source.replace('q_from_v', 'idea')}\ndef q_from_v(*given):\n"
+        source += f"    return np.asarray(idea(*given)){more}"
+        work = script_work(homework.answers.script({"q_from_v": source}))
+        result = judge.examine(work, (), ["q_from_v"], repair=False)[0].questions["q_from_v"]
+        assert not result.evidence, form.mistake.id

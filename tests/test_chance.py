@@ -268,7 +268,8 @@ def epsilon_greedy(values, epsilon, rng):
     results = verdict.questions
     assert "epsilon_greedy" not in lost(verdict)
     assert results["q_learning"].mark(judge.homework.question("q_learning")) == 12
-    assert "The fault is in your epsilon_greedy" in results["sarsa"].notes[-1]
+    assert results["sarsa"].pays_for == "epsilon_greedy"
+    assert not any("fault is in" in note for note in results["sarsa"].notes)  # shown before release
 
 
 def test_the_checks_keep_the_floor_of_tied_actions(tmp_path):

@@ -127,6 +127,7 @@ class QuestionResult:
     charged_to: str = ""  # the question that pays for the carried checks
     evidence: list[Fault] = field(default_factory=list)  # what leaves the part that is right
     shared_helper: str = ""  # it may fail only through this, which `charged_to` pays for
+    pays_for: str = ""  # a graded helper that passes its own checks, and fails on this one's
     answers_instead: str = ""  # an earlier question, whose results are all that it gives
     behaviour: str = ""  # a name for its wrong results. A function that is not written has none.
     code: list[Excerpt] = field(default_factory=list)  # the function and its helpers, if it fails

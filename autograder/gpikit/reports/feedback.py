@@ -16,7 +16,7 @@ from ..submissions.notebook import defined_in
 from .answers import Reading, ShownCode
 from .feedback_section import Section, ShownCheck, ticks_of
 from .passages import with_notes
-from .persons_words import FENCE, as_typed, finished
+from .persons_words import FENCE, as_html, as_typed, finished
 from .pictures import Addressing, with_addresses
 from .reasons import arithmetic, reasons
 from .results import why_no_score
@@ -128,6 +128,7 @@ class Feedback:
             feedback=self,
             rendered=rendered_once,
             with_notes=with_notes,
+            as_html=as_html,
             with_pictures=partial(with_addresses, addressing=addressing),
         )
 

@@ -4,6 +4,8 @@ import html
 import itertools
 import re
 
+from .persons_words import as_html
+
 NOTE = re.compile(r"On “(.+?)”: (.+)")  # as the marking page writes it
 TAG = re.compile(r"(<[^>]*>)")
 
@@ -54,5 +56,5 @@ def _marked(text: str, start: int, notes: list[tuple[int, int, str]]) -> str:
         markup += f"<mark>{words}</mark>" if is_quoted and words.strip() else words
         for _, last, note in notes:
             if last == right:
-                markup += f'<span class="note"><b>From the staff:</b> {html.escape(note)}</span>'
+                markup += f'<span class="note"><b>From the staff:</b> {as_html(note)}</span>'
     return markup

@@ -1,10 +1,12 @@
 """What a person typed, within Markdown of the kit's. It must reach the student as it was typed."""
 
+import html
 import re
 from collections.abc import Callable
 
 FENCE = "\x1e"  # stands on both sides of such words, until the text is finished
-FORMULA = re.compile(r"(\$\$[^$]+\$\$|\$[^$\n]+\$)")
+# As in Pandoc, so that "$5 and $6" is none: no space within its dollars, and no digit after them.
+FORMULA = re.compile(r"(\$\$[^$]+\$\$|\$(?!\s)[^$\n]+(?<!\s)\$(?!\d))")
 SPECIAL = re.compile(r"[\\`*_\[\]#~|>]|^(?=[-+=])|(?<=^\d)(?=[.)] )", re.MULTILINE)
 
 
@@ -30,5 +32,13 @@ def _escaped(text: str) -> str:
             parts[index] = part.replace("<", "< ").replace("|", r"\vert ")
         else:
             plain = SPECIAL.sub(lambda match: "\\" + match[0], part)
-            parts[index] = plain.replace("&", "&amp;").replace("<", "&lt;").replace("\n", "  \n")
+            plain = plain.replace("&", "&amp;").replace("<", "&lt;").replace("\n", "  \n")
+            parts[index] = plain.replace("$", r"<span>\$</span>")
+    return "".join(parts)
+
+
+def as_html(text: str) -> str:
+    """Return HTML that shows this very text. MathJax pairs no dollar that stands in a span."""
+    parts = [html.escape(part) for part in FORMULA.split(text)]
+    parts[::2] = [part.replace("$", "<span>$</span>") for part in parts[::2]]
     return "".join(parts)

@@ -21,6 +21,11 @@ def reasons(result: QuestionResult, question: Question) -> Iterator[str]:
     elif where:
         yield f"A change in {where} passes more checks, but not all."
     yield from _findings(result, question)
+    if result.pays_for:
+        yield (
+            f"The fault is in your {result.pays_for}, though that passes its own checks. "
+            "It costs you once, here."
+        )
     if result.shared_helper:
         yield (
             f"The calls that fail here run your helper {result.shared_helper}, as do those of "

@@ -41,7 +41,7 @@ def lookahead_mistakes(prefix: str, first_line: str) -> Iterator[Mistake]:
 
 
 def copy_mistakes(prefix: str, uncopied: Edit, same_dtype: Edit) -> Iterator[Mistake]:
-    yield rule(
+    yield slip(
         f"{prefix}-changes-arguments",
         "An array that you were given is different afterwards. Do you write into a copy?",
         uncopied,

@@ -141,7 +141,7 @@ def loop_mistakes(prefix: str, stop: str, caps: tuple[int, ...]) -> Iterator[Mis
         {RETURN: "return policy, history[-2][1] if history[1:] else 0 * V, history"},
         {RETURN: "return policy, history[0][1], history"},
     )
-    yield rule(
+    yield slip(
         f"{prefix}-changes-arguments",
         "An array that you were given is different afterwards. Is your policy a copy of the start?",
         {RETURN: f"initial_policy[:] = policy\n{RETURN}"},

@@ -58,12 +58,12 @@ def _of_real_numbers(expected: np.ndarray, actual: np.ndarray, case: Case) -> Cl
         if given is not None and given.shape == expected.shape:
             stubs.append(given[finite])
 
-    error = _distance(wanted, got)
-    stub_error = min(_distance(wanted, stub) for stub in stubs)
+    error = _error(wanted, got)
+    stub_error = min(_error(wanted, stub) for stub in stubs)
     has_the_infinities = np.array_equal(expected[~finite], actual[~finite])
     if error <= NEAR * stub_error and has_the_infinities:
         return Closeness.NEAR
-    constant_error = _distance(wanted, np.median(wanted))
+    constant_error = _error(wanted, np.median(wanted))
     best_stub_error = min(stub_error, constant_error)
     if error <= max(ROUGH * stub_error, BETTER_THAN_A_STUB * best_stub_error):
         return Closeness.PARTLY
@@ -75,5 +75,14 @@ def _of_real_numbers(expected: np.ndarray, actual: np.ndarray, case: Case) -> Cl
     return Closeness.WRONG
 
 
-def _distance(wanted: np.ndarray, got: Any) -> float:
+def _error(wanted: np.ndarray, got: Any) -> float:
     return float(np.nan_to_num(np.abs(wanted - got), nan=np.inf).sum())
+
+
+def distance(before: Any, after: Any) -> float:
+    """Return how far apart two values are. Unless both are arrays, that is 0 or infinity."""
+    first, second = as_numbers(before), as_numbers(after)
+    if first is None or second is None or first.shape != second.shape:
+        return 0 if repr(before) == repr(after) else np.inf
+    differs = first != second
+    return float(np.nan_to_num(np.abs(first[differs] - second[differs]), nan=np.inf).sum())

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from gpikit_assignments.coursekit.cases import Case, Chances, Followed
-from gpikit_assignments.coursekit.compare import as_numbers, difference
+from gpikit_assignments.coursekit.compare import difference
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.expecting import held_against
 
 from ...course.known_mistakes import cost, model, parameters
 from ..policy import Trial, mismatches
-from .closeness import Closeness
+from .closeness import Closeness, distance
 from .parts import Part, expected_parts, parts_as_asked
 
 MOST_CASES = 6  # that are made again with another argument
@@ -54,7 +53,7 @@ class Dependence:
                 if not due:
                     continue
                 outcome = self.trial.run_for(self.function).probe(case, fuel=0)
-                move = _distance(part.value_in(seen), part.value_in(Observation(case, outcome)))
+                move = distance(part.value_in(seen), part.value_in(Observation(case, outcome)))
                 if move > (LEAST_MOVE * due if np.isfinite(due) else 0):
                     return False
                 unmoved += 1
@@ -68,7 +67,7 @@ class Dependence:
         part = parts_as_asked([seen])[name]
         if part.closeness_in(seen) is Closeness.RIGHT:
             return 0
-        return _distance(expected_parts(seen)[name], part.value_in(seen))
+        return distance(expected_parts(seen)[name], part.value_in(seen))
 
     def answers_instead(self) -> str:
         """Return an earlier question, with fewer arguments, whose results are all that it gives."""
@@ -106,12 +105,3 @@ def _with_another(case: Case, name: str) -> Iterator[Case]:
     if isinstance(array, np.ndarray) and array.ndim:
         for axis in sorted({0, array.ndim - 1}):
             yield replace(case, arguments=arguments | {name: np.roll(array, 1, axis)})
-
-
-def _distance(before: Any, after: Any) -> float:
-    """Return how far apart two values are. Unless both are arrays, that is 0 or infinity."""
-    first, second = as_numbers(before), as_numbers(after)
-    if first is None or second is None or first.shape != second.shape:
-        return 0 if repr(before) == repr(after) else np.inf
-    differs = first != second
-    return float(np.nan_to_num(np.abs(first[differs] - second[differs]), nan=np.inf).sum())

@@ -21,6 +21,7 @@ from ..verdict import CHANGED, Fault
 from .closeness import Closeness
 from .dependence import Dependence
 from .parts import Part, asking_for, expected_parts, find_parts, wrong_format
+from .wrong_ideas import follows_a_wrong_idea
 
 NOT_RUN = Outcome(Ending.STOPPED)
 FEWEST_CASES = 3  # that can show a part to be right, unless it holds real numbers
@@ -34,7 +35,7 @@ class Standard(NamedTuple):
     closeness: Closeness
     cases: float
     credit: float
-    ignored: str = ""  # an argument that the part does not follow, so that it earns nothing
+    objection: str = ""  # why a part that came close enough earns nothing
 
 
 ALWAYS_RIGHT = Standard(Closeness.RIGHT, 1, 1)
@@ -60,13 +61,16 @@ def evidence_for(trial: Trial, function: str) -> list[Fault]:
     if not any(met[part].credit for part in parts):
         return []
 
+    answers = trial.homework.answers
     dependence = Dependence(trial, function)
     for part in parts:
         if 0 < met[part].credit < 1:
             # Mostly right results that overlook a mask or a start show a missed rule, not a guess.
             ignored = dependence.ignored_by(part, only_real_arrays=met[part].credit >= STRONG)
             if ignored:
-                met[part] = NOT_MET._replace(ignored=ignored)
+                met[part] = NOT_MET._replace(objection=f"hardly changes when {ignored} does")
+            elif follows_a_wrong_idea(answers, function, part, parts, trial.seen(function)):
+                met[part] = NOT_MET._replace(objection="only as a wrong idea of the method is")
     shown = [part for part in parts if met[part].credit]
     if not shown:
         return []
@@ -104,8 +108,8 @@ def _account(
         if standard.closeness in HOW_CLOSE:
             close = sum(each >= standard.closeness for each in found)
             words += f", and {HOW_CLOSE[standard.closeness]} in {close}"
-        if standard.ignored:
-            words += f", but hardly changes when {standard.ignored} does"
+        if standard.objection:
+            words += f", but {standard.objection}"
         findings.append(f"{words} ({100 * shares[part]:.3g}% of the question)")
     failed = len(mismatches(seen))
     return f"By parts: {'; '.join(findings)}. In all, {failed} of {len(seen)} cases fail."

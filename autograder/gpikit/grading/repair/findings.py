@@ -113,10 +113,7 @@ class Findings:
             for id in cured[1:]:
                 _carry_whole(self.results[id], charged=cured[0])
             if len(cured) > 1:
-                self.results[cured[0]].notes.append(
-                    f"The fault is in your {helper}, though that passes its own checks. "
-                    "It costs you once, here."
-                )
+                self.results[cured[0]].pays_for = helper
                 self.settled.update(cured)
                 self.cleared.update(cured)
 

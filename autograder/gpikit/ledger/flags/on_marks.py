@@ -137,7 +137,10 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         )
     if old.out_of and old.out_of != scheme.points:
         scaled = round(old.mark * scheme.points / old.out_of, 2)
-        answers.append(answer("scale", scaled, "the mark is scaled to today's points"))
+        how = "the mark is scaled to today's points"
+        if marking.waits is FlagKind.ANSWER_CHANGED:
+            how = "the mark stands for the new answer, scaled to today's points"
+        answers.append(answer("scale", scaled, how))
     if old.mark <= scheme.points:
         is_on_this_rubric = marking.waits is not FlagKind.RUBRIC_CHANGED
         answers.append(answer("keep", old.mark, "the mark stands", is_on_this_rubric))

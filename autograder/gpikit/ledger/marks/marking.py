@@ -105,7 +105,8 @@ def marking_of(
     if not deciding:
         return Marking(comments=comments, heads=heads, line=line)
 
-    first = deciding[0]
+    # Two markers may reach one number by different ticks. Those shown go with the comment shown.
+    first = min(deciding, key=lambda mark: mark.comment not in comments)
     marking = Marking(first.mark, first.word, comments, heads=heads, line=line)
     if not is_current(first):
         return replace(marking, waits=FlagKind.ANSWER_CHANGED, in_question=[first])

@@ -80,6 +80,10 @@ MISTAKES = [
         "How are they averaged?",
         {MIXED_R: "r.mean(axis=1)"},
         {MIXED_R: "r.sum(axis=1)"},
+    ),
+    slip(
+        "evaluate-rewards-averaged-twice",
+        "Your rewards are too small, by the number of actions. What do the chances add up to?",
         {MIXED_R: "(pi * r).mean(axis=1)"},
     ),
     misunderstanding(

@@ -251,7 +251,7 @@ MISTAKES = [
         },
         {'ValueError(f"P has shape': 'AssertionError(f"P has shape'},
     ),
-    rule(
+    slip(
         "check-changes-P",
         "P is different after your function has looked at it. "
         "A check must leave its argument alone.",

@@ -257,7 +257,7 @@ MISTAKES = [
         "Your values are right, but come as a column. Which shape is asked for?",
         {"return V": "return V[:, None]"},
     ),
-    rule(
+    slip(
         "evaluate-changes-arguments",
         "An array that you were given is different afterwards. Which line writes into it, "
         "or into a view?",

@@ -224,7 +224,7 @@ MISTAKES = [
         "One action is never considered. Where do your loop's bounds lie?",
         {LOOK: f"{LOOK}[:, : max(1, len(P) - 1)]"},
     ),
-    rule(
+    slip(
         "improve-changes-arguments",
         "An array that you were given is different afterwards. Which line writes into it, "
         "or into a view?",

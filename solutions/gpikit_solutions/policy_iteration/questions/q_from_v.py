@@ -20,7 +20,6 @@ from gpikit.questions import (
     misunderstanding,
     printed,
     require,
-    rule,
     slip,
 )
 from gpikit_reference import solvers
@@ -143,7 +142,7 @@ MISTAKES = [
         {"return Q": "return Q.astype(V.dtype)"},
         {BACKUP: "r.copy()\nfor t in range(len(V)): Q[:] = Q + gamma * P[:, :, t].T * V[t]"},
     ),
-    rule(
+    slip(
         "q-changes-arguments",
         "An array that you were given is different afterwards. Does `Q = r` make a copy?",
         {"return Q": "r[...] = Q\nreturn Q"},

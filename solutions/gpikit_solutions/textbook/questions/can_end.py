@@ -138,10 +138,15 @@ MISTAKES = [
         "You find the states that can be reached from a terminal one. Which way do the steps go?",
         {"(possible & found)": "(possible.T & found)"},
     ),
+    misunderstanding(
+        "ends-one-step",
+        "You find only the states that can end in one step. What of a state that leads to those?",
+        {LOOP: "range(1)"},
+    ),
     rule(
         "ends-few-steps",
         "You find only the short paths. How many steps can a path need?",
-        *({LOOP: f"range({steps})"} for steps in (1, 2, 3, 4, 5, 10, 20, 30)),
+        *({LOOP: f"range({steps})"} for steps in (2, 3, 4, 5, 10, 20, 30)),
     ),
     misunderstanding(
         "ends-every-path",
@@ -159,7 +164,7 @@ MISTAKES = [
         "You give one answer for all states together. For how many is one asked?",
         {"return found": "return found.all()"},
     ),
-    rule(
+    slip(
         "ends-changes-terminal",
         "An array that you were given is different afterwards. Do you write into a copy?",
         {START: "terminal", "found = found |": "found |="},
