@@ -116,7 +116,7 @@ def reasons_of_each_form(judge, id, step):
                 assert 100 * (1 - result.evidence[-1].size) == pytest.approx(parts, abs=0.2)
                 assert int(re.search(r"In all, (\d+) of", told)[1]) > 0
                 for name in re.findall(r"(\w+) is right in (\d+) of \2 cases", told):
-                    assert f"{name[0]} differs" not in result.smallest_failure, told
+                    assert f"  {name[0]} differs" not in result.smallest_failure, told
     return accounts
 
 

@@ -93,10 +93,9 @@ def all_that_can_be_seen(steps, call):
 def test_any_series_of_changes_leaves_what_it_would_in_one_process():
     rng = random.Random(0)
     pairs = set()
-    with reached(**{step.__name__: step for step in STEPS}) as (examiner, student):
+    with reached(**{step.__name__: step for step in STEPS}) as (_, student):
 
         def across(step, table):
-            examiner.may_have_changed()
             return getattr(student, step.__name__)(table)
 
         for _ in range(150):
@@ -125,6 +124,22 @@ def test_an_old_copy_does_not_undo_what_the_students_code_has_done_since():
         student.step()
         assert student.count(copied) == 1
         assert copied == log == [1]
+
+
+@pytest.mark.parametrize("size", [2, 200_000])
+def test_a_nudge_to_an_attribute_reaches_the_students_object(size):
+    class Layer(dict):
+        def __call__(self):
+            return float(self["weights"].sum())
+
+    Layer.__module__ = "__main__"
+    with reached(layer=Layer(weights=np.zeros(size))) as (examiner, student):
+        layer = student.layer
+        weights = layer["weights"]
+        weights[0] = 3
+        if size > 2:
+            examiner.may_have_changed()  # as a statement of the test itself does
+        assert layer() == 3
 
 
 def test_values_that_nobody_holds_are_let_go():

@@ -217,6 +217,9 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         answer = code(source, solution=True, grade_id=id)
         return [text(f"Do {id}."), answer, code(test, grade=True, points=points, grade_id=f"t{id}")]
 
+    def hidden(test):
+        return f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
+
     money = "class Money:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return "
     till = "class Till:\n    n = 0\n    def add(s, k):\n        s.n += k\n        return "
     cells = [
@@ -243,6 +246,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "assert acc(1) == [1]\n### BEGIN HIDDEN TESTS\nassert acc(2) == [2]\n"
             "### END HIDDEN TESTS",
         ),
+        *answered("later", "def box(v): return [v]", "assert box(1) == [1]"),
+        code(hidden("assert box(2) == [2]"), grade=True, points=1, grade_id="later_again"),
         *answered("plain", "def first(): return 0", "assert isinstance(first(), int)"),
         code("import numpy as np"),
         *answered(
@@ -267,7 +272,7 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "def descend(p): p['w'] -= 1",
             "w = np.ones(2)\ndescend({'w': w})\nassert w[0] == 0",
         ),
-        *answered("till", till + "s.n", "till = Till()\nassert till.add(2) == 2"),
+        *answered("till", till + "s.n", "k=2; till=Till()\nassert till.add(2) == 2"),
         code("assert till.add(3) == 5", grade=True, points=1, grade_id="till_again"),
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
@@ -287,15 +292,16 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         "till": till + "s.n if s.n > 2 else None",
         "pure": "def top(g): return g.pop()",
         "fresh": "def acc(v, xs=[]):\n    xs.append(v)\n    return xs",
+        "later": "def box(v, xs=[]):\n    xs.append(v)\n    return xs",
         "plain": "import numpy\ndef first(): return numpy.argmax([1])",
         "again": "...  # your code here",
     }
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
-        assert sum(marks(judge, solved(judge.homework)).values()) == 18
+        assert sum(marks(judge, solved(judge.homework)).values()) == 20
         found = marks(judge, solved(judge.homework, **wrong))
         banned = graded(judge, solved(judge.homework, removed=wrong["removed"]))
     assert not banned.questions["removed"].needs_a_person
-    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "till": 1, "again_later": 1}
+    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "till": 1, "later": 1, "again_later": 1}
     inside = [path.stem for path in tmp_path.glob("hw/*/*.py") if "in_notebook" in path.read_text()]
     assert sorted(inside) == ["banned", "quiet", "removed"]
 

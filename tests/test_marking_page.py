@@ -15,7 +15,7 @@ from gpikit.course.rubric import Item
 from gpikit.ledger.marks.schemes import Scheme
 from gpikit.reports.marking_order import like_together
 from gpikit.reports.passages import with_notes
-from gpikit.reports.persons_words import as_typed, finished
+from gpikit.reports.persons_words import as_html, as_typed, finished
 from term import nb
 from test_rubric import (  # noqa: F401
     feedback,
@@ -217,6 +217,13 @@ def test_markdown_shows_a_persons_words_as_typed(words):
     assert rendered(text).strip() == "<p>{}</p>".format(
         words.replace("<", "&lt;").replace(">", "&gt;")
     )
+
+
+def test_dollars_are_a_formula_only_around_one():
+    words = "$5 and $6 for $x_1$"
+    assert as_html(words) == "<span>$</span>5 and <span>$</span>6 for $x_1$"
+    markup = rendered(finished(as_typed(words), str, is_rendered=True))
+    assert (markup.count("<span>$</span>"), markup.count("$x_1$")) == (2, 1)
 
 
 def test_a_comment_is_not_renumbered_in_the_notebook_that_goes_back(term):

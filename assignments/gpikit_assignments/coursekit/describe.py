@@ -204,7 +204,8 @@ def _rounds(mismatch: Mismatch, letters: str) -> list[str]:
         lines.append("The rounds that both have agree.")
     name, column = next(iter(expected.columns.items()))
     if inner and inner.part != name:
-        return lines + _values(inner, letters)
+        # The result may have a part of the same name, and that one may be right.
+        return lines + _values(inner._replace(part=f"that round's {inner.part}"), letters)
     start = max(0, index + 2 - SHOWN_ROUNDS)
     yours = []
     for round in rounds:

@@ -221,7 +221,7 @@ class NotebookRun:
         """Run those of the tests that the present worker has not, for the state that they leave."""
         for check in tests:
             worker = self._loaded(self._place_of(check.cases[0]))
-            if worker and check not in self.tested and not self.saw_hidden:
+            if worker and check not in self.tested:
                 self.tested.add(check)
                 self._examined(worker, check.cases[0], seconds)
 

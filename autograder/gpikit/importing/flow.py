@@ -57,15 +57,17 @@ class Step:
     @property
     def is_a_library(self) -> bool:
         """Return whether it imports what a test may import for itself, and is no one's answer."""
-        is_given = self.piece.role is not Role.ANSWER or self.source in (
-            self.piece.handed_out or ""
-        )
+        is_given = self.piece.role is not Role.ANSWER or self._is_in(self.piece.handed_out or "")
         return isinstance(self.tree, ast.Import) or (self.is_an_import and is_given)
 
-    @property
+    @cached_property
     def is_shown(self) -> bool:
         """Return whether it is a step of a test that students could read."""
-        return self.source in self.piece.visible
+        return self._is_in(self.piece.visible)
+
+    def _is_in(self, code: str) -> bool:
+        # One that shares its line with another has lost its own spelling.
+        return self.source in code or self.source in map(ast.unparse, parsed(code))
 
 
 def root_of(node: ast.expr) -> str:
@@ -108,21 +110,20 @@ class Flow:
         is_a_definition = isinstance(step.tree, ast.FunctionDef | ast.ClassDef)
         return self.origin(name, place if is_a_definition else step.index)
 
-    def in_tests_since(
-        self, origin: Step, name: str, before: int, every_use: bool = False
-    ) -> list[Step]:
-        """Return a test's step that sets a name, and those of later tests that alter its value.
+    def in_tests_since(self, origin: Step, name: str, before: int) -> list[Step]:
+        """Return a test's step that sets a name, and those of later tests that alter its value."""
+        later = self.steps[origin.index + 1 : before]
+        altering = [step for step in later if step.piece.role is Role.TEST and name in step.alters]
+        return [origin] if origin.is_an_import else [origin, *altering]
 
-        Any use of it may do that, as in `assert account.withdraw(5) == 0`.
+    def all_tests_since(self, origin: Step, before: int) -> list[Step]:
+        """Return a test's step and those of all tests after it.
+
+        Any of them may alter its value, as `assert account.withdraw(5) == 0` does.
         """
-        if origin.is_an_import:
-            return [origin]
-        steps = [origin]
-        for step in self.steps[origin.index + 1 : before]:
-            if step.piece.role is Role.TEST:
-                if name in step.alters or (every_use and name in step.needs):
-                    steps.append(step)
-        return steps
+        later = self.steps[origin.index + 1 : before]
+        tests = [step for step in later if step.piece.role is Role.TEST and not step.is_an_import]
+        return [origin, *tests]
 
     def is_fixed(self, step: Step) -> bool:
         """Return whether it is a given function or constant, which nothing else sets or alters."""

@@ -183,8 +183,8 @@ def _note_left_out(master: Master, question: Question, test: Test, trying: Tryin
     if test in trying.failures:
         lines = [line.strip() for line in trying.failures[test].split("\n")]
         why = f"the master's own solution fails it ({'; '.join(lines[1:4] or lines)[:300]})"
-        if test.result:
-            why += f". Is its saved output, `{test.result[:60]}`, an old one"
+        if test.result and "NameError" not in why:
+            why += f". Its saved output, `{test.result[:60]}`, may be an old one"
         else:
             why += ". If it builds on an earlier test, repeat those steps in it"
     elif has_code(test):

@@ -37,7 +37,7 @@ def candidates(flow: Flow, piece: Piece, test: Test, modules: Mapping[str, str])
     """
     found: list[Candidate] = []
     for form in forms_of(test):
-        # Only a test that fails without them is given all that earlier tests did with its values.
+        # Only a test that fails without them is given all the steps of earlier tests.
         for replays_all in (False, True):
             translation = _Translation(flow, piece, test, form, replays_all)
             for candidate in _candidates_of(translation, modules):
@@ -115,7 +115,9 @@ class _Translation:
                 continue
             new = []
             if origin.piece.role is Role.TEST and (self.test.is_hidden or origin.is_shown):
-                new = self.flow.in_tests_since(origin, name, self.place, self.replays_all)
+                new = self.flow.in_tests_since(origin, name, self.place)
+                if self.replays_all:
+                    new = self.flow.all_tests_since(origin, self.place)
             elif copies_given and self.flow.is_fixed(origin):
                 new = [origin]
             for step in new:

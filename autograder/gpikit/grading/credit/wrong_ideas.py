@@ -7,7 +7,7 @@ The match need not be exact. Otherwise a second, small fault would win back what
 from collections.abc import Sequence
 
 from gpikit_assignments.coursekit.cases import Chances, Followed
-from gpikit_assignments.coursekit.diagnose import Observation
+from gpikit_assignments.coursekit.diagnose import PASS, Observation
 
 from ...course.answers import ModelAnswers
 from ...course.known_mistakes import MistakeForm, cost, forms_of
@@ -33,10 +33,23 @@ def follows_a_wrong_idea(
     for form in forms_of(answers, function):
         if form.mistake.kind != "misunderstanding" or form.mistake.sign != "outputs":
             continue
-        if all(_is_nearer_to(form, part, parts, each) for each in wrong[:MOST_CASES]):
+        if _is_nearer_throughout(form, part, parts, wrong):
             if all(form.sketch(each.case).matches(each.sketch) for each in passed):
                 return True
     return False
+
+
+def _is_nearer_throughout(
+    form: MistakeForm, part: Part, parts: Sequence[Part], wrong: list[Observation]
+) -> bool:
+    """Return whether the part is nearer to the mistake in the first cases that both get wrong."""
+    telling = 0
+    for seen in wrong:
+        if telling < MOST_CASES and form.sketch(seen.case) != PASS:
+            if not _is_nearer_to(form, part, parts, seen):
+                return False
+            telling += 1
+    return telling > 0
 
 
 def _is_nearer_to(form: MistakeForm, part: Part, parts: Sequence[Part], seen: Observation) -> bool:

@@ -22,6 +22,7 @@ TYPED = f"{TAG}10"  # a NumPy value: its dtype, its shape, its items, and if it 
 FRAME = f"{TAG}11"  # a Series or a table: its axes, its columns, and a Series's name
 COMPLEX = f"{TAG}12"  # its two parts
 BYTES = f"{TAG}13"  # in hexadecimal
+A_COPY_DOES_TOO = {"__init__", "__missing__", "__repr__", "__str__"}
 
 
 class ExactPacker(Packer):
@@ -140,10 +141,16 @@ def _has_methods_of_its_own(value: Any) -> bool:
     if not isinstance(value, list | dict):
         return False
     for kind in type(value).__mro__:
-        is_public = (not name.startswith("_") for name in vars(kind))
-        if kind.__module__ == "__main__" and (any(is_public) or getattr(value, "__dict__", None)):
+        if kind.__module__ != "__main__":
+            continue
+        members = {name for name, member in vars(kind).items() if _is_behaviour(name, member)}
+        if members - A_COPY_DOES_TOO or getattr(value, "__dict__", None):
             return True
     return False
+
+
+def _is_behaviour(name: str, member: Any) -> bool:
+    return not name.startswith("_") or callable(member)
 
 
 def _as_a_scalar(value: Any) -> Any:

@@ -16,6 +16,7 @@ from .. import wire
 from ..messages import Examine
 from .connection import Connection
 from .exact_packing import ExactPacker
+from .packing import detached
 from .peer import RAISE, WITH_A_STUDENTS, WITH_THE_STAFFS, Peer
 from .remote import Remote
 from .twins import Twins
@@ -118,35 +119,37 @@ class Examiner(Peer, testing.Copies):
         self.packer.remote_kind = _StudentsObject
         self.twins = Twins(self.packer)
         self._may_have_changed = False  # a copy, since both sides agreed
-        self._has_asked = False
         self.operations = dict(WITH_THE_STAFFS)
         for name in WITH_A_STUDENTS.keys() - WITH_THE_STAFFS.keys():
             self.operations[name] = _if_the_tests_own(WITH_A_STUDENTS[name])
 
     def ask(self, target: str | int, operation: str, *arguments: Any) -> Any:
         """Ask as a peer does, once what the test wrote into its copies has gone back."""
-        if self._may_have_changed:
-            self.catch_up()
-        self._has_asked = True
+        self.catch_up()
         return super().ask(target, operation, *arguments)
 
     def _crossed(self, values: list[Any], states: list[Any]) -> None:
         self.twins.add(values, states)
+
+    def _watched(self) -> list[Any]:
+        return self.twins.quick()
 
     def may_have_changed(self) -> None:
         """Note that a statement may have changed a copy."""
         self._may_have_changed = True
 
     def catch_up(self) -> None:
-        """Send what the test has changed, and take what that or the student's code has."""
-        if not self.twins.values or not (self._may_have_changed or self._has_asked):
+        """Send what the test has changed, and take what that or the student's code has.
+
+        This covers the values that are too large to be looked at for each message.
+        """
+        if not self._may_have_changed:
             return
-        ours = self.twins.changes() if self._may_have_changed else []
-        if ours or self._has_asked:
-            self._may_have_changed = self._has_asked = False
-            theirs = super().ask(STUDENT, "catch_up", wire.encode(ours).hex())
-            self.packer.take(wire.decode(bytes.fromhex(theirs)))
         self._may_have_changed = False
+        ours = self.packer.changes_in(self.twins.all())
+        if ours or len(self.twins.quick()) < len(self.twins.watched):
+            theirs = super().ask(STUDENT, "catch_up", wire.encode(ours).hex())
+            self.packer.take(detached(wire.decode(bytes.fromhex(theirs))))
 
     def examine(self, request: Examine) -> Outcome:
         """Run one test."""
@@ -196,10 +199,12 @@ class Examinee(Peer):
     def _crossed(self, values: list[Any], states: list[Any]) -> None:
         self.twins.add(values, states)
 
+    def _watched(self) -> list[Any]:
+        return self.twins.quick()
+
     def _exchange_changes(self, _: Any, changes: str) -> str:
-        theirs = wire.decode(bytes.fromhex(changes))
-        self.packer.take(theirs)
-        return wire.encode(self.twins.changes(only_small=not theirs)).hex()
+        self.packer.take(detached(wire.decode(bytes.fromhex(changes))))
+        return wire.encode(self.packer.changes_in(self.twins.all())).hex()
 
     def _answer(
         self, target: str | int, operation: str, packed: list[Any], theirs: list[Any]

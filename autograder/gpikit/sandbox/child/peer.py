@@ -63,7 +63,7 @@ class Peer:
         self.depth += 1
         try:
             packed = [self.packer.pack(argument) for argument in arguments]
-            ours = self.packer.changes_in(captured)
+            ours = self.packer.changes_in([*captured, *self._watched()])
             self.line.send(wire.encode([ASK, target, operation, packed, ours]))
             kind, theirs, *reply = self._next_reply()
         finally:
@@ -73,15 +73,19 @@ class Peer:
             self.packer.take(theirs)
             result = self.packer.unpack(reply[0]) if kind == RETURN else None
         self.after_an_exchange()
-        if theirs:
-            self.may_have_changed()
         if kind == RAISE:
             raise self._error(target, *reply)
         self._crossed([*places, result], [*_places(operation, packed), *reply])
         return result
 
-    def may_have_changed(self) -> None:
-        """Note that a value of this side's may have changed in place."""
+    def _watched(self) -> list[Any]:
+        """Return further values whose changes go along with each message."""
+        return []
+
+    def _changes(self, arguments: list[Any], captured: list[Any]) -> list[Any]:
+        """Return the packed state of all that a request of the other side's has changed."""
+        values = {id(value): value for value in [*arguments, *captured, *self._watched()]}
+        return self.packer.changes_in(values.values())
 
     def _crossed(self, values: list[Any], states: list[Any]) -> None:
         """Note the arguments and the result of a request, and their packed states."""
@@ -114,14 +118,14 @@ class Peer:
                 raise AttributeError("the staff's objects cannot be looked into")
             result = self.operations[operation](subject, *arguments)
             with _capturing([*places, *captured], self.packer.mine, self.captured_here):
-                ours = self.packer.changes_in([*places, *captured])
+                ours = self._changes(places, captured)
                 packed_result = self._packed_result(result)
             self._crossed([*places, result], [*_places(operation, packed), packed_result])
             return [RETURN, ours, packed_result]
         except Exception as error:
             name, message = self._raised(error)
         # What was changed before the exception stays changed.
-        return [RAISE, self.packer.changes_in([*places, *captured]), name, message]
+        return [RAISE, self._changes(places, captured), name, message]
 
     def _packed_result(self, result: Any) -> Any:
         if not self.lent:
