@@ -220,6 +220,7 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
     def hidden(test):
         return f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
 
+    walk = "class Walk:\n    def reset(s): "
     money = "class Money:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return "
     till = "class Till:\n    n = 0\n    def add(s, k):\n        s.n += k\n        return "
     cells = [
@@ -274,6 +275,15 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         ),
         *answered("till", till + "s.n", "k=2; till=Till()\nassert till.add(2) == 2"),
         code("assert till.add(3) == 5", grade=True, points=1, grade_id="till_again"),
+        *answered("sorts", "def ordered(x): return sorted(x)", "xs = [2, 1]\nys = ordered(xs)"),
+        code(hidden("assert xs == [2, 1]"), grade=True, points=1, grade_id="sorts_again"),
+        *answered("lazy", walk + "pass\n    at = 0", "w = Walk()\nassert not w.reset()"),
+        code("assert w.at == 0", grade=True, points=1, grade_id="lazy_again"),
+        *answered(
+            "counts",
+            "def once(f): return f()",
+            "n = 0\ndef f():\n    global n\n    n += 1\nonce(f)\nassert n == 1",
+        ),
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
     ]
@@ -293,15 +303,25 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         "pure": "def top(g): return g.pop()",
         "fresh": "def acc(v, xs=[]):\n    xs.append(v)\n    return xs",
         "later": "def box(v, xs=[]):\n    xs.append(v)\n    return xs",
+        "sorts": "def ordered(x): return x.sort() or x",
+        "lazy": walk + "s.at = 0",  # which is right
+        "counts": "def once(f): return f() or f()",
         "plain": "import numpy\ndef first(): return numpy.argmax([1])",
         "again": "...  # your code here",
     }
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
-        assert sum(marks(judge, solved(judge.homework)).values()) == 20
+        assert sum(marks(judge, solved(judge.homework)).values()) == 25
         found = marks(judge, solved(judge.homework, **wrong))
         banned = graded(judge, solved(judge.homework, removed=wrong["removed"]))
     assert not banned.questions["removed"].needs_a_person
-    assert found == dict.fromkeys(wrong, 0) | {"scored": 1, "till": 1, "later": 1, "again_later": 1}
+    assert found == dict.fromkeys(wrong, 0) | {
+        "scored": 1,
+        "till": 1,
+        "sorts": 1,
+        "lazy": 2,
+        "later": 1,
+        "again_later": 1,
+    }
     inside = [path.stem for path in tmp_path.glob("hw/*/*.py") if "in_notebook" in path.read_text()]
     assert sorted(inside) == ["banned", "quiet", "removed"]
 

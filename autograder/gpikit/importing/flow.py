@@ -116,15 +116,6 @@ class Flow:
         altering = [step for step in later if step.piece.role is Role.TEST and name in step.alters]
         return [origin] if origin.is_an_import else [origin, *altering]
 
-    def all_tests_since(self, origin: Step, before: int) -> list[Step]:
-        """Return a test's step and those of all tests after it.
-
-        Any of them may alter its value, as `assert account.withdraw(5) == 0` does.
-        """
-        later = self.steps[origin.index + 1 : before]
-        tests = [step for step in later if step.piece.role is Role.TEST and not step.is_an_import]
-        return [origin, *tests]
-
     def is_fixed(self, step: Step) -> bool:
         """Return whether it is a given function or constant, which nothing else sets or alters."""
         if step.piece.role is not Role.CODE:
@@ -164,6 +155,16 @@ class Flow:
         """Return the global names that the notebook's functions read when they are called."""
         own = [step.tree for step in self.steps if step.piece.role is not Role.TEST]
         return {use.name for use in uses_in(own) if use.is_later}
+
+    @cached_property
+    def declared_global(self) -> set[str]:
+        """Return the names to which some function may give a new value."""
+        names: set[str] = set()
+        for step in self.steps:
+            for node in ast.walk(step.tree):
+                if isinstance(node, ast.Global):
+                    names.update(node.names)
+        return names
 
     def imports_of(self, name: str, before: int) -> list[str]:
         """Return the imports that give a name its meaning, each for that name alone."""

@@ -17,7 +17,7 @@ COMPUTES = re.compile(
     r"(numpy|scipy|pandas|sympy|sklearn|statsmodels|networkx|datascience|torch|PIL|gym|gymnasium"
     r"|c?math|random|statistics|numbers|fractions|decimal|itertools|functools|operator|copy|heapq"
     r"|bisect|collections|dataclasses|enum|typing|types|abc|string|re|textwrap|datetime|json|csv"
-    r"|hashlib|base64|pickle|pathlib|os\.path|nose|unittest|pytest|gpikit|__future__)\b"
+    r"|contextlib|hashlib|base64|pickle|pathlib|os\.path|nose|unittest|pytest|gpikit|__future__)\b"
 )
 # What Python and those libraries can do beyond computing.
 BEYOND_COMPUTING = {

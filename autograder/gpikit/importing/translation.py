@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..common.code_names import as_python, parsed
+from .earlier_tests import as_setup, steps_to_replay
 from .flow import Flow, Step
 from .isolation import why_only_from_inside
 from .master import Piece, Role, Test
 from .printed import Form, forms_of
-from .scopes import Use, needed_by, uses_in
+from .scopes import Use, needed_by, uses_in, written_by
 
 STUDENT = "student"
 ALL_NAMES = re.compile(r"\b(globals|locals|vars|dir)\(\)")
@@ -37,12 +38,9 @@ def candidates(flow: Flow, piece: Piece, test: Test, modules: Mapping[str, str])
     """
     found: list[Candidate] = []
     for form in forms_of(test):
-        # Only a test that fails without them is given all the steps of earlier tests.
-        for replays_all in (False, True):
-            translation = _Translation(flow, piece, test, form, replays_all)
-            for candidate in _candidates_of(translation, modules):
-                if candidate not in found and parsed(candidate.body):
-                    found.append(candidate)
+        for candidate in _candidates_of(_Translation(flow, piece, test, form), modules):
+            if candidate not in found and parsed(candidate.body):
+                found.append(candidate)
     return found
 
 
@@ -64,9 +62,8 @@ def _candidates_of(translation: "_Translation", modules: Mapping[str, str]) -> I
 class _Translation:
     """Finds where each name of one test comes from."""
 
-    def __init__(self, flow: Flow, piece: Piece, test: Test, form: Form, replays_all: bool) -> None:
+    def __init__(self, flow: Flow, piece: Piece, test: Test, form: Form) -> None:
         self.flow = flow
-        self.replays_all = replays_all
         self.test = test
         self.form = form
         self.place = flow.starts[piece]
@@ -78,21 +75,24 @@ class _Translation:
 
     def candidate(self, copies_given: bool, why_in_notebook: str = "") -> Candidate:
         """Return the test with all that it needs. It may copy what students were given."""
-        steps = self._steps_to_copy(copies_given)
+        steps, replayed = self._steps_to_copy(copies_given)
         helpers = [step for step in steps if self._stands_alone(step)]
-        setup = [_without_its_verdict(step) for step in steps if step not in helpers]
+        setup = as_setup([step for step in steps if step not in helpers], replayed)
         docstring, code = _split_at_the_docstring(STAR_IMPORT.sub("", self.source))
-        body = "\n".join([*filter(None, setup), code])
+        body = "\n".join([*setup, code])
 
         imports, from_student = [], set()
         for name in needed_by(parsed("\n".join([*(step.source for step in helpers), body]))):
             lines = self._imports_of(name)
+            if name == "contextlib" and replayed:
+                lines = ["import contextlib"]
             imports += lines
             is_pythons = hasattr(builtins, name) and not self.flow.origin(name, self.place)
             if not lines and not is_pythons:
                 from_student.add(name)
 
-        body = _with_student(body, from_student, self._shared(body))
+        shared = self._shared(body)
+        body = _with_nonlocal(_with_student(body, from_student, shared), shared)
         if ALL_NAMES.search(body):
             body = ALL_NAMES.sub(f"Names({STUDENT})", body)
             imports.append("from gpikit.questions import Names")
@@ -106,26 +106,24 @@ class _Translation:
             why_in_notebook=why_in_notebook,
         )
 
-    def _steps_to_copy(self, copies_given: bool) -> list[Step]:
-        """Return the steps of earlier tests that this one builds on, and perhaps given ones."""
-        wanted = [(name, self.flow.origin(name, self.place)) for name in needed_by(self.statements)]
-        steps: list[Step] = []
-        for name, origin in wanted:  # the list grows as it is read
-            if origin is None or origin.is_an_import:
+    def _steps_to_copy(self, copies_given: bool) -> tuple[list[Step], list[Step]]:
+        """Return the steps that this test builds on, and those among them that it replays."""
+        names = needed_by(self.statements)
+        replayed = steps_to_replay(self.flow, names, self.place)
+        replayed = [step for step in replayed if self.test.is_hidden or step.is_shown]
+        steps = list(replayed)
+        wanted = [self.flow.origin(name, self.place) for name in names]
+        for step in replayed:
+            wanted += [self.flow.origin_for(step, name, self.place) for name in step.needs]
+        for origin in wanted:  # the list grows as it is read
+            if origin is None or origin.is_an_import or origin in steps:
                 continue
-            new = []
-            if origin.piece.role is Role.TEST and (self.test.is_hidden or origin.is_shown):
-                new = self.flow.in_tests_since(origin, name, self.place)
-                if self.replays_all:
-                    new = self.flow.all_tests_since(origin, self.place)
-            elif copies_given and self.flow.is_fixed(origin):
-                new = [origin]
-            for step in new:
-                if step not in steps and (self.test.is_hidden or step.is_shown or step is origin):
-                    steps.append(step)
-                    for needed in step.needs:
-                        wanted.append((needed, self.flow.origin_for(step, needed, self.place)))
-        return sorted(steps, key=lambda step: step.index)
+            may_see_it = self.test.is_hidden or origin.is_shown
+            is_a_tests = origin.piece.role is Role.TEST and may_see_it
+            if is_a_tests or (copies_given and self.flow.is_fixed(origin)):
+                steps.append(origin)
+                wanted += [self.flow.origin_for(origin, name, self.place) for name in origin.needs]
+        return sorted(steps, key=lambda step: step.index), replayed
 
     def _stands_alone(self, step: Step) -> bool:
         """Return whether it is a function that needs only libraries, under a name that is free."""
@@ -170,20 +168,17 @@ class _Translation:
         return (changed - otherwise) & (self.flow.read_by_functions | is_the_notebooks)
 
 
-def _without_its_verdict(step: Step) -> str:
-    """Return a step of an earlier test as it acts. What it asserts has had its points already."""
-    match step.tree:
-        case ast.Assert(ast.Compare(left, _, [right])):
-            parts = [left, right]
-        case ast.Assert(condition):
-            parts = [condition]
-        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(_, name), parts)):
-            if not name.lower().startswith("assert") or "raise" in name.lower():
-                return step.source
-        case _:
-            return step.source
-    acting = [part for part in parts if any(type(node) is ast.Call for node in ast.walk(part))]
-    return "\n".join(map(ast.unparse, acting))
+def _with_nonlocal(body: str, shared: set[str]) -> str:
+    """Return the code with `nonlocal` for `global`, as its variables are now a function's own."""
+    statements = parsed(body)
+    own = written_by(statements) - shared
+    lines = body.split("\n")
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Global) and own.issuperset(node.names):
+                keyword = "nonlocal" if node is not statement else "pass  # global"
+                lines[node.lineno - 1] = re.sub(r"\bglobal\b", keyword, lines[node.lineno - 1])
+    return "\n".join(lines)
 
 
 def _split_at_the_docstring(source: str) -> tuple[str, str]:
