@@ -95,6 +95,22 @@ def test_a_conflict_is_settled_side_by_side_and_stays_so(browser, marking, term)
     assert '<td class="id">Bo</td>' in (term.folder / "grades/report.html").read_text()
 
 
+def test_one_number_from_different_ticks_is_a_conflict(browser, marking, term):
+    other = opened(browser, term.folder / "grades/written.html")
+    mark(marking, ann=["1", "c", "Q", "Q", "Escape"])
+    mark(other, ann=["2", "3", "c", "Z", "Z", "Escape"])
+    merged(term, marking)
+    merged(term, other, "Bo")
+    assert "the ticks conflict" in (term.folder / "grades/report.html").read_text()
+    assert "ZZ" not in feedback(term, "ann")
+    other.reload()
+    visit(other, "ann")
+    other.get_by_role("button", name="Take Bo's").click()
+    merged(term, other, "Bo")
+    assert (marks(term)["ann"], waiting(term)) == ("4", [])
+    assert ("ZZ" in feedback(term, "ann"), "QQ" in feedback(term, "ann")) == (True, False)
+
+
 def test_no_key_runs_on_into_the_next_question_or_out_of_a_comment(marking, term):
     keys(marking, "c", "Q", "Enter", "f", "Escape")
     assert marking.input_value("#comment") == "Q\nf"
@@ -200,6 +216,8 @@ def test_numbers_stay_and_a_note_reaches_its_passage(marking, term):
     keys(marking, "g", number, "Enter")
     marking.locator("#answer p").select_text()
     keys(marking, "p", "<", "Enter")
+    marking.locator("#answer p").select_text()
+    keys(marking, "p", "<", "Enter")  # the same note again does not take it away
     merged(term, marking)
     note = '<mark>By ann.</mark><span class="note"><b>From the staff:</b> &lt;</span>'
     assert note in feedback(term, "ann")

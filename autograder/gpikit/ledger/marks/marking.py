@@ -29,7 +29,7 @@ class Marking:
     @property
     def comment(self) -> str:
         """Return the comments as one text."""
-        return " ".join(self.comments)
+        return "\n".join(self.comments)
 
     @property
     def offered(self) -> float | None:
@@ -105,12 +105,11 @@ def marking_of(
     if not deciding:
         return Marking(comments=comments, heads=heads, line=line)
 
-    # Two markers may reach one number by different ticks. Those shown go with the comment shown.
-    first = min(deciding, key=lambda mark: mark.comment not in comments)
+    first = deciding[0]
     marking = Marking(first.mark, first.word, comments, heads=heads, line=line)
     if not is_current(first):
         return replace(marking, waits=FlagKind.ANSWER_CHANGED, in_question=[first])
-    if len({mark.says for mark in deciding}) > 1:
+    if len({mark.says for mark in deciding}) > 1 or _tick_differently(deciding, scheme):
         # A comment explains its own mark, so none stands until it is known which mark does.
         return replace(marking, comments=(), waits=FlagKind.RIVAL_MARKS, in_question=deciding)
     if scheme is None or first.mark is None:
@@ -118,6 +117,15 @@ def marking_of(
     ticks = scheme.today(first.ticks) if first.ticks else None
     waits = scheme.why_it_waits(first)
     return replace(marking, ticks=ticks, waits=waits, in_question=[first] if waits else ())
+
+
+def _tick_differently(marks: Sequence[Mark], scheme: Scheme | None) -> bool:
+    """Return whether their markers disagree on an item, even if the points come out the same."""
+    if scheme is None:
+        return False
+    of_the_rubric = {item.id for item in scheme.items}
+    ticked = [scheme.today(mark.ticks).ticked for mark in marks if mark.ticks]
+    return len({frozenset(of_the_rubric.intersection(each)) for each in ticked}) > 1
 
 
 def _as_it_stands(mark: Mark, scheme: Scheme | None) -> Mark:
@@ -141,7 +149,7 @@ def _explains_a_lost_mark(comment: Mark, heads: Sequence[Mark], marks: Sequence[
     standing = [head for head in heads if head.decides]
     for head in standing:
         was_carried_over = not head.at and (head.by, head.sheet) == (last.by, last.sheet)
-        has_its_words = head.comment and head.comment == last.comment
+        has_its_words = bool(last.comment) and last.comment in head.comment
         if head.says == last.says or was_carried_over or has_its_words:
             return False  # its number stands, or the words that it rewords do
     return bool(standing)

@@ -139,6 +139,14 @@ export function reuse(text) {
 }
 
 /**
+ * Adds a line to this answer's comment, unless it has that line already.
+ * @param {string} text
+ */
+export function addToComment(text) {
+  if (!commentLines(current()).includes(text)) reuse(text);
+}
+
+/**
  * Points at a line of code, or stops pointing at it.
  * @param {Answer} answer
  * @param {string} line

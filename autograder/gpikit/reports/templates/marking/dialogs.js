@@ -1,6 +1,6 @@
 // What opens over the page: lists of answers, a whole notebook, and questions to the marker.
 
-import {reuse, toggle} from "./actions.js";
+import {addToComment, toggle} from "./actions.js";
 import {noteOn, rewordComment} from "./comments.js";
 import {answersTo, data} from "./data.js";
 import {$, element, fill} from "./elements.js";
@@ -176,6 +176,6 @@ export function askForNote() {
     title: trouble ? `${trouble} This one will be a plain comment.` : `A note on “${passage}”`,
     text: "",
     points: null,
-    apply: text => text && reuse(trouble ? text : noteOn(passage, text)),
+    apply: text => text && addToComment(trouble ? text : noteOn(passage, text)),
   });
 }
