@@ -182,3 +182,12 @@ def test_a_changed_problem_is_pointed_out(both):
     lines, _ = both(lambda own: after(own.solved(), "shift", "my_r = my_r + 1"))
     assert "my_r is not as it was handed out" in lines["notes"]
     assert both(lambda own: own.solved())[0]["notes"] == ""
+
+
+@pytest.mark.parametrize("body", ["return r + gama * (P @ V).T", "return r +* 1"])
+def test_a_typo_in_a_function_fails_no_experiment(both, body):
+    typo = f"def q_from_v(P, r, gamma, V):\n    {body}"
+    lines, verdict = both(lambda own: own.solved({"q_from_v": typo}))
+    assert lost(verdict) == ["q_from_v"]
+    assert [id for id, line in lines.items() if line.startswith(("FAILS", "BLANK"))] == ["q_from_v"]
+    assert "This calls q_from_v" in lines["shift"]

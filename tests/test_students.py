@@ -7,13 +7,16 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
 
+import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
 from gpikit.course.lesson import notebook_bytes
 from gpikit.grading.judge import Judge
+from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.cells import read_cells
 from helpers import SHORT, grade, lost, mistake, new_course, rows, succeeding
 
@@ -68,9 +71,14 @@ def kernel(folder, **environment):
     """Yield a function that runs a cell in a real kernel, and returns all that it shows."""
     manager, client = start_new_kernel(cwd=folder, env=os.environ | environment)
 
-    def run(source):
+    def run(source, on_print=lambda text: None):
         shown = []
-        client.execute_interactive(source, output_hook=shown.append, timeout=120)
+
+        def note(message):
+            shown.append(message)
+            on_print(message["content"].get("text", ""))
+
+        client.execute_interactive(source, output_hook=note, timeout=120)
         texts = []
         for content in (message["content"] for message in shown):
             texts += [content.get("text", ""), content.get("ename", "")]
@@ -110,24 +118,32 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
     *work, export = code_of(cells)
     (home / "my map.png").write_bytes(b"a picture")
     with kernel(home) as run:
+        loading = next(source for source in work if "own_problem" in source)
+        run(f"import coursekit\nSTUDENT = 'a typo'\n{loading}")
         shown = "".join(map(run, work))
         assert shown.count("All test cases passed") == len(course.functions)
         assert shown.count("image/png") == 7
-        assert not re.search("No picture|WARNING|Error", re.sub("image/png .*", "", shown))
+        assert not re.search(
+            "No picture|not on the class list|Error|BUT", re.sub("image/png .*", "", shown)
+        )
         assert "NOTHING WAS PACKED" in run(export)
         (home / "my hw (1).ipynb").write_bytes(notebook_bytes(cells))
         (home / "notes.ipynb").write_bytes(notebook_bytes(cells[:1]))
+        assert "Is this notebook my hw (1).ipynb or policy-iteration.ipynb?" in run(export)
+        (home / "policy-iteration.ipynb").unlink()
         receipt = run(export)
         assert "Packed my hw (1).ipynb, my map.png" in receipt
         assert receipt.count("\nok ") == len(course.questions)
         run(course.answers.code("q_from_v") + "  # unsaved")
         assert "lacks your latest q_from_v" in run(export)
-        loading = next(source for source in work if "own_problem" in source)
+        assert "first answered" not in receipt  # the typo was corrected before any work
         assert 'the problem of "ann@example.org"' in receipt
         said = run(f"STUDENT = 'anm'\n{loading}")
         assert "is not on the class list" in said
-        assert 'has changed: in this folder you had that of "ann@example.org"' in said
+        assert 'in this folder you had the problem of "ann@example.org"' in said
         assert "has changed" not in run(loading)
+        reminder = run("coursekit.earlier_problems.reminders()")
+        assert "You first answered starts, grid, detour while" in reminder
     (packed,) = home.glob("*.zip")
     shutil.copy(packed, tmp_path / "90417.zip")
     succeeding(course.folder, "grade", tmp_path / "90417.zip", "--out", tmp_path / "grades")
@@ -136,16 +152,91 @@ def test_from_the_zip_to_the_receipt_to_the_mark(course, home, tmp_path):
     assert re.search('"model": "[^"]*row', (tmp_path / "grades/written.html").read_text())
 
 
-def test_in_an_editor_the_export_waits_for_text_that_is_not_saved(course, home):
+def test_the_export_packs_the_open_notebook_whatever_else_is_saved(course, home):
+    def save(name, words, printed):
+        cells = filled(course, "90417", detour=words)
+        shown = {"output_type": "stream", "name": "stdout", "text": printed}
+        next(cell for cell in cells if cell["cell_type"] == "code")["outputs"] = [shown]
+        (home / name).write_bytes(notebook_bytes(cells))
+
+    def on_print(text):
+        if "Save the notebook now" in text:
+            save("policy-iteration.ipynb", "An old one.", "an earlier output")
+            threading.Timer(0.6, save, ["renamed.ipynb", "The final one.", text]).start()
+
+    save("renamed.ipynb", "Not yet typed.", "")
+    # The editor still gives the name from before the renaming.
+    with kernel(home, JPY_SESSION_NAME=str(home / "policy-iteration.ipynb")) as run:
+        run("import coursekit, os\ngrader = coursekit.Grader()")
+        receipt = run("grader.export()", on_print)
+        assert "Packed renamed.ipynb" in receipt
+        assert "detour: 3 words, ending `The final one.`" in receipt
+        assert "This notebook is renamed.ipynb" in run(
+            'grader.export("policy-iteration.ipynb")', on_print
+        )
+        run("del os.environ['JPY_SESSION_NAME']")
+        assert "Is this notebook policy-iteration.ipynb or renamed.ipynb?" in run("grader.export()")
+
+
+def test_the_receipt_sees_only_what_was_packed(course, home, tmp_path):
+    answers = course.answers
+    for folder, id in [(home / "tools/mine", "q_from_v"), (tmp_path, "check_transitions")]:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"own_{id.partition('_')[0]}.py").write_text(
+            f"import numpy as np\n{answers.code(id)}"
+        )
+    (tmp_path / "improving.py").write_text(answers.code("improve_policy"))
+    np.save(home / "counts.npy", np.ones(8, int))
+    stub = course.question("improve_policy").stub
+    cells = filled(
+        course,
+        "90417",
+        q_from_v="from tools.mine.own_q import q_from_v",
+        check_transitions=f"sys.path.append({str(tmp_path)!r})\nfrom own_check import *",
+        improve_policy=f"{stub}\n%run {tmp_path}/improving.py",
+        starts=f"rounds_by_start = np.load({str(home / 'counts.npy')!r})",
+    )
+    (home / "policy-iteration.ipynb").write_bytes(notebook_bytes(cells))
+    command = [sys.executable, "-c", "import coursekit; coursekit.Grader().export()"]
+    receipt = subprocess.run(command, cwd=home, capture_output=True, text=True).stdout
+    assert "tools/mine/own_q.py" in receipt
+    assert re.findall(r"(?m)^ok +(\w+)", receipt) == ["q_from_v"]
+    assert "It lies outside what you hand in" in receipt
+    with Judge(course, confined=True) as judge:
+        work = read_work("hw.ipynb", notebook_bytes(cells))
+        verdict, _ = judge.examine(work, ["90417"], ["improve_policy"], repair=False)
+    assert "improving.py" in verdict.questions["improve_policy"].obstacle
+
+
+def test_the_check_allows_for_reused_names_and_notices_deleted_cells(course, home):
+    cells = filled(course, "90417")
     path = home / "policy-iteration.ipynb"
-    path.write_bytes(notebook_bytes(filled(course, "90417", detour="The final one.")))
-    # It was saved a moment ago, but the student may have typed since.
+    path.write_bytes(notebook_bytes(cells))
     with kernel(home, JPY_SESSION_NAME=str(path)) as run:
-        run("import coursekit, os, threading\ngrader = coursekit.Grader()")
-        saving = f"threading.Timer(2, os.utime, [{path.name!r}]).start()"
-        receipt = run(f"{saving}\ngrader.export()")
-    assert "Save the notebook now" in receipt
-    assert "detour: 3 words, ending `The final one.`" in receipt
+        for source in code_of(cells)[:-1]:
+            if not re.search(r"figures\.|grader\.check", source):
+                run(source)
+        run("rounds_by_start = 'scratch'\nq_from_v = 3")
+        assert "has the right form" in run('grader.check("starts")')
+        assert "All test cases passed" in run('grader.check("improve_policy")')
+        run(course.answers.code("q_from_v"))
+        path.write_bytes(notebook_bytes([c for c in cells if c["id"] != "answer-q_from_v"]))
+        assert "BUT the cell that defined q_from_v" in run('grader.check("improve_policy")')
+
+        run("def q_from_v(P, r, gamma, V):\n    return r")
+        assert 'grader.failing_cases("q_from_v")[0]' in run('grader.check("q_from_v")')
+        run("case = grader.failing_cases('q_from_v')[0]")
+        assert "True" in run(
+            "(case.run() == case.arguments['r']).all() and case.expected.ndim == 2"
+        )
+
+
+def test_no_cell_can_be_deleted_and_only_the_landmarks_cannot_be_edited(course):
+    cells = filled(course, "")
+    assert all(cell["metadata"]["deletable"] is False for cell in cells)
+    locked = [cell["source"] for cell in cells if "editable" in cell["metadata"]]
+    assert sum(source.startswith("### ") for source in locked) == len(course.questions)
+    assert not any('STUDENT = ""' in source or "grader.export" in source for source in locked)
 
 
 def test_the_check_says_what_the_grader_will(course, home):

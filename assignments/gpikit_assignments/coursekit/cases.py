@@ -133,11 +133,12 @@ class Tabulated:
     rows: Sequence[tuple[Sequence[int], Any]]
 
 
-def _size(value: Any) -> int:
+def size_of(value: Any) -> int:
+    """Return how many numbers a value holds."""
     if isinstance(value, dict):
-        return _size(list(value.values()))
+        return size_of(list(value.values()))
     if isinstance(value, list | tuple):
-        return sum(map(_size, value))
+        return sum(map(size_of, value))
     return int(np.size(value))
 
 
@@ -156,7 +157,7 @@ class Case:
     @cached_property
     def size(self) -> int:
         """How many numbers its arguments hold."""
-        return _size(self.arguments or {})
+        return size_of(self.arguments or {})
 
     @property
     def values(self) -> list[Any] | None:

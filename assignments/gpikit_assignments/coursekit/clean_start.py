@@ -9,12 +9,12 @@ from typing import Any
 
 from . import local
 from .cells import Interpreter, inert_modules, read_cells
+from .only_packed import NOT_LISTED
 from .outcome import TIMED_OUT, Outcome, TimeUp, failure, is_same, observe, plain
 from .patience import quiet, time_limit
 from .places import END, Position, is_within, places_of, spans_of
 from .problems import stored_problem
 from .rules import seconds_for_a_statement, stopped_in_section, unshadow
-from .written import heading_pattern
 
 
 class CleanStart:
@@ -23,7 +23,7 @@ class CleanStart:
     def __init__(self, path: Path) -> None:
         data = local.handout_data()
         self.limits, self.cells = data["limits"], read_cells(path.read_bytes())
-        self.heading = heading_pattern([*data["questions"], *data["written"]])
+        self.heading = local.headings()
         self.spans = spans_of(self.cells, self.heading)
         placed = [id for id in data["questions"] if local.is_placed(id)]
         self._places = places_of(placed, self.cells, self.spans)
@@ -33,6 +33,8 @@ class CleanStart:
         self.in_own_section: dict[str, Outcome] = {}  # each variable, where its section ends
         self.student: str | None = None  # the id that chose the problem, if one did
         self.warning = ""  # about that id
+        self._names_used: dict[Position, set[str]] = {}  # by each statement
+        self._calls_a_stub: set[Position] = set()
         self._defined: dict[str, Any] = {}
         self._problem: dict[str, Any] = {}  # its variables, as they were handed out
         self._at_sections_end: dict[str, dict[str, Any]] = {}  # the namespace, by question
@@ -60,6 +62,9 @@ class CleanStart:
         for statement in statements:
             self._test_up_to((number, statement.lineno))
             outcome = self._run(number, statement)
+            self._names_used[number, statement.lineno] = _names_in(statement)
+            if outcome.is_unwritten:
+                self._calls_a_stub.add((number, statement.lineno))
             if not outcome.returned and not outcome.is_unwritten:
                 # Where it happened to be stopped says nothing of which code is slow.
                 if outcome.stopped or not outcome.where:
@@ -125,7 +130,41 @@ class CleanStart:
             result.advice = self._on_reused_names(question) or result.advice
         if own and local.variables_of(question) and not result.passed_all:
             result.doubt = result.doubt or self._on_a_late_helper()
+        has_begun = not result.is_blank or any(is_within(at, span) for at in self._calls_a_stub)
+        if has_begun and not result.passed_all and not result.doubt:
+            result.doubt = self._on_a_library() or self._on_an_earlier_answer(question)
+            result.is_blank &= not result.doubt
         return result
+
+    def _on_a_library(self) -> str:
+        """Return a doubt if a library was refused, which the grader may or may not have."""
+        for trouble in self.troubles.values():
+            if NOT_LISTED in trouble.message:
+                return f"It may fail only since {trouble.message} ({trouble.where})."
+        return ""
+
+    def _on_an_earlier_answer(self, question: str) -> str:
+        """Return a doubt if an experiment rests on an answer for which the grader has its own."""
+        if local.is_a_function(question):
+            return ""
+        for earlier in local.public_data()[question]["uses"]:
+            if earlier in self._tested and not self._tested[earlier].passed_all:
+                return (
+                    f"This builds on {earlier}, which fails its own checks. Mend that first. The "
+                    "grader tries this again with its own version, where it can."
+                )
+        return local.helper_trouble(question, self._needed_by(question), self.interpreter.namespace)
+
+    def _needed_by(self, question: str) -> set[str]:
+        """Return the names on which an experiment's code rests, through variables too."""
+        span = self.spans.get(question, ((0, 0), END))
+        needed: set[str] = set()
+        for at, names in reversed(self._names_used.items()):
+            has_failed = at in self.troubles or at in self._calls_a_stub
+            if is_within(at, span) or (at < span[0] and has_failed and names & needed):
+                for name in names:
+                    needed.update(local.reached_from(name, self.interpreter.namespace))
+        return needed
 
     def _on_a_late_helper(self) -> str:
         """Return a doubt if a graded function failed for want of a later cell.
@@ -135,7 +174,7 @@ class CleanStart:
         namespace = self.interpreter.namespace
         needed = []
         for function in local.public_data():
-            if not local.variables_of(function):
+            if local.is_a_function(function):
                 needed += local.reached_from(function, namespace)
         for trouble in self.troubles.values():
             name = _undefined_name(trouble)
@@ -169,6 +208,10 @@ class CleanStart:
         if name in self.interpreter.namespace:
             words += f". {name} is defined only further down: move it above this cell"
         return words
+
+
+def _names_in(statement: ast.stmt) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
 
 
 def _undefined_name(trouble: Outcome) -> str:

@@ -1,22 +1,23 @@
 """A mismatch in words: what failed, expected beside actual, and nothing that is a guess."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from .cases import Asserted, Case, Followed, Kind, Parts, Refusal, Rounds, Shape
+from .cases import Asserted, Case, Followed, Kind, Parts, Refusal, Rounds, Shape, size_of
 from .compare import Flaw, Mismatch, as_list, as_numbers, errors_in
 from .outcome import Ending, Foreign, Outcome, printable
 
-SHOWN_INPUTS = 100  # numbers; larger inputs are known by their label alone
+SHOWN_INPUTS = 100  # numbers, of one argument
 SHOWN_NUMBERS = 24
 SHOWN_ENTRIES = 6
 SHOWN_ROUNDS = 5
 
 
 def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
-    """Return a failing case in words, with its arguments if they are few."""
+    """Return a failing case in words, with its arguments."""
     if outcome.kind is Ending.MISSING:
         return f"{case.name} {outcome.message or 'is not defined'}."
     if outcome.error == "NotImplementedError":
@@ -31,10 +32,11 @@ def describe(case: Case, outcome: Outcome, mismatch: Mismatch) -> str:
     if isinstance(case, Followed) and case.steps:
         lines.append("Your code had this experience:")
         lines += [f"  {step}" for step in case.steps]
-    asked = case.asked if isinstance(case, Followed) else case
-    if case.arguments and asked.size <= SHOWN_INPUTS:
+    if case.arguments:
         lines.append("The arguments were:")
-        lines += [f"  {argument}" for argument in arguments_of(case)]
+        for name, value in case.arguments.items():
+            shown = _argument(value) if size_of(value) <= SHOWN_INPUTS else _in_brief(value)
+            lines.append(f"  {name} = {shown}")
     return "\n  ".join([f"Fails: {case.label}", *lines])
 
 
@@ -45,6 +47,20 @@ def arguments_of(case: Case) -> list[str]:
 
 def _argument(value: Any) -> str:
     return _in_full(np.asarray(value)) if isinstance(value, np.ndarray | float) else repr(value)
+
+
+def _in_brief(value: Any) -> str:
+    """Return a large argument. A table of moves is mostly zeros, so its other entries may fit."""
+    if not isinstance(value, np.ndarray):
+        return f"a {type(value).__name__} of {size_of(value):,} values"
+    places = np.argwhere(value)
+    if len(places) > SHOWN_INPUTS // 2:
+        return f"an array of shape {value.shape}"
+    entries = []
+    for place in places:
+        entries.append(f"{place.tolist()}: {_in_full(np.asarray(value[tuple(place)]))}")
+    words = f"zeros of shape {value.shape}, except at {'; '.join(entries) or 'no place'}"
+    return textwrap.fill(words, 90, subsequent_indent=" " * 8)
 
 
 def _in_full(value: np.ndarray) -> str:

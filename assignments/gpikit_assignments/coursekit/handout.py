@@ -30,28 +30,64 @@ def code_of(notebook: Path) -> list[str]:
     return []
 
 
+def all_notebooks() -> list[Path]:
+    """Return every notebook in the folder."""
+    return sorted(path for path in HANDOUT.iterdir() if path.suffix.lower() == ".ipynb")
+
+
 def notebooks() -> list[Path]:
-    """Return the copies of the homework, under any names, the one saved last first."""
-    found = [path for path in HANDOUT.iterdir() if path.suffix.lower() == ".ipynb"]
+    """Return the copies of the homework, under any names."""
+    found = all_notebooks()
     if not found:
         raise FileNotFoundError(f"There is no notebook in {HANDOUT}. Save yours there.")
-    copies = [path for path in found if _is_the_homework(path)]
-    return sorted(copies or found, key=lambda path: -path.stat().st_mtime)
+    return [path for path in found if _is_the_homework(path)] or found
 
 
 def _is_the_homework(notebook: Path) -> bool:
     return any("import coursekit" in code for code in code_of(notebook))
 
 
-def saved_notebook() -> str:
-    """Return the name of the copy that was saved last."""
-    return notebooks()[0].name
-
-
-def helper_files() -> list[str]:
-    """Return the modules that the student put beside the notebook, to be handed in with it."""
+def helper_files(notebook: Path) -> list[str]:
+    """Return the modules beside the notebook, and what their code or its own names in folders."""
     ours = {"test_notebook.py", *given_files()}
-    return sorted(path.name for path in HANDOUT.glob("*.py") if path.name not in ours)
+    paths = [path for path in sorted(HANDOUT.glob("*.py")) if path.name not in ours]
+    code = "\n".join([*code_of(notebook), *map(_text_of, paths)])
+    folders = _folders_in(HANDOUT)
+    while named := [folder for folder in folders if _is_named(folder, code)]:
+        for folder in named:
+            folders.remove(folder)
+            modules = sorted(folder.glob("*.py"))
+            code += "\n".join(map(_text_of, modules))
+            data = [path for path in sorted(folder.iterdir()) if _is_named_data(path, code)]
+            paths += modules + data
+            folders += _folders_in(folder)
+    names = [path.relative_to(HANDOUT).as_posix() for path in paths]
+    return [name for name in names if name not in ours]
+
+
+def _text_of(module: Path) -> str:
+    return module.read_text("utf-8", errors="replace")
+
+
+def _folders_in(parent: Path) -> list[Path]:
+    """Return those that may hold a student's own files, as a Python or another handout does not."""
+    folders = []
+    for path in sorted(parent.iterdir()):
+        is_hidden = path.name.startswith((".", "__"))
+        is_the_kits = path in (HANDOUT / "coursekit", HANDOUT / "tests")
+        if path.is_dir() and not is_hidden and not is_the_kits and not path.is_symlink():
+            if not any((path / sign).exists() for sign in ("pyvenv.cfg", "coursekit")):
+                folders.append(path)
+    return folders
+
+
+def _is_named(path: Path, code: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(path.name)}(?!\w)", code))
+
+
+def _is_named_data(path: Path, code: str) -> bool:
+    is_data = path.is_file() and path.suffix not in ("", ".py", ".ipynb", ".zip")
+    return is_data and _is_named(path, code) and path.stat().st_size < MOST_BYTES
 
 
 def given_files() -> dict[str, str]:

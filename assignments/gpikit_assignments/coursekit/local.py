@@ -6,7 +6,7 @@ import json
 import re
 import textwrap
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import CodeType
@@ -19,9 +19,12 @@ from .outcome import GLANCE, Outcome, TimeUp, failure, observe
 from .patience import quiet, time_limit
 from .rules import Budget, Try, answer_that_counts, one_after_another
 from .testing import observe_case
+from .written import heading_pattern
 
 Namespace = Mapping[str, Any]
 FORM_ONLY = "The answer has the right form. Whether it is right is not shown here."
+TO_DEBUG = """To debug it:  case = grader.failing_cases("{question}")[0]
+Then look at case.arguments and case.expected, or call case.run()."""
 SAFE_SHARE = 0.25  # of a question's time. The hidden checks need the rest, and have longer cases.
 
 
@@ -45,6 +48,23 @@ def variables_of(question: str) -> list[str]:
         if check.is_of_a_variable:
             names += [case.name for case in check.cases]
     return names
+
+
+def names_set_by(question: str) -> list[str]:
+    """Return the function or the variables that answer a question."""
+    data = public_data()[question]
+    names = [check.cases[0].name for check in data["checks"]] + list(data["sets"])
+    return list(dict.fromkeys(names))
+
+
+def is_a_function(question: str) -> bool:
+    """Return whether it asks for one function or class, and is no experiment."""
+    return question not in handout_data()["experiments"]
+
+
+def headings() -> re.Pattern[str]:
+    """Return the pattern of the lesson's headings."""
+    return heading_pattern([*public_data(), *handout_data()["written"]])
 
 
 def is_placed(question: str) -> bool:
@@ -167,6 +187,7 @@ class Result:
     is_blank: bool = False
     doubt: str = ""  # why the grader may decide otherwise
     printed: str = ""
+    offers_its_cases: bool = False  # it is shown in a notebook, which has `grader`
 
     @property
     def passed_all(self) -> bool:
@@ -191,6 +212,8 @@ class Result:
         parts = [f"{self.question}: {self.summary}"]
         if first:
             parts += [self._list_of_checks(), first, self.printed]
+        if first and self.offers_its_cases and is_a_function(self.question):
+            parts.append(TO_DEBUG.format(question=self.question))
         parts += [textwrap.fill(self.advice, 90), textwrap.fill(self.doubt, 90)]
         return "\n\n".join(filter(None, parts))
 
@@ -202,10 +225,10 @@ class Result:
         return "\n".join(lines)
 
 
-def _helper_trouble(question: str, namespace: Namespace) -> str:
-    called = reached_from(question, namespace)
+def helper_trouble(question: str, called: Collection[str], namespace: Namespace) -> str:
+    """Return a doubt if the question uses one of the `called` functions, and that one fails."""
     for helper in public_data()[question]["uses"]:
-        if helper not in called:
+        if helper not in called or not is_a_function(helper):
             continue
         if helper not in namespace:
             return f"This calls {helper}, which is not defined. Run its cell first."
@@ -238,7 +261,8 @@ def feedback(
         return result
     result.is_blank = all(observation.outcome.is_unwritten for observation in checking.seen)
     result.printed = checking.printed_on_the_first_failure()
-    result.doubt = _helper_trouble(question, namespace)
+    if is_a_function(question):
+        result.doubt = helper_trouble(question, reached_from(question, namespace), namespace)
     if result.doubt:
         result.is_blank = False
         return result

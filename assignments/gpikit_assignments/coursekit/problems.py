@@ -1,6 +1,5 @@
 """Finding a student's own problem among those in the handout, which names nobody."""
 
-import contextlib
 import copy
 import hashlib
 import json
@@ -12,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .codec import decoded
+from .earlier_problems import note_loading
 
 PROBLEMS = Path(__file__).with_name("problem_files")
-LOADED = PROBLEMS.parent.parent / ".problems-loaded"  # the code and id of each, the last one last
 ANY_ID = "email address or student id"
 NO_ID = (
     "STUDENT is still empty, so this is the sample problem. "
@@ -24,10 +23,6 @@ UNKNOWN = (
     '"{typed}" is not on the class list that this handout was made for. It should be your {asked}. '
     "Check the spelling. If it is right, because you enrolled late, keep it: you have a spare "
     "problem."
-)
-CHANGED = (
-    "Your problem has changed: in this folder you had that of {earlier} before. Run every cell "
-    "below again, and redo any number that you typed and any written answer about your problem."
 )
 
 
@@ -94,35 +89,14 @@ def stored_problem(student: object, key: str) -> Loaded:
     return Loaded(frozen(variables), stored["story"], typed, warning)
 
 
-def problems_loaded() -> dict[str, str]:
-    """Return the id of each problem that was loaded in this folder, by its code, the last last."""
-    with contextlib.suppress(OSError, ValueError):
-        return dict(json.loads(LOADED.read_text("utf-8")))
-    return {}
-
-
-def on_a_change(earlier_ids: list[str]) -> str:
-    """Return the warning for a student who has had these other problems."""
-    names = [f'"{id}"' if id else "the sample" for id in earlier_ids]
-    return CHANGED.format(earlier=" and ".join(names)) if names else ""
-
-
-def _note_loading(found: Loaded) -> str:
-    """Remember this problem, and return a warning if the last one was another."""
-    code, loaded = found.variables["VARIANT"], problems_loaded()
-    others = [id for other, id in list(loaded.items())[-1:] if other != code]
-    loaded.pop(code, None)
-    with contextlib.suppress(OSError):  # the folder may be read-only
-        LOADED.write_text(json.dumps(loaded | {code: found.student}), "utf-8")
-    return on_a_change(others)
-
-
 def own_problem(student: object, key: str) -> dict[str, Any]:
     """Show the student's problem, and return its variables."""
     from IPython import display
 
     found = stored_problem(student, key)
-    change = "" if found.student is None else _note_loading(found)
+    change = ""
+    if found.student is not None:
+        change = note_loading(found.variables["VARIANT"], found.student)
     for warning in filter(None, [found.warning, change]):
         print(f"WARNING: {warning}", file=sys.stderr)
     ipython: Any = display

@@ -2,13 +2,15 @@
 
 import os
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
 from . import local
 from .clean_start import CleanStart
-from .grader import BLANK
+from .export import BLANK
+from .only_packed import hide_all_else
 from .rules import changed_in_words
 from .written import answers_in
 
@@ -74,6 +76,9 @@ def on_the_notebook(run: CleanStart) -> list[str]:
 
 if __name__ == "__main__":
     os.environ["MPLBACKEND"] = "agg"
+    if len(sys.argv) > 2:  # the handout's folder, from which the files were packed
+        os.environ["TMPDIR"] = tempfile.tempdir = os.getcwd()
+        hide_all_else(Path(sys.argv[2]))
     clean_start = CleanStart(Path(sys.argv[1]))
     found = on_questions(clean_start)
     print(*found, *on_the_notebook(clean_start), sep="\n", flush=True)

@@ -21,6 +21,11 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 SECTION_START = re.compile(r"(?m)^(?=#{2,3} )")
+# The cells by which the grader finds a student's answers and their problem.
+FINDS_THE_ANSWERS = re.compile(
+    r"\A(### .*\(`.*`, [\d.]+ points?\)|## Handing in\b"
+    r"|grader\.check\(.*\)\Z|VARIANT = |mine = coursekit)"
+)
 MOST_INLINE = 8000  # characters; a larger problem is loaded from the handout's folder
 LONGEST_CELL_ID = 64  # that the notebook format allows
 
@@ -148,7 +153,11 @@ def _add_cell(cells: list[Cell], kind: str, source: str, id: str = "") -> None:
     source = source.strip().replace(FENCE_MARK, "```")
     if not source:
         return
-    cell: Cell = {"cell_type": kind, "id": id or f"cell-{len(cells) + 1}", "metadata": {}}
+    cell: Cell = {"cell_type": kind, "id": id or f"cell-{len(cells) + 1}"}
+    # Jupyter obeys these. Other cells stay open, as a lesson may invite students to change them.
+    cell["metadata"] = {"deletable": False}
+    if not id and FINDS_THE_ANSWERS.search(source):
+        cell["metadata"]["editable"] = False
     if kind == "code":
         cell["execution_count"] = None
         cell["outputs"] = []

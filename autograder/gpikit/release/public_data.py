@@ -19,6 +19,7 @@ from ..common.names import digest_of_bytes, name_of
 from ..course.homework import Homework, digest_of_checks
 from ..course.known_mistakes import forms_of
 from ..course.lesson import Lesson
+from ..course.requirements import packages_in
 from ..course.spec import Question
 from ..submissions.written import heading_of
 
@@ -38,9 +39,12 @@ def public_data(lesson: Lesson) -> bytes:
         last = earlier.get(question.id, {})
         questions[question.id] = _question_data(homework, question, public, last)
     given = homework.assignment.given.files
+    requirements = homework.assignment.file("requirements.txt")
     data = {
         "questions": questions,
-        "written": _lines_handed_out(lesson),
+        "written": _lines_handed_out(lesson, "written"),
+        "experiments": _lines_handed_out(lesson, "experiment"),
+        "libraries": packages_in(requirements.read_text("utf-8-sig")) if requirements else [],
         "limits": homework.limits._asdict(),
         "given": {name: digest_of_bytes(contents) for name, contents in given.items()},
     }
@@ -54,7 +58,6 @@ def _question_data(
     cases: list[Case] = []
     for check in checks:
         cases += check.cases
-    uses = question.uses if question.kind == "function" else ()
     # Running every mistake takes most of a build, so it is done only if something has changed.
     made_from = _all_that_decides_the_suspects(homework, question.id, checks)
     if last.get("made_from") == made_from:
@@ -64,7 +67,7 @@ def _question_data(
     limits = homework.limits_of(question)
     return {
         "checks": checks,
-        "uses": uses,
+        "uses": question.uses,
         "sets": question.sets,
         "limits": {
             "call_seconds": limits.call_seconds,
@@ -96,10 +99,10 @@ def _all_that_decides_the_suspects(homework: Homework, question: str, checks: li
     return name_of(__version__, answers.script(), forms, given, digest_of_checks(checks))
 
 
-def _lines_handed_out(lesson: Lesson) -> dict[str, list[str]]:
-    """Return the lines in each written question's section that are not the student's answer."""
+def _lines_handed_out(lesson: Lesson, kind: str) -> dict[str, list[str]]:
+    """Return the lines in each such question's section that are not the student's answer."""
     homework = lesson.homework
-    lines: dict[str, list[str]] = {question.id: [] for question in homework.of_kind("written")}
+    lines: dict[str, list[str]] = {question.id: [] for question in homework.of_kind(kind)}
     for id, cell in sections(lesson.filled({}), heading_of(homework)):
         if id in lines:
             lines[id] += [line.strip() for line in cell["source"].splitlines()]

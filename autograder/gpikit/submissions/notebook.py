@@ -100,7 +100,7 @@ def defined_in(source: str, functions: Sequence[str]) -> set[str]:
 def imports(source: str, path: str) -> bool:
     """Return whether the source imports, or runs, the script at this path."""
     module = re.escape(stem(path.rpartition("/")[2]))
-    return bool(re.search(rf"\b(import|from|run) +{module}\b", source))
+    return bool(re.search(rf"\b(import|from|run) +(-\w+ +)*([\w./]*[./])?{module}\b", source))
 
 
 def digest_of(texts: Iterable[str]) -> str:

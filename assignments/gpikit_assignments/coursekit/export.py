@@ -1,0 +1,82 @@
+"""Packing the saved notebook with the student's own files, and the receipt for that."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+from .earlier_problems import reminders
+from .handout import HANDOUT, altered_files, given_files, helper_files, linked_files
+from .saving import NotPackedError
+
+EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
+BLANK = 3  # the receipt's exit code, where nothing at all is answered
+
+
+def packed(notebook: Path) -> str:
+    """Write the zip, and return the receipt."""
+    linked = dict(linked_files(notebook))
+    files = _files_to_pack(notebook, linked)
+    receipt = _from_a_clean_start(files)
+    saved = time.strftime("%H:%M:%S on %d %b", time.localtime(notebook.stat().st_mtime))
+    if receipt.returncode == BLANK:
+        raise NotPackedError(f"In {notebook.name}, as saved at {saved}, every answer is blank.")
+    name = f"{notebook.stem}_{time.strftime('%Y_%m_%dT%H_%M_%S')}.zip"
+    with zipfile.ZipFile(HANDOUT / name, "w", zipfile.ZIP_DEFLATED) as archive:
+        for inside, data in {**files, EXPORT_SIGN: name.encode()}.items():
+            archive.writestr(inside, data)
+    lines = [f"Packed {', '.join(files)}, as saved at {saved}. From a clean start:", ""]
+    verdicts = receipt.stdout.rstrip()
+    lines.append(verdicts or "NOTE   The notebook ended Python, so nothing was checked.")
+    lines += [f"NOTE   {note}" for note in _notes_on_the_folder(linked)]
+    lines += ["", f"Hand in {name}. After any change, save and run this again."]
+    return "\n".join(lines)
+
+
+def _files_to_pack(notebook: Path, linked: dict[str, bool]) -> dict[str, bytes]:
+    """Return the notebook, and then the student's own files that it may need."""
+    names = helper_files(notebook)
+    for name, is_here in linked.items():
+        if is_here and name not in given_files():
+            names.append(name)
+    files = {notebook.name: notebook.read_bytes()}
+    for name in names:
+        files[name] = (HANDOUT / name).read_bytes()
+    return files
+
+
+def _notes_on_the_folder(linked: dict[str, bool]) -> list[str]:
+    notes = []
+    for name, is_here in linked.items():
+        if not is_here:
+            notes.append(f"{name} is linked, but is not in this folder.")
+    notes += reminders()
+    for name in altered_files():
+        notes.append(f"{name} has changed. The grader uses the one that was handed out.")
+    return notes
+
+
+def _from_a_clean_start(files: dict[str, bytes]) -> subprocess.CompletedProcess[str]:
+    """Run the receipt in a folder with nothing but what is packed. The notebook comes first."""
+    given = {}
+    for name in given_files():
+        if (HANDOUT / name).is_file():
+            given[name] = (HANDOUT / name).read_bytes()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        shutil.copytree(Path(__file__).parent, Path(folder, "coursekit"))
+        for name, data in (given | files).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(data)
+        command = [sys.executable, "-X", "utf8", "-m", "coursekit.receipt"]
+        command += [next(iter(files)), str(HANDOUT)]
+        return subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
