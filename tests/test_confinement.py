@@ -14,6 +14,7 @@ from gpikit.common.errors import KitError
 from gpikit.grading.judge import Judge
 from gpikit.reports.results import results
 from gpikit.sandbox import selftest
+from gpikit.sandbox.child import confine
 from gpikit.sandbox.child import server as child_server
 from gpikit.sandbox.child.confine import carved
 from gpikit.sandbox.fork_server import ForkServer
@@ -197,7 +198,7 @@ def policy_iteration(P, r, *rest):
 
 
 def test_no_submitted_file_can_be_imported_until_the_guards_are_up(tmp_path, monkeypatch):
-    """On macOS the guards themselves are imported in the worker."""
+    """Putting up a guard may import a module, which a submitted file must not replace."""
     seen = []
 
     class Service:
@@ -215,3 +216,53 @@ def test_no_submitted_file_can_be_imported_until_the_guards_are_up(tmp_path, mon
     server._confine = lambda scratch: child_server.Server._confine(server, scratch)
     child_server.Server._be_child(server, [], mock.Mock(path=str(tmp_path)))
     assert (seen, sys.path) == (["/libraries"], [str(tmp_path), "/libraries"])
+
+
+def test_the_profile_for_macos_allows_no_way_to_the_name_service(tmp_path):
+    profile = confine.seatbelt_profile([str(tmp_path)], [str(tmp_path)], str(tmp_path))
+    version, default, *rules = profile.splitlines()
+    assert (version, default) == ("(version 1)", "(deny default)")
+    allowed = set()
+    for rule in rules:
+        allowed.update(re.match(r"\(allow ([^()]+)", rule)[1].split())
+    besides_files = {operation for operation in allowed if not operation.startswith("file-")}
+    assert besides_files == {
+        "process-info*",
+        "signal",
+        "sysctl-read",
+        "system-info",
+        "system-socket",
+    }
+
+
+def test_the_profile_for_macos_grants_just_the_paths_that_it_is_given(tmp_path):
+    library, scratch, link = tmp_path / 'a "b" \\', tmp_path / "scratch", tmp_path / "link"
+    library.mkdir()
+    scratch.mkdir()
+    link.symlink_to(tmp_path / "zone")
+    profile = confine.seatbelt_profile([str(library), str(link)], [], str(scratch))
+
+    def granted(right):
+        return re.findall(rf"(?m)^\(allow [^(]*{re.escape(right)}[^(]*\((.*)\)\)$", profile)
+
+    writable = ['literal "/dev/null"', f'subpath "{scratch}"']
+    assert granted("file-write*") == writable
+    assert granted("file-read*") == [
+        'literal "/"',
+        rf'subpath "{tmp_path}/a \"b\" \\"',
+        f'literal "{link}"',
+        f'literal "{tmp_path}/zone"',
+        *writable,
+    ]
+    assert f'literal "{tmp_path}"' in granted("file-read-metadata")
+
+
+def test_a_profile_that_macos_refuses_is_an_error(monkeypatch):
+    system = mock.Mock()
+    monkeypatch.setattr(confine.ctypes, "CDLL", lambda _: system)
+    system.sandbox_init.return_value = 0
+    confine._enter_seatbelt("(version 1)")
+    assert system.sandbox_init.call_args.args[:2] == (b"(version 1)", 0)
+    system.sandbox_init.return_value = -1
+    with pytest.raises(OSError, match="refused the sandbox's profile"):
+        confine._enter_seatbelt("(version 1)")

@@ -1,6 +1,7 @@
 """Taking rights away from a process, for good."""
 
 import contextlib
+import ctypes
 import errno
 import fcntl
 import os
@@ -39,6 +40,21 @@ HARMLESS_CALLS = """
     nanosleep clock_nanosleep poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait
     epoll_pwait sendto recvfrom getsockname exit exit_group
 """
+
+# What a worker on macOS may do besides using files. Nothing here allows a network operation or a
+# Mach service, which are the two ways to the name service. A query for a made-up name could carry
+# a hidden case's arguments to the outside.
+SEATBELT_BASICS = (
+    "(version 1)",
+    "(deny default)",
+    "(allow process-info* (target self))",
+    "(allow signal (target self))",
+    "(allow sysctl-read)",
+    "(allow system-info)",
+    '(allow file-read* (literal "/"))',
+    # An event loop talks to itself over a pair of these. They can be connected to nothing else.
+    "(allow system-socket (socket-domain AF_UNIX) (socket-type SOCK_STREAM))",
+)
 
 
 class Scratch(NamedTuple):
@@ -103,7 +119,7 @@ class Confinement:
         if self.mode == "user":
             self._become_nobody(scratch)
         elif self.mode == "sandbox" and sys.platform == "darwin":
-            self._seatbelt(scratch.path)
+            _enter_seatbelt(seatbelt_profile(self.readable, self.listable, scratch.path))
         elif self.mode == "sandbox":
             if not scratch.rules:
                 raise OSError("this kernel has no Landlock, or has it switched off")
@@ -125,23 +141,41 @@ class Confinement:
         if not self.filter:
             resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
 
-    def _seatbelt(self, scratch: str) -> None:
-        """Confine this process with macOS's sandbox."""
-        import nono_py
 
-        rights = nono_py.CapabilitySet()
-        for path in self.readable:
-            if os.path.isdir(path):
-                rights.allow_path(path, nono_py.AccessMode.READ)
-            else:
-                rights.allow_file(path, nono_py.AccessMode.READ)
-        rights.allow_file(os.devnull, nono_py.AccessMode.READ_WRITE)
-        rights.allow_path(scratch, nono_py.AccessMode.READ_WRITE)
-        for path in self.listable:
-            rights.platform_rule(f'(allow file-read-data (literal "{path}"))')
-        rights.platform_rule("(deny process-fork)")
-        rights.block_network()
-        nono_py.apply(rights)
+def seatbelt_profile(readable: list[str], listable: list[str], scratch: str) -> str:
+    """Return the rules for macOS's sandbox. Whatever they do not allow is refused."""
+    rules = list(SEATBELT_BASICS)
+    folders_above: set[Path] = set()
+    for path in (*readable, os.devnull, scratch):
+        rights = "file-read* file-map-executable file-ioctl"
+        if path in (os.devnull, scratch):
+            rights += " file-write*"
+        extent = "subpath" if os.path.isdir(path) else "literal"
+        # Seatbelt judges a link and the place that it leads to, as with /etc and /private/etc.
+        for spelling in sorted({path, os.path.realpath(path)}):
+            rules.append(f"(allow {rights} ({extent} {_quoted(spelling)}))")
+            folders_above.update(Path(spelling).parents)
+    for folder in sorted(folders_above):
+        rules.append(f"(allow file-read-metadata (literal {_quoted(str(folder))}))")
+    for path in listable:
+        rules.append(f"(allow file-read-data (literal {_quoted(path)}))")
+    return "\n".join(rules)
+
+
+def _quoted(path: str) -> str:
+    """Return a path as a string of Seatbelt's language, so that no part of it is read as a rule."""
+    escaped = path.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
+
+
+def _enter_seatbelt(profile: str) -> None:
+    """Put this process under a profile of macOS's sandbox, or raise OSError."""
+    sandbox_init = ctypes.CDLL(None).sandbox_init
+    sandbox_init.argtypes = [ctypes.c_char_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_char_p)]
+    complaint = ctypes.c_char_p()
+    # The flags are 0, which says that this is a profile's text and not its name.
+    if sandbox_init(os.fsencode(profile), 0, ctypes.byref(complaint)) != 0:
+        raise OSError(f"macOS refused the sandbox's profile: {os.fsdecode(complaint.value or b'')}")
 
 
 def carved(path: Path, hidden: list[str]) -> Iterator[Path]:
