@@ -43,7 +43,7 @@ def name_of(form):
 CATALOGUE = {
     "policy-iteration": (141, 346, 24),
     "gpi": (142, 234, 13),
-    "textbook": (120, 324, 21),
+    "textbook": (123, 328, 21),
     "learning": (98, 113, 17),
 }
 

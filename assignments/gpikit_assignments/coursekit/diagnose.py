@@ -202,7 +202,8 @@ def diagnose(seen: Sequence[Observation], suspects: Iterable[Suspect]) -> Suspec
     if not failed or is_unfinished:
         return None
     suspects = list(suspects)
-    for sign, shows in _SIGNS.items():
+    # The last resort rests on fewer cases than any sign does, so it must not come before one.
+    for sign, shows in [*_SIGNS.items(), ("outputs", _same_outputs_where_it_ends)]:
         found = {}
         for suspect in suspects:
             if suspect.sign == sign and shows(suspect, failed, passed):
@@ -225,6 +226,26 @@ def _same_outputs(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
     if not all(each.sketch.matches(suspect.sketch(each.case)) for each in failed + passed):
         return False
     return any(suspect.sketch(each.case) != OPEN for each in failed)
+
+
+def _same_outputs_where_it_ends(suspect: Suspect, failed: Seen, passed: Seen) -> bool:
+    """Return whether the outputs are the same on each case that the mistake comes back from.
+
+    Where it never ends, any failure will do. Code with that mistake may hang there too, or reach
+    a cap on its rounds, or leave its loop on a NaN.
+    """
+    if _is_mute(failed[0]):
+        return False
+    same_wrong_results = []
+    for each in failed + passed:
+        sketch = suspect.sketch(each.case)
+        if each.mismatch and sketch.kind == Ending.STOPPED:
+            continue
+        if not each.sketch.matches(sketch):
+            return False
+        if each.mismatch and each.outcome.returned and sketch != OPEN:
+            same_wrong_results.append(each)
+    return not is_trivial(same_wrong_results)
 
 
 def _same_verdicts(suspect: Suspect, failed: Seen, passed: Seen) -> bool:

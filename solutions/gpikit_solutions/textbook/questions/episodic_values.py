@@ -30,6 +30,7 @@ from gpikit.questions import (
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
 from gpikit_solutions import quiz_numbers as quiz
+from gpikit_solutions.textbook.examples import AT_REST, coming_to_rest
 from gpikit_solutions.textbook.questions.can_end import can_end
 
 TITLE = "Values without a discount"
@@ -77,6 +78,7 @@ def cases_grids(draws: Draws, tier: Tier) -> Iterator[Example]:
 
 def cases_sizes(draws: Draws) -> Iterator[Example]:
     """correctness: other sizes, signs and dtypes"""
+    yield example(AT_REST, coming_to_rest(draws), draws.distributions(10, 4, 2))
     for S, A, ends, low, high in (
         (2, 1, 1, 1, 9),
         (3, 3, 1, -9, 9),
@@ -109,6 +111,7 @@ SOLVE = f"V[going] = np.linalg.solve(np.eye(going.sum()) - {FLOW}, r_pi[going])"
 SWEEPS = (
     "while True:\n    V, old = going * (r_pi + P_pi @ V), V\n    if abs(V - old).max() < {}: break"
 )
+SWEEPS_OF_EVERY_STATE = SWEEPS.format(1e-9).replace("going * ", "")
 
 MISTAKES = [
     rule(
@@ -132,6 +135,13 @@ MISTAKES = [
         "Your terminal states earn their reward once. Is an action taken there?",
         {SOLVE: "V = np.linalg.solve(np.eye(len(r)) - going[:, None] * P_pi, r_pi)"},
         before("return V", "V[terminal] = r_pi[terminal]"),
+    ),
+    rule(
+        "episodic-forgets-terminals",
+        "Your sweeps update the terminal states like any other, so on most tasks the values never "
+        "settle. What must a terminal state be worth after each sweep?",
+        {SOLVE: SWEEPS_OF_EVERY_STATE},
+        {SOLVE: SWEEPS_OF_EVERY_STATE, "return V": "return going * V"},
     ),
     rule(
         "episodic-corners",

@@ -3,7 +3,10 @@ Value iteration works without a discount too. A sweep sets
 
 $$V(s) \leftarrow \max_{\text{legal } a} \Big[ r(s, a) + \sum_{t} P(t \mid s, a) \, V(t) \Big]$$
 
-in each state that is not terminal.
+in each state that is not terminal. The sweeps lead to $V^*$, the largest value that any policy has
+in each state. A terminal state must keep its 0 in *every* sweep. If it has no legal action, its
+maximum may come out as `-np.inf`. The next sweep then makes NaN of `0 * -np.inf`, and no NaN ever
+counts as a small change.
 
 **The rule.** Return $V^*$, of shape `(S,)`, within `1e-6`. In every check, starting from zero and
 sweeping until no value changes by `1e-9` is close enough. That can take several hundred sweeps. A
@@ -30,6 +33,7 @@ from gpikit.questions import (
 from gpikit_reference import episodes
 from gpikit_reference.episodes import Episodic
 from gpikit_solutions import quiz_numbers as quiz
+from gpikit_solutions.textbook.examples import AT_REST, coming_to_rest
 
 TITLE = "The best that can be done"
 POINTS = 10
@@ -65,7 +69,8 @@ def cases_gamblers(draws: Draws) -> Iterator[Example]:
         (16, draws.integer(52, 56)),
     ):
         task = episodes.gambler(goal, heads / 100)
-        yield Example(*task, label=f"a goal of {goal}, with heads at {heads / 100}")
+        label = f"a goal of {goal}, with heads at {heads / 100}"
+        yield Example(*task, label=f"{label}. Its terminal states have no legal action")
 
 
 def cases_tempting(draws: Draws) -> Iterator[Example]:
@@ -84,6 +89,7 @@ def cases_tempting(draws: Draws) -> Iterator[Example]:
 
 def cases_terminal(draws: Draws) -> Iterator[Example]:
     """terminal states: anywhere, and whatever their rows hold"""
+    yield Example(*coming_to_rest(draws), label=AT_REST)
     exits = [draws.integer(1, 4), draws.integer(7, 10)]
     yield Example(*episodes.gridworld(3, 4, exits), label=f"a 3 by 4 grid with exits {exits}")
     task = episodes.random_episodic(draws, 6, 2, 3, -9, 9)
@@ -116,6 +122,13 @@ MISTAKES = [
         "An action that is not legal wins where all legal ones are very poor. "
         "Is its value low enough?",
         *({"-np.inf": penalty} for penalty in ("-999", "-1000", "-9999", "-10_000", "-1", "-100")),
+    ),
+    rule(
+        "optimal-forgets-terminals",
+        "Your sweeps update the terminal states like any other, so on most tasks the values never "
+        "settle, or turn into -inf and NaN. What must a terminal state be worth after each sweep?",
+        {ENDS: "Q.max(axis=1)"},
+        {ENDS: "Q.max(axis=1)", "return V": "return np.where(terminal, 0, V)"},
     ),
     rule(
         "optimal-terminal-by-legal",
