@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from gpikit.course.known_mistakes import Program, forms_of
 from gpikit.course.problems import draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.questions import Draws
+from gpikit_assignments.coursekit.diagnose import diagnose
 from gpikit_assignments.textbook.given import worlds
 from gpikit_reference import episodes, rentals
 from helpers import grade, lost, mistake, model_answers, new_course, solved
@@ -63,3 +65,63 @@ def judge(tmp_path_factory):
 def test_a_fault_is_not_charged_again_in_the_experiments(judge, id):
     wrong = mistake(judge.homework, id)
     assert lost(grade(judge, solved(judge.homework, **wrong))) == list(wrong)
+
+
+FORGETS_TERMINALS = """def optimal_values(P, r, legal, terminal):
+    V, change = np.zeros(len(r)), 1
+    {loop}:
+        V, old = np.where(legal, r + (P @ V).T, {mask}).max(axis=1), V
+        change = abs(V - old).max()
+        if change < 1e-9:
+            break
+    return V"""
+
+
+def named_in_public(homework, question, source):
+    """Return the id of the mistake that the public cases find in this code, if they find one."""
+    program, seen = Program(homework.answers, source), []
+    for check in homework.function_checks:
+        if check.question == question and not check.hidden:
+            for case in check.cases:
+                seen.append(program.observe(case, fuel=500))
+                if seen[-1].outcome.ends_series:
+                    break
+    found = diagnose(seen, [form.suspect for form in forms_of(homework.answers, question)])
+    return found and found.id
+
+
+@pytest.mark.parametrize("mask", ["-np.inf", "-1e18"])
+@pytest.mark.parametrize("loop", ["while True", "while change >= 1e-9", "for _ in range(300)"])
+def test_forgotten_terminal_states_are_named_however_the_loop_ends(judge, loop, mask):
+    source = FORGETS_TERMINALS.format(loop=loop, mask=mask)
+    assert named_in_public(judge.homework, "optimal_values", source) == "optimal-forgets-terminals"
+
+
+@pytest.mark.parametrize("body", ["while True: pass", "return np.zeros(len(r))", "return r[:, 0]"])
+def test_other_failures_are_not_taken_for_forgotten_terminal_states(judge, body):
+    source = f"def optimal_values(P, r, legal, terminal):\n    {body}"
+    assert named_in_public(judge.homework, "optimal_values", source) is None
+
+
+def test_the_grader_names_forgotten_terminal_states(judge):
+    source = FORGETS_TERMINALS.format(loop="for _ in range(300)", mask="-np.inf")
+    verdict = grade(judge, solved(judge.homework, optimal_values=source))
+    assert lost(verdict) == ["optimal_values"]
+    assert "What must a terminal state be worth" in verdict.questions["optimal_values"].hint
+
+
+def test_a_model_of_lists_with_zeros_and_ones_does_not_break_the_experiment(judge):
+    code = judge.homework.answers.code
+    gambler = code("gambler").replace("return P, r, legal", "return P.tolist(), r, 1 * legal")
+    assert gambler != code("gambler")
+    needs_booleans = code("optimal_values").replace(
+        "np.where(legal, r + (P @ V).T, -np.inf)", "np.where(~legal, -np.inf, r + P.dot(V).T)"
+    )
+    stakes = """
+coin = gambler_arrays(my_goal, my_heads)
+chances = optimal_values(*coin, np.isin(np.arange(my_goal + 1), [0, my_goal]))
+chance_to_win = chances[my_capital]
+best_stakes = np.flatnonzero(best_actions(*coin, chances, 1e-5)[my_capital])
+"""
+    notebook = solved(judge.homework, gambler=gambler, optimal_values=needs_booleans, stakes=stakes)
+    assert lost(grade(judge, notebook)) == []

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from ..coursekit.plots import COLOURS, latest, panels, show, slider
 
 Function = Callable[..., Any]
+TIE = 2e-6  # two stakes that tie can differ by this much, if each value is right within 1e-6
 
 
 def _draw_grid(ax: Any, values: np.ndarray, exits: Sequence[int]) -> None:
@@ -49,23 +50,48 @@ def drift(P: np.ndarray, r: np.ndarray, terminal: np.ndarray, episodic_values: F
     show(draw, [episodic_values], lean=slider("Lean", 0.0, 0.0, 1.0, 0.05))
 
 
+def _draw_gambler(
+    gambler: Function, optimal_values: Function, best_actions: Function, goal: int, heads: float
+) -> Figure:
+    """Draw the chance of reaching the goal, and every best stake, for each capital."""
+    P, r, legal = gambler(goal, heads)
+    # Lists, and zeros and ones, pass as a model. The other two functions may count on arrays.
+    P, r, legal = np.array(P, dtype=float), np.array(r, dtype=float), np.array(legal, dtype=bool)
+    terminal = np.isin(np.arange(goal + 1), (0, goal))
+    V = np.asarray(optimal_values(P, r, legal, terminal))
+    capitals, best = np.nonzero(best_actions(P, r, legal, V, TIE))
+    figure, (left, right) = panels(2, width=8)
+    left.plot(range(1, goal), V[1:goal])
+    left.set(xlabel="Capital", ylabel=f"Chance of reaching {goal}", ylim=(0, 1.05))
+    right.plot(capitals, best, ".", markersize=40 / goal**0.5, color=COLOURS[1])
+    right.set(xlabel="Capital", ylabel="Best stakes", ylim=(0, 0.55 * goal))
+    left.locator_params("x", integer=True, steps=[1, 2, 5, 10])
+    right.locator_params(integer=True, steps=[1, 2, 5, 10])
+    figure.suptitle(f"A goal of {goal}, with heads at {heads:.2f}")
+    return figure
+
+
 def stakes(gambler: Function, optimal_values: Function, best_actions: Function) -> None:
-    """Show the chance of reaching 100, and every best stake, for each capital."""
-    build, solve, choose = latest(gambler), latest(optimal_values), latest(best_actions)
+    """Show the textbook's gambler, who has a goal of 100."""
+    uses = [gambler, optimal_values, best_actions]
+    build, solve, choose = map(latest, uses)
+
+    def draw() -> Figure:
+        return _draw_gambler(build, solve, choose, 100, 0.4)
+
+    show(draw, uses)
+
+
+def coins(gambler: Function, optimal_values: Function, best_actions: Function) -> None:
+    """Show a gambler with a goal of 20, under coins on both sides of a fair one."""
+    uses = [gambler, optimal_values, best_actions]
+    build, solve, choose = map(latest, uses)
 
     def draw(heads: float) -> Figure:
-        P, r, legal = map(np.asarray, build(100, heads))
-        V = np.asarray(solve(P, r, legal, np.isin(np.arange(101), (0, 100))))
-        capitals, best = np.nonzero(choose(P, r, legal, V, 1e-7))
-        figure, (left, right) = panels(2, width=8)
-        left.plot(range(1, 100), V[1:100])
-        left.set(xlabel="Capital", ylabel="Chance of reaching 100")
-        right.plot(capitals, best, ".", markersize=4, color=COLOURS[1])
-        right.set(xlabel="Capital", ylabel="Best stakes")
-        return figure
+        return _draw_gambler(build, solve, choose, 20, heads)
 
-    uses = [gambler, optimal_values, best_actions]
-    show(draw, uses, heads=slider("Heads", 0.4, 0.25, 0.45, 0.05))
+    # With a better coin or a larger goal, the rich are so sure to win that all stakes seem to tie.
+    show(draw, uses, heads=slider("Heads", 0.4, 0.3, 0.6, 0.05))
 
 
 def rental(moves: Any, values: Any) -> None:

@@ -6,6 +6,7 @@ leads to a terminal state.
 **The rule.** Return, for each state, whether such a path starts there. A terminal state counts.
 A step is possible if the policy gives its action a chance above 0, and `P` gives its move one. The
 longest path that is checked has 40 steps, and the chance of a step may be as small as `0.001`.
+Zeros and ones pass as well as booleans do, but `~` means "not" only for an array of booleans.
 """
 
 from collections.abc import Iterator

@@ -7,6 +7,9 @@ nothing else pays anything. So a value is a chance of winning.
 **The rule.** Return `(P, r, legal)`, where `heads` is the chance of heads and `r` is the *expected*
 reward. Put zeros in `P` and `r` wherever an action is not legal. The goal is at least 2, and may be
 odd.
+
+Make `legal` with `dtype=bool`. Zeros and ones pass the checks too, but NumPy takes them for
+numbers: `~legal` is then $-1$ or $-2$, and `Q[legal]` picks rows 0 and 1.
 """
 
 from collections.abc import Callable, Iterator
