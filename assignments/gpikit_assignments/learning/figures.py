@@ -134,6 +134,7 @@ def cliff(sarsa: Function, q_learning: Function) -> None:
 
     def draw(epsilon: float) -> Figure:
         figure, (left, right) = panels(2, width=9)
+        lowest = -150.0
         for place, (name, learn) in enumerate(methods.items()):
             totals, tables = [], []
             for seed in range(runs):
@@ -141,9 +142,15 @@ def cliff(sarsa: Function, q_learning: Function) -> None:
                 tables.append(learn(env, episodes, 0.5, 1.0, epsilon, np.random.default_rng(seed)))
                 totals.append(_in_blocks([sum(each) for each in env.episodes[:episodes]], block))
             _curve(left, np.arange(block, episodes + 1, block), totals, name)
-            rows, columns = np.divmod(_greedy_path(np.mean(tables, axis=0)), 12)
+            # The first episodes lose thousands. The axis need only hold the later ones.
+            lowest = min(lowest, 1.3 * np.mean(totals, axis=0)[2:].min())
+            path, arrives = _greedy_path(np.mean(tables, axis=0))
+            if not arrives:
+                note = f"{name}'s path never reaches the goal"
+                right.text(5.5, 0.6 + 0.4 * place, note, ha="center", color=COLOURS[place])
+            rows, columns = np.divmod(path, 12)
             right.plot(columns + 0.12 * place, rows + 0.12 * place, color=COLOURS[place])
-        left.set(xlabel="Episodes", ylabel="Reward an episode", ylim=(-150, 0))
+        left.set(xlabel="Episodes", ylabel="Reward an episode", ylim=(lowest, 0))
         left.set_title(f"While learning, over {runs} runs")
         left.legend(frameon=False, loc="lower right")
         right.fill_between([0.5, 10.5], 2.5, 3.5, color="0.8", lw=0)
@@ -158,11 +165,12 @@ def cliff(sarsa: Function, q_learning: Function) -> None:
     show(draw, [sarsa, q_learning], epsilon=slider("Epsilon", 0.1, 0.0, 0.3, 0.05))
 
 
-def _greedy_path(Q: np.ndarray) -> list[int]:
+def _greedy_path(Q: np.ndarray) -> tuple[list[int], bool]:
+    """Return the states that the greedy policy goes through, and whether it reaches the goal."""
     env = _environments().Cliff(limit=40)
     path, is_over = [env.reset()[0]], False
     while not is_over:
         state, _, terminated, truncated, _ = env.step(int(Q[path[-1]].argmax()))
         path.append(state)
         is_over = terminated or truncated
-    return path
+    return path, terminated

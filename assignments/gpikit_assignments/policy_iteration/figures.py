@@ -67,15 +67,18 @@ def convergence(P: np.ndarray, r: np.ndarray, function: Function) -> None:
     modified = latest(function)
 
     def draw(m: int, gamma: float) -> Figure:
-        figure, (by_round, by_backup) = panels(2, width=8.6)
+        figure, (by_round, by_backup) = panels(2, width=9.2)
         limit = np.asarray(modified(P, r, gamma, np.zeros(3, int), 50, 1e-12)[1])
         for sweeps in sorted({1, 2, 10, m}):
             Vs = [np.asarray(V) for _, V in modified(P, r, gamma, np.zeros(3, int), sweeps)[2]]
             errors = abs(Vs - limit).max(axis=1)
             heights, steps = np.maximum(errors, 1e-10), np.arange(1, len(Vs) + 1)
             style = {"lw": 3 if sweeps == m else 1.2, "marker": "o", "markevery": [-1], "ms": 5}
-            by_round.semilogy(steps, heights, label=f"m = {sweeps}: {len(Vs)} rounds", **style)
-            by_backup.semilogy((sweeps * len(r) + r.size) * steps, heights, **style)
+            backups = (sweeps * len(r) + r.size) * steps
+            work = f"{sweeps * len(Vs)} sweeps, {backups[-1]} backups"
+            label = f"m = {sweeps}: {len(Vs)} rounds,\n{work}"
+            by_round.semilogy(steps, heights, label=label, **style)
+            by_backup.semilogy(backups, heights, **style)
         by_round.set(xlabel="Rounds", ylabel="Largest error in V")
         by_round.locator_params("x", integer=True, min_n_ticks=1)
         by_backup.set(xlabel="Backups in all")

@@ -1,9 +1,10 @@
 r"""
 Evaluating exactly is wasteful when the policy is about to be replaced. The modified algorithm
-applies $T^\pi$ only $m$ times a round. With $m = 1$ it is value iteration, which maximises over all
-actions after every sweep. A larger $m$ maximises less often, and in the limit it is policy
-iteration. Since $V$ is now an estimate, a policy that repeats proves nothing. A
-small **Bellman residual** does, because
+applies $T^\pi$ only $m$ times a round. Each application is a **sweep**, as it updates every state
+once. With $m = 1$ this is **value iteration**, which maximises over all actions after every sweep.
+A larger $m$ maximises less often, and in the limit it is policy iteration. Since $V$ is now an
+estimate, a policy that repeats proves nothing. A small **Bellman residual**
+$\lVert TV - V \rVert_\infty$ does, where $\lVert x \rVert_\infty$ is the largest $|x(s)|$, because
 
 $$\lVert V - V^* \rVert_\infty \le \frac{\lVert TV - V \rVert_\infty}{1 - \gamma},
 \qquad \lVert TV - V \rVert_\infty = \max_s \Big| \max_a Q(s, a) - V(s) \Big|.$$

@@ -4,6 +4,8 @@ its reward, plus the discounted average of what comes next:
 
 $$Q(s, a) = r(s, a) + \gamma \sum_{s'} P(s' \mid s, a) \, V(s').$$
 
+This is the **lookahead** from $V$.
+
 **The rule.** Return $Q$, of shape `(S, A)`. `V` is any vector of length `S`, and need not belong
 to a policy. `P` is valid. `r` and `V` may hold integers even where $Q$ does not.
 """
