@@ -42,7 +42,7 @@ def name_of(form):
 # Mistakes, their forms, and right styles. Raise a number when the catalogue grows.
 CATALOGUE = {
     "policy-iteration": (141, 346, 24),
-    "gpi": (142, 234, 13),
+    "gpi": (143, 234, 13),
     "textbook": (123, 328, 21),
     "learning": (98, 113, 17),
 }
