@@ -12,11 +12,11 @@ from PIL import Image, ImageDraw
 
 from gpikit import DEFAULT_ASSIGNMENT
 from gpikit.common.files import write_tree
+from gpikit.course.assignments.known_mistakes import first_form
 from gpikit.course.homework import Homework
-from gpikit.course.known_mistakes import first_form
-from gpikit.course.lesson import Cell, Lesson, notebook_bytes
-from gpikit.course.problems import Store
-from gpikit.course.settings import load_homework
+from gpikit.course.lessons.notebook import Cell, Lesson, notebook_bytes
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.variants.store import Store
 
 # In these the student's own loops take longer than all of the grading.
 SLOW = ("pure Python with lists", "enough fixed sweeps", "evaluation through q_from_v")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gpikit.common.files import zipped
 from gpikit.course.homework import Homework
-from gpikit.course.problems import Store
+from gpikit.course.variants.store import Store
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.cases import Judged
 from gpikit_assignments.coursekit.cells import Interpreter, inert_modules

@@ -17,7 +17,7 @@ from measuring import JOBS, Time, figures, gpikit, in_a_new_folder, print_figure
 
 from gpikit.common.files import write_tree
 from gpikit.common.processes import in_parallel
-from gpikit.course.built import built_homework
+from gpikit.course.builds.as_built import built_homework
 from gpikit.course.homework import Homework
 
 CLASS = 200

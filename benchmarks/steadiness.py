@@ -18,8 +18,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from gpikit import DEFAULT_ASSIGNMENT
 from gpikit.common.processes import in_parallel
-from gpikit.course.known_mistakes import forms
-from gpikit.course.settings import load_homework
+from gpikit.course.assignments.known_mistakes import forms
+from gpikit.course.settings.reading import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.submissions.notebook import Work, read_work, script_work
 from gpikit.workflows.demo import sample_class

@@ -8,9 +8,9 @@ from pathlib import Path
 from measuring import JOBS, figures, gpikit, in_a_new_folder, print_figures
 
 from gpikit.common.files import write_tree
-from gpikit.course.built import built_homework
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.problems import Store
+from gpikit.course.builds.as_built import built_homework
+from gpikit.course.lessons.notebook import Lesson, notebook_bytes
+from gpikit.course.variants.store import Store
 
 STUDENTS = 500
 NAMES = [f"homework-{number}" for number in range(1, 9)]

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from browsers import found
-from gpikit.course.settings import load_homework
+from gpikit.course.settings.reading import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
 from haste import haste

@@ -14,9 +14,9 @@ import typer.testing
 
 import gpikit
 import gpikit_reference
-from gpikit.course import schema
+from gpikit.course.assignments.loading import built_in, built_in_names
 from gpikit.course.homework import Homework
-from gpikit.course.loading import built_in, built_in_names
+from gpikit.course.settings import schema
 from gpikit.release import outputs, public_data
 from helpers import SECRET
 

@@ -13,12 +13,12 @@ import zipfile
 from pathlib import Path
 
 from gpikit.common.files import write_tree
-from gpikit.course.known_mistakes import first_form, model
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.loading import built_in
-from gpikit.course.problems import Store
-from gpikit.course.settings import load_homework
-from gpikit.reports.commands import Commands
+from gpikit.course.assignments.known_mistakes import first_form, model
+from gpikit.course.assignments.loading import built_in
+from gpikit.course.lessons.notebook import Lesson, notebook_bytes
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.variants.store import Store
+from gpikit.reports.staff.commands import Commands
 from gpikit.submissions.notebook import read_work
 from gpikit.workflows.summary import Place
 

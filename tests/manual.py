@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from gpikit.common.files import write_tree
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.problems import Store
+from gpikit.course.lessons.notebook import Lesson, notebook_bytes
+from gpikit.course.variants.store import Store
 from helpers import new_course
 
 DOCS = Path(__file__).parent.parent / "docs"

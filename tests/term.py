@@ -14,10 +14,10 @@ from typer.testing import CliRunner
 
 from gpikit.cli import app
 from gpikit.common.files import write_tree
-from gpikit.course.builds import instructors_files
-from gpikit.course.keys import freeze
-from gpikit.course.problems import Store
-from gpikit.course.settings import load_homework
+from gpikit.course.builds.keys import freeze
+from gpikit.course.builds.records import instructors_files
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.variants.store import Store
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import CheckResult, QuestionResult, Status, Verdict
 from gpikit.submissions.written import answer_digest, written_answers

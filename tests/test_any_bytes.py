@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpikit.common.errors import UnreadableError
-from gpikit.reports.answers import reading_of
+from gpikit.reports.notebooks.answers import reading_of
 from gpikit.sandbox import wire
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.diagnose import Observation, smallest_failure

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from gpikit.course.known_mistakes import forms_of
+from gpikit.course.assignments.known_mistakes import forms_of
 from gpikit.grading.judge import Judge
-from gpikit.reports.reasons import arithmetic, reasons
+from gpikit.reports.feedback.reasons import arithmetic, reasons
 from gpikit.submissions.notebook import script_work
 from helpers import grade, lost, new_course, solved
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from gpikit.common.files import write_tree
-from gpikit.course.settings import load_homework
+from gpikit.course.settings.reading import load_homework
 from gpikit.ledger.folder import opened
 from helpers import (
     FULL,

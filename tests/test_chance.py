@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.problems import draw_variant
+from gpikit.course.variants.store import draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.questions import Chances, epsilon_greedy_chances, estimate, recorded
 from gpikit.release.build import build

@@ -6,8 +6,8 @@ import os
 import numpy as np
 import pytest
 
-from gpikit.course.known_mistakes import forms, forms_of, model
-from gpikit.course.loading import built_in_names
+from gpikit.course.assignments.known_mistakes import forms, forms_of, model
+from gpikit.course.assignments.loading import built_in_names
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import CheckResult, QuestionResult
 from gpikit_assignments.coursekit.cases import Acceptance, Refusal

@@ -12,7 +12,7 @@ import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.grading.judge import Judge
-from gpikit.reports.results import results
+from gpikit.reports.feedback.gradescope_results import results
 from gpikit.sandbox import selftest
 from gpikit.sandbox.child import confine
 from gpikit.sandbox.child import server as child_server

@@ -3,8 +3,8 @@
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.settings import load_homework
-from gpikit.course.starting import create_course
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.settings.writing import create_course
 from helpers import FORMAT, gpikit, new_course
 
 

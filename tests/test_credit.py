@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from gpikit.course.known_mistakes import forms_of
+from gpikit.course.assignments.known_mistakes import forms_of
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import left_by
-from gpikit.reports.reasons import arithmetic, reasons
+from gpikit.reports.feedback.reasons import arithmetic, reasons
 from gpikit.submissions.notebook import script_work
 from helpers import mistake, new_course
 

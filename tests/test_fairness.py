@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpikit.course.known_mistakes import Program
-from gpikit.course.problems import Store
+from gpikit.course.assignments.known_mistakes import Program
+from gpikit.course.variants.store import Store
 from gpikit.submissions.notebook import script_work
 from helpers import grade, lost, mistake, solved, texts
 

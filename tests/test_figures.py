@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpikit.course.loading import built_in
+from gpikit.course.assignments.loading import built_in
 from gpikit_assignments.gpi import figures as gpi
 from gpikit_assignments.policy_iteration import figures as policy_iteration
 from gpikit_assignments.textbook import figures as textbook

@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework
-from gpikit.course.lesson import notebook_bytes
+from gpikit.course.builds.as_built import built_homework
+from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit.importing.importer import import_master
 from gpikit.release.build import build

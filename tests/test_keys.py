@@ -7,8 +7,8 @@ import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
-from gpikit.course.built import built_homework
-from gpikit.course.settings import load_homework
+from gpikit.course.builds.as_built import built_homework
+from gpikit.course.settings.reading import load_homework
 from gpikit.grading.judge import Earlier, Judge
 from gpikit.grading.policy import Trial
 from gpikit.release.build import build
@@ -139,7 +139,7 @@ def test_an_override_waits_when_the_result_that_it_overrode_changes(term):
 
 def test_a_new_kit_leaves_results_standing_until_anything_is_graded(term):
     with (
-        mock.patch("gpikit.course.keys.__version__", "9"),
+        mock.patch("gpikit.course.builds.keys.__version__", "9"),
         mock.patch("gpikit.workflows.keys.__version__", "9"),
     ):
         assert exported(term) == {"ann": "10", "bob": "20"}

@@ -3,7 +3,7 @@
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework
+from gpikit.course.builds.as_built import built_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
 from gpikit.release.proof import MODEL_PASSES, prove

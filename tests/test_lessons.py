@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from gpikit.course.known_mistakes import model
-from gpikit.course.loading import built_in, built_in_names
-from gpikit.course.problems import draw_variant
+from gpikit.course.assignments.known_mistakes import model
+from gpikit.course.assignments.loading import built_in, built_in_names
+from gpikit.course.variants.store import draw_variant
 from gpikit_reference import grids
 from helpers import lesson, new_course
 

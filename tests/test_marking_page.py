@@ -11,11 +11,11 @@ import pytest
 from browsers import found, keys, opened, saved
 from gpikit.common.markup import rendered
 from gpikit.common.pages import ENGINE
-from gpikit.course.rubric import Item
+from gpikit.course.assignments.rubric import Item
 from gpikit.ledger.marks.schemes import Scheme
-from gpikit.reports.marking_order import like_together
-from gpikit.reports.passages import with_notes
-from gpikit.reports.persons_words import as_html, as_typed, finished
+from gpikit.reports.feedback.passages import with_notes
+from gpikit.reports.feedback.persons_words import as_html, as_typed, finished
+from gpikit.reports.marking.order import like_together
 from term import nb
 from test_rubric import (  # noqa: F401
     feedback,

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.problems import draw_variant
+from gpikit.course.variants.store import draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release import starters

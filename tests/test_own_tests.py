@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework
-from gpikit.course.lesson import notebook_bytes
+from gpikit.course.builds.as_built import built_homework
+from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import Status
 from gpikit.release.build import build

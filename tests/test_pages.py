@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from browsers import keys, opened, saved
 from gpikit.common.files import write_tree
-from gpikit.course.lesson import notebook_bytes
+from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.workflows.grade_class import GradeRequest, grade_class
 from helpers import code, edited, mistake, place, solved
 from term import nb

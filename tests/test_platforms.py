@@ -14,7 +14,7 @@ import pytest
 from otter.api import grade_submission
 
 from gpikit.common.files import write_tree
-from gpikit.course.settings import load_homework
+from gpikit.course.settings.reading import load_homework
 from gpikit.lms.people import Person
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants

@@ -7,7 +7,7 @@ import pytest
 
 from gpikit.grading import notebook_run
 from gpikit.grading.judge import Judge
-from gpikit.reports.results import results
+from gpikit.reports.feedback.gradescope_results import results
 from gpikit.sandbox.child.newer_syntax import _transformer
 from gpikit.sandbox.limits import Limits
 from gpikit_assignments.coursekit.cases import Refusal, Rounds

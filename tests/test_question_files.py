@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework
+from gpikit.course.assignments.loading import built_in, built_in_names
+from gpikit.course.builds.as_built import built_homework
 from gpikit.course.homework import digest_of_checks
-from gpikit.course.lesson import Lesson, notebook_bytes
-from gpikit.course.loading import built_in, built_in_names
-from gpikit.course.problems import Store, draw_variant
+from gpikit.course.lessons.notebook import Lesson, notebook_bytes
+from gpikit.course.variants.store import Store, draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
 from gpikit.release.starters import copy_text

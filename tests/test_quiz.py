@@ -12,8 +12,8 @@ import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
-from gpikit.course.known_mistakes import Program
-from gpikit.course.settings import load_homework
+from gpikit.course.assignments.known_mistakes import Program
+from gpikit.course.settings.reading import load_homework
 from gpikit.grading.verdict import Status
 from gpikit.questions import Draws
 from gpikit.quiz.banks import bank_of

@@ -16,8 +16,8 @@ from playwright.sync_api import expect
 from browsers import keys, opened, saved
 from gpikit.common.files import write_tree
 from gpikit.common.markup import rendered
-from gpikit.reports import pictures
-from gpikit.reports.answers import reading_of
+from gpikit.reports.notebooks import pictures
+from gpikit.reports.notebooks.answers import reading_of
 from gpikit.submissions.notebook import read_work, script_work
 from gpikit.submissions.written import written_answers
 from gpikit_assignments.coursekit.cases import Case

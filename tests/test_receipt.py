@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from gpikit.common.files import write_tree
-from gpikit.course.known_mistakes import forms_of
-from gpikit.course.lesson import notebook_bytes
+from gpikit.course.assignments.known_mistakes import forms_of
+from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit.release.handout import support_files
 from gpikit.submissions.notebook import read_work

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from gpikit.common.files import write_tree
-from gpikit.course.lesson import notebook_bytes
-from gpikit.course.releases import record
-from gpikit.course.settings import load_homework
+from gpikit.course.builds.handouts import record
+from gpikit.course.lessons.notebook import notebook_bytes
+from gpikit.course.settings.reading import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release.build import build

@@ -10,7 +10,7 @@ from gpikit.common.files import write_tree
 from gpikit.grading.judge import Judge
 from gpikit.grading.repair.patches import Patcher
 from gpikit.grading.repair.search import Search
-from gpikit.reports.results import results
+from gpikit.reports.feedback.gradescope_results import results
 from gpikit.submissions.notebook import script_work
 from gpikit.workflows.mutants import mutants_of
 from helpers import grade, lost, mistake, new_course, rows, solved, succeeding, texts

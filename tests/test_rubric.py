@@ -6,9 +6,9 @@ import pytest
 
 from browsers import firefox, keys, opened, saved
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework
-from gpikit.course.loading import built_in
-from gpikit.course.rubric import rubric_items
+from gpikit.course.assignments.loading import built_in
+from gpikit.course.assignments.rubric import rubric_items
+from gpikit.course.builds.as_built import built_homework
 from term import SETTINGS, nb
 
 ABC = "- 50%: Apples.\n- 25%: Berries.\n- 25%: Cherries."

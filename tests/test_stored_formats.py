@@ -10,8 +10,8 @@ import pytest
 
 from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
-from gpikit.course.problems import Store, draw_variant
-from gpikit.course.settings import load_homework
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.variants.store import Store, draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.workflows.writing import run
 from helpers import gpikit, grade, lost, place, rows, solved, succeeding

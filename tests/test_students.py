@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from gpikit.course.lesson import notebook_bytes
+from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.cells import read_cells

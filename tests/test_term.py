@@ -12,9 +12,9 @@ import pytest
 from gpikit.cli import acting
 from gpikit.cli.acting import WhichError
 from gpikit.common.errors import KitError
-from gpikit.course.built import built_homework, unbuilt_edits
-from gpikit.course.settings import load_homework
-from gpikit.course.starting import add_table, create_course
+from gpikit.course.builds.as_built import built_homework, unbuilt_edits
+from gpikit.course.settings.reading import load_homework
+from gpikit.course.settings.writing import add_table, create_course
 from gpikit.grading.judge import Judge
 from helpers import gpikit, new_course, rows
 from moodle_site import Participant, Site, at

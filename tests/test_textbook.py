@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from gpikit.course.known_mistakes import Program, forms_of
-from gpikit.course.problems import draw_variant
+from gpikit.course.assignments.known_mistakes import Program, forms_of
+from gpikit.course.variants.store import draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.questions import Draws
 from gpikit_assignments.coursekit.diagnose import diagnose

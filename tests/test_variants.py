@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from gpikit.common.errors import GraderError
-from gpikit.course.loading import built_in
-from gpikit.course.problems import Store, draw_variant
+from gpikit.course.assignments.loading import built_in
+from gpikit.course.variants.store import Store, draw_variant
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
 from gpikit.release import variants

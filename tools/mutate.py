@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from gpikit import DEFAULT_ASSIGNMENT
-from gpikit.course.settings import create_course, load_homework
+from gpikit.course.settings.reading import create_course, load_homework
 from gpikit.workflows.mutants import mutants_of
 
 

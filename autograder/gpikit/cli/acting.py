@@ -162,7 +162,7 @@ def acting_on(place: "Place") -> Iterator["Place"]:
 
 
 def _tell_of_work_apart(term: "Term", name: str) -> None:
-    from ..reports.commands import Commands
+    from ..reports.staff.commands import Commands
 
     for folder in term.apart_in_doubt(name):
         merge = Commands(term.graded[name].options).line("merge", folder)

@@ -24,9 +24,9 @@ def build(assignment: Named = None) -> None:
 def course_homework(folder: Path, assignment: str) -> "Homework":
     """Return the homework as the folder's files have it. A course is begun if there is none."""
     from ..common.files import locked
-    from ..course.loading import require_known
-    from ..course.settings import load_homework
-    from ..course.starting import add_table, create_course
+    from ..course.assignments.loading import require_known
+    from ..course.settings.reading import load_homework
+    from ..course.settings.writing import add_table, create_course
 
     require_known(folder, assignment)
     with locked(folder):
@@ -57,8 +57,8 @@ def new(
     ] = None,
 ) -> None:
     """Start an assignment of your own, from an example or from your notebook."""
-    from ..course.schema import COURSE_FILE
-    from ..course.starting import add_table
+    from ..course.settings.schema import COURSE_FILE
+    from ..course.settings.writing import add_table
     from ..release.starters import start_assignment
 
     has_clashes = False

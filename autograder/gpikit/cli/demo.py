@@ -20,7 +20,7 @@ def demo(
     from ..common.files import write_tree
     from ..lms.people import Person
     from ..release.variants import issue_variants
-    from ..reports.commands import Commands
+    from ..reports.staff.commands import Commands
     from ..workflows.demo import SIZE, sample_class, student_id
     from ..workflows.grade_class import GradeRequest, grade_class
     from ..workflows.summary import Place

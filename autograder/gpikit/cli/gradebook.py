@@ -17,7 +17,7 @@ from .settle import offer_to_ask
 
 if TYPE_CHECKING:
     from ..lms.roster import RosterFile
-    from ..reports.gradebook import Filled, Wishes
+    from ..reports.staff.gradebook import Filled, Wishes
     from ..term.term import Term
     from ..workflows.summary import Place
 
@@ -47,7 +47,7 @@ def gradebook(
 ) -> None:
     """Write the totals in a file that your gradebook imports."""
     from ..lms.roster import RosterFile
-    from ..reports.gradebook import Wishes
+    from ..reports.staff.gradebook import Wishes
     from ..term.evidence import by_export
 
     if take_over and not column:
@@ -89,9 +89,9 @@ def _refuse_anothers_worksheet(term: "Term", name: str, export: "RosterFile") ->
 def _fill_all(term: "Term", names: list[str], export: "RosterFile", wishes: "Wishes") -> None:
     """Fill the column of each of these homeworks, in one file."""
     from ..common.files import write_whole
-    from ..course.schema import TERM
-    from ..reports.commands import Commands
-    from ..reports.gradebook import file_to_import
+    from ..course.settings.schema import TERM
+    from ..reports.staff.commands import Commands
+    from ..reports.staff.gradebook import file_to_import
     from ..term.folders import require_the_terms_folder
     from ..workflows.term import place_of_graded
     from ..workflows.writing import GRADEBOOK

@@ -13,7 +13,7 @@ from .options import Assignment, Grades
 from .output import print_changes, print_list
 
 if TYPE_CHECKING:
-    from ..reports.returns import Returns
+    from ..reports.feedback.returns import Returns
 
 
 def feedback(

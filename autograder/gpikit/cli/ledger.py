@@ -32,7 +32,7 @@ def history(
     out: Grades = None,
 ) -> None:
     """Show a student's attempts and marks, or the steps that can be undone."""
-    from ..reports.history import of_student, steps
+    from ..reports.staff.history import of_student, steps
     from ..workflows.update import held
 
     places = list(graded_places(assignment, out))

@@ -11,7 +11,7 @@ from ..common.files import harmless
 if TYPE_CHECKING:
     from ..ledger.flags.flag import Flag
     from ..ledger.questions import Batch
-    from ..reports.commands import Commands, Offer
+    from ..reports.staff.commands import Commands, Offer
     from ..workflows.summary import Summary
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def print_questions(
     batches: Sequence["Batch"], commands: "Commands", most: int | None = MOST_OF_A_BATCH
 ) -> None:
     """Print the first `most` questions of each batch, with a command for each answer."""
-    from ..reports.commands import heading_of
+    from ..reports.staff.commands import heading_of
 
     if not batches:
         return

@@ -126,7 +126,7 @@ def _converse(update: "Update", only: str | None) -> None:
 
 def _ask_of_all(update: "Update", batch: "Batch") -> bool:
     """Offer one answer for many questions, and return whether one was given."""
-    from ..reports.commands import heading_of
+    from ..reports.staff.commands import heading_of
 
     print(f"\nThese {len(batch.questions)} questions are alike:")
     for question in batch.questions[:MOST_SHOWN]:
@@ -138,7 +138,7 @@ def _ask_of_all(update: "Update", batch: "Batch") -> bool:
 
 
 def _ask_of_one(update: "Update", batch: "Batch") -> None:
-    from ..reports.commands import heading_of
+    from ..reports.staff.commands import heading_of
 
     (question,) = batch.questions
     flag = question.flag

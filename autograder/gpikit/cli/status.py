@@ -8,8 +8,8 @@ from .output import say
 
 def status() -> None:
     """Show where each homework stands, and what to run next."""
-    from ..course.schema import COURSE_FILE, TERM
-    from ..reports.term_report import PAGE, TABLE
+    from ..course.settings.schema import COURSE_FILE, TERM
+    from ..reports.staff.term_report import PAGE, TABLE
     from ..workflows.status import stages_in, write_term
     from ..workflows.term import Catching
 

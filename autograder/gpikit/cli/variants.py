@@ -43,7 +43,7 @@ def variants(
     jobs: Jobs = None,
 ) -> None:
     """Give each student a problem and a handout of their own."""
-    from ..course.problems import Store
+    from ..course.variants.store import Store
     from ..lms.people import Person
     from ..lms.roster import read_roster
     from ..release.variants import issue_variants
@@ -94,7 +94,7 @@ def _wish(redraw: bool, refresh: bool) -> "Wish":
 
 
 def _print_outcome(homework: "Homework", assignment: str, done: list[str]) -> None:
-    from ..course.problems import Store
+    from ..course.variants.store import Store
 
     tally = ", ".join(f"{count} {what}" for what, count in sorted(Counter(done).items()))
     print(f"Variants: {tally or 'none'}.", end=" ")

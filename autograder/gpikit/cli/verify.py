@@ -26,7 +26,7 @@ def verify(
     jobs: Jobs = None,
 ) -> None:
     """Show that your course's checks catch each known mistake and pass each right style."""
-    from ..course.settings import load_homework
+    from ..course.settings.reading import load_homework
     from ..workflows.verify import verify as examine
 
     assignment = name_in_use(assignment)

@@ -14,17 +14,17 @@ from ..common.names import digest_of_bytes, name_of
 from ..questions.draws import Draws, UnfitError
 from ..questions.examples import Tier
 from ..sandbox.limits import Limits
-from .answers import ModelAnswers
-from .assignment import Assignment
-from .builds import Build
+from .assignments.answers import ModelAnswers
+from .assignments.assignment import Assignment
+from .assignments.loading import KIT, assignment_names, question_ids
+from .assignments.question import Question, Size
+from .assignments.requirements import packages_in
+from .builds.handouts import Release, releases_in
+from .builds.records import Build
 from .files.running import complaint, text_of
-from .lateness import LateRule
-from .loading import KIT, assignment_names, question_ids
-from .problem import Problem
-from .quiz_rule import NO_QUIZ, QuizRule
-from .releases import Release, releases_in
-from .requirements import packages_in
-from .spec import Question, Size
+from .settings.late_rule import LateRule
+from .settings.quiz_rule import NO_QUIZ, QuizRule
+from .variants.problem import Problem
 
 
 @lru_cache(maxsize=8)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..common.unique import unique
-from ..course.spec import Question
+from ..course.assignments.question import Question
 from .verdict import Status, Verdict
 
 DOCUMENT = re.compile(r"\.(pdf|html|docx)$", re.IGNORECASE)

@@ -15,8 +15,8 @@ from gpikit_assignments.coursekit.rules import changed_in_words
 
 from ..common.errors import GraderError
 from ..common.files import tidy
-from ..course.class_table import SPARE
-from ..course.problems import SHARED, Filed, Store, Variant, fingerprint, numbers_of
+from ..course.variants.class_table import SPARE
+from ..course.variants.store import SHARED, Filed, Store, Variant, fingerprint, numbers_of
 
 CODE = "VARIANT"  # the variable that holds a problem's code
 # The call that loads a student's problem, and the line on which they type their id.

@@ -12,10 +12,10 @@ from gpikit_assignments.coursekit.compare import Flaw, as_numbers, find_mismatch
 from gpikit_assignments.coursekit.diagnose import Observation
 
 from ..common.code_names import names_in, parsed
-from ..course.known_mistakes import MistakeForm
-from ..course.lesson import Lesson
-from ..course.lesson_text import answer_cells
-from ..course.problems import Variant
+from ..course.assignments.known_mistakes import MistakeForm
+from ..course.lessons.notebook import Lesson
+from ..course.lessons.text import answer_cells
+from ..course.variants.store import Variant
 from ..submissions.notebook import Work
 from .carried_problem import as_supplied
 from .credit.closeness import Closeness, closeness

@@ -16,10 +16,10 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 from gpikit_assignments.coursekit.places import places_of, spans_of
 
 from ..common.errors import GraderError, KitError
+from ..course.builds.keys import unknown_stamp
 from ..course.homework import Homework
-from ..course.keys import unknown_stamp
-from ..course.lesson import Lesson
-from ..course.problems import Store, Variant
+from ..course.lessons.notebook import Lesson
+from ..course.variants.store import Store, Variant
 from ..sandbox.fork_server import ForkServer
 from ..sandbox.messages import Mode
 from ..sandbox.selftest import confine

@@ -9,9 +9,9 @@ from gpikit_assignments.coursekit.cells import INERT_MODULES
 
 from ..common.code_names import parsed
 from ..common.unique import unique
+from ..course.assignments.requirements import imports_in
 from ..course.homework import Homework
-from ..course.lesson_text import FENCE, lesson_text
-from ..course.requirements import imports_in
+from ..course.lessons.text import FENCE, lesson_text
 
 # A library that the fork server imports in advance, and the text that calls for it.
 HEAVY = {

@@ -10,8 +10,8 @@ from gpikit_assignments.coursekit.cases import Acceptance
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import Foreign
 
+from ..course.assignments.known_mistakes import model, parameters
 from ..course.homework import Homework
-from ..course.known_mistakes import model, parameters
 from ..sandbox import wire
 from ..sandbox.members import constants_of, members_of
 from ..sandbox.messages import Borrow

@@ -13,8 +13,8 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import Budget, Try
 
+from ..course.assignments.question import Question
 from ..course.homework import Homework
-from ..course.spec import Question
 from ..sandbox.messages import Borrow
 from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Section, Task

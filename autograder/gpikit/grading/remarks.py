@@ -9,8 +9,8 @@ from gpikit_assignments.coursekit.places import END, is_within
 from gpikit_assignments.coursekit.rules import stopped_in_section
 
 from ..common.unique import unique
+from ..course.assignments.question import Question
 from ..course.homework import Homework
-from ..course.spec import Question
 from ..submissions.notebook import Work
 from ..submissions.written import lost_headings, not_handed_out
 from .notebook_run import Task

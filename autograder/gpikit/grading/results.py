@@ -7,9 +7,9 @@ from gpikit_assignments.coursekit.compare import Flaw, share_earned
 from gpikit_assignments.coursekit.diagnose import smallest_failure
 
 from ..common.names import name_of
-from ..course.known_mistakes import MistakeForm
-from ..course.problems import Variant
-from ..course.spec import Question
+from ..course.assignments.known_mistakes import MistakeForm
+from ..course.assignments.question import Question
+from ..course.variants.store import Variant
 from . import remarks
 from .credit.dependence import Dependence
 from .credit.evidence import evidence_for

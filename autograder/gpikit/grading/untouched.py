@@ -8,11 +8,11 @@ from typing import NamedTuple
 from gpikit_assignments.coursekit.places import Position, is_within, places_of, spans_of
 
 from ..common.code_names import names_in, parsed
+from ..course.assignments.question import Question
 from ..course.files.python_file import bound_by, set_by
 from ..course.homework import Homework
-from ..course.lesson import Lesson
-from ..course.problems import Store
-from ..course.spec import Question
+from ..course.lessons.notebook import Lesson
+from ..course.variants.store import Store
 from ..submissions.notebook import Work
 from ..submissions.written import blank_handouts, heading_of
 from .notebook_run import Notebook

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from ..course.known_mistakes import MistakeForm
-from ..course.spec import Question
+from ..course.assignments.known_mistakes import MistakeForm
+from ..course.assignments.question import Question
 
 
 class Status(StrEnum):

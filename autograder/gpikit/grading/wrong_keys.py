@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..common.unique import unique
-from ..course.built import homework_of_edition
+from ..course.builds.as_built import homework_of_edition
+from ..course.builds.keys import wrong_keys_for
 from ..course.homework import Homework
-from ..course.keys import wrong_keys_for
-from ..course.problems import Variant
+from ..course.variants.store import Variant
 from .notebook_run import Notebook
 from .policy import Trial
 from .repair.findings import Findings

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from ..common.code_names import parsed
 from ..common.errors import KitError
 from ..common.files import MB
-from ..course.builds import MOST_BYTES, files_under
-from ..course.layout import HANDOUTS_OWN
-from ..course.requirements import imports_in, is_absent, packages_in
+from ..course.assignments.file_names import HANDOUTS_OWN
+from ..course.assignments.requirements import imports_in, is_absent, packages_in
+from ..course.builds.records import MOST_BYTES, files_under
 from ..release.completeness import linked_files
 from ..release.libraries import ALWAYS, comes_with_the_kit, package_of
 from .master import Master, Role

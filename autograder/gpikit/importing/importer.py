@@ -10,10 +10,10 @@ from ..common.code_names import as_python, parsed
 from ..common.errors import KitError
 from ..common.files import write_tree, write_whole
 from ..common.names import digest_of_bytes
+from ..course.assignments.file_names import CLASHES
+from ..course.assignments.imported import RECORD, Original, read_original
 from ..course.files.given import GIVEN, Given
 from ..course.files.starter import without_markers
-from ..course.layout import CLASHES
-from ..course.original import RECORD, Original, read_original
 from ..release.leaks import TELLING, squeezed
 from ..release.starters import require_a_free_name, title_of
 from .belongings import belongings_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from ..course.original import OriginalCell
+from ..course.assignments.imported import OriginalCell
 from .flow import Step
 from .master import Master, Piece, Question, Role
 from .question_files import prompt_pieces

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..course.layout import COLUMNS
+from ..course.assignments.file_names import COLUMNS
 
 LONGEST_ID = 50
 

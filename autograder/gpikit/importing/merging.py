@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ..common.files import write_tree
 from ..common.names import digest_of_bytes
-from ..course.layout import CLASHES
-from ..course.original import Original
+from ..course.assignments.file_names import CLASHES
+from ..course.assignments.imported import Original
 
 
 class _Edit(NamedTuple):

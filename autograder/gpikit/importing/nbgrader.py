@@ -10,7 +10,7 @@ from typing import Any
 
 from ..common.code_names import parsed
 from ..common.errors import KitError
-from ..course.original import Original
+from ..course.assignments.imported import Original
 from .flow import Flow
 from .master import Cell, Master, Piece, Question, Role, Test, usable_id
 from .scopes import needed_by

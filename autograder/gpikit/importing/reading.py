@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from ..common.code_names import names_in, parsed
 from ..common.errors import KitError, UnreadableError
 from ..common.files import MB
+from ..course.assignments.file_names import MOST_QUESTIONS
+from ..course.assignments.imported import Original
+from ..course.assignments.requirements import imports_in
 from ..course.files.starter import without_markers
-from ..course.layout import MOST_QUESTIONS
-from ..course.original import Original
-from ..course.requirements import imports_in
 from ..submissions.notebook import is_notebook, read_work
 from .master import Cell, Master, Piece, Role
 from .nbgrader import is_nbgraders, read_nbgrader

@@ -10,9 +10,9 @@ from gpikit_assignments.coursekit.diagnose import smallest_failure
 
 from ..common.files import write_tree
 from ..course.homework import Homework
-from ..course.lesson import Lesson
-from ..course.schema import COURSE_FILE, FORMAT
-from ..course.settings import load_homework
+from ..course.lessons.notebook import Lesson
+from ..course.settings.reading import load_homework
+from ..course.settings.schema import COURSE_FILE, FORMAT
 from ..grading.judge import Judge
 from ..grading.policy import Trial
 from ..release.other_draws import seeded_checks

@@ -21,7 +21,7 @@ class Identity(NamedTuple):
     assignment: str
 
 
-class Claim(NamedTuple):
+class TakenColumn(NamedTuple):
     """Another homework has chosen a column of the gradebook."""
 
     assignment: str
@@ -56,7 +56,7 @@ class Elsewhere:
     identities: Sequence[Identity] = ()
     leavers: Sequence[Person] = ()
     replies: Sequence[Reply] = ()  # to questions that concern the whole course
-    claims: Sequence[Claim] = ()
+    claims: Sequence[TakenColumn] = ()
     lost_columns: Sequence[str] = ()  # this homework's choices that another has taken over
     titles: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of each other homework
     earlier: Sequence[Earlier] = ()

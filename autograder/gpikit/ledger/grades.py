@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ..common.errors import KitError
 from ..course.homework import Homework
-from ..course.lateness import LateRule
+from ..course.settings.late_rule import LateRule
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from .attempts.attempt import Attempt

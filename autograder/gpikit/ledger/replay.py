@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..course.homework import Homework
-from ..course.lateness import LateRule
+from ..course.settings.late_rule import LateRule
 from ..lms.people import Person
 from ..submissions.identity import Register, Student
 from ..submissions.upload import Upload

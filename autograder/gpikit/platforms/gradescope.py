@@ -8,16 +8,16 @@ from typing import Any
 
 from ..common.errors import KitError
 from ..common.files import harmless, write_whole
-from ..course.built import built_homework
+from ..course.builds.as_built import built_homework
 from ..course.homework import Homework
-from ..course.lateness import late_by
+from ..course.settings.late_rule import late_by
 from ..grading.judge import Judge
 from ..grading.verdict import Status, Verdict
 from ..ledger.flags.on_results import why_it_is_blocked
 from ..ledger.lateness.days import days_at
 from ..lms.gradescope import Submitted, submitted_in
 from ..release.bundle import ASSIGNMENT_FILE, BUNDLE
-from ..reports.results import results
+from ..reports.feedback.gradescope_results import results
 from ..submissions.entries import listing
 from ..submissions.upload import Upload
 

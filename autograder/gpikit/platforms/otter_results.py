@@ -4,11 +4,11 @@ from typing import Any
 
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
+from ..course.assignments.question import Question
 from ..course.homework import Homework
-from ..course.spec import Question
 from ..grading.verdict import QuestionResult, Verdict
-from ..reports.reasons import reasons
-from ..reports.results import check_output, why_no_score
+from ..reports.feedback.gradescope_results import check_output, why_no_score
+from ..reports.feedback.reasons import reasons
 
 
 def otter_results(homework: Homework, verdict: Verdict) -> Any:

@@ -11,8 +11,8 @@ import pytest
 
 from .. import DEFAULT_ASSIGNMENT
 from ..common.errors import KitError
-from ..course.built import built_homework
-from ..reports.results import Test, results
+from ..course.builds.as_built import built_homework
+from ..reports.feedback.gradescope_results import Test, results
 from ..submissions.notebook import stem
 from .gradescope import grade_upload
 

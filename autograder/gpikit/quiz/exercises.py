@@ -10,9 +10,9 @@ from typing import Any
 
 from gpikit_assignments.coursekit.outcome import TimeUp
 
+from ..course.assignments.known_mistakes import MistakeForm, Program, forms, model
 from ..course.files.running import blaming
 from ..course.homework import Homework
-from ..course.known_mistakes import MistakeForm, Program, forms, model
 from ..grading.verdict import Fault
 from ..questions.draws import Draws, UnfitError, require
 from ..questions.quiz_items import QuizItem, printed

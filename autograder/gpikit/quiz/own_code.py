@@ -14,8 +14,8 @@ from gpikit_assignments.coursekit.describe import arguments_of, what_happened
 from gpikit_assignments.coursekit.diagnose import Observation
 
 from ..common.code_names import parsed
+from ..course.assignments.known_mistakes import forms_of
 from ..course.homework import Homework
-from ..course.known_mistakes import forms_of
 from ..grading.repair.definitions import Definitions
 from ..grading.repair.expressions import NP
 from ..grading.repair.patches import Patcher

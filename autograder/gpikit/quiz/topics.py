@@ -9,11 +9,11 @@ from typing import Any
 
 from ..common.errors import KitError
 from ..common.unique import unique
-from ..course.builds import QUIZ_FILE
+from ..course.assignments.known_mistakes import model
+from ..course.builds.records import QUIZ_FILE
 from ..course.files.python_file import PythonFile, read_by
 from ..course.files.running import blaming, called_with, complaint, run
 from ..course.homework import Homework
-from ..course.known_mistakes import model
 from ..questions.draws import Draws, UnfitError, redraw
 from ..questions.quiz_items import QuizItem
 

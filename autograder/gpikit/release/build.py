@@ -7,14 +7,14 @@ from functools import partial
 from gpikit_assignments.coursekit.cases import Check
 
 from ..common.files import Files, locked, write_whole, zipped
-from ..course.builds import instructors_files
-from ..course.class_table import current_table, id_to_ask_for
-from ..course.drawing import objections, refuse_unfair
+from ..course.builds.handouts import record
+from ..course.builds.keys import freeze
+from ..course.builds.records import instructors_files
 from ..course.homework import Homework
-from ..course.keys import freeze
-from ..course.lesson import Lesson, notebook_bytes
-from ..course.problems import SHARED, Store, Variant, draw_variant
-from ..course.releases import record
+from ..course.lessons.notebook import Lesson, notebook_bytes
+from ..course.variants.class_table import current_table, id_to_ask_for
+from ..course.variants.drawing import objections, refuse_unfair
+from ..course.variants.store import SHARED, Store, Variant, draw_variant
 from ..grading.judge import Judge
 from ..submissions.notebook import Work
 from .bundle import write_bundle

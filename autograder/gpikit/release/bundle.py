@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from ..common.files import write_whole, zipped
-from ..course.builds import edition_folder, read_build, record_paths
+from ..course.builds.records import edition_folder, read_build, record_paths
 from ..course.files.given import GIVEN
 from ..course.homework import Homework
-from ..course.problems import Store
-from ..course.schema import COURSE_FILE
+from ..course.settings.schema import COURSE_FILE
+from ..course.variants.store import Store
 from ..sandbox.readable import kit_folders
 
 BUNDLE = "files/gpikit_bundle"  # `otter grade` copies little but files/

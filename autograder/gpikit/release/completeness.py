@@ -26,12 +26,12 @@ from gpikit_assignments.coursekit.outcome import Ending, Outcome
 
 from ..common.errors import KitError
 from ..common.files import Files
+from ..course.assignments.known_mistakes import Program, parameters
 from ..course.files.given import GIVEN
 from ..course.files.running import complaint
 from ..course.homework import Homework
-from ..course.known_mistakes import Program, parameters
-from ..course.lesson import Cell
-from ..course.problem import Problem
+from ..course.lessons.notebook import Cell
+from ..course.variants.problem import Problem
 from .outputs import CellError
 
 # The target of a link or a picture: in Markdown with or without <>, or in HTML.

@@ -14,8 +14,8 @@ from gpikit_assignments.coursekit.problems import PROBLEMS
 from ..common.errors import KitError
 from ..common.files import MB, Files, write_tree, write_whole
 from ..course.homework import Homework
-from ..course.lesson import Lesson, notebook_bytes
-from ..course.problems import Store, Variant
+from ..course.lessons.notebook import Lesson, notebook_bytes
+from ..course.variants.store import Store, Variant
 from .filling import filled_file
 from .public_data import PUBLIC_DATA_FILE, public_data
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.files import write_tree
-from ..course.builds import Build, instructors_files, newest_build
-from ..course.built import frozen_settings
+from ..course.builds.as_built import frozen_settings
+from ..course.builds.keys import freeze
+from ..course.builds.records import Build, instructors_files, newest_build
 from ..course.homework import Homework
-from ..course.keys import freeze
-from ..course.problems import Store
-from ..course.settings import load_homework
+from ..course.settings.reading import load_homework
+from ..course.variants.store import Store
 from .bundle import BUNDLE
 
 

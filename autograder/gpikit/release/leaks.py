@@ -11,10 +11,10 @@ from gpikit_assignments.coursekit.codec import encoded
 
 from ..common.errors import KitError
 from ..common.files import Files
+from ..course.assignments.loading import KIT
+from ..course.assignments.question import Question
 from ..course.files.starter import without_markers
 from ..course.homework import Homework
-from ..course.loading import KIT
-from ..course.spec import Question
 from .handout import PROBLEM_FILES
 
 TELLING = 30  # characters; shorter lines, such as `return V`, could be anybody's

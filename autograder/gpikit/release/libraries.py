@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..common.code_names import parsed
+from ..course.assignments.requirements import imports_in, is_absent, packages_in
 from ..course.files.given import GIVEN
 from ..course.files.question_file import PUBLIC_TEST
 from ..course.files.running import complaint
 from ..course.homework import Homework
-from ..course.lesson import Lesson
-from ..course.requirements import imports_in, is_absent, packages_in
+from ..course.lessons.notebook import Lesson
 
 FOR_STUDENTS = Path(__file__).parent / "handout_files/requirements.txt.in"
 FOR_GRADING = Path(__file__).parent / "bundle_files/environment.yml.in"

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from gpikit_assignments.coursekit.cases import Check
 
 from ..common.files import Files
-from ..course.builds import Build
+from ..course.assignments.file_names import CLASHES, unused_files
+from ..course.builds.records import Build
 from ..course.homework import Homework
-from ..course.layout import CLASHES, unused_files
-from ..course.problems import Store, draw_variant
+from ..course.variants.store import Store, draw_variant
 from .starters import outdated_copies
 from .variants import stale_handouts
 

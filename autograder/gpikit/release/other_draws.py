@@ -18,8 +18,8 @@ from gpikit_assignments.coursekit.replay import run_by_luck
 from ..common.code_names import parsed
 from ..course.files.starter import without_markers
 from ..course.homework import Homework
-from ..course.lesson import Cell, Lesson
-from ..course.lesson_text import answer_cells
+from ..course.lessons.notebook import Cell, Lesson
+from ..course.lessons.text import answer_cells
 from ..grading.judge import Judge
 from ..grading.policy import OWN
 from ..submissions.notebook import Work

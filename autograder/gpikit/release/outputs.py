@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.files import Files, write_tree
-from ..course.lesson import METADATA, notebook_bytes
+from ..course.lessons.notebook import METADATA, notebook_bytes
 
 CELL_SECONDS = 120
 WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -16,11 +16,11 @@ from gpikit_assignments.coursekit.written import sections
 
 from .. import __version__
 from ..common.names import digest_of_bytes, name_of
+from ..course.assignments.known_mistakes import forms_of
+from ..course.assignments.question import Question
+from ..course.assignments.requirements import packages_in
 from ..course.homework import Homework, digest_of_checks
-from ..course.known_mistakes import forms_of
-from ..course.lesson import Lesson
-from ..course.requirements import packages_in
-from ..course.spec import Question
+from ..course.lessons.notebook import Lesson
 from ..submissions.written import heading_of
 
 PUBLIC_DATA_FILE = "coursekit/checks.json"

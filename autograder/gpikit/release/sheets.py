@@ -4,7 +4,7 @@ from ..common.files import folder_name, write_whole
 from ..common.markup import rendered
 from ..common.pages import page
 from ..course.homework import Homework
-from ..course.problems import Variant
+from ..course.variants.store import Variant
 
 
 def write_sheets(homework: Homework, variant: Variant, owner: str) -> None:

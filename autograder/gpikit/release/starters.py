@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..common.files import write_tree
+from ..course.assignments.file_names import question_files
+from ..course.assignments.loading import NAME, assignment_names, built_in, built_in_names
 from ..course.homework import Homework
-from ..course.layout import question_files
-from ..course.loading import NAME, assignment_names, built_in, built_in_names
-from ..course.schema import TERM
+from ..course.settings.schema import TERM
 from .filling import filled_file
 
 TEMPLATES = Path(__file__).parent / "starter_files"

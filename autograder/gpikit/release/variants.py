@@ -13,10 +13,10 @@ from typing import Literal, NamedTuple
 from ..common.errors import KitError
 from ..common.files import Files, folder_name, locked, zipped
 from ..common.processes import in_parallel
-from ..course.class_table import SPARE
 from ..course.homework import Homework
-from ..course.lesson import Lesson
-from ..course.problems import Filed, Store, Variant, draw_variant
+from ..course.lessons.notebook import Lesson
+from ..course.variants.class_table import SPARE
+from ..course.variants.store import Filed, Store, Variant, draw_variant
 from ..lms.people import Person
 from .handout import (
     PROBLEM_FILES,

@@ -10,15 +10,15 @@ from ..grading.verdict import Status
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
 from ..submissions.candidates import Fetch
-from . import grades_table
-from .answers import Reading, stored_reading
-from .class_report import class_report
-from .commands import Commands
-from .feedback import Feedback
-from .marking_page import HANDED_IN, handed_in_name, marking_page
-from .pictures import embedding, fit_in_a_page, linking, pictures_in, write_pictures
-from .results import results
-from .similarity import likenesses
+from .feedback.gradescope_results import results
+from .feedback.page import Feedback
+from .marking.page import HANDED_IN, handed_in_name, marking_page
+from .notebooks.answers import Reading, stored_reading
+from .notebooks.pictures import embedding, fit_in_a_page, linking, pictures_in, write_pictures
+from .notebooks.similarity import likenesses
+from .staff import grades_table
+from .staff.class_report import class_report
+from .staff.commands import Commands
 
 RESULTS, FEEDBACK = "results.json", "feedback.html"
 WHICH_FILE = ".handed-in"  # holds the digest of the file beside it

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..common.pages import shown
-from ..course.lateness import late_by
+from ..course.settings.late_rule import late_by
 from ..ledger.flags.on_marks import value_in_words
 from ..ledger.marks.quiz import is_settled
 from ..ledger.standing import Standing

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..common.errors import UnreadableError
 from ..common.files import MB
+from ..course.builds.handouts import questions_in
 from ..course.homework import Homework
-from ..course.releases import questions_in
 from .notebook import Work, defined_in, imports, is_notebook, is_script, read_work
 from .upload import File, Upload
 from .written import written_answers
@@ -69,7 +69,7 @@ def candidates(upload: Upload, fetch: Fetch, homework: Homework) -> Candidates:
     works = {}
     for file in chosen[:MOST_GRADED]:
         works[file] = readable.works[file]
-        works[file].files = beside(file, upload.files, fetch)
+        works[file].files = other_files(file, upload.files, fetch)
     return Candidates(works, causes, readable.assignments)
 
 
@@ -122,7 +122,7 @@ def _likelihood(file: File) -> tuple[bool, int, float, list[int], str]:
     return is_notebook(file.path), -zips_around, file.time, numbers, file.path
 
 
-def beside(chosen: File, files: Sequence[File], fetch: Fetch) -> dict[str, bytes]:
+def other_files(chosen: File, files: Sequence[File], fetch: Fetch) -> dict[str, bytes]:
     """Return the files in and under the chosen one's folder, as far as there is room for them."""
     home = PurePosixPath(chosen.path).parent
     found: dict[str, bytes] = {}

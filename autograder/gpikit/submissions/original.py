@@ -9,7 +9,7 @@ from gpikit_assignments.coursekit.places import TESTED_BEFORE
 from gpikit_assignments.coursekit.written import OPENS, Cell
 
 from ..common.unique import unique
-from ..course.original import OriginalCell
+from ..course.assignments.imported import OriginalCell
 
 # What Otter adds to the master's text, which differs with its version and its settings.
 ADDED_BY_OTTER = re.compile(r"(?s)<!--.{0,2000}?-->|_Points:_ *[\d.]+")

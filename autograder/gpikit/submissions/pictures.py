@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from gpikit_assignments.coursekit.written import Cell
 
 from ..common.names import digest_of_bytes, name_of
+from ..course.assignments.question import Question
 from ..course.homework import Homework
-from ..course.spec import Question
 from .notebook import Work
 from .upload import File
 from .written import lost_headings, written_answers

@@ -9,9 +9,9 @@ from gpikit_assignments.coursekit.places import END, places_of
 from gpikit_assignments.coursekit.written import OPENS, Cell, answers_in, heading_pattern, sections
 
 from ..common.unique import unique
+from ..course.assignments.loading import built_in, built_in_names
+from ..course.builds.handouts import questions_in
 from ..course.homework import Homework
-from ..course.loading import built_in, built_in_names
-from ..course.releases import questions_in
 from .notebook import Work, digest_of
 from .original import handout_cells, with_landmarks
 

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ..common.errors import UnreadableError
-from ..course.builds import newest_build
-from ..course.keys import STAMP
-from ..course.loading import question_ids
+from ..course.assignments.loading import question_ids
+from ..course.builds.keys import STAMP
+from ..course.builds.records import newest_build
 from ..ledger.sheets.lines import Sheet
 from ..ledger.storage.facts import ADJUSTMENT, QUIZ
 from ..lms.columns import columns_called, columns_headed

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..common.errors import KitError
 from ..common.files import write_whole
-from ..course.loading import assignment_names
-from ..course.releases import damaged, read_stored
-from ..course.schema import TERM
+from ..course.assignments.loading import assignment_names
+from ..course.builds.handouts import damaged, read_stored
+from ..course.settings.schema import TERM
 from ..ledger.folder import assignment_in
 
 FORMAT = 1

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from .. import __version__
 from ..common.names import digest_of_bytes, name_of
-from ..course.builds import files_under, record_paths
-from ..course.built import FROZEN_FOR_ALL
-from ..course.schema import TERM, Settings
+from ..course.builds.as_built import FROZEN_FOR_ALL
+from ..course.builds.records import files_under, record_paths
+from ..course.settings.schema import TERM, Settings
 from ..ledger.elsewhere import Earlier, Elsewhere
 from ..ledger.folder import copies_beside
 from ..lms.people import Person

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from .. import DEFAULT_ASSIGNMENT
-from ..course.lateness import LateRule
-from ..course.loading import assignment_names, built_in_names
-from ..course.schema import COURSE_FILE, TERM, Settings
-from ..course.settings import late_rule_in, read_settings
-from ..ledger.elsewhere import Claim, ClassList, Earlier, EarlierWork, Elsewhere, Identity
+from ..course.assignments.loading import assignment_names, built_in_names
+from ..course.settings.late_rule import LateRule
+from ..course.settings.reading import late_rule_in, read_settings
+from ..course.settings.schema import COURSE_FILE, TERM, Settings
+from ..ledger.elsewhere import ClassList, Earlier, EarlierWork, Elsewhere, Identity, TakenColumn
 from ..ledger.folder import own_sheet_in
 from ..ledger.storage.facts import Reply, Topic
 from ..lms.people import Person
@@ -150,14 +150,14 @@ class Term:
                 found |= self.said(name).class_lists
         return dict(sorted(found.items()))
 
-    def claims(self) -> list[Claim]:
+    def claims(self) -> list[TakenColumn]:
         """Return each homework's choices of a column, less those that another has taken over."""
         taken = self._columns_taken()
         claims = []
         for name in self.graded:
             for choice in self.said(name).columns:
                 if (name, choice.id) not in taken:
-                    claims.append(Claim(name, choice))
+                    claims.append(TakenColumn(name, choice))
         return claims
 
     def _columns_taken(self) -> set[tuple[str, str]]:

@@ -3,10 +3,10 @@
 import random
 from collections.abc import Iterator, Mapping
 
+from ..course.assignments.known_mistakes import first_form
 from ..course.homework import Homework
-from ..course.known_mistakes import first_form
-from ..course.lesson import Cell, Lesson, notebook_bytes
-from ..course.problems import Store
+from ..course.lessons.notebook import Cell, Lesson, notebook_bytes
+from ..course.variants.store import Store
 
 # The mistakes of each student who makes any. A second one is charged on its own.
 MISTAKEN = (

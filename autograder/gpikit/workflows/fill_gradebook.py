@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from ..common.errors import KitError
 from ..common.files import write_whole
-from ..course.schema import TERM
+from ..course.settings.schema import TERM
 from ..ledger.grades import Grades
 from ..ledger.storage.facts import ColumnChoice, Fact, named
 from ..lms.roster import RosterFile
-from ..reports.gradebook import Filled, Wishes, file_to_import, fill_gradebook
+from ..reports.staff.gradebook import Filled, Wishes, file_to_import, fill_gradebook
 from . import intake
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..common.processes import in_parallel
-from ..course.builds import builds_in
-from ..course.built import unbuilt_edits
-from ..course.problems import Store
+from ..course.builds.as_built import unbuilt_edits
+from ..course.builds.records import builds_in
+from ..course.variants.store import Store
 from ..grading.judge import Earlier, Judge
 from ..grading.verdict import Status, Verdict
 from ..ledger.attempts.attempt import Attempt
@@ -20,7 +20,7 @@ from ..ledger.grades import Grades
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import Fact, Keys, Roster
 from ..lms.roster import RosterFile
-from ..reports.answers import Stored, reading_of
+from ..reports.notebooks.answers import Stored, reading_of
 from ..submissions.layout import Layout
 from ..submissions.reader import Reader
 from ..submissions.upload import Upload

@@ -11,14 +11,21 @@ from typing import TypeVar
 from ..common.errors import KitError
 from ..common.files import folder_name, write_whole
 from ..common.unique import unique
-from ..course.spec import Question
+from ..course.assignments.question import Question
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
-from ..reports.answers import Reading
-from ..reports.marking_page import marking_page
-from ..reports.pictures import FOLDER, embedding, fetched, fit_in_a_page, linking, pictures_in
+from ..reports.feedback.returns import Returns, returns
+from ..reports.marking.page import marking_page
+from ..reports.notebooks.answers import Reading
+from ..reports.notebooks.pictures import (
+    FOLDER,
+    embedding,
+    fetched,
+    fit_in_a_page,
+    linking,
+    pictures_in,
+)
 from ..reports.publish import readings_of
-from ..reports.returns import Returns, returns
 from .sheets import take_in_own_sheet
 from .summary import Place, Summary
 from .update import Update, held

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..course.homework import Homework
-from ..course.schema import TERM
+from ..course.settings.schema import TERM
 from ..ledger.attempts.ordering import later_than
 from ..ledger.flags.on_attempts import ordering
 from ..ledger.grades import Grades
@@ -14,7 +14,7 @@ from ..ledger.storage.facts import Fact, Order, Roster, roster_of
 from ..ledger.students.rosters import as_the_newest, reader_of
 from ..lms.people import Person
 from ..lms.roster import RosterFile, read_class_table
-from ..reports.commands import Commands
+from ..reports.staff.commands import Commands
 from ..submissions.candidates import Fetch, candidates
 from ..submissions.upload import Upload
 from .update import Update

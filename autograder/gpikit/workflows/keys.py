@@ -10,7 +10,9 @@ from pathlib import Path
 from .. import __version__
 from ..common.errors import KitError
 from ..common.files import zipped
-from ..course.builds import (
+from ..course.builds.as_built import homework_of
+from ..course.builds.keys import after_all, for_this_kit
+from ..course.builds.records import (
     Build,
     builds_in,
     edition_files,
@@ -18,16 +20,14 @@ from ..course.builds import (
     keep_edition,
     record_build,
 )
-from ..course.built import homework_of
 from ..course.homework import Homework
-from ..course.keys import after_all, for_this_kit
 from ..ledger.attempts.keys import KeysInForce
 from ..ledger.grades import Grades
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import Keys
 from ..ledger.storage.log import Log, Step
 from ..release.inherited import first_build
-from ..reports.commands import Commands
+from ..reports.staff.commands import Commands
 
 
 def homework_for(build: Build, homework: Homework) -> Homework:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..course.schema import COURSE_FILE, TERM
-from ..course.settings import read_settings
+from ..course.settings.reading import read_settings
+from ..course.settings.schema import COURSE_FILE, TERM
 from ..ledger.folder import assignment_in, assignment_of, ledger_at, other_copy
 from ..ledger.storage.database import Ledger
 from ..ledger.storage.facts import OWN_SHEET

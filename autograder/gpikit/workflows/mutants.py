@@ -14,14 +14,14 @@ from gpikit_assignments.coursekit.cases import Acceptance, Case, Judged
 from gpikit_assignments.coursekit.expecting import held_against
 
 from ..common.code_names import as_python, parsed
+from ..course.assignments.known_mistakes import Program, model
+from ..course.assignments.question import Question
 from ..course.files.python_file import Definition
 from ..course.files.running import time_limit
 from ..course.files.starter import without_markers
 from ..course.homework import Homework
-from ..course.known_mistakes import Program, model
-from ..course.lesson import Lesson
-from ..course.lesson_text import answer_cells
-from ..course.spec import Question
+from ..course.lessons.notebook import Lesson
+from ..course.lessons.text import answer_cells
 from ..grading.judge import Judge
 from ..grading.repair.expressions import Rank
 from ..grading.repair.patches import Patch, Patcher

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..common.errors import KitError
 from ..course.homework import Homework
-from ..ledger.elsewhere import Claim
+from ..ledger.elsewhere import TakenColumn
 from ..ledger.folder import own_sheet_in
 from ..ledger.grades import Grades
 from ..ledger.migrations import format_2_sheets, format_3_sheets
 from ..ledger.sheets.lines import Sheet, read_sheet
-from ..ledger.sheets.news import News, SheetReader
 from ..ledger.sheets.quiz_lines import read_quiz_column, read_quiz_sheet
+from ..ledger.sheets.reader import SheetFindings, SheetReader
 from ..ledger.sheets.replacing import Authority
 from ..ledger.storage.database import Ledger, login, note_on_sheet, now
 from ..ledger.storage.facts import OWN_SHEET, Fact, Mark
@@ -93,7 +93,7 @@ def take_in_quiz(
 def _refuse_the_homeworks_column(path: Path, title: str, grades: Grades) -> None:
     table, system = read_class_table(path)
     column = column_titled(title, table, system.gradebook(table), unless="")
-    own = [Claim(grades.homework.name, choice) for choice in grades.columns]
+    own = [TakenColumn(grades.homework.name, choice) for choice in grades.columns]
     for name, choice in (*own, *grades.elsewhere.claims):
         if (choice.system, choice.title) == (system.name, table.header[column.at]):
             raise KitError(
@@ -122,7 +122,7 @@ def _name_of(path: Path, homework: Homework) -> str:
 def _take_in(
     update: Update, sheets: Sequence[Sheet], own: Sequence[str], command: str, is_latest: bool
 ) -> None:
-    """Store the news of these sheets as one step. Those named in `own` are the folder's own.
+    """Store what is new in these sheets as one step. Those in `own` are the folder's own.
 
     What its own sheets have said is a note of this copy of the ledger, which is copied with the
     course folder as the sheets are, and never merged.
@@ -134,13 +134,13 @@ def _take_in(
     for sheet in sheets:
         topic = note_on_sheet(sheet.name)
         said_before = _said_in(ledger.note(topic)) if sheet.name in own else {}
-        news = reader.news_in(sheet, Authority(said_before, is_latest))
-        facts += [entered(mark) for mark in news.marks]
-        facts += news.replies
-        if sheet.name in own and news.stated:
-            said = said_before | news.stated
+        findings = reader.findings_in(sheet, Authority(said_before, is_latest))
+        facts += [entered(mark) for mark in findings.marks]
+        facts += findings.replies
+        if sheet.name in own and findings.stated:
+            said = said_before | findings.stated
             notes[topic] = " ".join(f"{id}:{version}" for id, version in said.items())
-        _tell_of(news, sheet, update)
+        _tell_of(findings, sheet, update)
     if facts:
         with ledger.transaction():
             ledger.record(command + (" --latest" if is_latest else ""), facts)
@@ -162,13 +162,13 @@ def entered(mark: Mark) -> Mark:
     return mark if mark.entered else replace(mark, login=login(), entered=now())
 
 
-def _tell_of(news: News, sheet: Sheet, update: Update) -> None:
+def _tell_of(findings: SheetFindings, sheet: Sheet, update: Update) -> None:
     summary = update.summary
-    for line in news.outdated:
+    for line in findings.outdated:
         summary.outdated.append(f"{sheet.name}, row {line.number} ({line.name}, {line.question})")
-    for line in news.unset:
+    for line in findings.unset:
         summary.unset.append(f"{sheet.name}, row {line.number} ({line.question})")
-    for line, why in news.unplaced:
+    for line, why in findings.unplaced:
         summary.unplaced.append(f"{sheet.name}, row {line.number}: {why}")
-    if news.marks or sheet.name != OWN_SHEET:
-        summary.merged[sheet.name] = summary.merged.get(sheet.name, 0) + len(news.marks)
+    if findings.marks or sheet.name != OWN_SHEET:
+        summary.merged[sheet.name] = summary.merged.get(sheet.name, 0) + len(findings.marks)

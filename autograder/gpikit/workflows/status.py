@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from ..common.files import write_if_changed
-from ..course.built import built_homework, unbuilt_edits
-from ..course.schema import TERM
-from ..reports import term_report
-from ..reports.commands import Commands
-from ..reports.stages import Stage
+from ..course.builds.as_built import built_homework, unbuilt_edits
+from ..course.settings.schema import TERM
+from ..reports.staff import term_report
+from ..reports.staff.commands import Commands
+from ..reports.staff.stages import Stage
 from ..term.folders import require_the_terms_folder
 from ..term.students import Enrolment
 from ..term.term import Term

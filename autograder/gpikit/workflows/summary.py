@@ -11,7 +11,7 @@ from ..ledger.grades import Grades
 from ..ledger.marks.quiz import share_of
 from ..ledger.questions import Question
 from ..ledger.standing import Standing
-from ..reports.commands import Commands
+from ..reports.staff.commands import Commands
 
 
 @dataclass(frozen=True)

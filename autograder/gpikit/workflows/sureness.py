@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Case, Chances, Replayed, Within
 
+from ..course.assignments.known_mistakes import forms, model
 from ..course.homework import Homework
-from ..course.known_mistakes import forms, model
 
 SECRETS = 20
 

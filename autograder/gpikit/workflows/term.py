@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..common.errors import KitError
-from ..course.built import built_homework
-from ..reports.commands import Commands
+from ..course.builds.as_built import built_homework
+from ..reports.staff.commands import Commands
 from ..term.folders import usual_folder
 from ..term.term import Graded, Term
 from .summary import Place, Summary

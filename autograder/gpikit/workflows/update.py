@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
-from ..course.builds import builds_in
+from ..course.builds.records import builds_in
 from ..ledger.attempts.keys import keys_in_force
 from ..ledger.folder import copies_beside, opened, other_copy
 from ..ledger.grades import Grades

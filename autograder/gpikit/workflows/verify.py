@@ -10,8 +10,8 @@ from gpikit_assignments.coursekit.cases import Check
 from ..common.files import write_whole
 from ..common.pages import page
 from ..common.processes import in_parallel
+from ..course.assignments.known_mistakes import forms
 from ..course.homework import Homework
-from ..course.known_mistakes import forms
 from ..grading.judge import Judge
 from ..grading.repair.definitions import Definitions
 from ..grading.verdict import CheckResult

@@ -9,18 +9,18 @@ from ..common.errors import KitError
 from ..common.files import write_whole
 from ..common.names import name_of
 from ..common.unique import unique
-from ..course.built import unbuilt_edits
-from ..course.schema import TERM
+from ..course.builds.as_built import unbuilt_edits
+from ..course.settings.schema import TERM
 from ..ledger.folder import own_sheet_in
 from ..ledger.grades import Grades
 from ..ledger.questions import questions_in
-from ..ledger.sheets.news import SheetReader
+from ..ledger.sheets.reader import SheetReader
 from ..ledger.sheets.replacing import Authority
 from ..ledger.shown import changes_between, note_shown, shown_of
 from ..ledger.storage.facts import OWN_SHEET, QUIZ, Mark
-from ..reports import term_report
-from ..reports.marks_sheet import marks_sheet
+from ..reports.marking.sheet import marks_sheet
 from ..reports.publish import publish
+from ..reports.staff import term_report
 from ..term.folders import is_the_terms_folder_taken
 from ..term.overview import lines_of, note_overview, overview_of
 from .keys import notes_on_keys
@@ -147,7 +147,7 @@ def _on_other_sheets(paths: Sequence[Path], update: Update) -> Iterator[str]:
     for path in paths:
         with contextlib.suppress(KitError):
             sheet = read_marks(path, OWN_SHEET, grades, update.ledger)
-            if SheetReader(grades, update.ledger.course_id).news_in(sheet, Authority()).marks:
+            if SheetReader(grades, update.ledger.course_id).findings_in(sheet, Authority()).marks:
                 command = update.place.commands.line("marks", str(path))
                 yield f"{path} has marks that are not merged. Run `{command}`."
 

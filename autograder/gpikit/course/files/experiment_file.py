@@ -31,9 +31,9 @@ from gpikit_assignments.coursekit.expecting import (
 from ...common.code_names import parsed
 from ...common.unique import unique
 from ...questions.examples import Answer
-from ..literals import literal
-from ..problem import Problem
-from ..spec import Question
+from ..assignments.question import Question
+from ..lessons.literals import literal
+from ..variants.problem import Problem
 from .python_file import bound_by, set_by
 from .question_file import QuestionFile
 from .running import blaming, complaint

@@ -11,7 +11,7 @@ from typing import cast
 from gpikit_assignments.coursekit.replay import CHANCES_OF
 
 from ...questions.mistakes import FUEL, Edit, Mistake, MistakeKind
-from ..answers import edited
+from ..assignments.answers import edited
 from .given import Given
 from .python_file import Definition, PythonFile, bound_by
 from .question_file import QuestionFile

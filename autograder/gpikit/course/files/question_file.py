@@ -15,7 +15,7 @@ from gpikit_assignments.coursekit.expecting import arrays_in, with_a_share
 from gpikit_assignments.coursekit.helpers import HELPERS
 
 from ...common.code_names import names_in
-from ..spec import Question
+from ..assignments.question import Question
 from .given import Given
 from .python_file import Definition, PythonFile, bound_by, is_the_kits, read_by
 from .running import complaint, number, run

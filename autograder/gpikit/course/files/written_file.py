@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...common.errors import KitError
-from ..answers import Written
-from ..problem import Problem
-from ..rubric import rubric_items
-from ..spec import Question
+from ..assignments.answers import Written
+from ..assignments.question import Question
+from ..assignments.rubric import rubric_items
+from ..variants.problem import Problem
 from .given import Given
 from .running import blaming, complaint, number, run, text_of
 from .starter import starter_cell

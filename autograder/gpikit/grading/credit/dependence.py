@@ -10,7 +10,7 @@ from gpikit_assignments.coursekit.compare import difference
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.expecting import held_against
 
-from ...course.known_mistakes import cost, model, parameters
+from ...course.assignments.known_mistakes import cost, model, parameters
 from ..policy import Trial, mismatches
 from .closeness import Closeness, distance
 from .parts import Part, expected_parts, parts_as_asked

@@ -11,7 +11,7 @@ from gpikit_assignments.coursekit.compare import Flaw
 from gpikit_assignments.coursekit.diagnose import Observation, diagnose, is_trivial
 from gpikit_assignments.coursekit.outcome import Ending
 
-from ...course.known_mistakes import MistakeForm, cost, forms_of
+from ...course.assignments.known_mistakes import MistakeForm, cost, forms_of
 from ..policy import Trial, mismatches
 from ..verdict import CHANGED, Fault
 from .parts import find_parts, recast, wrong_format

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from gpikit_assignments.coursekit.cases import Chances, Followed
 from gpikit_assignments.coursekit.diagnose import PASS, Observation
 
-from ...course.answers import ModelAnswers
-from ...course.known_mistakes import MistakeForm, cost, forms_of
+from ...course.assignments.answers import ModelAnswers
+from ...course.assignments.known_mistakes import MistakeForm, cost, forms_of
 from .closeness import Closeness, distance
 from .parts import Part, asking_for, expected_parts, parts_as_asked, recast
 

@@ -3,7 +3,7 @@
 import ast
 
 from ...common.unique import unique
-from ...course.spec import Question
+from ...course.assignments.question import Question
 from ...submissions.notebook import Work
 from ..policy import Trial
 from .definitions import Definition, Definitions

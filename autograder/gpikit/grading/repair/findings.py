@@ -8,7 +8,7 @@ from gpikit_assignments.coursekit.cases import Case, Check
 from gpikit_assignments.coursekit.diagnose import Suspect
 
 from ...common.unique import unique
-from ...course.known_mistakes import cost, forms_of
+from ...course.assignments.known_mistakes import cost, forms_of
 from ...submissions.notebook import Work
 from ..credit.evidence import evidence_for
 from ..credit.naming import named_faults, recognised

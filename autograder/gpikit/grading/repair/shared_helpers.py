@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from ...common.unique import unique
-from ...course.known_mistakes import cost, parameters
+from ...course.assignments.known_mistakes import cost, parameters
 from ...submissions.notebook import Work
 from ..policy import Trial
 from .definitions import Definition, Definitions

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...course.builds import Build
+from ...course.builds.records import Build
 from ..storage.facts import Keys
 from ..storage.log import Log
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...common.unique import unique
 from ...course.homework import Homework
-from ...course.lateness import EASTERNMOST, WESTERNMOST, LateRule
+from ...course.settings.late_rule import EASTERNMOST, WESTERNMOST, LateRule
 from ...grading.verdict import Status
 from .attempt import Attempt, Window
 from .hand_ins import HandIn

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ...course.lateness import late_by
+from ...course.settings.late_rule import late_by
 from ...submissions.identity import Student
 from ..attempts.attempt import Attempt
 from ..attempts.keys import KeysInForce

@@ -8,7 +8,7 @@ from itertools import product
 
 from ...common.errors import KitError
 from ...common.names import name_of
-from ...course.lateness import HOUR, MINUTE, WIDEST, Days, LateRule, late_by, zone_named
+from ...course.settings.late_rule import HOUR, MINUTE, WIDEST, Days, LateRule, late_by, zone_named
 from ...lms.system import System
 from ..attempts.work import Work
 from ..lateness.case import Case, Lateness

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import combinations
 
-from ...course.lateness import WIDEST, Days, LateRule
+from ...course.settings.late_rule import WIDEST, Days, LateRule
 from ..attempts.attempt import Attempt
 from ..flags import on_time
 from ..storage.facts import Topic

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from ...course.lateness import ON_TIME, WIDEST, Days, LateRule
+from ...course.settings.late_rule import ON_TIME, WIDEST, Days, LateRule
 from ..flags import on_time
 from ..storage.facts import Topic
 from ..storage.replies import YES

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from ...course.lateness import LateRule
+from ...course.settings.late_rule import LateRule
 from ..attempts.attempt import Attempt
 from ..flags.flag import Flag
 from ..storage.facts import Dating, Fact, named

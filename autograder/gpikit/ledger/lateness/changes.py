@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ...course.lateness import MINUTE
+from ...course.settings.late_rule import MINUTE
 from ...lms.system import Progress
 from ...submissions.identity import Student
 from ..attempts.attempt import Attempt

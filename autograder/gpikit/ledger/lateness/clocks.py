@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from ...course.lateness import EASTERNMOST, MINUTE, WESTERNMOST, WIDEST, Days, LateRule
+from ...course.settings.late_rule import EASTERNMOST, MINUTE, WESTERNMOST, WIDEST, Days, LateRule
 from ..storage.facts import Topic
 from ..storage.replies import Replies
 

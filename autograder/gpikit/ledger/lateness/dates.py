@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from ...course.lateness import LateRule
+from ...course.settings.late_rule import LateRule
 from .case import Case
 from .changes import FILE_TIME, change_in, changes_about, said_of
 

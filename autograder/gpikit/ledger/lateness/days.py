@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from ...course.lateness import HOUR, MINUTE, ON_TIME, Days, LateRule
+from ...course.settings.late_rule import HOUR, MINUTE, ON_TIME, Days, LateRule
 from ...lms.system import Progress
 from .worksheets import QUARTER, Worksheet
 

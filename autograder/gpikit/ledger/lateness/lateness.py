@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from ...course.lateness import DAY, LateRule
+from ...course.settings.late_rule import DAY, LateRule
 from ...grading.verdict import Status
 from ...submissions.identity import Student
 from ..attempts.work import Work

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...course.lateness import MINUTE, WIDEST, LateRule
+from ...course.settings.late_rule import MINUTE, WIDEST, LateRule
 from ...lms.people import Person
 from ...lms.system import Progress
 from ...submissions.identity import Register, Student

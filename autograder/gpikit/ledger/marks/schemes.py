@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ...course.assignments.question import KINDS, Question
+from ...course.assignments.rubric import Item
 from ...course.homework import Homework
-from ...course.rubric import Item
-from ...course.spec import KINDS, Question
 from ..flags.kinds import FlagKind
 from ..storage.facts import Mark, Ticks
 

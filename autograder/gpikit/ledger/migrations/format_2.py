@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from ...common.errors import UnreadableError
 from ...course.homework import Homework
 from ...grading.verdict import Verdict
-from ...submissions.candidates import beside
+from ...submissions.candidates import other_files
 from ...submissions.notebook import read_work
 from ...submissions.pictures import picture_digests
 from ...submissions.upload import Upload
@@ -85,7 +85,7 @@ def _with_pictures(verdict: Verdict, upload: Upload, ledger: Ledger, homework: H
                 work = read_work(file.path, ledger.fetch(file.digest))
             except UnreadableError:
                 break
-            work.files = beside(file, upload.files, ledger.fetch)
+            work.files = other_files(file, upload.files, ledger.fetch)
             verdict.pictures = picture_digests(work, homework, upload.files, verdict.problem)
     return verdict
 

@@ -8,8 +8,8 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from ...common.names import name_of
+from ...course.assignments.rubric import rubric_items
 from ...course.homework import Homework
-from ...course.rubric import rubric_items
 from ...grading.verdict import Verdict
 from ...lms import moodle
 from ...lms.people import Person

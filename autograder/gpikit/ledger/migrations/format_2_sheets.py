@@ -74,7 +74,7 @@ class _Upgrade:
         if standing:
             shown = self._marks_shown(standing, line.question, int(newest))
         if sums not in _possible_sums(shown, on):
-            # It was written by a copy of the ledger with other marks, so what it shows is news.
+            # It was written by a copy of the ledger with other marks, so what it shows is new.
             shown = []
             sums = ""
         was_their_id = not set(owners).isdisjoint(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...common.names import name_of
-from ...course.rubric import Item
+from ...course.assignments.rubric import Item
 from ...lms.people import Person
 from ..marks.marking import Marking, marking_of, names
 from ..marks.schemes import Scheme

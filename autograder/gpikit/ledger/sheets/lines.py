@@ -10,7 +10,7 @@ from ...common.errors import KitError
 from ...common.names import name_of
 from ...common.pages import shown
 from ...common.tables import Row, Table, cell, key, number_in, read_table
-from ...course.rubric import Item
+from ...course.assignments.rubric import Item
 from ...grading.verdict import Place
 from ...lms.people import Person
 from ..storage.facts import ADJUSTMENT, OWN_SHEET, QUIZ, Word

@@ -1,7 +1,7 @@
 """Which marks the rows of one sheet add on one answer, one adjustment or one student's quiz.
 
 A mark replaces only the marks that it names. A row that the kit wrote names those that it showed,
-and a row that the ledger has seen before is no news. Two things name more:
+and a row that the ledger has seen before says nothing new. Two things name more:
 
 - The folder's own sheet is one person's. It may stay open, and be saved again. So a row in it
   replaces what the same row said before.
@@ -131,7 +131,7 @@ def moved_away(adjustment: Mark) -> Mark:
 def _has_a_new_comment(
     entry: Entry, given: Sequence[Mark], heads: Sequence[Mark], its_own: Sequence[Mark]
 ) -> bool:
-    """Return whether a row whose number is no news, or that has none, says anything else."""
+    """Return whether a row whose number is not new, or that has none, says anything else."""
     line = entry.line
     if not line.at and (not line.comment or line.erases):
         return False

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...course.rubric import Item
+from ...course.assignments.rubric import Item
 from ...grading.verdict import Place
 from ..marks.schemes import Scheme
 from ..storage.facts import Ticks

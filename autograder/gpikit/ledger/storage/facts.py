@@ -9,8 +9,8 @@ from enum import StrEnum
 from typing import Literal, TypeVar
 
 from ...common.names import name_of
-from ...course.builds import Build
-from ...course.rubric import Item
+from ...course.assignments.rubric import Item
+from ...course.builds.records import Build
 from ...grading.verdict import Place
 from ...lms.people import Person
 from ...submissions.upload import Upload

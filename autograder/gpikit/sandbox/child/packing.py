@@ -83,7 +83,7 @@ class Packer:
         self.kept: dict[int, np.ndarray] = {}
         self.look_ups: dict[int, Any] = {}  # by the id of a table
         self.identities = Identities(is_the_staffs)
-        self._news = 0  # how many values were packed in a state that the other side has not seen
+        self._unseen = 0  # how many values were packed in a state that the other side has not seen
 
     def pack(self, value: Any, around: tuple[int, ...] = ()) -> Any:
         """Return plain data that stands for the value. `around` are the ids of what holds it."""
@@ -95,19 +95,19 @@ class Packer:
         identity = self.identities.of_value(value)
         if identity is None:
             identity = self.identities.add(value, state)
-            self._news += 1
+            self._unseen += 1
         elif not is_same(identity.agreed, state):
             identity.agreed = state
-            self._news += 1
+            self._unseen += 1
         return NUMBERED, identity.number, state
 
     def changes_in(self, values: Iterable[Any]) -> list[Any]:
         """Return the packed state of each value that has changed since it crossed, to be sent."""
         changes = []
         for value in values:
-            news = self._news
+            unseen_before = self._unseen
             packed = self.pack(value)
-            if self._news > news:
+            if self._unseen > unseen_before:
                 changes.append(packed)
         return changes
 
@@ -144,7 +144,7 @@ class Packer:
         if id(array) in self.mine:
             return KEPT, id(array), None
         self.mine[id(array)] = array
-        self._news += 1
+        self._unseen += 1
         return KEPT, id(array), array
 
     def _pack_container(self, value: Any, around: tuple[int, ...]) -> Any:

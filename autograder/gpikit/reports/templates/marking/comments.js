@@ -4,7 +4,7 @@ import {answersTo} from "./data.js";
 import {edit, stateOf} from "./rows.js";
 import {recall, remember} from "./storage.js";
 
-const ON_A_PASSAGE = /^On “.+?”: /;  // reports/passages.py reads the same form
+const ON_A_PASSAGE = /^On “.+?”: /;  // reports/feedback/passages.py reads the same form
 
 /**
  * Returns the line of a comment that is a note on a passage.

@@ -1,0 +1,54 @@
+"""imported.json: what is kept of the master that an assignment was imported from.
+
+It holds the handout that the other tool made, so that notebooks which began as that can be read,
+and the files as the import wrote them, so that the next import can tell the instructor's edits.
+This is a stored format.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..builds.handouts import damaged, read_stored
+
+RECORD = "imported.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class OriginalCell:
+    """One cell of the other tool's handout."""
+
+    kind: str  # "code" or "markdown"
+    source: str
+    id: str = ""  # that nbgrader keeps in its metadata
+    may_open: str = ""  # the question whose answer it comes before, or is
+    tested_before: tuple[str, ...] = ()  # the questions whose tests stand here
+
+
+@dataclass(frozen=True)
+class Original:
+    """What an import leaves for grading, and for the next import."""
+
+    master: str  # the name of its file
+    cells: tuple[OriginalCell, ...]
+    shown: tuple[str, ...]  # lines of answers that its files and public tests held too
+    texts: dict[str, str]  # of the files that were written, by their names
+    digests: dict[str, str]  # of the files that were copied
+
+    def as_bytes(self) -> bytes:
+        """Return the record's file."""
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+
+
+def read_original(home: Path) -> Original | None:
+    """Return the record in an assignment's folder, if it has one."""
+    path = home / RECORD
+    if not path.is_file():
+        return None
+    try:
+        return TypeAdapter(Original).validate_python(read_stored(path, FORMAT))
+    except ValidationError:
+        raise damaged(path) from None

@@ -1,0 +1,1 @@
+"""What each build froze and handed out, which is what grading goes by."""

@@ -1,0 +1,1 @@
+"""From an assignment's lesson.md to its notebook."""

@@ -1,0 +1,1 @@
+"""course.toml: what it may hold, reading it and writing it."""

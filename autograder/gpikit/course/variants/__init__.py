@@ -1,0 +1,1 @@
+"""The problems that experiments are set on, and which student has which."""

@@ -1,0 +1,1 @@
+"""What each student is told, and how it reaches them."""

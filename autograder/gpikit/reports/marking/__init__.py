@@ -1,0 +1,1 @@
+"""The page and the sheet in which people give marks."""

@@ -1,0 +1,1 @@
+"""Students' notebooks as people read them."""

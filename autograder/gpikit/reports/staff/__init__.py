@@ -1,0 +1,1 @@
+"""The pages, tables and lists about a whole class."""
