@@ -13,6 +13,7 @@ from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.course.settings.reading import load_homework
 from gpikit.grading.judge import Judge
 from gpikit.lms.people import Person
+from gpikit.release import outputs, public_data
 from gpikit.release.build import build
 from gpikit.release.variants import issue_variants
 from helpers import blank, grade, lesson, lost, new_course, no_progress, solved
@@ -84,3 +85,29 @@ def test_a_build_says_that_separate_zips_are_stale(course):
     assert build(course) == []
     changed = new_course(course.folder, more="[policy-iteration.points]\ndetour = 5")
     assert "1 of the separate zips in variants/ are stale" in build(changed)[0]
+
+
+def test_a_change_of_words_runs_no_code_again_and_shows_the_new_words(tmp_path, monkeypatch):
+    mistaken = FUNCTION + "def slip_square(x):\n    'OLD HINT'\n    return x * x\n"
+    path = tmp_path / "own/questions/twice.py"
+
+    def built(source):
+        write_tree(path.parent, {path.name: source.encode()})
+        homework = new_course(tmp_path, name="own")
+        build(homework)
+        hints = (homework.release / "handout/coursekit/checks.json").read_text()
+        return (homework.release / "staff/solution.ipynb").read_text() + hints
+
+    def never(*_):
+        raise AssertionError("it ran again")
+
+    write_tree(tmp_path / "own", {"lesson.md": b"# Own\n"})
+    assert "OLD HINT" in built(mistaken)
+    monkeypatch.setattr(outputs, "_executed_cells", never)
+    monkeypatch.setattr(public_data, "_suspects", never)
+    reworded = mistaken.replace("Twice x", "Double x").replace("OLD", "NEW")
+    text = built(reworded.replace("def twice(x):", "def twice(x):\n    'A docstring.'"))
+    for words in ("Double x", "NEW HINT", '"output_type"'):
+        assert words in text
+    with pytest.raises(AssertionError, match="ran again"):
+        built(reworded.replace("2 * x", "3 * x"))

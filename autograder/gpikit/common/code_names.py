@@ -65,23 +65,34 @@ def single_import(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> a
 
 def as_python(cell: str) -> str:
     """Return a cell with `pass` for each of IPython's magics and shell lines. No line moves."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(cell)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return MAGIC.sub(r"\1pass", cell)
-    return cell
+    if _tree_of(cell):
+        return cell
+    return MAGIC.sub(r"\1pass", cell)
 
 
 def parsed(source: str) -> list[ast.stmt]:
     """Return the statements of a cell or file, or none if it is too long or is not Python."""
     if len(source) >= MOST_SOURCE:
         return []
-    without_magics = MAGIC.sub(r"\1pass", source)
-    for text in (source, without_magics):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(text).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return []
+    tree = _tree_of(source) or _tree_of(MAGIC.sub(r"\1pass", source))
+    return tree.body if tree else []
+
+
+def without_words(source: str) -> str:
+    """Return a text that two pieces of code share if only their comments and docstrings differ."""
+    tree = _tree_of(source)
+    if not tree:
+        return source
+    for node in ast.walk(tree):
+        match node:
+            case ast.Expr(ast.Constant(str()) as docstring):
+                docstring.value = ""
+    return ast.dump(tree)
+
+
+def _tree_of(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

@@ -1,14 +1,18 @@
 """Running the staff's solution in a real kernel, so that it comes with its outputs and figures."""
 
-import hashlib
+import contextlib
+import json
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..common.code_names import without_words
 from ..common.files import Files, write_tree
-from ..course.lessons.notebook import METADATA, notebook_bytes
+from ..common.names import digest_of_bytes, name_of
+from ..course.lessons.notebook import METADATA, Cell, notebook_bytes
+from .public_data import PUBLIC_DATA_FILE, digest_of_public_checks
 
 CELL_SECONDS = 120
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -29,13 +33,14 @@ class CellError:
 def with_outputs(solution: bytes, handout: Files, earlier: Path) -> tuple[bytes, list[CellError]]:
     """Return the solution with its outputs, and the errors that its cells raise.
 
-    The `earlier` one serves if nothing has changed.
+    The outputs of the `earlier` one serve if nothing but words has changed.
     """
     digest = _digest_of(solution, handout)
     if earlier.is_file():
         data = earlier.read_bytes()
         if digest.encode() in data:
-            return data, []
+            with contextlib.suppress(ValueError):  # someone has added cells to it
+                return _with_outputs_of(data, solution, digest), []
 
     cells = _executed_cells(solution, handout)
     errors = []
@@ -52,11 +57,34 @@ def with_outputs(solution: bytes, handout: Files, earlier: Path) -> tuple[bytes,
     return notebook_bytes(cells, {**METADATA, "made_from": made_from}), errors
 
 
+def _with_outputs_of(earlier: bytes, solution: bytes, digest: str) -> bytes:
+    """Return the solution with the outputs of an earlier one that has the same code."""
+    cells = json.loads(solution)["cells"]
+    earlier_cells = json.loads(earlier)["cells"]
+    for cell, ran in zip(_code_cells(cells), _code_cells(earlier_cells), strict=True):
+        cell["outputs"] = ran["outputs"]
+        cell["execution_count"] = ran["execution_count"]
+    for cell in cells:
+        cell["metadata"] = {}
+        cell["source"] = "".join(cell["source"])
+    return notebook_bytes(cells, {**METADATA, "made_from": digest})
+
+
+def _code_cells(cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell["cell_type"] == "code"]
+
+
 def _digest_of(solution: bytes, handout: Files) -> str:
-    digest = hashlib.sha256(solution)
-    for name, data in sorted(handout.items()):
-        digest.update(name.encode() + data)
-    return digest.hexdigest()[:16]
+    """Return a name for all that the solution's outputs depend on."""
+    cells = _code_cells(json.loads(solution)["cells"])
+    code = [without_words("".join(cell["source"])) for cell in cells]
+    files = {}
+    for name, data in handout.items():
+        if name == PUBLIC_DATA_FILE:
+            files[name] = digest_of_public_checks(data)
+        elif not name.endswith(".ipynb") and name != "README.md":
+            files[name] = digest_of_bytes(data)
+    return name_of(code, files)
 
 
 def _executed_cells(solution: bytes, handout: Files) -> list[Any]:

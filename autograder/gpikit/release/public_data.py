@@ -15,8 +15,9 @@ from gpikit_assignments.coursekit.replay import following
 from gpikit_assignments.coursekit.written import sections
 
 from .. import __version__
+from ..common.code_names import without_words
 from ..common.names import digest_of_bytes, name_of
-from ..course.assignments.known_mistakes import forms_of
+from ..course.assignments.known_mistakes import MistakeForm, forms_of
 from ..course.assignments.question import Question
 from ..course.assignments.requirements import packages_in
 from ..course.homework import Homework, digest_of_checks
@@ -51,6 +52,12 @@ def public_data(lesson: Lesson) -> bytes:
     return json.dumps(encoded(data), separators=(",", ":")).encode()
 
 
+def digest_of_public_checks(data: bytes) -> str:
+    """Return a name for the checks in this file, which no prompt or hint changes."""
+    questions = decoded(json.loads(data))["questions"]
+    return digest_of_checks(check for each in questions.values() for check in each["checks"])
+
+
 def _question_data(
     homework: Homework, question: Question, public: Sequence[Check], last: dict[str, Any]
 ) -> dict[str, Any]:
@@ -61,7 +68,7 @@ def _question_data(
     # Running every mistake takes most of a build, so it is done only if something has changed.
     made_from = _all_that_decides_the_suspects(homework, question.id, checks)
     if last.get("made_from") == made_from:
-        suspects = {"suspects": last["suspects"], "sketches": last["sketches"]}
+        suspects = _with_todays_hints(last, forms_of(homework.answers, question.id))
     else:
         suspects = _suspects(homework, question.id, cases)
     limits = homework.limits_of(question)
@@ -78,6 +85,13 @@ def _question_data(
     }
 
 
+def _with_todays_hints(last: dict[str, Any], forms: Sequence[MistakeForm]) -> dict[str, Any]:
+    suspects = []
+    for (id, _, sign, indices), form in zip(last["suspects"], forms, strict=True):
+        suspects.append([id, form.mistake.hint, sign, indices])
+    return {"suspects": suspects, "sketches": last["sketches"]}
+
+
 def _in_the_last_handout(homework: Homework) -> dict[str, Any]:
     """Return the data on each question in the handout that was built last, if there is one."""
     with contextlib.suppress(OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
@@ -92,11 +106,21 @@ def _all_that_decides_the_suspects(homework: Homework, question: str, checks: li
     forms = []
     for form in forms_of(answers, question):
         mistake = form.mistake
-        forms.append([mistake.id, mistake.hint, mistake.sign, mistake.fuel, form.source])
+        forms.append([mistake.id, mistake.sign, mistake.fuel, _code_of(form)])
     if not forms:
         return ""
     given = {name: digest_of_bytes(data) for name, data in answers.given.files.items()}
-    return name_of(__version__, answers.script(), forms, given, digest_of_checks(checks))
+    return name_of(
+        __version__, _without_words(answers.script()), forms, given, digest_of_checks(checks)
+    )
+
+
+def _code_of(form: MistakeForm) -> object:
+    """Return what makes it differ from the model answer."""
+    return without_words(form.edit) if isinstance(form.edit, str) else list(form.edit.items())
+
+
+_without_words = functools.lru_cache(maxsize=1)(without_words)  # each question asks for it
 
 
 def _lines_handed_out(lesson: Lesson, kind: str) -> dict[str, list[str]]:
