@@ -52,6 +52,12 @@ def script(name: str) -> str:
     return "\n".join(path.read_text("utf-8") for path in paths)
 
 
+@functools.cache
+def mathjax_bytes() -> bytes:
+    """Return MathJax as it stands in a page. It is most of any page that has it."""
+    return script(MATHJAX).encode()
+
+
 def _path_of(name: str) -> Path:
     return next(ENGINE.glob(f"*/templates/{name}"))
 

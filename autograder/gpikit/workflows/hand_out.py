@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from ..common.errors import KitError
 from ..common.files import folder_name, write_whole
+from ..common.pages import mathjax_bytes
 from ..common.unique import unique
+from ..common.zips import add_file
 from ..course.assignments.question import Question
 from ..ledger.grades import Grades
 from ..ledger.standing import Standing
@@ -48,7 +50,7 @@ def write_feedback(update: Update, public: bool) -> Returns:
     found = returns(update.replay(), update.ledger.fetch, public)
     with _new_zip(out / FEEDBACK) as archive:
         for name, make in found.zipped.items():
-            archive.writestr(name, make())
+            add_file(archive, name, make(), common=mathjax_bytes())
     if public:
         (out / DRY_RUN).touch()
     else:

@@ -1,13 +1,17 @@
 """Feedback in the form in which each system takes it back."""
 
 import contextlib
+import io
+import zipfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from ...common.errors import UnreadableError
-from ...common.files import folder_name, zipped
+from ...common.files import folder_name
+from ...common.pages import mathjax_bytes
+from ...common.zips import add_file
 from ...ledger.flags.kinds import FlagKind
 from ...ledger.grades import Grades
 from ...ledger.standing import Standing
@@ -84,12 +88,19 @@ class _Writer:
             return annotated_script(_graded_work(self.fetch, standing), feedback)
         page = self.page(standing, personal)
         if name.endswith(".zip"):
-            return zipped({"feedback.html": page})
+            return _zip_of(page)
         return page
 
     def _feedback(self, standing: Standing, personal: bool) -> Feedback:
         reading = stored_reading(self.fetch, standing.verdict.answers)
         return Feedback(standing, reading, public=self.public, personal=personal)
+
+
+def _zip_of(page: bytes) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        add_file(archive, "feedback.html", page, common=mathjax_bytes())
+    return buffer.getvalue()
 
 
 def _has_feedback(standing: Standing) -> bool:
@@ -109,7 +120,7 @@ def _commonest_system(standings: list[Standing]) -> str:
 def _address_all(
     all_addresses: list[Address], waiting: set[Standing], found: Returns, writer: _Writer
 ) -> set[Standing]:
-    """Add a file for each address that can take one, and return whom those tell everything."""
+    """Add a file for each address that can take one, and return who needs no other."""
     reached = set()
     counts = Counter(address.name.casefold() for address in all_addresses)
     for address in all_addresses:
