@@ -225,6 +225,8 @@ def test_a_new_assignment_builds_and_grades_as_it_is(tmp_path):
         said = succeeding(tmp_path, *command)
     assert "1 tried, 1 caught, 1 charged once, 1 named" in said
     assert "Mutants of smooth" in (tmp_path / "release/hw-2/staff/verification.html").read_text()
+    one = succeeding(tmp_path, "verify", "--question", "smooth")
+    assert "passes every check of smooth" in one and "1 caught" in one and ".0` for" not in one
     zipfile.ZipFile(tmp_path / "release/hw-2/handout.zip").extract(
         "hw-2/hw-2.ipynb", tmp_path / "a"
     )

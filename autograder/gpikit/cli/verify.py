@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 def verify(
     assignment: Named = None,
+    question: Annotated[
+        str,
+        Option(metavar="ID", help="Try only this question.", show_default=False),
+    ] = "",
     every_form: Annotated[
         bool, Option("--every-form", help="Try each way to make a mistake.")
     ] = False,
@@ -32,7 +36,9 @@ def verify(
     assignment = name_in_use(assignment)
     homework = load_homework(Path(), assignment)
     announce(assignment)
-    findings, mutated, luck = examine(homework, every_form, processes(jobs), progress)
+    findings, mutated, luck = examine(homework, every_form, processes(jobs), progress, question)
+    if question:
+        print(f"The model answer passes every check of {question}.")
     _print_counts(findings)
     if luck.is_random:
         _print_luck(luck)
@@ -42,7 +48,8 @@ def verify(
             "  Your cases miss these, which are wrong on other arguments", each.missed, most=10
         )
         print_list("  These pass too, and may be right", each.undecided, most=5)
-    print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
+    if not question:
+        print(f"Which checks catch which mistakes: release/{assignment}/staff/verification.html")
     troubles = []
     for finding in findings:
         if finding.trouble:

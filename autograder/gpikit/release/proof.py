@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ..common.errors import KitError
 from ..course.files.running import complaint
+from ..course.lessons.notebook import Lesson, notebook_bytes
+from ..course.variants.store import SHARED, draw_variant
 from ..grading.judge import Judge
 from ..grading.policy import Trial
 from ..grading.verdict import CheckResult, Verdict
@@ -30,14 +32,14 @@ MODEL_PASSES = Proof("model answer", must_pass=True)
 BLANK_FAILS = Proof("blank handout", must_pass=False)
 
 
-def prove(judge: Judge, proof: Proof, notebook: bytes) -> None:
-    """Grade the notebook, and raise KitError for the first check on which the proof fails."""
+def prove(judge: Judge, proof: Proof, notebook: bytes, only: str = "") -> None:
+    """Grade the notebook, or `only` one question, and raise KitError where the proof fails."""
     homework = judge.homework
     questions = []
     for question in homework.autograded:
         # Tests of cells that students get whole, or that come earlier, may pass from the start.
         has_nothing_to_write = question.is_placed and not question.has_starter_code
-        if proof.must_pass or not has_nothing_to_write:
+        if only in ("", question.id) and (proof.must_pass or not has_nothing_to_write):
             questions.append(question.id)
     work = read_work(f"{proof.name}.ipynb", notebook)
     verdict, trial = judge.examine(work, names=(), questions=questions, repair=False)
@@ -48,6 +50,14 @@ def prove(judge: Judge, proof: Proof, notebook: bytes) -> None:
                 raise _disproved(trial, proof, id, check, verdict)
     if proof.must_pass:
         require_room(trial)
+
+
+def prove_one(judge: Judge, question: str) -> None:
+    """Raise KitError unless the model answer passes this question's checks."""
+    homework = judge.homework
+    judge.store.shared = draw_variant(homework, SHARED)  # problem.py may have changed since a build
+    lesson = Lesson(homework, judge.store.shared)
+    prove(judge, MODEL_PASSES, notebook_bytes(lesson.solved()), only=question)
 
 
 def prove_any_draws(judge: Judge) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 import math
 import re
 from collections.abc import Collection, Iterator
@@ -107,7 +108,7 @@ def _mutants(source: str, kinds: Any = Definition, given: Collection[str] = ()) 
     """
     module = ast.Module(parsed(source), [])
     lines = source.split("\n")
-    original = ast.dump(module)
+    original = _meaning_of(module)
     mutants = {}
     for statement in module.body:
         if not isinstance(statement, kinds):
@@ -118,9 +119,19 @@ def _mutants(source: str, kinds: Any = Definition, given: Collection[str] = ()) 
             mutant = patch.applied(source)
             with contextlib.suppress(SyntaxError):
                 compile(mutant, "", "exec")  # this finds more than parsing does
-                if ast.dump(ast.parse(mutant)) != original:
+                if _meaning_of(ast.parse(mutant)) != original:
                     mutants[_description(patch, source)] = mutant
     return mutants
+
+
+def _meaning_of(tree: ast.AST) -> str:
+    """Return a text that is the same for code that differs only as `20.0` does from `20`."""
+    tree = copy.deepcopy(tree)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, float):
+            if node.value.is_integer():
+                node.value = int(node.value)
+    return ast.dump(tree)
 
 
 def _is_a_mutation(patch: Patch) -> bool:

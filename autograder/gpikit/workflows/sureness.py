@@ -27,12 +27,14 @@ class Luck(NamedTuple):
     is_random: bool = False
 
 
-def luck_of(homework: Homework, every_form: bool) -> Luck:
+def luck_of(homework: Homework, every_form: bool, only: str = "") -> Luck:
     """Try the model answers and the mistakes with other secrets, which give other luck."""
     random = set()
     for check in homework.function_checks:
         if any(isinstance(case.expected, Replayed | Chances | Within) for case in check.cases):
             random.add(check.question)
+    if only:
+        random &= {only}
     if not random:
         return Luck()
     tried = [form for form in forms(homework.answers) if form.mistake.question in random]

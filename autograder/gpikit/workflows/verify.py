@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Check
 
+from ..common.errors import KitError
 from ..common.files import write_whole
 from ..common.pages import page
 from ..common.processes import in_parallel
@@ -15,6 +16,7 @@ from ..course.homework import Homework
 from ..grading.judge import Judge
 from ..grading.repair.definitions import Definitions
 from ..grading.verdict import CheckResult
+from ..release.proof import prove_one
 from ..submissions.notebook import script_work
 from .mutants import Mutants, mutants_of, mutants_of_cells
 from .sureness import SECRETS, Luck, luck_of
@@ -50,20 +52,24 @@ class Finding(NamedTuple):
         return ""
 
 
-def specimens(homework: Homework, every_form: bool) -> list[Specimen]:
-    """Return a specimen of each known mistake, or of every form of it, and of each right style."""
+def specimens(homework: Homework, every_form: bool, only: str = "") -> list[Specimen]:
+    """Return a specimen of each known mistake, or of every form of it, and of each right style.
+
+    They may be `only` those of one question.
+    """
     answers = homework.answers
     found = []
     for form in forms(answers):
         mistake = form.mistake
-        if mistake.question not in homework.functions:
+        if mistake.question not in homework.functions or only not in ("", mistake.question):
             continue
         if every_form or form.edit is mistake.forms[0]:
             source = answers.script({mistake.question: form.source})
             hint = f"{mistake.kind.capitalize()}. {mistake.hint}"
             found.append(Specimen(mistake.id, mistake.question, source, hint))
     for style, sources in answers.styles.items():
-        found.append(Specimen(style, question="", source=answers.script(sources)))
+        if not only or only in sources:
+            found.append(Specimen(style, question="", source=answers.script(sources)))
     return found
 
 
@@ -72,6 +78,7 @@ class Examiner:
     """Grades one specimen at each call."""
 
     judge: Judge
+    only: str = ""  # the one question to try, if not all
 
     def __call__(self, specimen: Specimen) -> Finding:
         work, questions = script_work(specimen.source), self._within_reach_of(specimen)
@@ -89,6 +96,8 @@ class Examiner:
     def _within_reach_of(self, specimen: Specimen) -> list[str]:
         """Return the functions that may run its code. The others are model answers throughout."""
         homework = self.judge.homework
+        if self.only:
+            return [self.only]
         if not specimen.question:
             return homework.functions
         definitions = Definitions(script_work(specimen.source))
@@ -125,31 +134,43 @@ def verify(
     every_form: bool,
     jobs: int,
     progress: Callable[[Iterator[Finding], int], Iterator[Finding]],
+    only: str = "",
 ) -> Verified:
     """Return the findings on all specimens, and on the mutants of the instructor's own answers.
 
-    They are also written to staff/verification.html.
+    They are also written to staff/verification.html, unless they are `only` on one question.
     """
+    questions = [question for question in homework.autograded if only in ("", question.id)]
+    if only and not questions:
+        known = ", ".join(question.id for question in homework.autograded)
+        raise KitError(f'There is no autograded question "{only}". Choose from: {known}.')
     judge = Judge(homework, confined=False)  # only the staff's own code runs
-    to_grade = specimens(homework, every_form)
+    to_grade = specimens(homework, every_form, only)
     try:
-        as_they_come = in_parallel(Examiner(judge), to_grade, jobs)
+        if only:
+            prove_one(judge, only)
+        as_they_come = in_parallel(Examiner(judge, only), to_grade, jobs)
         findings = list(progress(as_they_come, len(to_grade)))
-        placed = [homework.question(id) for id in homework.placed]
+        placed = [question for question in questions if question.is_placed]
         of_cells = [mutants_of_cells(judge, question) for question in placed]
     finally:
         judge.server.close()
     findings.sort(key=lambda finding: to_grade.index(finding.specimen))
 
-    own_questions = [question for question in homework.of_kind("function") if question.file]
+    own_questions = [each for each in questions if each.kind == "function" and each.file]
     mutated = [mutants_of(homework, question) for question in own_questions] + of_cells
-    catches = sorted(_catches(homework, findings).items())
-    verified = Verified(findings, mutated, luck_of(homework, every_form))
+    verified = Verified(findings, mutated, luck_of(homework, every_form, only))
+    if not only:
+        _write_page(homework, verified)
+    return verified
+
+
+def _write_page(homework: Homework, verified: Verified) -> None:
+    catches = sorted(_catches(homework, verified.findings).items())
     html = page(
         "verification", homework=homework, catches=catches, secrets=SECRETS, **verified._asdict()
     )
     write_whole(homework.release / "staff" / "verification.html", html)
-    return verified
 
 
 def _catches(homework: Homework, findings: list[Finding]) -> dict[tuple[str, str], list[str]]:
