@@ -1,4 +1,4 @@
-"""The example files of docs/extending.md, by the names that it gives them."""
+"""The manual's example files, by the names that it gives them."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from gpikit.course.variants.store import Store
 from helpers import new_course
 
 DOCS = Path(__file__).parent.parent / "docs"
-TEXT = (DOCS / "extending.md").read_text()
+TEXT = (DOCS / "own-homework.md").read_text() + (DOCS / "extending.md").read_text()
 
 
 def examples_in(text):

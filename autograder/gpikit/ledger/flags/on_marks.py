@@ -43,8 +43,7 @@ def why_it_waits(marking: Marking, scheme: Scheme | None) -> str:
     first = mark_in_words(marks[0])
     match marking.waits:
         case FlagKind.RIVAL_MARKS:
-            what = "the marks" if len({mark.says for mark in marks}) > 1 else "the ticks"
-            return f"{what} conflict: {', and '.join(map(_with_its_comment, marks))}"
+            return f"the marks conflict: {', and '.join(map(_with_its_comment, marks))}"
         case FlagKind.ANSWER_CHANGED:
             return f"the work has changed since it got {_with_its_comment(marks[0])}"
         case FlagKind.POINTS_CHANGED:
@@ -144,10 +143,7 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         answers.append(answer("scale", scaled, how))
     if old.mark <= scheme.points:
         is_on_this_rubric = marking.waits is not FlagKind.RUBRIC_CHANGED
-        how = "the mark stands"
-        if marking.in_question[0].comment and not old.comment:
-            how += ", without its comment"
-        answers.append(answer("keep", old.mark, how, is_on_this_rubric))
+        answers.append(answer("keep", old.mark, "the mark stands", is_on_this_rubric))
     if old.question in account.verdict.questions:
         text = "the grader's mark counts"
         erased = new_mark(account, old.question, None, "erase")
@@ -166,8 +162,7 @@ def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:
     by_value: dict[object, Mark] = {}
     for mark in marking.in_question:
         if mark.word != "pending":
-            is_a_tie = len({each.says for each in marking.in_question}) == 1
-            by_value.setdefault((mark.says, mark.ticks if is_a_tie else None), mark)
+            by_value.setdefault(mark.says, mark)
     marks = sorted(by_value.values(), key=lambda mark: (mark.sheet, mark.mark or 0))
     sheets = tuple(mark.sheet for mark in marks)
     answers = []
@@ -204,8 +199,6 @@ def _for_all(mark: Mark, rivals: Sequence[Mark]) -> str:
     if [rival.sheet for rival in rivals].count(mark.sheet) == 1:
         return f"the mark in {mark.sheet} counts"
     if any(rival.sheet != mark.sheet or rival.mark is None for rival in rivals):
-        return ""
-    if rivals[0].mark == rivals[-1].mark:
         return ""
     if mark is rivals[0]:
         return "the lowest counts"
