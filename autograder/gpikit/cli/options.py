@@ -19,7 +19,7 @@ Jobs = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes at once: one for each core.")
 ]
 Roster = Annotated[
-    Path | None, Option(metavar="FILE", help="A CSV file with an id or email column.")
+    list[Path] | None, Option(metavar="FILE", help="A CSV file with an id or email column.")
 ]
 IdColumn = Annotated[
     str | None,
@@ -30,13 +30,15 @@ Unconfined = Annotated[
 ]
 
 
-def roster_file(path: Path | None, id_column: str | None) -> "RosterFile | None":
+def roster_file(paths: list[Path] | None, id_column: str | None) -> "RosterFile | None":
     """Return the roster that the options name, if they name one."""
     from ..lms.roster import RosterFile
 
-    if id_column and not path:
+    if paths and len(paths) > 1:
+        raise KitError("Give one --roster at a time. Rosters add up, so run the command for each.")
+    if id_column and not paths:
         raise KitError("--id-column goes with --roster FILE.")
-    return RosterFile(path, id_column) if path else None
+    return RosterFile(paths[0], id_column) if paths else None
 
 
 def processes(asked: int | None) -> int:

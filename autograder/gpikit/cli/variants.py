@@ -14,7 +14,7 @@ from .acting import (
     this_term,
 )
 from .build import build_in, course_homework
-from .options import IdColumn, Jobs, Named, Roster, processes
+from .options import IdColumn, Jobs, Named, Roster, processes, roster_file
 from .output import print_list, progress
 
 if TYPE_CHECKING:
@@ -54,8 +54,9 @@ def variants(
     if sources > 1 or not (sources or refresh or persons):
         raise KitError("Give one of --roster FILE, --count N and --reissue STUDENT, or --refresh.")
     assignment = name_in_use(assignment)
-    if roster:
-        persons = read_roster(roster, id_column)
+    listed = roster_file(roster, id_column)
+    if listed:
+        persons = read_roster(listed.path, id_column)
     elif count:
         persons = [Person.plain(f"{number:03}") for number in range(1, count + 1)]
     homework = course_homework(Path(), assignment)
