@@ -61,9 +61,9 @@ def test_the_kit_cannot_be_imported_or_read(judge, package):
 def test_no_answer_is_in_a_workers_memory(judge):
     homes = "{o.__module__ for o in gc.get_objects() if type(o) is type(lambda: 0)}"
     found = f"{{m for m in {homes} if str(m).startswith('gpikit') and 'sandbox' not in m}}"
-    short = f"*(m.replace('gpikit_assignments.coursekit', 'c') for m in {found})"
-    said = error_of(judge, f"import gc; gc.unfreeze(); raise Exception({short})")
-    assert "c.outcome" in said
+    short = f"*(m.replace('gpikit_assignments.coursekit.', '') for m in {found})"
+    said = error_of(judge, f"import gc; gc.unfreeze(); raise Exception(' '.join([{short}]))")
+    assert "outcome" in said
     assert not re.search(r"reference|solutions|homework|grading|\.\.\.", said)
 
 

@@ -95,20 +95,15 @@ def test_a_conflict_is_settled_side_by_side_and_stays_so(browser, marking, term)
     assert '<td class="id">Bo</td>' in (term.folder / "grades/report.html").read_text()
 
 
-def test_one_number_from_different_ticks_is_a_conflict(browser, marking, term):
+def test_one_number_from_different_ticks_stands_and_shows_neither(browser, marking, term):
     other = opened(browser, term.folder / "grades/written.html")
-    mark(marking, ann=["1", "c", "Q", "Q", "Escape"])
-    mark(other, ann=["2", "3", "c", "Z", "Z", "Escape"])
+    mark(marking, ann=["1"])
+    mark(other, ann=["2", "3"])
     merged(term, marking)
-    merged(term, other, "Bo")
-    assert "the ticks conflict" in (term.folder / "grades/report.html").read_text()
-    assert "ZZ" not in feedback(term, "ann")
-    other.reload()
-    visit(other, "ann")
-    other.get_by_role("button", name="Take Bo's").click()
+    assert "✓ 4" in feedback(term, "ann")
     merged(term, other, "Bo")
     assert (marks(term)["ann"], waiting(term)) == ("4", [])
-    assert ("ZZ" in feedback(term, "ann"), "QQ" in feedback(term, "ann")) == (True, False)
+    assert "✓ 4" not in feedback(term, "ann") and "✓ 2" not in feedback(term, "ann")
 
 
 def test_no_key_runs_on_into_the_next_question_or_out_of_a_comment(marking, term):

@@ -192,7 +192,7 @@ def test_two_markers_from_first_key_to_merged_totals(browser, term):
     term.run("marks", first, other)
     marks = {q: sorted(row[q] for row in term.table().values()) for q in ("patience", "safe_gap")}
     assert marks == {"patience": ["0", "1", "3"], "safe_gap": ["0", "4", "4"]}
-    assert "&#34;why&#34;, f." in (term.folder / "grades/students/ann/feedback.html").read_text()
+    assert "&quot;why&quot;, f." in (term.folder / "grades/students/ann/feedback.html").read_text()
 
     keys(al, "1")  # second thoughts, and both sheets come in again
     term.run("marks", saved(al, "Al", term.folder), first)

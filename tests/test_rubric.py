@@ -172,7 +172,7 @@ def test_a_number_beside_ticks_is_an_offset_that_all_can_see(marking, term):
     mark(marking, ann=["m", "3", "Enter"])
     assert "The ticks give 8, and you have taken off 5" in marking.inner_text("#offset")
     merged(term, marking)
-    assert "-5</td><td>The marker&#39;s own adjustment" in feedback(term, "ann")
+    assert "-5</td><td>The marker&#x27;s own adjustment" in feedback(term, "ann")
 
 
 def test_a_comment_settles_no_conflict(browser, marking, term):

@@ -164,7 +164,7 @@ def test_a_marked_term_in_format_2_opens_whole_from_its_ledger_alone(marked):
     )
     assert marks_in(marked / "grades") | {"bob": before["bob"]} == before
     page = (marked / "grades/written.html").read_text()
-    assert '"comment": "Al says. Bo says.", "ticks": ["i' in page
+    assert r'"comment": "Al says.\nBo says.", "ticks": ["i' in page
     said = succeeding(marked, "marks", sheet, "al.csv", "bo.csv", "more.csv")
     assert said.count(".csv: 0.") == 4
     assert [line.split(":")[0] for line in said.splitlines() if "waits" in line] == ["  bob"]

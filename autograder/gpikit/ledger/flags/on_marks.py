@@ -143,7 +143,10 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
         answers.append(answer("scale", scaled, how))
     if old.mark <= scheme.points:
         is_on_this_rubric = marking.waits is not FlagKind.RUBRIC_CHANGED
-        answers.append(answer("keep", old.mark, "the mark stands", is_on_this_rubric))
+        how = "the mark stands"
+        if marking.in_question[0].comment and not old.comment:
+            how += ", without its comment"
+        answers.append(answer("keep", old.mark, how, is_on_this_rubric))
     if old.question in account.verdict.questions:
         text = "the grader's mark counts"
         erased = new_mark(account, old.question, None, "erase")

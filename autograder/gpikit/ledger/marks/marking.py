@@ -21,6 +21,7 @@ class Marking:
     word: Word = ""  # in place of a mark
     comments: Sequence[str] = ()  # several, if their markers did not see each other's
     ticks: Ticks | None = None  # on today's rubric
+    ticks_differ: bool = False  # two markers came to this number by different items
     heads: Sequence[Mark] = ()  # the marks that it rests on
     waits: FlagKind | None = None  # why a person must look again
     in_question: Sequence[Mark] = ()  # the marks that they must look at
@@ -105,24 +106,23 @@ def marking_of(
     if not deciding:
         return Marking(comments=comments, heads=heads, line=line)
 
-    first = deciding[0]
+    first = min(deciding, key=lambda mark: mark.comment not in comments)
     marking = Marking(first.mark, first.word, comments, heads=heads, line=line)
     if not is_current(first):
         return replace(marking, waits=FlagKind.ANSWER_CHANGED, in_question=[first])
-    if len({mark.says for mark in deciding}) > 1 or _tick_differently(deciding, scheme):
+    if len({mark.says for mark in deciding}) > 1:
         # A comment explains its own mark, so none stands until it is known which mark does.
         return replace(marking, comments=(), waits=FlagKind.RIVAL_MARKS, in_question=deciding)
     if scheme is None or first.mark is None:
         return marking
     ticks = scheme.today(first.ticks) if first.ticks else None
+    marking = replace(marking, ticks_differ=_tick_differently(deciding, scheme))
     waits = scheme.why_it_waits(first)
     return replace(marking, ticks=ticks, waits=waits, in_question=[first] if waits else ())
 
 
-def _tick_differently(marks: Sequence[Mark], scheme: Scheme | None) -> bool:
+def _tick_differently(marks: Sequence[Mark], scheme: Scheme) -> bool:
     """Return whether their markers disagree on an item, even if the points come out the same."""
-    if scheme is None:
-        return False
     of_the_rubric = {item.id for item in scheme.items}
     ticked = [scheme.today(mark.ticks).ticked for mark in marks if mark.ticks]
     return len({frozenset(of_the_rubric.intersection(each)) for each in ticked}) > 1

@@ -76,8 +76,9 @@ def ticks_of(marking: Marking, scheme: Scheme) -> Iterator[Tick]:
     """Yield lines that add up to a person's mark.
 
     A bare number has none, unless it is zero or full marks, which tell how each item went.
+    Nor has a number on whose items its markers disagree.
     """
-    if marking.mark is None or marking.waits:
+    if marking.mark is None or marking.waits or marking.ticks_differ:
         return
     ticks = marking.ticks
     if ticks is None and marking.mark in (0, scheme.points) and not scheme.is_for_code:
