@@ -16,7 +16,7 @@ import gpikit
 import gpikit_reference
 from gpikit.course.assignments.loading import built_in, built_in_names
 from gpikit.course.homework import Homework
-from gpikit.course.settings.reading import schema
+from gpikit.course.settings import schema
 from gpikit.release import outputs, public_data
 from helpers import SECRET
 
