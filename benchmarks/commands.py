@@ -11,7 +11,11 @@ from jupyter_client.manager import start_new_kernel
 from measuring import JOBS, figures, gpikit, in_a_new_folder, print_figures, seconds_and_memory
 
 from gpikit import DEFAULT_ASSIGNMENT
+from gpikit.common.files import write_tree
 from gpikit.course.homework import Homework
+from gpikit.release import starters
+
+STARTERS = Path(starters.__file__).parent / "starter_files/questions"
 
 
 def write_marks(homework: Homework, size: int) -> None:
@@ -83,11 +87,20 @@ def time_a_student(homework: Homework) -> None:
     figures["grader.check, the slowest, seconds"].append(max(checks))
 
 
+def time_an_author(name: str) -> None:
+    """Add a question of an instructor's to the assignment, and time trying it."""
+    write_tree(Path(name), {"questions/smooth.py": (STARTERS / "smooth.py.in").read_bytes()})
+    one = gpikit("verify", name, "--question", "smooth", "--jobs", JOBS)
+    figures["verify, one question of one's own, seconds"].append(one.seconds)
+
+
 def time_everything(name: str, sizes: list[int]) -> None:
     """Time the commands that need no class, and then each class in a copy of that course."""
     homework = new_course(Path(), name)
     figures["build, the first, seconds"].append(gpikit("build", name).seconds)
     figures["build, with nothing changed, seconds"].append(gpikit("build", name).seconds)
+    write_tree(Path(name), {"preamble.md": b"Hand it in by Friday."})
+    figures["build, after a change of words, seconds"].append(gpikit("build", name).seconds)
     figures["verify, seconds"].append(gpikit("verify", name, "--jobs", JOBS).seconds)
     time_a_student(homework)
     built = Path().resolve()
@@ -96,13 +109,14 @@ def time_everything(name: str, sizes: list[int]) -> None:
             shutil.copy(built / "course.toml", "course.toml")
             shutil.copytree(built / "release", "release")
             time_a_class(name, size)
+    time_an_author(name)
 
 
 def main() -> None:
     """Run what the command line asks for."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assignment", nargs="?", default=DEFAULT_ASSIGNMENT)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[20, 200])
+    parser.add_argument("--sizes", type=int, nargs="*", default=[20, 200])
     parser.add_argument("--runs", type=int, default=3, choices=range(1, 21), metavar="N")
     options = parser.parse_args()
     for _ in range(options.runs):
