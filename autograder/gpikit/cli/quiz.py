@@ -127,6 +127,12 @@ def _tell_of(done: "SetQuiz", assignment: str) -> None:
     with_code = sum(bool(paper.own_code) for paper in done.papers)
     print(f"Papers: {len(done.papers)}, of which {with_code} ask about the student's own code.")
     print(f"Print {folder / 'papers.html'}. Beside it are key.html, moodle.xml and canvas.zip.")
+    print(
+        "On Canvas the quiz's own column does not count towards the final grade. To show its hints "
+        'once all have sat it, tick "Let Students See Their Quiz Responses".'
+    )
+    if any(not paper.student for paper in done.papers):
+        print("In quiz-marks.csv, type the id from each paper under `student`, beside its number.")
     print(f"Afterwards: `gpikit quiz {assignment} --marks {folder / 'quiz-marks.csv'}`.")
     print_list("None of their functions lends itself to a question", done.without_code)
     print_list(

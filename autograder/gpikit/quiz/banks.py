@@ -1,15 +1,18 @@
 """A bank is many exercises of one topic, of which Moodle or Canvas gives each student one."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..questions.draws import Draws
 from ..questions.quiz_items import printed
-from .exercises import Exercise, Setter, Value
+from .blind import MOST_GAIN, Gains, best_strategy, gains_on
+from .exercise import OUT_OF, Exercise, Value
+from .setter import Setter
 
 OPTIONS = 4
 TRIES_FOR_OPTIONS = 150
-TRIES_FOR_A_NEW_TEXT = 20
+TRIES_FOR_A_VARIANT = 40
 
 
 @dataclass(frozen=True)
@@ -19,33 +22,58 @@ class Banked:
 
 
 def bank_of(setter: Setter, seed: str, size: int) -> list[Banked]:
-    """Return up to `size` different exercises. Either each has options, or none has."""
-    entries: dict[tuple[str, ...], Banked] = {}
-    can_have_options = True
+    """Return up to `size` different exercises, on which no blind strategy gains much.
+
+    Either each has options, or none has. Raises KitError if the item is too easy to guess.
+    """
+    bank = _filled(setter, seed, size, with_options=True)
+    # Options can give away a number that would be safe if it were typed.
+    if len(bank) < size or not _is_fair([gains_on(e.exercise, e.options) for e in bank], size):
+        bank = _filled(setter, seed, size, with_options=False)
+    gains = [gains_on(entry.exercise) for entry in bank]
+    if not _is_fair(gains, len(bank)):
+        raise setter.too_easy_to_guess(*best_strategy(gains))
+    return [replace(entry, exercise=setter.with_pictures(entry.exercise)) for entry in bank]
+
+
+def _filled(setter: Setter, seed: str, size: int, with_options: bool) -> list[Banked]:
+    """Return a variant for each turn that has a new one which keeps the bank fair."""
+    bank: list[Banked] = []
+    gains: list[Gains] = []
+    wordings = set()
     for turn in range(size):
         draws = Draws(seed, "bank", setter.topic.id, turn)
-        for _ in range(TRIES_FOR_A_NEW_TEXT):
-            entry = _entry(setter, draws, turn, can_have_options)
-            can_have_options = bool(entry.options)
+        for _ in range(TRIES_FOR_A_VARIANT):
+            entry = _entry(setter.sifted(draws, turn), turn, with_options)
+            if entry is None:
+                return []
             wording = entry.exercise.text, *entry.exercise.choices
-            if wording not in entries:
-                entries[wording] = entry
+            its_gains = gains_on(entry.exercise)
+            if wording not in wordings and _is_fair([*gains, its_gains], size):
+                bank.append(entry)
+                gains.append(its_gains)
+                wordings.add(wording)
                 break
-    if can_have_options:
-        return list(entries.values())
-    return [replace(entry, options=()) for entry in entries.values()]
+    return bank
 
 
-def _entry(setter: Setter, draws: Draws, turn: int, wants_options: bool) -> Banked:
-    first = setter.exercise(draws, turn)
-    if first.choices:
-        return Banked(first, first.choices)
-    if wants_options and len(first.wrong) >= OPTIONS - 1:
-        for _ in range(TRIES_FOR_OPTIONS):
-            exercise = setter.exercise(draws, turn)
-            if options := _options(exercise, place=turn % OPTIONS):
-                return Banked(exercise, options)
-    return Banked(first)
+def _is_fair(gains: list[Gains], size: int) -> bool:
+    """Return whether no strategy gains more on these variants than a bank of this size allows."""
+    _, mean_gain = best_strategy(gains)
+    # However small a bank is, some constant is the answer to one of its variants.
+    return round(mean_gain * len(gains), 9) <= max(MOST_GAIN * size, OUT_OF)
+
+
+def _entry(exercises: Iterator[Exercise], turn: int, with_options: bool) -> Banked | None:
+    """Return the next variant, or None if options are wanted and none can be found."""
+    for exercise in itertools.islice(exercises, TRIES_FOR_OPTIONS):
+        if exercise.choices or not with_options:
+            return Banked(exercise, exercise.choices)
+        if len(exercise.wrong) < OPTIONS - 1:
+            break
+        if options := _options(exercise, place=turn % OPTIONS):
+            return Banked(exercise, options)
+    return None
 
 
 def _options(exercise: Exercise, place: int) -> tuple[float, ...]:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..common.files import harmless, zipped
@@ -11,7 +11,7 @@ from ..common.names import name_of
 from ..common.pages import filled
 from ..questions.quiz_items import printed
 from .banks import Banked
-from .exercises import OUT_OF, TOLERANCE, Exercise, Value
+from .exercise import OUT_OF, TOLERANCE, Exercise, Value
 
 # Moodle scores a decimal comma, a fraction and a typographic minus as 0.
 HOW_TO_TYPE = "<p>Type one number, to two decimals, with a point and a plain hyphen: -1.25.</p>"
@@ -57,6 +57,7 @@ def _xml(template: str, **values: object) -> bytes:
         as_html=as_html,
         how_to_type=HOW_TO_TYPE,
         responses=responses,
+        review=review,
     )
     return harmless(text).encode()  # XML has no place for control characters
 
@@ -73,10 +74,20 @@ def responses(exercise: Exercise, listed: Sequence[Value] = ()) -> list[Response
     return found
 
 
-def as_html(text: Value) -> str:
+def review(entry: Banked) -> str:
+    """Return what Canvas shows after any answer. It has no comment for a wrong typed number."""
+    exercise = entry.exercise
+    markup = as_html(exercise.working, exercise.pictures)
+    if not entry.options:
+        for wrong in exercise.wrong:
+            markup += as_html(f"If you answered {printed(wrong.value)}: {wrong.hint}")
+    return markup
+
+
+def as_html(text: Value, pictures: Mapping[str, str] = {}) -> str:
     r"""Return Markdown as HTML for an LMS, which typesets only \( \) and styles no tables."""
     markdown = printed(text)
-    markup = rendered(markdown)
+    markup = rendered(markdown, pictures.__getitem__)
     for formula in sorted(set(formulas(markdown)), key=len, reverse=True):
         if formula.startswith("$") and not formula.startswith("$$"):
             markup = markup.replace(_escaped(formula), rf"\({_escaped(formula[1:-1])}\)")

@@ -9,8 +9,9 @@ from ..common.names import name_of
 from ..common.pages import MATHJAX, page
 from ..questions.draws import Draws
 from . import own_code
-from .exercises import OUT_OF, Exercise, Setter
+from .exercise import OUT_OF, Exercise
 from .own_code import CodeQuestion
+from .setter import Setter
 
 MOST_PLACES = 720  # any number of choices up to 6 divides it, so each place is as likely
 

@@ -24,10 +24,10 @@ from ..lms.roster import RosterFile, read_roster
 from ..questions.draws import Draws
 from ..quiz import marks_sheet
 from ..quiz.banks import Banked, bank_of
-from ..quiz.exercises import Setter
 from ..quiz.exports import canvas_zip, moodle_xml
 from ..quiz.own_code import CodeQuestion, CodeSetter
 from ..quiz.papers import Paper, exercises_for, key_page, papers_page
+from ..quiz.setter import Setter
 from ..quiz.topics import topics_to_set
 from ..submissions.candidates import candidates
 from ..submissions.upload import Upload
@@ -72,6 +72,8 @@ class SetQuiz:
 def set_quiz(homework: Homework, graded: Place, request: QuizRequest) -> SetQuiz:
     """Write the quiz. `homework` is as the course folder has it now, with the latest items."""
     setters = [Setter(homework, topic) for topic in topics_to_set(homework)]
+    for setter in setters:
+        _ = setter.sieve  # made once for all processes, and a refusal comes before any paper
     seed = f"{homework.secret} {homework.name} quiz {request.make_up}"
     folder = homework.release / "quiz"
     done = SetQuiz(folder / f"make-up-{request.make_up}" if request.make_up else folder)

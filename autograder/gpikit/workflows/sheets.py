@@ -85,6 +85,11 @@ def take_in_quiz(
             "The quiz adds nothing to the totals. To make it count, set "
             f"`quiz = {{ points = 20 }}` under [{homework.name}] in course.toml."
         )
+    elif any(line.person for sheet in sheets for line in sheet.lines):
+        notes.append(
+            "The totals now include the quiz. See that its own column in your LMS does not count "
+            "towards the final grade, or it counts twice."
+        )
     far_below = sum(standing.quiz_is_far_below for standing in update.replay().standings)
     if far_below:
         notes.append(f"Quizzes far below the homework: {far_below}. The report lists them.")

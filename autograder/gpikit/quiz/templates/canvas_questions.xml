@@ -25,12 +25,12 @@
             </qtimetadata>
           </itemmetadata>
           <presentation>
-            {{ material(as_html(exercise.text) + ("" if options else how_to_type)) }}
+            {{ material(as_html(exercise.text, exercise.pictures) + ("" if options else how_to_type)) }}
 {% if options %}
             <response_lid ident="response1" rcardinality="Single">
               <render_choice>
 {% for option in options %}
-                <response_label ident="{{ item }}_{{ loop.index }}">{{ material(as_html(option.value)) }}</response_label>
+                <response_label ident="{{ item }}_{{ loop.index }}">{{ material(as_html(option.value, exercise.pictures)) }}</response_label>
 {% endfor %}
               </render_choice>
             </response_lid>
@@ -66,7 +66,7 @@
               <setvar action="Set" varname="SCORE">100</setvar>
             </respcondition>
           </resprocessing>
-          <itemfeedback ident="general_fb"><flow_mat>{{ material(as_html(exercise.working)) }}</flow_mat></itemfeedback>
+          <itemfeedback ident="general_fb"><flow_mat>{{ material(review(entry)) }}</flow_mat></itemfeedback>
 {% for option in options %}
 {% if option.feedback %}
           <itemfeedback ident="{{ item }}_{{ loop.index }}_fb"><flow_mat>{{ material(option.feedback) }}</flow_mat></itemfeedback>

@@ -8,8 +8,8 @@
 {% set exercise = entry.exercise %}
   <question type="{{ 'multichoice' if exercise.choices else 'numerical' }}">
     <name><text>{{ exercise.title|truncate(200) }} {{ "%02d"|format(loop.index) }}</text></name>
-    <questiontext format="html"><text>{{ as_html(exercise.text) }}{{ "" if exercise.choices else how_to_type }}</text></questiontext>
-    <generalfeedback format="html"><text>{{ as_html(exercise.working) }}</text></generalfeedback>
+    <questiontext format="html"><text>{{ as_html(exercise.text, exercise.pictures) }}{{ "" if exercise.choices else how_to_type }}</text></questiontext>
+    <generalfeedback format="html"><text>{{ as_html(exercise.working, exercise.pictures) }}</text></generalfeedback>
     <defaultgrade>{{ out_of }}</defaultgrade>
 {% if exercise.choices %}
     <single>true</single>
@@ -17,7 +17,7 @@
     <answernumbering>abc</answernumbering>
 {% for response in responses(exercise, exercise.choices) %}
     <answer fraction="{{ response.percent }}" format="html">
-      <text>{{ as_html(response.value) }}</text>
+      <text>{{ as_html(response.value, exercise.pictures) }}</text>
       <feedback format="html"><text>{{ response.feedback }}</text></feedback>
     </answer>
 {% endfor %}

@@ -268,21 +268,25 @@ def quiz_greedy(draws: Draws) -> QuizItem:
     gamma, V = 0.5, quiz.different(draws, range(-20, 50, 10), 2)
     to_x = quiz.different(draws, range(1, 5), 4) / 5
     P = np.array([[[p, 1 - p], [0, 1]] for p in to_x])
-    # Two actions tie for the best Q, and the rewards are whatever makes it so.
-    first = draws.integer(0, 2)
-    gaps = draws.integers(1, 2, 4)
-    gaps[[first, draws.integer(first + 1, 3)]] = 0
+    # The rewards are whatever gives these Q. If the best always tied, or never had the largest
+    # reward, the answer could be found by striking rows out.
+    gaps = draws.integers(1, 3, 4)
+    best = draws.shuffled(range(4))[: draws.choice([1, 1, 2])]
+    gaps[best] = 0
     Q = draws.integer(12, 24) - gaps
     r = np.array([np.round(Q - gamma * P[:, 0] @ V), np.zeros(4)])
-    order = draws.shuffled(range(4))  # or the right choice would never be the last
+    without_a_tie = draws.choice(["improve-rewards-only", "improve-no-rewards"])
+    mistake = "improve-last-on-tie" if len(best) > 1 else without_a_tie
+    order = draws.shuffled(range(4))
     rows = table(["action", "reward", "to X", "to Y"], [[a, r[0, a], *P[a, 0]] for a in order])
     return QuizItem(
         text=f"State X has four actions. V(X) = {printed(V[0])}, V(Y) = {printed(V[1])} and "
-        f"{quiz.GAMMA} = {gamma}.{rows}Which action does the homework's greedy step pick in X?",
+        f"{quiz.GAMMA} = {gamma}.{rows}A tie goes to the lowest index. "
+        "Which action does the greedy step pick in X?",
         arguments=(P, r, gamma, V),
         ask=lambda function, *arguments: f"action {function(*arguments)[0]}",
         choices=[f"action {a}" for a in order],
-        working=f"Actions 0 to 3 have Q = {quiz.listed(Q)}. A tie goes to the lowest index.",
-        mistakes=["improve-last-on-tie", "improve-rewards-only", "improve-no-rewards"],
+        working=f"Actions 0 to 3 have Q = {quiz.listed(Q)}.",
+        mistakes=[mistake],
         minutes=2.5,
     )

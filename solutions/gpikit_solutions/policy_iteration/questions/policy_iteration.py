@@ -233,7 +233,7 @@ def quiz_stop(draws: Draws) -> QuizItem:
         mistakes.append("iteration-one-switch")
     return QuizItem(
         text=f"Policy iteration has just evaluated this policy, and found this Q from its values."
-        f"{rows}By the homework's rules, what does it do now?",
+        f"{rows}A tie goes to the lowest index, whatever the policy was. What does it do now?",
         arguments=(np.array([np.identity(3)] * 2), r, gamma, policy),
         ask=what_follows,
         choices=choices,

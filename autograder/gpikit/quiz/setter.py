@@ -1,57 +1,36 @@
-"""An exercise is an item with its right answer, and the wrong ones that the mistakes lead to."""
+"""Drawing the exercises of one topic, with the answers that the model and its mistakes give."""
 
+import collections
 import contextlib
 import copy
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 from gpikit_assignments.coursekit.outcome import TimeUp
 
+from ..common.errors import KitError
 from ..course.files.running import blaming
 from ..course.homework import Homework
 from ..course.known_mistakes import MistakeForm, Program, forms, model
 from ..grading.verdict import Fault
 from ..questions.draws import Draws, UnfitError, require
-from ..questions.quiz_items import QuizItem, printed
+from ..questions.quiz_items import QuizItem
+from .blind import MOST_GAIN, gains_on, needs_no_work
+from .exercise import OUT_OF, TOLERANCE, Exercise, Value, WrongAnswer
+from .pictures import pictures_in
+from .sieve import Sieve, sieve_for
 from .topics import Topic, all_topics
 
-OUT_OF = 4  # marks for each question, so that a quarter is a whole mark
-TOLERANCE = 0.01  # answers are asked for to two decimals
 GAP = 2.5 * TOLERANCE  # between two answers, so that no number counts as both
 MOST_WRONG = 8  # with more, a guess could hit one, and the key is slow to read
 MOST_DRAWS = 3000
 DRAWS_TO_COMPARE = 10  # for an item that does not say which mistakes it must show
-Value = float | str
-
-
-@dataclass(frozen=True)
-class WrongAnswer:
-    value: Value
-    mistake: str
-    hint: str
-    marks: int
-
-
-@dataclass(frozen=True)
-class Exercise:
-    topic: str
-    title: str
-    text: str
-    working: str
-    right: Value
-    wrong: tuple[WrongAnswer, ...]
-    choices: tuple[str, ...]
-    minutes: float
-    spare: bool
-
-    def label(self, value: Value) -> str:
-        """Return an answer as a student writes it on paper: a number, or a choice's letter."""
-        if isinstance(value, str):
-            return chr(ord("a") + self.choices.index(value))
-        return printed(value)
+SAMPLE = 80  # variants on which the blind strategies are tried
+MOSTLY = 0.75  # of the sample
 
 
 class Setter:
@@ -62,22 +41,84 @@ class Setter:
         self.forms: dict[str, list[MistakeForm]] = {}
         for form in forms(homework.answers):
             self.forms.setdefault(form.mistake.id, []).append(form)
-        self.places = self._places_of_the_right_choice()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An instructor's code cannot be sent to another process, so that reads it again."""
-        return _setter_for, (self.homework, self.topic.id)
+        learnt = {"sieve": self.sieve, "_places": self._places, "_unpaid": self._unpaid}
+        return _setter_for, (self.homework, self.topic.id), learnt
 
     def exercise(self, draws: Draws, turn: int) -> Exercise:
         """Return a fit exercise. As `turn` counts up, the right choice takes each place in turn."""
-        candidates = self.exercises(draws)
-        if not self.places:
-            return next(candidates)
-        place = self.places[turn % len(self.places)]
-        return next(each for each in candidates if each.choices.index(str(each.right)) == place)
+        return self.with_pictures(next(self.sifted(draws, turn)))
 
-    def exercises(self, draws: Draws) -> Iterator[Exercise]:
-        """Yield fit exercises, one after another. Raises KitError if there are too few."""
+    def sifted(self, draws: Draws, turn: int) -> Iterator[Exercise]:
+        """Yield the exercises for this turn that pass the sieve, as yet without their pictures."""
+        sieve = self.sieve
+        place = self._places[turn % len(self._places)]
+        for _ in range(MOST_DRAWS):
+            exercise = self._priced(self._drawn(draws))
+            if exercise.place != place:
+                continue
+            if not sieve.steps or draws.uniform() < sieve.chance_to_keep(gains_on(exercise)):
+                yield exercise
+        raise self.topic.complaint(f"too few of {MOST_DRAWS:,} draws were hard enough to guess")
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        """What keeps blind strategies near chance. Raises KitError if nothing can."""
+        sample = [gains_on(self._priced(exercise)) for exercise in self._sample]
+        sieve = sieve_for(sample, [exercise.place for exercise in self._sample])
+        if sieve.gain > MOST_GAIN:
+            raise self.too_easy_to_guess(sieve.best_strategy, sieve.gain)
+        return sieve
+
+    def too_easy_to_guess(self, strategy: str, gain: float) -> KitError:
+        """Return the error for an item on which a blind strategy gains too much."""
+        return self.topic.complaint(
+            f"a student who {strategy} earns {gain:.1f} of {OUT_OF} marks more than by chance, "
+            f"even on the variants that suit this least. The limit is {MOST_GAIN}. Draw from a "
+            "wider range of numbers, shuffle any choices, or leave the item out of `quiz.items`"
+        )
+
+    def with_pictures(self, exercise: Exercise) -> Exercise:
+        """Return it with the data of its pictures. Raises KitError if one would be lost."""
+        texts = [exercise.text, exercise.working, *exercise.choices]
+        folders = [self.topic.path.parent, *reversed(self.homework.assignment.given.folders)]
+        try:
+            pictures_in([wrong.hint for wrong in exercise.wrong], folders=[])
+            return replace(exercise, pictures=pictures_in(texts, folders))
+        except ValueError as error:
+            raise self.topic.complaint(str(error)) from None
+
+    @cached_property
+    def _sample(self) -> list[Exercise]:
+        """Variants that are the same in every course, so that no item is refused by bad luck."""
+        draws = Draws(self.topic.id, "sample")
+        return [self._drawn(draws) for _ in range(SAMPLE)]
+
+    @cached_property
+    def _places(self) -> list[int]:
+        """Where among the choices the right one can be."""
+        return sorted({exercise.place for exercise in self._sample})
+
+    @cached_property
+    def _unpaid(self) -> set[str]:
+        """The mistakes whose answer mostly needs no work, and so shows no understanding."""
+        without_work = collections.Counter[str]()
+        for exercise in self._sample:
+            wrong = [each for each in exercise.wrong if needs_no_work(each.value, exercise)]
+            without_work.update({each.mistake for each in wrong})
+        return {id for id, count in without_work.items() if count >= MOSTLY * SAMPLE}
+
+    def _priced(self, exercise: Exercise) -> Exercise:
+        """Return it with no marks for the unpaid mistakes. Their hints stay."""
+        wrong = []
+        for answer in exercise.wrong:
+            wrong.append(replace(answer, marks=0) if answer.mistake in self._unpaid else answer)
+        return replace(exercise, wrong=tuple(wrong))
+
+    def _drawn(self, draws: Draws) -> Exercise:
+        """Return the next fit exercise. Raises KitError if there are too few."""
         reason, rivals = "", []
         for _ in range(MOST_DRAWS):
             try:
@@ -88,21 +129,10 @@ class Setter:
                 reason = str(error)
                 continue
             if self._needed_mistakes(item) or len(rivals) == DRAWS_TO_COMPARE:
-                yield max(rivals, key=lambda exercise: len(exercise.wrong))
-                rivals = []
+                return max(rivals, key=lambda exercise: len(exercise.wrong))
         raise self.topic.complaint(
             f"too few of {MOST_DRAWS:,} draws were fit, and in the last {reason}"
         )
-
-    def _places_of_the_right_choice(self) -> list[int]:
-        """Return where among the choices the right one can be. A typed number has no place."""
-        places = set()
-        exercises = self.exercises(Draws(self.topic.id, "places"))
-        first = next(exercises)
-        for _ in range(8 * len(first.choices)):
-            exercise = next(exercises)
-            places.add(exercise.choices.index(str(exercise.right)))
-        return sorted(places)
 
     def _exercise_of(self, item: QuizItem) -> Exercise:
         right = self._right_answer(item)
