@@ -9,6 +9,7 @@ import xml.etree.ElementTree as ET
 import zipfile
 
 import pytest
+from gpikit.quiz.exercises import GAP, OUT_OF, Setter
 
 from gpikit.common.errors import KitError
 from gpikit.common.files import write_tree
@@ -17,7 +18,6 @@ from gpikit.course.settings import load_homework
 from gpikit.grading.verdict import Status
 from gpikit.questions import Draws
 from gpikit.quiz.banks import bank_of
-from gpikit.quiz.exercises import GAP, OUT_OF, Setter
 from gpikit.quiz.exports import canvas_zip, moodle_xml
 from gpikit.quiz.own_code import CodeSetter
 from gpikit.quiz.papers import Paper, exercises_for

@@ -18,6 +18,7 @@ from ..grading.repair.definitions import Definitions
 from ..grading.verdict import Verdict
 from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work
+from .by_hand import as_printed, with_a_pencil
 from .listing import Printed
 
 FUEL = 60_000  # steps. A case that can be worked by hand needs far fewer.
@@ -28,6 +29,15 @@ class Bench:
 
     def __init__(self, run: NotebookRun) -> None:
         self.run = run
+
+    def observe_by_hand(self, code: Sequence[Printed], case: Case) -> Observation:
+        """Return what a person would find. It ends in TooHard where they would give up."""
+        definitions = []
+        for each in code:
+            source = with_a_pencil(each.definition.source, self.run.notebook.functions, case)
+            definitions.append((each.definition.module, source))
+        self.run.definitions = definitions  # even the same ones, so that the count starts again
+        return Observation(case, self.run.probe(as_printed(case), FUEL))
 
     def observe(self, code: Sequence[Printed], case: Case) -> Observation:
         """Return what this version of the function and its helpers does on a case."""

@@ -56,5 +56,3 @@ class Exercise:
         if isinstance(value, str):
             return chr(ord("a") + self.choices.index(value))
         return printed(value)
-
-

@@ -35,6 +35,19 @@ class Printed:
         return replace(self, definition=replace(self.definition, source=source))
 
 
+Code = list[Printed]  # a function's helpers, and then the function
+
+
+def lines_of(code: Code) -> list[str]:
+    """Return all its lines, as they are printed."""
+    return [line for each in code for line in each.lines]
+
+
+def replaced(code: Code, holder: Printed, source: str) -> Code:
+    """Return the code with another source for one of its definitions."""
+    return [each.with_source(source) if each is holder else each for each in code]
+
+
 class Plant(NamedTuple):
     line: int  # within the definition, from 1
     source: str

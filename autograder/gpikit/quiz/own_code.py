@@ -1,9 +1,8 @@
 """The question on a student's own code: their real fault, or else one that is planted."""
 
-import ast
 import itertools
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,28 +12,35 @@ from gpikit_assignments.coursekit.cases import Acceptance, Case, Refusal
 from gpikit_assignments.coursekit.describe import arguments_of, what_happened
 from gpikit_assignments.coursekit.diagnose import Observation
 
-from ..common.code_names import parsed
 from ..course.homework import Homework
 from ..course.known_mistakes import forms_of
 from ..grading.repair.definitions import Definitions
-from ..grading.repair.expressions import NP
-from ..grading.repair.patches import Patcher
-from ..grading.verdict import QuestionResult, Verdict
+from ..grading.verdict import Verdict
 from ..questions.draws import Draws
 from ..questions.quiz_items import printed
 from ..sandbox.fork_server import ForkServer
 from ..submissions.notebook import Work
 from .bench import Bench, bench_for
-from .listing import Plant, Printed, in_their_own_hand, likely_patches, printed_form
+from .by_hand import has_short_numbers
+from .listing import (
+    Code,
+    Plant,
+    Printed,
+    in_their_own_hand,
+    likely_patches,
+    lines_of,
+    printed_form,
+    replaced,
+)
+from .mends import Mend, mend_at
 from .tiny_cases import public_cases, tiny_cases
 from .topics import Topic
 
 MINUTES = 4
 FEWEST_LINES, MOST_LINES, WIDEST_LINE = 4, 36, 200
-MOST_PLANTS, MOST_MENDS = 40, 600  # that are tried
+MOST_PLANTS = 40  # that are tried
 CASES_FOR_A_PLANT = 3
 LONGEST_RESULT, LONGEST_IN_A_KEY = 400, 140  # characters
-Code = list[Printed]  # a function's helpers, and then the function
 
 
 @dataclass(frozen=True)
@@ -51,8 +57,7 @@ class CodeQuestion:
     arguments: tuple[str, ...]
     outcome: tuple[str, ...]  # what comes back, beside what should
     # The rest is for the key.
-    line: int  # from 1. It is 0 where the mistake is known, but no one line is.
-    mended: str  # that line, as it should be
+    mends: dict[int, str]  # by line, from 1: its statement as it should be. Any one will do.
     hint: str
     follow_ups: tuple[FollowUp, ...]
 
@@ -95,8 +100,8 @@ class CodeSetter:
         return None
 
     def _candidates(self) -> list[str]:
-        """Return the functions to try: those whose fault is known, and then the right ones."""
-        placed, named, right = [], [], []
+        """Return the functions to try: those whose fault has a place, and then the right ones."""
+        placed, right = [], []
         for function in self.draws.shuffled(self.homework.functions):
             result = self.verdict.questions.get(function)
             if result is None or result.charged_to or result.needs_a_person:
@@ -105,13 +110,11 @@ class CodeSetter:
                 right.append(function)
             elif result.is_mended and len(result.places) == 1:
                 placed.append(function)
-            elif result.hint:
-                named.append(function)
-        return placed + named + sorted(right, key=self._drawbacks)
+        return placed + sorted(right, key=self._drawbacks)
 
     def _drawbacks(self, function: str) -> tuple[bool, bool, bool]:
         """Return what speaks against planting a fault in this function, the worst first."""
-        leaves_few_lines_to_pick = len(_lines(self._code_of(function))) < FEWEST_LINES
+        leaves_few_lines_to_pick = len(lines_of(self._code_of(function))) < FEWEST_LINES
         has_no_easy_case = all(topic.function != function for topic in self.topics)
         expected = [case.expected for case in public_cases(self.homework, function)]
         only_validates = all(isinstance(each, Refusal | Acceptance) for each in expected)
@@ -125,41 +128,37 @@ class CodeSetter:
         """Return the function with its private helpers, if they fit on a page."""
         needed = self._definitions.needed_by(function, self.homework.functions)
         code = [printed_form(definition) for definition in reversed(needed)]
-        lines = _lines(code)
+        lines = lines_of(code)
         fits = len(lines) <= MOST_LINES and all(len(line) <= WIDEST_LINE for line in lines)
         return code if fits else []
 
     def _planted(
         self, function: str, code: Code, cases: list[Case], bench: Bench
     ) -> CodeQuestion | None:
-        passed = [
-            case for case in cases[:CASES_FOR_A_PLANT] if not bench.observe(code, case).mismatch
-        ]
+        easy = (case for case in cases if _passes_by_hand(code, case, bench))
+        passed = list(itertools.islice(easy, CASES_FOR_A_PLANT))
         change = next(self._changes(code, passed, bench), None)
         if change is None:
             return None
         return CodeQuestion(
             function=function,
-            lines=tuple(_lines(change.code)),
+            lines=tuple(lines_of(change.code)),
             is_planted=True,
             arguments=tuple(arguments_of(change.seen.case)),
             outcome=tuple(_outcome(change.seen)),
-            line=change.line,
-            mended=_lines(code)[change.line - 1].strip(),
+            mends={change.line: lines_of(code)[change.line - 1].strip()},
             hint="",
             follow_ups=self._follow_ups(function, code, change.seen, change.line, bench),
         )
 
     def _changes(self, code: Code, cases: Sequence[Case], bench: Bench) -> Iterator[Planted]:
-        """Yield faults of one line that end in a wrong result, and the same one each time."""
+        """Yield faults of one line that end in a wrong result, and the same one by hand."""
         plants = self._plants(code) if cases else []
         for holder, plant in itertools.islice(plants, MOST_PLANTS):
-            changed = _replaced(code, holder, plant.source)
+            changed = replaced(code, holder, plant.source)
             for case in cases:
                 seen = bench.observe(changed, case)
-                if not _fails_quietly(seen):
-                    continue
-                if _outcome(bench.observe(changed, case)) == _outcome(seen):
+                if _fails_quietly(seen) and _can_be_followed(changed, seen, bench):
                     yield Planted(_lines_before(code, holder) + plant.line, changed, seen)
                     break
 
@@ -176,43 +175,45 @@ class CodeSetter:
     def _real(
         self, function: str, code: Code, cases: list[Case], bench: Bench
     ) -> CodeQuestion | None:
-        result = self.verdict.questions[function]
-        seen = _first_failure(code, cases, bench)
+        mends = self._mends(function, code, cases, bench)
+        if not mends:
+            return None
+        right = mends[0].code
+        easy = (case for case in cases if _passes_by_hand(right, case, bench))
+        seen = _first_failure(code, easy, bench)
         if seen is None:
             return None
-        line, mended, mended_code = 0, "", None
-        located = _locate(result, code, self.work.is_script)
-        if located:
-            holder, own_line = located
-            line = _lines_before(code, holder) + own_line
-            mended_code = _mended(code, holder, own_line, [seen.case, *cases], bench)
-            mended = _difference(code, mended_code) if mended_code else ""
-        # Without a mend, nothing shows that this case fails for the reason that the key gives.
-        if not mended and not result.hint:
-            return None
-        same_lines = mended_code and len(_lines(mended_code)) == len(_lines(code))
         return CodeQuestion(
             function=function,
-            lines=tuple(_lines(code)),
+            lines=tuple(lines_of(code)),
             is_planted=False,
             arguments=tuple(arguments_of(seen.case)),
             outcome=tuple(_outcome(seen)),
-            line=line,
-            mended=mended,
-            hint=result.hint,
-            follow_ups=self._follow_ups(
-                function, mended_code if same_lines else None, seen, line, bench
-            ),
+            mends={mend.line: mend.text for mend in mends},
+            hint=self.verdict.questions[function].hint,
+            follow_ups=self._follow_ups(function, right, seen, mends[0].line, bench),
         )
 
+    def _mends(self, function: str, code: Code, cases: list[Case], bench: Bench) -> list[Mend]:
+        """Return a mend for each line at which the grader found one, or else none at all."""
+        result = self.verdict.questions[function]
+        tests = [*cases, *public_cases(self.homework, function)]
+        mends = []
+        for place in [*result.places, *result.other_places]:
+            mend = mend_at(place, self.work.is_script, code, tests, bench)
+            if mend is None:
+                return []  # the key would lack the line that may be the wrong one
+            mends.append(mend)
+        return mends
+
     def _follow_ups(
-        self, function: str, right: Code | None, asked: Observation, line: int, bench: Bench
+        self, function: str, right: Code, asked: Observation, line: int, bench: Bench
     ) -> tuple[FollowUp, ...]:
         """Return two questions to ask aloud. `right` is the student's code without the fault."""
         found = []
-        for change in self._changes(right, [asked.case], bench) if right else ():
+        for change in self._changes(right, [asked.case], bench):
             if change.line != line and _result(change.seen) != _result(asked):
-                text = _lines(change.code)[change.line - 1].strip()
+                text = lines_of(change.code)[change.line - 1].strip()
                 question = f"With that mended, what if line {change.line} were `{text}`?"
                 found.append(FollowUp(question, f"On this case it gives {_result(change.seen)}."))
                 break
@@ -220,7 +221,8 @@ class CodeSetter:
             if len(found) < 2 and form.mistake.sign == "outputs":
                 seen = form.observe(asked.case)
                 is_new = form.mistake.hint not in [each.answer for each in found]
-                if _fails_quietly(seen) and is_new and _result(seen) != _result(asked):
+                is_easy = _fails_quietly(seen) and has_short_numbers(_outcome(seen))
+                if is_easy and is_new and _result(seen) != _result(asked):
                     question = (
                         f"Other code gives {_result(seen)} on this case. What could be wrong?"
                     )
@@ -234,64 +236,29 @@ GENERAL_FOLLOW_UPS = (
 )
 
 
-def _lines(code: Code) -> list[str]:
-    return [line for each in code for line in each.lines]
-
-
 def _lines_before(code: Code, holder: Printed) -> int:
-    return len(_lines(code[: code.index(holder)]))
+    return len(lines_of(code[: code.index(holder)]))
 
 
-def _replaced(code: Code, holder: Printed, source: str) -> Code:
-    return [each.with_source(source) if each is holder else each for each in code]
-
-
-def _first_failure(code: Code, cases: Sequence[Case], bench: Bench) -> Observation | None:
+def _first_failure(code: Code, cases: Iterable[Case], bench: Bench) -> Observation | None:
     for case in cases:
         seen = bench.observe(code, case)
-        if seen.mismatch and _can_be_shown(seen):
+        if seen.mismatch and _can_be_shown(seen) and _can_be_followed(code, seen, bench):
             return seen
     return None
 
 
-def _locate(result: QuestionResult, code: Code, is_script: bool) -> tuple[Printed, int] | None:
-    """Return the definition that holds the faulty line, and that line's number in it."""
-    if not result.is_mended or len(result.places) != 1:
-        return None
-    place = result.places[0]
-    for each in code:
-        home = (0 if is_script else each.definition.cell, each.definition.file)
-        if home == (place.cell, place.file) and place.line in each.original_lines:
-            return each, each.original_lines.index(place.line) + 1
-    return None
+def _can_be_followed(code: Code, seen: Observation, bench: Bench) -> bool:
+    """Return whether a person who follows the case by hand comes to the same end."""
+    if not has_short_numbers([*arguments_of(seen.case), *_outcome(seen)]):
+        return False
+    by_hand = bench.observe_by_hand(code, seen.case)
+    return by_hand.outcome.error == seen.outcome.error and _outcome(by_hand) == _outcome(seen)
 
 
-def _mended(
-    code: Code, holder: Printed, line: int, cases: Sequence[Case], bench: Bench
-) -> Code | None:
-    """Return the code after a patch of this line with which it passes all the cases."""
-    source = holder.definition.source
-    patches = [
-        patch for patch in Patcher(source, holder.definition.tree).patches() if patch.line == line
-    ]
-    for patch in sorted(patches, key=lambda patch: patch.rank)[:MOST_MENDS]:
-        changed = _replaced(code, holder, patch.applied(source))
-        if not any(bench.observe(changed, case).mismatch for case in cases):
-            return changed
-    return None
-
-
-def _difference(code: Code, mended: Code) -> str:
-    """Return the lines that the mend changes, without the brackets that a patch comes in."""
-    before = _as_python_writes_it(code)
-    new = [line.strip() for line in _as_python_writes_it(mended) if line not in before]
-    text = "; ".join(new).replace(NP, "np")
-    return "(the line moved, or left out)" if text in ("", "pass") else text
-
-
-def _as_python_writes_it(code: Code) -> list[str]:
-    statements = parsed("\n".join(_lines(code)))
-    return ast.unparse(ast.Module(statements, [])).split("\n")
+def _passes_by_hand(code: Code, case: Case, bench: Bench) -> bool:
+    seen = bench.observe(code, case)
+    return not seen.mismatch and _can_be_followed(code, seen, bench)
 
 
 def _outcome(seen: Observation) -> list[str]:

@@ -111,7 +111,9 @@ def _typed_lines(table: Table) -> Iterator[SheetLine]:
             problem = "it has too many cells. Did a decimal comma split the mark?"
             raise table.complaint(number, problem)
         if not student:
-            raise table.complaint(number, "it has a mark, but no student. Type their id under `student`.")
+            raise table.complaint(
+                number, "it has a mark, but no student. Type their id under `student`."
+            )
         yield SheetLine(
             number=number,
             name=student,

@@ -132,7 +132,7 @@ def quiz_exploring(draws: Draws) -> QuizItem:
     rows = table(["action", *range(A)], [["Q", *Q[0]]])
     return QuizItem(
         text=f"One state has these action values.{rows}Of tied actions, only the one with the "
-        "lowest index is greedy. With what chance does the homework's "
+        "lowest index is greedy. With what chance does the "
         f"&epsilon;-greedy policy take action {asked}, if &epsilon; = {epsilon}?",
         arguments=(Q, epsilon),
         ask=lambda function, *arguments: function(*arguments)[0, asked],

@@ -185,7 +185,9 @@ def quiz_sweeps(draws: Draws) -> QuizItem:
     found = "; ".join(f"({quiz.listed(V)})" for V in sweeps[1:])
     return QuizItem(
         text=f"In each state you can stay, or move to the other for certain.{rows}"
-        f"Run the homework's value iteration from V = 0, with {quiz.GAMMA} = 0.5 and "
+        "A sweep backs up both states from the values of the sweep before. Value iteration returns "
+        "the values of the first sweep that changes none by as much as tol. "
+        f"Run it from V = 0, with {quiz.GAMMA} = 0.5 and "
         f"tol = {printed(tol)}. Which value does it return for {quiz.STATES[s]}?",
         arguments=(*mdp, tol),
         ask=lambda function, *arguments: function(*arguments)[1][s],
