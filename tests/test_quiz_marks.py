@@ -127,6 +127,7 @@ def test_moodles_export_is_taken_as_it_is(graded, is_german):
     said = graded.run("quiz", "--marks", graded.put("export.csv", text))
     assert graded.totals() == {"1": 97.14, "2": 50, "3": 5}
     assert "2: has no quiz mark, as their attempt has no grade yet" in said
+    assert "or it counts twice" in said
     assert "row 5: no roster or submission has Known Nobody" in said
     with pytest.raises(KitError, match="gpikit quiz --marks"):
         graded.run("marks", "export.csv")
@@ -192,6 +193,17 @@ def test_a_paper_that_is_out_of_another_number_leaves_that_to_be_typed(term):
         said = term.run("quiz", "--roster", term.put("roster.csv", ROSTER), "--jobs", 1)
         assert rows(sheet)["1"]["out of"] == out_of
     assert "type `out of` from the paper" in said
+
+
+def test_the_sheet_of_numbered_papers_is_taken_once_ids_are_typed_in(graded):
+    settings = graded.folder / "course.toml"
+    settings.write_text(settings.read_text() + 'bank = 1\nitems = ["stop"]\n')
+    graded.run("quiz", "--count", 3, "--jobs", 1)
+    sheet = graded.folder / OWN
+    typed = sheet.read_text().replace(",Paper 001,", "2,Paper 001,1")
+    sheet.write_text(typed.replace(",Paper 003,", "1,Paper 003,3"))
+    graded.run("quiz", "--marks", sheet)
+    assert graded.totals() == {"1": 95, "2": 55, "3": None}
 
 
 def test_settling_one_conflict_undoes_no_make_up_and_no_appeal(graded):

@@ -24,15 +24,19 @@ class Banked:
 def bank_of(setter: Setter, seed: str, size: int) -> list[Banked]:
     """Return up to `size` different exercises, on which no blind strategy gains much.
 
-    Either each has options, or none has. Raises KitError if the item is too easy to guess.
+    Either each has options, or none has.
     """
     bank = _filled(setter, seed, size, with_options=True)
     # Options can give away a number that would be safe if it were typed.
     if len(bank) < size or not _is_fair([gains_on(e.exercise, e.options) for e in bank], size):
         bank = _filled(setter, seed, size, with_options=False)
     gains = [gains_on(entry.exercise) for entry in bank]
-    if not _is_fair(gains, len(bank)):
-        raise setter.too_easy_to_guess(*best_strategy(gains))
+    # If the item has too few variants to fill the bank, each one weighs more.
+    while not _is_fair(gains, len(bank)):
+        strategy, _ = best_strategy(gains)
+        rewards = [each.get(strategy, 0) for each in gains]
+        worst = rewards.index(max(rewards))
+        del bank[worst], gains[worst]
     return [replace(entry, exercise=setter.with_pictures(entry.exercise)) for entry in bank]
 
 

@@ -15,7 +15,7 @@ from gpikit_assignments.coursekit.cases import Case
 from ..common.code_names import parsed
 from . import pencil
 
-NUMBER = re.compile(r"\d+\.\d+")
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
 NEW_PENCIL = f"""
 _pencil = {{}}
 exec({inspect.getsource(pencil)!r}, _pencil)

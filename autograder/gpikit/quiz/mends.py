@@ -57,7 +57,7 @@ def _as_a_mend(code: Code, mended: Code) -> Mend | None:
     if line is None or statement is None:
         return None
     text = statements[statement].strip().replace(NP, "np")
-    return Mend(line + 1, text, mended)
+    return Mend(line + 1, "(left out)" if text == "pass" else text, mended)
 
 
 def _only_difference(before: list[str], after: list[str]) -> int | None:

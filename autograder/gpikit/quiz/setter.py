@@ -12,7 +12,6 @@ from typing import Any
 
 from gpikit_assignments.coursekit.outcome import TimeUp
 
-from ..common.errors import KitError
 from ..course.files.running import blaming
 from ..course.homework import Homework
 from ..course.known_mistakes import MistakeForm, Program, forms, model
@@ -69,16 +68,13 @@ class Setter:
         sample = [gains_on(self._priced(exercise)) for exercise in self._sample]
         sieve = sieve_for(sample, [exercise.place for exercise in self._sample])
         if sieve.gain > MOST_GAIN:
-            raise self.too_easy_to_guess(sieve.best_strategy, sieve.gain)
+            raise self.topic.complaint(
+                f"a student who {sieve.best_strategy} earns {sieve.gain:.1f} of {OUT_OF} marks "
+                "more than by chance, even on the variants that suit this least. The limit is "
+                f"{MOST_GAIN}. Draw from a wider range of numbers, shuffle any choices, or leave "
+                "the item out of `quiz.items`"
+            )
         return sieve
-
-    def too_easy_to_guess(self, strategy: str, gain: float) -> KitError:
-        """Return the error for an item on which a blind strategy gains too much."""
-        return self.topic.complaint(
-            f"a student who {strategy} earns {gain:.1f} of {OUT_OF} marks more than by chance, "
-            f"even on the variants that suit this least. The limit is {MOST_GAIN}. Draw from a "
-            "wider range of numbers, shuffle any choices, or leave the item out of `quiz.items`"
-        )
 
     def with_pictures(self, exercise: Exercise) -> Exercise:
         """Return it with the data of its pictures. Raises KitError if one would be lost."""

@@ -121,7 +121,7 @@ STYLES = {
 def quiz_exploring(draws: Draws) -> QuizItem:
     """Exploring"""
     A = draws.choice([4, 5])
-    epsilon = draws.choice([0.2, 0.4, 0.6, 0.8] if A == 4 else [0.1, 0.2, 0.3, 0.4, 0.6, 0.7])
+    epsilon = A * draws.integer(2, 18) / 100  # so that each action's share has two decimals
     Q = quiz.different(draws, range(-5, 10), 1, A)
     best, twin = sorted(draws.shuffled(range(A))[:2])
     Q[0, [best, twin]] = Q.max()

@@ -177,24 +177,25 @@ STYLES = {
 
 def quiz_best_arm(draws: Draws) -> QuizItem:
     """The chance of an action"""
-    A, tenths = draws.choice([4, 5]), draws.choice([2, 4, 6, 8])
+    A, tenths = draws.choice([4, 5]), draws.integer(1, 9)
     values = quiz.different(draws, range(1, 20), A)
-    first, second = sorted(draws.shuffled(range(A))[:2])
-    values[[first, second]] = values.max() + 1
+    tied = sorted(draws.shuffled(range(A))[: draws.integer(2, A - 1)])
+    values[tied] = values.max() + 1
+    asked = draws.choice(tied[1:])
 
-    def chance_of_the_second(function: Callable[..., Any], *arguments: Any) -> float:
+    def its_chance(function: Callable[..., Any], *arguments: Any) -> float:
         # Every pair of draws on a fine grid, which gives the chance exactly.
         grid = itertools.product((np.arange(10) + 0.5) / 10, (np.arange(60) + 0.5) / 60)
-        return float(np.mean([function(*arguments, Scripted(pair)) == second for pair in grid]))
+        return float(np.mean([function(*arguments, Scripted(pair)) == asked for pair in grid]))
 
     epsilon = tenths / 10
     return QuizItem(
         text=f"Actions 0 to {A - 1} have the values {quiz.listed(values)}. A policy is "
         f"&epsilon;-greedy with &epsilon; = {epsilon}, and shares its greedy choice equally among "
-        f"tied actions. What is the chance, in percent, that it takes action {second}?",
+        f"tied actions. What is the chance, in percent, that it takes action {asked}?",
         arguments=(values, epsilon),
-        ask=lambda function, *arguments: 100 * chance_of_the_second(function, *arguments),
-        working=f"{printed(1 - epsilon)} / 2 + {epsilon} / {A}.",
+        ask=lambda function, *arguments: 100 * its_chance(function, *arguments),
+        working=f"{printed(1 - epsilon)} / {len(tied)} + {epsilon} / {A}.",
         mistakes=["explore-turned-round", "explore-never", "explore-first-of-ties"],
         minutes=1.5,
     )

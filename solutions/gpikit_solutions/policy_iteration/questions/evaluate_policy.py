@@ -306,11 +306,11 @@ def quiz_evaluation(draws: Draws) -> QuizItem:
     gamma, P = 0.5, quiz.chances(draws, 5, 2, 2, 2)
     policy = np.array(draws.shuffled([0, 1]))
     # The values are drawn first, so that solving for them gives whole numbers.
-    V = draws.integer(2, 20) + np.array(draws.shuffled([0, draws.choice([5, 10])]))
+    V = draws.integer(2, 40) + np.array(draws.shuffled([0, draws.choice([5, 10])]))
     P_pi = P[policy, [0, 1]]
     r_pi = V - gamma * P_pi @ V
     require(np.allclose(r_pi, np.round(r_pi)), "a reward is no whole number")
-    r = quiz.different(draws, range(-3, 15), 2, 2)
+    r = quiz.different(draws, range(-3, 25), 2, 2)
     r[[0, 1], policy] = np.round(r_pi)
     s = draws.integer(0, 1)
     equations = []

@@ -245,7 +245,7 @@ def quiz_stop(draws: Draws) -> QuizItem:
 
 def quiz_next_round(draws: Draws) -> QuizItem:
     """The next round"""
-    mdp = quiz.stay_or_move(quiz.different(draws, range(-2, 14), 3, 2), gamma=0.5)
+    mdp = quiz.stay_or_move(quiz.different(draws, range(-9, 30), 3, 2), gamma=0.5)
     V = 2 * mdp.r[:, 0]
     moving = mdp.r[:, 1] + mdp.gamma * np.roll(V, -1)
     require(list(np.sign(moving - V)) == [1, 1, -1], "X and Y do not change while Z stays")

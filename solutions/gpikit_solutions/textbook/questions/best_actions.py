@@ -213,7 +213,7 @@ def quiz_best_action(draws: Draws) -> QuizItem:
     return QuizItem(
         text=f"V(X) = {printed(V[0])} and V(Y) = {printed(V[1])}, with no discount. State X has "
         f"these actions.{table(['action', 'legal', 'reward', 'to X', 'to Y'], rows)}"
-        "Which action does the homework mark as best in X?",
+        "Which action is best in X?",
         arguments=(P.round(1), r, legal, V, 1e-6),
         ask=marked,
         choices=[f"action {a}" for a in range(5)],

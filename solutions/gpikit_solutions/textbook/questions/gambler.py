@@ -205,9 +205,10 @@ def quiz_stake(draws: Draws) -> QuizItem:
 
     stake = goal - capital
     return QuizItem(
-        text=f"The homework's gambler has a capital of {capital} and a goal of {goal}. The coin "
-        f"shows heads with chance {heads}. The gambler makes the largest legal stake. What is the "
-        "expected capital after the toss?",
+        text=f"A gambler has a capital of {capital} and a goal of {goal}, and makes the largest "
+        "stake that cannot lead below 0 or above the goal. Heads, which has the chance "
+        f"{heads}, wins the stake, and tails loses it. "
+        "What is the expected capital after the toss?",
         arguments=(goal, heads),
         ask=after_the_largest_stake,
         working=f"The stake is {stake}: "
