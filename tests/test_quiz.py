@@ -32,7 +32,8 @@ from gpikit_assignments.coursekit.outcome import observe
 from helpers import mistake, new_course, rows, snapshot, solved, succeeding
 from manual import DOCS, course_with, examples_in
 
-NAMES = ["policy-iteration", "gpi", "textbook", pytest.param("learning", marks=pytest.mark.slow)]
+NAMES = ["policy-iteration", "textbook"]
+NAMES += [pytest.param(name, marks=pytest.mark.slow) for name in ("gpi", "learning")]
 QTI = "{http://www.imsglobal.org/xsd/ims_qtiasiv1p2}"
 
 
