@@ -1,5 +1,6 @@
 """Starter code, and checks that an instructor writes as tests."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
 from gpikit.grading.verdict import Status
 from gpikit.release.build import build
+from gpikit.submissions.notebook import read_work
 from gpikit.workflows.verify import verify
 from helpers import grade, lost, no_progress, on_gradescope, texts
 from manual import EXAMPLES, cells_of, course_with, solved
@@ -263,6 +265,17 @@ def test_a_fault_is_shown_placed_and_charged_once(judge):
     hidden = result.checks[-1].text
     assert "Squaring your root should give x." in hidden
     assert "where student.root(x) is " in hidden
+
+
+def test_a_patch_that_cannot_be_defined_leaves_no_test_waiting(judge):
+    work = read_work("hw.ipynb", solved(judge.homework))
+    _, trial = judge.examine(work, names=(), questions=["root"], repair=False)
+    case = trial.checks["root"][0].cases[0]
+    with contextlib.closing(trial.own) as run:
+        run.definitions = [("__main__", "def root(x):\n    continue")]
+        assert run.probe(case, fuel=5000).error == "SyntaxError"
+        run.definitions = [("__main__", "def root(x):\n    return x**0.5")]
+        assert run.probe(case, fuel=5000).returned
 
 
 def test_an_exception_is_shown_at_the_students_line(judge):

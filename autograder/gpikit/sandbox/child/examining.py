@@ -190,11 +190,18 @@ class Examinee(Peer):
         }
         self.twins = Twins(self.packer)
         self._last_failure = DONE
+        self._refuses = False
 
     def sit(self) -> Outcome:
         """Answer the examiner until the test is over, and return the last failure, if any."""
         self._next_reply()
         return self._last_failure
+
+    def sit_out(self, why: Outcome) -> Outcome:
+        """Refuse all that the examiner asks until the test is over, and return the reason."""
+        self._last_failure = why
+        self._refuses = True
+        return self.sit()
 
     def _crossed(self, values: list[Any], states: list[Any]) -> None:
         self.twins.add(values, states)
@@ -209,7 +216,7 @@ class Examinee(Peer):
     def _answer(
         self, target: str | int, operation: str, packed: list[Any], theirs: list[Any]
     ) -> list[Any]:
-        if self._last_failure.stopped:
+        if self._refuses or self._last_failure.stopped:
             return [RAISE, [], "RuntimeError", self._last_failure.message]
         try:
             return super()._answer(target, operation, packed, theirs)

@@ -188,23 +188,31 @@ class Service:
         return DONE
 
     def _probe(self, probe: Probe) -> Outcome:
+        self._define(probe)
         call = functools.partial(observe, self.namespace, probe.name, probe.arguments, probe.call)
         return self._counted(call, probe)
 
     def _sit(self, request: Sit) -> Outcome:
         if request.own_test:
+            self._define(request)
             source, function, seed = request.own_test
             test = functools.partial(run_test, source, function, Student(self.namespace), seed)
             outcome = self._counted(test, request)
         else:
             examinee = Examinee(self.test_line, request.given, self.namespace)
+            try:
+                self._define(request)
+            except Exception as error:
+                return examinee.sit_out(failure(error))  # the examiner has begun, and would wait
             outcome = self._counted(examinee.sit, request)
         outcome = with_what_is_missing(outcome, self.namespace, request.name)
         return self.obstacles.traced(request.name, outcome)
 
-    def _counted(self, call: Callable[[], Outcome], probe: Probe | Sit) -> Outcome:
+    def _define(self, probe: Probe | Sit) -> None:
         for module, source in probe.definitions:
             define(module, source, self.namespace)
+
+    def _counted(self, call: Callable[[], Outcome], probe: Probe | Sit) -> Outcome:
         entered: set[str] = set()
         outcome = counted(call, probe.fuel, entered)
         if probe.lists_functions:
