@@ -109,7 +109,10 @@ class Findings:
             callers = [question for question in callers if helper in question.uses]
             if len(callers) < 2 or helper not in trial.checks or trial.has_failed(helper):
                 continue
-            cured = [question.id for question in callers if trial.passes_with(question, helper)]
+            cured = [each.id for each in callers[:-1] if trial.passes_with(each, helper)]
+            # Each try runs the notebook again, and one cured caller alone would change nothing.
+            if cured and trial.passes_with(callers[-1], helper):
+                cured.append(callers[-1].id)
             for id in cured[1:]:
                 _carry_whole(self.results[id], charged=cured[0])
             if len(cured) > 1:
