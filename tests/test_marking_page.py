@@ -77,6 +77,26 @@ def test_a_new_answer_gets_none_of_the_old_ones_marking(marking, term):
     assert (marks(term)["ann"], "QQ" in feedback(term, "ann")) == ("8", False)
 
 
+def test_a_mark_that_is_kept_for_a_new_answer_is_only_its_number(marking, term):
+    mark(marking, ann=["1"])
+    merged(term, marking)
+    term.grade("later", {"ann.ipynb": nb(10, "By ann, again.")}, "--latest")
+    term.answer("ann", "the mark stands")
+    assert (marks(term)["ann"], "Apples" in feedback(term, "ann")) == ("4", False)
+
+
+def test_a_comment_on_identical_answers_takes_nobodys_own_away(marking):
+    keys(marking, *"fff", "Enter", "c", "Q", "Escape")
+    other = marking.locator("#twins input:enabled").first
+    other.uncheck()
+    marking.fill("#comment", "Z")
+    other.check()
+    marking.fill("#comment", "Z, and more")
+    other.uncheck()
+    keys(marking, "ArrowRight")
+    assert marking.input_value("#comment") == "Q\nZ, and more"
+
+
 def test_a_conflict_is_settled_side_by_side_and_stays_so(browser, marking, term):
     other = opened(browser, term.folder / "grades/written.html")
     mark(marking, ann=["1", "c", "Q", "Q", "Escape"])

@@ -125,7 +125,8 @@ def _answers_on(account: Account, marking: Marking, scheme: Scheme) -> list[Answ
 
     def answer(word: str, mark: float, how: str, keeps_its_ticks: bool = True) -> Answer:
         ticks = None
-        if old.ticks and keeps_its_ticks:
+        # Ticks say what their marker saw, which was another answer.
+        if old.ticks and keeps_its_ticks and marking.waits is not FlagKind.ANSWER_CHANGED:
             ticks = scheme.ticks_for(scheme.today(old.ticks).ticked, mark)
         fact = restated(replace(old, mark=mark, ticks=ticks), account)
         return Answer(f"{how}: {shown(mark)}", word, [fact], for_all=how)

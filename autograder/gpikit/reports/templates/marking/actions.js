@@ -122,11 +122,16 @@ export function toggleSource() {
 }
 
 /**
- * Gives this comment to all the answers that a key acts on.
+ * Gives this comment to all the answers that a key acts on. Each keeps any lines that only it has.
  * @param {string} text
  */
 function setComment(text) {
-  for (const answer of position.together) edit(answer, {comment: text});
+  const shown = commentLines(current());
+  for (const answer of position.together) {
+    const own = commentLines(answer).filter(line => !shown.includes(line));
+    const lines = own.filter(line => !text.split("\n").includes(line));
+    edit(answer, {comment: [...lines, text].filter(Boolean).join("\n")});
+  }
 }
 
 /**
