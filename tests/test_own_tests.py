@@ -332,6 +332,25 @@ def test_nothing_that_a_notebook_does_passes_a_test_or_costs_other_questions(jud
     assert list(lost(verdict)) == ["root"]
 
 
+def test_the_time_for_calls_between_a_test_and_the_code_is_not_the_students(tmp_path):
+    source = (
+        HEAD
+        + """
+def summed(f, n):
+    return f(np.arange(n)).sum()
+def test_many(student):
+    assert student.summed(lambda x: 2 * x, 12_000) == 12_000 * 11_999
+"""
+    )
+    limits = "[limits]\ncall_seconds = 0.5\n"
+    homework = course_with(
+        tmp_path, {"lesson.md": "# Own", "questions/summed.py": source}, limits, name="own"
+    )
+    one_by_one = "def summed(f, n):\n    return sum(f(i) for i in range(n))"
+    with Judge(homework, confined=True) as judge:
+        assert lost(grade(judge, solved(homework, summed=one_by_one))) == []
+
+
 def test_a_tests_object_shows_only_its_public_attributes(judge):
     prying = judge.homework.answers.code("Stack").replace("log.add(", "log.add.__globals__; (")
     assert "AttributeError" in "".join(texts(graded(judge, Stack=prying), "Stack"))

@@ -51,6 +51,10 @@ KEPT_BYTES = 3_000_000
 SMALL_VARIABLE = 200_000  # bytes
 LARGE_VARIABLES = 16_000_000  # bytes, for all larger ones together
 MOST_SCRIPT_PARTS = 200
+# For passing calls to and from a test, one test may have so many times its own limit on top, and
+# a question's tests together so many times `call_seconds`. An endless loop can use that up.
+SPARE_FOR_A_TEST = 9
+SPARE_FOR_A_QUESTION = 20
 TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
     obstacle="more time than the grader has for running one notebook again and again"
@@ -95,6 +99,7 @@ class Notebook:
     # The longest that a call of a check took, or a statement.
     slowest: dict[Check | Position, float] = field(default_factory=dict)
     stopped: set[Task] = field(default_factory=set)
+    waived: dict[str, float] = field(default_factory=dict)  # seconds, by question
     seconds: float = 0
     bytes_read: int = 0
 
@@ -189,11 +194,8 @@ class NotebookRun:
         self.saw_hidden |= check.hidden
         start = worker.stopwatch.seconds
         if check.test:
-            (case,) = check.cases
-            self.tested.add(check)
-            outcome = self._examined(worker, case, min(each, in_all))
-            self._note_time(check, worker.stopwatch.seconds - start)
-            return [Observation(case, outcome)], worker.stopwatch.seconds - start
+            outcome, charged = self._run_test(worker, check, min(each, in_all))
+            return [Observation(check.cases[0], outcome)], charged
         worker.send(_calls(check))
         glance = GLANCE * self.limits.call_seconds
 
@@ -222,13 +224,28 @@ class NotebookRun:
         for check in tests:
             worker = self._loaded(self._place_of(check.cases[0]))
             if worker and check not in self.tested:
-                self.tested.add(check)
-                self._examined(worker, check.cases[0], seconds)
+                self._run_test(worker, check, seconds)
 
-    def _examined(self, worker: Worker, case: Case, seconds: float, **probing: Any) -> Outcome:
+    def _run_test(self, worker: Worker, check: Check, seconds: float) -> tuple[Outcome, float]:
+        """Return a test's outcome, and the seconds that the student is charged for it."""
+        self.tested.add(check)
+        waived_so_far = self.notebook.waived.get(check.question, 0)
+        left = SPARE_FOR_A_QUESTION * self.limits.call_seconds - waived_so_far
+        spare = min(left, SPARE_FOR_A_TEST * seconds)
+        start = worker.stopwatch.seconds
+        outcome = self._examined(worker, check.cases[0], seconds, spare)
+        used = worker.stopwatch.seconds - start
+        self._note_time(check, used)
+        waived = min(used, worker.waived)
+        self.notebook.waived[check.question] = waived_so_far + waived
+        return outcome, used - waived
+
+    def _examined(
+        self, worker: Worker, case: Case, seconds: float, spare: float = 0, **probing: Any
+    ) -> Outcome:
         function = "" if case.expected.is_placed else case.name
         sitting = Sit(function, self.notebook.given.modules, **probing)
-        return examined(worker, case, sitting, lambda: self._reply(worker, seconds))
+        return examined(worker, case, sitting, lambda: self._reply(worker, seconds, spare))
 
     def _place_of(self, case: Case) -> Position:
         """Return how far the notebook must have run when this case is tried."""
@@ -293,8 +310,8 @@ class NotebookRun:
         outcome = self._reply(worker, seconds)
         return outcome, worker.bytes_read - before
 
-    def _reply(self, worker: Worker, seconds: float) -> Outcome:
-        outcome = worker.reply(seconds)
+    def _reply(self, worker: Worker, seconds: float, spare: float = 0) -> Outcome:
+        outcome = worker.reply(seconds, spare)
         if self.notebook.work.is_script and outcome.where:
             return outcome._replace(where=re.sub(r"^cell \d+, ", "", outcome.where))
         return outcome

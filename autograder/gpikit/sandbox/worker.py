@@ -24,6 +24,9 @@ TICK = 0.02  # seconds between two looks at a worker
 SECONDS_A_BYTE = 2e-7  # a huge result can be quick to send and slow to read
 GRACE = 0.1  # to say where it was, after it is told to stop
 START_SECONDS = 30
+# A call between a test and the student's code costs both processes about the same. So for each
+# second that the test's process computes, up to so many are the grader's, and not the student's.
+CROSSING = 3
 
 
 class Worker:
@@ -46,6 +49,8 @@ class Worker:
         self.lender: Worker | None = None  # runs its stand-ins
         self.examiner: Worker | None = None  # runs the tests
         self.cpu_to_get_ready = 0.0  # an examiner's or a lender's, for which no student is charged
+        self.examiners_cpu = 0.0  # at the last look
+        self.waived = 0.0  # of the seconds that the last reply took
         self.stopwatch = Stopwatch(self._cpu)
         self.next_tick = time.monotonic() + TICK
         self.bytes_read = 0
@@ -101,10 +106,13 @@ class Worker:
                 raise GraderError(f"the staff's own code cannot be loaded: {why}")
         self.cpu_to_get_ready = self._own_cpu()
 
-    def reply(self, seconds: float) -> Outcome:
-        """Return the next outcome, whatever the student's code does. It may leave a dead worker."""
+    def reply(self, seconds: float, spare: float = 0) -> Outcome:
+        """Return the next outcome, whatever the student's code does. It may leave a dead worker.
+
+        Up to `spare` seconds more are allowed for passing calls to and from a test.
+        """
         try:
-            outcome = self._await(self.stopwatch.seconds + seconds)
+            outcome = self._await(self.stopwatch.seconds + seconds, spare)
         except wire.WireError:
             outcome = stopped("sent the grader something that is not a result")
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
@@ -115,9 +123,11 @@ class Worker:
             self.close()  # it may still hold whatever broke the limit
         return outcome
 
-    def _await(self, deadline: float) -> Outcome:
+    def _await(self, deadline: float, spare: float) -> Outcome:
         """Write, read and watch until there is a reply, or a reason to kill the worker."""
         self.stopwatch.rest()
+        self.waived = 0.0
+        examiners_cpu_before = self.examiners_cpu
         while True:
             outcome = self._next_reply()
             if outcome:
@@ -125,8 +135,9 @@ class Worker:
             self._write_some()
             is_ready = self._wait_for_the_line()
             if time.monotonic() >= self.next_tick:
-                breach = self._inspect(deadline)
-                if breach and not self._has_a_reprieve(deadline):
+                self.waived = min(spare, CROSSING * (self.examiners_cpu - examiners_cpu_before))
+                breach = self._inspect(deadline + self.waived)
+                if breach and not self._has_a_reprieve(deadline + self.waived):
                     self.close()
                     return breach
             if is_ready and not self.unsent:
@@ -194,7 +205,8 @@ class Worker:
         if self.lender:
             seconds = max(seconds, self.lender._own_cpu() - self.lender.cpu_to_get_ready)
         if self.examiner:
-            seconds += self.examiner._own_cpu() - self.examiner.cpu_to_get_ready
+            self.examiners_cpu = self.examiner._own_cpu() - self.examiner.cpu_to_get_ready
+            seconds += self.examiners_cpu
         return seconds
 
     def _own_cpu(self) -> float:
