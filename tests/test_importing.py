@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from gpikit.common.errors import KitError
+from gpikit.common.files import write_tree
 from gpikit.course.builds.as_built import built_homework
 from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
@@ -30,7 +31,7 @@ def printed_by(function, argument):
 
 
 def imported(folder, cells, name="hw"):
-    (folder / "source").mkdir(exist_ok=True)
+    (folder / "source").mkdir(parents=True, exist_ok=True)
     master = folder / "source" / "master.ipynb"
     master.write_bytes(notebook(cells))
     (folder / "source" / "steps.txt").write_text("1\n2\n3\n")
@@ -329,6 +330,51 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
 def test_a_file_that_only_the_solution_uses_is_asked_about(tmp_path):
     with pytest.raises(KitError, match=r"Only the solution .* uses keys\.py"):
         imported(tmp_path, question("name: a", "Go.", "from keys import LARGE # SOLUTION"))
+
+
+LOW = "def low(x): return min(x) # SOLUTION"
+
+
+def test_a_file_that_only_hidden_tests_name_does_not_go_with_its_folder(tmp_path):
+    write_tree(tmp_path / "source/data", {"x.txt": b"1", "key.txt": b"2"})
+    hidden = "assert double(x) == np.loadtxt(os.path.join('data', 'key.txt'))"
+    cells = [
+        code("import os\nimport numpy as np\nx = np.loadtxt(os.path.join('data', 'x.txt'))"),
+        code("def double(x): return 2 * x", solution=True, grade_id="double"),
+        code(
+            f"### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS",
+            grade=True,
+            points=1,
+            grade_id="t",
+        ),
+    ]
+    assert "1 of their 1 test." in imported(tmp_path, cells).summary
+    files = [path.relative_to(tmp_path / "hw").as_posix() for path in tmp_path.glob("hw/*/data/*")]
+    assert sorted(files) == ["given/data/x.txt", "hidden/data/key.txt"]
+
+
+def test_a_later_test_sees_changed_data_and_an_earlier_fault_costs_once(
+    tmp_path,
+):
+    tests = [code("low(DATA)", shows="1"), code("# HIDDEN\nDATA", shows="[3, 1]")]
+    otters = [code("DATA = [3, 1]"), *question("name: a\npoints: 2", "?", LOW, tests)]
+    otters += question(
+        "name: b", "?", "def one(x): return x[0] # SOLUTION", [code("one([1])", "1")]
+    )
+    nbgraders = [
+        code("DATA = [3, 1]"),
+        code(LOW, solution=True, grade_id="a"),
+        code("assert low(DATA) == 1", grade=True, points=1, grade_id="first"),
+        code("assert DATA == [3, 1]", grade=True, points=1, grade_id="second"),
+    ]
+    for name, cells in {"nbgrader": nbgraders, "otter": otters}.items():
+        imported(tmp_path / name, cells)
+        with Judge(new_course(tmp_path / name, name="hw"), confined=True) as judge:
+            in_place = solved(judge.homework, a="def low(x): return x.sort() or x[0]")
+            assert marks(judge, in_place)["a"] == 1
+            if name == "otter":
+                wrong = {"a": "def low(x): return 0", "b": "def one(x): return low(x)"}
+                assert marks(judge, solved(judge.homework, **wrong))["b"] == 1
 
 
 def manual(name, prompt, answer):

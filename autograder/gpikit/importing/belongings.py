@@ -55,11 +55,32 @@ def belongings_of(master: Master) -> Belongings:
     for name, data in list(found.hidden.items()):
         if name.endswith(".py"):
             finder.follow(data.decode(errors="replace"), found.hidden, cell=0)
+    _keep_back_files_of_hidden_tests(master, found)
     found.hidden = {name: data for name, data in found.hidden.items() if name not in found.given}
 
     _add_libraries(master, finder.libraries, found)
     _note_what_is_left(master, found)
     return found
+
+
+def _keep_back_files_of_hidden_tests(master: Master, found: Belongings) -> None:
+    """Keep from students a file that came with its folder, and that only hidden tests name."""
+    hidden = [source for _, source in _code(master, hidden=True)] + _modules_in(found.hidden)
+    shown = [source for _, source in _code(master, hidden=False)] + _modules_in(found.given)
+    shown += [piece.source for piece in master.pieces if piece.role is Role.TEXT]
+    listed = [PurePosixPath(name) for name in master.files]
+    for name in list(found.given):
+        path = PurePosixPath(name)
+        if path.suffix == ".py" or any(path.is_relative_to(each) for each in listed):
+            continue
+        if path.name in "\n".join(hidden) and path.name not in "\n".join(shown):
+            found.hidden[name] = found.given.pop(name)
+            what = f"Only hidden tests name {name}, so students do not get it."
+            master.note(0, what, "If they need it, move it from hidden/ to given/.")
+
+
+def _modules_in(files: dict[str, bytes]) -> list[str]:
+    return [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
 
 
 def _refuse_files_of_the_solution(master: Master, given: dict[str, bytes]) -> None:
@@ -141,7 +162,9 @@ class _Finder:
                 self.master.note(cell, what, "Move it beside the master, and import again.")
             return False
         for file in files_under(path) if path.is_dir() else [path]:
-            self._copy_file(file, files, cell)
+            is_kept_back = file.relative_to(self.home).as_posix() in self.kept_back
+            if file == path or not is_kept_back:  # to name its folder is not to ask for it
+                self._copy_file(file, files, cell)
         return True
 
     def _copy_file(self, path: Path, files: dict[str, bytes], cell: int) -> None:

@@ -9,8 +9,10 @@ import ast
 import itertools
 from collections.abc import Iterable, Sequence
 
+from ..common.code_names import parsed
 from .flow import Flow, Step
-from .master import Role
+from .master import Piece, Role, Test
+from .scopes import needed_by
 from .text import indented
 
 Value = tuple[str, Step]  # a name, with the step that gave it its value
@@ -18,9 +20,14 @@ IN_A_CONSTANT = ast.Constant | ast.Tuple | ast.UnaryOp | ast.unaryop | ast.Load
 REPLAY = "with contextlib.suppress(Exception):  # an earlier test, which has its own points"
 
 
-def steps_to_replay(flow: Flow, names: Iterable[str], place: int) -> list[Step]:
-    """Return the steps of earlier tests that have made or touched what these names hold."""
+def steps_to_replay(flow: Flow, names: Iterable[str], piece: Piece, given: set[str]) -> list[Step]:
+    """Return the steps of earlier tests that have made or touched what these names hold.
+
+    `given` is the data of which the test has its own copy. On that, only the steps of its own
+    question are done again, so that one answer's fault costs no other.
+    """
     names = list(names)
+    place = flow.starts[piece]
     values = _changeable(flow, [(name, flow.origin(name, place)) for name in names], place)
     steps: set[Step] = set()
     count = -1
@@ -30,10 +37,37 @@ def steps_to_replay(flow: Flow, names: Iterable[str], place: int) -> list[Step]:
             if step.piece.role is not Role.TEST or step.is_an_import or step in steps:
                 continue
             touched = _changeable(flow, _values_in(flow, step, place), place)
-            if touched & values and not _is_overwritten(flow, step, names, place):
+            is_on_given = step.piece.question is piece.question and given.intersection(step.needs)
+            if (touched & values or is_on_given) and not _is_overwritten(flow, step, names, place):
                 steps.add(step)
                 values |= touched
     return sorted(steps, key=lambda step: step.index)
+
+
+def given_data(flow: Flow, names: Iterable[str], place: int) -> set[str]:
+    """Return the names that hold given data, which an answer could change in place."""
+    found = set()
+    for name in names:
+        origin = flow.origin(name, place)
+        if origin and isinstance(origin.tree, ast.Assign) and flow.is_fixed(origin):
+            if _can_change(flow, origin, place):
+                found.add(name)
+    return found
+
+
+def otters_tests_to_replay(piece: Piece, test: Test, given: set[str]) -> list[str]:
+    """Return the code that does the question's earlier tests of this given data again.
+
+    Otter's tests share the notebook's values, but not their own names. So each is a function.
+    """
+    parts = []
+    for earlier in piece.tests[: piece.tests.index(test)]:
+        statements = parsed(earlier.source)
+        may_see_it = test.is_hidden or not earlier.is_hidden
+        if may_see_it and not earlier.shares_names and given.intersection(needed_by(statements)):
+            code = "\n".join(map(ast.unparse, statements))
+            parts.append(f"def earlier_test():\n{indented(code)}\n{REPLAY}\n    earlier_test()")
+    return parts
 
 
 def _values_in(flow: Flow, step: Step, place: int) -> list[tuple[str, Step | None]]:

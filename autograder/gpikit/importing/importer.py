@@ -1,5 +1,6 @@
 """The steps of an import, and the list of all that was not carried over as it stood."""
 
+import ast
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -112,7 +113,10 @@ def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
 
 
 def _uses(folder: Folder, question: Question, decisions: Decisions) -> list[str]:
-    """Return the earlier questions with tests on whose answers this one builds."""
+    """Return the earlier questions with tests on whose answers this one may build.
+
+    A student may well call an earlier function that the master's solution does without.
+    """
     if not folder.master.pieces_of(question, Role.ANSWER):
         return []
     flow, pieces = folder.flow, folder.master.pieces_of(question)
@@ -122,6 +126,9 @@ def _uses(folder: Folder, question: Question, decisions: Decisions) -> list[str]
         names += needed_by(parsed(piece.source))
     for test in decisions.tests_of(question):
         names += decisions.carried[test].reads
+    for step in flow.steps[:end]:
+        if step.piece.role is Role.ANSWER and isinstance(step.tree, ast.FunctionDef | ast.ClassDef):
+            names.append(step.tree.name)
     used = flow.answers_behind(names, end)
     earlier = folder.master.questions[: folder.master.questions.index(question)]
     return [each.id for each in earlier if each in used and decisions.tests_of(each)]
@@ -157,7 +164,8 @@ def _note_tests(master: Master, trying: Trying) -> None:
     if by_value:
         cells = _cells([test.cell for test in by_value])
         what = f"Otter compared printed text in {cells}. These now compare values"
-        master.note(0, f"{what}, so that `np.True_` counts as `True`, and 3.0 as 3.")
+        what += ": `np.True_` counts as `True`, 3.0 as 3, and 0.30000000000000004 as 0.3."
+        master.note(0, what, "If a test is about rounding, have it `assert` with `==`.")
 
 
 def _cells(numbers: list[int]) -> str:
@@ -183,7 +191,9 @@ def _note_left_out(master: Master, question: Question, test: Test, trying: Tryin
     if test in trying.failures:
         lines = [line.strip() for line in trying.failures[test].split("\n")]
         why = f"the master's own solution fails it ({'; '.join(lines[1:4] or lines)[:300]})"
-        if test.result and "NameError" not in why:
+        if "FileNotFoundError" in why and test.is_hidden:
+            why += ". A test that must run inside the notebook cannot read the files in hidden/"
+        elif test.result and "NameError" not in why:
             why += f". Its saved output, `{test.result[:60]}`, may be an old one"
         else:
             why += ". If it builds on an earlier test, repeat those steps in it"

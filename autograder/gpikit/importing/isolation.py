@@ -44,6 +44,8 @@ def why_only_from_inside(source: str, modules: Mapping[str, str]) -> str:
             return why
     for name in _imported(statements):
         top = name.partition(".")[0]
+        if name == "os" and not re.search(r"\bos\.(?!path\b)", code):
+            continue  # it is there for os.path alone
         if top not in modules and not COMPUTES.match(name):
             return f"uses {top}, with which it may watch or change the process that runs the code"
     return ""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..common.code_names import as_python, parsed
-from .earlier_tests import as_setup, steps_to_replay
+from .earlier_tests import as_setup, given_data, otters_tests_to_replay, steps_to_replay
 from .flow import Flow, Step
 from .isolation import why_only_from_inside
 from .master import Piece, Role, Test
@@ -64,6 +64,7 @@ class _Translation:
 
     def __init__(self, flow: Flow, piece: Piece, test: Test, form: Form) -> None:
         self.flow = flow
+        self.piece = piece
         self.test = test
         self.form = form
         self.place = flow.starts[piece]
@@ -75,16 +76,20 @@ class _Translation:
 
     def candidate(self, copies_given: bool, why_in_notebook: str = "") -> Candidate:
         """Return the test with all that it needs. It may copy what students were given."""
-        steps, replayed = self._steps_to_copy(copies_given)
+        names = needed_by(self.statements)
+        given = given_data(self.flow, names, self.place) if copies_given else set()
+        earlier = otters_tests_to_replay(self.piece, self.test, given)
+        names += needed_by(parsed("\n".join(earlier)))
+        steps, replayed = self._steps_to_copy(names, given, copies_given)
         helpers = [step for step in steps if self._stands_alone(step)]
         setup = as_setup([step for step in steps if step not in helpers], replayed)
         docstring, code = _split_at_the_docstring(STAR_IMPORT.sub("", self.source))
-        body = "\n".join([*setup, code])
+        body = "\n".join([*setup, *earlier, code])
 
         imports, from_student = [], set()
         for name in needed_by(parsed("\n".join([*(step.source for step in helpers), body]))):
             lines = self._imports_of(name)
-            if name == "contextlib" and replayed:
+            if name == "contextlib" and (replayed or earlier):
                 lines = ["import contextlib"]
             imports += lines
             is_pythons = hasattr(builtins, name) and not self.flow.origin(name, self.place)
@@ -106,10 +111,11 @@ class _Translation:
             why_in_notebook=why_in_notebook,
         )
 
-    def _steps_to_copy(self, copies_given: bool) -> tuple[list[Step], list[Step]]:
+    def _steps_to_copy(
+        self, names: list[str], given: set[str], copies_given: bool
+    ) -> tuple[list[Step], list[Step]]:
         """Return the steps that this test builds on, and those among them that it replays."""
-        names = needed_by(self.statements)
-        replayed = steps_to_replay(self.flow, names, self.place)
+        replayed = steps_to_replay(self.flow, names, self.piece, given)
         replayed = [step for step in replayed if self.test.is_hidden or step.is_shown]
         steps = list(replayed)
         wanted = [self.flow.origin(name, self.place) for name in names]
