@@ -60,5 +60,6 @@ def listed_libraries(homework: Homework) -> list[str]:
     modules = [name.replace("-", "_") for name in homework.own_libraries]
     for source in sources:
         modules += [module for module, _ in imports_in(parsed(source))]
-    others = {*sys.stdlib_module_names, *assignment.given.packages, *INERT_MODULES, *ON_DEMAND}
+    others = set(sys.stdlib_module_names)
+    others.update(assignment.given.packages, INERT_MODULES, ON_DEMAND)
     return [module for module in unique(modules) if module.partition(".")[0] not in others]

@@ -26,10 +26,28 @@ HIDDEN = re.compile(r"(?i)\A[ \t]*#.*\bhidden\b.*")
 PLACEHOLDER = "_Type your answer here, replacing this text._"
 # Settings that only steer Otter's own output, for which the kit has its own ways.
 HARMLESS = {
-    *("name", "init_cell", "check_all_cell", "export_cell", "run_tests", "tests", "runs_on"),
-    *("solutions_pdf", "template_pdf", "show_question_points", "overwrite_requirements"),
-    *("strip_solutions_from_all_cells", "save_environment", "ignore_modules", "config_file"),
-    *("pdf", "zips", "filtering", "pagebreaks", "show_stdout", "show_hidden", "generate"),
+    "check_all_cell",
+    "config_file",
+    "export_cell",
+    "filtering",
+    "generate",
+    "ignore_modules",
+    "init_cell",
+    "name",
+    "overwrite_requirements",
+    "pagebreaks",
+    "pdf",
+    "run_tests",
+    "runs_on",
+    "save_environment",
+    "show_hidden",
+    "show_question_points",
+    "show_stdout",
+    "solutions_pdf",
+    "strip_solutions_from_all_cells",
+    "template_pdf",
+    "tests",
+    "zips",
 }
 
 

@@ -67,8 +67,8 @@ class GradeRequest:
 def grade_class(place: Place, request: GradeRequest) -> Summary:
     """Take in what is named, bring every attempt to today's keys, and write the grades."""
     with contextlib.ExitStack() as stack:
-        has_news = bool(request.paths or request.roster)
-        update = stack.enter_context(held(place, create=has_news))
+        names_files = bool(request.paths or request.roster)
+        update = stack.enter_context(held(place, create=names_files))
         ledger = update.ledger
         own_sheet = take_in_own_sheet(update)  # a bad row is reported before the work
         steps_before = len(ledger.log.steps)

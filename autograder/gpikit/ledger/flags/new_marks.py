@@ -47,12 +47,16 @@ def restated(mark: Mark, account: Account) -> Mark:
 
 
 def _on_todays_answer(mark: Mark, account: Account) -> Mark:
-    attempt = account.attempt
     result = account.verdict.questions.get(mark.question)
+    # A mark belongs to an attempt, and only to the student where they have none.
+    if account.attempt:
+        attempt_id, person = account.attempt.id, None
+    else:
+        attempt_id, person = "", account.student.person
     return replace(
         mark,
-        attempt=attempt.id if attempt else "",
-        person=None if attempt else account.student.person,
+        attempt=attempt_id,
+        person=person,
         on=account.answer_to(mark.question),
         out_of=account.schemes[mark.question].points,
         overrides=result.score(100) if result else None,

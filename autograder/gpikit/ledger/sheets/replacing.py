@@ -70,7 +70,9 @@ def added_by(entries: Sequence[Entry], given: Sequence[Mark], authority: Authori
             added.marks.append(going_back(entry, given, heads))
         elif _has_a_new_comment(entry, given, heads, its_own):
             is_an_order = is_latest or entry.line.comment.lower() == ERASE
-            earlier = [*its_own, *heads] if is_an_order and not entry.line.at else its_own
+            earlier = list(its_own)
+            if is_an_order and not entry.line.at:
+                earlier += heads
             added.marks.append(entry.only_its_comment().mark(given, _with_all_before(earlier)))
         elif same_number and not entry.line.at and not _stands(entry, heads):
             added.outdated.append(entry.line)

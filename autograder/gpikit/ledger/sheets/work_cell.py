@@ -79,6 +79,8 @@ def work_cell(
     """Return the cell for a row that shows this marking."""
     # With those that were undone, so that giving the same mark again makes a new fact.
     known = standing.marked.ever(question)
+    seen = sorted(mark.id for mark in known)
+    carried = [replace(mark, source="") for mark in marking.heads]
     return WorkCell(
         attempt=standing.attempt.id if standing.attempt else "",
         on=on,
@@ -86,8 +88,8 @@ def work_cell(
         student=checksum(plain(standing.id)),
         question=checksum(question.lower()),
         shown=checksum_of_row(*cells_of(marking), marking.comment),
-        seen=tuple(sorted(mark.id for mark in known)),
-        carried=tuple(replace(mark, source="") for mark in marking.heads),
+        seen=tuple(seen),
+        carried=tuple(carried),
     )
 
 

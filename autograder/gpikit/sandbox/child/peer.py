@@ -84,8 +84,10 @@ class Peer:
 
     def _changes(self, arguments: list[Any], captured: list[Any]) -> list[Any]:
         """Return the packed state of all that a request of the other side's has changed."""
-        values = {id(value): value for value in [*arguments, *captured, *self._watched()]}
-        return self.packer.changes_in(values.values())
+        each_once = {}
+        for value in arguments + captured + self._watched():
+            each_once[id(value)] = value
+        return self.packer.changes_in(each_once.values())
 
     def _crossed(self, values: list[Any], states: list[Any]) -> None:
         """Note the arguments and the result of a request, and their packed states."""
