@@ -217,3 +217,42 @@ def test_a_term_in_format_3_goes_on(third):
 def test_variants_of_format_3_open_with_their_types(third):
     variables = Store(load_homework(third, "walks")).current("1").problem.variables
     assert (variables["my_floor"].shape, list(variables["my_ends"])) == ((250, 250), [0, 6])
+
+
+@pytest.fixture
+def fourth(tmp_path):
+    """A term under 0.4.0: an import, a folder of its own, late days, two markers, a leaver."""
+    zipfile.ZipFile(Path(__file__).parent / "format_4.zip").extractall(tmp_path)
+    return tmp_path
+
+
+def test_a_term_in_format_4_opens_whole_from_its_ledgers_alone(fourth):
+    folders = [fourth / "grades", fourth / "marks-for-means", fourth / "term"]
+    before = [marks_in(folder) for folder in folders]
+    for folder in folders:
+        (folder / "grades.csv").unlink()
+    (fourth / "grades/marks.csv").rename(fourth / "old.csv")
+    assert succeeding(fourth, "marks", "old.csv", "al.csv", "bo.csv").count(".csv: 0.") == 3
+    succeeding(fourth, "status")
+    assert [marks_in(folder) for folder in folders] == before
+    assert "A sample comment." in (fourth / "grades/students/2/feedback.html").read_text()
+    succeeding(fourth, "gradebook", "export.csv")
+    assert "1,Ann Sample,4,17.7" in (fourth / "term/gradebook.csv").read_text()
+
+
+def test_a_term_in_format_4_goes_on(fourth):
+    succeeding(fourth, "marks", "held.csv")
+    succeeding(fourth, "grade", "late", "--latest")
+    succeeding(fourth, "date", "2", "on-time", "--assignment", "walks")
+    # Her free day now goes to the second homework.
+    succeeding(fourth, "date", "1", "on-time", "--assignment", "means")
+    assert totals(fourth) == {"1": "19", "2": "12.5"}
+
+
+def test_an_import_in_format_1_still_tells_an_edit_from_the_master(fourth):
+    question, master = fourth / "means/questions/q1.py", fourth / "master.ipynb"
+    question.write_text(question.read_text().replace("POINTS = 4", "POINTS = 6"))
+    master.write_text(master.read_text().replace("[1, 2]) == 1.5", "[1, 4]) == 2.5"))
+    succeeding(fourth, "new", "means", "--from", master)
+    assert "POINTS = 6" in question.read_text()
+    assert "[1, 4]) == 2.5" in question.read_text()
