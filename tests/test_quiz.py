@@ -90,6 +90,8 @@ def exercise_with(text, right, wrong=(), choices=()):
     [
         (lambda n: exercise_with("Solve it.", n + 1.5, wrong=[0]), "always answers 0", 3),
         (lambda n: exercise_with(f"Take 99, {n} and \N{MINUS SIGN}5.", n), "copies number 2", 4),
+        (lambda n: exercise_with(f"Take {n + 5}.", 0.5 + n, [2 * n + 10]), "doubles number 1", 3),
+        (lambda n: exercise_with("Solve it.", [0.07, 0.09][n % 2]), "always answers 0.08", 4),
         (
             lambda n: exercise_with(f"Take {np.roll([n + 50, 1, 2], n).tolist()}.", n + 50),
             "copies the largest number",
@@ -110,6 +112,12 @@ def test_the_strategy_that_wins_is_found(variant, strategy, gain):
     found, its_gain = best_strategy([gains_on(variant(n)) for n in range(12)])
     assert found.startswith(strategy)
     assert its_gain == gain
+
+
+def test_a_slip_that_only_doubles_a_number_of_the_question_earns_nothing(banks):
+    (bank,) = (bank for bank in banks if bank[0].exercise.topic == "next_round")
+    wrong = [each for banked in bank for each in banked.exercise.wrong]
+    assert {each.marks for each in wrong if each.mistake == "iteration-one-round"} == {0}
 
 
 def test_no_item_leaves_a_rule_of_the_homework_to_memory(banks):

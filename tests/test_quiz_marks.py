@@ -206,6 +206,27 @@ def test_the_sheet_of_numbered_papers_is_taken_once_ids_are_typed_in(graded):
     assert graded.totals() == {"1": 95, "2": 55, "3": None}
 
 
+@pytest.mark.parametrize("corrected", ["2,Paper 001,18,24\n", "1,,,24\n2,,12,24\n"])
+@pytest.mark.parametrize(("answer", "total"), [("18 of 24", 95), ("erase", 80)])
+def test_a_mark_that_leaves_its_student_in_the_kits_sheet_is_asked_about(
+    graded, corrected, answer, total
+):
+    take(graded, "1,Paper 001,18,24\n")
+    said = take(graded, corrected)
+    assert "quiz-marks.csv, which now has no mark for this student" in graded.flags("1")
+    graded.run(*re.search(rf"  {answer}.*: `gpikit (.*)`", said)[1].split())
+    take(graded, corrected + "3,,6,24\n")
+    assert graded.totals()["1"] == total
+    assert "conflict" not in graded.flags("1")
+
+
+def test_a_row_of_their_own_settles_a_mark_that_was_moved_away(graded):
+    take(graded, "1,Paper 001,18,24\n")
+    take(graded, "2,Paper 001,18,24\n")
+    take(graded, "2,Paper 001,18,24\n1,Paper 002,6,24\n")
+    assert (graded.totals(), graded.flags("1")) == ({"1": 85, "2": 65, "3": None}, "")
+
+
 def test_settling_one_conflict_undoes_no_make_up_and_no_appeal(graded):
     first = "1,,12,24\n2,,absent,24\n3,,6,24\n"
     take(graded, first)

@@ -49,6 +49,21 @@ def best_strategy(variants: Sequence[Gains]) -> tuple[str, float]:
     return best, totals[best] / len(variants)
 
 
+def reached_blindly(exercise: Exercise) -> set[tuple[str, str]]:
+    """Return the mistakes whose answer needs no work, each with a strategy that comes to it."""
+    if exercise.choices:
+        return set()
+    guesses = list(_typed_guesses(exercise))
+    found = set()
+    for wrong in exercise.wrong:
+        if needs_no_work(wrong.value, exercise):
+            found.add((wrong.mistake, "answers 0, or copies any number"))
+        for strategy, guess in guesses:
+            if abs(guess - float(wrong.value)) <= TOLERANCE:
+                found.add((wrong.mistake, strategy))
+    return found
+
+
 def needs_no_work(value: Value, exercise: Exercise) -> bool:
     """Return whether this answer is 0, or a number that can be copied from the question."""
     if isinstance(value, str):
@@ -57,12 +72,17 @@ def needs_no_work(value: Value, exercise: Exercise) -> bool:
 
 
 def _typed_guesses(exercise: Exercise) -> Iterator[tuple[str, float]]:
+    """Yield each strategy for a typed number, with its answer to this variant."""
     # No other constant earns anything on this variant.
     for value in [exercise.right, *(wrong.value for wrong in exercise.wrong)]:
-        yield f"always answers {printed(value)}", float(value)
+        for off_by in (0, -TOLERANCE, TOLERANCE):
+            constant = round(float(value) + off_by, 2)
+            yield f"always answers {printed(constant)}", constant
     numbers = _numbers_in(exercise.text)
     for place, number in enumerate(numbers, start=1):
         yield f"copies number {place} of the question", number
+        yield f"doubles number {place} of the question", 2 * number
+        yield f"halves number {place} of the question", number / 2
     for rank, number in _ranks(numbers).items():
         yield f"copies the {rank} number of the question", number
     for title, column in _columns(_tables(exercise.text)):

@@ -211,10 +211,13 @@ class CodeSetter:
     ) -> tuple[FollowUp, ...]:
         """Return two questions to ask aloud. `right` is the student's code without the fault."""
         found = []
+        # Each follow-up has a result of its own, or the one would give the other away.
+        results = [_result(asked), _result(bench.observe(right, asked.case))]
         for change in self._changes(right, [asked.case], bench):
-            if change.line != line and _result(change.seen) != _result(asked):
+            if change.line != line and _result(change.seen) not in results:
+                results.append(_result(change.seen))
                 text = lines_of(change.code)[change.line - 1].strip()
-                question = f"With that mended, what if line {change.line} were `{text}`?"
+                question = f"With that mended, what if line {change.line} were “{text}”?"
                 found.append(FollowUp(question, f"On this case it gives {_result(change.seen)}."))
                 break
         for form in self.draws.shuffled(forms_of(self.homework.answers, function)):
@@ -222,7 +225,8 @@ class CodeSetter:
                 seen = form.observe(asked.case)
                 is_new = form.mistake.hint not in [each.answer for each in found]
                 is_easy = _fails_quietly(seen) and has_short_numbers(_outcome(seen))
-                if is_easy and is_new and _result(seen) != _result(asked):
+                if is_easy and is_new and _result(seen) not in results:
+                    results.append(_result(seen))
                     question = (
                         f"Other code gives {_result(seen)} on this case. What could be wrong?"
                     )

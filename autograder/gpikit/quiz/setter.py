@@ -18,7 +18,7 @@ from ..course.homework import Homework
 from ..grading.verdict import Fault
 from ..questions.draws import Draws, UnfitError, require
 from ..questions.quiz_items import QuizItem
-from .blind import MOST_GAIN, gains_on, needs_no_work
+from .blind import MOST_GAIN, gains_on, reached_blindly
 from .exercise import OUT_OF, TOLERANCE, Exercise, Value, WrongAnswer
 from .pictures import pictures_in
 from .sieve import Sieve, sieve_for
@@ -100,11 +100,10 @@ class Setter:
     @cached_property
     def _unpaid(self) -> set[str]:
         """The mistakes whose answer mostly needs no work, and so shows no understanding."""
-        without_work = collections.Counter[str]()
+        without_work = collections.Counter[tuple[str, str]]()  # by mistake, and how it is reached
         for exercise in self._sample:
-            wrong = [each for each in exercise.wrong if needs_no_work(each.value, exercise)]
-            without_work.update({each.mistake for each in wrong})
-        return {id for id, count in without_work.items() if count >= MOSTLY * SAMPLE}
+            without_work.update(reached_blindly(exercise))
+        return {id for (id, _), count in without_work.items() if count >= MOSTLY * SAMPLE}
 
     def _priced(self, exercise: Exercise) -> Exercise:
         """Return it with no marks for the unpaid mistakes. Their hints stay."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..common.unique import unique
 from .blind import MOST_GAIN, Gains
 from .exercise import OUT_OF
 
@@ -34,7 +35,7 @@ class Sieve:
 
 def sieve_for(sample: Sequence[Gains], places: Sequence[int]) -> Sieve:
     """Return the sieve for a sample. `places` says where each variant has its right choice."""
-    strategies = sorted({strategy for gains in sample for strategy in gains})
+    strategies = unique(strategy for gains in sample for strategy in gains)
     table = np.array([[gains.get(strategy, 0.0) for gains in sample] for strategy in strategies])
     groups = np.unique(places, return_inverse=True)[1]
     kept = np.ones(len(sample))

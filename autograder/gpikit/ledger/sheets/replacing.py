@@ -117,16 +117,16 @@ def going_back(entry: Entry, given: Sequence[Mark], heads: Sequence[Mark]) -> Ma
     return replace(mark, id=id, sheet=f"{mark.sheet}, as it was before")
 
 
-def moved_away(adjustment: Mark) -> Mark:
-    """Return an erasure that does not replace this adjustment, so that a person is asked."""
+def moved_away(mark: Mark, what_its_sheet_does: str) -> Mark:
+    """Return an erasure that does not replace this mark, so that a person is asked."""
     return replace(
-        adjustment,
-        id=name_of("moved away", adjustment.id),
+        mark,
+        id=name_of("moved away", mark.id),
         mark=None,
         word="erase",
         comment="",
         replaces=(),
-        sheet=f"{adjustment.sheet}, which now gives it to another student",
+        sheet=f"{mark.sheet}, which now {what_its_sheet_does}",
     )
 
 

@@ -114,7 +114,7 @@ def quiz_return(draws: Draws) -> QuizItem:
     rewards = quiz.different(draws, [-8, -4, 4, 8, 12, 16, 20, 24], 4).tolist()
     return QuizItem(
         text=f"The four steps of an episode pay {quiz.listed(rewards)}, in that order. With "
-        f"{quiz.GAMMA} = 0.5, what is the return from the state that the second step leaves?",
+        f"{quiz.GAMMA} = 0.5, what is the return from just before the second step?",
         arguments=(rewards, 0.5),
         ask=lambda function, *arguments: function(*arguments)[1],
         working=f"{printed(rewards[1])} + {quiz.weighted([0.5, 0.25], rewards[2:])}.",
