@@ -18,7 +18,7 @@ from gpikit.course.settings.reading import load_homework
 from gpikit.grading.verdict import Status
 from gpikit.questions import Draws, table
 from gpikit.quiz.banks import Banked, bank_of
-from gpikit.quiz.blind import MOST_GAIN, best_strategy, gains_on
+from gpikit.quiz.blind import MOST_GAIN, best_strategy, gains_on, reached_blindly
 from gpikit.quiz.by_hand import has_short_numbers, with_a_pencil
 from gpikit.quiz.exercise import OUT_OF, Exercise, WrongAnswer
 from gpikit.quiz.exports import as_html, canvas_zip, moodle_xml
@@ -114,10 +114,17 @@ def test_the_strategy_that_wins_is_found(variant, strategy, gain):
     assert its_gain == gain
 
 
-def test_a_slip_that_only_doubles_a_number_of_the_question_earns_nothing(banks):
-    (bank,) = (bank for bank in banks if bank[0].exercise.topic == "next_round")
-    wrong = [each for banked in bank for each in banked.exercise.wrong]
-    assert {each.marks for each in wrong if each.mistake == "iteration-one-round"} == {0}
+def test_a_mistake_that_only_doubles_a_number_of_the_question_earns_nothing(banks):
+    for bank in banks:
+        if bank[0].exercise.topic == "next_round":
+            wrong = [each for banked in bank for each in banked.exercise.wrong]
+            assert {each.marks for each in wrong if each.mistake == "iteration-one-round"} == {0}
+        first = bank[0].exercise
+        always_reached = reached_blindly(first).intersection(
+            *(reached_blindly(banked.exercise) for banked in bank)
+        )
+        paid = {each.mistake for each in first.wrong if each.marks}
+        assert paid.isdisjoint(mistake for mistake, _ in always_reached)
 
 
 def test_no_item_leaves_a_rule_of_the_homework_to_memory(banks):
