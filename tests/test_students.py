@@ -14,11 +14,13 @@ import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+from gpikit.common.files import write_tree
 from gpikit.course.lessons.notebook import notebook_bytes
 from gpikit.grading.judge import Judge
+from gpikit.release.handout import support_files
 from gpikit.submissions.notebook import read_work
 from gpikit_assignments.coursekit.cells import read_cells
-from helpers import SHORT, grade, lost, mistake, new_course, rows, succeeding
+from helpers import SHORT, grade, lesson, lost, mistake, new_course, rows, succeeding
 
 ROSTER = "id,name,email\n90417,Ann Sample,ann@example.org\n90533,Bob Sample,bob@example.org\n"
 SETTINGS = """[limits]
@@ -178,6 +180,69 @@ def test_the_export_packs_the_open_notebook_whatever_else_is_saved(course, home)
         assert "Is this notebook policy-iteration.ipynb or renamed.ipynb?" in run("grader.export()")
 
 
+def test_a_stale_copy_with_no_outputs_does_not_end_the_wait(course, home):
+    path = home / "policy-iteration.ipynb"
+
+    def save(words, printed):
+        cells = filled(course, "90417", detour=words)
+        shown = [{"output_type": "stream", "name": "stdout", "text": printed}] if printed else []
+        next(cell for cell in cells if cell["cell_type"] == "code")["outputs"] = shown
+        path.write_bytes(notebook_bytes(cells))
+
+    def on_print(text):
+        if "Save the notebook now" in text:
+            save("From another tab.", "")
+            threading.Timer(0.8, save, ["The final one.", text]).start()
+
+    with kernel(home, JPY_SESSION_NAME=str(path)) as run:
+        run("import coursekit\ngrader = coursekit.Grader()")
+        assert "ending `The final one.`" in run("grader.export()", on_print)
+
+
+def exported(home, cells):
+    """Save the notebook, export it, and return the receipt."""
+    (home / "policy-iteration.ipynb").write_bytes(notebook_bytes(cells))
+    command = [sys.executable, "-c", "import coursekit; coursekit.Grader().export()"]
+    return subprocess.run(command, cwd=home, capture_output=True, text=True).stdout
+
+
+def test_the_receipt_and_the_grader_agree_on_folders_and_on_room(course, home, tmp_path):
+    (home / "lib").mkdir()
+    for name, id in [("lib/own_q.py", "q_from_v"), ("improving.py", "improve_policy")]:
+        (home / name).write_text(f"import numpy as np\n{course.answers.code(id)}")
+    for name in ("one.npy", "two.npy"):
+        np.save(home / name, np.zeros(1_400_000))
+    cells = filled(
+        course,
+        "90417",
+        q_from_v="%cd lib\nfrom own_q import q_from_v\n%cd ..",
+        improve_policy=f"os.chdir({str(home)!r})\n%run -i improving\ngrader.failing_cases('a')[0]",
+        starts="rounds_by_start = (np.load('one.npy') + np.load('two.npy'))[:8].astype(int)",
+    )
+    receipt = exported(home, cells)
+    assert re.findall(r"(?m)^(?:FAILS|UNSURE) +(\w+)", receipt) == ["starts"]
+    assert "no room to give your code two.npy" in receipt
+    assert "Inert" not in receipt
+    (packed,) = home.glob("*.zip")
+    (tmp_path / "class").mkdir()
+    shutil.copy(packed, tmp_path / "class/stranger.zip")
+    succeeding(course.folder, "grade", tmp_path / "class", "--out", tmp_path / "grades")
+    row = rows(tmp_path / "grades/grades.csv")["stranger"]
+    assert [q.id for q in course.autograded if float(row[q.id]) < q.points] == ["starts"]
+
+
+def test_nothing_is_ok_beside_a_given_file_that_has_changed(tmp_path):
+    textbook = new_course(tmp_path, name="textbook")
+    home = tmp_path / "handout"
+    write_tree(home, support_files(lesson(textbook)))
+    with (home / "worlds.py").open("a") as module:
+        module.write(f"\n{textbook.answers.code('can_end')}")
+    cells = lesson(textbook).filled({"can_end": "from worlds import can_end"})
+    receipt = exported(home, cells)
+    assert "UNSURE can_end" in receipt
+    assert "worlds.py has changed" in receipt
+
+
 def test_the_receipt_sees_only_what_was_packed(course, home, tmp_path):
     answers = course.answers
     for folder, id in [(home / "tools/mine", "q_from_v"), (tmp_path, "check_transitions")]:
@@ -196,9 +261,7 @@ def test_the_receipt_sees_only_what_was_packed(course, home, tmp_path):
         improve_policy=f"{stub}\n%run {tmp_path}/improving.py",
         starts=f"rounds_by_start = np.load({str(home / 'counts.npy')!r})",
     )
-    (home / "policy-iteration.ipynb").write_bytes(notebook_bytes(cells))
-    command = [sys.executable, "-c", "import coursekit; coursekit.Grader().export()"]
-    receipt = subprocess.run(command, cwd=home, capture_output=True, text=True).stdout
+    receipt = exported(home, cells)
     assert "tools/mine/own_q.py" in receipt
     assert re.findall(r"(?m)^ok +(\w+)", receipt) == ["q_from_v"]
     assert "It lies outside what you hand in" in receipt

@@ -8,6 +8,7 @@ import functools
 import inspect
 import json
 import linecache
+import os
 import re
 import sys
 import types
@@ -38,6 +39,12 @@ class Inert(types.ModuleType):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self
 
+    def __getitem__(self, key: Any) -> Any:
+        return self
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())  # or a loop over it would go by __getitem__, and never end
+
 
 @contextlib.contextmanager
 def inert_modules(own_problem: Callable[..., Any]) -> Iterator[None]:
@@ -60,6 +67,9 @@ class Interpreter:
         self.module = types.ModuleType("__main__")
         self.namespace = vars(self.module)
         self.namespace.update(get_ipython=lambda: self, display=Inert("display"))
+        self._home = Path.cwd()
+        if "" not in sys.path:
+            sys.path.insert(0, "")  # as in Jupyter, imports follow a change of folder
 
     def parse(self, number: int, source: str) -> list[ast.stmt]:
         """Return the statements of a cell. Raises SyntaxError if it is not even IPython."""
@@ -96,7 +106,15 @@ class Interpreter:
                 self.namespace["_"] = value  # as in Jupyter
         except BaseException as error:
             return failure(error)
+        finally:
+            self._stay_at_home()
         return DONE
+
+    def _stay_at_home(self) -> None:
+        """Undo a move to a folder outside the notebook's, which only its author's machine has."""
+        with contextlib.suppress(OSError):  # the folder may have been deleted
+            if not Path.cwd().is_relative_to(self._home):
+                os.chdir(self._home)
 
     @functools.cached_property
     def event_loop(self) -> Any:
@@ -109,7 +127,10 @@ class Interpreter:
     def run_line_magic(self, magic: str, line: str) -> Any:
         """Do what a line magic does to the namespace. Most do nothing to it."""
         if magic == "run":
-            exec(Path(line.split()[-1]).read_text("utf-8"), self.namespace)
+            exec(_script_named_in(line).read_text("utf-8"), self.namespace)
+        elif magic == "cd":
+            with contextlib.suppress(OSError):
+                os.chdir(line.strip().strip("'\""))
         elif magic == "pylab":
             exec("import numpy, matplotlib; from pylab import *", self.namespace)
         elif magic == "timeit":
@@ -130,6 +151,12 @@ class Interpreter:
         return []
 
     getoutput = system
+
+
+def _script_named_in(line: str) -> Path:
+    """Return the file that `%run` means. Options precede it, and its `.py` may be left out."""
+    name = next((word for word in line.split() if not word.startswith("-")), "").strip("'\"")
+    return Path(name) if Path(name).is_file() else Path(name.removesuffix(".py") + ".py")
 
 
 def _one_import_each(statements: list[ast.stmt]) -> list[ast.stmt]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from . import local
 from .cells import Interpreter, inert_modules, read_cells
+from .handout import altered_files
 from .only_packed import NOT_LISTED
 from .outcome import TIMED_OUT, Outcome, TimeUp, failure, is_same, observe, plain
 from .patience import quiet, time_limit
@@ -24,6 +25,7 @@ class CleanStart:
         data = local.handout_data()
         self.limits, self.cells = data["limits"], read_cells(path.read_bytes())
         self.heading = local.headings()
+        self._altered = altered_files()  # before the notebook can write into any
         self.spans = spans_of(self.cells, self.heading)
         placed = [id for id in data["questions"] if local.is_placed(id)]
         self._places = places_of(placed, self.cells, self.spans)
@@ -34,6 +36,7 @@ class CleanStart:
         self.student: str | None = None  # the id that chose the problem, if one did
         self.warning = ""  # about that id
         self._names_used: dict[Position, set[str]] = {}  # by each statement
+        self._names_set: dict[Position, set[str]] = {}
         self._calls_a_stub: set[Position] = set()
         self._defined: dict[str, Any] = {}
         self._problem: dict[str, Any] = {}  # its variables, as they were handed out
@@ -63,6 +66,7 @@ class CleanStart:
             self._test_up_to((number, statement.lineno))
             outcome = self._run(number, statement)
             self._names_used[number, statement.lineno] = _names_in(statement)
+            self._names_set[number, statement.lineno] = _names_set_by(statement)
             if outcome.is_unwritten:
                 self._calls_a_stub.add((number, statement.lineno))
             if not outcome.returned and not outcome.is_unwritten:
@@ -134,6 +138,8 @@ class CleanStart:
         if has_begun and not result.passed_all and not result.doubt:
             result.doubt = self._on_a_library() or self._on_an_earlier_answer(question)
             result.is_blank &= not result.doubt
+        if self._altered and not result.is_blank:
+            result.doubt = f"This ran without the grader's own {' and '.join(self._altered)}."
         return result
 
     def _on_a_library(self) -> str:
@@ -161,7 +167,8 @@ class CleanStart:
         needed: set[str] = set()
         for at, names in reversed(self._names_used.items()):
             has_failed = at in self.troubles or at in self._calls_a_stub
-            if is_within(at, span) or (at < span[0] and has_failed and names & needed):
+            left_a_gap = at < span[0] and has_failed and self._names_set[at] & needed
+            if is_within(at, span) or left_a_gap:
                 for name in names:
                     needed.update(local.reached_from(name, self.interpreter.namespace))
         return needed
@@ -210,8 +217,17 @@ class CleanStart:
         return words
 
 
-def _names_in(statement: ast.stmt) -> set[str]:
-    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+def _names_in(code: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+
+
+def _names_set_by(statement: ast.stmt) -> set[str]:
+    """Return the names that it assigns to, as a whole or in part."""
+    names = set()
+    for node in ast.walk(statement):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            names |= _names_in(node)
+    return names
 
 
 def _undefined_name(trouble: Outcome) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .earlier_problems import reminders
 from .handout import HANDOUT, altered_files, given_files, helper_files, linked_files
+from .rules import with_room_beside_a_notebook
 from .saving import NotPackedError
 
 EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
@@ -20,7 +21,8 @@ def packed(notebook: Path) -> str:
     """Write the zip, and return the receipt."""
     linked = dict(linked_files(notebook))
     files = _files_to_pack(notebook, linked)
-    receipt = _from_a_clean_start(files)
+    no_room = _without_room(files, notebook)
+    receipt = _from_a_clean_start({name: files[name] for name in files if name not in no_room})
     saved = time.strftime("%H:%M:%S on %d %b", time.localtime(notebook.stat().st_mtime))
     if receipt.returncode == BLANK:
         raise NotPackedError(f"In {notebook.name}, as saved at {saved}, every answer is blank.")
@@ -31,6 +33,8 @@ def packed(notebook: Path) -> str:
     lines = [f"Packed {', '.join(files)}, as saved at {saved}. From a clean start:", ""]
     verdicts = receipt.stdout.rstrip()
     lines.append(verdicts or "NOTE   The notebook ended Python, so nothing was checked.")
+    if no_room:
+        lines.append(f"NOTE   The grader has no room to give your code {', '.join(no_room)}.")
     lines += [f"NOTE   {note}" for note in _notes_on_the_folder(linked)]
     lines += ["", f"Hand in {name}. After any change, save and run this again."]
     return "\n".join(lines)
@@ -48,6 +52,12 @@ def _files_to_pack(notebook: Path, linked: dict[str, bool]) -> dict[str, bytes]:
     return files
 
 
+def _without_room(files: dict[str, bytes], notebook: Path) -> list[str]:
+    """Return the packed files that the grader will not put beside the notebook."""
+    sizes = {name: len(data) for name, data in files.items() if name != notebook.name}
+    return sorted(sizes.keys() - with_room_beside_a_notebook(sizes))
+
+
 def _notes_on_the_folder(linked: dict[str, bool]) -> list[str]:
     notes = []
     for name, is_here in linked.items():
@@ -55,7 +65,10 @@ def _notes_on_the_folder(linked: dict[str, bool]) -> list[str]:
             notes.append(f"{name} is linked, but is not in this folder.")
     notes += reminders()
     for name in altered_files():
-        notes.append(f"{name} has changed. The grader uses the one that was handed out.")
+        notes.append(
+            f"{name} has changed, and the grader uses the one that was handed out. Move any code "
+            "of yours out of it, and take it from the handout's zip again."
+        )
     return notes
 
 

@@ -49,7 +49,7 @@ class Grader:
             print("Choose File > Download > Download .ipynb, and hand in that file.")
             return
         try:
-            path = notebook_to_pack(notebook, self.session.editors_file)
+            path = notebook_to_pack(notebook, is_in_an_editor=bool(self.session.editors_file))
             self._require_saved(path)
             print(packed(path))
         except (NotPackedError, FileNotFoundError) as why:

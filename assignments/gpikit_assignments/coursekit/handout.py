@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 from .cells import read_cells
 from .local import handout_data
+from .rules import MOST_BYTES
 
 HANDOUT = Path(__file__).resolve().parent.parent
 LINK = re.compile(r"""\]\(<([^>]+)>|\]\(([^)\s]+)|src=["']([^"']+)""")
 QUOTED = re.compile(r"""["']([^"'\n]{1,200}\.\w{1,8})["']""")
-MOST_BYTES = 20 * 2**20  # that the grader puts beside a notebook
 
 
 def on_colab() -> bool:

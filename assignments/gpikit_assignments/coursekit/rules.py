@@ -15,6 +15,22 @@ from .outcome import GLANCE, TIMED_OUT, Outcome
 Observe = Callable[[Check, float, float], tuple[list[Observation], float]]
 
 
+MOST_FILES, MOST_BYTES = 200, 20 * 2**20  # that are put beside a notebook
+LONGEST_PATH = 199  # bytes
+
+
+def with_room_beside_a_notebook(sizes: Mapping[str, int]) -> list[str]:
+    """Return those of a student's files that their code gets: scripts, and then the smallest."""
+    chosen: list[str] = []
+    total = 0
+    for name in sorted(sizes, key=lambda name: (not name.endswith(".py"), sizes[name], name)):
+        has_room = total + sizes[name] <= MOST_BYTES and len(chosen) < MOST_FILES
+        if has_room and len(name.encode()) <= LONGEST_PATH:
+            chosen.append(name)
+            total += sizes[name]
+    return chosen
+
+
 class Try(NamedTuple):
     """What one check did."""
 

@@ -20,14 +20,14 @@ class NotPackedError(Exception):
     """The work cannot be packed as it is. The message tells the student what to do."""
 
 
-def notebook_to_pack(asked_for: str | None, editors_file: str) -> Path:
-    """Return the open notebook once it is saved. `editors_file` is empty if no editor is known."""
+def notebook_to_pack(asked_for: str | None, is_in_an_editor: bool) -> Path:
+    """Return the open notebook once it is saved."""
     named = HANDOUT / asked_for if asked_for else None
     if named and not named.is_file():
         raise NotPackedError(f"There is no {asked_for} in {HANDOUT}.")
-    if not editors_file:
+    if not is_in_an_editor:
         return _whole(named or _the_only_copy())
-    path = _saved_next(named, HANDOUT / Path(editors_file).name)
+    path = _saved_next(named)
     if named and not path.samefile(named):
         raise NotPackedError(
             f"This notebook is {path.name}, and not {asked_for}. Run grader.export() with no name."
@@ -35,10 +35,11 @@ def notebook_to_pack(asked_for: str | None, editors_file: str) -> Path:
     return path
 
 
-def _saved_next(named: Path | None, editors: Path) -> Path:
+def _saved_next(named: Path | None) -> Path:
     """Ask the student to save, and return the file that the editor then writes."""
     code = secrets.token_hex(3)
     before = _times_of_saving()
+    print("Save any .py file that you have edited.")
     print(f"Save the notebook now (Ctrl-S or Cmd-S). Waiting for save {code}...", flush=True)
     for _ in range(int(PATIENCE / PAUSE)):
         time.sleep(PAUSE)
@@ -47,9 +48,9 @@ def _saved_next(named: Path | None, editors: Path) -> Path:
         with_the_code = [path for path in saved if f"for save {code}".encode() in path.read_bytes()]
         if with_the_code:
             return _the_only_one(with_the_code)
-        # Some editors save no outputs. Then the student's word must do, or else the editor's.
-        if (named or editors) in saved and not _has_outputs(named or editors):
-            return named or editors
+        # Some editors save no outputs. Then the student's word must do.
+        if named and named in saved and not _has_outputs(named):
+            return named
     raise NotPackedError(
         f"This notebook was not saved in {HANDOUT}. Save it there, and run this cell again. If you "
         'did save it, give its name, as in grader.export("homework.ipynb").'

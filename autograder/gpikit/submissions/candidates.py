@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from gpikit_assignments.coursekit.rules import with_room_beside_a_notebook
+
 from ..common.errors import UnreadableError
-from ..common.files import MB
 from ..course.builds.handouts import questions_in
 from ..course.homework import Homework
 from .notebook import Work, defined_in, imports, is_notebook, is_script, read_work
@@ -15,9 +16,6 @@ from .written import written_answers
 
 MOST_READ = 30
 MOST_GRADED = 6
-HELPER_FILES = 200
-HELPER_BYTES = 20 * MB
-LONGEST_PATH = 199  # bytes
 Fetch = Callable[[str], bytes]  # a stored file, by its digest
 
 
@@ -125,16 +123,10 @@ def _likelihood(file: File) -> tuple[bool, int, float, list[int], str]:
 def other_files(chosen: File, files: Sequence[File], fetch: Fetch) -> dict[str, bytes]:
     """Return the files in and under the chosen one's folder, as far as there is room for them."""
     home = PurePosixPath(chosen.path).parent
-    found: dict[str, bytes] = {}
-    size = 0
-    scripts_first = sorted(files, key=lambda file: not is_script(file.path))
-    for file in scripts_first:
+    by_name = {}
+    for file in files:
         path = PurePosixPath(file.path)
-        if file == chosen or is_notebook(file.path) or not path.is_relative_to(home):
-            continue
-        name = str(path.relative_to(home))
-        has_room = size + file.size <= HELPER_BYTES and len(found) < HELPER_FILES
-        if has_room and len(name.encode()) <= LONGEST_PATH:
-            found[name] = fetch(file.digest)
-            size += file.size
-    return found
+        if file != chosen and not is_notebook(file.path) and path.is_relative_to(home):
+            by_name[str(path.relative_to(home))] = file
+    names = with_room_beside_a_notebook({name: file.size for name, file in by_name.items()})
+    return {name: fetch(by_name[name].digest) for name in names}

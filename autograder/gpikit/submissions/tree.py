@@ -129,6 +129,8 @@ class Works:
             if is_notebook(entry.name):
                 notebooks[home].append(entry)
             if is_script(entry.name):
+                if _was_packed_with_a_notebook(entry, exports, node):
+                    continue
                 if any(imports(code_in(notebook), entry.name) for notebook in notebooks[home]):
                     continue
             works.setdefault((home, stem(entry.name)), entry)
@@ -144,6 +146,15 @@ class Works:
             except UnreadableError:
                 self.judged[place] = bool(entry.size) or not is_script(entry.name)
         return self.judged[place]
+
+
+def _was_packed_with_a_notebook(script: Entry, exports: set[Folder], node: Node) -> bool:
+    """Return whether a script lies in a zip that an export wrote, at any depth."""
+    for export in exports:
+        if export and is_zip(export[-1]) and script.parts[: len(export)] == export:
+            if any(entry.parts[:-1] == export for entry in node.code if is_notebook(entry.name)):
+                return True
+    return False
 
 
 def _home_of(entry: Entry, exports: set[Folder]) -> Folder:

@@ -81,6 +81,7 @@ class Service:
         (begin,) = messages.decode(self.judge.receive())
         assert isinstance(begin, messages.Begin)
         self.limits = Limits(*begin.limits)
+        os.chdir(scratch)
         self.interpreter = _AnyVersion()
         self.obstacles = Obstacles()
         self.namespace = self.interpreter.namespace
@@ -91,7 +92,6 @@ class Service:
         self.problem: dict[str, Any] = {}
         self.stoppable = False
         self.is_told_to_stop = False  # during the present request
-        os.chdir(scratch)
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
 
