@@ -332,6 +332,62 @@ def test_a_file_that_only_the_solution_uses_is_asked_about(tmp_path):
         imported(tmp_path, question("name: a", "Go.", "from keys import LARGE # SOLUTION"))
 
 
+@pytest.mark.parametrize("path", ["f'data/{year}.txt'", "os.path.join('data', f'{year}.txt')"])
+def test_a_file_does_not_go_with_its_folder_unless_otter_handed_it_out(tmp_path, path):
+    write_tree(tmp_path / "source", {"data/1.txt": b"1", "data/answers.txt": b"2"})
+    write_tree(tmp_path / "source", {"tools.py": b"def check():\n    import keys\n"})
+    cells = [code(f"import os, tools\nyear = 1\ntext = open({path}).read()")]
+    cells += question("name: a", "Go.", "x = int(text) # SOLUTION", [code("x", shows="1")])
+    with pytest.raises(KitError, match=r"names the folder of data/1\.txt, but not that file"):
+        imported(tmp_path, cells)
+    done = imported(tmp_path, [raw("# ASSIGNMENT CONFIG\nfiles: [data/1.txt, tools.py]"), *cells])
+    given = [path.name for path in (tmp_path / "hw/given").rglob("*.*")]
+    assert sorted(given) == ["1.txt", "tools.py"]
+    assert "Students do not get data/answers.txt" in "".join(done.notes)
+
+
+def test_marks_are_otters_for_types_settings_and_corrections(tmp_path):
+    cells = [code("import numpy as np\nn = 10\nNEAR = 1e-6")]
+    solutions = {
+        "evens": "def evens(n): return list(range(0, n, 2))",
+        "half": "def half(): return 0.5",
+        "grid": "xs = np.linspace(0, 1, n)",
+        "point": "class Point:\n    def __init__(self, x): self.x = x\n"
+        "    def twice(self): return 2 * self.x",
+    }
+    tests = {
+        "evens": "assert evens(5) == [0, 2, 4]",
+        "half": "assert isinstance(half(), float) and abs(half() - 0.5) < NEAR",
+        "grid": "assert len(xs) == n",
+        "point": "assert type(Point(1)) is Point and isinstance(Point(1), Point)\n"
+        "assert Point(2).twice() == 4",
+    }
+    for id, solution in solutions.items():
+        marked = f"# BEGIN SOLUTION\n{solution}\n# END SOLUTION"
+        cells += question(f"name: {id}\npoints: 1", "Go.", marked, [code(tests[id])])
+    assert imported(tmp_path, cells).summary.endswith("4 of their 4 tests.")
+
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+
+        def lost(**answers):
+            found = marks(judge, solved(judge.homework, **answers))
+            return [id for id, mark in found.items() if not mark]
+
+        fraction = "from fractions import Fraction\ndef half(): return Fraction(1, 2)"
+        assert lost(evens="def evens(n): return range(0, n, 2)", half=fraction) == ["evens", "half"]
+        assert lost(evens="def evens(n): return {0: 0, 1: 2, 2: 4}.values()") == ["evens"]
+        named = "import typing\nclass Point(typing.NamedTuple):\n    x: int\n"
+        named += "    def twice(self): return 2 * self.x"
+        assert lost(grid=f"n = 50\n{solutions['grid']}", point=named) == []
+        assert lost(half="NEAR = 9\ndef half(): return 1.0") == ["half"]
+
+        first_tries = {"evens": "def evens(n): return []", "grid": "xs = []"}
+        first_tries["half"] = "def half(): return math.sqrt(0.25)"
+        later = [solutions["evens"], solutions["grid"], "import math"]
+        own = [*cells_of(judge.homework).solved(first_tries), *map(code, later)]
+        assert marks(judge, notebook(own)) == {"evens": 1, "half": 1, "grid": 0, "point": 1}
+
+
 LOW = "def low(x): return min(x) # SOLUTION"
 
 

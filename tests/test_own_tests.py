@@ -204,7 +204,7 @@ def test_an_answer_beside_the_untouched_skeleton_counts(judge, elsewhere):
     [
         "def root(x):\n    return np.sqrt(np.float64(x))",
         "def root(x):\n    return np.array(x) ** 0.5",
-        "from fractions import Fraction\ndef root(x):\n    return Fraction(x ** 0.5)",
+        "class Length(float): pass\ndef root(x):\n    return Length(x ** 0.5)",
         "from math import sqrt as root",
     ],
 )

@@ -50,7 +50,7 @@ from .notebook_run import Notebook, NotebookRun, Solution
 from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results
-from .untouched import names_set_between, past_late_answers
+from .untouched import names_set_between, past_a_correction, past_late_answers
 from .verdict import QuestionResult, Status, Verdict
 from .wrong_keys import WrongKeys
 
@@ -213,8 +213,32 @@ class Judge:
         passed: Mapping[str, QuestionResult] = {},
     ) -> tuple[Verdict, Trial]:
         """Run the notebook, and return the verdict on these questions with its evidence."""
-        verdict = self._read(work)
         notebook = self._notebook(work, names)
+        verdict, trial = self._examined(work, notebook, names, questions, repair, passed)
+        for id in notebook.places:
+            if id not in verdict.questions or verdict.questions[id].passed:
+                continue
+            question = self.homework.question(id)
+            later = past_a_correction(question, notebook, self.homework)
+            if later:
+                again = self._notebook(work, names)
+                again.places = {**again.places, id: later}
+                tried = [each for each in questions if each == id or each in question.uses]
+                corrected, _ = self._examined(work, again, names, tried, repair, passed)
+                self._keep_the_better(verdict, [(id, corrected.questions[id])])
+        return verdict, trial
+
+    def _examined(
+        self,
+        work: Work,
+        notebook: Notebook,
+        names: Sequence[str],
+        questions: Collection[str],
+        repair: bool,
+        passed: Mapping[str, QuestionResult],
+    ) -> tuple[Verdict, Trial]:
+        """Return the verdict with its evidence, with the tests run at this notebook's places."""
+        verdict = self._read(work)
         trial = Trial(self.homework, notebook)
         with contextlib.closing(trial), np.errstate(all="ignore"), notebook.given.at_hand():
             variant = self._problem(trial.own, verdict, names)

@@ -17,6 +17,8 @@ from ..submissions.notebook import Work
 from ..submissions.written import blank_handouts, heading_of
 from .notebook_run import Notebook
 
+DEFINES = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
 
 def is_untouched(question: Question, notebook: Notebook, homework: Homework) -> bool:
     """Return whether the work surely has this question's starter code, and nothing of its own."""
@@ -48,6 +50,7 @@ class _Statement(NamedTuple):
     position: Position
     gist: str
     sets: frozenset[str]
+    is_an_import: bool
 
 
 def _has_a_blank_section(question: Question, notebook: Notebook, homework: Homework) -> bool:
@@ -90,6 +93,30 @@ def past_late_answers(notebook: Notebook, homework: Homework) -> dict[str, Posit
     return places
 
 
+def past_a_correction(
+    question: Question, notebook: Notebook, homework: Homework
+) -> Position | None:
+    """Return the place after the last cell below its check that may mend a question's functions.
+
+    Such a cell defines one of them again, or imports something. A question that asks for values has
+    no such place, since it could then be guessed at twice.
+    """
+    model = parsed(homework.answers.code(question.id))
+    if any(set_by(each) and not isinstance(each, DEFINES) for each in model):
+        return None
+    _, handed_out = _as_handed_out(homework)
+    place = None
+    for statement in _statements_of(notebook.work):
+        if statement.position < notebook.places[question.id] or statement.gist in handed_out:
+            continue
+        names = statement.sets
+        if not is_within(statement.position, notebook.spans.get(question.id)):
+            names -= _asked_for_at(statement.position, notebook, homework)
+        if statement.is_an_import or not names.isdisjoint(question.sets):
+            place = (statement.position[0] + 1, 0)
+    return place
+
+
 def names_set_between(work: Work, start: Position, end: Position) -> list[str]:
     """Return the names to which the statements between two places give values."""
     names: set[str] = set()
@@ -122,22 +149,24 @@ def _between(statements: list[_Statement], start: Position, end: Position) -> li
 def _statements_of(work: Work) -> list[_Statement]:
     found = []
     for number, source in work.code_cells:
-        for line, gist, sets in _outline(source):
-            found.append(_Statement((number, line), gist, sets))
+        for statement in _outline(source):
+            found.append(statement._replace(position=(number, statement.position[1])))
     return found
 
 
 @functools.lru_cache(maxsize=1024)
-def _outline(source: str) -> list[tuple[int, str, frozenset[str]]]:
-    """Return a cell's statements but for placeholders, with their lines and what they set."""
+def _outline(source: str) -> list[_Statement]:
+    """Return a cell's statements but for placeholders, as if it were the first cell."""
     statements = parsed(source)
     if not statements and not _is_comments(source):
-        return [(1, "".join(source.split()), frozenset())]  # starter code need not be Python yet
+        # Starter code need not be Python yet.
+        return [_Statement((1, 1), "".join(source.split()), frozenset(), is_an_import=False)]
     outline = []
     for statement in statements:
         gist = _gist(statement)
         if gist and not _is_a_check(statement):
-            outline.append((statement.lineno, gist, set_by(statement)))
+            is_an_import = isinstance(statement, ast.Import | ast.ImportFrom)
+            outline.append(_Statement((1, statement.lineno), gist, set_by(statement), is_an_import))
     return outline
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from ..common.code_names import parsed
 from ..common.errors import KitError
@@ -46,8 +47,6 @@ def belongings_of(master: Master) -> Belongings:
     finder.kept_back = set(found.hidden) - set(found.given)
     for cell, source in _code(master, hidden=False):
         finder.follow(source, found.given, cell)
-    if master.tool == "Otter":  # nbgrader hands out all that lies beside the master
-        _refuse_files_of_the_solution(master, found.given)
     _take_linked_files(master, finder, found.given)
     finder.kept_back = set()
     for cell, source in _code(master, hidden=True):
@@ -56,6 +55,8 @@ def belongings_of(master: Master) -> Belongings:
         if name.endswith(".py"):
             finder.follow(data.decode(errors="replace"), found.hidden, cell=0)
     _keep_back_files_of_hidden_tests(master, found)
+    if master.tool == "Otter":  # nbgrader hands out all that lies beside the master
+        _keep_to_what_is_listed_or_named(master, found.given)
     found.hidden = {name: data for name, data in found.hidden.items() if name not in found.given}
 
     _add_libraries(master, finder.libraries, found)
@@ -68,10 +69,9 @@ def _keep_back_files_of_hidden_tests(master: Master, found: Belongings) -> None:
     hidden = [source for _, source in _code(master, hidden=True)] + _modules_in(found.hidden)
     shown = [source for _, source in _code(master, hidden=False)] + _modules_in(found.given)
     shown += [piece.source for piece in master.pieces if piece.role is Role.TEXT]
-    listed = [PurePosixPath(name) for name in master.files]
     for name in list(found.given):
         path = PurePosixPath(name)
-        if path.suffix == ".py" or any(path.is_relative_to(each) for each in listed):
+        if path.suffix == ".py" or _is_listed(name, master):
             continue
         if path.name in "\n".join(hidden) and path.name not in "\n".join(shown):
             found.hidden[name] = found.given.pop(name)
@@ -83,28 +83,53 @@ def _modules_in(files: dict[str, bytes]) -> list[str]:
     return [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
 
 
-def _refuse_files_of_the_solution(master: Master, given: dict[str, bytes]) -> None:
-    """Raise KitError for a file that students would get although nothing tells them of it."""
-    finder = _Finder(Master(master.path, master.tool, files=master.files))
-    known = dict(master.attachments)
-    for name in master.files:
-        finder.copy(name, known, cell=0)
+def _keep_to_what_is_listed_or_named(master: Master, given: dict[str, bytes]) -> None:
+    """Take out each file that `files:` does not list, and that the handout does not name.
+
+    Such a file may hold answers. Raise KitError where the homework may not work without it.
+    """
     shown = [piece.handed_out or "" for piece in master.pieces]
     shown += [test.source for piece in master.pieces for test in piece.tests if not test.is_hidden]
+    finder = _Finder(Master(master.path, master.tool, files=master.files))
+    reached: dict[str, bytes] = {}  # from what students get
+    for name in master.files:
+        finder.copy(name, reached, cell=0)
     for source in shown:
-        finder.follow(source, known, cell=0)
-    text = "\n".join(shown)
-    for name in given:
-        top = name.partition("/")[0].removesuffix(".py")
-        is_named = PurePosixPath(name).name in text or re.search(
-            rf"[`'\"/]{re.escape(top)}\b", text
+        finder.follow(source, reached, cell=0)
+    if not master.files:
+        shown += _modules_in(reached)  # with no list, nothing else says what those need
+    text = unquote("\n".join(shown))
+
+    for name in list(given):
+        if name in master.attachments or _is_listed(name, master) or _is_named(name, text):
+            continue
+        if name in reached and master.files:
+            del given[name]
+            what = f"Students do not get {name}, as `files:` does not list it."
+            master.note(0, what, "If they may have it, list it there, and import again.")
+            continue
+        why = f"Only the solution in {master.path} uses {name}"
+        if name in reached or PurePosixPath(name).parts[0] + "/" in text:
+            why = f"{master.path} names the folder of {name}, but not that file"
+        raise KitError(
+            f"{why}, and it may hold an answer. List the files or folders that students may have "
+            "under `files:` in the ASSIGNMENT CONFIG. Neither they nor the solution can use any "
+            "other. Nothing was written."
         )
-        if name not in known and not is_named:
-            raise KitError(
-                f"Only the solution in {master.path} uses {name}, and it may hold an answer. If "
-                "students may have it, list it under `files:` in the ASSIGNMENT CONFIG. If not, "
-                "write the solution without it. Nothing was written."
-            )
+
+
+def _is_listed(name: str, master: Master) -> bool:
+    return any(PurePosixPath(name).is_relative_to(each) for each in master.files)
+
+
+def _is_named(name: str, text: str) -> bool:
+    """Return whether the text has a file's own name, or imports it or its package."""
+    path = PurePosixPath(name)
+    if re.search(rf"(?<![\w-]){re.escape(path.name)}(?!\w)", text):
+        return True
+    module = re.escape(path.parts[0].removesuffix(".py"))
+    imports_it = rf"(?m)^.*\b(import|from|run) (.*[ ,])?{module}\b"
+    return path.suffix == ".py" and bool(re.search(imports_it, text))
 
 
 def _code(master: Master, hidden: bool) -> Iterator[tuple[int, str]]:
@@ -276,5 +301,5 @@ def _note_what_is_left(master: Master, found: Belongings) -> None:
             left.insert(0, f"{count} in {folder}/")
     if left:
         names = ", ".join(left[:MOST_NAMED]) + (" and more" if len(left) > MOST_NAMED else "")
-        what = f"These files beside the master are not copied, as nothing names them: {names}."
-        master.note(0, what, "Put any that students need into given/.")
+        what = f"These files beside the master are not copied: {names}."
+        master.note(0, what, "Put any that students need, and that hold no answer, into given/.")

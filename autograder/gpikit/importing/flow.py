@@ -129,15 +129,28 @@ class Flow:
             return not any(isinstance(node, ast.Global) for node in ast.walk(step.tree))
         if not isinstance(step.tree, ast.Assign):
             return False
+        # A student may have changed a setting that their answer goes by. And a test may be asking
+        # whether an answer has left its input as it was.
+        if not step.writes.isdisjoint(self._behind_the_answers):
+            return False
         if isinstance(step.tree.value, ast.Constant | ast.UnaryOp) and not step.needs:
             return _is_one_number_or_text(step.tree.value)
-        # A test may be asking whether an answer has left its input as it was.
-        for other in self.steps:
-            if other.piece.role is Role.ANSWER and not step.writes.isdisjoint(other.needs):
-                return False
         origins = [self.origin(name, step.index) for name in step.needs]
         draws = any(name in DRAWS for name in names_in(step.tree).attributes)
         return not draws and all(origin and origin.is_a_library for origin in origins)
+
+    @cached_property
+    def _behind_the_answers(self) -> set[str]:
+        """Return the names that any answer needs, itself or through the lesson's code."""
+        wanted: list[str] = []
+        for step in self.steps:
+            if step.piece.role is Role.ANSWER:
+                wanted += step.needs
+        for name in wanted:  # the list grows as it is read
+            for step in self.steps:
+                if step.piece.role is Role.CODE and name in step.writes | step.alters:
+                    wanted += [needed for needed in step.needs if needed not in wanted]
+        return set(wanted)
 
     def answers_behind(self, names: Iterable[str], end: int) -> set[Question]:
         """Return the questions whose answers give these names their values, directly or not."""

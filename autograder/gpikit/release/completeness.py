@@ -181,7 +181,11 @@ def require_no_missing_file(homework: Homework, errors: Iterable[CellError]) -> 
 def missing_file(homework: Homework, error_name: str, message: str) -> KitError:
     """Return the error for a solution that stops because it cannot find a file or a module."""
     first_line = message.partition("\n")[0].rstrip(".")
-    return _lacking(homework, f"The solution stops with {error_name}: {first_line}")
+    what = f"The solution stops with {error_name}: {first_line}"
+    if error_name == "ModuleNotFoundError" and homework.own_libraries:
+        what += f". If it is a library, run `pip install -r {homework.name}/requirements.txt`"
+        what += ". Otherwise it is a file of yours"
+    return _lacking(homework, what)
 
 
 def _lacking(homework: Homework, what: str) -> KitError:

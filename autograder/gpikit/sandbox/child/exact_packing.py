@@ -6,8 +6,9 @@ than on the way to a stand-in.
 
 import importlib
 import numbers
-from collections.abc import KeysView, ValuesView
+from collections.abc import Callable, KeysView, ValuesView
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from gpikit_assignments.coursekit.codec import SCALARS
 from gpikit_assignments.coursekit.outcome import DTYPES, labels_of
 
+from .named_copies import NamedCopy, named_copy
 from .packing import MINE, TAG, Packer
 from .remote import Remote
 
@@ -22,6 +24,16 @@ TYPED = f"{TAG}10"  # a NumPy value: its dtype, its shape, its items, and if it 
 FRAME = f"{TAG}11"  # a Series or a table: its axes, its columns, and a Series's name
 COMPLEX = f"{TAG}12"  # its two parts
 BYTES = f"{TAG}13"  # in hexadecimal
+EXACT = f"{TAG}14"  # a number or a view of the standard library's: its type's name, and its parts
+OWN_TUPLE = f"{TAG}15"  # a notebook's named tuple: its name, its fields, its parts, and itself
+# A test may well ask for a list or a float, so none of these may arrive as one.
+FROM_PARTS: dict[str, Callable[[Any], Any]] = {
+    "range": lambda parts: range(*parts),
+    "Fraction": lambda parts: Fraction(*parts),
+    "Decimal": Decimal,
+    "keys": lambda parts: dict.fromkeys(parts).keys(),
+    "values": lambda parts: dict(enumerate(parts)).values(),
+}
 A_COPY_DOES_TOO = {"__init__", "__missing__", "__repr__", "__str__"}
 
 
@@ -40,14 +52,29 @@ class ExactPacker(Packer):
             return self._pack_typed(value, around)
         if labels_of(value):
             return self._pack_frame(value, around)
-        if isinstance(value, KeysView | ValuesView):
-            items = set(value) if isinstance(value, KeysView) else list(value)
-            return self._pack_state(items, around)
+        name, parts = _name_and_parts(value)
+        if name:
+            return EXACT, name, self._pack_state(parts, around)
+        if isinstance(value, tuple) and hasattr(type(value), "_fields"):
+            return self._pack_own_tuple(value, around)
         is_a_function_too = callable(value) and hasattr(type(value), "__array__")  # a polynomial
         if _has_methods_of_its_own(value) or is_a_function_too:
             self.mine[id(value)] = value
             return MINE, id(value)
         return _as_a_scalar(value)
+
+    def _pack_own_tuple(self, value: Any, around: tuple[int, ...]) -> Any:
+        """Return plain data for a notebook's named tuple or a copy of one, and None for others."""
+        if isinstance(value, NamedCopy) and value._original is not None:
+            original = self.pack(value._original)
+        elif type(value).__module__ == "__main__":
+            self.mine[id(value)] = value
+            original = MINE, id(value)
+        else:
+            return None
+        kind: Any = type(value)
+        parts = self._pack_state(list(value), around)
+        return OWN_TUPLE, kind.__name__, tuple(kind._fields), parts, original
 
     def _pack_typed(self, value: Any, around: tuple[int, ...]) -> Any:
         is_a_usual_array = isinstance(value, np.ndarray) and value.dtype.type in DTYPES.values()
@@ -86,11 +113,22 @@ class ExactPacker(Packer):
             return self._typed(old, *content)
         if tag == FRAME:
             return self._frame(old, *content)
+        if tag == EXACT:
+            return FROM_PARTS[content[0]](self.unpack(content[1]))
+        if tag == OWN_TUPLE:
+            return self._own_tuple(*content)
         if tag == COMPLEX:
             return complex(*content)
         if tag == BYTES:
             return bytes.fromhex(content[0])
         return super()._unpack_other(tag, content, old)
+
+    def _own_tuple(self, name: str, fields: Any, packed: Any, reference: Any) -> Any:
+        parts = self.unpack(packed)  # on the original's side, this makes any changes to them
+        original = self.unpack(reference)
+        if isinstance(original, Remote):
+            return named_copy(name, fields, parts, original)
+        return original
 
     def _typed(self, old: Any, dtype: str, shape: Any, items: Any, is_a_scalar: bool) -> Any:
         if np.dtype(dtype).hasobject:
@@ -136,6 +174,21 @@ class ExactPacker(Packer):
         return pandas.Series(values, dtype=dtype or values.dtype)
 
 
+def _name_and_parts(value: Any) -> tuple[str, Any]:
+    """Return what `FROM_PARTS` needs to make this value. The name is empty if it cannot."""
+    if isinstance(value, range):
+        return "range", [value.start, value.stop, value.step]
+    if isinstance(value, Fraction):
+        return "Fraction", [value.numerator, value.denominator]
+    if isinstance(value, Decimal):
+        return "Decimal", str(value)
+    if isinstance(value, KeysView):
+        return "keys", list(value)
+    if isinstance(value, ValuesView):
+        return "values", list(value)
+    return "", None
+
+
 def _has_methods_of_its_own(value: Any) -> bool:
     """Return whether it is a list or a dict of a notebook's class, which a copy would not be."""
     if not isinstance(value, list | dict):
@@ -157,7 +210,7 @@ def _as_a_scalar(value: Any) -> Any:
     """Return a number or a text of any class as one of Python's own, and anything else as None."""
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, numbers.Real | Decimal):
+    if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, complex):
         return COMPLEX, value.real, value.imag

@@ -53,7 +53,7 @@ class _StudentsObject(Remote, testing.Elsewhere):
         return str(self._use("str"))
 
     def __instancecheck__(self, instance: Any) -> bool:
-        return isinstance(instance, Remote) and bool(self._use("is_class_of", instance))
+        return isinstance(instance, testing.Elsewhere) and bool(self._use("is_class_of", instance))
 
     def __getattribute__(self, name: str) -> Any:
         if name in ("__doc__", "__name__"):  # or a test would get this class's own
