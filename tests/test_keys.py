@@ -245,4 +245,4 @@ def test_grading_only_what_changed_gives_what_grading_all_does(corrected, factor
     tried = {check.question for call in run.call_args_list for check in call.args[1]}
     # Only where both the changed question and another one fail is more than the first run again.
     is_run_in_full = factor == 4 and other_mistake is not None
-    assert tried == (set(whole.questions) if is_run_in_full else {"times"})
+    assert tried == (set(whole.questions) if is_run_in_full else {"times", *others})

@@ -166,8 +166,8 @@ class Judge:
         """Return the verdict after trying only the stale questions, where that is enough.
 
         It is enough where they and the other questions cannot have affected each other. That is
-        so if either these or those pass every check, since then no stand-in is needed, and no
-        fault is carried from one to the other.
+        so if either these or those pass every check, since then no fault is carried from one
+        to the other.
         """
         if not self._may_amend(earlier):
             return None
@@ -176,8 +176,12 @@ class Judge:
         stale = [id for id in autograded if id in earlier.stale]
         kept = {id: result for id, result in old.questions.items() if id not in stale}
         rest_is_perfect = all(result.is_perfect for result in kept.values())
-        new, trial = self.examine(work, names, stale, repair=rest_is_perfect, passed=earlier.passed)
-        if trial.saw_a_stop or any(trial.unwritten(id) for id in stale):
+        # A faulty helper gets a stand-in only once it has been seen to fail.
+        used = {helper for id in stale for helper in self.homework.question(id).uses}
+        faulty = [id for id in kept if id in used and not kept[id].is_perfect]
+        new, trial = self.examine(work, names, stale + faulty, rest_is_perfect, earlier.passed)
+        new.questions = {id: new.questions[id] for id in stale}
+        if (trial.saw_a_stop and rest_is_perfect) or any(trial.unwritten(id) for id in stale):
             return None
         merged = kept | new.questions
         results = {id: merged[id] for id in autograded}
