@@ -22,6 +22,14 @@ def returned(folder):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def test_feedback_on_an_upload_that_canvas_may_have_replaced_is_also_sent_by_hand(term):
+    term.grade("class", {f"s{n}_10{n}_900{n}_hw.ipynb": nb(n) for n in range(1, 7)})
+    term.grade("more.zip", zip_of({"s1_101_9100_hw.ipynb": nb(9)}), "--latest")
+    term.run("feedback")
+    (page,) = (term.folder / "grades/feedback-by-hand").iterdir()
+    assert "101" in page.name
+
+
 def test_canvas_gets_back_the_type_that_each_student_sent(term):
     files = {
         "ann_101_9001_hw_link.ipynb": nb(1),

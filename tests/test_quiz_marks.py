@@ -207,7 +207,7 @@ def test_the_sheet_of_numbered_papers_is_taken_once_ids_are_typed_in(graded):
 
 
 @pytest.mark.parametrize("corrected", ["2,Paper 001,18,24\n", "1,,,24\n2,,12,24\n"])
-@pytest.mark.parametrize(("answer", "total"), [("18 of 24", 95), ("erase", 80)])
+@pytest.mark.parametrize(("answer", "total"), [("18 of 24", 95), ("it is erased", 80)])
 def test_a_mark_that_leaves_its_student_in_the_kits_sheet_is_asked_about(
     graded, corrected, answer, total
 ):
@@ -218,6 +218,18 @@ def test_a_mark_that_leaves_its_student_in_the_kits_sheet_is_asked_about(
     take(graded, corrected + "3,,6,24\n")
     assert graded.totals()["1"] == total
     assert "conflict" not in graded.flags("1")
+
+
+def test_a_comment_goes_with_its_paper_when_two_ids_are_swapped(graded):
+    def readers(first, second):
+        sheet = f"{HEADER.strip()},comment\n{first},Paper 1,9,24,On one.\n{second},Paper 2,9,24,\n"
+        for _ in range(2):
+            graded.run("quiz", "--marks", graded.put(OWN, sheet))
+        pages = {id: graded.folder / f"grades/students/{id}/feedback.html" for id in "12"}
+        return [id for id, page in pages.items() if "On one." in page.read_text()]
+
+    assert [readers(1, 2), readers(2, 1), readers(1, 2)] == [["1"], ["2"], ["1"]]
+    assert graded.totals() == {"1": 87.5, "2": 57.5, "3": None}
 
 
 def test_a_row_of_their_own_settles_a_mark_that_was_moved_away(graded):

@@ -179,6 +179,8 @@ def _on_rivals(account: Account, marking: Marking, typed: Typed) -> Flag:
             continue
         fact = restated(_on_todays_rubric(mark, account), account)
         text = f"{mark_in_words(mark)} counts"
+        if mark.erases:
+            text = "it is erased"
         if sheets.count(mark.sheet) > 1 and mark.entered and question != QUIZ:
             text += f" (merged {mark.entered[:16].replace('T', ' ')} UTC)"
         answers.append(Answer(text, letter(place), [fact], for_all=_for_all(mark, marks)))

@@ -23,7 +23,7 @@ from .checks import (
     require_this_assignment,
 )
 from .entries import Entry
-from .lines import Sheet, SheetLine
+from .lines import ERASE, Sheet, SheetLine
 from .replacing import Authority, added_by, going_back, moved_away
 from .side_by_side import shown_apart
 from .typed_rows import TypedRows, adjustment_meant
@@ -191,6 +191,8 @@ class SheetReader:
         """Return the row with the student, the attempt and the answer that it is about."""
         scheme = self.grades.schemes.get(line.question)
         if line.question == QUIZ:
+            if sheet.is_a_quizs and self._has_lost_its_comment(line, standing, authority):
+                line = replace(line, comment=ERASE)
             return Entry(line, sheet, standing, attempt="", on=ON_THE_QUIZ, scheme=None)
         if line.work:
             return Entry(line, sheet, standing, line.work.attempt, line.work.on, scheme)
@@ -210,6 +212,17 @@ class SheetReader:
         given = self._given(standing, attempt, ADJUSTMENT)
         on = adjustment_meant(line, neighbours, given, authority.said_before, sheet)
         return Entry(line, sheet, standing, attempt, on, scheme=None)
+
+    def _has_lost_its_comment(
+        self, line: SheetLine, standing: Standing | None, authority: Authority
+    ) -> bool:
+        """Return whether the quiz's own sheet gave the comment that stands, and no longer does.
+
+        Two papers may have had each other's ids.
+        """
+        speaking = [head for head in heads_of(self._given(standing, "", QUIZ)) if head.comment]
+        is_its_own = all(head.id in authority.said_before for head in speaking)
+        return bool(speaking) and is_its_own and not line.comment
 
     def _take(
         self, entries: Sequence[Entry], authority: Authority, findings: SheetFindings

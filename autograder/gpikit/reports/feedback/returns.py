@@ -142,8 +142,20 @@ def _address_all(
                 _has_own_lines(standing, first) and not is_personal and not writer.public
             )
             if standing.attempt is first.attempt and not has_more_to_hear:
-                reached.add(standing)
+                if not _may_have_replaced_it(standing, found.system):
+                    reached.add(standing)
     return reached
+
+
+def _may_have_replaced_it(standing: Standing, system: System) -> bool:
+    """Return whether the system may hold a newer upload than that which the address names.
+
+    It would then drop the file.
+    """
+    attempt = standing.attempt
+    if not attempt or not system.returning or not system.returning.keeps_the_students_name:
+        return False
+    return attempt.system is system and not attempt.order_is_believed
 
 
 def _has_own_lines(standing: Standing, first: Standing) -> bool:
