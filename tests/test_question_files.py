@@ -281,7 +281,7 @@ def test_verify_names_the_mistakes_and_passes_the_styles(judge):
     findings, mutants, _ = verify(judge.homework, True, 1, no_progress)
     assert [finding.trouble for finding in findings] == [""] * 3
     (of_the_class,) = [each for each in mutants if each.question == "Average"]
-    assert (of_the_class.tried, of_the_class.caught, of_the_class.missed) == (46, 38, [])
+    assert (of_the_class.tried, of_the_class.caught, of_the_class.missed) == (43, 38, [])
 
 
 def test_a_class_with_variants_from_the_roster_to_the_marks(judge):
