@@ -264,11 +264,29 @@ def test_the_receipt_sees_only_what_was_packed(course, home, tmp_path):
     receipt = exported(home, cells)
     assert "tools/mine/own_q.py" in receipt
     assert re.findall(r"(?m)^ok +(\w+)", receipt) == ["q_from_v"]
-    assert "It lies outside what you hand in" in receipt
+    assert "The grader has no such path" in receipt
     with Judge(course, confined=True) as judge:
         work = read_work("hw.ipynb", notebook_bytes(cells))
         verdict, _ = judge.examine(work, ["90417"], ["improve_policy"], repair=False)
     assert "improving.py" in verdict.questions["improve_policy"].obstacle
+
+
+@pytest.mark.parametrize("test", ["os.path.exists({})", "os.path.isfile({})", "Path({}).exists()"])
+def test_a_file_that_the_grader_lacks_does_not_exist_for_the_receipt(course, home, tmp_path, test):
+    (tmp_path / "elsewhere.txt").touch()
+    (home / "here.txt").touch()
+    code = {}
+    for id, path in [("q_from_v", tmp_path / "elsewhere.txt"), ("improve_policy", "here.txt")]:
+        code[id] = (
+            f"import os\nfrom pathlib import Path\n{course.answers.code(id)}\n"
+            f"if not {test.format(repr(str(path)))}:\n    {id} = lambda *_: 0.0"
+        )
+    code["check_transitions"] = course.answers.code("check_transitions")
+    code["improve_policy"] = code["improve_policy"].replace("q_from_v(", "own_q(")
+    code["improve_policy"] += "\n" + course.answers.code("q_from_v").replace("q_from_v(", "own_q(")
+    receipt = exported(home, filled(course, "90417", **code))
+    assert "FAILS  q_from_v" in receipt
+    assert "ok     improve_policy" in receipt
 
 
 def test_the_check_allows_for_reused_names_and_notices_deleted_cells(course, home):

@@ -19,9 +19,10 @@ from .local import handout_data
 LIBRARIES = {"numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "PIL", "pandas", "tqdm"}
 LIBRARIES |= {"coursekit", "otter", "IPython", "ipywidgets", "__main__", *sys.stdlib_module_names}
 NOT_LISTED = "is not among the libraries that you may import"
-NOT_PACKED = "It lies outside what you hand in. Put it beside the notebook, and name it from there"
+NOT_PACKED = "The grader has no such path. Keep the file by the notebook, and name it from there"
 OF_THE_SYSTEM = ("/usr", "/lib", "/lib64", "/etc", "/dev", "/proc", "/sys", "/System", "/Library")
 OF_MATPLOTLIB = ("~/.matplotlib", "~/.cache", "~/.config", "~/.local/share/fonts", "~/Library")
+A_PATH = (str, bytes, os.PathLike)
 TOUCHES_A_PATH = ("open", "os.listdir", "os.scandir", "os.chdir")
 
 
@@ -33,16 +34,35 @@ def hide_all_else(handout: Path) -> None:
     is_open = {Path(place).expanduser().resolve(): True for place in places}
     is_open[handout.resolve()] = False  # it may lie within any of those, and hold the Python too
 
-    def refuse_other_files(event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in TOUCHES_A_PATH or not isinstance(arguments[0], str | bytes | os.PathLike):
-            return
-        path = Path(os.fsdecode(arguments[0])).resolve()
+    def is_hidden(path: Path) -> bool:
         nearest = next((each for each in (path, *path.parents) if each in is_open), None)
-        if not is_open.get(nearest or path):
-            raise FileNotFoundError(errno.ENOENT, NOT_PACKED, os.fsdecode(arguments[0]))
+        return not is_open.get(nearest or path)
+
+    def refuse_other_files(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in TOUCHES_A_PATH and isinstance(arguments[0], A_PATH):
+            if is_hidden(_real(arguments[0])):
+                raise FileNotFoundError(errno.ENOENT, NOT_PACKED, os.fsdecode(arguments[0]))
+
+    on_the_way: set[Path] = set()  # the folders above the open ones, which libraries expect
+    for place in is_open:
+        if is_open[place]:
+            on_the_way.update(place.parents)
+    real_stat = os.stat
+
+    def stat(path: Any, **options: Any) -> os.stat_result:
+        """Stand in for `os.stat`, which has no audit event, and says whether a file exists."""
+        if isinstance(path, A_PATH) and _real(path) not in on_the_way and is_hidden(_real(path)):
+            raise FileNotFoundError(errno.ENOENT, NOT_PACKED, os.fsdecode(path))
+        return real_stat(path, **options)
 
     sys.addaudithook(refuse_other_files)
+    os.stat = stat
     builtins.__import__ = functools.partial(_import_if_listed, builtins.__import__, home)
+
+
+def _real(path: Any) -> Path:
+    """Return where a path leads. `Path.resolve` would call `os.stat`."""
+    return Path(os.path.realpath(os.fsdecode(path)))
 
 
 def _import_if_listed(
