@@ -77,7 +77,7 @@ def test_words_stand_for_marks(graded):
     take(graded, "2,,12,24\n3,,6,24\n", "make-up.csv")
     assert graded.totals() == {"1": 96, "2": 60, "3": 5}
     assert json.loads((graded.folder / "grades/students/3/results.json").read_text())["score"] == 5
-    take(graded, "2,,erase,24\n3,,,24\n", "make-up.csv", "--latest")
+    take(graded, "2,,erase,24\n3,,,24\n", "appeals.csv", "--latest")
     assert graded.totals() == {"1": 96, "2": 50, "3": 5}
 
 
@@ -218,6 +218,24 @@ def test_a_mark_that_leaves_its_student_in_the_kits_sheet_is_asked_about(
     take(graded, corrected + "3,,6,24\n")
     assert graded.totals()["1"] == total
     assert "conflict" not in graded.flags("1")
+
+
+@pytest.mark.parametrize("sheet", [OWN, "al.csv"])
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ["1,Paper 001,18,24\n", "2,Paper 001,18,24\n"],
+        ["1,,18,24\n", "1,,18,24\n2,,18,24\n", "1,,,24\n2,,18,24\n"],
+        ["1,,18,24\n", "1,,,24\n", "1,,,24\n2,,18,24\n"],
+    ],
+)
+def test_a_moved_mark_never_stays_with_both_students(graded, sheet, versions):
+    for version in versions:
+        said = take(graded, version, sheet)
+    assert "which now has no mark for this student" in graded.flags("1")
+    graded.run(*re.search(r"  it is erased.*: `gpikit (.*)`", said)[1].split())
+    take(graded, versions[-1], sheet)
+    assert graded.totals() == {"1": 80, "2": 65, "3": None}
 
 
 def test_a_comment_goes_with_its_paper_when_two_ids_are_swapped(graded):

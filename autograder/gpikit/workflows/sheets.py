@@ -11,7 +11,7 @@ from ..ledger.folder import own_sheet_in
 from ..ledger.grades import Grades
 from ..ledger.migrations import format_2_sheets, format_3_sheets
 from ..ledger.sheets.lines import Sheet, read_sheet
-from ..ledger.sheets.quiz_lines import read_quiz_column, read_quiz_sheet
+from ..ledger.sheets.quiz_lines import is_typed, read_quiz_column, read_quiz_sheet
 from ..ledger.sheets.reader import SheetFindings, SheetReader
 from ..ledger.sheets.replacing import Authority
 from ..ledger.storage.database import Ledger, login, note_on_sheet, now
@@ -129,8 +129,8 @@ def _take_in(
 ) -> None:
     """Store what is new in these sheets as one step. Those in `own` are the folder's own.
 
-    What its own sheets have said is a note of this copy of the ledger, which is copied with the
-    course folder as the sheets are, and never merged.
+    What those and a quiz's typed sheets have said is a note of this copy of the ledger, which is
+    copied with the course folder as the sheets are, and never merged.
     """
     ledger = update.ledger
     reader = SheetReader(update.replay(), ledger.course_id)
@@ -138,11 +138,17 @@ def _take_in(
     notes = {}
     for sheet in sheets:
         topic = note_on_sheet(sheet.name)
-        said_before = _said_in(ledger.note(topic)) if sheet.name in own else {}
-        findings = reader.findings_in(sheet, Authority(said_before, is_latest))
+        said_before = _said_in(ledger.note(topic))
+        is_a_typed_quizs = sheet.is_a_quizs and is_typed(sheet.table.header)
+        authority = Authority(
+            said_before=said_before if sheet.name in own else {},
+            is_latest=is_latest,
+            gave_before=said_before if is_a_typed_quizs else (),
+        )
+        findings = reader.findings_in(sheet, authority)
         facts += [entered(mark) for mark in findings.marks]
         facts += findings.replies
-        if sheet.name in own and findings.stated:
+        if (sheet.name in own or is_a_typed_quizs) and findings.stated:
             said = said_before | findings.stated
             notes[topic] = " ".join(f"{id}:{version}" for id, version in said.items())
         _tell_of(findings, sheet, update)
@@ -154,7 +160,7 @@ def _take_in(
 
 
 def _said_in(note: str) -> dict[str, str]:
-    """Return the marks in the note on one of the folder's own sheets. See `Authority`."""
+    """Return the marks in the note on a sheet. See `Authority`."""
     said = {}
     for word in note.split():
         id, _, version = word.partition(":")

@@ -30,7 +30,7 @@ def read_quiz_sheet(path: Path, name: str) -> Sheet:
     table = read_table(path, _is_any_header, WANTED)
     if lines.is_header(table.header, table.sample):
         raise KitError(f"{path} holds marks on answers. Pass it to `gpikit marks`.")
-    if _is_typed(table.header):
+    if is_typed(table.header):
         return Sheet(name, table, list(_typed_lines(table)), is_a_quizs=True)
     for system in SYSTEMS:
         if system.quiz_export and system.quiz_export.is_header(table.header, table.sample):
@@ -94,10 +94,11 @@ def _is_a_quizs_header(row: Row, below: list[Row]) -> bool:
     if lines.is_header(row, below):
         return False
     exports = [system.quiz_export for system in SYSTEMS if system.quiz_export]
-    return _is_typed(row) or any(export.is_header(row, below) for export in exports)
+    return is_typed(row) or any(export.is_header(row, below) for export in exports)
 
 
-def _is_typed(header: Row) -> bool:
+def is_typed(header: Row) -> bool:
+    """Return whether it heads a sheet that a person fills in, and not a system's export."""
     return {"student", "mark", "outof"} <= set(map(key, header))
 
 

@@ -80,8 +80,8 @@ class SheetReader:
         if authority.said_before:
             self._take_rows_changed_back(sheet, authority, findings)
             self._take_moved_adjustments(sheet, entries, authority, findings)
-            if sheet.is_a_quizs:
-                self._take_moved_quiz_marks(entries, authority, findings)
+        if authority.gave_before:
+            self._take_moved_quiz_marks(entries, authority, findings)
         if sheet.name != OWN_SHEET:
             self._restore(withheld, sheet, findings)
         self._take_side_by_side(sheet, entries, findings)
@@ -285,21 +285,19 @@ class SheetReader:
     def _take_moved_quiz_marks(
         self, entries: Sequence[Entry], authority: Authority, findings: SheetFindings
     ) -> None:
-        """Ask about a quiz mark that this sheet gave and has lost, while giving others new ones.
+        """Ask about a quiz mark that this sheet gave and has lost.
 
         It may have stood under a mistyped id, or in the wrong row.
         """
-        if not findings.marks:
-            return
         in_the_sheet = {entry.standing for entry in entries}
         for standing in self.grades.standings:
             if standing in in_the_sheet:
                 continue
             for head in heads_of(self._given(standing, "", QUIZ)):
-                if head.id in authority.said_before and not head.erases:
+                if head.id in authority.gave_before and not head.erases:
                     erasure = moved_away(head, "has no mark for this student")
                     self._add(standing, erasure, findings)
-                    findings.stated[erasure.id] = authority.said_before[head.id]
+                    findings.stated[erasure.id] = authority.said_before.get(head.id, "")
 
     def _restore(self, withheld: Sequence[_Undone], sheet: Sheet, findings: SheetFindings) -> None:
         """Bring back undone marks if this is the very sheet that was undone.

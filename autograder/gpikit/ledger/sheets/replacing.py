@@ -8,7 +8,7 @@ and a row that the ledger has seen before says nothing new. Two things name more
 - With --latest, a person says that the sheet's new rows replace whatever stands.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ class Authority:
     # If it is the folder's own: by the id of each mark that came from it, that row's `version`.
     said_before: Mapping[str, str] = field(default_factory=dict)
     is_latest: bool = False
+    # The marks that a quiz's typed sheet of this name gave. Losing one raises a question, no more.
+    gave_before: Collection[str] = ()
 
     def from_the_same_row(self, entry: Entry, marks: Sequence[Mark]) -> list[Mark]:
         """Return those of the marks that this sheet gave while it had this very row."""
