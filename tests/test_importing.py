@@ -388,6 +388,60 @@ def test_marks_are_otters_for_types_settings_and_corrections(tmp_path):
         assert marks(judge, notebook(own)) == {"evens": 1, "half": 1, "grid": 0, "point": 1}
 
 
+def test_a_solution_with_a_loose_marker_is_not_handed_out(tmp_path):
+    cells = question("name: k\npoints: 1", "Go.", "k = 8818  # solution", [code("assert k > 8000")])
+    block = "def f():\n    # begin solution\n    return 7717\n    # end solution"
+    cells += question("name: f\npoints: 1", "Go.", block, [code("assert f() > 7000")])
+    cells += [raw("# BEGIN QUESTION\nname: why\nmanual: true"), text("Why?")]
+    cells += [text("**SOLUTION:** Because of 6616."), raw("# END QUESTION")]
+    notes = "".join(imported(tmp_path, cells).notes)
+    assert "`# solution`" in notes and "this SOLUTION" in notes
+    build(new_course(tmp_path, name="hw"))
+    with zipfile.ZipFile(tmp_path / "release/hw/handout.zip") as handout:
+        shown = handout.read("hw/hw.ipynb").decode()
+    assert "Why?" in shown
+    assert [secret for secret in ("= 8818", "n 7717", "of 6616") if secret in shown] == []
+
+
+def test_a_changed_given_file_spares_its_students_and_no_wrong_code(tmp_path):
+    def release(size, typed, *more):
+        (tmp_path / "source").mkdir(exist_ok=True)
+        (tmp_path / "source/sizes.py").write_text(f"N = {size}\n")
+        cells = [code("import sizes")]
+        tests = [code("assert low([1, 2]) == 1"), *map(code, more)]
+        cells += question("name: low\npoints: 2", "Go.", LOW, tests)
+        for id, wanted in [("half", "sizes.N / 2"), ("third", typed)]:
+            divisor = 2 if id == "half" else 3
+            test = code(f"# HIDDEN\nassert {id} == {wanted}")
+            solution = f"{id} = sizes.N / {divisor} # SOLUTION"
+            cells += question(f"name: {id}\npoints: 1", "Go.", solution, [test])
+        imported(tmp_path, cells)
+        build(new_course(tmp_path, name="hw"))
+        return built_homework(tmp_path, "hw")
+
+    first = release(18, 6)
+    early = solved(first, low="def low(x): return x[0]", half="half = 9", third="third = 6")
+    with Judge(release(30, 10, "assert low([2, 1]) == 1"), confined=True) as judge:
+        assert marks(judge, early) == {"low": 1, "half": 1, "third": 1}
+        late = solved(judge.homework, half="half = 9", third="third = 6")
+        assert marks(judge, late) == {"low": 2, "half": 0, "third": 0}
+
+
+def test_an_earlier_key_may_have_fewer_tests(tmp_path):
+    def release(solution, *tests):
+        imported(
+            tmp_path, question("name: low\npoints: 6", "Go.", solution, list(map(code, tests)))
+        )
+        build(new_course(tmp_path, name="hw"))
+        return built_homework(tmp_path, "hw")
+
+    first = release(LOW.replace("min", "max"), "assert low([1, 2]) == 2", "assert low([4, 3]) == 4")
+    early = solved(first, low="def low(x): return x[-1]")
+    tests = [f"assert low([{n}, 9]) == {n}" for n in range(3)]
+    with Judge(release(LOW, *tests), confined=True) as judge:
+        assert marks(judge, early) == {"low": 3}
+
+
 LOW = "def low(x): return min(x) # SOLUTION"
 
 

@@ -262,8 +262,13 @@ class Judge:
                 # No search can improve on full marks under an earlier key.
                 settled = {id for id, result in by_wrong_keys if result.is_perfect}
                 Findings(trial, verdict.questions, settled).look_into(trial)
+            by_todays_keys = dict(verdict.questions)
             self._keep_the_better(verdict, by_wrong_keys)
-            staff_flags = remarks.for_staff(trial, verdict)
+            # An earlier key may have other checks than this trial, whose evidence is looked at.
+            for id, result in by_wrong_keys:
+                if result.passed:
+                    by_todays_keys.pop(id, None)
+            staff_flags = remarks.for_staff(trial, by_todays_keys)
 
         verdict.remarks = remarks.on_notebook(trial) + changed
         verdict.remarks += remarks.on_given_files(work, self.homework)

@@ -1,6 +1,7 @@
 """What a student or the staff should know beyond the verdicts."""
 
 import re
+from collections.abc import Mapping
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.diagnose import Observation, is_trivial
@@ -16,7 +17,7 @@ from ..submissions.written import lost_headings, not_handed_out
 from .notebook_run import Task
 from .policy import Trial, mismatches
 from .repair.definitions import Definitions
-from .verdict import QuestionResult, Verdict
+from .verdict import QuestionResult
 
 MOST_REMARKS = 8
 
@@ -179,16 +180,16 @@ def _cause(outcome: Outcome) -> str:
     return f"{outcome.error}: {outcome.message}"
 
 
-def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
+def for_staff(trial: Trial, results: Mapping[str, QuestionResult]) -> list[str]:
     """Return a flag for each loss of marks that a person may want to look at."""
-    if all(question.passed for question in verdict.questions.values()):
+    if all(question.passed for question in results.values()):
         return []
     failures: list[Observation] = []
-    for id in verdict.questions:
+    for id in results:
         failures += trial.failures(id)
     missing = [failure for failure in failures if failure.outcome.kind is Ending.MISSING]
 
-    flags = _stops(trial, verdict)
+    flags = _stops(trial, results)
     if trial.notebook.stopped:
         names = {failure.case.name for failure in missing}
         if any(_is_attempted(name, trial.notebook.work.all_code) for name in names):
@@ -197,7 +198,7 @@ def for_staff(trial: Trial, verdict: Verdict) -> list[str]:
     if len(missing) == len(failures) and not has_a_reason and not trial.earned:
         flags.append("defines nothing that is asked for: is it the right file?")
     doubted = sorted({check.question for check in trial.unconfirmed})
-    replayed = [id for id in doubted if _may_be_a_replay(trial, id, verdict.questions[id])]
+    replayed = [id for id in doubted if _may_be_a_replay(trial, id, results[id])]
     if replayed:
         flags.append(f"passes checks of {', '.join(replayed)} with the published numbers only")
     return flags
@@ -208,10 +209,10 @@ def _is_attempted(name: str, code: str) -> bool:
     return re.search(rf"\b{name}\b[\w ,)\]]{{0,200}}(=(?!=| *\.\.\.)|\()", code) is not None
 
 
-def _stops(trial: Trial, verdict: Verdict) -> list[str]:
+def _stops(trial: Trial, results: Mapping[str, QuestionResult]) -> list[str]:
     """Return the limits that cost marks, where no fault is known to be the cause."""
     flags = set()
-    for id, result in verdict.questions.items():
+    for id, result in results.items():
         if result.faults:
             continue
         for check, check_result in zip(trial.checks[id], result.checks, strict=True):

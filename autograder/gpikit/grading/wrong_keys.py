@@ -10,6 +10,8 @@ from dataclasses import replace
 from ..common.unique import unique
 from ..course.builds.as_built import homework_of_edition
 from ..course.builds.keys import wrong_keys_for
+from ..course.builds.records import ONLY_ITS_FILES
+from ..course.files.given import Given
 from ..course.homework import Homework
 from ..course.variants.store import Variant
 from .notebook_run import Notebook
@@ -56,10 +58,13 @@ class WrongKeys:
             # The others that fail are tried too, so that stand-ins can take their place.
             tried = {*failing, *(id for id in wrong.questions if id in results)}
             earlier = self._earlier(wrong.edition)
-            found = _results_under(earlier, trial.notebook, variant, tried, repair)
-            for id in wanted:
-                if id in found:
-                    yield id, _noted(found[id])
+            given = earlier.assignment.given
+            by_todays_tests = [id for id in wanted if wrong.questions[id] == ONLY_ITS_FILES]
+            by_its_key = [id for id in wanted if id not in by_todays_tests]
+            for homework, ids in [(earlier, by_its_key), (self.homework, by_todays_tests)]:
+                if ids:
+                    found = _results_under(homework, given, trial.notebook, variant, tried, repair)
+                    yield from ((id, _noted(found[id])) for id in ids if id in found)
 
     def _earlier(self, edition: str) -> Homework:
         if edition not in self.earlier:
@@ -75,9 +80,14 @@ def _noted(result: QuestionResult) -> QuestionResult:
 
 
 def _results_under(
-    homework: Homework, notebook: Notebook, variant: Variant, questions: set[str], repair: bool
+    homework: Homework,
+    given: Given,
+    notebook: Notebook,
+    variant: Variant,
+    questions: set[str],
+    repair: bool,
 ) -> dict[str, QuestionResult]:
-    """Grade these questions of a notebook again, with another edition of the homework."""
+    """Grade these questions of a notebook again, with another edition's keys or given files."""
     experiments = [id for id in homework.experiments if id in questions]
     of_variables = homework.experiment_checks(variant.problem, experiments)
     others = [*homework.function_checks, *homework.experiment_tests]
@@ -88,7 +98,7 @@ def _results_under(
         variables=[*notebook.variables, *its_variables],
         functions=homework.functions,
         staff_source=homework.answers.script(),
-        given=homework.assignment.given,
+        given=given,
         tests=homework.test_sources,
         hidden_files=homework.assignment.hidden.files,
         stopped=set(notebook.stopped),

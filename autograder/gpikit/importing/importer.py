@@ -203,7 +203,7 @@ def _note_left_out(master: Master, question: Question, test: Test, trying: Tryin
         why = "it has no code"
     what = f"This test is left out, as {why}."
     if test.points and trying.decisions.tests_of(question):
-        what += f" So {question.id} is worth {round(test.points, 2):g} less."
+        what += f" With it, {question.id} loses {round(test.points, 2):g} of its points."
     master.note(test.cell, what, "Mend the master, and import again.")
 
 

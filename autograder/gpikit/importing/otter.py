@@ -13,7 +13,12 @@ from ..common.code_names import parsed
 from ..common.errors import KitError
 from ..course.files.running import text_of
 from .master import Cell, Master, Piece, Question, Role, Test, usable_id
-from .otter_solutions import handed_out_by_otter, solution_in, without_ignored_lines
+from .otter_solutions import (
+    handed_out_by_otter,
+    solution_in,
+    with_markers_in_capitals,
+    without_ignored_lines,
+)
 
 BOUNDARY = re.compile(r"(?i)#\s+(begin|end)\s+(question|prompt|solution|tests)")
 ASSIGNMENT_CONFIG = re.compile(r"(?i)#\s+assignment\s+config")
@@ -22,6 +27,7 @@ FENCED = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
 TEST_CONFIG = re.compile(
     r'(?is)\A(?:.\s*=\s*)?"+\s*#\s*BEGIN\s*TEST\s*CONFIG.*?\n(.*?)"+;?\s*#\s*END\s*TEST\s*CONFIG[^\n]*'
 )
+STRAY_SOLUTION = re.compile(r"\s*\*\*SOLUTION\b\W*\w")
 HIDDEN = re.compile(r"(?i)\A[ \t]*#.*\bhidden\b.*")
 PLACEHOLDER = "_Type your answer here, replacing this text._"
 # Settings that only steer Otter's own output, for which the kit has its own ways.
@@ -207,12 +213,23 @@ class _Reader:
             piece.source = f"~~~\n{cell.source}\n~~~"
         elif self.block == "solution" and "otter_include" not in tags:
             piece.role, piece.handed_out = Role.REPLY, PLACEHOLDER
+        elif self.question and not self.block and STRAY_SOLUTION.match(cell.source):
+            piece.role, piece.handed_out = Role.REPLY, PLACEHOLDER
+            what = "Otter hands out this SOLUTION, which is in no block. Here it is kept back."
+            self.master.note(cell.number, what, "If they should, begin it with another word.")
         self.master.pieces.append(piece)
 
     def _as_code(self, piece: Piece) -> None:
         if re.search(r"(?m)# SEED\s*$", piece.source):
             what = "Otter kept a line marked # SEED from students. Here they get it."
             self.master.note(piece.cell, what, "Notebooks from Otter's handout lack it.")
+        in_capitals = with_markers_in_capitals(piece.source)
+        if self.block == "solution" and in_capitals.count("SOLUTION") > piece.source.count(
+            "SOLUTION"
+        ):
+            piece.source = in_capitals
+            what = "Otter hands out lines marked `# solution`. Here students do not get them."
+            self.master.note(piece.cell, what, "If they should, reword that comment.")
         try:
             piece.handed_out = handed_out_by_otter(piece.source)
         except ValueError as error:

@@ -16,6 +16,12 @@ def without_ignored_lines(source: str) -> str:
     return "\n".join(line for line in lines if not line.rstrip().endswith("# IGNORE"))
 
 
+def with_markers_in_capitals(source: str) -> str:
+    """Return a solution's cell with `# solution` as Otter needs it. Otter hands such lines out."""
+    source = re.sub(r"(?im)([^\s#][ \t]*)# ?solution[ \t]*$", r"\1# SOLUTION", source)
+    return re.sub(r"(?im)# (begin|end) solution[ \t]*$", lambda found: found[0].upper(), source)
+
+
 def handed_out_by_otter(source: str) -> str:
     """Return the cell that Otter gives students. Raise ValueError if its markers do not pair."""
     kept = []

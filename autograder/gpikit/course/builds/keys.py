@@ -22,6 +22,7 @@ from .as_built import frozen_settings, stored_checks
 from .records import (
     CHECKS_FILE,
     FORMAT,
+    ONLY_ITS_FILES,
     SETTINGS_FILE,
     Build,
     WrongKey,
@@ -165,10 +166,17 @@ def _keys_now_wrong(
 ) -> dict[str, str]:
     """Return an earlier build's keys for the questions in which it leads to other results."""
     keys = {}
+    its_checks = stored_checks(files[CHECKS_FILE])
+    to_try = list(its_checks["PUBLIC"])
+    if _given_files_in(files, homework.name) != homework.own_given_files:
+        # A number that a student typed was computed with the files that they had. A test may hold
+        # that number too, and then it fails today's solution.
+        for id in homework.experiments:
+            if id in build.keys:
+                keys[id] = ONLY_ITS_FILES if id in homework.placed else build.keys[id]
+        to_try += [check for check in its_checks["HIDDEN"] if check.test and check.test.is_placed]
     todays_tests = {check.cases[0].call for check in homework.experiment_tests}
-    for check in stored_checks(files[CHECKS_FILE])["PUBLIC"]:
-        if check.question in homework.new_key_only:
-            continue
+    for check in to_try:
         if check.test and check.test.is_placed:
             is_todays = check.cases[0].call in todays_tests
             is_wrong = check.question in homework.placed and not is_todays and solution_fails(check)
@@ -176,12 +184,7 @@ def _keys_now_wrong(
             is_wrong = check.question in homework.functions and _model_fails(homework, check)
         if is_wrong:
             keys[check.question] = build.keys[check.question]
-    if _given_files_in(files, homework.name) != homework.own_given_files:
-        # A number that a student typed was computed with the files that they had.
-        for id in homework.experiments:
-            if id in build.keys and id not in homework.new_key_only:
-                keys[id] = build.keys[id]
-    return keys
+    return {id: key for id, key in keys.items() if id not in homework.new_key_only}
 
 
 def _given_files_in(edition: Mapping[str, bytes], assignment: str) -> dict[str, bytes]:

@@ -25,13 +25,17 @@ QUIZ_FILE = "quiz.py"  # decides no result, so it is not frozen
 MOST_BYTES = 50 * MB
 
 
+# A question's earlier tests were not wrong. Today's count, with the files that were handed out.
+ONLY_ITS_FILES = ""
+
+
 @dataclass(frozen=True)
 class WrongKey:
     """An earlier handout whose public checks expected what the model answer no longer gives."""
 
     edition: str
     stamp: str
-    questions: dict[str, str]  # each with the key that it had then
+    questions: dict[str, str]  # each with the key that it had then, or with ONLY_ITS_FILES
 
 
 @dataclass(frozen=True)
