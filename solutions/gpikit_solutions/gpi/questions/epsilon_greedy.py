@@ -120,23 +120,24 @@ STYLES = {
 
 def quiz_exploring(draws: Draws) -> QuizItem:
     """Exploring"""
-    A = draws.choice([4, 5])
-    epsilon = A * draws.integer(2, 18) / 100  # so that each action's share has two decimals
+    A = draws.choice([3, 4, 5, 6])
+    epsilon = A * draws.integer(2, 90 // A) / 100  # so that each action's share has two decimals
     Q = quiz.different(draws, range(-5, 10), 1, A)
     best, twin = sorted(draws.shuffled(range(A))[:2])
     Q[0, [best, twin]] = Q.max()
     require((Q == Q.max()).sum() == 2, "three actions tie")
     asked = draws.choice([best, twin])
+    visits = 100 * draws.integer(2, 9)  # a chance alone has too few values to be hard to guess
     share = f"{epsilon} / {A}"
     chance = f"1 &minus; {epsilon} + {share}" if asked == best else share
     rows = table(["action", *range(A)], [["Q", *Q[0]]])
     return QuizItem(
         text=f"One state has these action values.{rows}Of tied actions, only the one with the "
-        "lowest index is greedy. With what chance does the "
+        f"lowest index is greedy. In {visits} visits, how many times on average does the "
         f"&epsilon;-greedy policy take action {asked}, if &epsilon; = {epsilon}?",
         arguments=(Q, epsilon),
-        ask=lambda function, *arguments: function(*arguments)[0, asked],
-        working=f"The tie goes to action {best}, so the chance is {chance}.",
+        ask=lambda function, *arguments: visits * function(*arguments)[0, asked],
+        working=f"The tie goes to action {best}, so the chance on each visit is {chance}.",
         mistakes=["epsilon-wrong-share", "epsilon-reversed", "epsilon-shares-ties"],
         minutes=1.5,
     )
