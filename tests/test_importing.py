@@ -427,6 +427,35 @@ def test_a_changed_given_file_spares_its_students_and_no_wrong_code(tmp_path):
         assert marks(judge, late) == {"low": 2, "half": 0, "third": 0}
 
 
+def test_a_wrong_value_costs_once_where_only_the_student_builds_on_it(tmp_path):
+    cells = [code("xs = [2, 4, 6]")]
+    cells += question("name: q1", "Go.", "total = sum(xs) # SOLUTION", [code("assert total == 12")])
+    mean = "mean = sum(xs) / len(xs) # SOLUTION"
+    cells += question("name: q2", "Go.", mean, [code("assert mean == 4")])
+    imported(tmp_path, cells)
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        for answer, mark in [("mean = total / len(xs)", 1), ("mean = total / 2", 0)]:
+            work = solved(judge.homework, q1="total = 10", q2=answer)
+            assert marks(judge, work) == {"q1": 0, "q2": mark}
+
+
+def test_a_hidden_test_hands_over_its_input_and_not_its_key(tmp_path):
+    files = {"a_key.txt": b"600000", "data/words.txt": b"some words\n" * 300_000}
+    write_tree(tmp_path / "source", files)
+    cells = [raw("# ASSIGNMENT CONFIG\nautograder_files: [a_key.txt, data/words.txt]")]
+    test = code('# HIDDEN\nassert count("data/words.txt") == int(open("a_key.txt").read())')
+    right = "def count(path):\n    return len(open(path).read().split())"
+    cells += question("name: count", "Go.", f"{right} # SOLUTION", [test])
+    assert imported(tmp_path, cells).summary.endswith("1 of their 1 test.")
+    build(new_course(tmp_path, name="hw"))
+    with zipfile.ZipFile(tmp_path / "release/hw/handout.zip") as handout:
+        assert [name for name in handout.namelist() if name.endswith("words.txt")] == []
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        peeking = "def count(path): return int(open('a_key.txt').read())"
+        for answer, mark in [(right, 1), (right.replace("split", "splitlines"), 0), (peeking, 0)]:
+            assert marks(judge, solved(judge.homework, count=answer)) == {"count": mark}
+
+
 def test_an_earlier_key_may_have_fewer_tests(tmp_path):
     def release(solution, *tests):
         imported(

@@ -156,7 +156,7 @@ class CleanStart:
         for earlier in local.public_data()[question]["uses"]:
             if earlier in self._tested and not self._tested[earlier].passed_all:
                 return (
-                    f"This builds on {earlier}, which fails its own checks. Mend that first. The "
+                    f"This fails, and may build on {earlier}, which fails its own checks. The "
                     "grader tries this again with its own version, where it can."
                 )
         return local.helper_trouble(question, self._needed_by(question), self.interpreter.namespace)

@@ -8,6 +8,7 @@ import ast
 import functools
 import traceback
 from collections.abc import Mapping
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -87,6 +88,13 @@ class Student:
     def __delattr__(self, name: str) -> None:
         getattr(self, name)
         del self.__namespace[name]
+
+    def _keep_file(self, name: str, data: bytes) -> None:
+        """Write a file that a test hands over, unless the two already share it."""
+        path = Path(name)
+        if not path.is_file() or path.read_bytes() != data:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
 
 
 def observe_case(namespace: Mapping[str, Any], case: Case) -> Outcome:

@@ -70,6 +70,12 @@ def assert_within(actual: Any, expected: Within) -> None:
         raise AssertionError(f"A right estimate is {due}. Yours is {numbers.round(4)}.")
 
 
+def hand_over(student: Any, name: str) -> None:
+    """Put a file of `hidden/` beside the notebook, so that the student's code can open it."""
+    with open(name, "rb") as file:
+        student._keep_file(name, file.read())
+
+
 class Names:
     """The notebook's names as a dict, for a test that asks whether one is defined."""
 

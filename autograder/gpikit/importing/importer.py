@@ -1,13 +1,12 @@
 """The steps of an import, and the list of all that was not carried over as it stood."""
 
-import ast
 import re
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..common.code_names import as_python, parsed
+from ..common.code_names import as_python
 from ..common.errors import KitError
 from ..common.files import write_tree, write_whole
 from ..common.names import digest_of_bytes
@@ -26,7 +25,6 @@ from .merging import Merged, merge_into
 from .nbgrader import set_stray_tests_apart
 from .question_files import Decisions, has_code
 from .reading import read_master
-from .scopes import needed_by
 from .translation import Candidate, candidates
 from .trying import Trying
 
@@ -66,7 +64,6 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
         say("Trying the tests on the master's solution")
         trying.decide()
     decisions = trying.decisions
-    decisions.uses = {question: _uses(folder, question, decisions) for question in master.questions}
     _note_tests(master, trying)
     shown = _answers_shown(folder, decisions)
 
@@ -108,30 +105,10 @@ def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
         with Given([Path(scratch)]).at_hand():
             for piece in folder.master.pieces:
                 for test in filter(has_code, piece.tests):
-                    found[test] = candidates(folder.flow, piece, test, modules)
+                    found[test] = candidates(
+                        folder.flow, piece, test, modules, folder.belongings.hidden
+                    )
     return found
-
-
-def _uses(folder: Folder, question: Question, decisions: Decisions) -> list[str]:
-    """Return the earlier questions with tests on whose answers this one may build.
-
-    A student may well call an earlier function that the master's solution does without.
-    """
-    if not folder.master.pieces_of(question, Role.ANSWER):
-        return []
-    flow, pieces = folder.flow, folder.master.pieces_of(question)
-    end = flow.starts[pieces[-1]]
-    names = []
-    for piece in folder.master.pieces_of(question, Role.ANSWER):
-        names += needed_by(parsed(piece.source))
-    for test in decisions.tests_of(question):
-        names += decisions.carried[test].reads
-    for step in flow.steps[:end]:
-        if step.piece.role is Role.ANSWER and isinstance(step.tree, ast.FunctionDef | ast.ClassDef):
-            names.append(step.tree.name)
-    used = flow.answers_behind(names, end)
-    earlier = folder.master.questions[: folder.master.questions.index(question)]
-    return [each.id for each in earlier if each in used and decisions.tests_of(each)]
 
 
 def _note_tests(master: Master, trying: Trying) -> None:

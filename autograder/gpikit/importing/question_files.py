@@ -29,7 +29,6 @@ class Decisions:
     carried: dict[Test, Candidate] = field(default_factory=dict)
     seconds: dict[Question, float] = field(default_factory=dict)
     prescribed: set[Question] = field(default_factory=set)
-    uses: dict[Question, list[str]] = field(default_factory=dict)
 
     def tests_of(self, question: Question) -> list[Test]:
         """Return those of a question's tests that are carried over."""
@@ -130,7 +129,8 @@ def tested_file(master: Master, question: Question, order: int, decisions: Decis
     carried = {test: decisions.carried[test] for test in decisions.tests_of(question)}
     points = round(sum(test.points or 0 for test in carried), 2)
     settings = [f"TITLE = {literal(title)}", f"POINTS = {points:g}", f"ORDER = {order}"]
-    settings.append(f"USES = [{', '.join(map(literal, decisions.uses.get(question, [])))}]")
+    if not master.pieces_of(question, Role.ANSWER):
+        settings.append("USES = []")  # or its tests could pass on nothing but stand-ins
     if question in decisions.seconds:
         settings.append(f"SECONDS = {decisions.seconds[question]:g}")
     if question in decisions.prescribed:

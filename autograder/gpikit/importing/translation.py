@@ -3,8 +3,8 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from ..common.code_names import as_python, parsed
 from .earlier_tests import as_setup, given_data, otters_tests_to_replay, steps_to_replay
@@ -13,6 +13,7 @@ from .isolation import why_only_from_inside
 from .master import Piece, Role, Test
 from .printed import Form, forms_of
 from .scopes import Use, needed_by, uses_in, written_by
+from .text import literal
 
 STUDENT = "student"
 ALL_NAMES = re.compile(r"\b(globals|locals|vars|dir)\(\)")
@@ -31,16 +32,39 @@ class Candidate:
     why_in_notebook: str = ""  # if it runs in the student's own process
 
 
-def candidates(flow: Flow, piece: Piece, test: Test, modules: Mapping[str, str]) -> list[Candidate]:
+def candidates(
+    flow: Flow, piece: Piece, test: Test, modules: Mapping[str, str], hidden: Collection[str]
+) -> list[Candidate]:
     """Return the ways of carrying a test over, the safest first.
 
-    `modules` has the source of each of the course's own modules.
+    `modules` has the source of each of the course's own modules. `hidden` names the files
+    that students do not get.
     """
     found: list[Candidate] = []
     for form in forms_of(test):
-        for candidate in _candidates_of(_Translation(flow, piece, test, form), modules):
-            if candidate not in found and parsed(candidate.body):
-                found.append(candidate)
+        for plain in _candidates_of(_Translation(flow, piece, test, form), modules):
+            handing_over = _handing_over(plain, hidden) if test.is_hidden else []
+            for candidate in [plain, *handing_over]:
+                if candidate not in found and parsed(candidate.body):
+                    found.append(candidate)
+    return found
+
+
+def _handing_over(candidate: Candidate, hidden: Collection[str]) -> list[Candidate]:
+    """Return it with each hidden file that it names handed to the student's code, and then all.
+
+    One of the files may hold the expected results, so the fewest are tried first.
+    """
+    named = [name for name in hidden if name in candidate.body and not name.endswith(".py")]
+    if candidate.why_in_notebook or not named:
+        return []
+    docstring, code = _split_at_the_docstring(candidate.body)
+    imports = (*candidate.imports, "from gpikit.questions import hand_over")
+    found = []
+    for names in [*([name] for name in named), named]:
+        lines = [f"hand_over({STUDENT}, {literal(name)})" for name in names]
+        body = "\n".join([docstring, *lines, code]).strip("\n")
+        found.append(replace(candidate, body=body, imports=imports))
     return found
 
 

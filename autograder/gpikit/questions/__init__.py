@@ -3,7 +3,13 @@
 from gpikit_assignments.coursekit.cases import Acceptance, Chances, Parts, Refusal, Rounds, Shape
 from gpikit_assignments.coursekit.chance import assert_drawn_from, epsilon_greedy_chances, estimate
 from gpikit_assignments.coursekit.experience import recorded
-from gpikit_assignments.coursekit.values import Names, assert_within, same_text, same_value
+from gpikit_assignments.coursekit.values import (
+    Names,
+    assert_within,
+    hand_over,
+    same_text,
+    same_value,
+)
 
 from .draws import Draws, UnfitError, redraw, require
 from .examples import EVERYTHING, Answer, Example, Tier
@@ -32,6 +38,7 @@ __all__ = [
     "before",
     "epsilon_greedy_chances",
     "estimate",
+    "hand_over",
     "misunderstanding",
     "printed",
     "recorded",
