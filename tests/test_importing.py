@@ -439,6 +439,33 @@ def test_a_wrong_value_costs_once_where_only_the_student_builds_on_it(tmp_path):
             assert marks(judge, work) == {"q1": 0, "q2": mark}
 
 
+def test_a_wrong_answer_costs_once_though_it_overwrites_an_earlier_variable(tmp_path):
+    cells = [code("xs = [2, 4, 6]")]
+    cells += question("name: q1", "Go.", "total = sum(xs) # SOLUTION", [code("assert total == 12")])
+    cells += question("name: q2", "Go.", "top = max(xs) # SOLUTION", [code("assert top == 6")])
+    imported(tmp_path, cells)
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        spoiling = "xs = xs[:2]\ntotal = sum(xs)"
+        assert marks(judge, solved(judge.homework, q1=spoiling)) == {"q1": 0, "q2": 1}
+        both = solved(judge.homework, q1=spoiling, q2="top = min(xs)")
+        assert marks(judge, both) == {"q1": 0, "q2": 0}
+
+
+@pytest.mark.parametrize(("mode", "before"), [("w", ""), ("a", "1\n2\n3\n")])
+def test_a_test_reads_the_file_that_the_student_wrote(tmp_path, mode, before):
+    right = f"with open(OUT, {mode!r}) as file: file.write('42')"
+    exact = code(f"assert open(OUT).read() == {before + '42'!r} and done")
+    cells = [code("OUT = 'steps.txt'")]
+    answer = f"# BEGIN SOLUTION\n{right}\ndone = True\n# END SOLUTION"
+    cells += question("name: q1", "Go.", answer, [exact])
+    imported(tmp_path, cells)
+    assert (tmp_path / "hw/given/steps.txt").exists() == bool(before)
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        assert marks(judge, solved(judge.homework)) == {"q1": 1}
+        wrong = right.replace("42", "41") + "\ndone = True"
+        assert marks(judge, solved(judge.homework, q1=wrong)) == {"q1": 0}
+
+
 def test_a_hidden_test_hands_over_its_input_and_not_its_key(tmp_path):
     files = {"a_key.txt": b"600000", "data/words.txt": b"some words\n" * 300_000}
     write_tree(tmp_path / "source", files)

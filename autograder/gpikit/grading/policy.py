@@ -18,7 +18,7 @@ from ..course.homework import Homework
 from ..sandbox.messages import Borrow
 from .loans import loan_of
 from .notebook_run import Notebook, NotebookRun, Section, Task
-from .untouched import is_untouched
+from .untouched import is_untouched, names_set_between
 
 UNTOUCHED = Outcome(Ending.MISSING, message="is still the starter code")
 StandIns = frozenset[str]  # a "way": the questions whose staff versions stand in
@@ -216,13 +216,25 @@ class Trial:
 
     def _loan(self, name: str) -> Borrow | Section:
         if name in self.homework.placed:
-            solution = self.notebook.solution
-            return Section(name, solution.names[name] if solution else ())
+            return Section(name, self._names_to_lend(name))
         seen_in_public = []
         for check in self.checks.get(name, ()):
             if not check.hidden:
                 seen_in_public += self.evidence(check)
         return loan_of(self.homework, name, seen_in_public)
+
+    def _names_to_lend(self, question: str) -> list[str]:
+        """Return what the staff's answer sets, and the earlier names that the student's spoils."""
+        notebook = self.notebook
+        if not notebook.solution:
+            return []
+        names = set(notebook.solution.names[question])
+        if question in notebook.spans:
+            start, _ = notebook.spans[question]
+            earlier = set(names_set_between(notebook.work, (0, 0), start))
+            end = notebook.places.get(question, start)
+            names |= earlier.intersection(names_set_between(notebook.work, start, end))
+        return sorted(names)
 
     def close(self) -> None:
         """End every worker. A run that is asked for more starts a new one."""

@@ -27,6 +27,7 @@ from .question_files import Decisions, has_code
 from .reading import read_master
 from .translation import Candidate, candidates
 from .trying import Trying
+from .written_files import keep_back_written_files
 
 
 @dataclass
@@ -51,12 +52,13 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
         )
     master = read_master(path, earlier)
     belongings = belongings_of(master)
+    see_changed_files = keep_back_written_files(master, belongings)
     flow = Flow(master)
     if master.tool == "nbgrader":
         set_stray_tests_apart(master, flow)
     folder = Folder(name, title_of(name), master, flow, belongings)
 
-    trying = Trying(folder, _candidates(folder))
+    trying = Trying(folder, _candidates(folder, see_changed_files))
     if belongings.not_installed:
         what = f"NO TEST WAS TRIED, as this Python lacks {', '.join(belongings.not_installed)}."
         master.note(0, what, f"Run `pip install -r {name}/requirements.txt`, and import again.")
@@ -90,7 +92,7 @@ def _listed(notes: list[Note]) -> list[str]:
     return lines
 
 
-def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
+def _candidates(folder: Folder, see_changed_files: set[Test]) -> dict[Test, list[Candidate]]:
     files = folder.belongings.hidden | folder.belongings.given
     modules: dict[str, str] = {}  # a package counts as one
     for name, data in files.items():
@@ -108,6 +110,8 @@ def _candidates(folder: Folder) -> dict[Test, list[Candidate]]:
                     found[test] = candidates(
                         folder.flow, piece, test, modules, folder.belongings.hidden
                     )
+    for test in see_changed_files.intersection(found):
+        found[test] = [candidate for candidate in found[test] if candidate.why_in_notebook]
     return found
 
 

@@ -79,7 +79,7 @@ def _candidates_of(translation: "_Translation", modules: Mapping[str, str]) -> I
         if with_copies.reads:  # or it would test nothing of the student's
             yield with_copies
         yield without_copies
-        why = "needs the student's own objects, and not copies of them"
+        why = "needs the student's own objects or files, and not copies of them"
     yield translation.candidate(copies_given=False, why_in_notebook=why)
 
 
