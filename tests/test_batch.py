@@ -20,6 +20,7 @@ from helpers import (
     blank,
     gpikit,
     mistake,
+    new_course,
     rows,
     snapshot,
     solved,
@@ -225,3 +226,18 @@ def test_two_runs_of_variants_at_once_lose_nothing(graded):
 def test_one_command_at_a_time_writes_the_grades(graded):
     with opened(graded.folder / "grades", graded):
         assert "Another gpikit" in gpikit(graded.folder, "marks").stderr
+
+
+@pytest.mark.parametrize("name", ["__init__.py", "runner.py"])
+def test_a_file_that_only_imports_does_not_displace_the_notebook(tmp_path, name):
+    homework = new_course(tmp_path)
+    files = {"hw.ipynb": solved(homework, check_transitions="from pk.a import double")}
+    files[f"pk/{name}"] = b"from .a import *\n"
+    files["pk/a.py"] = b"def double(x): return 2 * x\n"
+    cells = json.loads(files["hw.ipynb"])["cells"]
+    code_alone = [cell for cell in cells if cell["cell_type"] == "code"]
+    files["hw.ipynb"] = json.dumps({"cells": code_alone}).encode()
+    write_tree(tmp_path / "class/ann", files)
+    succeeding(tmp_path, "grade", "class")
+    row = rows(tmp_path / "grades/grades.csv")["ann"]
+    assert float(row["q_from_v"]) == homework.question("q_from_v").points

@@ -51,6 +51,20 @@ def test_a_sheet_that_stays_open_corrects_itself(term):
         assert (term.totals()["101"], term.offers()) == (10 + mark + amount, {})
 
 
+@pytest.mark.parametrize("stays_open", [False, True])
+@pytest.mark.parametrize(("answer", "total"), [("it is erased", 10), ("3", 13)])
+def test_a_mark_that_is_moved_to_another_row_is_asked_about(term, stays_open, answer, total):
+    left_open = term.sheet.read_text() if stays_open else None
+    term.mark(*ANN, 3)
+    term.sheet.write_text(term.edited({ANN: {"mark": ""}, BOB: {"mark": 3}}, left_open))
+    term.run("marks")
+    assert "gives it to another student" in term.flags("101")
+    offers = term.offers("conflict")
+    term.run(*next(command for text, command in offers.items() if text.startswith(answer)))
+    assert term.totals() == {"101": total, "102": 23, "103": None}
+    assert "conflict" not in term.flags("101")
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_neither_a_files_time_nor_a_markers_name_decides(term, order):
     for mark in (1, 2):

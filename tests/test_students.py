@@ -289,6 +289,24 @@ def test_a_file_that_the_grader_lacks_does_not_exist_for_the_receipt(course, hom
     assert "ok     improve_policy" in receipt
 
 
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("import subprocess; subprocess.run(['true'])", "starts no other process"),
+        ("import socket; socket.getaddrinfo('127.0.0.1', 0)", "has no network"),
+        ("open('.own/k.txt')", "No such file"),
+    ],
+)
+def test_the_receipt_refuses_what_the_grader_does(course, home, line, said):
+    (home / ".own").mkdir()
+    (home / ".own/k.txt").touch()
+    head, _, body = course.answers.code("q_from_v").partition("def q_from_v(")
+    code = f"{head}def own({body}\ndef q_from_v(*given):\n    {line}\n    return own(*given)"
+    receipt = " ".join(exported(home, filled(course, "90417", q_from_v=code)).split())
+    assert "FAILS q_from_v" in receipt
+    assert said in receipt
+
+
 def test_the_check_allows_for_reused_names_and_notices_deleted_cells(course, home):
     cells = filled(course, "90417")
     path = home / "policy-iteration.ipynb"

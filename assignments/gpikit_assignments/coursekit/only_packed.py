@@ -22,12 +22,14 @@ NOT_LISTED = "is not among the libraries that you may import"
 NOT_PACKED = "The grader has no such path. Keep the file by the notebook, and name it from there"
 OF_THE_SYSTEM = ("/usr", "/lib", "/lib64", "/etc", "/dev", "/proc", "/sys", "/System", "/Library")
 OF_MATPLOTLIB = ("~/.matplotlib", "~/.cache", "~/.config", "~/.local/share/fonts", "~/Library")
+STARTS_A_PROCESS = ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "os.spawn")
+USES_THE_NETWORK = ("socket.connect", "socket.getaddrinfo")
 A_PATH = (str, bytes, os.PathLike)
 TOUCHES_A_PATH = ("open", "os.listdir", "os.scandir", "os.chdir")
 
 
 def hide_all_else(handout: Path) -> None:
-    """From now on, refuse files outside the present folder, and libraries that are not listed."""
+    """From now on, refuse what the grader lacks, such as files outside the present folder."""
     home = Path.cwd().resolve()
     places = [str(home), sys.prefix, sys.base_prefix, *sys.path, *OF_THE_SYSTEM, *OF_MATPLOTLIB]
     places += [os.environ.get(name) or str(home) for name in ("WINDIR", "MPLCONFIGDIR")]
@@ -56,8 +58,16 @@ def hide_all_else(handout: Path) -> None:
         return real_stat(path, **options)
 
     sys.addaudithook(refuse_other_files)
+    sys.addaudithook(_refuse_what_the_grader_does)
     os.stat = stat
     builtins.__import__ = functools.partial(_import_if_listed, builtins.__import__, home)
+
+
+def _refuse_what_the_grader_does(event: str, _: tuple[Any, ...]) -> None:
+    if event in STARTS_A_PROCESS:
+        raise PermissionError("The grader starts no other process")
+    if event in USES_THE_NETWORK:
+        raise PermissionError("The grader has no network")
 
 
 def _real(path: Any) -> Path:

@@ -1,20 +1,25 @@
 """Choosing among the files of one upload, and what to say of those that are not chosen."""
 
 import re
-from collections.abc import Sequence
 
 from ..common.unique import unique
-from ..course.assignments.question import Question
+from ..course.homework import Homework
+from ..submissions.candidates import is_homework
+from ..submissions.notebook import Work
 from .verdict import Status, Verdict
 
 DOCUMENT = re.compile(r"\.(pdf|html|docx)$", re.IGNORECASE)
 
 
-def worth(verdict: Verdict, questions: Sequence[Question]) -> tuple[bool, float]:
-    """Return whether a file was graded, and the most that it could earn once a person looks."""
+def worth(verdict: Verdict, work: Work, homework: Homework) -> tuple[bool, float]:
+    """Return whether a file was graded, and the most that it could earn once a person looks.
+
+    A file that only imports others gives a person nothing to look at.
+    """
+    questions = homework.questions
     open_to_people = set(verdict.answered)
     for id, result in verdict.questions.items():
-        if result.needs_a_person:
+        if result.needs_a_person and is_homework(work, homework):
             open_to_people.add(id)
     most = sum(question.points for question in questions if question.id in open_to_people)
     settled = [question for question in questions if question.id not in open_to_people]

@@ -134,8 +134,7 @@ class Judge:
         paths = [file.path for file in upload.files]
         if not graded:
             return best_file.unreadable(causes, paths), None
-        questions = self.homework.questions
-        best = max(graded, key=lambda path: best_file.worth(graded[path][0], questions))
+        best = max(graded, key=lambda path: best_file.worth(*graded[path], self.homework))
         verdict, work = graded.pop(best)
         if causes and verdict.status is Status.NOT_ATTEMPTED:
             # The real work may be in the file that cannot be read.

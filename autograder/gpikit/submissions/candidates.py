@@ -107,6 +107,8 @@ def _likely(works: dict[File, Work], homework: Homework, is_all_there_is: bool) 
 
 
 def _is_imported(file: File, works: Iterable[Work]) -> bool:
+    if PurePosixPath(file.path).name == "__init__.py":
+        return True
     return is_script(file.path) and any(imports(work.all_code, file.path) for work in works)
 
 

@@ -80,6 +80,8 @@ class SheetReader:
         if authority.said_before:
             self._take_rows_changed_back(sheet, authority, findings)
             self._take_moved_adjustments(sheet, entries, authority, findings)
+        if not sheet.is_a_quizs:
+            self._take_moved_marks(sheet, authority, findings)
         if authority.gave_before:
             self._take_moved_quiz_marks(entries, authority, findings)
         if sheet.name != OWN_SHEET:
@@ -280,6 +282,36 @@ class SheetReader:
                 head = marking.heads[0]
                 is_lost = head.id in authority.said_before and on not in rows.get(standing, {})
                 if is_lost and not marking.waits and (head.mark, head.comment) in gained:
+                    self._add(standing, moved_away(head, "gives it to another student"), findings)
+
+    def _take_moved_marks(
+        self, sheet: Sheet, authority: Authority, findings: SheetFindings
+    ) -> None:
+        """Ask about a mark whose cell has been emptied, while this sheet gives another its like.
+
+        It may have stood in the wrong row.
+        """
+        if any(line.at for line in sheet.lines):
+            return  # the marking page says what it erases
+        stated = [mark for mark in findings.marks if mark.id in findings.stated]
+        gained = {(mark.question, mark.says) for mark in stated if mark.mark is not None}
+        questions = {question for question, _ in gained} - {ADJUSTMENT}
+        for line in sheet.lines:
+            if not line.work or line.text or line.rubric or line.question not in questions:
+                continue
+            standing = self._student_of(line, sheet)
+            if not standing:
+                continue
+            entry = self._entry(line, standing, sheet, authority)
+            heads = heads_of(
+                entry.on_its_answer(self._given(standing, entry.attempt, line.question))
+            )
+            carried = line.work.carried
+            was_empty = line.is_as_written("") or line.is_as_written(marking_of(carried).comment)
+            shown = [] if was_empty else carried
+            were_here = {mark.id for mark in [*shown, *authority.from_the_same_row(entry, heads)]}
+            for head in heads:
+                if head.id in were_here and (head.question, head.says) in gained:
                     self._add(standing, moved_away(head, "gives it to another student"), findings)
 
     def _take_moved_quiz_marks(
