@@ -451,6 +451,15 @@ def test_a_wrong_answer_costs_once_though_it_overwrites_an_earlier_variable(tmp_
         assert marks(judge, both) == {"q1": 0, "q2": 0}
 
 
+def test_an_answer_that_works_in_place_is_lent_too(tmp_path):
+    cells = [code("xs = [4, 2, 6]")]
+    cells += question("name: q1", "Go.", "xs.sort() # SOLUTION", [code("assert xs == [2, 4, 6]")])
+    cells += question("name: q2", "Go.", "low = xs[0] # SOLUTION", [code("assert low == 2")])
+    imported(tmp_path, cells)
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        assert marks(judge, solved(judge.homework, q1="sorted(xs)")) == {"q1": 0, "q2": 1}
+
+
 @pytest.mark.parametrize(("mode", "before"), [("w", ""), ("a", "1\n2\n3\n")])
 def test_a_test_reads_the_file_that_the_student_wrote(tmp_path, mode, before):
     right = f"with open(OUT, {mode!r}) as file: file.write('42')"
@@ -566,6 +575,24 @@ def test_importing_again_keeps_edits_and_names_clashes(tmp_path):
     assert not c.exists()
     with pytest.raises(KitError, match="still holds clashes"):
         imported(tmp_path, second)
+
+
+def test_renumbered_questions_keep_their_ids_and_their_marks(tmp_path):
+    def coded(number, name, value):
+        solution, test = f"{name} = {value} # SOLUTION", code(f"assert {name} == {value}")
+        return question(f"name: q{number}", f"{number}. Set `{name}`.", solution, [test])
+
+    imported(tmp_path, coded(1, "a", 5) + coded(2, "b", 6) + manual("q3", "3. Why?", "So."))
+    build(new_course(tmp_path, name="hw"))
+    early = solved(built_homework(tmp_path, "hw"))
+    for last in (7, 8):  # the second import finds the ids that the first has kept
+        later = coded(1, "b", 6) + manual("q2", "2. Why?", f"{last} ways.") + coded(3, "c", last)
+        assert "q1 is called q2 here" in "".join(imported(tmp_path, later).notes)
+        files = sorted(path.name for path in (tmp_path / "hw/questions").iterdir())
+        assert files == ["q2.py", "q3.md", "q3_2.py"]
+    build(new_course(tmp_path, name="hw"))
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        assert marks(judge, early) == {"q2": 1, "q3_2": 0}
 
 
 def test_a_question_of_nbgraders_keeps_its_id_when_another_comes_before_it(tmp_path):

@@ -56,6 +56,28 @@ def names_in(tree: ast.AST) -> CodeNames:
     return names
 
 
+def may_alter(tree: ast.AST) -> set[str]:
+    """Return the names whose values it may change, as in `a[0] = 1` or `a.sort()`."""
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, _, ast.Store()):
+                names.add(root_of(owner))
+            case ast.Call(ast.Name("next"), [owner, *_]) | ast.Call(ast.Attribute(owner, "pop")):
+                names.add(root_of(owner))
+            case ast.Expr(ast.Call(ast.Attribute(owner, method))):
+                if not method.startswith("assert"):
+                    names.add(root_of(owner))
+    return names
+
+
+def root_of(node: ast.expr) -> str:
+    """Return the name with which an expression such as `a.b[0].c` begins, if any."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 def single_import(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> ast.stmt:
     """Return the import of just one of the names that a statement imports."""
     if isinstance(statement, ast.Import):

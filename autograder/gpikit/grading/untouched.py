@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gpikit_assignments.coursekit.places import Position, is_within, places_of, spans_of
 
-from ..common.code_names import names_in, parsed
+from ..common.code_names import may_alter, names_in, parsed
 from ..course.assignments.question import Question
 from ..course.files.python_file import bound_by, set_by
 from ..course.homework import Homework
@@ -51,6 +51,7 @@ class _Statement(NamedTuple):
     gist: str
     sets: frozenset[str]
     is_an_import: bool
+    alters: frozenset[str] = frozenset()  # the values that it may change in place
 
 
 def _has_a_blank_section(question: Question, notebook: Notebook, homework: Homework) -> bool:
@@ -118,11 +119,11 @@ def past_a_correction(
 
 
 def names_set_between(work: Work, start: Position, end: Position) -> list[str]:
-    """Return the names to which the statements between two places give values."""
+    """Return the names that the statements between two places set, or may change in place."""
     names: set[str] = set()
     for statement in _statements_of(work):
         if start <= statement.position < end:
-            names |= statement.sets
+            names |= statement.sets | statement.alters
     return sorted(names)
 
 
@@ -166,7 +167,10 @@ def _outline(source: str) -> list[_Statement]:
         gist = _gist(statement)
         if gist and not _is_a_check(statement):
             is_an_import = isinstance(statement, ast.Import | ast.ImportFrom)
-            outline.append(_Statement((1, statement.lineno), gist, set_by(statement), is_an_import))
+            is_a_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            alters = frozenset(() if is_a_definition else may_alter(statement) - {""})
+            position = (1, statement.lineno)
+            outline.append(_Statement(position, gist, set_by(statement), is_an_import, alters))
     return outline
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..common.code_names import names_in, parsed, single_import
+from ..common.code_names import may_alter, names_in, parsed, single_import
 from ..release.other_draws import DRAWS
 from .master import Master, Piece, Question, Role
 from .scopes import needed_by, uses_in, written_by
@@ -35,19 +35,7 @@ class Step:
     @cached_property
     def alters(self) -> set[str]:
         """Return the names whose values it may change, as in `a[0] = 1` or `a.sort()`."""
-        names = set()
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, _, ast.Store()):
-                    names.add(root_of(owner))
-                case ast.Call(ast.Name("next"), [owner, *_]) | ast.Call(
-                    ast.Attribute(owner, "pop")
-                ):
-                    names.add(root_of(owner))
-                case ast.Expr(ast.Call(ast.Attribute(owner, method))):
-                    if not method.startswith("assert"):
-                        names.add(root_of(owner))
-        return names
+        return may_alter(self.tree)
 
     @property
     def is_an_import(self) -> bool:
@@ -68,13 +56,6 @@ class Step:
     def _is_in(self, code: str) -> bool:
         # One that shares its line with another has lost its own spelling.
         return self.source in code or self.source in map(ast.unparse, parsed(code))
-
-
-def root_of(node: ast.expr) -> str:
-    """Return the name with which an expression such as `a.b[0].c` begins, if any."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def segment(source: str, statement: ast.stmt) -> str:

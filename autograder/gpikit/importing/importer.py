@@ -75,7 +75,7 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     files = {name: text.encode() for name, text in texts.items()}
     merged = merge_into(home, files | folder.copies, earlier)
     digests = {name: digest_of_bytes(data) for name, data in folder.copies.items()}
-    record = Original(path.name, original_cells(master), shown, texts, digests)
+    record = Original(path.name, original_cells(master), shown, texts, digests, master.known)
     write_whole(home / RECORD, record.as_bytes())
     return Imported(summary, notes, merged)
 

@@ -9,8 +9,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..common.code_names import names_in, parsed
-from .flow import root_of
+from ..common.code_names import names_in, parsed, root_of
 from .scopes import needed_by, written_by
 
 COMPUTES = re.compile(

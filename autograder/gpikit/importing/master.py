@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..course.assignments.file_names import COLUMNS
+from ..course.assignments.imported import KnownQuestion
 
 LONGEST_ID = 50
 
@@ -84,6 +85,7 @@ class Master:
     hidden_files: list[str] = field(default_factory=list)  # and those that they keep back
     requirements: list[str] = field(default_factory=list)  # lines
     attachments: dict[str, bytes] = field(default_factory=dict)  # pictures pasted into its text
+    known: dict[str, KnownQuestion] = field(default_factory=dict)  # by id, for the next import
 
     @property
     def questions(self) -> list[Question]:

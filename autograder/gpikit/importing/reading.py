@@ -18,6 +18,7 @@ from ..submissions.notebook import is_notebook, read_work
 from .master import Cell, Master, Piece, Role
 from .nbgrader import is_nbgraders, read_nbgrader
 from .otter import is_otters, read_otter
+from .same_questions import keep_earlier_ids
 
 MOST_BYTES = 100 * MB
 ATTACHMENT = re.compile(r"""attachment:([^)"'\s]+)""")
@@ -33,6 +34,7 @@ def read_master(path: Path, earlier: Original | None) -> Master:
     cells = _cells_in(path)
     if is_otters(cells):
         master = read_otter(path, cells)
+        keep_earlier_ids(master, earlier.questions if earlier else {})
     elif is_nbgraders(cells):
         master = read_nbgrader(path, cells, earlier)
     elif any(OLD_OTTER.search(cell.source) for cell in cells):

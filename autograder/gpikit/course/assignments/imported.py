@@ -6,7 +6,7 @@ This is a stored format.
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -29,6 +29,15 @@ class OriginalCell:
 
 
 @dataclass(frozen=True)
+class KnownQuestion:
+    """What the next import knows a question of Otter's by."""
+
+    name: str  # in the master
+    answer: str  # a digest, or nothing if it has none
+    prompt: str  # the same
+
+
+@dataclass(frozen=True)
 class Original:
     """What an import leaves for grading, and for the next import."""
 
@@ -37,6 +46,7 @@ class Original:
     shown: tuple[str, ...]  # lines of answers that its files and public tests held too
     texts: dict[str, str]  # of the files that were written, by their names
     digests: dict[str, str]  # of the files that were copied
+    questions: dict[str, KnownQuestion] = field(default_factory=dict)  # by their ids
 
     def as_bytes(self) -> bytes:
         """Return the record's file."""

@@ -1,0 +1,55 @@
+"""Keeping the ids of an Otter master's questions when they are renamed or renumbered.
+
+Marks, students' notebooks and the instructor's edits all go by a question's id. If `q3` became
+`q2`, they would be taken for another question's.
+"""
+
+import re
+
+from ..common.names import name_of
+from ..course.assignments.imported import KnownQuestion
+from .master import Master, Question, Role, usable_id
+
+# From the surest. Each counts only where it fits one question on either side.
+SIGNS = (["prompt", "answer"], ["prompt"], ["name", "answer"], ["answer"], ["name"])
+
+
+def keep_earlier_ids(master: Master, earlier: dict[str, KnownQuestion]) -> None:
+    """Give each question the id that it had, and note for the next import how it is known."""
+    now = {question: _known_by(master, question) for question in master.questions}
+    ids: dict[Question, str] = {}
+    for signs in SIGNS:
+        left = {id: known for id, known in earlier.items() if id not in ids.values()}
+        open_questions = {question: now[question] for question in now if question not in ids}
+        for question, known in open_questions.items():
+            rivals = [other for other in open_questions.values() if _agree(known, other, signs)]
+            fitting = [id for id, other in left.items() if _agree(known, other, signs)]
+            if len(rivals) == len(fitting) == 1:
+                ids[question] = fitting[0]
+
+    taken = {id.lower() for id in earlier}
+    for question, known in now.items():
+        question.id = ids.get(question) or usable_id(known.name, taken)
+        master.known[question.id] = known
+        if question.id != known.name:
+            what = (
+                f"{known.name} is called {question.id} here, so that no mark changes its question."
+            )
+            advice = "For new ids, before anything is handed out, import into a new folder."
+            master.note(question.cell, what, advice)
+
+
+def _known_by(master: Master, question: Question) -> KnownQuestion:
+    answer = [piece.source for piece in master.pieces_of(question, Role.ANSWER, Role.REPLY)]
+    answer = answer or [test.source for test in question.tests]
+    prompt = [piece.source for piece in master.pieces_of(question, Role.TEXT)]
+    without_numbers = re.sub(r"\d+", "", "".join(prompt))
+    return KnownQuestion(question.id, _digest("".join(answer)), _digest(without_numbers))
+
+
+def _digest(text: str) -> str:
+    return name_of(text.split()) if text.strip() else ""
+
+
+def _agree(one: KnownQuestion, other: KnownQuestion, signs: list[str]) -> bool:
+    return all(getattr(one, sign) and getattr(one, sign) == getattr(other, sign) for sign in signs)
