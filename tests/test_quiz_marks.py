@@ -238,6 +238,20 @@ def test_a_moved_mark_never_stays_with_both_students(graded, sheet, versions):
     assert graded.totals() == {"1": 80, "2": 65, "3": None}
 
 
+def test_a_renamed_copy_that_moves_a_mark_is_asked_about_and_a_number_settles_it(graded):
+    take(graded, "1,,18,24\n3,,6,24\n", "al.csv")
+    said = take(graded, "2,,18,24\n3,,6,24\n", "al (1).csv")
+    assert "gives it to another student" in graded.flags("1")
+    graded.run("settle", re.search(r"it is erased.*: `gpikit settle (\w+)", said)[1], "12/24")
+    assert graded.totals() == {"1": 90, "2": 65, "3": 5}
+
+
+def test_two_markers_may_give_the_same_number(graded):
+    take(graded, "1,,18,24\n", "al.csv")
+    take(graded, "2,,18,24\n", "bo.csv")
+    assert (graded.totals(), graded.flags("1")) == ({"1": 95, "2": 65, "3": None}, "")
+
+
 def test_a_comment_goes_with_its_paper_when_two_ids_are_swapped(graded):
     def readers(first, second):
         sheet = f"{HEADER.strip()},comment\n{first},Paper 1,9,24,On one.\n{second},Paper 2,9,24,\n"

@@ -65,6 +65,18 @@ def test_a_mark_that_is_moved_to_another_row_is_asked_about(term, stays_open, an
     assert "conflict" not in term.flags("101")
 
 
+@pytest.mark.parametrize(
+    ("second", "repeats", "is_asked"),
+    [("al.csv", False, True), ("al-v2.csv", True, True), ("bo.csv", False, False)],
+)
+def test_a_mark_that_is_moved_in_a_copy_is_asked_about(term, second, repeats, is_asked):
+    copy = term.sheet.read_text()
+    other = {("101", "safe_gap"): {"mark": 1}} if repeats else {}
+    term.run("marks", term.put("al.csv", term.edited({ANN: {"mark": 3}} | other, copy)))
+    term.run("marks", term.put(second, term.edited({BOB: {"mark": 3}} | other, copy)))
+    assert ("gives it to another student" in term.flags("101")) == is_asked
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_neither_a_files_time_nor_a_markers_name_decides(term, order):
     for mark in (1, 2):

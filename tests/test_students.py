@@ -294,6 +294,7 @@ def test_a_file_that_the_grader_lacks_does_not_exist_for_the_receipt(course, hom
     [
         ("import subprocess; subprocess.run(['true'])", "starts no other process"),
         ("import socket; socket.getaddrinfo('127.0.0.1', 0)", "has no network"),
+        ("import sqlite3; sqlite3.connect('/nowhere/own.db')", "has no such path"),
         ("open('.own/k.txt')", "No such file"),
     ],
 )

@@ -142,6 +142,38 @@ def test_a_heading_may_be_edited_and_a_lost_one_is_flagged(judge, homework):
     assert "lost the heading of safe_gap" in record.flags[0]
 
 
+EVERYDAY_USES_OF_FILES = """
+import shelve, shutil, sqlite3
+import matplotlib.pyplot as plt
+from matplotlib.animation import PillowWriter
+def use_files():
+    database = sqlite3.connect("results.db")
+    database.execute("create table t(v)")
+    database.execute("insert into t values (1)")
+    database.commit()
+    assert sqlite3.connect("results.db").execute("select v from t").fetchall() == [(1,)]
+    with shelve.open("shelf") as shelf:
+        shelf["v"] = 1
+    shutil.copy2(shutil.copy("results.db", "backup.db"), "another.db")
+    figure = plt.figure(figsize=(2, 2))
+    writer = PillowWriter(fps=1)
+    with writer.saving(figure, "policy.gif", 50):
+        plt.plot([1, 2])
+        writer.grab_frame()
+    plt.savefig("not/handed/in.png")
+    plt.savefig("round.png", dpi=300, bbox_inches="tight")
+    return plt.imread("round.png").ndim
+if use_files() == 3:
+    %run "my code/own.py"
+"""
+
+
+def test_everyday_uses_of_files_work_under_the_guards(judge, homework):
+    files = {"my code/own.py": f"import numpy as np\n{homework.answers.code('q_from_v')}".encode()}
+    record = grade(judge, solved(homework, q_from_v=EVERYDAY_USES_OF_FILES), files)
+    assert (record.remarks, lost(record)) == ([], [])
+
+
 def test_answers_may_live_in_a_helper_file(judge, homework):
     files = {"mine.py": homework.answers.script().encode()}
     imports = {name: f"from mine import {name}" for name in homework.assignment.functions}

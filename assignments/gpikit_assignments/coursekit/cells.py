@@ -155,7 +155,8 @@ class Interpreter:
 
 def _script_named_in(line: str) -> Path:
     """Return the file that `%run` means. Options precede it, and its `.py` may be left out."""
-    name = next((word for word in line.split() if not word.startswith("-")), "").strip("'\"")
+    words = re.findall(r"""'[^']*'|"[^"]*"|\S+""", line)
+    name = next((word for word in words if not word.startswith("-")), "").strip("'\"")
     return Path(name) if Path(name).is_file() else Path(name.removesuffix(".py") + ".py")
 
 

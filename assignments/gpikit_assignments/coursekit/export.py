@@ -14,6 +14,7 @@ from .rules import with_room_beside_a_notebook
 from .saving import NotPackedError
 
 EXPORT_SIGN = "__zip_filename__"  # as in Otter's exports
+SAVED = "coursekit/saved.ipynb"  # where the receipt finds the notebook
 BLANK = 3  # the receipt's exit code, where nothing at all is answered
 
 
@@ -80,11 +81,14 @@ def _from_a_clean_start(files: dict[str, bytes]) -> subprocess.CompletedProcess[
             given[name] = (HANDOUT / name).read_bytes()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         shutil.copytree(Path(__file__).parent, Path(folder, "coursekit"))
+        # The grader does not put the notebook itself beside the notebook's code.
+        notebook = next(iter(files))
+        files = {SAVED if name == notebook else name: data for name, data in files.items()}
         for name, data in (given | files).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(data)
         command = [sys.executable, "-X", "utf8", "-m", "coursekit.receipt"]
-        command += [next(iter(files)), str(HANDOUT)]
+        command += [SAVED, str(HANDOUT)]
         return subprocess.run(
             command,
             cwd=folder,

@@ -62,7 +62,13 @@ def helper_files(notebook: Path) -> list[str]:
             paths += modules + data
             folders += _folders_in(folder)
     names = [path.relative_to(HANDOUT).as_posix() for path in paths]
-    return [name for name in names if name not in ours]
+    return [name for name in names if name not in ours and _reaches_the_grader(Path(name))]
+
+
+def _reaches_the_grader(name: Path) -> bool:
+    """Return whether the grader keeps a file. It passes over hidden ones, and a handout's tests."""
+    is_like_a_test = name.parent.name == "tests" and name.suffix == ".py"
+    return not is_like_a_test and not any(part.startswith(".") for part in name.parts)
 
 
 def _text_of(module: Path) -> str:
@@ -130,6 +136,6 @@ def _path_inside_the_handout(name: str) -> str:
         path = (HANDOUT / unquote(name)).resolve()
         if path.is_file() and path.is_relative_to(HANDOUT) and path.stat().st_size < MOST_BYTES:
             inside = path.relative_to(HANDOUT)
-            if not any(part.startswith(".") for part in inside.parts):  # the grader skips those
+            if _reaches_the_grader(inside):
                 return inside.as_posix()
     return ""

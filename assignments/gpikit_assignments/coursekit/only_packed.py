@@ -25,7 +25,7 @@ OF_MATPLOTLIB = ("~/.matplotlib", "~/.cache", "~/.config", "~/.local/share/fonts
 STARTS_A_PROCESS = ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "os.spawn")
 USES_THE_NETWORK = ("socket.connect", "socket.getaddrinfo")
 A_PATH = (str, bytes, os.PathLike)
-TOUCHES_A_PATH = ("open", "os.listdir", "os.scandir", "os.chdir")
+TOUCHES_A_PATH = ("open", "os.listdir", "os.scandir", "os.chdir", "sqlite3.connect")
 
 
 def hide_all_else(handout: Path) -> None:

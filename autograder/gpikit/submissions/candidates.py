@@ -53,6 +53,7 @@ def other_assignment(work: Work, homework: Homework) -> str | None:
 def candidates(upload: Upload, fetch: Fetch, homework: Homework) -> Candidates:
     """Return the files to grade, each with what lies beside it, and why others are left out."""
     code = [file for file in upload.files if is_notebook(file.path) or is_script(file.path)]
+    code = [file for file in code if PurePosixPath(file.path).name != "__init__.py"]
     code.sort(key=_likelihood, reverse=True)
     readable = _read(code[:MOST_READ], fetch, homework)
     causes = [*upload.refusals, *readable.causes]
@@ -107,8 +108,6 @@ def _likely(works: dict[File, Work], homework: Homework, is_all_there_is: bool) 
 
 
 def _is_imported(file: File, works: Iterable[Work]) -> bool:
-    if PurePosixPath(file.path).name == "__init__.py":
-        return True
     return is_script(file.path) and any(imports(work.all_code, file.path) for work in works)
 
 

@@ -13,7 +13,7 @@ from .notebook import is_notebook
 
 MOST_FILES = 2000
 MOST_BYTES = 200 * MB
-HANDOUT_PARTS = ("coursekit", "tests", "test_notebook.py")  # the grader has no use for these
+HANDOUT_PARTS = ("coursekit", "test_notebook.py")  # the grader has no use for these
 Keep = Callable[[bytes], str]  # stores a file, and gives its digest
 
 
@@ -92,6 +92,8 @@ def _known_as(sender: Person) -> tuple[str, str]:
 
 
 def _is_from_the_handout(entry: Entry) -> bool:
+    if entry.parts[-2:-1] == ("tests",) and entry.name.endswith(".py"):
+        return True
     return not is_notebook(entry.name) and any(part in HANDOUT_PARTS for part in entry.parts[-2:])
 
 

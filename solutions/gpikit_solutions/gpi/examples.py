@@ -105,8 +105,13 @@ def runs_with_ties(draws: Draws, make: OnMDP) -> Iterator[Example]:
 
 
 def step_in(draws: Draws, Q: np.ndarray, s: int, s_next: int) -> Step:
-    """Return a transition. Its action is the worst one in the next state, if there is a choice."""
-    return Step(s, int(Q[s_next].argmin()), draws.integer(-500, 500) / 100, s_next)
+    """Return a transition. Its action is not the best one in the next state, if there is a choice.
+
+    Of many it is not the worst either, or to follow it would look like taking the minimum.
+    """
+    worst_first = Q[s_next].argsort(kind="stable")
+    action = worst_first[1 if len(worst_first) > 4 else 0]
+    return Step(s, int(action), draws.integer(-500, 500) / 100, s_next)
 
 
 def usual_steps(draws: Draws, make: OnStep) -> Iterator[Example]:

@@ -105,7 +105,7 @@ def typed_quiz_mark(account: Account) -> Typed:
         if mark is None or not out_of or not 0 <= mark <= out_of:
             raise KitError(f'"{text}" is not {what}, nor one of the answers.')
         stated = Mark(
-            question=ON_THE_QUIZ,
+            question=QUIZ,
             on=ON_THE_QUIZ,
             mark=mark,
             comment="",

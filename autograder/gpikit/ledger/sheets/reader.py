@@ -24,6 +24,7 @@ from .checks import (
 )
 from .entries import Entry
 from .lines import ERASE, Sheet, SheetLine
+from .moved import moved_from_an_earlier_version, with_a_like
 from .replacing import Authority, added_by, going_back, moved_away
 from .side_by_side import shown_apart
 from .typed_rows import TypedRows, adjustment_meant
@@ -80,10 +81,9 @@ class SheetReader:
         if authority.said_before:
             self._take_rows_changed_back(sheet, authority, findings)
             self._take_moved_adjustments(sheet, entries, authority, findings)
-        if not sheet.is_a_quizs:
-            self._take_moved_marks(sheet, authority, findings)
         if authority.gave_before:
-            self._take_moved_quiz_marks(entries, authority, findings)
+            self._take_lost_quiz_marks(entries, authority, findings)
+        self._take_moved_marks(sheet, entries, authority, findings)
         if sheet.name != OWN_SHEET:
             self._restore(withheld, sheet, findings)
         self._take_side_by_side(sheet, entries, findings)
@@ -285,36 +285,70 @@ class SheetReader:
                     self._add(standing, moved_away(head, "gives it to another student"), findings)
 
     def _take_moved_marks(
-        self, sheet: Sheet, authority: Authority, findings: SheetFindings
+        self, sheet: Sheet, entries: Sequence[Entry], authority: Authority, findings: SheetFindings
     ) -> None:
-        """Ask about a mark whose cell has been emptied, while this sheet gives another its like.
+        """Ask about a mark whose cell has been emptied, while this sheet gives another its like."""
+        if any(line.at or line.person for line in sheet.lines):
+            return  # the marking page says what it erases, and nobody types an export
+        gained = []
+        for mark in findings.marks:
+            if mark.id in findings.stated and mark.mark is not None and mark.question != ADJUSTMENT:
+                gained.append(mark)
+        if not gained:
+            return
 
-        It may have stood in the wrong row.
-        """
-        if any(line.at for line in sheet.lines):
-            return  # the marking page says what it erases
-        stated = [mark for mark in findings.marks if mark.id in findings.stated]
-        gained = {(mark.question, mark.says) for mark in stated if mark.mark is not None}
-        questions = {question for question, _ in gained} - {ADJUSTMENT}
+        owners: dict[str, Standing] = {}  # by the id of each mark
+        emptied, lacking = [], []
+        for standing, head, was_here in self._not_in(sheet, entries, authority):
+            owners[head.id] = standing
+            if was_here:
+                emptied.append(head)
+            elif head.mark is not None and head.id not in findings.stated:
+                lacking.append(head)
+        moved = with_a_like(emptied, gained)
+        if sheet.name != OWN_SHEET:
+            repeated = self._sheets_repeated_by(entries, findings)
+            moved += moved_from_an_earlier_version(lacking, gained, sheet.name, repeated)
+        for head in moved:
+            self._add(owners[head.id], moved_away(head, "gives it to another student"), findings)
+
+    def _not_in(
+        self, sheet: Sheet, entries: Sequence[Entry], authority: Authority
+    ) -> Iterator[tuple[Standing, Mark, bool]]:
+        """Yield each mark for which the sheet has no number, and whether its row surely had it."""
+        if sheet.is_a_quizs:
+            in_the_sheet = {entry.standing for entry in entries}
+            for sitter in self.grades.standings:
+                if sitter not in in_the_sheet:
+                    for head in heads_of(self._given(sitter, "", QUIZ)):
+                        yield sitter, head, False
+            return
         for line in sheet.lines:
-            if not line.work or line.text or line.rubric or line.question not in questions:
+            if not line.work or line.text or line.rubric or not self._is_set(line.question):
                 continue
             standing = self._student_of(line, sheet)
-            if not standing:
+            if not standing or line.question == ADJUSTMENT:
                 continue
             entry = self._entry(line, standing, sheet, authority)
-            heads = heads_of(
-                entry.on_its_answer(self._given(standing, entry.attempt, line.question))
-            )
+            given = self._given(standing, entry.attempt, line.question)
+            heads = heads_of(entry.on_its_answer(given))
             carried = line.work.carried
             was_empty = line.is_as_written("") or line.is_as_written(marking_of(carried).comment)
             shown = [] if was_empty else carried
             were_here = {mark.id for mark in [*shown, *authority.from_the_same_row(entry, heads)]}
             for head in heads:
-                if head.id in were_here and (head.question, head.says) in gained:
-                    self._add(standing, moved_away(head, "gives it to another student"), findings)
+                yield standing, head, head.id in were_here
 
-    def _take_moved_quiz_marks(
+    def _sheets_repeated_by(self, entries: Sequence[Entry], findings: SheetFindings) -> set[str]:
+        """Return the names of the sheets that first gave the marks which these rows say again."""
+        new = {mark.id for mark in findings.marks}
+        names: set[str] = set()
+        for entry in entries:
+            given = self._given(entry.standing, entry.attempt, entry.line.question)
+            names.update(mark.sheet for mark in entry.with_its_number(given) if mark.id not in new)
+        return names
+
+    def _take_lost_quiz_marks(
         self, entries: Sequence[Entry], authority: Authority, findings: SheetFindings
     ) -> None:
         """Ask about a quiz mark that this sheet gave and has lost.

@@ -76,7 +76,7 @@ class Mark:
     at: str = ""  # when its row was made on the marking page, which names the row by that
     student: str = ""  # as the sheet called them
     source: str = ""  # a name for the contents of the sheet that brought it
-    # The rest is for people to read, and decides nothing.
+    # The rest is for people to read, and decides no mark.
     by: str = ""  # the marker, if the sheet names one
     sheet: str = ""  # the first that held it
     login: str = ""  # of whoever merged that sheet

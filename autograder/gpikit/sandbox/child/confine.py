@@ -224,6 +224,10 @@ def _system_call_filter() -> Any:
             calls.add_rule(ALLOW, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, access))
     for command in ("DUPFD", "DUPFD_CLOEXEC", "GETFD", "SETFD", "GETFL", "SETFL"):
         calls.add_rule(ALLOW, "fcntl", Arg(1, EQ, getattr(fcntl, f"F_{command}")))
+    # A database locks its file. A real lock on a library's file could signal to another worker.
+    for command in ("SETLK", "SETLKW"):
+        calls.add_rule(ERRNO(0), "fcntl", Arg(1, EQ, getattr(fcntl, f"F_{command}")))
+    calls.add_rule(ERRNO(0), "flock")
     # An event loop talks to itself over a pair of stream sockets, which can reach nobody else.
     calls.add_rule(ALLOW, "socketpair", Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
     calls.add_rule(ALLOW, "ioctl", Arg(1, EQ, termios.FIONBIO))

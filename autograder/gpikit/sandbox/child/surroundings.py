@@ -1,10 +1,13 @@
 """What student code finds around it: no output, no waiting, and the same luck on every run."""
 
 import builtins
+import contextlib
 import os
 import random
+import shutil
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +24,7 @@ def make_quiet_and_repeatable() -> None:
     null = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(null, standard)
-    for owner, name, replacement in [*_no_output_or_waiting(), *_fixed_entropy()]:
+    for owner, name, replacement in [*_no_output_or_waiting(), *_fixed_entropy(), *_no_modes()]:
         setattr(owner, name, replacement)
     random.seed(0)
     np.random.seed(0)
@@ -42,13 +45,47 @@ def _no_output_or_waiting() -> list[Replacement]:
     ]
     figure = sys.modules.get("matplotlib.figure")
     if figure:
-        replacements.append((figure.Figure, "savefig", _nothing))
+        replacements.append((figure.Figure, "savefig", _saving_a_blank(figure.Figure)))
         replacements.append((figure.Figure, "tight_layout", _nothing))
     asyncio = sys.modules.get("asyncio")
     if asyncio:
         real_sleep = asyncio.sleep
         replacements.append((asyncio, "sleep", lambda delay, result=None: real_sleep(0, result)))
     return replacements
+
+
+def _saving_a_blank(figure_class: Any) -> Callable[..., None]:
+    """Return a `savefig` that spends no time on drawing, and leaves what code may read back."""
+    real_savefig = figure_class.savefig
+
+    def savefig(figure: Any, fname: Any, **options: Any) -> None:
+        if isinstance(fname, str | os.PathLike):
+            small = figure_class(figsize=(0.1, 0.1))
+            with contextlib.suppress(Exception):  # its folder may not have been handed in
+                real_savefig(small, fname, format=options.get("format"), bbox_inches=None)
+            return
+        # An animation counts the bytes of each frame, so the size must be the figure's own.
+        was_visible = figure.get_visible()
+        figure.set_visible(False)
+        try:
+            with contextlib.suppress(Exception):
+                real_savefig(figure, fname, **options | {"bbox_inches": None})
+        finally:
+            figure.set_visible(was_visible)
+
+    return savefig
+
+
+def _no_modes() -> list[Replacement]:
+    """Return what lets files be made and copied, though the guards refuse changes of modes."""
+    real_chmod = os.chmod
+    home = os.path.join(os.getcwd(), "")
+
+    def chmod(path: Any, *arguments: Any, **options: Any) -> None:
+        if isinstance(path, int) or not os.path.abspath(os.fsdecode(path)).startswith(home):
+            real_chmod(path, *arguments, **options)
+
+    return [(os, "chmod", chmod), (shutil, "copymode", _nothing), (shutil, "copystat", _nothing)]
 
 
 def _fixed_entropy() -> list[Replacement]:
