@@ -451,6 +451,31 @@ def test_a_wrong_answer_costs_once_though_it_overwrites_an_earlier_variable(tmp_
         assert marks(judge, both) == {"q1": 0, "q2": 0}
 
 
+def test_what_a_test_of_nbgraders_sets_reaches_the_students_code(tmp_path):
+    banning = "def sorted(*_): raise AssertionError\nassert order([2, 1]) == [1, 2]\ndel sorted"
+    tasks = {
+        "twice": ("2 * f(x)", "calls = 0\nassert twice(3) == 18 and calls == 1"),
+        "thrice": ("3 * f(x)", "calls = 0\nassert thrice(3) == 27 and calls == 1"),
+        "order": ("[min(x), max(x)]", banning),
+        "area": ("3 * x**2", "radius = 100\nassert area(2) == 12"),
+        "low": ("sorted(x)[0]", "assert low([2, 1]) == 1"),
+    }
+    cells = [
+        code("radius = 2\ncalls = 0\ndef f(x):\n    global calls\n    calls += 1\n    return x * x")
+    ]
+    for id, (result, test) in tasks.items():
+        cells.append(code(f"def {id}(x): return {result}", solution=True, grade_id=id))
+        cells.append(code(test, grade=True, points=1, grade_id=f"test_{id}"))
+    assert imported(tmp_path, cells).summary.endswith("5 of their 5 tests.")
+    wrong = {"twice": "f(x) + f(x)", "thrice": "f(x) + 2 * f(x)", "order": "sorted(x)"}
+    wrong["area"] = "3 * radius**2"
+    answers = {id: f"def {id}(x): return {result}" for id, result in wrong.items()}
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        assert marks(judge, solved(judge.homework)) == dict.fromkeys(tasks, 1)
+        found = marks(judge, solved(judge.homework, **answers))
+    assert found == {**dict.fromkeys(wrong, 0), "low": 1}
+
+
 def test_an_answer_that_works_in_place_is_lent_too(tmp_path):
     cells = [code("xs = [4, 2, 6]")]
     cells += question("name: q1", "Go.", "xs.sort() # SOLUTION", [code("assert xs == [2, 4, 6]")])

@@ -118,6 +118,12 @@ def past_a_correction(
     return place
 
 
+def is_as_handed_out(statement: ast.stmt, homework: Homework) -> bool:
+    """Return whether some handout has this very statement. A fault in it is not the student's."""
+    _, handed_out = _as_handed_out(homework)
+    return _gist(statement) in handed_out
+
+
 def names_set_between(work: Work, start: Position, end: Position) -> list[str]:
     """Return the names that the statements between two places set, or may change in place."""
     names: set[str] = set()

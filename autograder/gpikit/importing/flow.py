@@ -33,6 +33,11 @@ class Step:
         return needed_by([self.tree])
 
     @cached_property
+    def deletes(self) -> set[str]:
+        """Return the names that it takes away, as a test does that had banned a function."""
+        return {use.name for use in uses_in([self.tree]) if use.kind == "delete"}
+
+    @cached_property
     def alters(self) -> set[str]:
         """Return the names whose values it may change, as in `a[0] = 1` or `a.sort()`."""
         return may_alter(self.tree)
@@ -84,6 +89,8 @@ class Flow:
         for step in reversed(self.steps[:before]):
             if name in step.writes:
                 return step
+            if name in step.deletes:
+                break
         return None
 
     def origin_for(self, step: Step, name: str, place: int) -> Step | None:
@@ -185,6 +192,7 @@ class Flow:
         """Return, by test cell, the steps that later cells of the notebook rely on."""
         wanted = [step for step in self.steps if step.piece.role is not Role.TEST]
         only_for_functions = self.read_by_functions.difference(*(step.writes for step in wanted))
+        only_for_functions -= set[str]().union(*(step.deletes for step in self.steps))
         for step in self.steps:
             if step.is_shown and not only_for_functions.isdisjoint(step.writes):
                 wanted.append(step)

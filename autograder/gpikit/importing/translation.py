@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..common.code_names import as_python, parsed
 from .earlier_tests import as_setup, given_data, otters_tests_to_replay, steps_to_replay
@@ -93,6 +94,8 @@ class _Translation:
         self.form = form
         self.place = flow.starts[piece]
         self.source = as_python(form.source)
+        if test.shares_names:
+            self.source = self._with_replacements_assigned(self.source)
         self.statements = parsed(self.source)
         self.trusts_the_students_imports = False
         # With nothing else of the student's to look at, an import in the answer is what is tested.
@@ -194,8 +197,40 @@ class _Translation:
         changed = {use.name for use in uses if use.kind != "read" and use.node}
         otherwise = {use.name for use in uses if use.kind == "write" and not use.node}
         deleted = {use.name for use in uses if use.kind == "delete"}
-        is_the_notebooks = {name for name in deleted if self.flow.origin(name, self.place)}
-        return (changed - otherwise) & (self.flow.read_by_functions | is_the_notebooks)
+        banned = {name for name in deleted if self.flow.origin(name, self.place)}
+        banned |= {name for name in deleted if hasattr(builtins, name)}
+        return (changed - otherwise) & (self._within_reach | banned)
+
+    @cached_property
+    def _within_reach(self) -> set[str]:
+        """The names that a student's function may read, though the master's does not."""
+        names = set(self.flow.read_by_functions)
+        for step in self.flow.steps[: self.place]:
+            if step.piece.role is not Role.TEST and not step.is_an_import:
+                names |= step.writes
+        return names
+
+    def _with_replacements_assigned(self, source: str) -> str:
+        """Return the code with an assignment after each `def` that replaces a function.
+
+        It can then be shared as any other name is.
+        """
+        statements = parsed(source)
+        deleted = {use.name for use in uses_in(statements) if use.kind == "delete"}
+        lines = source.split("\n")
+        for statement in reversed(statements):
+            if not isinstance(statement, ast.FunctionDef):
+                continue
+            name, first = statement.name, statement.lineno - 1
+            is_pythons = hasattr(builtins, name) and name in deleted
+            is_the_notebooks = any(
+                name in step.writes and step.piece.role is not Role.TEST
+                for step in self.flow.steps[: self.place]
+            )
+            if is_pythons or is_the_notebooks:
+                lines[first] = re.sub(rf"def\s+{name}", f"def in_place_of_{name}", lines[first])
+                lines.insert(statement.end_lineno or 0, f"{name} = in_place_of_{name}")
+        return "\n".join(lines)
 
 
 def _with_nonlocal(body: str, shared: set[str]) -> str:

@@ -6,13 +6,14 @@ from ...common.unique import unique
 from ...course.assignments.question import Question
 from ...submissions.notebook import Work
 from ..policy import Trial
+from ..untouched import is_as_handed_out
 from .definitions import Definition, Definitions
 
 
 def definitions_of(trial: Trial, question: Question) -> list[Definition]:
     """Return its functions and classes with their helpers, as they stand where it is tested.
 
-    What other questions ask for is left out, and so is a constant that is itself the answer.
+    Left out are what other questions ask for, what was given, and a constant that is the answer.
     """
     work = trial.notebook.work
     cell, _ = trial.notebook.places[question.id]
@@ -27,7 +28,7 @@ def definitions_of(trial: Trial, question: Question) -> list[Definition]:
         is_code = name in definitions and not _is_a_value(definitions[name])
         if is_code:
             found += definitions.needed_by(name, others)
-    return unique(found)
+    return [each for each in unique(found) if not is_as_handed_out(each.tree, trial.homework)]
 
 
 def _is_a_value(definition: Definition) -> bool:
