@@ -447,6 +447,10 @@ def test_a_wrong_answer_costs_once_though_it_overwrites_an_earlier_variable(tmp_
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
         spoiling = "xs = xs[:2]\ntotal = sum(xs)"
         assert marks(judge, solved(judge.homework, q1=spoiling)) == {"q1": 0, "q2": 1}
+        by_a_call = (
+            "def less_one(items):\n    items.pop()\n    return items\ntotal = sum(less_one(xs))"
+        )
+        assert marks(judge, solved(judge.homework, q1=by_a_call)) == {"q1": 0, "q2": 1}
         both = solved(judge.homework, q1=spoiling, q2="top = min(xs)")
         assert marks(judge, both) == {"q1": 0, "q2": 0}
 
@@ -474,6 +478,17 @@ def test_what_a_test_of_nbgraders_sets_reaches_the_students_code(tmp_path):
         assert marks(judge, solved(judge.homework)) == dict.fromkeys(tasks, 1)
         found = marks(judge, solved(judge.homework, **answers))
     assert found == {**dict.fromkeys(wrong, 0), "low": 1}
+
+
+@pytest.mark.parametrize("path", ["'out/sum.txt'", "OUT"])
+def test_students_get_the_folder_that_an_answer_is_saved_in(tmp_path, path):
+    write_tree(tmp_path / "source", {"out/sum.txt": b"42"})
+    saving = f"with open({path}, 'w') as file: file.write(str(6 * 7)) # SOLUTION"
+    cells = [code("OUT = 'out/sum.txt'")]
+    cells += question("name: q1", "Go.", saving, [code("assert open(OUT).read() == '42'")])
+    assert "1 of their 1 test" in imported(tmp_path, cells).summary
+    build(new_course(tmp_path, name="hw"))
+    assert [file.name for file in (tmp_path / "release/hw/handout/out").iterdir()] == ["about.txt"]
 
 
 def test_an_answer_that_works_in_place_is_lent_too(tmp_path):

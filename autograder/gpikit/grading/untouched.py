@@ -1,13 +1,14 @@
 """Telling starter code that is as it was handed out. What it gives earns nothing."""
 
 import ast
+import builtins
 import copy
 import functools
 from typing import NamedTuple
 
 from gpikit_assignments.coursekit.places import Position, is_within, places_of, spans_of
 
-from ..common.code_names import may_alter, names_in, parsed
+from ..common.code_names import may_alter, names_in, parsed, root_of
 from ..course.assignments.question import Question
 from ..course.files.python_file import bound_by, set_by
 from ..course.homework import Homework
@@ -173,11 +174,23 @@ def _outline(source: str) -> list[_Statement]:
         gist = _gist(statement)
         if gist and not _is_a_check(statement):
             is_an_import = isinstance(statement, ast.Import | ast.ImportFrom)
-            is_a_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
-            alters = frozenset(() if is_a_definition else may_alter(statement) - {""})
+            alters = _may_change_in_place(statement)
             position = (1, statement.lineno)
             outline.append(_Statement(position, gist, set_by(statement), is_an_import, alters))
     return outline
+
+
+def _may_change_in_place(statement: ast.stmt) -> frozenset[str]:
+    """Return the names whose values it alters, or passes to a function that may."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return frozenset()
+    names = may_alter(statement)
+    for node in ast.walk(statement):
+        match node:
+            case ast.Call(ast.Name(function), arguments, keywords):
+                if not hasattr(builtins, function):
+                    names.update(map(root_of, [*arguments, *(each.value for each in keywords)]))
+    return frozenset(names - {""})
 
 
 def _is_comments(source: str) -> bool:

@@ -1,6 +1,7 @@
 """The files and the libraries that a master needs."""
 
 import ast
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -34,6 +35,13 @@ class Belongings:
     requirements: list[str] = field(default_factory=list)
     not_installed: list[str] = field(default_factory=list)
 
+    def keep_the_folder_of(self, output: str) -> None:
+        """See that students get the folder into which a file is saved, though not that file."""
+        folder = PurePosixPath(output).parent
+        has_a_file = any(PurePosixPath(name).is_relative_to(folder) for name in self.given)
+        if folder.name and not has_a_file:
+            self.given[f"{folder}/about.txt"] = b"The notebook saves files here.\n"
+
 
 def belongings_of(master: Master) -> Belongings:
     """Return the files that the master lists or names, and its libraries. Note what is amiss."""
@@ -59,8 +67,14 @@ def belongings_of(master: Master) -> Belongings:
         _keep_to_what_is_listed_or_named(master, found.given)
     found.hidden = {name: data for name, data in found.hidden.items() if name not in found.given}
 
+    for name in sorted(finder.outputs):
+        folder = PurePosixPath(name).parent
+        is_inside = not folder.is_absolute() and ".." not in folder.parts
+        if is_inside and os.path.isdir(finder.home / folder):
+            found.keep_the_folder_of(name)
+
     _add_libraries(master, finder.libraries, found)
-    _note_what_is_left(master, found)
+    _note_what_is_left(master, found, finder.outputs)
     return found
 
 
@@ -287,8 +301,8 @@ def _add_libraries(master: Master, modules: list[str], found: Belongings) -> Non
             found.requirements.append(package_of(module))
 
 
-def _note_what_is_left(master: Master, found: Belongings) -> None:
-    copied = [*found.given, *found.hidden]
+def _note_what_is_left(master: Master, found: Belongings, outputs: set[str]) -> None:
+    copied = [*found.given, *found.hidden, *outputs]  # an output must not be offered
     left = []
     for path in sorted(master.path.parent.iterdir()):
         is_data = path.is_file() and path.suffix != ".ipynb" and not path.name.startswith(".")

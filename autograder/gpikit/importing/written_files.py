@@ -45,6 +45,7 @@ def keep_back_written_files(master: Master, belongings: Belongings) -> set[Test]
         _, test = steps[step]
         if name in data and name not in opened and how == "replaces":
             del belongings.given[name]
+            belongings.keep_the_folder_of(name)
             what = f"The master writes {name} itself, so it may hold an answer."
             master.note(
                 0, f"{what} Students do not get it.", "If they need it, put it into given/."
