@@ -65,6 +65,14 @@ def test_a_mark_that_is_moved_to_another_row_is_asked_about(term, stays_open, an
     assert "conflict" not in term.flags("101")
 
 
+def test_a_mark_that_is_moved_to_another_question_is_asked_about(term):
+    term.mark(*ANN, 2)
+    term.sheet.write_text(term.edited({ANN: {"mark": ""}, ("101", "safe_gap"): {"mark": 2}}))
+    term.run("marks")
+    term.answer("gives it to another question", "it is erased")
+    assert term.totals()["101"] == 12
+
+
 @pytest.mark.parametrize(
     ("second", "repeats", "is_asked"),
     [("al.csv", False, True), ("al-v2.csv", True, True), ("bo.csv", False, False)],

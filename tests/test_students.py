@@ -308,6 +308,19 @@ def test_the_receipt_refuses_what_the_grader_does(course, home, line, said):
     assert said in receipt
 
 
+def test_code_may_pickle_its_own_class_into_a_folder_that_was_made_by_hand(course, home):
+    (home / "results").mkdir()
+    saving = (
+        "import pickle\nclass Result: pass\n"
+        "with open(f'results/{1}.bin', 'wb') as file: pickle.dump(Result(), file)\n"
+    )
+    code = saving + course.answers.code("q_from_v")
+    receipt = exported(home, filled(course, "90417", q_from_v=code))
+    assert "results/about.txt" in receipt
+    assert "ok     q_from_v" in receipt
+    assert "Error" not in receipt
+
+
 def test_the_check_allows_for_reused_names_and_notices_deleted_cells(course, home):
     cells = filled(course, "90417")
     path = home / "policy-iteration.ipynb"

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from .rules import seconds_for_a_statement, stopped_in_section, unshadow
 class CleanStart:
     """What a notebook leaves, and what failed in it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, owns_the_process: bool = False) -> None:
         data = local.handout_data()
         self.limits, self.cells = data["limits"], read_cells(path.read_bytes())
         self.heading = local.headings()
@@ -31,6 +32,8 @@ class CleanStart:
         self._places = places_of(placed, self.cells, self.spans)
         self._tested: dict[str, local.Result] = {}  # those, as they did at their places
         self.interpreter = Interpreter()
+        if owns_the_process:
+            sys.modules["__main__"] = self.interpreter.module  # where pickle looks for its classes
         self.troubles: dict[Position, Outcome] = {}
         self.in_own_section: dict[str, Outcome] = {}  # each variable, where its section ends
         self.student: str | None = None  # the id that chose the problem, if one did

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 from .earlier_problems import reminders
-from .handout import HANDOUT, altered_files, given_files, helper_files, linked_files
+from .handout import HANDOUT, altered_files, given_files, helper_files, linked_files, named_folders
 from .rules import with_room_beside_a_notebook
 from .saving import NotPackedError
 
@@ -50,6 +50,10 @@ def _files_to_pack(notebook: Path, linked: dict[str, bool]) -> dict[str, bytes]:
     files = {notebook.name: notebook.read_bytes()}
     for name in names:
         files[name] = (HANDOUT / name).read_bytes()
+    for folder in named_folders(notebook):
+        # Code may save into a folder that was made by hand. The grader keeps no empty one.
+        if not any(name.startswith(f"{folder}/") for name in [*files, *given_files()]):
+            files[f"{folder}/about.txt"] = b"None of this folder's files were packed.\n"
     return files
 
 

@@ -65,6 +65,13 @@ def helper_files(notebook: Path) -> list[str]:
     return [name for name in names if name not in ours and _reaches_the_grader(Path(name))]
 
 
+def named_folders(notebook: Path) -> list[str]:
+    """Return the folders beside the notebook that its code has at the start of a path."""
+    code = "\n".join(code_of(notebook))
+    names = [folder.name for folder in _folders_in(HANDOUT)]
+    return [name for name in names if re.search(rf"""["'](\./)?{re.escape(name)}["'/]""", code)]
+
+
 def _reaches_the_grader(name: Path) -> bool:
     """Return whether the grader keeps a file. It passes over hidden ones, and a handout's tests."""
     is_like_a_test = name.parent.name == "tests" and name.suffix == ".py"

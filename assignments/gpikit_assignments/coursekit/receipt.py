@@ -79,7 +79,7 @@ if __name__ == "__main__":
     if len(sys.argv) > 2:  # the handout's folder, from which the files were packed
         os.environ["TMPDIR"] = tempfile.tempdir = os.getcwd()
         hide_all_else(Path(sys.argv[2]))
-    clean_start = CleanStart(Path(sys.argv[1]))
+    clean_start = CleanStart(Path(sys.argv[1]), owns_the_process=True)
     found = on_questions(clean_start)
     print(*found, *on_the_notebook(clean_start), sep="\n", flush=True)
     # A thread of the student's must not keep this process alive.

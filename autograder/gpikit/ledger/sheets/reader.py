@@ -311,6 +311,11 @@ class SheetReader:
             moved += moved_from_an_earlier_version(lacking, gained, sheet.name, repeated)
         for head in moved:
             self._add(owners[head.id], moved_away(head, "gives it to another student"), findings)
+        on_the_same_work = {(mark.attempt, mark.says) for mark in gained if mark.attempt}
+        for head in emptied:
+            if (head.attempt, head.says) in on_the_same_work:
+                erasure = moved_away(head, "gives it to another question")
+                self._add(owners[head.id], erasure, findings)
 
     def _not_in(
         self, sheet: Sheet, entries: Sequence[Entry], authority: Authority
