@@ -5,7 +5,6 @@ import pickle
 import psutil
 import pytest
 
-from gpikit.grading import notebook_run
 from gpikit.grading.judge import Judge
 from gpikit.reports.feedback.gradescope_results import results
 from gpikit.sandbox.child.newer_syntax import _transformer
@@ -119,7 +118,7 @@ def test_blocked_code_is_charged_where_every_process_seems_to_run(brisk, monkeyp
 
 
 def test_a_notebook_that_the_grader_gives_up_on_waits_for_a_person(brisk, monkeypatch):
-    monkeypatch.setattr(notebook_run, "RUNS", 0.1)
+    monkeypatch.setattr("gpikit.grading.notebook.RUNS", 0.1)
     record = grade(brisk, solved(brisk.homework, f"{ENDLESS}\n" * 3))
     assert record.status == "graded"
     for question in brisk.homework.autograded:

@@ -19,7 +19,8 @@ from ..course.variants.store import Variant
 from ..submissions.notebook import Work
 from .carried_problem import as_supplied
 from .credit.closeness import Closeness, closeness
-from .notebook_run import Notebook, NotebookRun
+from .notebook import Notebook
+from .notebook_run import NotebookRun
 from .policy import Trial
 
 MOST_FOLLOWED = 3  # wrong answers, for each of which the model notebook is run once more

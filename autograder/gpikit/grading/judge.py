@@ -46,7 +46,8 @@ from .carried_problem import (
     typed_id,
 )
 from .libraries import listed_libraries
-from .notebook_run import Notebook, NotebookRun, Solution
+from .notebook import Notebook, Solution
+from .notebook_run import NotebookRun
 from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results

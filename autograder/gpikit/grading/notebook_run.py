@@ -6,13 +6,13 @@ import itertools
 import re
 import socket
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gpikit_assignments.coursekit.cases import Asserted, Case, Check
 from gpikit_assignments.coursekit.diagnose import Observation
 from gpikit_assignments.coursekit.outcome import GLANCE, Ending, Foreign, Outcome
-from gpikit_assignments.coursekit.places import END, Position, is_mentioned_after
+from gpikit_assignments.coursekit.places import END, Position
 from gpikit_assignments.coursekit.rules import (
     answer_that_counts,
     one_after_another,
@@ -20,9 +20,7 @@ from gpikit_assignments.coursekit.rules import (
 )
 
 from ..common.unique import unique
-from ..course.files.given import Given
 from ..sandbox import messages
-from ..sandbox.fork_server import ForkServer
 from ..sandbox.limits import stopped
 from ..sandbox.messages import (
     Borrow,
@@ -40,12 +38,11 @@ from ..sandbox.messages import (
     Unshadow,
 )
 from ..sandbox.worker import Worker
-from ..submissions.notebook import Work
 from .examination import examined
-from .libraries import heavy_libraries, without_pyplot
+from .libraries import heavy_libraries
+from .notebook import Notebook, Task
 
 SCRIPT_PART = re.compile(r"^(?:@.*\n){0,9}(?:def|class|import|from|if) ", re.MULTILINE)
-RUNS = 5  # all runs of one notebook together may take this many times `notebook_seconds`
 # Replies are kept whole up to this total, which is several times what right answers come to.
 KEPT_BYTES = 3_000_000
 SMALL_VARIABLE = 200_000  # bytes
@@ -59,16 +56,6 @@ TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
     obstacle="more time than the grader has for running one notebook again and again"
 )
-Task = Parse | Run
-
-
-class Solution(NamedTuple):
-    """The staff's notebook, from which the answers to experiments are lent."""
-
-    cells: Sequence[tuple[int, str]]  # of code, each with its number
-    places: Mapping[str, Position]
-    names: Mapping[str, Sequence[str]]  # that each experiment's section sets, up to its place
-    problem: Mapping[str, Any]
 
 
 class Section(NamedTuple):
@@ -76,70 +63,6 @@ class Section(NamedTuple):
 
     question: str
     names: Sequence[str]
-
-
-@dataclass
-class Notebook:
-    """What all runs of one notebook have in common."""
-
-    server: ForkServer
-    work: Work
-    variables: Sequence[str]  # read as soon as the notebook has run
-    functions: Sequence[str] = ()  # that are graded
-    staff_source: str = ""
-    problem: Mapping[str, Any] = field(default_factory=dict)  # if the notebook loads it
-    given: Given = field(default_factory=Given)
-    spans: Mapping[str, tuple[Position, Position]] = field(default_factory=dict)  # of sections
-    asked_by: Mapping[str, str] = field(default_factory=dict)  # the question of each variable
-    tests: Sequence[str] = ()  # the source of each that may be run on it
-    hidden_files: Mapping[str, bytes] = field(default_factory=dict)  # that those get
-    places: Mapping[str, Position] = field(default_factory=dict)  # where experiments are tested
-    libraries: Sequence[str] = ()  # that the assignment lists. They cost a student nothing.
-    solution: "Solution | None" = None
-    # The longest that a call of a check took, or a statement.
-    slowest: dict[Check | Position, float] = field(default_factory=dict)
-    stopped: set[Task] = field(default_factory=set)
-    waived: dict[str, float] = field(default_factory=dict)  # seconds, by question
-    seconds: float = 0
-    bytes_read: int = 0
-
-    @functools.cached_property
-    def files(self) -> dict[str, bytes]:
-        """Return what lies beside it. Of a file that was handed out, the staff's copy counts."""
-        # The given files come first in the order, and are put in again to have the last word.
-        return self.given.files | {**self.work.files, **self.given.files}
-
-    @functools.cached_property
-    def preload(self) -> list[str]:
-        """Return the heavy libraries that its code may use."""
-        return [*heavy_libraries(self.work.all_code, self.files), *self.libraries]
-
-    @functools.cached_property
-    def cells(self) -> list[Parse]:
-        """Return the request to parse each code cell, without pyplot if nothing uses it."""
-        plots = "matplotlib.pyplot" in self.preload
-        requests = []
-        for number, source in self.work.code_cells:
-            if not plots:
-                source = without_pyplot(source)
-            requests.append(Parse(number, source))
-        return requests
-
-    @functools.cached_property
-    def early_reads(self) -> list[tuple[Position, str]]:
-        """Return the variables that are mentioned after their sections, with where those end."""
-        reads = []
-        for name, question in self.asked_by.items():
-            if question in self.spans:
-                _, end = self.spans[question]
-                if is_mentioned_after(name, end, self.work.cells):
-                    reads.append((end, name))
-        return sorted(reads)
-
-    @property
-    def is_given_up(self) -> bool:
-        """Return whether its runs have together taken too long to begin another."""
-        return self.seconds > RUNS * self.server.limits.notebook_seconds
 
 
 @functools.lru_cache(maxsize=1024)

@@ -17,7 +17,8 @@ from ..course.assignments.question import Question
 from ..course.homework import Homework
 from ..sandbox.messages import Borrow
 from .loans import loan_of
-from .notebook_run import Notebook, NotebookRun, Section, Task
+from .notebook import Notebook, Task
+from .notebook_run import NotebookRun, Section
 from .untouched import is_untouched, names_set_between
 
 UNTOUCHED = Outcome(Ending.MISSING, message="is still the starter code")

@@ -14,7 +14,7 @@ from ..course.assignments.question import Question
 from ..course.homework import Homework
 from ..submissions.notebook import Work
 from ..submissions.written import lost_headings, not_handed_out
-from .notebook_run import Task
+from .notebook import Task
 from .policy import Trial, mismatches
 from .repair.definitions import Definitions
 from .verdict import QuestionResult

@@ -16,7 +16,7 @@ from ..course.lessons.notebook import Lesson
 from ..course.variants.store import Store
 from ..submissions.notebook import Work
 from ..submissions.written import blank_handouts, heading_of
-from .notebook_run import Notebook
+from .notebook import Notebook
 
 DEFINES = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 

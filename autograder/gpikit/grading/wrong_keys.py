@@ -14,7 +14,7 @@ from ..course.builds.records import ONLY_ITS_FILES
 from ..course.files.given import Given
 from ..course.homework import Homework
 from ..course.variants.store import Variant
-from .notebook_run import Notebook
+from .notebook import Notebook
 from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results

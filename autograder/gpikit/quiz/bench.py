@@ -13,7 +13,8 @@ from ..common.code_names import parsed
 from ..course.files.python_file import bound_by, read_by
 from ..course.homework import Homework
 from ..grading.loans import loan_of
-from ..grading.notebook_run import Notebook, NotebookRun
+from ..grading.notebook import Notebook
+from ..grading.notebook_run import NotebookRun
 from ..grading.repair.definitions import Definitions
 from ..grading.verdict import Verdict
 from ..sandbox.fork_server import ForkServer

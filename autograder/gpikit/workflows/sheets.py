@@ -12,7 +12,8 @@ from ..ledger.grades import Grades
 from ..ledger.migrations import format_2_sheets, format_3_sheets
 from ..ledger.sheets.lines import Sheet, read_sheet
 from ..ledger.sheets.quiz_lines import is_typed, read_quiz_column, read_quiz_sheet
-from ..ledger.sheets.reader import SheetFindings, SheetReader
+from ..ledger.sheets.reader import SheetReader
+from ..ledger.sheets.reading import SheetFindings
 from ..ledger.sheets.replacing import Authority
 from ..ledger.storage.database import Ledger, login, note_on_sheet, now
 from ..ledger.storage.facts import OWN_SHEET, Fact, Mark

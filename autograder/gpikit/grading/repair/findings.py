@@ -12,7 +12,7 @@ from ...course.assignments.known_mistakes import cost, forms_of
 from ...submissions.notebook import Work
 from ..credit.evidence import evidence_for
 from ..credit.naming import named_faults, recognised
-from ..notebook_run import Notebook
+from ..notebook import Notebook
 from ..policy import Trial
 from ..verdict import IN_AN_EXPRESSION, UNNAMED, Fault, QuestionResult
 from .definitions import Definition, Definitions, place_in, with_definition
