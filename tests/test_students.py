@@ -444,3 +444,24 @@ def test_a_roster_without_email_addresses_asks_for_an_id(tmp_path):
     succeeding(tmp_path, "variants", "--roster", "roster.csv")
     notebook = tmp_path / "release/policy-iteration/handout/policy-iteration.ipynb"
     assert "type your student id, not your email address" in notebook.read_text()
+
+
+def test_the_check_notices_a_module_that_was_edited_after_its_import(course, home):
+    write_tree(home, {"lib/mine.py": b"HALF = 0.5"})
+    check = 'grader.check("q_from_v")'
+    with kernel(home) as run:
+        run("import coursekit.grader\ngrader = coursekit.grader.Grader()")
+        run("import importlib, lib.mine\ndef q_from_v(P, r, gamma, V):\n    return r")
+        assert "since the import" not in run(check)
+        write_tree(home, {"lib/mine.py": b"HALF = 0.25"})
+        assert "You have changed lib/mine.py" in run(check)
+        assert "since the import" not in run(f"importlib.reload(lib.mine)\n{check}")
+
+
+def test_a_folder_that_is_renamed_under_a_running_kernel_is_explained(course, home):
+    with kernel(home) as run:
+        run("import numpy as np, coursekit.grader\ngrader = coursekit.grader.Grader()")
+        run(course.answers.code("q_from_v"))
+        home.rename(home.with_name("renamed"))
+        assert "All test cases passed" in run('grader.check("q_from_v")')
+        assert "restart the kernel" in run("grader.export()")

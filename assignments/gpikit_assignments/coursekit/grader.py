@@ -29,6 +29,7 @@ class Grader:
             if result.passed_all:
                 result.doubt = self._on_cells_that_are_gone(question) or result.doubt
         result.doubt = self._on_a_slow_cell(question) or result.doubt
+        result.doubt = " ".join([result.doubt, self._on_edited_modules()]).strip()
         result.offers_its_cases = True
         return result
 
@@ -90,6 +91,15 @@ class Grader:
             f"BUT the cell that defined {' and '.join(gone)} has been deleted or changed since it "
             "ran. Python still remembers the old code, and the grader will not. Restart the "
             "kernel and run all cells, to check what you would hand in."
+        )
+
+    def _on_edited_modules(self) -> str:
+        changed = self.session.imported.changed()
+        if not changed:
+            return ""
+        return (
+            f"You have changed {' and '.join(changed)} since the import, and Python may still run "
+            "the old code. Restart the kernel and run all cells, to check what you would hand in."
         )
 
     def _on_a_slow_cell(self, question: str) -> str:

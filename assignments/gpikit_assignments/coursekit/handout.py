@@ -32,7 +32,7 @@ def code_of(notebook: Path) -> list[str]:
 
 def all_notebooks() -> list[Path]:
     """Return every notebook in the folder."""
-    return sorted(path for path in HANDOUT.iterdir() if path.suffix.lower() == ".ipynb")
+    return sorted(path for path in HANDOUT.glob("*") if path.suffix.lower() == ".ipynb")
 
 
 def notebooks() -> list[Path]:

@@ -14,6 +14,7 @@ from .handout import HANDOUT, all_notebooks, code_of, notebooks
 
 PATIENCE = 60  # seconds to wait for a save
 PAUSE = 0.25  # seconds between two looks at the folder
+AFTER_A_MOVE = "If you have moved or renamed the folder, restart the kernel and run all cells."
 
 
 class NotPackedError(Exception):
@@ -22,6 +23,8 @@ class NotPackedError(Exception):
 
 def notebook_to_pack(asked_for: str | None, is_in_an_editor: bool) -> Path:
     """Return the open notebook once it is saved."""
+    if not HANDOUT.is_dir():
+        raise NotPackedError(f"{HANDOUT} is no longer there. {AFTER_A_MOVE}")
     named = HANDOUT / asked_for if asked_for else None
     if named and not named.is_file():
         raise NotPackedError(f"There is no {asked_for} in {HANDOUT}.")
@@ -53,7 +56,7 @@ def _saved_next(named: Path | None) -> Path:
             return named
     raise NotPackedError(
         f"This notebook was not saved in {HANDOUT}. Save it there, and run this cell again. If you "
-        'did save it, give its name, as in grader.export("homework.ipynb").'
+        'did save it, give its name, as in grader.export("homework.ipynb"). ' + AFTER_A_MOVE
     )
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from . import local
 from .cells import read_cells
 from .handout import HANDOUT, all_notebooks, code_of
+from .imported import ImportedFiles
 from .outcome import Outcome, observe
 from .rules import unshadow
 from .written import Cell, sections
@@ -45,6 +46,7 @@ class Session:
         self.namespace = namespace
         self.runs: list[CellRun] = []  # the last one last
         self.deleted: set[str] = set()  # the ids of cells, as JupyterLab reports them
+        self.imported = ImportedFiles()
         self._functions: dict[str, Any] = {}  # what each graded function last was
         self._clock = 0.0  # when the present cell began to compute
         self._depth = 0  # a magic such as %%capture runs its body as a cell within the cell
@@ -69,6 +71,7 @@ class Session:
         if self._depth == 1:
             run = self.runs[-1]
             run.seconds = time.thread_time() - self._clock
+            self.imported.note_new_ones()
             for question in local.public_data():
                 if callable(self.namespace.get(question)):
                     self._functions[question] = self.namespace[question]
