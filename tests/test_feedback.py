@@ -235,7 +235,7 @@ def test_no_edit_of_a_sheet_is_dropped_in_silence(term):
     left_open = term.sheet.read_text()
     term.mark("ann", "patience", 1)
     term.sheet.write_text(left_open)
-    assert "marks.csv, as it was before" in term.run("marks")
+    assert "marks.csv, now back at an earlier mark" in term.run("marks")
     term.sheet.write_text(term.edited({("ann", "patience"): {"student": "bob"}}))
     with pytest.raises(KitError, match="Was the row copied"):
         term.run("marks")

@@ -116,7 +116,7 @@ def going_back(entry: Entry, given: Sequence[Mark], heads: Sequence[Mark]) -> Ma
     """
     mark = entry.mark(given)
     id = name_of(mark.id, [head.id for head in heads])
-    return replace(mark, id=id, sheet=f"{mark.sheet}, as it was before")
+    return replace(mark, id=id, sheet=f"{mark.sheet}, now back at an earlier mark")
 
 
 def moved_away(mark: Mark, what_its_sheet_does: str) -> Mark:
