@@ -644,6 +644,72 @@ def test_a_question_of_nbgraders_keeps_its_id_when_another_comes_before_it(tmp_p
     assert "Ask cell-aaaaaaaaaa" in (tmp_path / "hw/questions/q1.md").read_text()
 
 
+def nbgraders_pair(id, name, written):
+    """Return a tested and a written question, as a master has them or as they come back."""
+    answer, words = written or (f"{name} = len('{name}')", f"Since {name}.")
+    test = f"assert {name} == {len(name)}"
+    return [
+        text(f"Set `{name}`."),
+        code(answer, solution=True, grade_id=id),
+        code(test, grade=True, points=1, grade_id=f"test_{id}"),
+        text(f"Explain `{name}`."),
+        text(words, solution=True, grade=True, points=2, grade_id=f"why_{id}"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [("first", "a"), ("second", "bb")],
+        [("p1", "bb"), ("p2", "a")],
+        [("p1", "a"), ("p2", "ccc"), ("p3", "bb")],
+        [("p2", "bb"), ("p1", "a")],
+    ],
+    ids=["renamed", "swapped", "renumbered", "reordered"],
+)
+def test_nbgraders_questions_keep_their_ids_and_answers_from_either_handout(tmp_path, later):
+    def cells(questions, answer=lambda name: None):
+        return [cell for id, name in questions for cell in nbgraders_pair(id, name, answer(name))]
+
+    def only_bb_is_right(name):
+        return f"{name} = 2", f"About {name}."
+
+    def blank(_):
+        return "# YOUR CODE HERE\nraise NotImplementedError()", "YOUR ANSWER HERE"
+
+    early = [("p1", "a"), ("p2", "bb")]
+    imported(tmp_path, cells(early))
+    imported(tmp_path, cells(later))
+    assert "Explain `bb`" in (tmp_path / "hw/questions/why_p2.md").read_text()
+    with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
+        for handout in (early, later):
+            data = notebook(cells(handout, only_bb_is_right))
+            assert marks(judge, data).items() >= {"p1": 0, "p2": 1}.items()
+            answers = written_answers(read_work("a.ipynb", data), judge.homework)
+            assert [cell["source"] for cell in answers["why_p1"]] == ["About a."]
+            assert [cell["source"] for cell in answers["why_p2"]] == ["About bb."]
+            assert not written_answers(
+                read_work("a.ipynb", notebook(cells(handout, blank))), judge.homework
+            )
+
+
+def test_an_answer_that_a_draft_gave_away_is_not_taken_for_starter_code(tmp_path):
+    for marker in ("", " # SOLUTION"):
+        cells = question("name: q1", "Set `x`.", f"x = 5{marker}", [code("assert x == 5")])
+        imported(tmp_path, cells)
+        build(new_course(tmp_path, name="hw"))
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        assert marks(judge, solved(judge.homework)) == {"q1": 1}
+
+
+def test_a_later_import_lowers_no_limit_on_time(tmp_path, monkeypatch):
+    cells = question("name: q1", "Set `x`.", "x = 5 # SOLUTION", [code("assert x == 5")])
+    for measured, stated in ((10, 10), (5, 10), (0, 10), (20, 20)):
+        monkeypatch.setattr("gpikit.importing.trying.seconds_to_state", lambda *_, s=measured: s)
+        imported(tmp_path, cells)
+        assert f"SECONDS = {stated}\n" in (tmp_path / "hw/questions/q1.py").read_text()
+
+
 def test_a_file_that_the_solution_writes_is_not_handed_out(tmp_path):
     writes = question(
         "name: a\nmanual: true", "Save it.", "np.savetxt('steps.txt', [1]) # SOLUTION"

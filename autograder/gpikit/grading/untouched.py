@@ -146,8 +146,16 @@ def _as_handed_out(homework: Homework) -> tuple[dict[str, list[list[str]]], set[
         spans = spans_of(cells, heading_of(homework))
         for id, place in places_of(homework.placed, cells, spans).items():
             if id in spans:
-                sections[id].append(_between(statements, spans[id][0], place))
+                section = _between(statements, spans[id][0], place)
+                if cells is todays or not _holds_the_answer(section, id, homework):
+                    sections[id].append(section)
     return sections, every
+
+
+def _holds_the_answer(section: list[str], id: str, homework: Homework) -> bool:
+    """Return whether a section has all of the model answer, as a draft that lacked a marker has."""
+    answer = {statement.gist for statement in _outline(homework.answers.code(id))}
+    return bool(answer) and answer <= set(section)
 
 
 def _between(statements: list[_Statement], start: Position, end: Position) -> list[str]:

@@ -29,6 +29,8 @@ from .translation import Candidate, candidates
 from .trying import Trying
 from .written_files import keep_back_written_files
 
+STATED_SECONDS = re.compile(r"(?m)^(?:SECONDS = |seconds: )(\d+(?:\.\d+)?)$")
+
 
 @dataclass
 class Imported:
@@ -66,6 +68,8 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
         say("Trying the tests on the master's solution")
         trying.decide()
     decisions = trying.decisions
+    if earlier:
+        _keep_earlier_seconds(master, decisions, earlier)
     _note_tests(master, trying)
     shown = _answers_shown(folder, decisions)
 
@@ -75,9 +79,20 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     files = {name: text.encode() for name, text in texts.items()}
     merged = merge_into(home, files | folder.copies, earlier)
     digests = {name: digest_of_bytes(data) for name, data in folder.copies.items()}
-    record = Original(path.name, original_cells(master), shown, texts, digests, master.known)
+    handout = original_cells(master)
+    before = earlier.handouts_before(handout) if earlier else ()
+    record = Original(path.name, handout, shown, texts, digests, master.known, before)
     write_whole(home / RECORD, record.as_bytes())
     return Imported(summary, notes, merged)
+
+
+def _keep_earlier_seconds(master: Master, decisions: Decisions, earlier: Original) -> None:
+    """Lower no question's time. Students were promised it, and the machine may only be quieter."""
+    for question in master.questions:
+        files = [earlier.texts.get(f"questions/{question.id}.{kind}", "") for kind in ("py", "md")]
+        stated = STATED_SECONDS.search("\n".join(files))
+        if stated:
+            decisions.seconds[question] = max(float(stated[1]), decisions.seconds.get(question, 0))
 
 
 def _listed(notes: list[Note]) -> list[str]:

@@ -47,6 +47,8 @@ class Question:
     tests: list[Test] = field(default_factory=list)
     is_all_or_nothing: bool = False
     original_name: str = ""
+    generated_id: str = ""  # of its first cell, if nbgrader made that up
+    is_only_numbered: bool = False  # its id says where it stands, and nobody chose it
 
 
 class Role(Enum):
@@ -125,3 +127,10 @@ def usable_id(name: str, taken: set[str]) -> str:
         candidate = f"{id}_{number}"
     taken.add(candidate.lower())
     return candidate
+
+
+def numbered_id(number: int, taken: set[str]) -> str:
+    """Return the first free id such as `q3` from this number on, and add it to those `taken`."""
+    while f"q{number}" in taken:
+        number += 1
+    return usable_id(f"q{number}", taken)

@@ -10,9 +10,8 @@ from typing import Any
 
 from ..common.code_names import parsed
 from ..common.errors import KitError
-from ..course.assignments.imported import Original
 from .flow import Flow
-from .master import Cell, Master, Piece, Question, Role, Test, usable_id
+from .master import Cell, Master, Piece, Question, Role, Test, numbered_id, usable_id
 from .scopes import needed_by
 
 GENERATED_ID = re.compile(r"(cell-)?[0-9a-f-]{8,}|\d+")
@@ -38,9 +37,9 @@ def _flags(cell: Cell) -> dict[str, Any]:
     return {}
 
 
-def read_nbgrader(path: Path, cells: Sequence[Cell], earlier: Original | None) -> Master:
-    """Return what the master says. Its questions keep the ids that an `earlier` import gave."""
-    reader = _Reader(Master(path, tool="nbgrader"), earlier)
+def read_nbgrader(path: Path, cells: Sequence[Cell]) -> Master:
+    """Return what the master says."""
+    reader = _Reader(Master(path, tool="nbgrader"))
     for cell in cells:
         reader.read(cell)
     return reader.master
@@ -73,11 +72,8 @@ def _split_off(master: Master, question: Question, first: Piece, id: str) -> Non
 class _Reader:
     """Takes the cells one after another, and gives each to its question."""
 
-    def __init__(self, master: Master, earlier: Original | None) -> None:
+    def __init__(self, master: Master) -> None:
         self.master = master
-        known = earlier.cells if earlier else ()
-        self.earlier_ids = {cell.id: cell.may_open for cell in known if cell.id and cell.may_open}
-        self.reserved = {id.lower() for id in self.earlier_ids.values()}
         self.taken: set[str] = set()
         self.last: Question | None = None
         self.last_kind = ""  # "answers", "tests", "task" or "manual"
@@ -120,7 +116,7 @@ class _Reader:
 
     def _begin(self, cell: Cell, kind: str, takes_prompt: bool = True) -> Question:
         """Begin a question at this cell, with the text that stands just before it."""
-        question = Question(self._id_for(cell), cell.number)
+        question = self._question_at(cell)
         for piece in reversed(self.master.pieces if takes_prompt else []):
             if piece.role is not Role.TEXT or piece.question or self._is_the_title(piece):
                 break
@@ -133,18 +129,12 @@ class _Reader:
     def _is_the_title(self, piece: Piece) -> bool:
         return piece is self.master.pieces[0] and piece.source.lstrip().startswith("# ")
 
-    def _id_for(self, cell: Cell) -> str:
+    def _question_at(self, cell: Cell) -> Question:
         name = _id_of(cell)
-        if name in self.earlier_ids:
-            return usable_id(self.earlier_ids[name], self.taken)
-        if not name or GENERATED_ID.fullmatch(name):
-            number = len(self.taken) + 1
-            while f"q{number}" in self.taken | self.reserved:
-                number += 1
-            name = f"q{number}"
-        id = usable_id(name, self.taken | self.reserved)
-        self.taken.add(id.lower())
-        return id
+        if name and not GENERATED_ID.fullmatch(name):
+            return Question(usable_id(name, self.taken), cell.number)
+        id = numbered_id(len(self.taken) + 1, self.taken)
+        return Question(id, cell.number, generated_id=name, is_only_numbered=True)
 
     def _continue(self, question: Question) -> Question:
         """Give the question all that has come since its last piece."""

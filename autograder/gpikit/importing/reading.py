@@ -34,9 +34,8 @@ def read_master(path: Path, earlier: Original | None) -> Master:
     cells = _cells_in(path)
     if is_otters(cells):
         master = read_otter(path, cells)
-        keep_earlier_ids(master, earlier.questions if earlier else {})
     elif is_nbgraders(cells):
-        master = read_nbgrader(path, cells, earlier)
+        master = read_nbgrader(path, cells)
     elif any(OLD_OTTER.search(cell.source) for cell in cells):
         raise KitError(
             f"{path} is in the format of Otter 3 and before, with BEGIN QUESTION in Markdown. "
@@ -50,6 +49,7 @@ def read_master(path: Path, earlier: Original | None) -> Master:
     if len(master.questions) > MOST_QUESTIONS:
         raise KitError(f"{path} has over {MOST_QUESTIONS} questions. Split it in two.")
     _require_solutions(master)
+    keep_earlier_ids(master, earlier.questions if earlier else {})
 
     saved = {cell.number: cell for cell in cells}
     for piece in master.pieces:

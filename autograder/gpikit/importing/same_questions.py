@@ -1,4 +1,4 @@
-"""Keeping the ids of an Otter master's questions when they are renamed or renumbered.
+"""Keeping the ids of a master's questions when they are renamed or renumbered.
 
 Marks, students' notebooks and the instructor's edits all go by a question's id. If `q3` became
 `q2`, they would be taken for another question's.
@@ -8,10 +8,17 @@ import re
 
 from ..common.names import name_of
 from ..course.assignments.imported import KnownQuestion
-from .master import Master, Question, Role, usable_id
+from .master import Master, Question, Role, numbered_id, usable_id
 
 # From the surest. Each counts only where it fits one question on either side.
-SIGNS = (["prompt", "answer"], ["prompt"], ["name", "answer"], ["answer"], ["name"])
+SIGNS = (
+    ["generated_id"],
+    ["prompt", "answer"],
+    ["prompt"],
+    ["name", "answer"],
+    ["answer"],
+    ["name"],
+)
 
 
 def keep_earlier_ids(master: Master, earlier: dict[str, KnownQuestion]) -> None:
@@ -28,10 +35,17 @@ def keep_earlier_ids(master: Master, earlier: dict[str, KnownQuestion]) -> None:
                 ids[question] = fitting[0]
 
     taken = {id.lower() for id in earlier}
-    for question, known in now.items():
-        question.id = ids.get(question) or usable_id(known.name, taken)
+    taken_by_names = {known.name.lower() for known in now.values()}
+    for number, (question, known) in enumerate(now.items(), start=1):
+        if question in ids:
+            question.id = ids[question]
+        elif known.name:
+            question.id = usable_id(known.name, taken)
+        else:
+            question.id = numbered_id(number, taken | taken_by_names)
+            taken.add(question.id)
         master.known[question.id] = known
-        if question.id != known.name:
+        if known.name and question.id != known.name:
             what = (
                 f"{known.name} is called {question.id} here, so that no mark changes its question."
             )
@@ -44,7 +58,12 @@ def _known_by(master: Master, question: Question) -> KnownQuestion:
     answer = answer or [test.source for test in question.tests]
     prompt = [piece.source for piece in master.pieces_of(question, Role.TEXT)]
     without_numbers = re.sub(r"\d+", "", "".join(prompt))
-    return KnownQuestion(question.id, _digest("".join(answer)), _digest(without_numbers))
+    return KnownQuestion(
+        name="" if question.is_only_numbered else question.id,
+        answer=_digest("".join(answer)),
+        prompt=_digest(without_numbers),
+        generated_id=question.generated_id,
+    )
 
 
 def _digest(text: str) -> str:

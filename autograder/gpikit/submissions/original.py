@@ -9,7 +9,7 @@ from gpikit_assignments.coursekit.places import TESTED_BEFORE
 from gpikit_assignments.coursekit.written import OPENS, Cell
 
 from ..common.unique import unique
-from ..course.assignments.imported import OriginalCell
+from ..course.assignments.imported import Handout, OriginalCell
 
 # What Otter adds to the master's text, which differs with its version and its settings.
 ADDED_BY_OTTER = re.compile(r"(?s)<!--.{0,2000}?-->|_Points:_ *[\d.]+")
@@ -18,6 +18,36 @@ BEGINNING_OF_A_QUESTION = "<!-- BEGIN QUESTION -->"
 END_OF_A_QUESTION = re.compile(
     r"\s*(<!-- END QUESTION -->|## Submission\s+Make sure you have run|---\s+To double-check your)"
 )
+
+
+def most_like(cells: Sequence[Cell], handouts: Sequence[Handout]) -> Handout:
+    """Return the first of the handouts with which the notebook has most in common."""
+    if len(handouts) == 1:
+        return handouts[0]
+    ours = _signs([(_id_of(cell), cell["source"]) for cell in cells])
+
+    def in_common(handout: Handout) -> int:
+        return len(ours & _signs([(known.id, known.source) for known in handout]))
+
+    return max(handouts, key=in_common)
+
+
+def _signs(cells: Sequence[tuple[str, str]]) -> set[tuple[str, ...]]:
+    """Return what tells one handout from another, given each cell's id and its source.
+
+    Ids and questions may change places between two handouts, so what follows what counts too.
+    """
+    signs: set[tuple[str, ...]] = set()
+    text_before = ""
+    for id, source in cells:
+        text = _bare(source)
+        signs.add(("text", text))
+        signs.add(("text after text", text, text_before))
+        if id:
+            signs.add(("id", id))
+            signs.add(("id after text", id, text_before))
+        text_before = text
+    return signs
 
 
 def with_landmarks(cells: Sequence[Cell], original: Sequence[OriginalCell]) -> list[Cell]:

@@ -13,7 +13,7 @@ from ..course.assignments.loading import built_in, built_in_names
 from ..course.builds.handouts import questions_in
 from ..course.homework import Homework
 from .notebook import Work, digest_of
-from .original import handout_cells, with_landmarks
+from .original import handout_cells, most_like, with_landmarks
 
 FEEDBACK = "<!-- feedback -->"  # begins each cell that the kit adds to a notebook that it returns
 CELL_SIGN = re.compile(r"# (%%|%python|In\[|COMMAND -+$|DBTITLE \d|Databricks notebook source)")
@@ -34,7 +34,7 @@ def cells_with_landmarks(work: Work, homework: Homework) -> list[Cell]:
     original = homework.assignment.original
     if original is None or work.is_script or questions_in(work.cells):
         return work.cells
-    return with_landmarks(work.cells, original.cells)
+    return with_landmarks(work.cells, most_like(work.cells, original.handouts))
 
 
 def blank_handouts(homework: Homework) -> list[list[Cell]]:
@@ -42,7 +42,7 @@ def blank_handouts(homework: Homework) -> list[list[Cell]]:
     handouts = [release.cells for release in homework.releases]
     original = homework.assignment.original
     if original:
-        handouts.append(handout_cells(original.cells))
+        handouts += map(handout_cells, original.handouts)
     return handouts
 
 
@@ -129,7 +129,7 @@ def not_handed_out(work: Work, homework: Homework) -> list[str]:
     """Return the questions that were set after the release that this notebook is most like."""
     found = _headings(work, homework)
     if found and homework.assignment.original and not questions_in(work.cells):
-        # The other tool's handout is known only as it last was.
+        # The other tool may have handed out a version of the master that was never imported.
         places = places_of(homework.placed, cells_with_landmarks(work, homework), spans={})
         return [id for id, place in places.items() if place == END and id not in found]
     if not found or not homework.releases:

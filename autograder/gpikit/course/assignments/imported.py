@@ -15,6 +15,7 @@ from ..builds.handouts import damaged, read_stored
 
 RECORD = "imported.json"
 FORMAT = 1
+MOST_EARLIER_HANDOUTS = 10
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,17 @@ class OriginalCell:
     tested_before: tuple[str, ...] = ()  # the questions whose tests stand here
 
 
+Handout = tuple[OriginalCell, ...]
+
+
 @dataclass(frozen=True)
 class KnownQuestion:
-    """What the next import knows a question of Otter's by."""
+    """What the next import knows a question by."""
 
-    name: str  # in the master
+    name: str  # that a person gave it in the master, if any did
     answer: str  # a digest, or nothing if it has none
     prompt: str  # the same
+    generated_id: str = ""  # that nbgrader gave its first cell
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,22 @@ class Original:
     """What an import leaves for grading, and for the next import."""
 
     master: str  # the name of its file
-    cells: tuple[OriginalCell, ...]
+    cells: Handout
     shown: tuple[str, ...]  # lines of answers that its files and public tests held too
     texts: dict[str, str]  # of the files that were written, by their names
     digests: dict[str, str]  # of the files that were copied
     questions: dict[str, KnownQuestion] = field(default_factory=dict)  # by their ids
+    earlier_handouts: tuple[Handout, ...] = ()  # of the master as it was before, the newest first
+
+    @property
+    def handouts(self) -> tuple[Handout, ...]:
+        """Return every handout that a notebook may have begun as, the newest first."""
+        return self.cells, *self.earlier_handouts
+
+    def handouts_before(self, new: Handout) -> tuple[Handout, ...]:
+        """Return those that the next record keeps, if `new` is its own."""
+        others = [handout for handout in self.handouts if handout != new]
+        return tuple(others[:MOST_EARLIER_HANDOUTS])
 
     def as_bytes(self) -> bytes:
         """Return the record's file."""

@@ -260,7 +260,8 @@ def _around_tests(homework: Homework, question: Question) -> list[object]:
     names = [name for _, name, _ in blocks]
     before = blocks[: names.index(question.id)]
     code = [source for language, _, source in before if language == "python"]
-    original = [asdict(cell) for cell in assignment.original.cells] if assignment.original else []
+    handouts = assignment.original.handouts if assignment.original else ()
+    original = [asdict(cell) for cell in chain.from_iterable(handouts)]
     return [code, _hidden_files(homework), original]
 
 
