@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -642,6 +643,43 @@ def test_a_question_of_nbgraders_keeps_its_id_when_another_comes_before_it(tmp_p
     imported(tmp_path, answer("cell-aaaaaaaaaa"))
     imported(tmp_path, answer("cell-bbbbbbbbbb") + answer("cell-aaaaaaaaaa"))
     assert "Ask cell-aaaaaaaaaa" in (tmp_path / "hw/questions/q1.md").read_text()
+
+
+def choice(name, prompt, value):
+    test = code(f"assert choice == {value}")
+    return question(f"name: {name}", prompt, f"choice = {value} # SOLUTION", [test])
+
+
+def test_a_dropped_question_gets_its_id_back_and_no_other_gets_it(tmp_path):
+    def prompts():
+        files = (tmp_path / "hw/questions").iterdir()
+        return {path.stem: re.search(r"Which (\w+)", path.read_text())[1] for path in files}
+
+    mean, spread, mode = (f"Which {word}?" for word in ("mean", "spread", "mode"))
+    imported(tmp_path, choice("q1", mean, 1) + choice("q2", mode, 3))
+    whole = choice("q1", mean, 1) + choice("q2", spread, 2) + choice("q3", mode, 3)
+    imported(tmp_path, whole)
+    before = prompts()
+    imported(tmp_path, choice("q1", mean, 1))
+    imported(tmp_path, choice("q1", mean, 1) + choice("q2", "Which other?", 4))
+    assert prompts() == {"q1": "mean", "q2_3": "other"}
+    imported(tmp_path, whole)
+    assert prompts() == before == {"q1": "mean", "q2_2": "spread", "q2": "mode"}
+
+
+def test_an_answer_to_another_question_does_not_decide_one_that_was_added_later(tmp_path):
+    first = choice("q1", "Which mean?", 3)
+    imported(tmp_path, first)
+    build(new_course(tmp_path, name="hw"))
+    early = [solved(built_homework(tmp_path, "hw"), q1=f"choice = {n}") for n in (2, 3)]
+    imported(tmp_path, first + choice("q2", "Which spread?", 2))
+    build(new_course(tmp_path, name="hw"))
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        for data, waiting in zip(
+            [*early, solved(judge.homework)], (["q2"], ["q2"], []), strict=True
+        ):
+            results = graded(judge, data).questions
+            assert [id for id in results if results[id].needs_a_person] == waiting
 
 
 def nbgraders_pair(id, name, written):

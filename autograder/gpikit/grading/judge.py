@@ -366,8 +366,20 @@ class Judge:
         if later:
             verdict.flag_work_elsewhere([f"has an earlier handout, without {', '.join(later)}"])
         for id in later:
-            if id in verdict.questions and trial.unwritten(id):
-                verdict.questions[id].obstacle = "this notebook's handout did not have it"
+            if id not in verdict.questions:
+                continue
+            result = verdict.questions[id]
+            if trial.unwritten(id) or self._may_rest_on_other_work(id, result):
+                result.obstacle = "this notebook's handout did not have it"
+
+    def _may_rest_on_other_work(self, id: str, result: QuestionResult) -> bool:
+        """Return whether the values that an experiment found may have been meant for another."""
+        question = self.homework.question(id)
+        if not question.is_placed:
+            return False
+        others = [other for other in self.homework.questions if other.id != id]
+        shares_a_name = any(set(question.sets) & set(other.sets) for other in others)
+        return shares_a_name or not result.is_perfect
 
     def _problem(self, run: NotebookRun, verdict: Verdict, names: Sequence[str]) -> Variant:
         """Return the problem to grade against, and note it in the verdict."""

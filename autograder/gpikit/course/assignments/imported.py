@@ -40,6 +40,7 @@ class KnownQuestion:
     answer: str  # a digest, or nothing if it has none
     prompt: str  # the same
     generated_id: str = ""  # that nbgrader gave its first cell
+    is_dropped: bool = False  # the master no longer has it. Its id is never given to another.
 
 
 @dataclass(frozen=True)
