@@ -64,6 +64,21 @@ def add_item(page, words, points):
     keys(page, "Enter")
 
 
+# A browser tells of a closed dialog only later, so this key comes first.
+CLOSE_AND_COMMENT = """() => new Promise(done => {
+  const dialog = document.getElementById("ask");
+  dialog.addEventListener("close", () => done(document.activeElement.id));
+  dialog.close();
+  const key = new KeyboardEvent("keydown", {key: "c", bubbles: true});
+  document.getElementById("ask-text").dispatchEvent(key);
+})"""
+
+
+def test_a_key_just_after_a_dialog_has_closed_is_not_lost(marking):
+    keys(marking, "a")
+    assert marking.evaluate(CLOSE_AND_COMMENT) == "comment"
+
+
 def test_a_new_answer_gets_none_of_the_old_ones_marking(marking, term):
     mark(marking, ann=["1", "c", "Q", "Q", "Escape"])
     merged(term, marking)

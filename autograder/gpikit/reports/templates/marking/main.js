@@ -81,7 +81,7 @@ const MARKING_KEYS = {
  */
 function actionFor(event) {
   const key = event.key.toLowerCase();
-  const target = /** @type {HTMLInputElement} */ (event.target);
+  const target = targetOf(event);
   const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
   if (hasModifier && key === "s") return save;
   if (document.querySelector("dialog[open]")) return null;
@@ -98,6 +98,22 @@ function actionFor(event) {
   if (key in MOVING_KEYS || position.isAtAStop) return MOVING_KEYS[key];
   const digit = digitOf(event);
   return Number.isNaN(digit) ? MARKING_KEYS[key] : actionForDigit(digit, event.shiftKey);
+}
+
+/**
+ * Returns the element that a key is meant for. A dialog keeps the focus for a moment after it closes.
+ * @param {KeyboardEvent} event
+ */
+function targetOf(event) {
+  const focused = /** @type {HTMLElement} */ (event.target);
+  const meant = focused.closest("dialog:not([open])") ? document.body : focused;
+  return /** @type {HTMLInputElement} */ (meant);
+}
+
+/** Gives the keys back to the page, unless the marker has already gone on to type elsewhere. */
+function onDialogClosed() {
+  const focused = /** @type {HTMLElement | null} */ (document.activeElement);
+  if (!focused?.closest("dialog[open], #comment, #mark")) focused?.blur();
 }
 
 /**
@@ -182,7 +198,7 @@ function listen() {
   $("mark").onblur = endTyping;
   $("comment").oninput = typeComment;
   for (const dialog of document.querySelectorAll("dialog")) {
-    dialog.onclose = () => /** @type {HTMLElement | null} */ (document.activeElement)?.blur();
+    dialog.onclose = onDialogClosed;
   }
   beforeEachEdit.push(noteBefore);
   addEventListener("keydown", onKey);
