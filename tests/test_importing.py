@@ -225,7 +225,7 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
     walk = "class Walk:\n    def reset(s): "
     money = "class Money:\n    def __init__(s, n): s.n = n\n    def __eq__(s, o): return "
     till = "class Till:\n    n = 0\n    def add(s, k):\n        s.n += k\n        return "
-    cells = [
+    on_copies_and_equality = [
         *answered(
             "rows", "def grid(): return [[0], [0]]", "g = grid()\ng[0][0] = 1\nassert g[1] == [0]"
         ),
@@ -236,6 +236,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         ),
         *answered("money", money + "s.n == o.n", "assert not Money(1) == Money(2)"),
         *answered("imported", "from math import factorial", "assert factorial(3) == 6"),
+    ]
+    on_given_data_and_scores = [
         code("data = [3, 1, 2]"),
         *answered("keeps", "low = sorted(data)[0]", "assert low == 1 and data == [3, 1, 2]"),
         *answered("scored", "a, b = 1, 2", "score = (a == 1) + (b == 2)\nscore", points=2),
@@ -243,6 +245,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         *answered(
             "pure", "def top(g): return g[-1]", "assert top(GRAPH) == 1\nassert GRAPH == [1]"
         ),
+    ]
+    on_repeated_calls = [
         *answered(
             "fresh",
             "def acc(v): return [v]",
@@ -251,6 +255,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
         ),
         *answered("later", "def box(v): return [v]", "assert box(1) == [1]"),
         code(hidden("assert box(2) == [2]"), grade=True, points=1, grade_id="later_again"),
+    ]
+    on_libraries = [
         *answered("plain", "def first(): return 0", "assert isinstance(first(), int)"),
         code("import numpy as np"),
         *answered(
@@ -270,6 +276,8 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "def twice(x): return 2 * x",
             "from watching import printed_by\nassert not printed_by(twice, 1)",
         ),
+    ]
+    on_what_a_call_changes = [
         *answered(
             "descends",
             "def descend(p): p['w'] -= 1",
@@ -286,9 +294,13 @@ def test_tests_that_could_pass_anything_still_fail_wrong_code(tmp_path):
             "def once(f): return f()",
             "n = 0\ndef f():\n    global n\n    n += 1\nonce(f)\nassert n == 1",
         ),
+    ]
+    on_an_earlier_answer = [
         *answered("again", "a = 1", "assert a == 1"),
         code("assert grid() == [[0], [0]]", grade=True, points=1, grade_id="late"),
     ]
+    cells = on_copies_and_equality + on_given_data_and_scores + on_repeated_calls
+    cells += on_libraries + on_what_a_call_changes + on_an_earlier_answer
     imported(tmp_path, cells)
     wrong = {
         "rows": "def grid(): return [[0]] * 2",
@@ -675,11 +687,13 @@ def test_an_answer_to_another_question_does_not_decide_one_that_was_added_later(
     imported(tmp_path, first + choice("q2", "Which spread?", 2))
     build(new_course(tmp_path, name="hw"))
     with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
-        for data, waiting in zip(
-            [*early, solved(judge.homework)], (["q2"], ["q2"], []), strict=True
-        ):
+
+        def waiting(data):
             results = graded(judge, data).questions
-            assert [id for id in results if results[id].needs_a_person] == waiting
+            return [id for id in results if results[id].needs_a_person]
+
+        assert [waiting(data) for data in early] == [["q2"], ["q2"]]
+        assert waiting(solved(judge.homework)) == []
 
 
 def nbgraders_pair(id, name, written):
