@@ -11,6 +11,8 @@ from .outcome import Outcome
 from .saving import NotPackedError, notebook_to_pack
 from .session import Session
 
+RESTART = "Restart the kernel and run all cells, to check what you would hand in."
+
 
 class Grader:
     """What a notebook calls `grader`."""
@@ -89,8 +91,7 @@ class Grader:
             return ""
         return (
             f"BUT the cell that defined {' and '.join(gone)} has been deleted or changed since it "
-            "ran. Python still remembers the old code, and the grader will not. Restart the "
-            "kernel and run all cells, to check what you would hand in."
+            "ran. Python still remembers the old code, and the grader will not. " + RESTART
         )
 
     def _on_edited_modules(self) -> str:
@@ -99,7 +100,7 @@ class Grader:
             return ""
         return (
             f"You have changed {' and '.join(changed)} since the import, and Python may still run "
-            "the old code. Restart the kernel and run all cells, to check what you would hand in."
+            "the old code. " + RESTART
         )
 
     def _on_a_slow_cell(self, question: str) -> str:

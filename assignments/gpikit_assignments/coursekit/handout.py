@@ -31,7 +31,7 @@ def code_of(notebook: Path) -> list[str]:
 
 
 def all_notebooks() -> list[Path]:
-    """Return every notebook in the folder."""
+    """Return every notebook in the folder, or none if the folder has been moved."""
     return sorted(path for path in HANDOUT.glob("*") if path.suffix.lower() == ".ipynb")
 
 

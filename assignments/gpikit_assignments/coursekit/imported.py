@@ -25,17 +25,20 @@ class ImportedFiles:
     def note_new_ones(self) -> None:
         """Remember the modules that have been imported or reloaded since the last call."""
         for path, spec in _own_modules():
-            if path not in self._imports or self._imports[path].spec is not spec:
-                self._imports[path] = _Import(spec, _content_of(path))
+            self._note_if_new(path, spec)
 
     def changed(self) -> list[str]:
         """Return the names of the files that now hold something else, or are gone."""
-        self.note_new_ones()
         names = []
-        for path, _ in _own_modules():
+        for path, spec in _own_modules():
+            self._note_if_new(path, spec)  # the present cell may have imported it
             if _content_of(path) != self._imports[path].content:
                 names.append(path.relative_to(HANDOUT).as_posix())
         return names
+
+    def _note_if_new(self, path: Path, spec: object) -> None:
+        if path not in self._imports or self._imports[path].spec is not spec:
+            self._imports[path] = _Import(spec, _content_of(path))
 
 
 def _own_modules() -> Iterator[tuple[Path, object]]:
@@ -45,6 +48,7 @@ def _own_modules() -> Iterator[tuple[Path, object]]:
     for name, module in list(sys.modules.items()):
         spec = getattr(module, "__spec__", None)
         origin = getattr(spec, "origin", None)
+        # This runs after every cell. Comparing text first spares a `Path` for each library module.
         if isinstance(origin, str) and origin.startswith(str(HANDOUT)):
             path = Path(origin)
             is_a_library = name.startswith("coursekit") or "site-packages" in path.parts

@@ -373,7 +373,10 @@ class Judge:
                 result.obstacle = "this notebook's handout did not have it"
 
     def _may_rest_on_other_work(self, id: str, result: QuestionResult) -> bool:
-        """Return whether the values that an experiment found may have been meant for another."""
+        """Return whether an experiment's tests may have read values from other questions' cells.
+
+        That is ruled out only if they all pass, on names that no other question sets.
+        """
         question = self.homework.question(id)
         if not question.is_placed:
             return False

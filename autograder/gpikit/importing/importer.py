@@ -87,7 +87,10 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
 
 
 def _keep_earlier_seconds(master: Master, decisions: Decisions, earlier: Original) -> None:
-    """Lower no question's time. Students were promised it, and the machine may only be quieter."""
+    """Give each question at least the seconds that the last import did.
+
+    Students were promised those, and a shorter run may only mean that the machine was less busy.
+    """
     for question in master.questions:
         files = [earlier.texts.get(f"questions/{question.id}.{kind}", "") for kind in ("py", "md")]
         stated = STATED_SECONDS.search("\n".join(files))

@@ -129,8 +129,8 @@ def usable_id(name: str, taken: set[str]) -> str:
     return candidate
 
 
-def numbered_id(number: int, taken: set[str]) -> str:
-    """Return the first free id such as `q3` from this number on, and add it to those `taken`."""
+def numbered_name(number: int, taken: set[str]) -> str:
+    """Return the first name such as `q3`, from this number on, that is not taken."""
     while f"q{number}" in taken:
         number += 1
-    return usable_id(f"q{number}", taken)
+    return f"q{number}"

@@ -11,7 +11,7 @@ from typing import Any
 from ..common.code_names import parsed
 from ..common.errors import KitError
 from .flow import Flow
-from .master import Cell, Master, Piece, Question, Role, Test, numbered_id, usable_id
+from .master import Cell, Master, Piece, Question, Role, Test, numbered_name, usable_id
 from .scopes import needed_by
 
 GENERATED_ID = re.compile(r"(cell-)?[0-9a-f-]{8,}|\d+")
@@ -133,7 +133,7 @@ class _Reader:
         name = _id_of(cell)
         if name and not GENERATED_ID.fullmatch(name):
             return Question(usable_id(name, self.taken), cell.number)
-        id = numbered_id(len(self.taken) + 1, self.taken)
+        id = usable_id(numbered_name(len(self.taken) + 1, self.taken), self.taken)
         return Question(id, cell.number, generated_id=name, is_only_numbered=True)
 
     def _continue(self, question: Question) -> Question:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..common.names import name_of
 from ..course.assignments.imported import KnownQuestion
-from .master import Master, Question, Role, numbered_id, usable_id
+from .master import Master, Question, Role, numbered_name, usable_id
 
 # From the surest. Each counts only where it fits one question on either side.
 SURE_SIGNS = (["generated_id"], ["prompt", "answer"], ["prompt"], ["name", "answer"])
@@ -29,17 +29,13 @@ def keep_earlier_ids(master: Master, earlier: dict[str, KnownQuestion]) -> None:
     for signs in WEAK_SIGNS:
         ids |= _recognised(now, present, signs, ids)
 
+    # Each earlier question is recorded as dropped, unless the loop below finds it again.
     master.known = {id: replace(known, is_dropped=True) for id, known in earlier.items()}
     taken = {id.lower() for id in earlier}
     taken_by_names = {known.name.lower() for known in now.values()}
     for number, (question, known) in enumerate(now.items(), start=1):
-        if question in ids:
-            question.id = ids[question]
-        elif known.name:
-            question.id = usable_id(known.name, taken)
-        else:
-            question.id = numbered_id(number, taken | taken_by_names)
-            taken.add(question.id)
+        name = known.name or numbered_name(number, taken | taken_by_names)
+        question.id = ids.get(question) or usable_id(name, taken)
         master.known[question.id] = known
         if known.name and question.id != known.name:
             what = (

@@ -1,6 +1,7 @@
 """Reading a notebook that began as another tool's handout, and so has none of our headings."""
 
 import difflib
+import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -25,17 +26,19 @@ def most_like(cells: Sequence[Cell], handouts: Sequence[Handout]) -> Handout:
     if len(handouts) == 1:
         return handouts[0]
     ours = _signs([(_id_of(cell), cell["source"]) for cell in cells])
+    return max(handouts, key=lambda handout: len(ours & _signs_of_a_handout(handout)))
 
-    def in_common(handout: Handout) -> int:
-        return len(ours & _signs([(known.id, known.source) for known in handout]))
 
-    return max(handouts, key=in_common)
+@functools.lru_cache(maxsize=64)
+def _signs_of_a_handout(handout: Handout) -> set[tuple[str, ...]]:
+    return _signs([(known.id, known.source) for known in handout])
 
 
 def _signs(cells: Sequence[tuple[str, str]]) -> set[tuple[str, ...]]:
     """Return what tells one handout from another, given each cell's id and its source.
 
-    Ids and questions may change places between two handouts, so what follows what counts too.
+    Two handouts may have the same cells in another order. So each cell also counts together with
+    the text before it.
     """
     signs: set[tuple[str, ...]] = set()
     text_before = ""

@@ -85,15 +85,22 @@ def ask_about_lost_quiz_marks(
 
     It may have stood under a mistyped id, or in the wrong row.
     """
+    for standing, head in _quiz_marks_without_a_row(reading, entries):
+        if head.id in authority.gave_before and not head.erases:
+            erasure = moved_away(head, "has no mark for this student")
+            reading.add(standing, erasure, findings)
+            findings.stated[erasure.id] = authority.said_before.get(head.id, "")
+
+
+def _quiz_marks_without_a_row(
+    reading: Reading, entries: Sequence[Entry]
+) -> Iterator[tuple[Standing, Mark]]:
+    """Yield the quiz marks of the students whom none of these rows is about."""
     in_the_sheet = {entry.standing for entry in entries}
     for standing in reading.grades.standings:
-        if standing in in_the_sheet:
-            continue
-        for head in heads_of(reading.given(standing, "", QUIZ)):
-            if head.id in authority.gave_before and not head.erases:
-                erasure = moved_away(head, "has no mark for this student")
-                reading.add(standing, erasure, findings)
-                findings.stated[erasure.id] = authority.said_before.get(head.id, "")
+        if standing not in in_the_sheet:
+            for head in heads_of(reading.given(standing, "", QUIZ)):
+                yield standing, head
 
 
 def _not_in(
@@ -101,11 +108,8 @@ def _not_in(
 ) -> Iterator[tuple[Standing, Mark, bool]]:
     """Yield each mark for which the sheet has no number, and whether its row surely had it."""
     if sheet.is_a_quizs:
-        in_the_sheet = {entry.standing for entry in entries}
-        for sitter in reading.grades.standings:
-            if sitter not in in_the_sheet:
-                for head in heads_of(reading.given(sitter, "", QUIZ)):
-                    yield sitter, head, False
+        for sitter, head in _quiz_marks_without_a_row(reading, entries):
+            yield sitter, head, False
         return
     for line in sheet.lines:
         if not line.work or line.text or line.rubric or not reading.is_set(line.question):
