@@ -28,6 +28,19 @@ def test_a_mistake_is_named_and_charged_once(hasty, id):
     assert record.questions[lost(record)[0]].mistake == id
 
 
+def test_the_time_that_calls_take_to_reach_a_stand_in_is_not_the_students(hasty):
+    calls_often = (
+        "calls = [6000]\n"  # once only, which keeps the test short
+        "def improve_policy(P, r, gamma, V):\n"
+        "    for _ in range(calls.pop() if calls else 1):\n"
+        "        Q = q_from_v(P, r, gamma, V)\n"
+        "    return (Q.max(axis=1, keepdims=True) - Q <= 1e-9).argmax(axis=1)\n"
+    )
+    wrong = mistake(hasty.homework, "q-transposed-result")
+    record = grade(hasty, solved(hasty.homework, **wrong, improve_policy=calls_often))
+    assert lost(record) == ["q_from_v"]
+
+
 @pytest.mark.parametrize("source", [HANGS, "pass", "evaluate_policy = 3"])
 def test_a_helper_that_hangs_or_is_missing_is_stood_in_for(hasty, source):
     record = grade(hasty, solved(hasty.homework, evaluate_policy=source))

@@ -5,7 +5,7 @@ import functools
 import itertools
 import re
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -48,9 +48,10 @@ KEPT_BYTES = 3_000_000
 SMALL_VARIABLE = 200_000  # bytes
 LARGE_VARIABLES = 16_000_000  # bytes, for all larger ones together
 MOST_SCRIPT_PARTS = 200
-# For passing calls to and from a test, one test may have so many times its own limit on top, and
-# a question's tests together so many times `call_seconds`. An endless loop can use that up.
-SPARE_FOR_A_TEST = 9
+# For passing calls to and from a test or a stand-in, one call or statement may have so many times
+# its own limit on top, and a question's calls together so many times `call_seconds`. An endless
+# loop can use that up.
+SPARE_FOR_ONE = 9
 SPARE_FOR_A_QUESTION = 20
 TOO_LARGE = Outcome(Ending.RETURNED, Foreign("a value that is far too large"))
 GIVEN_UP = stopped("was not run, as the notebook had taken too long")._replace(
@@ -88,6 +89,8 @@ class NotebookRun:
         self.notebook = notebook
         self.loans = [loan for loan in loans if isinstance(loan, Borrow)]
         self.sections = [loan for loan in loans if isinstance(loan, Section)]
+        # Stand-ins for faulty helpers are the grader's choice, so calling them costs no time.
+        self.calls_stand_ins_freely = False
         self.progress = _Progress()  # of the present worker
         self.furthest: Position = (0, 0)  # that any worker has come
         self.limits = notebook.server.limits
@@ -115,23 +118,22 @@ class NotebookRun:
         if worker is None:
             return [Observation(check.cases[0], GIVEN_UP)], 0
         self.saw_hidden |= check.hidden
-        start = worker.stopwatch.seconds
+        start = worker.charged
         if check.test:
-            outcome, charged = self._run_test(worker, check, min(each, in_all))
-            return [Observation(check.cases[0], outcome)], charged
+            outcome = self._run_test(worker, check, min(each, in_all))
+            return [Observation(check.cases[0], outcome)], worker.charged - start
         worker.send(_calls(check))
         glance = GLANCE * self.limits.call_seconds
 
         def has_time() -> bool:
-            if worker.stopwatch.seconds - start > in_all:
+            if worker.charged - start > in_all:
                 worker.close()  # in the middle of a series
                 return False
             return True
 
         def reply(_: Case, seconds: float) -> Outcome:
-            before = worker.stopwatch.seconds
-            outcome, size = self._sized_reply(worker, seconds)
-            self._note_time(check, worker.stopwatch.seconds - before)
+            with self._timing(worker, check, seconds) as spare:
+                outcome, size = self._sized_reply(worker, seconds, spare)
             self.notebook.bytes_read += size
             return outcome
 
@@ -140,7 +142,7 @@ class NotebookRun:
             if self.notebook.bytes_read > KEPT_BYTES:
                 observation.forget_value()
             seen.append(observation)
-        return seen, worker.stopwatch.seconds - start
+        return seen, worker.charged - start
 
     def go_through(self, tests: Sequence[Check], seconds: float) -> None:
         """Run those of the tests that the present worker has not, for the state that they leave."""
@@ -149,19 +151,24 @@ class NotebookRun:
             if worker and check not in self.tested:
                 self._run_test(worker, check, seconds)
 
-    def _run_test(self, worker: Worker, check: Check, seconds: float) -> tuple[Outcome, float]:
-        """Return a test's outcome, and the seconds that the student is charged for it."""
+    def _run_test(self, worker: Worker, check: Check, seconds: float) -> Outcome:
         self.tested.add(check)
+        with self._timing(worker, check, seconds) as spare:
+            return self._examined(worker, check.cases[0], seconds, spare)
+
+    @contextlib.contextmanager
+    def _timing(self, worker: Worker, check: Check, seconds: float) -> Iterator[float]:
+        """Yield the spare seconds of one call or test, and then note what it has used."""
         waived_so_far = self.notebook.waived.get(check.question, 0)
-        left = SPARE_FOR_A_QUESTION * self.limits.call_seconds - waived_so_far
-        spare = min(left, SPARE_FOR_A_TEST * seconds)
+        spare = 0.0
+        if check.test or self.calls_stand_ins_freely:
+            left = SPARE_FOR_A_QUESTION * self.limits.call_seconds - waived_so_far
+            spare = min(left, SPARE_FOR_ONE * seconds)
         start = worker.stopwatch.seconds
-        outcome = self._examined(worker, check.cases[0], seconds, spare)
-        used = worker.stopwatch.seconds - start
-        self._note_time(check, used)
-        waived = min(used, worker.waived)
-        self.notebook.waived[check.question] = waived_so_far + waived
-        return outcome, used - waived
+        waived_before = worker.waived
+        yield spare
+        self._note_time(check, worker.stopwatch.seconds - start)
+        self.notebook.waived[check.question] = waived_so_far + worker.waived - waived_before
 
     def _examined(
         self, worker: Worker, case: Case, seconds: float, spare: float = 0, **probing: Any
@@ -227,10 +234,10 @@ class NotebookRun:
         if self.worker:
             self.worker.close()
 
-    def _sized_reply(self, worker: Worker, seconds: float) -> tuple[Outcome, int]:
+    def _sized_reply(self, worker: Worker, seconds: float, spare: float = 0) -> tuple[Outcome, int]:
         """Return the next reply, and its size in bytes."""
         before = worker.bytes_read
-        outcome = self._reply(worker, seconds)
+        outcome = self._reply(worker, seconds, spare)
         return outcome, worker.bytes_read - before
 
     def _reply(self, worker: Worker, seconds: float, spare: float = 0) -> Outcome:
@@ -414,13 +421,15 @@ class NotebookRun:
 
     def _reply_to_a_step(self, worker: Worker, task: Task) -> Outcome:
         """Wait for a step as long as it may take, and add its time to the notebook's."""
-        used = worker.stopwatch.seconds
+        start = worker.stopwatch.seconds
         limits = self.limits
+        used = worker.charged
         seconds = seconds_for_a_statement(limits.statement_seconds, limits.notebook_seconds, used)
-        outcome = self._reply(worker, seconds)
-        self.notebook.seconds += worker.stopwatch.seconds - used
+        spare = SPARE_FOR_ONE * seconds if self.calls_stand_ins_freely else 0
+        outcome = self._reply(worker, seconds, spare)
+        self.notebook.seconds += worker.stopwatch.seconds - start
         if task in self.positions:
-            self._note_time(self.positions[task], worker.stopwatch.seconds - used)
+            self._note_time(self.positions[task], worker.stopwatch.seconds - start)
         return outcome
 
     def _placed(self, outcome: Outcome, cell: int, line: int) -> Outcome:

@@ -205,6 +205,7 @@ class Trial:
             self.runs[way, afresh] = NotebookRun(self.notebook, loans, afresh)
         run = self.runs[way, afresh]
         if way:
+            run.calls_stand_ins_freely = all(self.has_failed(name) for name in way)
             # At most two are alive at once, which bounds the memory that a notebook can hold.
             for other in self.runs.values():
                 if other not in (self.own, run):

@@ -24,8 +24,8 @@ TICK = 0.02  # seconds between two looks at a worker
 SECONDS_A_BYTE = 2e-7  # a huge result can be quick to send and slow to read
 GRACE = 0.1  # to say where it was, after it is told to stop
 START_SECONDS = 30
-# A call between a test and the student's code costs both processes about the same. So for each
-# second that the test's process computes, up to so many are the grader's, and not the student's.
+# A call between the student's code and a test or a stand-in costs both processes about the same.
+# So for each second that the staff's side computes, up to so many are not the student's.
 CROSSING = 3
 
 
@@ -49,8 +49,8 @@ class Worker:
         self.lender: Worker | None = None  # runs its stand-ins
         self.examiner: Worker | None = None  # runs the tests
         self.cpu_to_get_ready = 0.0  # an examiner's or a lender's, for which no student is charged
-        self.examiners_cpu = 0.0  # at the last look
-        self.waived = 0.0  # of the seconds that the last reply took
+        self.staffs_cpu = 0.0  # of those two, at the last look
+        self.waived = 0.0  # of all the seconds on the stopwatch
         self.stopwatch = Stopwatch(self._cpu)
         self.next_tick = time.monotonic() + TICK
         self.bytes_read = 0
@@ -75,6 +75,11 @@ class Worker:
             with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
                 (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.scratch / name).write_bytes(data)
+
+    @property
+    def charged(self) -> float:
+        """Return the seconds that count against the student so far."""
+        return self.stopwatch.seconds - self.waived
 
     def ask(self, request: Request, seconds: float) -> Outcome:
         """Send one request, and return its outcome."""
@@ -109,10 +114,10 @@ class Worker:
     def reply(self, seconds: float, spare: float = 0) -> Outcome:
         """Return the next outcome, whatever the student's code does. It may leave a dead worker.
 
-        Up to `spare` seconds more are allowed for passing calls to and from a test.
+        Up to `spare` seconds more are allowed for passing calls to and from the staff's code.
         """
         try:
-            outcome = self._await(self.stopwatch.seconds + seconds, spare)
+            outcome = self._await(seconds, spare)
         except wire.WireError:
             outcome = stopped("sent the grader something that is not a result")
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
@@ -123,11 +128,12 @@ class Worker:
             self.close()  # it may still hold whatever broke the limit
         return outcome
 
-    def _await(self, deadline: float, spare: float) -> Outcome:
+    def _await(self, seconds: float, spare: float) -> Outcome:
         """Write, read and watch until there is a reply, or a reason to kill the worker."""
         self.stopwatch.rest()
-        self.waived = 0.0
-        examiners_cpu_before = self.examiners_cpu
+        start = self.stopwatch.seconds
+        waived_before = self.waived
+        staffs_cpu_before = self.staffs_cpu
         while True:
             outcome = self._next_reply()
             if outcome:
@@ -135,9 +141,11 @@ class Worker:
             self._write_some()
             is_ready = self._wait_for_the_line()
             if time.monotonic() >= self.next_tick:
-                self.waived = min(spare, CROSSING * (self.examiners_cpu - examiners_cpu_before))
-                breach = self._inspect(deadline + self.waived)
-                if breach and not self._has_a_reprieve(deadline + self.waived):
+                extra = min(spare, CROSSING * (self.staffs_cpu - staffs_cpu_before))
+                deadline = start + seconds + extra
+                breach = self._inspect(deadline)
+                self.waived = waived_before + min(extra, self.stopwatch.seconds - start)
+                if breach and not self._has_a_reprieve(deadline):
                     self.close()
                     return breach
             if is_ready and not self.unsent:
@@ -200,14 +208,14 @@ class Worker:
         return excess(self.limits, str(self.scratch), self.process.num_threads())
 
     def _cpu(self) -> float:
-        # Passing calls to and fro is the grader's cost, so only the busier of the two is charged.
-        seconds = self._own_cpu()
-        if self.lender:
-            seconds = max(seconds, self.lender._own_cpu() - self.lender.cpu_to_get_ready)
-        if self.examiner:
-            self.examiners_cpu = self.examiner._own_cpu() - self.examiner.cpu_to_get_ready
-            seconds += self.examiners_cpu
-        return seconds
+        lenders = self.lender._cpu_since_ready() if self.lender else 0
+        examiners = self.examiner._cpu_since_ready() if self.examiner else 0
+        self.staffs_cpu = lenders + examiners
+        # A lender counts only if it is the busier, so that an endless loop of calls to it ends.
+        return max(self._own_cpu(), lenders) + examiners
+
+    def _cpu_since_ready(self) -> float:
+        return self._own_cpu() - self.cpu_to_get_ready
 
     def _own_cpu(self) -> float:
         times = self.process.cpu_times()
