@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from .acting import (
-    name_in_use,
-)
+from ..common.errors import KitError
+from .acting import name_in_use
 from .options import Named
 from .output import print_list
 
@@ -55,6 +54,13 @@ def new(
         Path | None,
         Option("--from", metavar="MASTER.ipynb", help="Import a master of Otter's or nbgrader's."),
     ] = None,
+    same: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=ID", help="This question of the master is that earlier one."),
+    ] = None,
+    fresh: Annotated[
+        list[str] | None, Option(metavar="NAME", help="This question of the master is a new one.")
+    ] = None,
 ) -> None:
     """Start an assignment of your own, from an example or from your notebook."""
     from ..course.settings.schema import COURSE_FILE
@@ -63,7 +69,9 @@ def new(
 
     has_clashes = False
     if master:
-        has_clashes = _import(name, master)
+        has_clashes = _import(name, master, same or [], fresh or [])
+    elif same or fresh:
+        raise KitError("--same and --fresh are about a master. Name it with --from.")
     else:
         print_list("Wrote", map(str, start_assignment(Path(), name)))
     if Path(COURSE_FILE).exists():
@@ -74,11 +82,18 @@ def new(
     print(f"{'Now' if master else 'Edit these, and'} run `gpikit build {name}`.")
 
 
-def _import(name: str, master: Path) -> bool:
+def _import(name: str, master: Path, same: list[str], fresh: list[str]) -> bool:
     """Import a master, print what came of it, and return whether there are clashes."""
     from ..importing.importer import import_master
+    from ..importing.same_questions import Said
 
-    imported = import_master(Path(), name, master, _say_step)
+    earlier_ids = {}
+    for pair in same:
+        question, _, id = pair.rpartition("=")
+        if not question or not id:
+            raise KitError(f"--same {pair}: give the master's name, = and the id, such as q2=q3.")
+        earlier_ids[question] = id
+    imported = import_master(Path(), name, master, _say_step, Said(earlier_ids, fresh))
     merged = imported.merged
     print(imported.summary)
     print_list(

@@ -52,7 +52,7 @@ from .policy import Trial
 from .repair.findings import Findings
 from .results import question_results
 from .untouched import names_set_between, past_a_correction, past_late_answers
-from .verdict import QuestionResult, Status, Verdict
+from .verdict import NOT_HANDED_OUT, QuestionResult, Status, Verdict
 from .wrong_keys import WrongKeys
 
 
@@ -370,7 +370,7 @@ class Judge:
                 continue
             result = verdict.questions[id]
             if trial.unwritten(id) or self._may_rest_on_other_work(id, result):
-                result.obstacle = "this notebook's handout did not have it"
+                result.obstacle = NOT_HANDED_OUT
 
     def _may_rest_on_other_work(self, id: str, result: QuestionResult) -> bool:
         """Return whether an experiment's tests may have read values from other questions' cells.

@@ -91,9 +91,7 @@ class Trial:
         if question.is_placed or not faulty.isdisjoint(self.homework.placed):
             # Each way costs a run of the whole notebook, so only these two are tried.
             yield OWN
-            # With no cell of its own, a question would test nothing but the stand-ins.
-            has_own_code = question.has_starter_code or not question.is_placed
-            if has_own_code and question.id not in self.untouched:
+            if self._has_own_code(question, faulty):
                 yield faulty
             return
         yield faulty
@@ -106,6 +104,24 @@ class Trial:
                 yield faulty - {name}
         if self._may_need_all(check):
             yield frozenset(question.uses).intersection(self.homework.functions)
+
+    def _has_own_code(self, question: Question, lent: StandIns) -> bool:
+        """Return whether a question's checks would try anything but the stand-ins."""
+        if question.id in self.untouched:
+            return False
+        if not question.is_placed:
+            return True
+        if not question.has_starter_code:
+            return False
+        places = self.notebook.places
+        for other in lent.intersection(self.homework.placed):
+            if set(question.sets).isdisjoint(self._names_to_lend(other)):
+                continue
+            # The staff's answer to the other sets a name that this one asks for.
+            start, end = places.get(other, END), places.get(question.id, END)
+            if set(question.sets).isdisjoint(names_set_between(self.notebook.work, start, end)):
+                return False
+        return True
 
     def _always_comes_back(self, function: str) -> bool:
         return not any(failure.outcome.ends_series for failure in self.failures(function))

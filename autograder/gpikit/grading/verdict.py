@@ -99,6 +99,7 @@ SETTING_OF = {
     "partly": "slip",
     "unfinished": "misunderstanding",
 }
+NOT_HANDED_OUT = "this notebook's handout did not have it"  # an obstacle that stays
 UNNAMED = Fault("unnamed")
 IN_AN_EXPRESSION = Fault("expression")
 CHANGED = Fault("changed", hint="An argument is different after the call.")

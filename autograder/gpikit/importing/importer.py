@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..common.code_names import as_python
-from ..common.errors import KitError
 from ..common.files import write_tree, write_whole
 from ..common.names import digest_of_bytes
-from ..course.assignments.file_names import CLASHES
+from ..course.assignments.file_names import question_files, require_no_clashes
 from ..course.assignments.imported import RECORD, Original, read_original
+from ..course.builds.records import builds_in
 from ..course.files.given import GIVEN, Given
 from ..course.files.starter import without_markers
 from ..release.leaks import TELLING, squeezed
@@ -25,6 +25,7 @@ from .merging import Merged, merge_into
 from .nbgrader import set_stray_tests_apart
 from .question_files import Decisions, has_code
 from .reading import read_master
+from .same_questions import NOTHING_SAID, Said, keep_earlier_ids
 from .translation import Candidate, candidates
 from .trying import Trying
 from .written_files import keep_back_written_files
@@ -41,18 +42,20 @@ class Imported:
     merged: Merged
 
 
-def import_master(course: Path, name: str, path: Path, say: Callable[[str], None]) -> Imported:
+def import_master(
+    course: Path, name: str, path: Path, say: Callable[[str], None], said: Said = NOTHING_SAID
+) -> Imported:
     """Write the assignment, or bring it up to date. `say` is told of each step."""
     home = course / name
     earlier = read_original(home)
     if earlier is None:
         require_a_free_name(course, name)
-    elif any(path.is_file() for path in (home / CLASHES).rglob("*")):
-        raise KitError(
-            f"{home / CLASHES} still holds clashes of the last import. Take what you want from "
-            "there into your own files, and delete that folder."
-        )
-    master = read_master(path, earlier)
+    require_no_clashes(home)
+    master = read_master(path)
+    if earlier:
+        keep_earlier_ids(master, earlier.questions, _own_questions(course, name), said)
+    else:
+        keep_earlier_ids(master, {}, (), said)
     belongings = belongings_of(master)
     see_changed_files = keep_back_written_files(master, belongings)
     flow = Flow(master)
@@ -84,6 +87,14 @@ def import_master(course: Path, name: str, path: Path, say: Callable[[str], None
     record = Original(path.name, handout, shown, texts, digests, master.known, before)
     write_whole(home / RECORD, record.as_bytes())
     return Imported(summary, notes, merged)
+
+
+def _own_questions(course: Path, name: str) -> list[str]:
+    """Return the id of each question that the folder has, or that any build of it had."""
+    ids = [path.stem for path in question_files(course / name)]
+    for build in builds_in(course / "release" / name):
+        ids += build.keys
+    return ids
 
 
 def _keep_earlier_seconds(master: Master, decisions: Decisions, earlier: Original) -> None:

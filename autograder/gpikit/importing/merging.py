@@ -84,7 +84,7 @@ def _clash(home: Path, name: str, ours: bytes | None, new: bytes | None) -> str:
     aside = f"{CLASHES}/{name}"
     write_tree(home, {aside: new or b"The master no longer has this.\n"})
     if new is None:
-        return f"{name} is yours now: you edited it, and the master no longer has it."
+        return f"{name} is no longer in the master, and you edited it. Delete it, or it stays."
     yours = "removed it" if ours is None else "changed the same part"
     return f"{name} has changed in the master, and you {yours}. The master's version is {aside}."
 

@@ -11,14 +11,12 @@ from ..common.code_names import names_in, parsed
 from ..common.errors import KitError, UnreadableError
 from ..common.files import MB
 from ..course.assignments.file_names import MOST_QUESTIONS
-from ..course.assignments.imported import Original
 from ..course.assignments.requirements import imports_in
 from ..course.files.starter import without_markers
 from ..submissions.notebook import is_notebook, read_work
 from .master import Cell, Master, Piece, Role
 from .nbgrader import is_nbgraders, read_nbgrader
 from .otter import is_otters, read_otter
-from .same_questions import keep_earlier_ids
 
 MOST_BYTES = 100 * MB
 ATTACHMENT = re.compile(r"""attachment:([^)"'\s]+)""")
@@ -29,8 +27,8 @@ NOSE_IMPORT = re.compile(r"(?m)^([ \t]*)from nose\.tools import (\([^)]*\)|[^#\n
 NOSE_NAMES = {"eq_": "assertEqual", "ok_": "assertTrue"}
 
 
-def read_master(path: Path, earlier: Original | None) -> Master:
-    """Return what the master says. `earlier` is the record of the last import, if there was one."""
+def read_master(path: Path) -> Master:
+    """Return what the master says."""
     cells = _cells_in(path)
     if is_otters(cells):
         master = read_otter(path, cells)
@@ -49,7 +47,6 @@ def read_master(path: Path, earlier: Original | None) -> Master:
     if len(master.questions) > MOST_QUESTIONS:
         raise KitError(f"{path} has over {MOST_QUESTIONS} questions. Split it in two.")
     _require_solutions(master)
-    keep_earlier_ids(master, earlier.questions if earlier else {})
 
     saved = {cell.number: cell for cell in cells}
     for piece in master.pieces:

@@ -1,66 +1,212 @@
 """Keeping the ids of a master's questions when they are renamed or renumbered.
 
 Marks, students' notebooks and the instructor's edits all go by a question's id. If `q3` became
-`q2`, they would be taken for another question's.
+`q2`, they would be taken for another question's. Where it is not plain which earlier question one
+is, the instructor is asked.
 """
 
+import itertools
 import re
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
+from ..common.errors import KitError
 from ..common.names import name_of
 from ..course.assignments.imported import KnownQuestion
 from .master import Master, Question, Role, numbered_name, usable_id
 
-# From the surest. Each counts only where it fits one question on either side.
-SURE_SIGNS = (["generated_id"], ["prompt", "answer"], ["prompt"], ["name", "answer"])
-# These would take a new question for one that was dropped long ago.
-WEAK_SIGNS = (["answer"], ["name"])
+PROMPT, ANSWER, PLACE = "prompt", "answer", "place"  # in which two questions can be alike
 
 
-def keep_earlier_ids(master: Master, earlier: dict[str, KnownQuestion]) -> None:
-    """Give each question the id that it had, and note for the next import how it is known."""
+@dataclass(frozen=True)
+class Said:
+    """What the instructor has said of the master's questions, by the names that they have there."""
+
+    same: Mapping[str, str] = field(default_factory=dict)  # the earlier id of each
+    fresh: Collection[str] = ()  # these are new
+
+
+NOTHING_SAID = Said()
+
+
+def keep_earlier_ids(
+    master: Master, earlier: Mapping[str, KnownQuestion], own: Collection[str], said: Said
+) -> None:
+    """Give each question the id that it had, and note for the next import how it is known.
+
+    Those of the `own` ids that no import has given are of questions that the instructor added.
+    """
     now = {question: _known_by(master, question) for question in master.questions}
-    present = {id: known for id, known in earlier.items() if not known.is_dropped}
-    dropped = {id: known for id, known in earlier.items() if known.is_dropped}
-    ids: dict[Question, str] = {}
-    for signs in SURE_SIGNS:
-        ids |= _recognised(now, present, signs, ids)
-        ids |= _recognised(now, dropped, signs, ids)
-    for signs in WEAK_SIGNS:
-        ids |= _recognised(now, present, signs, ids)
+    of_own = {id: KnownQuestion(name=id, answer="", prompt="", is_dropped=True) for id in own}
+    before = {**of_own, **earlier}
+    ids = _Matching(now, before).ids_given(said)
 
     # Each earlier question is recorded as dropped, unless the loop below finds it again.
     master.known = {id: replace(known, is_dropped=True) for id, known in earlier.items()}
-    taken = {id.lower() for id in earlier}
+    taken = {id.lower() for id in before}
     taken_by_names = {known.name.lower() for known in now.values()}
+    previous_id = ""
     for number, (question, known) in enumerate(now.items(), start=1):
         name = known.name or numbered_name(number, taken | taken_by_names)
+        was_fresh = question.id in said.fresh
+        if question in ids:
+            was_fresh = before[ids[question]].was_fresh
         question.id = ids.get(question) or usable_id(name, taken)
-        master.known[question.id] = known
+        master.known[question.id] = replace(known, follows=previous_id, was_fresh=was_fresh)
+        previous_id = question.id
         if known.name and question.id != known.name:
-            what = (
-                f"{known.name} is called {question.id} here, so that no mark changes its question."
-            )
+            why = "its earlier id" if question in ids else "since another question has had its name"
             advice = "For new ids, before anything is handed out, import into a new folder."
-            master.note(question.cell, what, advice)
+            master.note(question.cell, f"{known.name} is called {question.id} here, {why}.", advice)
 
 
-def _recognised(
-    now: dict[Question, KnownQuestion],
-    earlier: dict[str, KnownQuestion],
-    signs: list[str],
-    settled: dict[Question, str],
-) -> dict[Question, str]:
-    """Return the earlier id of each further question that these signs single out."""
-    left = {id: known for id, known in earlier.items() if id not in settled.values()}
-    open_questions = {question: now[question] for question in now if question not in settled}
-    ids = {}
-    for question, known in open_questions.items():
-        rivals = [other for other in open_questions.values() if _agree(known, other, signs)]
-        fitting = [id for id, other in left.items() if _agree(known, other, signs)]
-        if len(rivals) == len(fitting) == 1:
-            ids[question] = fitting[0]
-    return ids
+class _Matching:
+    """Finds the earlier question that each of the master's is."""
+
+    def __init__(
+        self, now: dict[Question, KnownQuestion], earlier: Mapping[str, KnownQuestion]
+    ) -> None:
+        self.now = now
+        self.earlier = earlier
+        self.previous = {later: first for first, later in itertools.pairwise(now)}
+        self.open = list(now)  # the questions that are not yet decided
+        self.left = list(earlier)  # the ids that no question has yet
+        self.ids: dict[Question, str] = {}
+
+    def ids_given(self, said: Said) -> dict[Question, str]:
+        """Return the id of each question that is not new. Raise KitError if any is in doubt."""
+        for name, id in said.same.items():
+            if id not in self.left:
+                raise KitError(f"--same {name}={id}: {id} is no earlier question, or comes twice.")
+            self._decide(self._named(name), id)
+        for name in said.fresh:
+            question = self._named(name)
+            self._decide(question, self._said_to_be_fresh_before(question))
+        for question in list(self.open):
+            id = self._unchanged(question)
+            if id:
+                self._decide(question, id)
+        for question in list(self.open):
+            id = self._in_its_place(question) or self._by_its_name(question)
+            if id:
+                self._decide(question, id)
+
+        doubts = []
+        for question in self.open:
+            candidates = self._candidates(question)
+            if candidates:
+                doubts.append(_doubt(question, candidates))
+        if doubts:
+            raise KitError(
+                "Marks go with a question's id, and it is not plain which questions these are. "
+                "Nothing was written. Run this again with one option for each:\n"
+                + "\n".join(doubts)
+            )
+        return self.ids
+
+    def _named(self, name: str) -> Question:
+        for question in self.open:
+            if question.id == name:
+                return question
+        raise KitError(f"The master has no question {name}, or it is named in two options.")
+
+    def _decide(self, question: Question, id: str) -> None:
+        """Note the question's earlier id, which is empty if it is new."""
+        self.open.remove(question)
+        if id:
+            self.left.remove(id)
+            self.ids[question] = id
+
+    def _said_to_be_fresh_before(self, question: Question) -> str:
+        """Return its id if an earlier import had the same option, as commands are repeated."""
+        for id in self.left:
+            if self.earlier[id].was_fresh and self._has_the_name_of(question, id):
+                if self._likeness(question, id):
+                    return id
+        return ""
+
+    def _unchanged(self, question: Question) -> str:
+        """Return the one earlier question that has this one's text and solution, if that is enough.
+
+        It is not enough if a person marks it, as "Explain your result" can stand anywhere.
+        """
+        known = self.now[question]
+        fitting = [id for id in self.left if _is_alike_in_full(known, self.earlier[id])]
+        with_its_name = [id for id in fitting if self._has_the_name_of(question, id)]
+        twins = [other for other in self.now.values() if _is_alike_in_full(known, other)]
+        if len(fitting) == len(twins) == 1 and (question.tests or with_its_name):
+            return fitting[0]
+        return ""
+
+    def _in_its_place(self, question: Question) -> str:
+        """Return the one that has its text and solution, and that followed the same question."""
+        fitting = [
+            id for id in self.left if self._likeness(question, id) == {PROMPT, ANSWER, PLACE}
+        ]
+        present = [id for id in fitting if not self.earlier[id].is_dropped] or fitting
+        return present[0] if len(present) == 1 else ""
+
+    def _by_its_name(self, question: Question) -> str:
+        """Return the one that had its name, unless either is more like a third in some way."""
+        present = [id for id in self.left if not self.earlier[id].is_dropped]
+        for id in present:
+            if self._has_the_name_of(question, id):
+                others = [self._likeness(question, other) for other in present]
+                others += [self._likeness(other, id) for other in self.open]
+                own = self._likeness(question, id)
+                return id if all(likeness <= own for likeness in others) else ""
+        return ""
+
+    def _candidates(self, question: Question) -> list[str]:
+        """Return the earlier questions that this one may be."""
+        known = self.now[question]
+        found = []
+        for id in self.left:
+            other = self.earlier[id]
+            is_alike = bool(self._likeness(question, id))
+            if not other.is_dropped:
+                may_be = is_alike or _share_a_name(known, other)
+            elif _share_a_name(known, other):
+                may_be = is_alike or not (other.prompt or other.answer)
+            else:
+                may_be = _is_alike_in_full(known, other)
+            if may_be:
+                found.append(id)
+        return found
+
+    def _has_the_name_of(self, question: Question, id: str) -> bool:
+        other = self.earlier[id]
+        return not other.is_dropped and _share_a_name(self.now[question], other)
+
+    def _likeness(self, question: Question, id: str) -> set[str]:
+        """Return what the two have in common. The same place counts only beside something else."""
+        known, other = self.now[question], self.earlier[id]
+        likeness = set()
+        if known.prompt and known.prompt == other.prompt:
+            likeness.add(PROMPT)
+        if known.answer and known.answer == other.answer:
+            likeness.add(ANSWER)
+        follows = self.ids.get(self.previous[question]) if question in self.previous else ""
+        if likeness and follows == other.follows:
+            likeness.add(PLACE)
+        return likeness
+
+
+def _doubt(question: Question, candidates: list[str]) -> str:
+    name = question.id
+    options = ", ".join(f"`--same {name}={id}` if it is {id}" for id in candidates)
+    return f"  cell {question.cell}: {options}, or `--fresh {name}` if it is a new question"
+
+
+def _is_alike_in_full(one: KnownQuestion, other: KnownQuestion) -> bool:
+    has_both = bool(one.prompt and one.answer)
+    return has_both and (one.prompt, one.answer) == (other.prompt, other.answer)
+
+
+def _share_a_name(one: KnownQuestion, other: KnownQuestion) -> bool:
+    """Return whether a person has given both one name, or nbgrader one id."""
+    name = one.name.lower() or one.generated_id
+    return bool(name) and name == (other.name.lower() or other.generated_id)
 
 
 def _known_by(master: Master, question: Question) -> KnownQuestion:
@@ -78,7 +224,3 @@ def _known_by(master: Master, question: Question) -> KnownQuestion:
 
 def _digest(text: str) -> str:
     return name_of(text.split()) if text.strip() else ""
-
-
-def _agree(one: KnownQuestion, other: KnownQuestion, signs: list[str]) -> bool:
-    return all(getattr(one, sign) and getattr(one, sign) == getattr(other, sign) for sign in signs)

@@ -83,6 +83,7 @@ def changes_between(before: ShownClass, after: ShownClass) -> list[str]:
 def _change(old: Shown, new: Shown) -> str:
     """Return how a student's marks have changed, or nothing if they have not."""
     moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
+    moved += [f"{id} is dropped" for id, mark in old.marks.items() if mark and id not in new.marks]
     if old.added != new.added:
         moved.append(ADJUSTMENT)
     if old.quiz != new.quiz:

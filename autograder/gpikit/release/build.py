@@ -7,6 +7,7 @@ from functools import partial
 from gpikit_assignments.coursekit.cases import Check
 
 from ..common.files import Files, locked, write_whole, zipped
+from ..course.assignments.file_names import require_no_clashes
 from ..course.builds.handouts import record
 from ..course.builds.keys import freeze
 from ..course.builds.records import instructors_files
@@ -39,6 +40,7 @@ SOLUTION_FILE = "solution.ipynb"
 def build(homework: Homework, say: Callable[[str], None] = lambda _: None) -> list[str]:
     """Build the release, and return notes for the instructor. `say` is told of each step."""
     with locked(homework.folder):
+        require_no_clashes(homework.folder / homework.name)
         say("Making the problem and the checks")
         sources = instructors_files(homework.folder, homework.name)
         lesson, store = _shared_lesson(homework)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gpikit_assignments.coursekit.cases import Check
 
 from ..common.files import Files
-from ..course.assignments.file_names import CLASHES, unused_files
+from ..course.assignments.file_names import unused_files
 from ..course.builds.records import Build
 from ..course.homework import Homework
 from ..course.variants.store import Store, draw_variant
@@ -37,8 +37,6 @@ def on_the_course_folder(homework: Homework, store: Store, handout: Files) -> It
         yield f"{stale} of the separate zips in variants/ are stale. Run `{command}`."
     for path in unused_files(homework.folder / homework.name):
         yield f"{path.relative_to(homework.folder)} is not used. Is it misnamed?"
-    if (homework.folder / homework.name / CLASHES).is_dir():
-        yield f"{homework.name}/{CLASHES} holds changes of the master that are not in your files."
     if _has_outdated_problems(homework, store):
         # Students may have begun on their problems, so those are replaced only on request.
         yield (

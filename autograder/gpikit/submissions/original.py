@@ -22,11 +22,15 @@ END_OF_A_QUESTION = re.compile(
 
 
 def most_like(cells: Sequence[Cell], handouts: Sequence[Handout]) -> Handout:
-    """Return the first of the handouts with which the notebook has most in common."""
+    """Return the handout with which the notebook has most in common, and then the shortest."""
     if len(handouts) == 1:
         return handouts[0]
     ours = _signs([(_id_of(cell), cell["source"]) for cell in cells])
-    return max(handouts, key=lambda handout: len(ours & _signs_of_a_handout(handout)))
+
+    def likeness(handout: Handout) -> tuple[int, int]:
+        return len(ours & _signs_of_a_handout(handout)), -len(handout)
+
+    return max(handouts, key=likeness)
 
 
 @functools.lru_cache(maxsize=64)

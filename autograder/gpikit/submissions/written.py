@@ -128,10 +128,16 @@ def lost_headings(work: Work, homework: Homework) -> list[str]:
 def not_handed_out(work: Work, homework: Homework) -> list[str]:
     """Return the questions that were set after the release that this notebook is most like."""
     found = _headings(work, homework)
-    if found and homework.assignment.original and not questions_in(work.cells):
+    original = homework.assignment.original
+    if found and original and not questions_in(work.cells):
         # The other tool may have handed out a version of the master that was never imported.
         places = places_of(homework.placed, cells_with_landmarks(work, homework), spans={})
-        return [id for id, place in places.items() if place == END and id not in found]
+        lacking = [id for id, place in places.items() if place == END]
+        had = {known.may_open for known in most_like(work.cells, original.handouts)}
+        lacking += [
+            question.id for question in homework.of_kind("written") if question.id not in had
+        ]
+        return [id for id in lacking if id not in found]
     if not found or not homework.releases:
         return []
     newest_first = [set(release.questions) for release in reversed(homework.releases)]

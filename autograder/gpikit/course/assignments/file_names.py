@@ -35,6 +35,17 @@ def unused_files(folder: Path) -> list[Path]:
     return sorted(unused)
 
 
+def require_no_clashes(folder: Path) -> None:
+    """Raise KitError if an import has left clashes. A file of the old master may show an answer."""
+    if any(path.is_file() for path in (folder / CLASHES).rglob("*")):
+        raise complaint(
+            folder / CLASHES,
+            None,
+            "it still holds clashes of the last import. Take what you want from there into your "
+            "own files, and delete that folder",
+        )
+
+
 def require_usable_ids(folder: Path, paths: list[Path]) -> None:
     """Raise KitError if a folder has too many questions, or one whose name cannot be its id."""
     if len(paths) > MOST_QUESTIONS:

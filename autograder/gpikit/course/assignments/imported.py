@@ -41,6 +41,8 @@ class KnownQuestion:
     prompt: str  # the same
     generated_id: str = ""  # that nbgrader gave its first cell
     is_dropped: bool = False  # the master no longer has it. Its id is never given to another.
+    follows: str = ""  # the id of the question before it
+    was_fresh: bool = False  # the instructor has said that it was new
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import itertools
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -104,7 +105,7 @@ def _name_defined_by(statement: ast.stmt) -> str:
 
 
 def _is_a_constant(value: ast.expr) -> bool:
-    nodes = list(ast.walk(value))
+    nodes = list(itertools.islice(ast.walk(value), CONSTANT_NODES + 1))
     has_a_call = any(isinstance(node, ast.Call) for node in nodes)
     return len(nodes) <= CONSTANT_NODES and not has_a_call
 

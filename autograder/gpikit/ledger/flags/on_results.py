@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...common.pages import shown
 from ...common.unique import unique
-from ...grading.verdict import QuestionResult, Status
+from ...grading.verdict import NOT_HANDED_OUT, QuestionResult, Status
 from ..attempts.attempt import Attempt
 from ..standing import Account
 from .flag import Answer, Flag
@@ -17,6 +17,8 @@ GRADE = Answer("bring all results up to date", command=["grade"])
 
 def why_it_is_blocked(result: QuestionResult) -> str:
     """Return why a person must look at a result, for a place that shows the question already."""
+    if result.obstacle == NOT_HANDED_OUT:
+        return "was not in the handout that this notebook began as"
     if result.obstacle:
         return f"could not be run here ({result.obstacle})"
     return (
@@ -87,6 +89,8 @@ def _on_blocked(account: Account, question: str, result: QuestionResult) -> Flag
     text = f"{question} {why_it_is_blocked(result)}: look at it on the marking page"
     typed = typed_mark(account, question)
     if result.obstacle:
-        again = Answer("run it again, once the obstacle is gone", command=["grade"])
-        return Flag(FlagKind.COULD_NOT_RUN, text, [keep, again], typed, alike=result.obstacle)
+        answers = [keep]
+        if result.obstacle != NOT_HANDED_OUT:
+            answers.append(Answer("run it again, once the obstacle is gone", command=["grade"]))
+        return Flag(FlagKind.COULD_NOT_RUN, text, answers, typed, alike=result.obstacle)
     return Flag(FlagKind.SHARED_HELPER, text, [keep], typed, alike=question)
