@@ -28,6 +28,7 @@ from gpikit_assignments.coursekit.outcome import (
 HEAD = struct.Struct("<II")  # the lengths of the two parts
 ENVELOPE = 64  # items of a message that are not its value
 SHORT = 1000  # bytes of JSON. Such layouts come again and again, and are parsed only once.
+LONG = 100_000  # The same goes for a few of up to this size, as right answers have one layout.
 FIELD_TYPES = [
     str,
     str,
@@ -176,7 +177,14 @@ def _parsed(text: bytes, is_outcome: bool) -> tuple[Builder, int]:
     return lambda data: Outcome(ending, build(data), *fields), layout.end
 
 
-_parsed_once = functools.lru_cache(maxsize=4096)(_parsed)
+_short_parsed_once = functools.lru_cache(maxsize=4096)(_parsed)
+_long_parsed_once = functools.lru_cache(maxsize=32)(_parsed)
+
+
+def _parser_for(length: int) -> Callable[[bytes, bool], tuple[Builder, int]]:
+    if length < SHORT:
+        return _short_parsed_once
+    return _long_parsed_once if length < LONG else _parsed
 
 
 def decode(data: bytes, is_outcome: bool = False) -> Any:
@@ -185,7 +193,7 @@ def decode(data: bytes, is_outcome: bool = False) -> Any:
         raise WireError("a message has the wrong length")
     text_length, _ = HEAD.unpack_from(data)
     text = data[HEAD.size : HEAD.size + text_length]
-    parse = _parsed_once if text_length < SHORT else _parsed
+    parse = _parser_for(text_length)
     try:
         build, end = parse(text, is_outcome)
         if end > len(data):

@@ -138,6 +138,8 @@ class Boundaries:
             return not is_a_class and not self._holds_known(top, at_least=2)
         if self._holds_a_download(top) or self._holds_known(top, at_least=1):
             return False
+        if self.works.has_several_notebooks(top):
+            return False
         # With one notebook in it, all that is open is whose name to use.
         works = self.works.under(top)
         if len(works) != 1:

@@ -136,6 +136,16 @@ class Works:
             works.setdefault((home, stem(entry.name)), entry)
         return list(works.values())
 
+    def has_several_notebooks(self, node: Node) -> bool:
+        """Return whether `under` would find two notebooks. It reads only as many as that takes."""
+        stems = set()
+        for entry in node.code:
+            if is_notebook(entry.name) and "coursekit" not in entry.parts and self.is_work(entry):
+                stems.add(stem(entry.name))
+                if len(stems) > 1:
+                    return True
+        return False
+
     def is_work(self, entry: Entry) -> bool:
         """Return whether this file is homework. An unreadable one is, so that it is reported."""
         place = entry.path, entry.chain
