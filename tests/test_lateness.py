@@ -146,6 +146,8 @@ def test_the_rule_with_an_extension_and_a_cap(term):
         "Lateness: late by 1 day" in (term.folder / "grades/students/2/feedback.html").read_text()
     )
     assert json.loads((term.folder / "grades/students/2/results.json").read_text())["score"] == 40
+    rule(term)
+    assert "4: 50 -> 15 (lateness)" in term.run("marks")
 
 
 def test_a_zone_is_never_assumed_and_one_step_settles_the_class(term):

@@ -25,6 +25,7 @@ class Shown:
     added: float  # by adjustments and lateness
     quiz: float
     attempt: str = ""
+    late: float | None = None  # the part of `added` that is lateness. A migrated ledger lacks it.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def _shown_of(standing: Standing) -> Shown:
         added=round(sum(points for points, _ in standing.extras), 2),
         quiz=standing.from_the_quiz,
         attempt=standing.attempt.id if standing.attempt else "",
+        late=round(sum(points for points, _ in standing.penalty), 2),
     )
 
 
@@ -84,7 +86,10 @@ def _change(old: Shown, new: Shown) -> str:
     """Return how a student's marks have changed, or nothing if they have not."""
     moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
     moved += [f"{id} is dropped" for id, mark in old.marks.items() if mark and id not in new.marks]
-    if old.added != new.added:
+    by_lateness = 0.0 if old.late is None or new.late is None else new.late - old.late
+    if by_lateness:
+        moved.append("lateness")
+    if round(new.added - old.added - by_lateness, 2):
         moved.append(ADJUSTMENT)
     if old.quiz != new.quiz:
         moved.append("quiz")
