@@ -58,6 +58,7 @@ def test_renumbered_questions_keep_their_ids_and_their_marks(tmp_path):
         assert "q1 is called q2 here" in "".join(notes)
         files = sorted(path.name for path in (tmp_path / "hw/questions").iterdir())
         assert files == ["q2.py", "q3.md", "q3_2.py"]
+        assert 'TITLE = "Question 1"' in (tmp_path / "hw/questions/q2.py").read_text()
     build(new_course(tmp_path, name="hw"))
     with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
         assert marks(judge, early) == {"q2": 1, "q3_2": 0}
@@ -233,6 +234,14 @@ def test_the_instructor_is_asked_which_question_one_is(tmp_path, first, second, 
     for repeated in ([], [name]):
         imported(fresh, second, fresh=repeated)
         assert ids_in(fresh) == ids
+
+
+def test_a_dropped_question_that_returns_in_other_words_is_asked_about(tmp_path):
+    stays = manual("a", "Dice?", "Six.")
+    imported(tmp_path, stays + manual("b", "Coins?", "Two."))
+    imported(tmp_path, stays)
+    with pytest.raises(KitError, match="--same c=b"):
+        imported(tmp_path, stays + manual("c", "How many sides has a coin?", "Two."))
 
 
 def test_questions_with_the_same_words_are_told_apart_by_what_they_follow(tmp_path):

@@ -47,15 +47,15 @@ def prompt_pieces(master: Master, question: Question) -> list[Piece]:
 
 def _title_and_prompt(master: Master, question: Question) -> tuple[str, str]:
     prompt = "\n\n".join(piece.source.strip() for piece in prompt_pieces(master, question))
-    numbered = re.fullmatch(r"(?i)(?:q|question|ex)_?(\d\w*)", question.id)
-    title = f"Question {numbered[1].replace('_', '.')}" if numbered else question.id
+    # Students see the number that it has today. Its id may be from before it was renumbered.
+    name = master.known[question.id].name or question.id
+    numbered = re.fullmatch(r"(?i)(?:q|question|ex)_?(\d\w*)", name)
+    title = f"Question {numbered[1].replace('_', '.')}" if numbered else name.replace("_", " ")
     heading = HEADING.match(prompt)
     if heading:
         title = POINTS_IN_A_TITLE.sub("", heading[1]).strip() or title
         prompt = prompt[heading.end() :]
-    return title.replace(
-        "_", " "
-    ) if title == question.id else title, prompt.strip() or "See below."
+    return title, prompt.strip() or "See below."
 
 
 def solution_and_starter(master: Master, piece: Piece) -> tuple[str, str | None]:

@@ -163,14 +163,10 @@ class _Matching:
         found = []
         for id in self.left:
             other = self.earlier[id]
-            is_alike = bool(self._likeness(question, id))
-            if not other.is_dropped:
-                may_be = is_alike or _share_a_name(known, other)
-            elif _share_a_name(known, other):
-                may_be = is_alike or not (other.prompt or other.answer)
-            else:
-                may_be = _is_alike_in_full(known, other)
-            if may_be:
+            # The name of a question that the master has dropped may be used for a new one.
+            is_the_instructors = not (other.prompt or other.answer)
+            holds_its_name = not other.is_dropped or is_the_instructors
+            if self._likeness(question, id) or (holds_its_name and _share_a_name(known, other)):
                 found.append(id)
         return found
 
