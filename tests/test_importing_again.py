@@ -9,8 +9,11 @@ from gpikit.common.errors import KitError
 from gpikit.course.builds.as_built import built_homework
 from gpikit.grading.judge import Judge
 from gpikit.release.build import build
+from gpikit.submissions.candidates import other_assignment
 from gpikit.submissions.notebook import read_work
 from gpikit.submissions.written import written_answers
+from gpikit.term.evidence import by_submissions
+from gpikit.term.term import Term
 from helpers import new_course
 from importing_steps import graded, imported, marks
 from manual import solved
@@ -283,3 +286,26 @@ def test_an_old_notebook_has_not_lost_a_question_that_its_handout_lacked(tmp_pat
     with Judge(new_course(tmp_path, name="hw"), confined=True) as judge:
         (flag,) = graded(judge, notebook(in_words("dice", "Dice?", "Five."))).flags
     assert "earlier handout, without coins" in flag
+
+
+def test_a_notebook_is_known_by_its_text_where_homeworks_have_the_same_ids(tmp_path):
+    def asking(name):
+        prompt = f"Find the {name} of the data."
+        return question("name: q1", prompt, f"{name} = 1 # SOLUTION", [code(f"assert {name}")])
+
+    for name, asked in (("one", "mean"), ("two", "mode"), ("again", "mode")):
+        imported(tmp_path, asking(asked), name)
+        build(new_course(tmp_path, name=name))
+    one, two = built_homework(tmp_path, "one"), built_homework(tmp_path, "two")
+    from_otter = [text("Find the mean of the data."), code("mean = 1")]
+
+    def whose(data):
+        return other_assignment(read_work("work.ipynb", data), two)
+
+    assert whose(solved(one)) == whose(notebook(from_otter)) == "one"
+    assert whose(solved(two)) is None
+    assert whose(solved(built_homework(tmp_path, "again"))) is None
+    assert whose(notebook([*from_otter, code("mode = 1")])) is None
+
+    (tmp_path / "work.ipynb").write_bytes(notebook(from_otter))
+    assert by_submissions(Term(tmp_path), [tmp_path / "work.ipynb"]) == ["one"]

@@ -184,6 +184,27 @@ def test_emailed_work_waits_until_a_person_dates_it(term):
         term.run("date", "ann", "2026-10-07")
 
 
+@pytest.mark.parametrize(("answer", "mark"), [("has moved", 40), ("mistyped", 30)])
+def test_days_that_were_counted_before_the_due_date_changed_are_asked_about(term, answer, mark):
+    export = "id,name,Policy iteration\nann,Ann Sample,"
+    rule(term)
+    term.grade("ann.ipynb", nb(50))
+    term.run("date", "ann", "2 days")
+    rule(term, due="2026-10-06T23:59:00")
+    assert exported(term, export, at=2) == {}
+    term.answer("before the due date was changed", answer)
+    assert exported(term, export, at=2) == {"Ann": mark}
+
+
+def test_an_extension_comes_off_once(term):
+    rule(term, ZONE + "extensions = { ann = 2026-10-07T23:59:00 }")
+    term.grade("ann.ipynb", nb(50))
+    term.answer("when it was handed in", "late by 1 day, after their extension")
+    assert term.totals() == {"ann": 40}
+    term.run("date", "ann", "4 days")
+    assert term.totals() == {"ann": 30}
+
+
 def test_two_copies_that_date_one_attempt_differently_wait(term):
     rule(term)
     term.grade("ann.ipynb", nb(50))

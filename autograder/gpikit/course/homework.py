@@ -21,6 +21,7 @@ from .assignments.question import Question, Size
 from .assignments.requirements import packages_in
 from .builds.handouts import Release, releases_in
 from .builds.records import Build
+from .builds.wording import Wording, wording_of
 from .files.running import complaint, text_of
 from .settings.late_rule import LateRule
 from .settings.quiz_rule import NO_QUIZ, QuizRule
@@ -148,6 +149,11 @@ class Homework:
         ids = {name: question_ids(self.folder, name) for name in assignment_names(self.folder)}
         ids[self.name] = [question.id for question in self.assignment.questions]
         return ids
+
+    @cached_property
+    def all_wordings(self) -> dict[str, Wording]:
+        """Return the words of each assignment's handouts, for where the ids do not show that."""
+        return {name: wording_of(self.folder, name) for name in self.all_questions}
 
     @cached_property
     def instructors_checks(self) -> dict[str, list[Check]]:

@@ -9,6 +9,7 @@ from gpikit_assignments.coursekit.rules import with_room_beside_a_notebook
 
 from ..common.errors import UnreadableError
 from ..course.builds.handouts import questions_in
+from ..course.builds.wording import Wording, lines_of
 from ..course.homework import Homework
 from .notebook import Work, defined_in, imports, is_notebook, is_script, read_work
 from .upload import File, Upload
@@ -29,12 +30,16 @@ class Candidates(NamedTuple):
 
 def is_homework(work: Work, homework: Homework) -> bool:
     """Return whether this answers any question, as a scratch notebook or a helper does not."""
-    names = homework.assignment.functions
-    for question in homework.questions:
-        names += question.sets
-    if defined_in(work.all_code, names):
+    if defined_in(work.all_code, _names_asked_for(homework)):
         return True
     return not work.is_script and bool(written_answers(work, homework))
+
+
+def _names_asked_for(homework: Homework) -> list[str]:
+    names = list(homework.assignment.functions)
+    for question in homework.questions:
+        names += question.sets
+    return names
 
 
 def questions_found(work: Work, ids: Sequence[str]) -> int:
@@ -43,11 +48,34 @@ def questions_found(work: Work, ids: Sequence[str]) -> int:
     return len(defined) + len(set(questions_in(work.cells)).intersection(ids))
 
 
+def lines_found(work: Work, wording: Wording) -> int:
+    """Return how many lines of a handout's text it has."""
+    texts = [cell["source"] for cell in work.cells if cell.get("cell_type") == "markdown"]
+    return len(wording.lines & lines_of(texts))
+
+
 def other_assignment(work: Work, homework: Homework) -> str | None:
     """Return the name of another assignment, if this has clearly more of that one's questions."""
     counts = {name: questions_found(work, ids) for name, ids in homework.all_questions.items()}
     likeliest = max(counts, key=lambda name: counts[name])
-    return likeliest if counts[likeliest] > counts[homework.name] + 1 else None
+    if counts[likeliest] > counts[homework.name] + 1:
+        return likeliest
+    return _other_by_its_wording(work, homework)
+
+
+def _other_by_its_wording(work: Work, homework: Homework) -> str | None:
+    """Return the assignment whose text it has, as ids such as `q1` are in every homework."""
+    wordings = homework.all_wordings
+    counts = {name: lines_found(work, wordings[name]) for name in wordings if wordings[name].lines}
+    if homework.name not in counts:
+        return None
+    likeliest = max(counts, key=lambda name: counts[name])
+    if counts[likeliest] <= 2 * counts[homework.name]:
+        return None
+    # A student may have written this homework's answers into the last one's notebook.
+    only_ours = set(_names_asked_for(homework)) - wordings[likeliest].names
+    answered = defined_in(work.all_code, sorted(only_ours)) & only_ours
+    return None if 2 * len(answered) > len(only_ours) else likeliest
 
 
 def candidates(upload: Upload, fetch: Fetch, homework: Homework) -> Candidates:

@@ -3,19 +3,20 @@
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..common.errors import UnreadableError
 from ..course.assignments.loading import question_ids
 from ..course.builds.keys import STAMP
 from ..course.builds.records import newest_build
+from ..course.builds.wording import Wording, wording_of
 from ..ledger.sheets.lines import Sheet
 from ..ledger.storage.facts import ADJUSTMENT, QUIZ
 from ..lms.columns import columns_called, columns_headed
 from ..lms.people import OF_ONE_HOMEWORK, Person, letters
 from ..lms.roster import RosterFile, read_class_table
-from ..submissions.candidates import questions_found
+from ..submissions.candidates import lines_found, questions_found
 from ..submissions.entries import Entry, listing
 from ..submissions.notebook import Work, is_notebook, is_script, read_work
 from .term import Term
@@ -29,6 +30,7 @@ def by_submissions(term: Term, paths: Iterable[Path]) -> list[str]:
     In a class's download, a few students hand in the wrong homework. So a path stands for the
     homework that more than two thirds of its notebooks are, if there is one.
     """
+    wordings = {name: wording_of(term.folder, name) for name in term.in_use}
     found: set[str] = set()
     for path in paths:
         entries = listing(path.resolve()) if path.exists() else []
@@ -36,7 +38,7 @@ def by_submissions(term: Term, paths: Iterable[Path]) -> list[str]:
         readable = 0
         for entry in _sample(entries):
             with contextlib.suppress(UnreadableError):
-                names = _by_work(term, read_work(entry.name, entry.read()))
+                names = _by_work(term, read_work(entry.name, entry.read()), wordings)
                 counts.update(names)
                 readable += bool(names)
         most = [name for name, count in counts.items() if 3 * count > 2 * readable]
@@ -51,11 +53,14 @@ def _sample(entries: Sequence[Entry]) -> list[Entry]:
     return files[:: len(files) // MOST_READ + 1]
 
 
-def _by_work(term: Term, work: Work) -> list[str]:
-    """Return the homeworks of which this has the most questions, or else the handout's stamp."""
-    counts = {name: questions_found(work, question_ids(term.folder, name)) for name in term.in_use}
+def _by_work(term: Term, work: Work, wordings: Mapping[str, Wording]) -> list[str]:
+    """Return the homeworks of which this has the most questions, and then the most text."""
+    counts = {}
+    for name in term.in_use:
+        questions = questions_found(work, question_ids(term.folder, name))
+        counts[name] = questions, lines_found(work, wordings[name])
     most = max(counts.values())
-    likeliest = [name for name, count in counts.items() if count and count == most]
+    likeliest = [name for name, count in counts.items() if any(count) and count == most]
     stamp = re.search(STAMP, work.text) if len(likeliest) > 1 else None
     if not stamp:
         return likeliest

@@ -2,7 +2,7 @@
 
 from ..common.errors import KitError
 from ..ledger.attempts.attempt import Attempt
-from ..ledger.flags.on_time import ON_TIME, time_and_days_in
+from ..ledger.flags.on_time import ON_TIME, time_or_days_in
 from ..ledger.grades import Grades
 from ..ledger.lateness.case import dating_of, datings_of
 from ..ledger.lateness.changes import AS_STATED
@@ -25,8 +25,8 @@ def date(update: Update, student: str, when: str, number: int | None) -> None:
     if word == AS_STATED:
         facts = _as_stated(update, attempts)
     else:
-        time, days = ("", 0) if word == ON_TIME else time_and_days_in(when, grades.late_rule)
-        facts = _datings(attempts, time, days)
+        said = ("", 0, "") if word == ON_TIME else time_or_days_in(when, grades.late_rule)
+        facts = _datings(attempts, *said)
     update.record(f"date {student} {when}", facts)
 
 
@@ -34,12 +34,14 @@ def _waiting(grades: Grades) -> list[Standing]:
     return [standing for standing in grades.standings if standing.lateness.flag in standing.holds]
 
 
-def _datings(attempts: dict[Standing, Attempt], time: str, days: int | None) -> list[Fact]:
+def _datings(
+    attempts: dict[Standing, Attempt], time: str, days: int | None, due: str
+) -> list[Fact]:
     datings: dict[Attempt, Fact] = {}  # so that a group's is dated once
     for standing, attempt in attempts.items():
         same_work = standing.same_work_as(attempt)
-        if {(dating.time, dating.days) for dating in datings_of(same_work)} != {(time, days)}:
-            datings[attempt] = dating_of(attempt, same_work, time, days)
+        if {dating.says for dating in datings_of(same_work)} != {(time, days, due)}:
+            datings[attempt] = dating_of(attempt, same_work, time, days, due)
     return list(datings.values())
 
 
@@ -49,7 +51,7 @@ def _as_stated(update: Update, attempts: dict[Standing, Attempt]) -> list[Fact]:
     for standing, attempt in attempts.items():
         if datings_of(standing.same_work_as(attempt)):
             dated[standing] = attempt
-    facts = {fact.id: fact for fact in _datings(dated, time="", days=None)}
+    facts = {fact.id: fact for fact in _datings(dated, time="", days=None, due="")}
     ids = [standing.id for standing in attempts]
     for _ in range(MOST_QUESTIONS):
         grades = update.supposing(list(facts.values()))

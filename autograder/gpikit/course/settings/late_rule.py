@@ -92,6 +92,10 @@ class LateRule:
         zone = ZoneInfo(self.zone)
         return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
+    def counted_from(self, extensions: Iterable[datetime] = ()) -> str:
+        """Return the due date of one who has these extensions, as it is stored with their days."""
+        return _on_the_clock(self.longest([self.due, *extensions])).isoformat()
+
     def is_sure(self, days: Days) -> bool:
         """Return whether the whole range of these days costs the same."""
         return self.burden(days.least) == self.burden(days.most)

@@ -29,11 +29,12 @@ FOR_GOOD = "never"
 A_TIME = 'a time such as "2027-01-31 23:15", or a number of days such as "2 days"'
 
 
-def time_and_days_in(text: str, rule: LateRule | None) -> tuple[str, int | None]:
-    """Return the time in ISO 8601 with its offset, or else the days, that a person has typed."""
+def time_or_days_in(text: str, rule: LateRule | None) -> tuple[str, int | None, str]:
+    """Return what a person has typed, as `Dating.says` has it."""
     days = re.fullmatch(r"(\d{1,3})[ -]?days?", text.strip().casefold())
     if days:
-        return "", int(days[1])
+        count = int(days[1])
+        return "", count, rule.counted_from() if rule and count else ""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
@@ -48,7 +49,7 @@ def time_and_days_in(text: str, rule: LateRule | None) -> tuple[str, int | None]
             f'In which zone is that? Give its offset, as in "{text}-05:00", or set `zone` in the '
             "late rule of course.toml."
         )
-    return moment.isoformat(), None
+    return moment.isoformat(), None, ""
 
 
 def _answer(text: str, word: str, *facts: Fact) -> Answer:
@@ -64,12 +65,16 @@ def _late(case: Case, days: int) -> Answer:
     if not days:
         return _on_time(case)
     word = "1-day" if days == 1 else f"{days}-days"
-    return _answer(f"it was {late_by(days)}", word, case.dating(days=days))
+    text = f"it was {late_by(days)}"
+    if case.extensions:
+        text += ", after their extension"
+    due = case.rule.counted_from(case.extensions) if case.rule else ""
+    return _answer(text, word, case.dating(days=days, due=due))
 
 
 def _asked(kind: FlagKind, text: str, case: Case, answers: Sequence[Answer], days: int) -> Lateness:
     """Return a lateness that waits, and charges `days` meanwhile. A typed time settles it too."""
-    typed = Typed(A_TIME, lambda text: [case.dating(*time_and_days_in(text, case.rule))])
+    typed = Typed(A_TIME, lambda text: [case.dating(*time_or_days_in(text, case.rule))])
     as_stated: Sequence[Fact] = ()
     for answer in answers:
         if answer.word == AS_STATED:
@@ -111,13 +116,35 @@ def time_in_doubt(case: Case) -> Lateness:
 
 def rival_dates(case: Case) -> Lateness:
     """Ask which of two people's datings holds."""
-    said = {(dating.time, dating.days) for dating in case.datings}
+    said = {dating.says for dating in case.datings}
     answers = []
-    for place, (time, days) in enumerate(sorted(said, key=str)):
+    for place, (time, days, due) in enumerate(sorted(said, key=str)):
         words = "as its system states" if days is None else late_by(days)
-        answers.append(Answer(f"it came {time or words}", letter(place), [case.dating(time, days)]))
+        if due:
+            words += f", counted from {due}"
+        dating = case.dating(time, days, due)
+        answers.append(Answer(f"it came {time or words}", letter(place), [dating]))
     text = "copies of the ledger date it differently"
     return _asked(FlagKind.RIVAL_DATES, text, case, answers, days=0)
+
+
+def due_changed(case: Case, counted: int, days: int) -> Lateness:
+    """Ask about days that were counted from another due date. If that moved, they are `days`."""
+    moved = Answer(
+        f"the due date has moved, so it is {late_by(days)}",
+        "moved",
+        _late(case, days).facts,
+        for_all="the due date has moved, and the days move with it",
+    )
+    still = _late(case, counted)
+    stands = Answer(
+        f"the due date was only mistyped: {still.text}",
+        "keep",
+        still.facts,
+        for_all="the due date was only mistyped, and the days stand",
+    )
+    text = "its days of lateness were counted before the due date was changed"
+    return _asked(FlagKind.DAYS_IN_DOUBT, text, case, [moved, stands], min(counted, days))
 
 
 def no_longer_late(case: Case) -> Lateness:

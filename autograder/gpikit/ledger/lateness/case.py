@@ -55,9 +55,9 @@ class Case:
         """Return whether a person has said that its system's times stand as they are written."""
         return any(not dating.time and dating.days is None for dating in self.datings)
 
-    def dating(self, time: str = "", days: int | None = None) -> Dating:
+    def dating(self, time: str = "", days: int | None = None, due: str = "") -> Dating:
         """Return the fact that dates it so, in place of all that was said before."""
-        return dating_of(self.attempt, self.same_work, time, days)
+        return dating_of(self.attempt, self.same_work, time, days, due)
 
 
 def datings_of(attempts: Sequence[Attempt]) -> list[Dating]:
@@ -69,8 +69,8 @@ def datings_of(attempts: Sequence[Attempt]) -> list[Dating]:
 
 
 def dating_of(
-    attempt: Attempt, same_work: Sequence[Attempt], time: str, days: int | None
+    attempt: Attempt, same_work: Sequence[Attempt], time: str, days: int | None, due: str
 ) -> Dating:
     """Return the fact that dates an attempt, in place of all that was said of the same work."""
     replaces = tuple(sorted(dating.id for dating in datings_of(same_work)))
-    return named(Dating(attempt=attempt.id, time=time, days=days, replaces=replaces))
+    return named(Dating(attempt=attempt.id, time=time, days=days, due=due, replaces=replaces))

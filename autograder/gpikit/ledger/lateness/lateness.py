@@ -20,7 +20,6 @@ from .by_worksheet import by_worksheet
 from .case import Case, Lateness
 from .changes import change_in
 from .dates import Dates, dates_of
-from .days import days_at
 from .worksheets import Worksheet, worksheets_in
 
 
@@ -130,10 +129,10 @@ def _shows_a_later_change(one: Worksheet, other: Worksheet, case: Case) -> bool:
 
 def _supposing(case: Case, newest: Worksheet | None) -> Lateness:
     """Return the lateness, supposing that this worksheet is the newest."""
-    said = {(dating.time, dating.days) for dating in case.datings}
+    said = {dating.says for dating in case.datings}
     if len(said) > 1:
         return on_time.rival_dates(case)
-    time, days = said.pop() if said else ("", None)
+    time, days, due = said.pop() if said else ("", None, "")
     if not time and days is None:
         return _by_its_system(case, newest)
     if not case.rule or days == 0:
@@ -142,10 +141,19 @@ def _supposing(case: Case, newest: Worksheet | None) -> Lateness:
         return on_time.no_longer_late(case)
     if days is None:
         return by_dating(datetime.fromisoformat(time), case, case.rule, newest)
+    return _by_counted_days(case, case.rule, days, due or case.rule.counted_from(), newest)
 
-    # An extension still holds for work whose days a person has counted.
-    if case.extensions:
-        days = days_at(case.rule.due + days * DAY, case.rule, case.extensions).as_stated
+
+def _by_counted_days(
+    case: Case, rule: LateRule, counted: int, due: str, newest: Worksheet | None
+) -> Lateness:
+    """Return the lateness of work that a person has said to be so many days after `due`."""
+    own_due = rule.counted_from(case.extensions)
+    at_the_latest = datetime.fromisoformat(due) + counted * DAY
+    days = rule.days_on_one_clock(at_the_latest - datetime.fromisoformat(own_due)).as_stated
+    has_changed = due not in (rule.counted_from(), own_due)
+    if has_changed and rule.burden(days) != rule.burden(counted):
+        return on_time.due_changed(case, counted, days)
     by_system = _by_its_system(case, newest)
     if case.attempt.upload.time and not by_system.waits:
         days = min(days, by_system.days)

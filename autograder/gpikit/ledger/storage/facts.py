@@ -135,7 +135,13 @@ class Dating:
     attempt: str
     time: str = ""  # in ISO 8601, with an offset
     days: int | None = None
+    due: str = ""  # from which those were counted, on the course's clock, if that is known
     replaces: tuple[str, ...] = ()
+
+    @property
+    def says(self) -> tuple[str, int | None, str]:
+        """Return all that it says of the time."""
+        return self.time, self.days, self.due
 
 
 class Topic(StrEnum):
@@ -245,8 +251,10 @@ def named(decision: D) -> D:
             parts += [attempt]
         case Order(earlier=earlier, later=later):
             parts += [earlier, later]
-        case Dating(attempt=attempt, time=time, days=days):
+        case Dating(attempt=attempt, time=time, days=days, due=due):
             parts += [attempt, time, days]
+            if due:
+                parts.append(due)
         case Ownership(attempt=attempt, owners=owners, new=new):
             parts += [attempt, [person_name(owner) for owner in owners], new]
         case Drop(attempts=attempts, person=person):
