@@ -309,3 +309,19 @@ def test_a_notebook_is_known_by_its_text_where_homeworks_have_the_same_ids(tmp_p
 
     (tmp_path / "work.ipynb").write_bytes(notebook(from_otter))
     assert by_submissions(Term(tmp_path), [tmp_path / "work.ipynb"]) == ["one"]
+
+
+@pytest.mark.parametrize(("prompt", "mark"), [("Halve 8.", 1), ("Halve 6.", 0)])
+def test_an_earlier_hidden_key_counts_only_if_the_question_has_changed(tmp_path, prompt, mark):
+    def halving(prompt, half):
+        test = code(f"# HIDDEN\nassert half == {half}")
+        return question("name: q1", prompt, f"half = {half} # SOLUTION", [test])
+
+    imported(tmp_path, halving(prompt, 4))
+    build(new_course(tmp_path, name="hw"))
+    early = solved(built_homework(tmp_path, "hw"))
+    imported(tmp_path, halving("Halve 6.", 3))
+    build(new_course(tmp_path, name="hw"))
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        assert marks(judge, early) == {"q1": mark}
+        assert marks(judge, solved(judge.homework, q1="half = 4")) == {"q1": 0}

@@ -61,6 +61,8 @@ class Homework:
     new_key_only: tuple[str, ...] = ()  # questions on which a handout's wrong key earns nothing
     quiz: QuizRule = NO_QUIZ
     build: Build | None = None  # that it was loaded from
+    # Today's points of written questions count, and go with other points that are not built.
+    has_mixed_points: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Have another process load the homework again, as an instructor's code cannot be sent."""
@@ -173,12 +175,18 @@ class Homework:
 
     @cached_property
     def stamp(self) -> str:
-        """Return what tells this handout's public checks and given files from a corrected one's."""
+        """Return what tells this handout's questions and given files from a corrected one's."""
         public = self.instructors_checks[Tier.PUBLIC.name]
         given = {name: digest_of_bytes(data) for name, data in self.own_given_files.items()}
-        if not public and not given:
+        if not public and not given and not self.asked:
             return ""
-        return name_of(digest_of_checks(public), given)[:8]
+        return name_of(digest_of_checks(public), given, self.asked)[:8]
+
+    @property
+    def asked(self) -> dict[str, str]:
+        """Return a name for the text and starter code of each of the instructor's questions."""
+        tested = [question for question in self.autograded if question.file]
+        return {each.id: name_of(each.prompt.split(), each.stub.split()) for each in tested}
 
     @property
     def own_given_files(self) -> dict[str, bytes]:

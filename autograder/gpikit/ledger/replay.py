@@ -80,7 +80,7 @@ def replay(
             spending=free_days.spending_of(student, lateness.days),
         )
 
-    for_all = list(on_the_class(keys, unmerged))
+    for_all = list(on_the_class(homework, keys, unmerged))
     flagging = Flagging(accounts, directory, calendar, log, for_all)
     strays = [attempt for attempt in attempts if attempt.in_force and not attempt.owners]
     return Grades(

@@ -22,7 +22,7 @@ def on_wrong_keys(build: Build) -> Iterator[str]:
     if ids:
         questions = sorted(ids)
         yield (
-            "An earlier handout's public checks or given files may lead to other results in "
+            "An earlier handout's text, public checks or given files may lead to other results in "
             f"{', '.join(questions)}. Students who have that handout keep the better of the two "
             f"results. To count the new key alone, set new_key_only = {json.dumps(questions)} in "
             "course.toml, and build again."

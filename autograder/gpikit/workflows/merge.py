@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..common.errors import KitError
+from ..course.assignments.file_names import question_files
+from ..course.homework import Homework
 from ..course.settings.reading import read_settings
 from ..course.settings.schema import COURSE_FILE, TERM
 from ..ledger.folder import assignment_in, assignment_of, ledger_at, other_copy
@@ -56,26 +58,40 @@ def merge(place: Place, files: Sequence[Path]) -> tuple[int, Summary]:
             if new:
                 ledger.set_note(LAST_MERGED, ledger.log.steps[-1].id)
         update.take_in_keys()
-        update.summary.notes += _on_other_settings(files, place)
+        update.summary.notes += _on_other_files(files, place)
         theirs = [file.with_name(OWN_SHEET) for file in files]
         return len(new), write(update, update.replay(), own_sheet, other_sheets=theirs)
 
 
-def _on_other_settings(ledgers: Sequence[Path], place: Place) -> Iterator[str]:
-    """Yield a note on each copy whose settings differ, as those are not merged."""
-    name = place.homework.name
-    ours = read_settings(place.homework.folder)
+def _on_other_files(ledgers: Sequence[Path], place: Place) -> Iterator[str]:
+    """Yield a note on each copy whose settings or questions differ, as those are not merged."""
+    homework = place.homework
     for ledger in ledgers:
         copies = [folder for folder in ledger.parents if (folder / COURSE_FILE).is_file()]
         for copy in copies[:1]:
             with contextlib.suppress(KitError):
-                theirs = read_settings(copy)
-                for table in (name, TERM):
-                    if theirs.get(table) != ours.get(table):
-                        yield (
-                            f"[{table}] differs in {copy / COURSE_FILE}, and yours counts. Copy "
-                            "any extension or other change from it by hand."
-                        )
+                yield from _on_other_settings(copy, homework)
+                yield from _on_other_questions(copy, homework)
+
+
+def _on_other_settings(copy: Path, homework: Homework) -> Iterator[str]:
+    ours = read_settings(homework.folder)
+    theirs = read_settings(copy)
+    for table in (homework.name, TERM):
+        if theirs.get(table) != ours.get(table):
+            yield (
+                f"[{table}] differs in {copy / COURSE_FILE}, and yours counts. Copy "
+                "any extension or other change from it by hand."
+            )
+
+
+def _on_other_questions(copy: Path, homework: Homework) -> Iterator[str]:
+    ours = {
+        path.name: path.read_bytes() for path in question_files(homework.folder / homework.name)
+    }
+    for path in question_files(copy / homework.name):
+        if path.suffix.lower() == ".md" and path.read_bytes() != ours.get(path.name):
+            yield f"{path} is not as in this folder. For its rubric and points, copy it by hand."
 
 
 def was_just_merged(ledger: Ledger) -> bool:

@@ -44,7 +44,8 @@ def built_homework(course_folder: Path, name: str) -> Homework:
 
 def homework_of(course_folder: Path, name: str, build: Build, size: Size | None = None) -> Homework:
     """Return the assignment of one build, with today's points, rubrics and late rule."""
-    homework = with_todays_marking(homework_of_edition(course_folder, name, build.edition, size))
+    built = homework_of_edition(course_folder, name, build.edition, size)
+    homework = with_todays_marking(built, build.edition)
     return replace(homework, build=build, reload=partial(homework_of, course_folder, name, build))
 
 

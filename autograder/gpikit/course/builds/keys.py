@@ -58,6 +58,7 @@ def freeze(
         stamp=homework.stamp,
         wrong_keys=wrong_keys,
         variants=store.codes_by_id(),
+        asked=homework.asked,
     )
     if earlier and build == _without_history(earlier[-1]):
         return earlier[-1]
@@ -145,7 +146,7 @@ def _edition(homework: Homework, files: Mapping[str, bytes]) -> dict[str, bytes]
 def _wrong_keys(
     homework: Homework, earlier: Sequence[Build], solution_fails: Callable[[Check], bool]
 ) -> tuple[WrongKey, ...]:
-    """Return the earlier handouts whose public cases, or given files, lead to other results."""
+    """Return the earlier handouts whose text, public cases or given files lead to other results."""
     last_with_stamp = {build.stamp: build for build in earlier}
     found = []
     for stamp, build in last_with_stamp.items():
@@ -175,8 +176,15 @@ def _keys_now_wrong(
             if id in build.keys:
                 keys[id] = ONLY_ITS_FILES if id in homework.placed else build.keys[id]
         to_try += [check for check in its_checks["HIDDEN"] if check.test and check.test.is_placed]
+    for check in its_checks["HIDDEN"]:
+        # A student who was asked something else could not have known of the change.
+        was_asked = build.asked.get(check.question)
+        if was_asked and was_asked != homework.asked.get(check.question) and check not in to_try:
+            to_try.append(check)
     todays_tests = {check.cases[0].call for check in homework.experiment_tests}
     for check in to_try:
+        if keys.get(check.question) == build.keys[check.question]:
+            continue  # one check that fails is enough
         if check.test and check.test.is_placed:
             is_todays = check.cases[0].call in todays_tests
             is_wrong = check.question in homework.placed and not is_todays and solution_fails(check)

@@ -46,12 +46,13 @@ class Build:
     edition: str  # the name of its folder under keys/
     kit: str  # the version of gpikit that judges
     keys: dict[str, str]  # by question: a name for all that decides its result
-    stamp: str = ""  # printed in the handout, where that has public checks of the instructor's
+    stamp: str = ""  # printed in the handout, where that has questions of the instructor's
     follows: tuple[str, ...] = ()  # all earlier builds of this release folder
     earlier_stamps: tuple[str, ...] = ()  # of their handouts
     wrong_keys: tuple[WrongKey, ...] = ()
     variants: dict[str, str] = field(default_factory=dict)  # a problem's code, by any student id
     inherited: bool = False  # it was made by a gpikit that froze nothing, and frozen afterwards
+    asked: dict[str, str] = field(default_factory=dict)  # see `Homework.asked`
 
     @property
     def editions(self) -> list[str]:

@@ -1,5 +1,6 @@
 """A written question's points, model answer and rubric. Today's count, without a build."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from ..homework import Homework
 from ..settings.reading import homework_from
 from .records import edition_folder, newest_build
 
+STATES_POINTS = re.compile(rb"(?m)^(?:points:|[A-Z_, ]*\bPOINTS\b).*")
 
-def with_todays_marking(built: Homework) -> Homework:
+
+def with_todays_marking(built: Homework, edition: str) -> Homework:
     """Return the homework with today's points, model answers and rubrics for written work.
 
     Raise KitError if a question that is set has a file in which they cannot be read, or has lost
@@ -32,7 +35,22 @@ def with_todays_marking(built: Homework) -> Homework:
         questions=tuple(questions.values()),
         answers=replace(built.answers, written=written),
     )
-    return homework_from(built.folder, assignment, built.settings, built.size)
+    todays = homework_from(built.folder, assignment, built.settings, built.size)
+    has_other_points = any(todays.question(id).points != built.question(id).points for id in paths)
+    if has_other_points:
+        as_built = _other_points(edition_folder(built.release, edition), built)
+        return replace(todays, has_mixed_points=_other_points(built.folder, built) != as_built)
+    return todays
+
+
+def _other_points(folder: Path, homework: Homework) -> dict[str, list[bytes]]:
+    """Return the lines that state points, in each question file whose points need a build."""
+    counting = _written_files(folder, homework).values()
+    lines = {}
+    for path in question_files(folder / homework.name):
+        if path not in counting:
+            lines[path.name] = [line.strip() for line in STATES_POINTS.findall(path.read_bytes())]
+    return lines
 
 
 def files_that_count_in_full(homework: Homework) -> list[Path]:

@@ -3,7 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -117,7 +117,10 @@ def _late_table() -> Setting:
         "percent_a_day": _number(0, least=0),
         "most_percent": _number(100, least=0),
         "grace_minutes": _number(0, least=0),
-        "extensions": (dict[str, datetime], Field({}, description=f"a table of {MOMENT}")),
+        "extensions": (
+            dict[str, datetime],
+            Field({}, description=f"a table that gives each student {MOMENT}"),
+        ),
     }
     return _table(allowed)
 
@@ -187,7 +190,9 @@ def _in_words(schema: type[BaseModel], error: Any) -> str:
         near = difflib.get_close_matches(key.lower(), fields, 1)
         advice = f"Did you mean {near[0]}?" if near else f"Known: {', '.join(fields)}."
         return f"unknown key {setting}. {advice}"
-    found = "and is missing" if error["type"] == "missing" else f"not {error['input']!r}"
+    value = error["input"]
+    typed = value.isoformat() if isinstance(value, date) else repr(value)
+    found = "and is missing" if error["type"] == "missing" else f"not {typed}"
     return f"{setting} must be {fields[key].description}, {found}."
 
 

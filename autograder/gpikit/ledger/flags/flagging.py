@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...course.homework import Homework
 from ...course.settings.late_rule import late_by
 from ...submissions.identity import Student
 from ..attempts.attempt import Attempt
@@ -26,7 +27,7 @@ from .on_time import ON_TIME, on_work_that_was_left_out
 MOST_NAMED = 4  # of the others who carry one variant
 
 
-def on_the_class(keys: KeysInForce, unmerged: Sequence[Path]) -> Iterator[Flag]:
+def on_the_class(homework: Homework, keys: KeysInForce, unmerged: Sequence[Path]) -> Iterator[Flag]:
     """Yield the flags that hold every total back."""
     for path in unmerged:
         text = f"another copy of the ledger holds more: merge {path}, or move it away"
@@ -37,6 +38,18 @@ def on_the_class(keys: KeysInForce, unmerged: Sequence[Path]) -> Iterator[Flag]:
         )
         answer = Answer("this folder's build counts", command=["grade", "--these-keys"])
         yield Flag(FlagKind.RIVAL_BUILDS, text, [answer])
+    elif homework.has_mixed_points and keys.build:
+        built = f"release/{homework.name}/staff/keys/{keys.build.edition}/{homework.name}/"
+        text = (
+            f"it is out of {homework.points:g}, with the written questions' points from "
+            f"{homework.name}/ and the others' from a build. For that build's points, copy its "
+            f"questions from {built}"
+        )
+        answers = [
+            Answer("build this folder's questions", command=["build", homework.name], options=()),
+            Answer("they are built, and are to count", command=["grade", "--these-keys"]),
+        ]
+        yield Flag(FlagKind.MIXED_POINTS, text, answers)
 
 
 class Flagging:

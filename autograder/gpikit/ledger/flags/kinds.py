@@ -9,6 +9,7 @@ class FlagKind(Enum):
     # The class as a whole
     RIVAL_BUILDS = auto()
     UNMERGED_COPY = auto()
+    MIXED_POINTS = auto()
     # Whose work it is, and which work counts
     OWNER_IN_DOUBT = auto()
     RIVAL_GROUPS = auto()
@@ -96,6 +97,7 @@ ONLY_INFORM = frozenset(
 LEAVE_LATENESS_ALONE = frozenset(
     {
         FlagKind.RIVAL_BUILDS,
+        FlagKind.MIXED_POINTS,
         FlagKind.STALE,
         FlagKind.STALE_WITHOUT_FILES,
         FlagKind.COULD_NOT_RUN,
