@@ -196,6 +196,22 @@ def test_days_that_were_counted_before_the_due_date_changed_are_asked_about(term
     assert exported(term, export, at=2) == {"Ann": mark}
 
 
+@pytest.mark.parametrize(("due", "mark"), [("2026-10-12T23:59:00", 50), (None, 30)])
+def test_emailed_work_waits_if_the_deadline_was_moved_in_moodle_alone(term, due, mark):
+    rule(term)
+    bob = Participant("Bob Sample", at("10-08 09:00"))
+    site = Site(at("10-12 23:59"), bob, Participant("Ann Sample"))
+    term.grade("all.zip", site.download(), roster=site.worksheet())
+    term.grade("Ann Sample.ipynb", nb(50))
+    term.run("date", "Ann Sample", "2026-10-07 10:00")
+    assert "Ann" not in exported(term, site.worksheet())
+    if due:
+        rule(term, due=due)
+    else:
+        term.answer("a later deadline", "counts for emailed")
+    assert exported(term, site.worksheet())["Ann"] == mark
+
+
 def test_an_extension_comes_off_once(term):
     rule(term, ZONE + "extensions = { ann = 2026-10-07T23:59:00 }")
     term.grade("ann.ipynb", nb(50))

@@ -227,6 +227,14 @@ def in_moodle(course, name, due, *people, groups=None):
     return site
 
 
+def test_free_days_wait_if_a_deadline_was_moved_past_another_in_moodle_alone(course):
+    course.set_late_days(3)
+    in_moodle(course, "hw1", "10-21 23:59", Participant("Ann Sample", at("10-23 10:00")))
+    in_moodle(course, "hw2", "10-18 23:59", Participant("Ann Sample", at("10-20 10:00")))
+    assert "a later deadline than `due`" in course.run("settle", "--assignment", "hw1")
+    assert "late days go to hw1 first" in course.run("settle", "--assignment", "hw2")
+
+
 def test_participant_numbers_and_groups_stay_with_their_homework(course):
     course.set_late_days(2)
     ann = Participant("Ann Sample", at("10-13 10:00"), score=92)

@@ -25,6 +25,8 @@ from ..term.term import Term
 from .keys import homework_for, unpack_keys
 from .summary import Place, Summary
 
+BACKUPS = "format-*/*.sqlite"  # of a ledger as it was before it was converted
+
 
 class Update:
     """This is one command's hold on a grades folder, with what it has to tell so far."""
@@ -111,5 +113,11 @@ def _knowledge(log: Log) -> set[str]:
 @contextlib.contextmanager
 def held(place: Place, create: bool = False) -> Iterator[Update]:
     """Yield the hold on a grades folder, which no other command can have meanwhile."""
+    backups = set(place.out.glob(BACKUPS))
     with opened(place.out, place.homework, create) as ledger:
-        yield Update(place, ledger)
+        update = Update(place, ledger)
+        for backup in sorted(set(place.out.glob(BACKUPS)) - backups):
+            update.summary.notes.append(
+                f"The ledger is converted, and no older gpikit opens it. The old one is {backup}."
+            )
+        yield update

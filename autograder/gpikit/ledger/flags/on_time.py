@@ -147,6 +147,18 @@ def due_changed(case: Case, counted: int, days: int) -> Lateness:
     return _asked(FlagKind.DAYS_IN_DOUBT, text, case, [moved, stands], min(counted, days))
 
 
+def moved_in_its_system(case: Case) -> Flag:
+    """Ask, once for the class, about a due date that may have been moved in the system alone."""
+    assert case.rule
+    stands = case.replies.new(Topic.DUE_STANDS, case.rule.counted_from(), says=YES)
+    answers = [
+        Answer("you have corrected `due` in course.toml", command=["marks"]),
+        Answer("`due` counts for emailed work, and for the order of free days", "keep", [stands]),
+    ]
+    text = "the worksheet shows a later deadline than `due` in course.toml. Was it moved?"
+    return Flag(FlagKind.VERDICT_DIFFERS, text, answers, alike=Topic.DUE_STANDS)
+
+
 def no_longer_late(case: Case) -> Lateness:
     """Ask about dated work that its system called late, and now does not."""
     stands = case.replies.new(Topic.COUNTS, case.attempt.id, DATED, says=YES)

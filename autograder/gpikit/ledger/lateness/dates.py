@@ -15,9 +15,9 @@ class Dates(NamedTuple):
     due: str = ""
 
 
-def dates_of(case: Case, rule: LateRule) -> Dates:
-    """Return the dates of the work that counts."""
-    return Dates(_came(case, rule), _due(case, rule))
+def dates_of(case: Case, rule: LateRule, was_moved: bool) -> Dates:
+    """Return the dates of the work that counts. The system's due date may have been moved."""
+    return Dates(_came(case, rule), _due(case, rule, was_moved))
 
 
 def _came(case: Case, rule: LateRule) -> str:
@@ -56,7 +56,7 @@ def _when_submitted(case: Case) -> datetime | None:
     return None
 
 
-def _due(case: Case, rule: LateRule) -> str:
+def _due(case: Case, rule: LateRule, was_moved: bool) -> str:
     dues = list(case.extensions)
     stated = []
     for sheet in case.worksheets[-1:]:
@@ -66,6 +66,8 @@ def _due(case: Case, rule: LateRule) -> str:
             due = sheet.due_for(row.progress)
             if due:
                 stated.append(due)
+    if was_moved and not stated:
+        return ""
     longest = rule.longest([*dues, *(stated or [rule.due])])
     is_a_worksheets = longest.replace(tzinfo=None) in stated
     return _in_words(longest.replace(tzinfo=None) if is_a_worksheets else longest)

@@ -19,6 +19,22 @@ def days_at(
     return rule.days_late(time, rule.longest(dues))
 
 
+def days_moved(sheet: Worksheet, rule: LateRule) -> Days:
+    """Return how long after the rule's due date the system's own must lie, for the whole class."""
+    rows = [row.progress for row in sheet.rows.values() if not row.progress.extension]
+    if sheet.has_due_dates:
+        # Any but the earliest may be a student's own.
+        not_before = sorted(progress.due for progress in rows if progress.due)[:1]
+    else:
+        not_before = []
+        for progress in rows:
+            if progress.changed and progress.late_by:
+                not_before.append(progress.changed - progress.late_by[1])
+            elif progress.changed and progress.is_submitted and not progress.is_late:
+                not_before.append(progress.changed)
+    return sheet.clock.days_late(max(not_before), rule.due, rule) if not_before else ON_TIME
+
+
 def days_until(time: datetime, progress: Progress, sheet: Worksheet, rule: LateRule) -> Days | None:
     """Return the lateness of a time that is not the worksheet's, if the row has a due date."""
     if sheet.has_no_due_date_for(progress):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from ...course.settings.late_rule import DAY, LateRule
+from ...course.settings.late_rule import DAY, ON_TIME, LateRule
 from ...grading.verdict import Status
 from ...submissions.identity import Student
 from ..attempts.work import Work
@@ -20,6 +20,7 @@ from .by_worksheet import by_worksheet
 from .case import Case, Lateness
 from .changes import change_in
 from .dates import Dates, dates_of
+from .days import days_moved
 from .worksheets import Worksheet, worksheets_in
 
 
@@ -42,6 +43,7 @@ class Calendar:
         self.worksheets = worksheets_in(rosters, directory.register, works, replies, rule)
         self.extensions, self.unknown_extensions = _extensions(rule, works, directory, replies)
         self._directory = directory
+        self._moved = days_moved(self.worksheets[-1], rule) if self.worksheets and rule else ON_TIME
 
     def case_of(self, work: Work) -> Case | None:
         """Return what bears on the time of this student's work, if there is any that counts."""
@@ -72,12 +74,30 @@ class Calendar:
         if lateness.days and self.unknown_extensions and not lateness.waits:
             name = self.unknown_extensions[0]
             return replace(lateness, flag=on_time.unknown_extension(case, name, self._directory))
+        if lateness.days and not lateness.waits and self._rests_on_an_old_due_date(case):
+            return replace(lateness, flag=on_time.moved_in_its_system(case))
         return lateness
+
+    def _rests_on_an_old_due_date(self, case: Case) -> bool:
+        """Return whether `due` decides what late work costs, though the system's date is later."""
+        rule = self.rule
+        if not rule or not self._moved.as_stated:
+            return False
+        if self.replies.to(Topic.DUE_STANDS, rule.counted_from()):
+            return False
+        newest = self.worksheets[-1]
+        if rule.free_days and newest.has_a_deadline and self._moved.least:
+            return True  # it decides which homework gets their free days first
+        has_its_date = any(
+            newest.due_for(row.progress) for row in newest.rows_of(case.attempt.owners)
+        )
+        is_dated_by_hand = any(dating.time or dating.days for dating in case.datings)
+        return case.can_cost and is_dated_by_hand and not has_its_date
 
     def dates_of(self, work: Work) -> Dates:
         """Return when this student's work came and was due, if the homework has a due date."""
         case = self.case_of(work) if self.rule else None
-        return dates_of(case, self.rule) if case and self.rule else Dates()
+        return dates_of(case, self.rule, bool(self._moved.least)) if case and self.rule else Dates()
 
     def _by_the_newest_worksheet(self, case: Case) -> Lateness:
         """Return the lateness by the newest worksheet.

@@ -155,6 +155,7 @@ class Topic(StrEnum):
     CHANGE = "change"  # an attempt and a time in a worksheet; whether that time counts for it
     COUNTS = "counts"  # an attempt and its state, such as a draft; that it counts all the same
     EXTENSION = "extension"  # a name in course.toml; that it is the `person`'s, or nobody's
+    DUE_STANDS = "due stands"  # a due date of course.toml; that it counts all the same
     NO_WORK = "no work"  # the `person`; that they have handed nothing in
     NONE_SPENT = "none spent"  # a homework with no grades; that no late days are spent on it
     TRIAL = "trial"  # a homework and another folder of its grades; that those do not count
