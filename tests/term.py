@@ -123,6 +123,16 @@ class Term(contextlib.ExitStack):
         """Write the model answer of the instructor's question."""
         self.put("policy-iteration/questions/times.py", TIMES.format(factor))
 
+    def share_points(self, times, why):
+        """Divide points between the instructor's function and a written question of theirs."""
+        self.put(
+            "policy-iteration/questions/times.py", TIMES.format(2).replace('", 3', f'", {times}')
+        )
+        rest = "Why?\n## Answer\nSo.\n## Rubric\n- 100%: all.\n"
+        self.put(
+            "policy-iteration/questions/why.md", f"---\ntitle: Why\npoints: {why}\n---\n{rest}"
+        )
+
     def add_homework(self, name):
         """Write and build an instructor's homework, of one function that is worth 92 points."""
         question = TIMES.format(2).replace("times", function_of(name))

@@ -101,27 +101,18 @@ def test_a_merged_ledger_brings_its_keys(term):
     assert exported(term)["cy"] == "13"
 
 
-def share_points(term, times, why):
-    """Divide points between the instructor's function and a written question."""
-    term.put("policy-iteration/questions/times.py", TIMES.format(2).replace('", 3', f'", {times}'))
-    written = (
-        f"---\ntitle: Why\npoints: {why}\n---\nWhy?\n## Answer\nSo.\n## Rubric\n- 100%: all.\n"
-    )
-    term.put("policy-iteration/questions/why.md", written)
-
-
 def build_and_grade(term):
     term.build()
     term.run("grade", "--jobs", 1)
 
 
 def test_totals_wait_while_only_a_part_of_a_change_of_points_counts(term):
-    share_points(term, times=6, why=2)
+    term.share_points(times=6, why=2)
     build_and_grade(term)
-    share_points(term, times=6, why=4)
+    term.share_points(times=6, why=4)
     term.run("marks")
     assert exported(term) == {"ann": "10", "bob": "20"}
-    share_points(term, times=3, why=5)
+    term.share_points(times=3, why=5)
     term.run("marks")
     assert exported(term) == {}
     assert "it is out of 111" in term.run("settle")
@@ -130,16 +121,16 @@ def test_totals_wait_while_only_a_part_of_a_change_of_points_counts(term):
 
 
 def test_totals_wait_if_a_merge_brings_only_a_part_of_a_change_of_points(term):
-    share_points(term, times=6, why=2)
+    term.share_points(times=6, why=2)
     build_and_grade(term)
     home, other = term.folder, term.copy("other")
     term.go_to(other)
-    share_points(term, times=3, why=5)
+    term.share_points(times=3, why=5)
     build_and_grade(term)
     term.go_to(home)
     assert "why.md is not as in this folder" in term.run("merge", other)
     assert exported(term) == {}
-    term.answer("it is out of 105", "are to count")
+    term.answer("it is out of 105", "this folder's points")
     assert exported(term) == {"ann": "10", "bob": "20"}
 
 

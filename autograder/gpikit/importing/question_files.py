@@ -48,7 +48,8 @@ def prompt_pieces(master: Master, question: Question) -> list[Piece]:
 def _title_and_prompt(master: Master, question: Question) -> tuple[str, str]:
     prompt = "\n\n".join(piece.source.strip() for piece in prompt_pieces(master, question))
     # Students see the number that it has today. Its id may be from before it was renumbered.
-    name = master.known[question.id].name or question.id
+    known = master.known.get(question.id)  # one that was split off another is not among them
+    name = known.name if known and known.name else question.id
     numbered = re.fullmatch(r"(?i)(?:q|question|ex)_?(\d\w*)", name)
     title = f"Question {numbered[1].replace('_', '.')}" if numbered else name.replace("_", " ")
     heading = HEADING.match(prompt)

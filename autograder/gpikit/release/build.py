@@ -31,7 +31,7 @@ from .inherited import inherit_last_build
 from .leaks import LeakSearch
 from .libraries import require_libraries
 from .notes import on_the_course_folder, on_wrong_keys
-from .outputs import with_outputs
+from .outputs import digest_of_sources, with_outputs
 from .proof import BLANK_FAILS, MODEL_PASSES, prove, prove_any_draws
 
 SOLUTION_FILE = "solution.ipynb"
@@ -126,9 +126,11 @@ def _prove_and_run(
 ) -> tuple[bytes, list[str]]:
     """Prove the handout while Jupyter runs the solution. Return that with outputs, and notes."""
     homework = store.homework
+    # This parses code, which Python 3.11 cannot safely do in two threads at once.
+    digest = digest_of_sources(solution, files)
     # Only the staff's own code runs here, so building needs no confinement.
     with ThreadPoolExecutor(1) as pool, Judge(homework, confined=False) as judge:
-        running = pool.submit(with_outputs, solution, files, store.staff / SOLUTION_FILE)
+        running = pool.submit(with_outputs, solution, files, digest, store.staff / SOLUTION_FILE)
         judge.store = store
         prove(judge, MODEL_PASSES, solution)
         prove(judge, BLANK_FAILS, blank)

@@ -30,12 +30,13 @@ class CellError:
         return f"cell {self.cell}: {self.name}: {self.message}"
 
 
-def with_outputs(solution: bytes, handout: Files, earlier: Path) -> tuple[bytes, list[CellError]]:
+def with_outputs(
+    solution: bytes, handout: Files, digest: str, earlier: Path
+) -> tuple[bytes, list[CellError]]:
     """Return the solution with its outputs, and the errors that its cells raise.
 
-    The outputs of the `earlier` one serve if nothing but words has changed.
+    The outputs of the `earlier` one serve if it has the same `digest_of_sources`.
     """
-    digest = _digest_of(solution, handout)
     if earlier.is_file():
         data = earlier.read_bytes()
         if digest.encode() in data:
@@ -74,7 +75,7 @@ def _code_cells(cells: list[Cell]) -> list[Cell]:
     return [cell for cell in cells if cell["cell_type"] == "code"]
 
 
-def _digest_of(solution: bytes, handout: Files) -> str:
+def digest_of_sources(solution: bytes, handout: Files) -> str:
     """Return a name for all that the solution's outputs depend on."""
     cells = _code_cells(json.loads(solution)["cells"])
     code = [without_words("".join(cell["source"])) for cell in cells]

@@ -66,6 +66,19 @@ def two_copies_correct_the_key_differently(course):
     return Doubt(Kind.RIVAL_BUILDS, everyone_with_a_total(course), {"this folder's build": []})
 
 
+@episode(Kind.MIXED_POINTS, mixing=Mixing.NEVER)
+def a_copy_moves_points_to_a_written_question(course):
+    course.share_points(times=3, why=0)
+    course.build()
+    course.do("grade", "--jobs", 1)
+    with course.in_a_copy() as other:
+        course.share_points(times=1, why=2)
+        course.build()
+        course.do("grade", "--jobs", 1)
+    course.do("merge", other)
+    return Doubt(Kind.MIXED_POINTS, everyone_with_a_total(course), {"this folder's points": []})
+
+
 @episode(Kind.UNMERGED_COPY, mixing=Mixing.ONCE)
 def a_synced_drive_sets_a_ledger_aside(course):
     ann, mark = course.anyone(), course.new_mark()

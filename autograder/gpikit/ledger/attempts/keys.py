@@ -18,6 +18,7 @@ class KeysInForce:
     # these keys. Afterwards this is None.
     assumed: Mapping[str, str] | None = None
     are_disputed: bool = False  # copies of the course have built different questions
+    is_last_built_here: bool = True  # the build has the questions that this folder last built
 
 
 def keys_in_force(log: Log, released: Sequence[Build]) -> KeysInForce:
@@ -47,7 +48,8 @@ def keys_in_force(log: Log, released: Sequence[Build]) -> KeysInForce:
         assumed_build = inherited or newest[-1]
         assumed = assumed_build.keys
     are_disputed = len({build.edition for build in newest}) > 1
-    return KeysInForce(newest[-1], variants, assumed, are_disputed)
+    is_last_built_here = not released or released[-1].edition == newest[-1].edition
+    return KeysInForce(newest[-1], variants, assumed, are_disputed, is_last_built_here)
 
 
 def _newest(builds: Sequence[Build]) -> list[Build]:

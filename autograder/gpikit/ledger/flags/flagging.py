@@ -45,11 +45,12 @@ def on_the_class(homework: Homework, keys: KeysInForce, unmerged: Sequence[Path]
             f"{homework.name}/ and the others' from a build. For that build's points, copy its "
             f"questions from {built}"
         )
-        answers = [
-            Answer("build this folder's questions", command=["build", homework.name], options=()),
-            Answer("they are built, and are to count", command=["grade", "--these-keys"]),
-        ]
-        yield Flag(FlagKind.MIXED_POINTS, text, answers)
+        words = "this folder's points count"
+        if keys.is_last_built_here:
+            answer = Answer(words, command=["build", homework.name], options=())
+        else:
+            answer = Answer(words, command=["grade", "--these-keys"])
+        yield Flag(FlagKind.MIXED_POINTS, text, [answer])
 
 
 class Flagging:
