@@ -70,7 +70,7 @@ def haste():
     execute, executed = outputs._executed_cells, {}
 
     def kept_cells(solution, handout):
-        key = outputs._digest_of(solution, handout)
+        key = outputs.digest_of_sources(solution, handout)
         if key not in executed:
             executed[key] = execute(solution, handout)
         return copy.deepcopy(executed[key])

@@ -325,3 +325,18 @@ def test_an_earlier_hidden_key_counts_only_if_the_question_has_changed(tmp_path,
     with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
         assert marks(judge, early) == {"q1": mark}
         assert marks(judge, solved(judge.homework, q1="half = 4")) == {"q1": 0}
+
+
+def test_a_hidden_key_that_was_corrected_does_not_come_back_with_a_later_change(tmp_path):
+    def build_with(prompt, half, other_prompt):
+        test = code(f"# HIDDEN\nassert half == {half}")
+        halving = question("name: q1", prompt, f"half = {half} # SOLUTION", [test])
+        imported(tmp_path, halving + choice("q2", other_prompt, 1))
+        build(new_course(tmp_path, name="hw"))
+
+    build_with("Halve 8.", 5, "Which?")
+    early = [solved(built_homework(tmp_path, "hw"), q1=f"half = {half}") for half in (4, 5)]
+    build_with("Halve 8.", 4, "Which one?")
+    build_with("Halve 6.", 3, "Which one?")
+    with Judge(built_homework(tmp_path, "hw"), confined=True) as judge:
+        assert [marks(judge, data)["q1"] for data in early] == [1, 0]

@@ -178,7 +178,7 @@ def tell_of_others(outcomes: Iterable["Summary | Trouble"]) -> list[str]:
         if isinstance(outcome, Trouble):
             troubled.append(outcome.name)
             say(f"{outcome.name} could not be brought up to date: {outcome.error}")
-        elif outcome.changes or outcome.removed or outcome.has_new_questions:
+        elif outcome.changes or outcome.removed or outcome.has_new_questions or outcome.old_ledgers:
             say(f"Brought up to date: {outcome.place.homework.name}")
             print_changes(outcome, with_questions=outcome.has_new_questions)
     return troubled

@@ -56,6 +56,8 @@ def print_changes(summary: "Summary", with_questions: bool = True) -> None:
     """Print what every command tells: whose marks have changed, the notes, and what waits."""
     from ..ledger.questions import batches_of
 
+    for path in summary.old_ledgers:
+        say(f"The ledger is converted, and no older gpikit opens it. The old one is {path}.")
     print_list("Marks that changed", summary.changes, most=None)
     print_list("Note", [*summary.removed, *summary.notes])
     if with_questions:

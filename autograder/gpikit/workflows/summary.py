@@ -37,6 +37,7 @@ class Summary:
     unplaced: list[str] = field(default_factory=list)  # a quiz's rows that fit no one student
     changes: list[str] = field(default_factory=list)
     questions: Sequence[Question] = ()
+    old_ledgers: list[Path] = field(default_factory=list)  # that this command has converted
     has_new_questions: bool = False
     attention: dict[str, list[Flag]] = field(default_factory=dict)  # flags that only inform
     open_doors: list[str] = field(default_factory=list)
@@ -61,8 +62,8 @@ def _statement_on(standing: Standing, quiz_points: float) -> str:
         comments.append((marking.comment, marking.ticks, marking.line))
     attempt = standing.attempt.id if standing.attempt else ""
     statement = repr((attempt, standing.marks, standing.extras, comments, bool(standing.holds)))
-    if standing.spending.spent:
-        statement += f"{standing.spending.spent} free days"
+    if standing.spending.before:
+        statement += f"{standing.spending.spent} of {standing.spending.before} free days"
     if quiz_points:
         statement += f"{quiz_points} {standing.quiz.word} {share_of(standing.quiz)}"
         statement += standing.quiz.comment

@@ -116,8 +116,5 @@ def held(place: Place, create: bool = False) -> Iterator[Update]:
     backups = set(place.out.glob(BACKUPS))
     with opened(place.out, place.homework, create) as ledger:
         update = Update(place, ledger)
-        for backup in sorted(set(place.out.glob(BACKUPS)) - backups):
-            update.summary.notes.append(
-                f"The ledger is converted, and no older gpikit opens it. The old one is {backup}."
-            )
+        update.summary.old_ledgers = sorted(set(place.out.glob(BACKUPS)) - backups)
         yield update

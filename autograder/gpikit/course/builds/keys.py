@@ -3,9 +3,11 @@
 import ast
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain
+from typing import NamedTuple
 
 from gpikit_assignments.coursekit.cases import Check
 from gpikit_assignments.coursekit.codec import encoded
@@ -148,15 +150,60 @@ def _wrong_keys(
 ) -> tuple[WrongKey, ...]:
     """Return the earlier handouts whose text, public cases or given files lead to other results."""
     last_with_stamp = {build.stamp: build for build in earlier}
-    found = []
-    for stamp, build in last_with_stamp.items():
-        files = edition_files(homework.release, build.edition)
-        if stamp == homework.stamp or files is None:
+    handed_out = []
+    for build in earlier:
+        if build is not last_with_stamp[build.stamp]:
             continue
-        questions = _keys_now_wrong(homework, build, files, solution_fails)
-        if questions:
-            found.append(WrongKey(build.edition, stamp, questions))
+        files = edition_files(homework.release, build.edition)
+        if files is not None:
+            handed_out.append(_handed_out(homework, build, files, solution_fails))
+    found = []
+    for handout in handed_out:
+        if handout.build.stamp == homework.stamp:
+            continue
+        by_edition: dict[str, dict[str, str]] = defaultdict(dict)
+        for id in handout.build.keys:
+            # A hidden check may have been corrected while only other questions changed.
+            last = [other for other in handed_out if handout.shows_the_same(id, other)][-1]
+            if id in last.wrong_keys:
+                by_edition[last.build.edition][id] = last.wrong_keys[id]
+        for edition, questions in by_edition.items():
+            found.append(WrongKey(edition, handout.build.stamp, questions))
     return tuple(found)
+
+
+class _HandedOut(NamedTuple):
+    """What students saw of an earlier build, and which of its keys lead to other results now."""
+
+    build: Build
+    public: Mapping[str, str]  # by question, a name for its public checks
+    given: Mapping[str, bytes]
+    wrong_keys: Mapping[str, str]
+
+    def shows_the_same(self, question: str, other: "_HandedOut") -> bool:
+        """Return whether the two handouts are alike in all that bears on a question."""
+        if question not in other.build.keys:
+            return False
+        asked = self.build.asked.get(question)  # builds before 0.4.0 did not note it
+        if asked and asked != other.build.asked.get(question):
+            return False
+        return (self.public[question], self.given) == (other.public[question], other.given)
+
+
+def _handed_out(
+    homework: Homework,
+    build: Build,
+    files: Mapping[str, bytes],
+    solution_fails: Callable[[Check], bool],
+) -> _HandedOut:
+    checks = stored_checks(files[CHECKS_FILE])["PUBLIC"]
+    public = {}
+    for id in build.keys:
+        public[id] = digest_of_checks(check for check in checks if check.question == id)
+    wrong_keys = {}
+    if build.stamp != homework.stamp:
+        wrong_keys = _keys_now_wrong(homework, build, files, solution_fails)
+    return _HandedOut(build, public, _given_files_in(files, homework.name), wrong_keys)
 
 
 def _keys_now_wrong(
