@@ -235,6 +235,19 @@ def test_free_days_wait_if_a_deadline_was_moved_past_another_in_moodle_alone(cou
     assert "late days go to hw1 first" in course.run("settle", "--assignment", "hw2")
 
 
+def test_an_extension_in_the_gradebooks_worksheet_gives_free_days_back(course):
+    course.set_late_days(2)
+    ann = Participant("Ann Sample", at("10-13 10:00"))
+    site = in_moodle(course, "hw1", "10-11 23:59", ann)
+    in_moodle(course, "hw2", "10-18 23:59", Participant("Ann Sample", at("10-20 10:00")))
+    (before,) = course.totals_of("hw2").values()
+    ann.extension = at("10-14 23:59")
+    worksheet = site.worksheet().replace("100.00", "92.00").replace("p1@", "ann@")
+    course.run("gradebook", course.put("new.csv", worksheet), "--assignment", "hw1")
+    (after,) = course.totals_of("hw2").values()
+    assert float(after) - float(before) == pytest.approx(0.2 * 92)
+
+
 def test_participant_numbers_and_groups_stay_with_their_homework(course):
     course.set_late_days(2)
     ann = Participant("Ann Sample", at("10-13 10:00"), score=92)

@@ -63,13 +63,17 @@ def _outcomes(grades: Grades) -> list[str]:
         if standing.attempts or standing.total is not None:
             attempts = sorted(attempt.id for attempt in standing.attempts)
             holds = sorted(flag.id for flag in standing.holds)
-            outcomes.append(repr((attempts, standing.total, holds)))
+            # Days that free days cover change no total here, but do in later homeworks.
+            outcomes.append(repr((attempts, standing.total, standing.lateness.days, holds)))
     return sorted(outcomes)
 
 
-def _totals(grades: Grades) -> dict[str, tuple[float | None, bool]]:
-    """Return each student's total, and whether it waits."""
-    return {standing.id: (standing.total, bool(standing.holds)) for standing in grades.standings}
+def _totals(grades: Grades) -> dict[str, tuple[float | None, int, bool]]:
+    """Return each student's total, the free days that it spends, and whether it waits."""
+    totals = {}
+    for standing in grades.standings:
+        totals[standing.id] = standing.total, standing.spending.spent, bool(standing.holds)
+    return totals
 
 
 def _column_choice(grades: Grades, filled: Filled) -> list[ColumnChoice]:
