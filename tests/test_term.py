@@ -138,6 +138,18 @@ def test_one_stray_notebook_does_not_take_a_class_to_another_homework(course):
         course.grade("halves", halves)
 
 
+def test_an_old_notebook_that_is_uploaded_later_replaces_no_work_unasked(course):
+    course.set_late_days(0)
+    course.hand_in_at("hw1", ann="10-11 10:00")
+    course.hand_in_at("hw2", bob="10-18 10:00")
+    before = course.totals_of("hw1")
+    upload = course.put("HW2_ann_attempt_2026-10-18-10-00-00_hw.ipynb", own_notebook("hw1", 50))
+    with pytest.raises(KitError, match="ann has work already"):
+        course.run("grade", upload)
+    assert course.totals_of("hw1") == before
+    assert "1 graded" in course.run("grade", upload, "--assignment", "hw1")
+
+
 def fill(course, name, column, *options):
     """Fill a column of the export with one homework's totals."""
     export = course.put("export.csv", EXPORT)

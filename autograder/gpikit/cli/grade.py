@@ -11,6 +11,7 @@ from .acting import (
     graded_place,
     graded_places,
     place_in_use,
+    this_term,
 )
 from .options import (
     Assignment,
@@ -70,6 +71,8 @@ def grade(
     )
     has_failures = False
     for place in _places_for(request, assignment, out):
+        if paths and not assignment and not out:
+            request.later_homeworks = this_term().graded_and_due_after(place.homework.name)
         with acting_on(place):
             summary = grade_class(place, request)
             conclude(summary)

@@ -129,6 +129,14 @@ class Term:
                 dues[name] = rule.moment_due
         return [*sorted(dues, key=lambda name: dues[name]), *sorted(set(names) - set(dues))]
 
+    def graded_and_due_after(self, name: str) -> list[str]:
+        """Return the graded homeworks whose due dates are known to be later than this one's."""
+        with_dates = [each for each in {name, *self.graded} if self.late_rule(each)]
+        if name not in with_dates:
+            return []
+        in_order = self.by_due_date(with_dates)
+        return in_order[in_order.index(name) + 1 :]
+
     def spends_days(self, name: str) -> bool:
         """Return whether free late days are spent on this homework."""
         rule = self.late_rule(name) if self.settings.get(TERM) else None

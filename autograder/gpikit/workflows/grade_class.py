@@ -62,6 +62,8 @@ class GradeRequest:
     progress: Callable[[Iterator[Done], int], Iterator[Done]] = lambda done, _: done
     latest: bool = False  # what the paths hold came after all else that its students handed in
     these_keys: bool = False  # this folder's last build counts, whatever the ledger holds
+    # If only the notebooks say which homework this is: those that it may have been uploaded for.
+    later_homeworks: Sequence[str] = ()
 
 
 def grade_class(place: Place, request: GradeRequest) -> Summary:
@@ -119,6 +121,8 @@ def _take_in(update: Update, request: GradeRequest) -> set[str]:
         facts += intake.orders_for_latest(uploads, update.supposing(facts))
     if not facts:
         return set()
+    if request.later_homeworks:
+        intake.refuse_a_misplaced_upload(uploads, update, request.later_homeworks)
     update.ledger.record(_command(request), facts)
     intake.refuse_foreign_worksheets(update.replay())
     if request.roster and intake.is_contradicted(rosters[0], update.replay()):

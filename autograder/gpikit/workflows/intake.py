@@ -102,7 +102,34 @@ def require_this_assignment(
         others |= found.assignments
     if others:
         other = min(others)
-        raise KitError(f"{where} holds the assignment {other}. Grade it with --assignment {other}.")
+        raise KitError(
+            f"{where} holds the assignment {other}. Grade it with --assignment {other}, unless a "
+            "student has uploaded the wrong homework: it would then replace their work there."
+        )
+
+
+def refuse_a_misplaced_upload(
+    uploads: Sequence[Upload], update: Update, later_homeworks: Sequence[str]
+) -> None:
+    """Raise KitError if one student's upload may be an old notebook, sent for a later homework.
+
+    It would replace their finished work, and be charged as very late.
+    """
+    if len({upload.senders for upload in uploads}) != 1:
+        return
+    held = update.replay().all_attempts
+    new = {upload.id for upload in uploads if upload.system and upload.id not in held}
+    if not new:
+        return
+    name = update.place.homework.name
+    for standing in update.supposing(uploads).everyone:
+        has_work = any(attempt.is_work for attempt in standing.attempts if attempt.id not in new)
+        if has_work and any(attempt.id in new for attempt in standing.attempts):
+            raise KitError(
+                f"This is a notebook of {name}, for which {standing.id} has work already. Nothing "
+                f"was done. If it was uploaded for {name}, add `--assignment {name}`. If it was "
+                f"for {' or '.join(later_homeworks)}, ask them for the right notebook."
+            )
 
 
 def refuse_foreign_worksheets(grades: Grades) -> None:
