@@ -60,6 +60,8 @@ def on_attempts(work: Work, attempt: Attempt, orders: Sequence[Order]) -> Iterat
         elif other in newest and attempt.is_work and not other.is_work:
             why = verdict.cause or verdict.status
             text = f"keeps its earlier marks, as attempt {other.number} does not count ({why})"
+            if attempt in newest:  # it may have come after the other
+                text = f"attempt {attempt.number} counts, as attempt {other.number} cannot ({why})"
             yield Flag(FlagKind.LATER_IS_NO_WORK, text, choose)
     for sender in attempt.former_senders:
         yield Flag(FlagKind.LEFT_THE_GROUP, f"{sender.name or sender.id} is no longer in its group")
