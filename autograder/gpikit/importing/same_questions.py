@@ -140,14 +140,17 @@ class _Matching:
 
     def _in_its_place(self, question: Question) -> str:
         """Return the one that has its text and solution, and that followed the same question."""
-        fitting = [
-            id for id in self.left if self._likeness(question, id) == {PROMPT, ANSWER, PLACE}
-        ]
-        present = [id for id in fitting if not self.earlier[id].is_dropped] or fitting
-        return present[0] if len(present) == 1 else ""
+        in_every_way = {PROMPT, ANSWER, PLACE}
+        fitting = [id for id in self.left if self._likeness(question, id) == in_every_way]
+        present = [id for id in fitting if not self.earlier[id].is_dropped]
+        likeliest = present or fitting
+        return likeliest[0] if len(likeliest) == 1 else ""
 
     def _by_its_name(self, question: Question) -> str:
-        """Return the one that had its name, unless either is more like a third in some way."""
+        """Return the earlier question of the same name, unless they may have been renumbered.
+
+        They may if one of the two shares with a third question what they do not share themselves.
+        """
         present = [id for id in self.left if not self.earlier[id].is_dropped]
         for id in present:
             if self._has_the_name_of(question, id):
@@ -163,8 +166,8 @@ class _Matching:
         found = []
         for id in self.left:
             other = self.earlier[id]
+            is_the_instructors = not (other.prompt or other.answer)  # no import has read it
             # The name of a question that the master has dropped may be used for a new one.
-            is_the_instructors = not (other.prompt or other.answer)
             holds_its_name = not other.is_dropped or is_the_instructors
             if self._likeness(question, id) or (holds_its_name and _share_a_name(known, other)):
                 found.append(id)

@@ -86,10 +86,13 @@ def _change(old: Shown, new: Shown) -> str:
     """Return how a student's marks have changed, or nothing if they have not."""
     moved = [id for id, mark in new.marks.items() if old.marks.get(id) != mark]
     moved += [f"{id} is dropped" for id, mark in old.marks.items() if mark and id not in new.marks]
-    by_lateness = 0.0 if old.late is None or new.late is None else new.late - old.late
+    by_lateness = 0.0
+    if old.late is not None and new.late is not None:
+        by_lateness = new.late - old.late
+    by_adjustments = round(new.added - old.added - by_lateness, 2)
     if by_lateness:
         moved.append("lateness")
-    if round(new.added - old.added - by_lateness, 2):
+    if by_adjustments:
         moved.append(ADJUSTMENT)
     if old.quiz != new.quiz:
         moved.append("quiz")

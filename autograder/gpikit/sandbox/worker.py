@@ -211,7 +211,7 @@ class Worker:
         lenders = self.lender._cpu_since_ready() if self.lender else 0
         examiners = self.examiner._cpu_since_ready() if self.examiner else 0
         self.staffs_cpu = lenders + examiners
-        # A lender counts only if it is the busier, so that an endless loop of calls to it ends.
+        # Passing calls to a lender is the grader's cost, so only the busier of the two counts.
         return max(self._own_cpu(), lenders) + examiners
 
     def _cpu_since_ready(self) -> float:

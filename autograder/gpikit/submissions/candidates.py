@@ -1,7 +1,7 @@
 """Which of an attempt's files could be the homework, and what lies beside each when it runs."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from gpikit_assignments.coursekit.rules import with_room_beside_a_notebook
 
 from ..common.errors import UnreadableError
 from ..course.builds.handouts import questions_in
-from ..course.builds.wording import Wording, lines_of
+from ..course.builds.wording import Wording, prose_lines
 from ..course.homework import Homework
 from .notebook import Work, defined_in, imports, is_notebook, is_script, read_work
 from .upload import File, Upload
@@ -48,10 +48,11 @@ def questions_found(work: Work, ids: Sequence[str]) -> int:
     return len(defined) + len(set(questions_in(work.cells)).intersection(ids))
 
 
-def lines_found(work: Work, wording: Wording) -> int:
-    """Return how many lines of a handout's text it has."""
+def lines_found(work: Work, wordings: Mapping[str, Wording]) -> dict[str, int]:
+    """Return, by assignment, how many lines of its handouts' text this work has."""
     texts = [cell["source"] for cell in work.cells if cell.get("cell_type") == "markdown"]
-    return len(wording.lines & lines_of(texts))
+    its_lines = prose_lines(texts)
+    return {name: len(wording.lines & its_lines) for name, wording in wordings.items()}
 
 
 def other_assignment(work: Work, homework: Homework) -> str | None:
@@ -66,9 +67,9 @@ def other_assignment(work: Work, homework: Homework) -> str | None:
 def _other_by_its_wording(work: Work, homework: Homework) -> str | None:
     """Return the assignment whose text it has, as ids such as `q1` are in every homework."""
     wordings = homework.all_wordings
-    counts = {name: lines_found(work, wordings[name]) for name in wordings if wordings[name].lines}
-    if homework.name not in counts:
+    if not wordings[homework.name].lines:
         return None
+    counts = lines_found(work, wordings)
     likeliest = max(counts, key=lambda name: counts[name])
     if counts[likeliest] <= 2 * counts[homework.name]:
         return None

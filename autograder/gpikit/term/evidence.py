@@ -55,10 +55,11 @@ def _sample(entries: Sequence[Entry]) -> list[Entry]:
 
 def _by_work(term: Term, work: Work, wordings: Mapping[str, Wording]) -> list[str]:
     """Return the homeworks of which this has the most questions, and then the most text."""
+    lines = lines_found(work, wordings)
     counts = {}
     for name in term.in_use:
         questions = questions_found(work, question_ids(term.folder, name))
-        counts[name] = questions, lines_found(work, wordings[name])
+        counts[name] = questions, lines[name]
     most = max(counts.values())
     likeliest = [name for name, count in counts.items() if any(count) and count == most]
     stamp = re.search(STAMP, work.text) if len(likeliest) > 1 else None

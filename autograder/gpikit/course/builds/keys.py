@@ -159,16 +159,8 @@ def _wrong_keys(
             handed_out.append(_handed_out(homework, build, files, solution_fails))
     found = []
     for handout in handed_out:
-        if handout.build.stamp == homework.stamp:
-            continue
-        by_edition: dict[str, dict[str, str]] = defaultdict(dict)
-        for id in handout.build.keys:
-            # A hidden check may have been corrected while only other questions changed.
-            last = [other for other in handed_out if handout.shows_the_same(id, other)][-1]
-            if id in last.wrong_keys:
-                by_edition[last.build.edition][id] = last.wrong_keys[id]
-        for edition, questions in by_edition.items():
-            found.append(WrongKey(edition, handout.build.stamp, questions))
+        if handout.build.stamp != homework.stamp:
+            found += _wrong_keys_of(handout, handed_out)
     return tuple(found)
 
 
@@ -190,33 +182,50 @@ class _HandedOut(NamedTuple):
         return (self.public[question], self.given) == (other.public[question], other.given)
 
 
+def _wrong_keys_of(handout: _HandedOut, handed_out: Sequence[_HandedOut]) -> list[WrongKey]:
+    """Return the wrong keys for one handout's students. `handed_out` has the oldest first.
+
+    A hidden check may have been corrected while only other questions changed. So each question
+    goes by the last build that showed it as this handout did.
+    """
+    by_edition: dict[str, dict[str, str]] = defaultdict(dict)
+    for id in handout.build.keys:
+        alike = [other for other in handed_out if handout.shows_the_same(id, other)]
+        last = alike[-1]
+        if id in last.wrong_keys:
+            by_edition[last.build.edition][id] = last.wrong_keys[id]
+    stamp = handout.build.stamp
+    return [WrongKey(edition, stamp, questions) for edition, questions in by_edition.items()]
+
+
 def _handed_out(
     homework: Homework,
     build: Build,
     files: Mapping[str, bytes],
     solution_fails: Callable[[Check], bool],
 ) -> _HandedOut:
-    checks = stored_checks(files[CHECKS_FILE])["PUBLIC"]
+    checks = stored_checks(files[CHECKS_FILE])
+    given = _given_files_in(files, homework.name)
     public = {}
     for id in build.keys:
-        public[id] = digest_of_checks(check for check in checks if check.question == id)
+        public[id] = digest_of_checks(check for check in checks["PUBLIC"] if check.question == id)
     wrong_keys = {}
     if build.stamp != homework.stamp:
-        wrong_keys = _keys_now_wrong(homework, build, files, solution_fails)
-    return _HandedOut(build, public, _given_files_in(files, homework.name), wrong_keys)
+        wrong_keys = _keys_now_wrong(homework, build, checks, given, solution_fails)
+    return _HandedOut(build, public, given, wrong_keys)
 
 
 def _keys_now_wrong(
     homework: Homework,
     build: Build,
-    files: Mapping[str, bytes],
+    its_checks: Mapping[str, Sequence[Check]],
+    its_given_files: Mapping[str, bytes],
     solution_fails: Callable[[Check], bool],
 ) -> dict[str, str]:
     """Return an earlier build's keys for the questions in which it leads to other results."""
     keys = {}
-    its_checks = stored_checks(files[CHECKS_FILE])
     to_try = list(its_checks["PUBLIC"])
-    if _given_files_in(files, homework.name) != homework.own_given_files:
+    if its_given_files != homework.own_given_files:
         # A number that a student typed was computed with the files that they had. A test may hold
         # that number too, and then it fails today's solution.
         for id in homework.experiments:

@@ -36,14 +36,14 @@ def with_todays_marking(built: Homework, edition: str) -> Homework:
         answers=replace(built.answers, written=written),
     )
     todays = homework_from(built.folder, assignment, built.settings, built.size)
-    has_other_points = any(todays.question(id).points != built.question(id).points for id in paths)
-    if has_other_points:
-        as_built = _other_points(edition_folder(built.release, edition), built)
-        return replace(todays, has_mixed_points=_other_points(built.folder, built) != as_built)
-    return todays
+    if all(todays.question(id).points == built.question(id).points for id in paths):
+        return todays
+    as_built = _points_that_need_a_build(edition_folder(built.release, edition), built)
+    in_the_folder = _points_that_need_a_build(built.folder, built)
+    return replace(todays, has_mixed_points=in_the_folder != as_built)
 
 
-def _other_points(folder: Path, homework: Homework) -> dict[str, list[bytes]]:
+def _points_that_need_a_build(folder: Path, homework: Homework) -> dict[str, list[bytes]]:
     """Return the lines that state points, in each question file whose points need a build."""
     counting = _written_files(folder, homework).values()
     lines = {}

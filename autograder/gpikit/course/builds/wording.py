@@ -36,10 +36,10 @@ def wording_of(course_folder: Path, name: str) -> Wording:
         for handout in original.handouts if original else ():
             texts += [cell.source for cell in handout if cell.kind == "markdown"]
             code += [cell.source for cell in handout if cell.kind == "code"]
-    return Wording(lines_of(texts), frozenset(re.findall(r"\w+", "\n".join(code))))
+    return Wording(prose_lines(texts), frozenset(re.findall(r"\w+", "\n".join(code))))
 
 
-def lines_of(texts: Iterable[str]) -> frozenset[str]:
+def prose_lines(texts: Iterable[str]) -> frozenset[str]:
     """Return the lines of prose. Headings and comments are much alike in all homeworks."""
     lines = set()
     for text in texts:

@@ -21,18 +21,24 @@ def days_at(
 
 def days_moved(sheet: Worksheet, rule: LateRule) -> Days:
     """Return how long after the rule's due date the system's own must lie, for the whole class."""
+    earliest = _earliest_possible_deadline(sheet)
+    return sheet.clock.days_late(earliest, rule.due, rule) if earliest else ON_TIME
+
+
+def _earliest_possible_deadline(sheet: Worksheet) -> datetime | None:
+    """Return the time before which the class's deadline cannot lie, if the rows show one."""
     rows = [row.progress for row in sheet.rows.values() if not row.progress.extension]
     if sheet.has_due_dates:
         # Any but the earliest may be a student's own.
-        not_before = sorted(progress.due for progress in rows if progress.due)[:1]
-    else:
-        not_before = []
-        for progress in rows:
-            if progress.changed and progress.late_by:
-                not_before.append(progress.changed - progress.late_by[1])
-            elif progress.changed and progress.is_submitted and not progress.is_late:
-                not_before.append(progress.changed)
-    return sheet.clock.days_late(max(not_before), rule.due, rule) if not_before else ON_TIME
+        return min((progress.due for progress in rows if progress.due), default=None)
+    not_before = []
+    for progress in rows:
+        if progress.changed and progress.late_by:
+            _, most = progress.late_by
+            not_before.append(progress.changed - most)
+        elif progress.changed and progress.is_submitted and not progress.is_late:
+            not_before.append(progress.changed)
+    return max(not_before, default=None)
 
 
 def days_until(time: datetime, progress: Progress, sheet: Worksheet, rule: LateRule) -> Days | None:

@@ -97,7 +97,9 @@ class Calendar:
     def dates_of(self, work: Work) -> Dates:
         """Return when this student's work came and was due, if the homework has a due date."""
         case = self.case_of(work) if self.rule else None
-        return dates_of(case, self.rule, bool(self._moved.least)) if case and self.rule else Dates()
+        if not case or not self.rule:
+            return Dates()
+        return dates_of(case, self.rule, was_moved=self._moved.least > 0)
 
     def _by_the_newest_worksheet(self, case: Case) -> Lateness:
         """Return the lateness by the newest worksheet.
