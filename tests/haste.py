@@ -69,8 +69,15 @@ def haste():
 
     execute, executed = outputs._executed_cells, {}
 
+    # `kept_cells` runs in a build's second thread, where no code may be parsed.
+    digests = {}
+
+    def noted_digest(solution, handout):
+        digests[solution] = outputs.digest_of_sources(solution, handout)
+        return digests[solution]
+
     def kept_cells(solution, handout):
-        key = outputs.digest_of_sources(solution, handout)
+        key = digests[solution]
         if key not in executed:
             executed[key] = execute(solution, handout)
         return copy.deepcopy(executed[key])
@@ -78,6 +85,7 @@ def haste():
     kept_parser = functools.cache(typer.testing._get_command)
     with (
         mock.patch.object(public_data, "_suspects", kept_suspects),
+        mock.patch("gpikit.release.build.digest_of_sources", noted_digest),
         mock.patch.object(outputs, "_executed_cells", kept_cells),
         mock.patch.object(schema, "_model", kept_model),
         mock.patch.object(Homework, "_checks", kept_checks),
